@@ -1,0 +1,39 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot {action} {}: {cause}; {}", path.display(), remedy(cause))]
+    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error("{} stayed locked by another process; if this lasts, end the maestro process that is frozen", .0.display())]
+    Busy(PathBuf),
+    #[error("{} holds state of format {found}, newer than this release reads, and was left untouched; upgrade maestro", path.display())]
+    NewerFormat { path: PathBuf, found: u32 },
+    #[error("{} is damaged or missing; `maestro doctor --fix` sets damaged files aside", .0.display())]
+    Damaged(PathBuf),
+    #[error("there is no folder for state outside a repository; set HOME or XDG_STATE_HOME")]
+    NoHome,
+}
+
+fn remedy(cause: &io::Error) -> &'static str {
+    use io::ErrorKind::*;
+    match cause.kind() {
+        StorageFull | QuotaExceeded | FileTooLarge => "free some disk space",
+        PermissionDenied | ReadOnlyFilesystem => "check that this user may read and write there",
+        NotFound => "check that it exists",
+        _ => "check the path, or run `maestro doctor`",
+    }
+}
+
+/// Adds the path and the attempt to an I/O error.
+pub trait IoContext<T> {
+    fn at(self, action: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn at(self, action: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::Io { action, path: path.to_owned(), cause })
+    }
+}

@@ -1,0 +1,31 @@
+//! What every other crate stands on: the vocabulary, configuration, repository discovery, the
+//! process runner, and the store with all its records.
+
+mod checkout;
+mod config;
+mod context;
+mod digest;
+mod env;
+mod error;
+pub mod fs;
+mod liveness;
+pub mod process;
+mod records;
+pub mod secrets;
+mod store;
+pub mod text;
+mod time;
+
+pub use checkout::{Checkout, RepoFile};
+pub use config::{Config, Granularity, Problem, RuleSettings, Settings, Trust, WorkspaceOnly, nearest};
+pub use context::Context;
+pub use digest::Digest;
+pub use env::{Env, Var};
+pub use error::{Error, IoContext, Result};
+pub use liveness::ProcessId;
+pub use records::agent::{Agent, AgentId, Call, CallKind, Host, Role, Roster, State, Wait};
+pub use records::entry::{Entry, Logged};
+pub use records::file::{Author, Blob, Claim, FileRecord, Line, Lock, Lost, Reader, Readers, Run, Work};
+pub use records::notice::Notice;
+pub use store::{FORMAT, Locked, Record, Store};
+pub use time::Timestamp;

@@ -1,0 +1,10 @@
+//! What the store holds. A field that is added must have a default, so that older state still opens.
+
+pub(crate) mod agent;
+pub(crate) mod entry;
+pub(crate) mod file;
+pub(crate) mod notice;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,67 @@
+//! Agents coming and going.
+
+use crate::{Agent, AgentId, Entry, Locked, Logged, Result, Roster, State, Store, Timestamp};
+
+impl Store {
+    /// The agents that are not known to have finished. Some may have died.
+    pub fn present(&self) -> Result<Vec<Agent>> {
+        let roster: Roster = self.load(Roster::KEY)?.unwrap_or_default();
+        roster.present.iter().filter_map(|id| self.load(id).transpose()).collect()
+    }
+
+    pub fn living(&self) -> Result<Vec<Agent>> {
+        Ok(self.present()?.into_iter().filter(Agent::is_alive).collect())
+    }
+
+    /// An agent's short name, or its id if it has been forgotten.
+    pub fn name_of(&self, id: &AgentId) -> String {
+        self.load::<Agent>(id).ok().flatten().map_or_else(|| id.to_string(), |agent| agent.name)
+    }
+}
+
+impl Locked<'_> {
+    /// Saves the agent as present, giving it a short name if it has none.
+    pub fn enrol(&self, agent: &mut Agent) -> Result<()> {
+        let mut roster = self.roster()?;
+        if agent.name.is_empty() {
+            roster.named += 1;
+            agent.name = format!("a{}", roster.named);
+        }
+        if !roster.present.contains(&agent.id) {
+            roster.present.push(agent.id.clone());
+        }
+        self.save(Roster::KEY, &roster)?;
+        self.save(&agent.id, agent)
+    }
+
+    /// Saves the agent as ended or dead.
+    pub fn retire(&self, agent: &mut Agent, state: State) -> Result<()> {
+        (agent.state, agent.needs_user) = (state, None);
+        agent.calls.clear();
+        agent.waits.clear();
+        if state == State::Ended {
+            agent.seen = Timestamp::now();
+        }
+        self.save(&agent.id, agent)?;
+        let mut roster = self.roster()?;
+        roster.present.retain(|id| *id != agent.id);
+        self.save(Roster::KEY, &roster)?;
+        self.record(&Entry::new(
+            if state == State::Dead { Logged::Died } else { Logged::End },
+            Some(&agent.id),
+        ))
+    }
+
+    /// The roster, rebuilt from the agents if it is missing or damaged.
+    fn roster(&self) -> Result<Roster> {
+        if let Some(roster) = self.load(Roster::KEY)? {
+            return Ok(roster);
+        }
+        let agents: Vec<Agent> = self.load_all()?;
+        let named =
+            agents.iter().filter_map(|agent| agent.name.strip_prefix('a')?.parse().ok()).max().unwrap_or(0);
+        let present =
+            agents.into_iter().filter(|agent| !agent.has_finished()).map(|agent| agent.id).collect();
+        Ok(Roster { named, present, cleared: Vec::new() })
+    }
+}

@@ -1,0 +1,132 @@
+//! State that all agents of a repository share. `docs/state.md` describes the format.
+//!
+//! Anyone may read at any time. Changing a record takes [`Locked`], the one lock.
+
+mod agents;
+mod inbox;
+mod journal;
+mod lock;
+mod log;
+mod objects;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use self::lock::{FORMAT, Locked};
+use self::log::Last;
+use crate::{Checkout, Digest, Entry, Env, IoContext, Logged, Result, Timestamp, fs};
+
+/// A kind of state that is kept as one small log for each key.
+pub trait Record: Serialize + DeserializeOwned {
+    const FOLDER: &str;
+}
+
+#[derive(Debug)]
+pub struct Store {
+    dir: PathBuf,
+    lock: lock::LockFile,
+}
+
+impl Store {
+    /// Opens the checkout's store, creating it if need be.
+    pub fn open(checkout: &Checkout, env: &Env) -> Result<Self> {
+        Self::at(checkout.store_dir(env)?)
+    }
+
+    pub fn at(dir: PathBuf) -> Result<Self> {
+        Ok(Self { lock: lock::LockFile::open(&dir)?, dir })
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// A key that is unfit for a file name is hashed.
+    fn path(&self, folder: &str, key: &str) -> PathBuf {
+        let fit = (1..=100).contains(&key.len())
+            && key.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_".contains(&c));
+        let folder = self.dir.join(folder);
+        if fit { folder.join(key) } else { folder.join(Digest::of(key.as_bytes()).as_str()) }
+    }
+
+    /// A damaged record reads as missing, and is set aside by the next [`Locked::load`].
+    pub fn load<R: Record>(&self, key: impl AsRef<str>) -> Result<Option<R>> {
+        Ok(log::last(&self.path(R::FOLDER, key.as_ref()))?.into_record())
+    }
+
+    /// Every record of a kind. This lists a folder, so it is not for the hot path.
+    pub fn load_all<R: Record>(&self) -> Result<Vec<R>> {
+        self.keys::<R>()?.iter().filter_map(|key| self.load(key).transpose()).collect()
+    }
+
+    pub fn keys<R: Record>(&self) -> Result<Vec<String>> {
+        let paths = fs::list(&self.dir.join(R::FOLDER))?;
+        let names = paths.iter().filter_map(|path| path.file_name()?.to_str());
+        Ok(names.filter(|name| !name.starts_with('.')).map(str::to_owned).collect())
+    }
+
+    /// The keys of a kind whose logs hold no valid record.
+    pub fn damaged<R: Record>(&self) -> Result<Vec<String>> {
+        let is_damaged =
+            |key: &String| matches!(log::last::<R>(&self.path(R::FOLDER, key)), Ok(Last::Damaged));
+        Ok(self.keys::<R>()?.into_iter().filter(is_damaged).collect())
+    }
+
+    /// Reads, changes and writes one record under the lock.
+    pub fn update<R, T>(&self, key: impl AsRef<str>, change: impl FnOnce(&mut R) -> T) -> Result<T>
+    where
+        R: Record + Default + Clone + PartialEq,
+    {
+        self.lock()?.update(key, change)
+    }
+
+    /// Moves a damaged file to `damaged/`, where it can still be examined.
+    fn set_aside(&self, path: &Path) -> Result<()> {
+        let name = path.strip_prefix(&self.dir).unwrap_or(path).to_string_lossy().replace('/', "-");
+        let folder = self.dir.join("damaged");
+        let aside = folder.join(format!("{name}-{}", Timestamp::now().0));
+        fs::create_private_dir(&folder)
+            .and_then(|()| fs::optional(std::fs::rename(path, &aside)))
+            .at("set aside", path)?;
+        self.lock.note_damage();
+        self.record(
+            &Entry::new(Logged::Fault, None)
+                .detail(&format!("damaged state was set aside as {}", aside.display())),
+        )
+    }
+}
+
+impl Locked<'_> {
+    pub fn load<R: Record>(&self, key: impl AsRef<str>) -> Result<Option<R>> {
+        let path = self.path(R::FOLDER, key.as_ref());
+        let last = log::last(&path)?;
+        // Only under the lock is it certain that nobody is halfway through writing it.
+        if matches!(last, Last::Damaged) {
+            self.set_aside(&path)?;
+        }
+        Ok(last.into_record())
+    }
+
+    pub fn save<R: Record>(&self, key: impl AsRef<str>, record: &R) -> Result<()> {
+        log::supersede(&self.path(R::FOLDER, key.as_ref()), record)
+    }
+
+    pub fn remove<R: Record>(&self, key: impl AsRef<str>) -> Result<()> {
+        fs::remove_optional(&self.path(R::FOLDER, key.as_ref()))
+    }
+
+    pub fn update<R, T>(&self, key: impl AsRef<str>, change: impl FnOnce(&mut R) -> T) -> Result<T>
+    where
+        R: Record + Default + Clone + PartialEq,
+    {
+        let before: R = self.load(&key)?.unwrap_or_default();
+        let mut record = before.clone();
+        let result = change(&mut record);
+        if record != before {
+            self.save(key, &record)?;
+        }
+        Ok(result)
+    }
+}

@@ -1,0 +1,33 @@
+//! Saved content, written once under its digest.
+
+use std::path::PathBuf;
+
+use crate::{Digest, Error, Result, Store, fs};
+
+impl Store {
+    pub fn object_path(&self, object: &Digest) -> PathBuf {
+        self.path("objects", object.as_str())
+    }
+
+    /// `object` is the digest of `bytes`.
+    pub fn save_object(&self, object: &Digest, bytes: &[u8]) -> Result<()> {
+        let path = self.object_path(object);
+        if std::fs::read(&path).is_ok_and(|saved| saved == bytes) {
+            return Ok(());
+        }
+        fs::write_atomically(&path, bytes, fs::PRIVATE)
+    }
+
+    pub fn load_object(&self, object: &Digest) -> Result<Vec<u8>> {
+        let path = self.object_path(object);
+        match fs::read_optional(&path)? {
+            Some(bytes) if Digest::of(&bytes) == *object => Ok(bytes),
+            Some(_) => self.set_aside(&path).and(Err(Error::Damaged(path))),
+            None => Err(Error::Damaged(path)),
+        }
+    }
+
+    pub fn objects(&self) -> Result<Vec<PathBuf>> {
+        fs::list(&self.dir.join("objects"))
+    }
+}

@@ -1,0 +1,44 @@
+//! When a session or a subagent starts: clear up after the dead, and say who else is here.
+
+mod briefing;
+
+use anyhow::Result;
+use maestro_core::{Agent, Roster};
+use maestro_protocol::{Handler, Hook, Invocation, Kind, Rule, Source, Verdict};
+
+pub struct SessionStart;
+
+impl Handler for SessionStart {
+    const HOOK: Hook = Hook::SessionStart;
+    const RULES: &[Rule<Self>] = &[
+        Rule::standard("agent_cleanup", 100, |invocation| invocation.agent.parent.is_none(), clear_up),
+        Rule::standard("briefing", 80, |_| true, briefing::brief),
+    ];
+
+    fn begin(_: &mut Invocation) -> Result<Self> {
+        Ok(Self)
+    }
+}
+
+fn clear_up(_: &mut SessionStart, invocation: &mut Invocation) -> Result<Verdict> {
+    if invocation.event.kind == Kind::SessionStart(Source::Clear) {
+        succeed(invocation)?;
+    }
+    maestro_work::reap(invocation.cx)?;
+    Ok(Verdict::Pass)
+}
+
+/// `/clear` gives the same terminal a new session id. Its name, work and mail go along.
+fn succeed(invocation: &mut Invocation) -> Result<()> {
+    let (cx, me) = (invocation.cx, invocation.agent.clone());
+    let roster: Roster = cx.store.load(Roster::KEY)?.unwrap_or_default();
+    let mut cleared = roster.cleared.iter().filter_map(|id| cx.store.load::<Agent>(id).ok().flatten());
+    let Some(former) = cleared.find(|former| former.process == me.process && former.id != me.id) else {
+        return Ok(());
+    };
+    maestro_work::transfer(cx, &former.id, &me.id)?;
+    cx.store.update(Roster::KEY, |roster: &mut Roster| roster.cleared.retain(|id| *id != former.id))?;
+    cx.store.unread(&former)?.iter().try_for_each(|(notice, _)| cx.store.notify(&me.id, notice))?;
+    invocation.update(|agent| (agent.name, agent.folder) = (former.name, former.folder));
+    invocation.save(&cx.store.lock()?)
+}

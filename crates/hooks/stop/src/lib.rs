@@ -1,0 +1,58 @@
+//! When an agent pauses: note that it waits, and for what.
+
+use anyhow::Result;
+use maestro_core::{CallKind, State};
+use maestro_protocol::{Handler, Hook, Invocation, Kind, Outcome, Pause, Rule};
+use maestro_work::Ending;
+
+pub struct Stop;
+
+impl Handler for Stop {
+    const HOOK: Hook = Hook::Stop;
+    const RULES: &[Rule<Self>] = &[];
+
+    fn begin(_: &mut Invocation) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn conclude(self, invocation: &mut Invocation, outcome: &mut Outcome) -> Result<bool> {
+        if outcome.is_denied() || !invocation.is_first() {
+            return Ok(true);
+        }
+        match invocation.event.kind.clone() {
+            Kind::Stop { running } => end_turn(invocation, running.as_deref(), None)?,
+            Kind::SubagentStop => maestro_work::end_agent(invocation.cx, &invocation.agent, State::Ended)?,
+            Kind::Pause(Pause::Failure(cause)) => end_turn(invocation, None, Some(cause))?,
+            Kind::Pause(Pause::Permission(call)) => {
+                invocation.update(move |agent| agent.needs_user = Some(format!("permission for {call}")))
+            }
+            Kind::Pause(Pause::Notification { message, needs_user: true }) => {
+                invocation.update(|agent| agent.needs_user = agent.needs_user.take().or(Some(message)));
+            }
+            _ => {}
+        }
+        Ok(true)
+    }
+}
+
+/// `running` has the background tasks that go on, if the host tells.
+fn end_turn(
+    invocation: &mut Invocation,
+    running: Option<&[String]>,
+    needs_user: Option<String>,
+) -> Result<()> {
+    let all_over = running.is_none_or(<[String]>::is_empty);
+    invocation.end_calls(|call| all_over || call.kind != CallKind::Background, Ending::Unknown)?;
+    // An interrupted subagent never says that it has stopped.
+    if let Some(running) = running.filter(|_| invocation.agent.has_delegated) {
+        for child in invocation.cx.store.present()? {
+            if child.parent.as_ref() == Some(&invocation.agent.id)
+                && !running.iter().any(|id| id == child.id.as_str())
+            {
+                maestro_work::end_agent(invocation.cx, &child, State::Ended)?;
+            }
+        }
+    }
+    invocation.update(|agent| (agent.state, agent.needs_user) = (State::Idle, needs_user));
+    Ok(())
+}

@@ -1,0 +1,3 @@
+fn main() {
+    maestro_protocol::main::<maestro_post_tool::PostTool>();
+}

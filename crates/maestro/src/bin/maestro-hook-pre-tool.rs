@@ -1,0 +1,3 @@
+fn main() {
+    maestro_protocol::main::<maestro_pre_tool::PreTool>();
+}

@@ -1,0 +1,3 @@
+fn main() {
+    maestro_protocol::main::<maestro_track_file::TrackFile>();
+}

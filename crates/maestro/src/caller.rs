@@ -1,0 +1,77 @@
+//! Where a command runs, and for which agent.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use clap::Args;
+use maestro_core::{Agent, Context, Env, RepoFile, Var, fs, text};
+
+pub(crate) fn folder() -> Result<PathBuf> {
+    std::env::current_dir().context("cannot tell the current folder; change to one that exists")
+}
+
+pub(crate) fn context() -> Result<Context> {
+    Ok(Context::open(Env::capture(), &folder()?)?)
+}
+
+/// The one name of a path that the user typed.
+pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
+    Ok(fs::resolve(&folder()?.join(path)))
+}
+
+/// Whether a file is one of `paths`, or under one. No paths means all files.
+pub(crate) fn selector(paths: &[PathBuf]) -> Result<impl Fn(&RepoFile) -> bool + use<>> {
+    let here = folder()?;
+    // A link names both itself and what it points to.
+    let names = |path: &PathBuf| [fs::resolve(&here.join(path)), fs::resolve_parent(&here.join(path))];
+    let roots: Vec<PathBuf> = paths.iter().flat_map(names).collect();
+    Ok(move |file: &RepoFile| roots.is_empty() || roots.iter().any(|root| file.absolute().starts_with(root)))
+}
+
+/// An agent by its id, its short name, or a unique prefix of its id.
+pub(crate) fn find_agent(cx: &Context, name: &str) -> Result<Agent> {
+    if let Some(agent) = cx.store.load(name)? {
+        return Ok(agent);
+    }
+    let all: Vec<Agent> = cx.store.load_all()?;
+    let latest =
+        all.iter().filter(|agent| agent.name == name).max_by_key(|agent| (!agent.has_finished(), agent.seen));
+    let by_prefix: Vec<&Agent> =
+        all.iter().filter(|agent| !name.is_empty() && agent.id.as_str().starts_with(name)).collect();
+    match (latest, &by_prefix[..]) {
+        (Some(agent), _) | (None, &[agent]) => Ok(agent.clone()),
+        (None, []) => bail!("there is no agent `{name}` here; `maestro status` lists them"),
+        (None, several) => bail!(
+            "`{name}` could be {}; use one of those names",
+            text::list(several.iter().map(|agent| &agent.name), 8)
+        ),
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Acting {
+    /// Act for this agent: its name, its id, or the start of its id
+    #[arg(long, value_name = "AGENT")]
+    agent: Option<String>,
+}
+
+impl Acting {
+    /// The agent that the command acts for; `None` for a person in a terminal.
+    pub(crate) fn agent(&self, cx: &Context) -> Result<Option<Agent>> {
+        if let Some(name) = self.agent.as_deref().or(cx.env.get(Var::Agent)) {
+            return find_agent(cx, name).map(Some);
+        }
+        let sessions = [Var::CodexThread, Var::ClaudeSession].into_iter().filter_map(|var| cx.env.get(var));
+        let known = sessions
+            .filter_map(|id| cx.store.load::<Agent>(id).transpose())
+            .collect::<Result<Vec<_>, _>>()?;
+        // Where one host runs inside another, both variables are set, and the inner session is the younger.
+        Ok(known.into_iter().max_by_key(|agent| agent.started))
+    }
+
+    pub(crate) fn require(&self, cx: &Context) -> Result<Agent> {
+        self.agent(cx)?.context(
+            "cannot tell which agent this is for; name one with --agent (`maestro status` lists them)",
+        )
+    }
+}

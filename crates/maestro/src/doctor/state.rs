@@ -1,0 +1,75 @@
+//! Whether the store is sound, and what the hooks have met in it.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use maestro_core::{
+    Agent, Context, Entry, FORMAT, FileRecord, Logged, Readers, Record, Roster, Store, Timestamp, text,
+};
+
+use super::Check;
+
+pub(super) fn check(fix: bool) -> Vec<Check> {
+    crate::caller::context().and_then(|cx| examine(&cx, fix)).unwrap_or_else(|error| {
+        vec![Check::fail(
+            "store",
+            format!("{error:#}"),
+            "Until that is put right, the hooks let every call through.",
+        )]
+    })
+}
+
+/// How many records of a kind are damaged; with `fix`, none are afterwards.
+fn damaged<R: Record>(store: &Store, fix: bool) -> Result<usize> {
+    let keys = store.damaged::<R>()?;
+    if fix {
+        keys.iter().try_for_each(|key| store.lock()?.load::<R>(key).map(drop))?;
+    }
+    Ok(keys.len())
+}
+
+fn examine(cx: &Context, fix: bool) -> Result<Vec<Check>> {
+    let store = &cx.store;
+    drop(store.lock()?);
+    let probe = store.dir().join("probe");
+    maestro_core::fs::write_atomically(&probe, b"probe", maestro_core::fs::PRIVATE)?;
+    maestro_core::fs::remove_optional(&probe)?;
+    let damage = damaged::<Agent>(store, fix)?
+        + damaged::<FileRecord>(store, fix)?
+        + damaged::<Readers>(store, fix)?
+        + damaged::<Roster>(store, fix)?;
+    if fix {
+        maestro_work::reap(cx)?;
+    }
+    let (place, records) = (store.dir().display(), text::count(damage, "damaged record"));
+    let mut checks = vec![match (damage, fix) {
+        (0, _) => Check::ok("store", format!("{place}, format {FORMAT}")),
+        (_, true) => Check::ok("store", format!("moved {records} to {place}/damaged")),
+        (_, false) => Check::fail("store", format!("{place} has {records}"), "Run `maestro doctor --fix`."),
+    }];
+    let now = Timestamp::now();
+    checks.push(match store.load_all::<Agent>()?.into_iter().max_by_key(|agent| agent.seen) {
+        Some(agent) => {
+            Check::ok("events", format!("{} last called a hook here {}", agent.host, agent.seen.ago(now)))
+        }
+        None => Check::warn(
+            "events",
+            "no host has called a hook here yet",
+            "Start an agent here with the plugin loaded, and run this again.",
+        ),
+    });
+    let is_recent_fault = |entry: &Entry| {
+        entry.event == Logged::Fault && entry.time.is_within(Duration::from_secs(86_400), now)
+    };
+    let faults = store.entries(100, is_recent_fault)?;
+    checks.extend(faults.last().map(|last| {
+        let finding = format!(
+            "{} in the last day; the latest, {}: {}",
+            text::count(faults.len(), "fault"),
+            last.time.ago(now),
+            last.detail
+        );
+        Check::warn("faults", finding, "Those calls went through unjudged. `maestro log` has them all.")
+    }));
+    Ok(checks)
+}

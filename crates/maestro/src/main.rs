@@ -1,0 +1,30 @@
+//! The `maestro` command.
+
+#[macro_use]
+mod output;
+
+mod caller;
+mod cli;
+mod config;
+mod doctor;
+mod install;
+mod log;
+mod release;
+mod status;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let Err(error) = cli::Cli::parse().run() else { return ExitCode::SUCCESS };
+    // Whoever reads our output, such as `head`, has seen enough.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let message = maestro_core::text::plain_lines(&format!("{error:#}"));
+    // With stderr closed, the exit code is all that is left.
+    let _ = writeln!(anstream::stderr(), "{} {message}", output::bad("error:"));
+    ExitCode::FAILURE
+}

@@ -1,0 +1,42 @@
+//! Printing. Colour is dropped for pipes and under `NO_COLOR`.
+
+use std::fmt::Display;
+
+use anstyle::{AnsiColor, Style};
+
+/// Prints a line, and returns from the caller if stdout is closed.
+macro_rules! say {
+    ($($argument:tt)*) => {{
+        use std::io::Write as _;
+        writeln!(anstream::stdout(), $($argument)*)?
+    }};
+}
+
+fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub(crate) fn bold(text: impl Display) -> String {
+    paint(Style::new().bold(), text)
+}
+
+pub(crate) fn dim(text: impl Display) -> String {
+    paint(Style::new().dimmed(), text)
+}
+
+pub(crate) fn good(text: impl Display) -> String {
+    paint(AnsiColor::Green.on_default(), text)
+}
+
+pub(crate) fn warn(text: impl Display) -> String {
+    paint(AnsiColor::Yellow.on_default(), text)
+}
+
+pub(crate) fn bad(text: impl Display) -> String {
+    paint(AnsiColor::Red.on_default().bold(), text)
+}
+
+/// A path, safe to show.
+pub(crate) fn shown(path: &std::path::Path) -> String {
+    maestro_core::text::plain(&path.to_string_lossy())
+}

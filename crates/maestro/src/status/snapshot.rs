@@ -1,0 +1,105 @@
+//! The state of the whole team at one moment. Its fields are the JSON of `maestro status`.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use maestro_core::{Agent, AgentId, Context, Host, Role, State, Timestamp};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub(crate) struct Snapshot {
+    pub(crate) agents: Vec<AgentStatus>,
+    pub(crate) runs: Vec<()>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct AgentStatus {
+    pub(crate) id: AgentId,
+    pub(crate) name: String,
+    pub(crate) host: Host,
+    pub(crate) role: Role,
+    pub(crate) state: State,
+    pub(crate) checkout: PathBuf,
+    pub(crate) files: Vec<String>,
+    pub(crate) parent: Option<String>,
+    pub(crate) task: String,
+    pub(crate) steps: u64,
+    pub(crate) activity: String,
+    pub(crate) needs_user: Option<String>,
+    pub(crate) waits: Vec<WaitStatus>,
+    #[serde(skip)]
+    pub(crate) seen: Timestamp,
+}
+
+#[derive(Serialize)]
+pub(crate) struct WaitStatus {
+    pub(crate) file: String,
+    pub(crate) holder: String,
+}
+
+impl AgentStatus {
+    pub(crate) fn has_finished(&self) -> bool {
+        matches!(self.state, State::Ended | State::Dead)
+    }
+
+    /// It is here, or has left work behind.
+    pub(crate) fn is_of_interest(&self) -> bool {
+        !self.has_finished() || !self.files.is_empty()
+    }
+}
+
+impl Snapshot {
+    pub(crate) fn take(cx: &Context) -> Result<Self> {
+        let holdings = maestro_work::holdings(cx)?;
+        let mut held: HashMap<&AgentId, Vec<_>> = HashMap::new();
+        for holding in &holdings {
+            holding
+                .claim
+                .author
+                .agents()
+                .iter()
+                .for_each(|agent| held.entry(agent).or_default().push(&holding.file));
+        }
+        let mut agents: Vec<Agent> = cx.store.load_all()?;
+        agents.retain(|agent| cx.is_near(agent));
+        agents.sort_by_key(|agent| (agent.has_finished(), agent.started));
+        let status = |agent: Agent| {
+            let mut files: Vec<String> = held
+                .get(&agent.id)
+                .into_iter()
+                .flatten()
+                .map(|file| file.name_from(&agent.checkout))
+                .collect();
+            files.dedup();
+            let state = agent.true_state();
+            let lives = !matches!(state, State::Dead | State::Ended);
+            let wait = |wait: &maestro_core::Wait| WaitStatus {
+                file: wait
+                    .file
+                    .strip_prefix(&agent.checkout)
+                    .unwrap_or(&wait.file)
+                    .to_string_lossy()
+                    .into_owned(),
+                holder: cx.store.name_of(&wait.holder),
+            };
+            AgentStatus {
+                waits: agent.waits.iter().filter(|_| lives).map(wait).collect(),
+                parent: agent.parent.as_ref().map(|parent| cx.store.name_of(parent)),
+                needs_user: agent.needs_user.filter(|_| lives),
+                id: agent.id,
+                name: agent.name,
+                host: agent.host,
+                role: agent.role,
+                checkout: agent.checkout,
+                task: agent.task,
+                steps: agent.steps,
+                activity: agent.activity,
+                seen: agent.seen,
+                state,
+                files,
+            }
+        };
+        Ok(Self { agents: agents.into_iter().map(status).collect(), runs: Vec::new() })
+    }
+}

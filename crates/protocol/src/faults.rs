@@ -1,0 +1,48 @@
+//! Recording why a hook let a call through unjudged.
+
+use std::io::Write;
+
+use maestro_core::{AgentId, Checkout, Entry, Env, Error, Store};
+
+use crate::Hook;
+
+/// A line on stderr, which hosts show only when debugging.
+pub(crate) fn say(hook: Hook, text: &str) {
+    // With stderr closed there is nobody to tell.
+    let _ = writeln!(std::io::stderr(), "maestro {}: {text}", hook.binary());
+}
+
+/// The store for folders outside any repository, which stands in when a repository's own fails.
+fn spare_store(env: &Env) -> Option<Store> {
+    Store::at(env.spare_store_dir()?).ok()
+}
+
+pub(crate) fn record(hook: Hook, store: Option<&Store>, env: &Env, entry: Entry, reason: &str) {
+    let entry = entry.detail(&format!("{}: {reason}", hook.binary()));
+    say(hook, &format!("let the call through: {}", maestro_core::text::excerpt(reason, 500)));
+    if store.is_none_or(|store| store.record(&entry).is_err())
+        && let Some(spare) = spare_store(env)
+    {
+        // Stderr is the last resort, and has it already.
+        let _ = spare.record(&entry);
+    }
+}
+
+/// The cause, if the error means that the store is failing and not just this one call.
+pub(crate) fn reduction(error: &anyhow::Error, checkout: &Checkout, env: &Env) -> Option<String> {
+    let cause = error.downcast_ref::<Error>()?;
+    let in_store = |path: &std::path::Path| checkout.store_dir(env).is_ok_and(|dir| path.starts_with(dir));
+    (!matches!(cause, Error::Io { path, .. } if !in_store(path))).then(|| cause.to_string())
+}
+
+/// What to tell the user, the first time in a session that protection is reduced.
+/// If no store can remember that, `is_rare` events say it each time and the others never.
+pub(crate) fn warning(env: &Env, session: &AgentId, cause: &str, is_rare: bool) -> Option<String> {
+    let first = spare_store(env).and_then(|store| store.lock().ok()?.first_telling(session, "reduced").ok());
+    first.unwrap_or(is_rare).then(|| {
+        format!(
+            "Maestro: protection is reduced: {}. `maestro doctor` has more.",
+            maestro_core::text::plain(cause)
+        )
+    })
+}

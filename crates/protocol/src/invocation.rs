@@ -1,0 +1,159 @@
+//! What rules see of one event, and what they gather for its answer.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use maestro_core::{Agent, Call, Context, Entry, Locked, Logged, Role, State, Timestamp, Var};
+use maestro_work::Ending;
+use serde_json::Value;
+
+use crate::{Event, Hook, Kind, Verdict, faults, wire};
+
+type Update = Box<dyn FnOnce(&mut Agent)>;
+
+/// Something to say with this answer. With a topic, it is said once to each agent.
+pub(crate) struct Remark {
+    pub(crate) topic: Option<String>,
+    pub(crate) text: String,
+    pub(crate) for_user: bool,
+}
+
+pub struct Invocation {
+    pub cx: &'static Context,
+    pub event: Event,
+    /// As it was when the event arrived. Change it through [`Self::update`].
+    pub agent: Agent,
+    pub(crate) hook: Hook,
+    /// The worker plugin's hook has the same event, and leaves us only the orchestrator's rules.
+    pub(crate) second: bool,
+    pub(crate) remarks: Vec<Remark>,
+    pub(crate) updates: Vec<Update>,
+    /// Why protection is reduced, if the store is failing.
+    pub(crate) reduced: Option<String>,
+}
+
+impl Invocation {
+    pub(crate) fn new(cx: &'static Context, hook: Hook, event: Event, agent: Agent) -> Self {
+        Self {
+            cx,
+            event,
+            agent,
+            hook,
+            second: false,
+            remarks: Vec::new(),
+            updates: Vec::new(),
+            reduced: None,
+        }
+    }
+
+    pub fn tell(&mut self, text: String) {
+        self.remarks.push(Remark { topic: None, text, for_user: false });
+    }
+
+    pub fn tell_once(&mut self, topic: String, text: String) {
+        self.remarks.push(Remark { topic: Some(topic), text, for_user: false });
+    }
+
+    /// Says something to the user, not the agent, once in a session.
+    pub fn tell_user(&mut self, text: String) {
+        self.remarks.push(Remark { topic: Some(text.clone()), text, for_user: true });
+    }
+
+    /// Changes the agent's record when it is next saved, on top of what parallel hooks have saved.
+    pub fn update(&mut self, change: impl FnOnce(&mut Agent) + 'static) {
+        if !self.second {
+            self.updates.push(Box::new(change));
+        }
+    }
+
+    /// Drops what the rules so far wanted to tell the agent.
+    pub fn take_back_notices(&mut self) {
+        self.remarks.retain(|remark| remark.for_user);
+    }
+
+    /// Stops waiting for a file, so that the agent is not told that it is free.
+    pub fn forget_wait(&mut self, file: PathBuf) {
+        if self.agent.waits.iter().any(|wait| wait.file == file) {
+            self.agent.waits.retain(|wait| wait.file != file);
+            self.update(move |agent| agent.waits.retain(|wait| wait.file != file));
+        }
+    }
+
+    /// Ends the agent's calls that `is_over` picks: saves what they wrote, and frees what they held.
+    pub fn end_calls(&mut self, is_over: impl Fn(&Call) -> bool, ending: Ending) -> Result<()> {
+        let over: Vec<Call> =
+            self.agent.calls.iter().filter(|call| self.is_first() && is_over(call)).cloned().collect();
+        if over.is_empty() {
+            return Ok(());
+        }
+        let ended = maestro_work::end_calls(self.cx, &self.agent, &over, ending);
+        self.update(move |agent| agent.calls.retain(|call| !over.iter().any(|over| over.id == call.id)));
+        ended
+    }
+
+    /// Notes that the agent is at work and waits for nobody.
+    pub fn resume(&mut self) {
+        if self.agent.state != State::Working || self.agent.needs_user.is_some() {
+            self.update(|agent| (agent.state, agent.needs_user) = (State::Working, None));
+        }
+    }
+
+    pub fn save(&mut self, locked: &Locked) -> Result<()> {
+        if self.updates.is_empty() {
+            return Ok(());
+        }
+        let mut agent = locked.load(&self.agent.id)?.unwrap_or_else(|| self.agent.clone());
+        let finished = agent.has_finished().then_some(agent.state);
+        self.updates.drain(..).for_each(|update| update(&mut agent));
+        (agent.seen, agent.state) = (Timestamp::now(), finished.unwrap_or(agent.state));
+        locked.save(&agent.id, &agent)?;
+        self.agent = agent;
+        Ok(())
+    }
+
+    pub fn entry(&self, event: Logged) -> Entry {
+        Entry::new(event, Some(&self.agent.id).filter(|id| !id.as_str().is_empty()))
+    }
+
+    /// Whether this hook is the one that acts for the event when both plugins are loaded.
+    pub fn is_first(&self) -> bool {
+        !self.second
+    }
+
+    pub(crate) fn runs_rules_of(&self, role: Option<Role>) -> bool {
+        role.map_or(!self.second, |role| role == self.agent.role)
+    }
+
+    pub(crate) fn start_over(&mut self) {
+        self.remarks.clear();
+        self.updates.clear();
+    }
+
+    pub(crate) fn replace_input(&mut self, input: Value) -> Result<()> {
+        if let Kind::PreTool(call) = &mut self.event.kind {
+            (call.action, call.input) = (wire::action(&call.name, &input, &self.event.cwd)?, input);
+        }
+        Ok(())
+    }
+
+    /// Records a fault of ours. The call goes on.
+    pub fn fault(&mut self, place: &str, error: &anyhow::Error) {
+        let entry = Entry { rule: Some(place.to_owned()), ..self.entry(Logged::Fault) };
+        faults::record(self.hook, Some(&self.cx.store), &self.cx.env, entry, &format!("{error:#}"));
+        self.reduced =
+            self.reduced.take().or_else(|| faults::reduction(error, &self.cx.checkout, &self.cx.env));
+    }
+
+    pub(crate) fn trace(&mut self, rule: &str, verdict: &Verdict, took: Duration) {
+        if self.cx.env.is_on(Var::Debug) {
+            let verdict = match verdict {
+                Verdict::Pass => "pass",
+                Verdict::Modify(_) => "modify",
+                Verdict::Ask(_) => "ask",
+                Verdict::Deny(_) => "deny",
+            };
+            faults::say(self.hook, &format!("{rule}: {verdict} in {:.3} ms", took.as_secs_f64() * 1000.0));
+        }
+    }
+}

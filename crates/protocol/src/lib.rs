@@ -1,0 +1,19 @@
+//! The way of a call through a hook: stdin, a host-neutral event, the rule chain, a decision, and
+//! the host's JSON. Also the table from which the plugins' hook files are made.
+
+mod arrival;
+mod chain;
+mod event;
+mod faults;
+mod invocation;
+mod notices;
+mod options;
+mod runner;
+mod table;
+mod wire;
+
+pub use chain::{Handler, Outcome, Refusal, Rule, Verdict};
+pub use event::{Action, Event, FileEdit, Kind, Pause, Source, ToolCall};
+pub use invocation::Invocation;
+pub use runner::main;
+pub use table::{Hook, generated_files, plugin_name};

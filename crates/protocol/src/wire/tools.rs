@@ -1,0 +1,63 @@
+//! What each of the hosts' tools does.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use maestro_core::fs;
+use maestro_work::{Change, Replacement};
+use serde_json::Value;
+
+use crate::{Action, FileEdit};
+
+const READ_ONLY: [&str; 10] = [
+    "Glob",
+    "Grep",
+    "LS",
+    "LSP",
+    "NotebookRead",
+    "TaskGet",
+    "TaskList",
+    "ToolSearch",
+    "WebFetch",
+    "WebSearch",
+];
+
+pub(crate) fn action(tool: &str, input: &Value, cwd: &Path) -> Result<Action> {
+    let text = |from: &Value, field: &str| {
+        from[field]
+            .as_str()
+            .map(str::to_owned)
+            .with_context(|| format!("the input of {tool} has no text in `{field}`"))
+    };
+    let path = |field: &str| text(input, field).map(|path| fs::resolve(&cwd.join(path)));
+    let edit = |field: &str, change: Change| Ok(Action::Edit(vec![FileEdit { path: path(field)?, change }]));
+    let replacement = |from: &Value| {
+        Some(Replacement {
+            old: text(from, "old_string").ok()?,
+            new: text(from, "new_string").ok()?,
+            all: from["replace_all"] == true,
+        })
+    };
+    // With its path alone, an edit can still be judged by whole file.
+    let replace = |all: Option<Vec<Replacement>>| all.map_or(Change::InPlace, Change::Replace);
+    match tool {
+        "Read" => {
+            let number = |field: &str| input[field].as_u64().and_then(|number| usize::try_from(number).ok());
+            let (first, count) = (number("offset").unwrap_or(1).max(1), number("limit"));
+            let last =
+                count.map_or(usize::MAX - 1, |count| (first - 1).saturating_add(count).min(usize::MAX - 1));
+            Ok(Action::Read(path("file_path")?, (first > 1 || count.is_some()).then_some((first, last))))
+        }
+        "Write" => edit("file_path", text(input, "content").map_or(Change::Overwrite, Change::Write)),
+        "Edit" | "" => edit("file_path", replace(replacement(input).map(|one| vec![one]))),
+        "MultiEdit" => edit(
+            "file_path",
+            replace(input["edits"].as_array().and_then(|all| all.iter().map(replacement).collect())),
+        ),
+        "NotebookEdit" => edit("notebook_path", Change::InPlace),
+        "Bash" => Ok(Action::Shell(text(input, "command")?)),
+        "Agent" | "Task" => Ok(Action::Delegate(text(input, "prompt").unwrap_or_default())),
+        _ if READ_ONLY.contains(&tool) => Ok(Action::Look),
+        _ => Ok(Action::Other),
+    }
+}

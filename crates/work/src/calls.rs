@@ -1,0 +1,66 @@
+//! Tool calls in flight: how long they hold their locks, and what is recorded when they end.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use maestro_core::{Agent, Author, Call, CallKind, Context, Settings, Timestamp, fs};
+
+use crate::tracked::Tracked;
+
+/// An edit takes milliseconds, so one that has not reported back by now never will.
+const EDIT_LAPSE: Duration = Duration::from_secs(10);
+
+/// Whether a call of a living agent can still be at work. A declined or interrupted call may be
+/// followed by no event at all, so this goes by its age and by the transcript.
+pub fn is_running(agent: &Agent, call: &Call, settings: &Settings) -> bool {
+    let limit = match call.kind {
+        CallKind::Background => return false,
+        CallKind::Edit if agent.needs_user.is_none() => EDIT_LAPSE.min(settings.lock_timeout()),
+        CallKind::Edit | CallKind::Shell | CallKind::Other => settings.lock_timeout(),
+    };
+    let has_result = |transcript: &Path| {
+        let tail = fs::read_tail(transcript, 64 * 1024).unwrap_or_default();
+        memchr::memmem::find(&tail, format!("\"tool_use_id\":\"{}\"", call.id).as_bytes()).is_some()
+    };
+    call.started.is_within(limit, Timestamp::now()) && !agent.transcript.as_deref().is_some_and(has_result)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    /// The host says that the call ran, so what changed in its files is its doing.
+    Reported,
+    /// It may have been refused, failed or run in part.
+    Unknown,
+}
+
+/// Saves what the calls left in their files, and unlocks those.
+pub fn end_calls<'a>(
+    cx: &Context,
+    agent: &Agent,
+    calls: impl IntoIterator<Item = &'a Call>,
+    ending: Ending,
+) -> Result<()> {
+    let paths = calls.into_iter().flat_map(|call| &call.files);
+    for file in paths.filter_map(|path| cx.checkout.locate(path)).filter(|file| !file.is_internal()) {
+        Tracked::update(cx, &file, |tracked| {
+            let output = tracked.record.work.output;
+            match (ending, tracked.suspect()) {
+                (Ending::Unknown, _) => tracked.reconcile()?,
+                // Its lock lapsed, and the next holder's edit has landed since.
+                (Ending::Reported, proven @ Author::Agent(_)) => tracked.observe(&proven)?,
+                (Ending::Reported, _) if tracked.is_known() => {
+                    tracked.observe(&Author::Agent(agent.id.clone()))?
+                }
+                (Ending::Reported, _) => {
+                    tracked.start_from_head()?;
+                    tracked.observe(&Author::Agent(agent.id.clone()))?;
+                }
+            }
+            tracked.record.work.output = output;
+            tracked.record.lock.take_if(|lock| lock.agent == agent.id);
+            Ok(())
+        })?;
+    }
+    Ok(())
+}

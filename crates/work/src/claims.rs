@@ -1,0 +1,53 @@
+//! Keeping a file's list of claims in step with its lines.
+
+use maestro_core::{Author, Claim, Line, Run, Timestamp, Work};
+
+use crate::weave::owner;
+
+/// The index of the author's claim, which is added if there is none.
+pub(crate) fn index_of(work: &mut Work, author: &Author, now: Timestamp) -> usize {
+    work.claims.iter().position(|claim| claim.author == *author).unwrap_or_else(|| {
+        work.claims.push(Claim { author: author.clone(), since: now, touched: now, released: false });
+        work.claims.len() - 1
+    })
+}
+
+/// Drops the claims that have nothing left, and merges those with the same author.
+pub(crate) fn tidy(work: &mut Work) {
+    let mut kept: Vec<Claim> = Vec::new();
+    let mut places = Vec::new();
+    for (index, claim) in work.claims.iter().enumerate() {
+        let used = work.shape == Some(index) || work.runs.iter().any(|run| owner(run.1) == Some(index));
+        places.push(used.then(|| merge(&mut kept, claim)));
+    }
+    let place = |index: usize| places.get(index).copied().flatten();
+    let renumber = |line: Line| {
+        let Some(by) = owner(line).and_then(place) else { return line };
+        let other = |other: usize| place(other).filter(|other| *other != by);
+        match line {
+            Line::Removed(_) => Line::Removed(by),
+            Line::Inside(_, index) => other(index).map_or(Line::Added(by), |other| Line::Inside(by, other)),
+            Line::Over(_, index) => other(index).map_or(Line::Added(by), |other| Line::Over(by, other)),
+            Line::Added(_) | Line::Kept => Line::Added(by),
+        }
+    };
+    work.runs = work.runs.iter().map(|run| Run(run.0, renumber(run.1))).collect();
+    work.shape = work.shape.and_then(place);
+    work.claims = kept;
+}
+
+fn merge(kept: &mut Vec<Claim>, claim: &Claim) -> usize {
+    let Some(index) = kept.iter().position(|other| other.author == claim.author) else {
+        kept.push(claim.clone());
+        return kept.len() - 1;
+    };
+    let other = &mut kept[index];
+    (other.since, other.touched) = (other.since.min(claim.since), other.touched.max(claim.touched));
+    other.released &= claim.released;
+    index
+}
+
+/// Whether every index in the work names a claim.
+pub(crate) fn is_sound(work: &Work) -> bool {
+    work.runs.iter().filter_map(|run| owner(run.1)).chain(work.shape).all(|index| index < work.claims.len())
+}

@@ -1,0 +1,151 @@
+//! Who holds what, across all files. This lists a folder, so it is not for the hot path.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use maestro_core::{AgentId, Author, Claim, Context, Entry, FileRecord, Logged, RepoFile, Timestamp};
+
+use crate::claims;
+use crate::tracked::{Tracked, file_of};
+
+/// An agent's claim on a file, or its lock.
+#[derive(Clone, Debug)]
+pub struct Holding {
+    pub file: RepoFile,
+    pub claim: Claim,
+    pub lines: usize,
+    pub ignored: bool,
+}
+
+impl Holding {
+    pub fn is_of(&self, agent: &AgentId) -> bool {
+        self.claim.author.agents().contains(agent)
+    }
+}
+
+/// The records that `wanted` picks, with their files.
+pub(crate) fn records(
+    cx: &Context,
+    wanted: impl Fn(&FileRecord) -> bool,
+) -> Result<Vec<(RepoFile, FileRecord)>> {
+    let mut checkouts = HashMap::new();
+    let mut found = Vec::new();
+    for record in cx.store.load_all::<FileRecord>()?.into_iter().filter(wanted) {
+        let known = checkouts.entry((record.checkout.clone(), record.root.clone()));
+        let checkout = known.or_insert_with(|| file_of(&record, &cx.checkout).map(|file| file.checkout));
+        found
+            .extend(checkout.as_ref().map(|checkout| checkout.file(&record.path)).map(|file| (file, record)));
+    }
+    found.sort_by(|a, b| a.1.path.cmp(&b.1.path));
+    Ok(found)
+}
+
+/// Every agent's holdings, checked against the files and HEAD as they are now.
+pub fn holdings(cx: &Context) -> Result<Vec<Holding>> {
+    let by_agent = |claim: &Claim| claim.author != Author::Outside;
+    let mut found = Vec::new();
+    for (file, _) in records(cx, |record| record.lock.is_some() || record.work.claims.iter().any(by_agent))? {
+        found.extend(Tracked::update(cx, &file, |tracked| {
+            let holder = tracked.lock_holder(None)?;
+            if holder.is_none() {
+                tracked.reconcile()?;
+                tracked.settle()?;
+            }
+            let work = &tracked.record.work;
+            let holding = |claim: Claim, lines: usize| Holding {
+                file: file.clone(),
+                claim,
+                lines,
+                ignored: work.ignored,
+            };
+            let claims = work.claims.iter().enumerate().filter(|(_, claim)| by_agent(claim));
+            let mut all: Vec<Holding> =
+                claims.map(|(index, claim)| holding(claim.clone(), tracked.size_of(index))).collect();
+            if let Some((holder, since)) =
+                holder.filter(|(holder, _)| !all.iter().any(|one| one.is_of(&holder.id)))
+            {
+                all.push(holding(
+                    Claim { author: Author::Agent(holder.id), since, touched: since, released: false },
+                    0,
+                ));
+            }
+            Ok(all)
+        })?);
+    }
+    Ok(found)
+}
+
+/// Changes every record in which `agent` has a part and that `wanted` picks, and lists those files.
+fn rewrite(
+    cx: &Context,
+    agent: &AgentId,
+    wanted: impl Fn(&RepoFile) -> bool,
+    change: impl Fn(&mut FileRecord),
+) -> Result<Vec<RepoFile>> {
+    let holds = |record: &FileRecord| {
+        record.lock.as_ref().is_some_and(|lock| lock.agent == *agent)
+            || record.work.claims.iter().any(|claim| claim.author.agents().contains(agent))
+    };
+    let has_lost = |record: &FileRecord| {
+        record.lost.iter().flat_map(|lost| &lost.authors).any(|author| author.agents().contains(agent))
+    };
+    let mut files = Vec::new();
+    for (file, record) in
+        records(cx, |record| holds(record) || has_lost(record))?.into_iter().filter(|(file, _)| wanted(file))
+    {
+        cx.store.update(file.key().as_str(), &change)?;
+        files.extend(holds(&record).then_some(file));
+    }
+    Ok(files)
+}
+
+/// Gives up protection of the files that `wanted` picks. The lines stay the agent's.
+pub fn release(cx: &Context, agent: &AgentId, wanted: impl Fn(&RepoFile) -> bool) -> Result<Vec<RepoFile>> {
+    let files = rewrite(cx, agent, wanted, |record| {
+        record.lock.iter_mut().filter(|lock| lock.agent == *agent).for_each(|lock| lock.asking = true);
+        record
+            .work
+            .claims
+            .iter_mut()
+            .filter(|claim| claim.author.agents().contains(agent))
+            .for_each(|claim| claim.released = true);
+    })?;
+    files
+        .iter()
+        .try_for_each(|file| cx.store.record(&Entry::new(Logged::Release, Some(agent)).file(file)))?;
+    Ok(files)
+}
+
+/// Makes all of one agent's work another's, lost work included.
+pub fn transfer(cx: &Context, from: &AgentId, to: &AgentId) -> Result<Vec<RepoFile>> {
+    let rename = |author: &mut Author| match author {
+        Author::Agent(agent) if agent == from => *agent = to.clone(),
+        Author::Inferred(agents) if agents.contains(from) => {
+            agents.retain(|agent| agent != from && agent != to);
+            agents.push(to.clone());
+            agents.sort();
+        }
+        _ => {}
+    };
+    let files = rewrite(
+        cx,
+        from,
+        |_| true,
+        |record| {
+            record.lost.iter_mut().flat_map(|lost| &mut lost.authors).for_each(rename);
+            for work in record.lost.iter_mut().map(|lost| &mut lost.work).chain([&mut record.work]) {
+                for claim in work.claims.iter_mut().filter(|claim| claim.author.agents().contains(from)) {
+                    rename(&mut claim.author);
+                    (claim.touched, claim.released) = (Timestamp::now(), false);
+                }
+                claims::tidy(work);
+            }
+        },
+    )?;
+    if !files.is_empty() {
+        let detail =
+            format!("{} from {}", maestro_core::text::count(files.len(), "file"), cx.store.name_of(from));
+        cx.store.record(&Entry::new(Logged::Adopt, Some(to)).detail(&detail))?;
+    }
+    Ok(files)
+}

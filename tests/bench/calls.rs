@@ -1,0 +1,91 @@
+//! What each hook costs on an everyday event, with eight live agents.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::measure::{Case, case, compare};
+use crate::support::{Lab, Session};
+
+/// About 40 bytes a line.
+pub fn source(lines: usize) -> String {
+    (0..lines).map(|number| format!("pub const VALUE_NUMBER_{number:05}: u32 = 0;\n")).collect()
+}
+
+pub fn event(agent: &Session, hook: &str, fields: Value) -> (Command, String) {
+    (agent.hook(hook), agent.payload(fields))
+}
+
+/// An Edit of one line that differs in every round, and the content that it leaves.
+pub fn next_edit(lab: &Lab, file: &str, round: usize) -> (Value, String) {
+    let content = lab.get(file);
+    let old = content.lines().nth(250).unwrap();
+    let new = format!("pub const EDITED: usize = {round};");
+    (
+        Session::call(
+            "Edit",
+            json!({ "file_path": lab.repo.join(file), "old_string": old, "new_string": new }),
+        ),
+        content.replacen(old, &new, 1),
+    )
+}
+
+pub fn team(lab: &Lab) -> Vec<Session<'_>> {
+    lab.put("before.rs", source(530));
+    lab.put("after.rs", source(530));
+    lab.commit_all();
+    (0..8).map(|number| lab.agent(&format!("00000000-0000-4000-8000-00000000000{number}"))).collect()
+}
+
+/// The cases that run on every tool call. Each has an agent of its own.
+pub fn per_call<'a>(lab: &'a Lab, team: &'a [Session]) -> Vec<Case<'a>> {
+    let read = || Session::call("Read", json!({ "file_path": lab.repo.join("notes.txt") }));
+    let shell = |command: &'static str| {
+        case(&format!("pre-tool, `{}`", command.replace('|', "\\|")), Some(1.8), move |_| {
+            let call = Session::call("Bash", json!({ "command": command }));
+            team[3].prompt("go on");
+            event(&team[3], "pre-tool", call)
+        })
+    };
+    vec![
+        case("pre-tool, Read", Some(1.5), move |_| event(&team[0], "pre-tool", read())),
+        case("pre-tool, Edit of 20 kB", Some(1.8), move |round| {
+            let (call, content) = next_edit(lab, "before.rs", round);
+            team[1].perform(&call, || lab.put("before.rs", content));
+            event(&team[1], "pre-tool", next_edit(lab, "before.rs", round + 1_000_000).0)
+        }),
+        shell("cargo test"),
+        shell("git status"),
+        shell("ls | head"),
+        case("post-tool, Edit of 20 kB, version saved", Some(2.2), move |round| {
+            let (mut call, content) = next_edit(lab, "after.rs", round);
+            team[2].pre(&call);
+            call["tool_response"] = json!({ "originalFile": lab.get("after.rs") });
+            lab.put("after.rs", content);
+            event(&team[2], "post-tool", call)
+        }),
+        case("post-tool, Read", None, move |_| event(&team[0], "post-tool", read())),
+        case("track-file", Some(1.8), move |_| {
+            event(&team[4], "track-file", team[4].write_call("notes.txt", "x"))
+        }),
+        case("user-prompt", Some(1.5), move |_| {
+            event(&team[5], "user-prompt", json!({ "prompt": "Fix the parser" }))
+        }),
+        case("stop", Some(1.5), move |_| event(&team[6], "stop", json!({ "hook_event_name": "Stop" }))),
+    ]
+}
+
+pub fn run() {
+    let lab = Lab::new();
+    let team = team(&lab);
+    let mut cases = per_call(&lab, &team);
+    let start =
+        case("session-start", None, |_| event(&team[7], "session-start", json!({ "source": "resume" })));
+    let end = case("session-end", None, |_| {
+        team[7].prompt("go on");
+        event(&team[7], "session-end", json!({ "reason": "other" }))
+    });
+    cases.extend([start, end].map(|case| Case { every: 10, ..case }));
+    compare(&lab, 500, cases);
+    assert_eq!(lab.logged("fault"), Vec::<Value>::new());
+}

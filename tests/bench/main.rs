@@ -1,0 +1,26 @@
+//! `make bench`, or `make bench ONLY=calls` for one part. It prints Markdown.
+#![expect(
+    clippy::unwrap_used,
+    clippy::print_stdout,
+    unreachable_pub,
+    reason = "a benchmark prints, and fails by panicking"
+)]
+
+#[expect(dead_code, unused_imports, reason = "shared with the tests, which use the rest")]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod calls;
+mod measure;
+
+const PARTS: &[(&str, fn())] = &[("calls", calls::run)];
+
+fn main() {
+    let only: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    for (name, run) in
+        PARTS.iter().filter(|(name, _)| only.is_empty() || only.iter().any(|wanted| wanted == name))
+    {
+        println!("\n### {name}\n");
+        run();
+    }
+}

@@ -1,0 +1,90 @@
+//! Timing processes, interleaved, so that every case meets the same machine as the floor.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use crate::support::{Lab, Ran, project_root};
+
+pub struct Case<'a> {
+    pub name: String,
+    /// The most that its median may be, as a multiple of the floor.
+    pub target: Option<f64>,
+    /// Sets up one sample, untimed, and gives the command and its input.
+    pub prepare: Box<dyn FnMut(usize) -> (Command, String) + 'a>,
+    /// Runs in one round out of this many.
+    pub every: usize,
+}
+
+pub fn case<'a>(
+    name: &str,
+    target: Option<f64>,
+    prepare: impl FnMut(usize) -> (Command, String) + 'a,
+) -> Case<'a> {
+    Case { name: name.to_owned(), target, prepare: Box::new(prepare), every: 1 }
+}
+
+/// Builds one of the C programs beside this file.
+pub fn compile(lab: &Lab, name: &str) -> PathBuf {
+    let (source, program) = (project_root().join(format!("tests/bench/{name}.c")), lab.home.join(name));
+    let linking: &[&str] = if cfg!(target_os = "linux") { &["-static"] } else { &[] };
+    Ran::of(lab.command("cc").args(linking).args(["-O2", "-o"]).args([&program, &source]), b"").ok();
+    program
+}
+
+/// Milliseconds from start to exit.
+pub fn time(command: &mut Command, input: &str) -> f64 {
+    let start = Instant::now();
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    assert!(child.wait().unwrap().success());
+    start.elapsed().as_secs_f64() * 1000.0
+}
+
+/// Peak resident MiB. A child starts with its parent's peak, so a tiny program stands between.
+pub fn peak(lab: &Lab, command: &Command, input: &str) -> f64 {
+    let program = lab.home.join("peak");
+    let mut wrapped = lab.command(if program.exists() { program } else { compile(lab, "peak") });
+    wrapped.arg(command.get_program()).args(command.get_args());
+    wrapped.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    Ran::of(&mut wrapped, input.as_bytes()).ok().lines().last().unwrap().parse::<f64>().unwrap() / 1024.0
+}
+
+pub fn percentile(samples: &[f64], percent: usize) -> f64 {
+    let mut sorted = samples.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted[(sorted.len() - 1) * percent / 100]
+}
+
+pub fn verdict(value: f64, target: f64) -> String {
+    format!("{target}{}", if value <= target { "" } else { " MISSED" })
+}
+
+/// Prints a table of the cases beside the floor, and returns their medians.
+pub fn compare<'a>(lab: &'a Lab, rounds: usize, mut cases: Vec<Case<'a>>) -> Vec<f64> {
+    let floor = compile(lab, "floor");
+    cases.insert(0, case("floor", None, move |_| (lab.command(&floor), "x".repeat(600))));
+    let mut samples = vec![Vec::new(); cases.len()];
+    let mut order: Vec<usize> = (0..cases.len()).collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..rounds {
+        random.shuffle(&mut order);
+        for &index in &order {
+            if round % cases[index].every == 0 {
+                let (mut command, input) = (cases[index].prepare)(round);
+                samples[index].push(time(&mut command, &input));
+            }
+        }
+    }
+    println!("| Case | Median ms | x floor | Target | p99 ms | Peak MiB |\n|---|---|---|---|---|---|");
+    let medians: Vec<f64> = samples.iter().map(|samples| percentile(samples, 50)).collect();
+    for ((case, samples), median) in cases.iter_mut().zip(&samples).zip(&medians) {
+        let (command, input) = (case.prepare)(rounds);
+        let (ratio, slow, memory) =
+            (median / medians[0], percentile(samples, 99), peak(lab, &command, &input));
+        let target = case.target.map(|target| verdict(ratio, target)).unwrap_or_default();
+        println!("| {} | {median:.2} | {ratio:.2} | {target} | {slow:.2} | {memory:.1} |", case.name);
+    }
+    medians[1..].to_vec()
+}

@@ -1,0 +1,97 @@
+//! Real Claude Code clients in one checkout.
+
+use serde_json::json;
+
+use super::model::{Gate, Step, write};
+use super::{Running, WORKER, claude, connect};
+use crate::support::{Lab, Ran, assert_has, project_root};
+
+#[test]
+fn both_plugins_pass_strict_validation() {
+    let lab = Lab::new();
+    connect(&lab);
+    for plugin in ["maestro-worker", "maestro-orchestrator"] {
+        Ran::of(
+            lab.command("claude")
+                .args(["plugin", "validate", "--strict"])
+                .arg(project_root().join("plugins").join(plugin)),
+            b"",
+        )
+        .ok();
+    }
+}
+
+#[test]
+fn the_second_client_is_denied_until_the_first_is_killed() {
+    let lab = Lab::new();
+    let (model, gate, file) = (connect(&lab), Gate::default(), lab.repo.join("new.txt"));
+    model.script("first job", [write(file.clone(), "first\n"), Step::Wait(gate.clone())]);
+    model.script("second job", [write(file.clone(), "second\n")]);
+    model.script("third job", [write(file, "third\n")]);
+    let first = Running::start(&mut claude(&lab, "first job", WORKER));
+    gate.reached();
+    Ran::of(&mut claude(&lab, "second job", WORKER), b"").ok();
+    assert_has(
+        &model.seen("second job"),
+        &["a1 (task: \"first job\") holds new.txt", "new.txt has uncommitted work by a1"],
+    );
+    assert_eq!(lab.get("new.txt"), "first\n");
+    assert!(!model.seen("first job").contains("Maestro: "));
+
+    drop(first);
+    Ran::of(&mut claude(&lab, "third job", WORKER), b"").ok();
+    assert_has(&model.seen("third job"), &["left by a1"]);
+    assert_eq!((lab.get("new.txt").as_str(), lab.logged("fault")), ("third\n", vec![]));
+    gate.open();
+}
+
+#[test]
+fn sibling_subagents_block_each_other_but_not_their_parent() {
+    let lab = Lab::new();
+    let (model, file) = (connect(&lab), lab.repo.join("new.txt"));
+    let (elder, parent) = (Gate::default(), Gate::default());
+    let delegate = |prompt: &str, background: bool| {
+        Step::Tool(
+            "Agent",
+            json!({ "description": "help", "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": background }),
+        )
+    };
+    let steps = [
+        delegate("elder job", true),
+        Step::Wait(parent.clone()),
+        delegate("younger job", false),
+        write(file.clone(), "parent\n"),
+    ];
+    model.script("parent job", steps);
+    model.script("elder job", [write(file.clone(), "elder\n"), Step::Wait(elder.clone())]);
+    model.script("younger job", [write(file, "younger\n")]);
+    let client = Running::start(&mut claude(&lab, "parent job", WORKER));
+    elder.reached();
+    parent.open();
+    crate::support::wait_until("the parent's write", || lab.get("new.txt") == "parent\n");
+    elder.open();
+    client.finish();
+    assert_has(&model.seen("younger job"), &["uncommitted work by a2 (task: \"elder job\")"]);
+    assert_eq!(lab.logged("deny").len(), 1);
+}
+
+#[test]
+fn both_plugins_at_once_have_the_effect_of_one() {
+    let lab = Lab::new();
+    let (model, other) = (connect(&lab), lab.agent("other"));
+    other.write("held.txt", "other\n").silent();
+    model
+        .script("the job", [write(lab.repo.join("new.txt"), "x\n"), write(lab.repo.join("held.txt"), "x\n")]);
+    let id = "11111111-1111-4111-8111-111111111111";
+    Ran::of(
+        claude(&lab, "the job", &["maestro-worker", "maestro-orchestrator"]).args(["--session-id", id]),
+        b"",
+    )
+    .ok();
+    let status = lab.status(id);
+    assert_eq!(
+        json!([status["role"], status["steps"], status["state"]]),
+        json!(["orchestrator", 1, "ended"])
+    );
+    assert_eq!((model.seen("the job").matches("You are a2").count(), lab.logged("deny").len()), (1, 1));
+}

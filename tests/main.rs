@@ -1,0 +1,17 @@
+//! Tests through the real binaries and real git. Those under `hosts` drive the real hosts too.
+#![expect(
+    clippy::unwrap_used,
+    unreachable_pub,
+    reason = "a test's helpers fail by panicking, and are not an interface"
+)]
+
+mod support;
+
+mod agents;
+mod bad_input;
+mod cli;
+mod config;
+mod hosts;
+mod locks;
+mod names;
+mod project;

@@ -1,0 +1,59 @@
+//! One file has one name, wherever it lies and however it is reached.
+
+use crate::support::{Lab, Session};
+
+#[test]
+fn every_spelling_of_a_path_meets_the_same_claim() {
+    let lab = Lab::new();
+    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    ada.write("src/é [x] *.rs", "ada\n").silent();
+    lab.sh("ln -s src link; ln -s 'src/é [x] *.rs' alias; ln -s app ../door");
+    for path in ["link/é [x] *.rs", "alias", "src/../src/./é [x] *.rs", "../door/src/é [x] *.rs"] {
+        bo.write(path, "bo\n").denied(&["src/é [x] *.rs"]);
+    }
+    bo.within("src").write("é [x] *.rs", "bo\n").denied(&["a1"]);
+    bo.within("../door").write("alias", "bo\n").denied(&["a1"]);
+    let stranger = Session::new(&lab, "stranger").within("..");
+    stranger.write("app/alias", "x\n").denied(&["a1"]);
+}
+
+#[test]
+fn the_same_path_in_another_checkout_earns_one_notice() {
+    let lab = Lab::new();
+    lab.git(&["worktree", "add", "-q", "../linked"]);
+    let (ada, bo) = (lab.agent("ada"), Session::new(&lab, "bo").within("../linked"));
+    ada.edit("notes.txt", "one", "ada").silent();
+    bo.edit("notes.txt", "one", "bo").told(&["a1", "notes.txt"]);
+    bo.edit("notes.txt", "bo", "bo again").silent();
+}
+
+#[test]
+fn a_submodule_is_seen_from_inside_and_from_above() {
+    let lab = Lab::new();
+    lab.sh("git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library vendor; git commit -qm vendor");
+    let (above, inside) = (lab.agent("above"), Session::new(&lab, "inside").within("vendor"));
+    above.edit("vendor/notes.txt", "one", "1").silent();
+    inside.write("notes.txt", "x\n").denied(&["a1"]);
+    lab.sh("git -C vendor commit -qam change");
+    inside.write("notes.txt", "x\n").passed();
+    above.write("notes.txt", "the outer file is another\n").silent();
+}
+
+#[test]
+fn protection_needs_neither_a_commit_nor_a_repository() {
+    for lab in [Lab::with(&[]), Lab::bare()] {
+        let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+        ada.write("src/new.txt", "ada\n").silent();
+        bo.within("src").write("new.txt", "bo\n").denied(&["a1"]);
+        assert_eq!(lab.status("ada")["files"], serde_json::json!(["src/new.txt"]));
+    }
+}
+
+#[test]
+fn claims_follow_a_repository_that_is_moved() {
+    let lab = Lab::new();
+    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    ada.write("new.txt", "ada\n").silent();
+    lab.sh("cd ..; mv app moved; mkdir app");
+    bo.within("../moved").write("new.txt", "bo\n").denied(&["a1"]);
+}

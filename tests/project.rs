@@ -1,0 +1,51 @@
+//! The repository's own shape: generated files and dependencies.
+
+use std::process::Command;
+
+use maestro_core::Role;
+use maestro_protocol::{generated_files, plugin_name};
+
+use crate::support::{Ran, project_root};
+
+#[test]
+fn generated_plugin_files_match_the_table() {
+    for &role in Role::ALL {
+        for (path, content) in generated_files(role) {
+            let committed =
+                std::fs::read_to_string(project_root().join("plugins").join(plugin_name(role)).join(path));
+            assert_eq!(
+                committed.unwrap_or_default(),
+                content,
+                "{path} has drifted; run `make install-plugins`"
+            );
+        }
+    }
+}
+
+#[test]
+fn dependencies_point_toward_core() {
+    let layer = |name: &str| match name {
+        "maestro-core" | "maestro-shell" => 0,
+        "maestro-work" | "maestro-commands" => 1,
+        "maestro-protocol" => 2,
+        // Hooks share a layer with these two, so no hook can depend on them.
+        "maestro-report" | "maestro-runs" => 3,
+        "maestro" => 4,
+        _ => 3,
+    };
+    let args = ["metadata", "--no-deps", "--offline", "--format-version", "1"];
+    let metadata = Ran::of(Command::new(env!("CARGO")).args(args), b"").json();
+    for package in metadata["packages"].as_array().unwrap() {
+        let name = package["name"].as_str().unwrap();
+        for dependency in package["dependencies"].as_array().unwrap() {
+            match dependency["name"].as_str().unwrap() {
+                "ureq" => assert_eq!(name, "maestro-report"),
+                "clap" => assert_eq!(name, "maestro"),
+                ours if ours.starts_with("maestro") => {
+                    assert!(layer(ours) < layer(name), "{name} depends on {ours}")
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+
+use maestro_core::process::{self, Limits};
+use maestro_core::{Env, Var};
+use serde_json::Value;
+
+use super::Session;
+
+pub fn project_root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+}
+
+/// Both plugins, laid out by `maestro install` from the binaries under test.
+pub fn plugins() -> &'static Path {
+    static DIR: OnceLock<PathBuf> = OnceLock::new();
+    DIR.get_or_init(|| {
+        let maestro = Path::new(env!("CARGO_BIN_EXE_maestro"));
+        let dir = maestro.with_file_name("test plugins");
+        Ran::of(Command::new(maestro).args(["install", "--dir"]).arg(&dir), b"").ok();
+        dir
+    })
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command, input: &[u8]) -> Self {
+        let output = process::run(
+            command,
+            input,
+            Limits { timeout: Some(Duration::from_secs(180)), output: usize::MAX },
+        )
+        .unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    /// The output of a command that must have succeeded.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, Some(0), "{}\n{}", self.stdout, self.stderr);
+        self.stdout
+    }
+
+    /// The error of a command that must have failed.
+    #[track_caller]
+    pub fn failure(self) -> String {
+        assert_eq!(self.code, Some(1), "{}\n{}", self.stdout, self.stderr);
+        self.stderr
+    }
+
+    #[track_caller]
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.ok()).unwrap()
+    }
+}
+
+pub struct Lab {
+    pub home: PathBuf,
+    pub repo: PathBuf,
+    env: Mutex<Vec<(String, String)>>,
+    _dir: tempfile::TempDir,
+}
+
+impl Lab {
+    /// A home with an empty project folder that is no repository.
+    pub fn bare() -> Self {
+        // Not /tmp, which Codex's sandbox leaves writable.
+        let dir = tempfile::Builder::new().prefix("maestro-test").tempdir_in("/var/tmp").unwrap();
+        let home = dir.path().canonicalize().unwrap().join("home");
+        let repo = home.join("projects/app");
+        std::fs::create_dir_all(&repo).unwrap();
+        Self { home, repo, env: Mutex::default(), _dir: dir }
+    }
+
+    /// A repository in which these files are committed.
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let lab = Self::bare();
+        lab.git(&["init", "-q", "-b", "main"]);
+        files.iter().for_each(|(path, content)| lab.put(path, content));
+        if !files.is_empty() {
+            lab.commit_all();
+        }
+        lab
+    }
+
+    pub fn new() -> Self {
+        Self::with(&[("notes.txt", "one\ntwo\nthree\nfour\nfive\n"), ("src/lib.rs", "mod a;\n")])
+    }
+
+    /// Sets a variable for everything that is started from now on.
+    pub fn set(&self, name: &str, value: impl ToString) {
+        self.env.lock().unwrap().push((name.to_owned(), value.to_string()));
+    }
+
+    /// A command in the repository, with none of this machine's environment but its PATH.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        let path = format!(
+            "{}:{}",
+            plugins().join("maestro-worker/bin").display(),
+            Env::capture().get(Var::Path).unwrap()
+        );
+        command
+            .env_clear()
+            .current_dir(&self.repo)
+            .env("HOME", &self.home)
+            .env("PATH", path)
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        for role in ["AUTHOR", "COMMITTER"] {
+            command
+                .env(format!("GIT_{role}_NAME"), "Test")
+                .env(format!("GIT_{role}_EMAIL"), "test@example.com");
+        }
+        command.envs(self.env.lock().unwrap().iter().cloned());
+        command
+    }
+
+    #[track_caller]
+    pub fn git(&self, args: &[&str]) -> String {
+        Ran::of(self.command("git").args(args), b"").ok()
+    }
+
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        Ran::of(self.command("bash").args(["-ec", script]), b"").ok()
+    }
+
+    pub fn commit_all(&self) {
+        self.sh("git add -A; git commit -qm change");
+    }
+
+    pub fn maestro(&self, args: &[&str]) -> Ran {
+        Ran::of(self.command("maestro").args(args), b"")
+    }
+
+    pub fn put(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.repo.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+
+    #[track_caller]
+    pub fn get(&self, path: impl AsRef<Path>) -> String {
+        std::fs::read_to_string(self.repo.join(path)).unwrap()
+    }
+
+    /// Writes the user's own configuration.
+    pub fn configure(&self, toml: &str) {
+        self.put(self.home.join(".config/maestro/hooks.toml"), toml);
+    }
+
+    pub fn store(&self) -> PathBuf {
+        self.repo.join(".git/maestro")
+    }
+
+    /// A session that has started and been given a task.
+    pub fn agent(&self, id: &str) -> Session<'_> {
+        let session = Session::new(self, id);
+        session.start("startup");
+        session.prompt(&format!("the task of {id}"));
+        session
+    }
+
+    /// An agent's entry in `maestro status --json`.
+    #[track_caller]
+    pub fn status(&self, id: &str) -> Value {
+        let status = self.maestro(&["status", "--json"]).json();
+        status["agents"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|agent| agent["id"] == id)
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// The journal's entries for one event.
+    pub fn logged(&self, event: &str) -> Vec<Value> {
+        let log = self.maestro(&["log", "--json"]).ok();
+        log.lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap())
+            .filter(|entry| entry["event"] == event)
+            .collect()
+    }
+}

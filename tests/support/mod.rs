@@ -1,0 +1,29 @@
+//! A scratch home with a repository, and scripted agents that call the real hooks in it.
+
+pub mod http;
+mod lab;
+mod session;
+
+use std::time::Duration;
+
+pub use lab::{Lab, Ran, plugins, project_root};
+pub use session::{Answer, Session};
+
+/// Polls until `ready` gives a value, and fails the test if that takes a minute.
+#[track_caller]
+pub fn wait_for<T>(what: &str, ready: impl FnMut() -> Option<T>) -> T {
+    let value = maestro_core::process::poll_until(Duration::from_secs(60), Duration::from_millis(20), ready);
+    value.unwrap_or_else(|| panic!("timed out waiting for {what}"))
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut ready: impl FnMut() -> bool) {
+    wait_for(what, || ready().then_some(()));
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in:\n{text}");
+    }
+}
