@@ -11,6 +11,7 @@ mod agents;
 mod bad_input;
 mod cli;
 mod config;
+mod guard;
 mod hosts;
 mod locks;
 mod names;

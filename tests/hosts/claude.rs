@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::model::{Gate, Step, write};
+use super::model::{Gate, Step, shell, write};
 use super::{Running, WORKER, claude, connect};
 use crate::support::{Lab, Ran, assert_has, project_root};
 
@@ -94,4 +94,19 @@ fn both_plugins_at_once_have_the_effect_of_one() {
         json!(["orchestrator", 1, "ended"])
     );
     assert_eq!((model.seen("the job").matches("You are a2").count(), lab.logged("deny").len()), (1, 1));
+}
+
+#[test]
+fn one_clients_hard_reset_is_refused_while_another_has_work() {
+    let lab = Lab::new();
+    let (model, gate) = (connect(&lab), Gate::default());
+    model.script("first job", [shell("echo six >> notes.txt"), Step::Wait(gate.clone())]);
+    model.script("second job", [shell("git reset --hard")]);
+    let first = Running::start(&mut claude(&lab, "first job", WORKER));
+    gate.reached();
+    Ran::of(&mut claude(&lab, "second job", WORKER), b"").ok();
+    gate.open();
+    first.finish();
+    assert_has(&model.seen("second job"), &["would discard other agents' uncommitted work: notes.txt by a1"]);
+    assert!(lab.get("notes.txt").ends_with("six\n"));
 }

@@ -41,6 +41,10 @@ pub fn write(path: std::path::PathBuf, content: &str) -> Step {
     Step::Tool("Write", json!({ "file_path": path, "content": content }))
 }
 
+pub fn shell(command: &str) -> Step {
+    Step::Tool("Bash", json!({ "command": command }))
+}
+
 struct Script {
     cue: String,
     steps: Vec<Step>,

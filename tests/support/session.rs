@@ -211,6 +211,25 @@ impl<'a> Session<'a> {
         self.perform(&Self::call("Read", json!({ "file_path": self.cwd.join(path) })), || ())
     }
 
+    pub fn shell_call(command: &str) -> Value {
+        Self::call("Bash", json!({ "command": command }))
+    }
+
+    /// What `pre-tool` says of a command, which is never run.
+    #[track_caller]
+    pub fn propose(&self, command: &str) -> Answer {
+        let call = Self::shell_call(command);
+        self.pre(&call).and(self.batch(&call))
+    }
+
+    /// A command that is really run, if it passes.
+    #[track_caller]
+    pub fn sh(&self, command: &str) -> Answer {
+        self.perform(&Self::shell_call(command), || {
+            Ran::of(self.lab.command("bash").current_dir(&self.cwd).args(["-ec", command]), b"").ok();
+        })
+    }
+
     /// A call that touches nothing, for collecting notices.
     #[track_caller]
     pub fn look(&self) -> Answer {

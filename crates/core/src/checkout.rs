@@ -131,6 +131,12 @@ impl Checkout {
         Some(read_line(&self.git_dir()?.join("HEAD"))?.strip_prefix("ref: refs/heads/")?.to_owned())
     }
 
+    /// Whether a merge, a rebase or the like waits to be finished or aborted.
+    pub fn is_midway(&self) -> bool {
+        let marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+        self.git_dir().is_some_and(|dir| marks.iter().any(|mark| dir.join(mark).exists()))
+    }
+
     /// The commit at HEAD, if plain ref files tell it. `None` means "ask git".
     pub fn head(&self) -> Option<String> {
         let git = self.git.as_ref()?;
@@ -180,7 +186,17 @@ impl RepoFile {
 
     /// Whether it is one of git's own files, or ours, rather than somebody's work.
     pub fn is_internal(&self) -> bool {
-        self.path.split('/').any(|part| part == ".git")
+        self.is_message() || self.is_run_output() || self.path.split('/').any(|part| part == ".git")
+    }
+
+    /// Whether writing it sends a message.
+    pub fn is_message(&self) -> bool {
+        let folder = Path::new(&self.path).parent().unwrap_or(Path::new(""));
+        folder.ends_with(".maestro/messages") || folder.ends_with(".maos/messages")
+    }
+
+    pub fn is_run_output(&self) -> bool {
+        Path::new(&self.path).ancestors().any(|folder| folder.ends_with(".maestro/runs"))
     }
 
     /// Its name for a reader who works in `root`.

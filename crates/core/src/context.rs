@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::{Checkout, Config, Env, Result, Store};
 
@@ -19,10 +19,29 @@ impl Context {
     }
 
     pub fn open(env: Env, folder: &Path) -> Result<Self> {
+        Self::with(env, folder, Store::at)
+    }
+
+    /// [`crate::fs::resolve`], at no cost for the checkout's root.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        if path == self.checkout.root { self.checkout.root.clone() } else { crate::fs::resolve(path) }
+    }
+
+    /// For looking only: nothing is written to the store.
+    pub fn dry(env: Env, folder: &Path) -> Result<Self> {
+        Self::with(env, folder, Store::dry)
+    }
+
+    /// The same kind of context, around another folder.
+    pub fn at(&self, folder: &Path) -> Result<Self> {
+        Self::with(self.env.clone(), folder, if self.store.is_dry() { Store::dry } else { Store::at })
+    }
+
+    fn with(env: Env, folder: &Path, store: fn(PathBuf) -> Result<Store>) -> Result<Self> {
         let checkout = Checkout::discover(folder);
         Ok(Self {
             config: Config::load(&checkout, &env, None),
-            store: Store::open(&checkout, &env)?,
+            store: store(checkout.store_dir(&env)?)?,
             checkout,
             env,
         })

@@ -130,6 +130,39 @@ fn drain(pipe: &mut Option<File>, kept: &mut Vec<u8>, limit: usize) {
     }
 }
 
+/// Starts `maestro job ARGS` in `folder`, to outlive this process and its host. `input` is its stdin.
+///
+/// The child only starts the real job and exits, because a host that times a hook out kills all
+/// of that hook's descendants.
+pub fn detach(folder: &Path, args: &[&str], input: &[u8]) -> Result<()> {
+    let mut command = Command::new(maestro_path()?);
+    command
+        .arg("detach")
+        .args(args)
+        .current_dir(folder)
+        .process_group(0)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    let mut child = spawn(command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() }))?;
+    child
+        .stdin
+        .take()
+        .map_or(Ok(()), |mut pipe| pipe.write_all(input))
+        .at("hand a job to", Path::new(command.get_program()))
+}
+
+/// The second half of [`detach`].
+pub fn start_job(args: &[String]) -> Result<()> {
+    // The job leads no group, so it can leave the host's session by itself.
+    spawn(Command::new(maestro_path()?).arg("job").args(args)).map(drop)
+}
+
+/// Leaves the session, and with it the terminal, that this process was started in.
+pub fn leave_session() {
+    // It fails only for a job that was started by hand, which may as well stay.
+    let _ = rustix::process::setsid();
+}
+
 /// The `maestro` command that was installed beside this program.
 pub fn maestro_path() -> Result<PathBuf> {
     Ok(std::env::current_exe().at("find", Path::new("this program"))?.with_file_name("maestro"))

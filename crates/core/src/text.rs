@@ -16,6 +16,11 @@ pub fn plain(text: &str) -> String {
     line
 }
 
+/// A path, safe to show.
+pub fn path(path: &std::path::Path) -> String {
+    plain(&path.to_string_lossy())
+}
+
 /// Like [`plain`], but keeps line breaks and tabs.
 pub fn plain_lines(text: &str) -> String {
     let line = |line: &str| line.split('\t').map(plain).collect::<Vec<_>>().join("\t");
@@ -68,6 +73,17 @@ pub fn span(duration: Duration) -> String {
         seconds @ ..86_400 => format!("{}h", seconds / 3600),
         seconds => format!("{}d", seconds / 86_400),
     }
+}
+
+/// Whether all of `text` fits a pattern in which `*` stands for anything.
+pub fn fits(pattern: &str, text: &str) -> bool {
+    let Some((first, more)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = more.rsplit_once('*').unwrap_or(("", more));
+    let skip = |rest: &'_ str, part: &str| rest.find(part).map(|at| at + part.len());
+    let between = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    between
+        .and_then(|rest| middle.split('*').try_fold(rest, |rest, part| Some(&rest[skip(rest, part)?..])))
+        .is_some()
 }
 
 /// One word for a POSIX shell.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use clap::Args;
-use maestro_core::{Agent, Context, Env, RepoFile, Var, fs, text};
+use maestro_core::{Agent, Context, Env, Mark, RepoFile, Var, fs, text};
 
 pub(crate) fn folder() -> Result<PathBuf> {
     std::env::current_dir().context("cannot tell the current folder; change to one that exists")
@@ -48,6 +48,30 @@ pub(crate) fn find_agent(cx: &Context, name: &str) -> Result<Agent> {
     }
 }
 
+/// The agent that `pre-tool` saw issue this command. A subagent's environment equals its parent's.
+fn issuer(cx: &Context) -> Result<Option<Agent>> {
+    let this = Mark::Runs(std::env::args().nth(1).unwrap_or_default());
+    let sessions: Vec<&str> =
+        [Var::CodexThread, Var::ClaudeSession].into_iter().filter_map(|var| cx.env.get(var)).collect();
+    let issued = |agent: &Agent| {
+        let calls = agent.calls.iter().filter(|call| {
+            call.marks.contains(&this) && maestro_work::is_running(agent, call, &cx.config.settings)
+        });
+        calls.map(|call| call.started).max()
+    };
+    let may_be = |agent: &Agent| {
+        sessions.is_empty()
+            || sessions.contains(&agent.session().as_str())
+            || sessions.contains(&agent.id.as_str())
+    };
+    Ok(cx
+        .store
+        .living()?
+        .into_iter()
+        .filter(|agent| may_be(agent) && issued(agent).is_some())
+        .max_by_key(issued))
+}
+
 #[derive(Args)]
 pub(crate) struct Acting {
     /// Act for this agent: its name, its id, or the start of its id
@@ -61,12 +85,22 @@ impl Acting {
         if let Some(name) = self.agent.as_deref().or(cx.env.get(Var::Agent)) {
             return find_agent(cx, name).map(Some);
         }
+        if let Some(agent) = issuer(cx)? {
+            return Ok(Some(agent));
+        }
         let sessions = [Var::CodexThread, Var::ClaudeSession].into_iter().filter_map(|var| cx.env.get(var));
         let known = sessions
             .filter_map(|id| cx.store.load::<Agent>(id).transpose())
             .collect::<Result<Vec<_>, _>>()?;
         // Where one host runs inside another, both variables are set, and the inner session is the younger.
         Ok(known.into_iter().max_by_key(|agent| agent.started))
+    }
+
+    /// For a person in a terminal, an agent with no name and no work.
+    pub(crate) fn or_person(&self, cx: &Context) -> Result<Agent> {
+        Ok(self
+            .agent(cx)?
+            .unwrap_or_else(|| Agent { checkout: cx.checkout.root.clone(), ..Agent::default() }))
     }
 
     pub(crate) fn require(&self, cx: &Context) -> Result<Agent> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 
 use crate::caller::{self, Acting};
-use crate::{config, doctor, install, log, release, status};
+use crate::{config, doctor, guard, install, jobs, log, release, status};
 
 /// Keeps coding agents in one repository from losing or committing each other's work.
 #[derive(Parser)]
@@ -39,6 +39,22 @@ enum Command {
         #[command(flatten)]
         acting: Acting,
     },
+    /// Show what the guard would say of a shell command, and why, without running it
+    #[command(after_help = "Example:\n  maestro explain 'git reset --hard'")]
+    Explain {
+        /// The command line, in quotes
+        command: String,
+        #[command(flatten)]
+        acting: Acting,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Let one refused call through, once
+    #[command(after_help = "Example:\n  maestro allow 3fa81c07")]
+    Allow {
+        /// The id at the end of the refusal
+        id: String,
+    },
     /// Show every setting, and where it comes from
     #[command(after_help = "Example:\n  maestro config")]
     Config(Format),
@@ -55,6 +71,13 @@ enum Command {
     /// Lay out both plugins
     #[command(after_help = "Example:\n  maestro install --dir ~/maestro-plugins")]
     Install(install::Options),
+    #[command(hide = true)]
+    Detach {
+        #[arg(allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+    #[command(hide = true, subcommand)]
+    Job(jobs::Job),
 }
 
 impl Cli {
@@ -64,6 +87,10 @@ impl Cli {
             Command::Status(format) => status::show(&here()?, format),
             Command::Log(options) => log::show(&here()?, &options),
             Command::Release { paths, acting } => release::release(&here()?, &acting, &paths),
+            Command::Explain { command, acting, format } => guard::explain(&command, &acting, format),
+            Command::Allow { id } => guard::allow(&here()?, &id),
+            Command::Detach { args } => Ok(maestro_core::process::start_job(&args)?),
+            Command::Job(job) => job.run(&here()?),
             Command::Config(format) => config::show(format),
             Command::Trust { yes } => config::trust(yes),
             Command::Doctor(options) => doctor::run(&options),

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
+pub(crate) use maestro_core::text::path as shown;
 
 /// Prints a line, and returns from the caller if stdout is closed.
 macro_rules! say {
@@ -34,9 +35,4 @@ pub(crate) fn warn(text: impl Display) -> String {
 
 pub(crate) fn bad(text: impl Display) -> String {
     paint(AnsiColor::Red.on_default().bold(), text)
-}
-
-/// A path, safe to show.
-pub(crate) fn shown(path: &std::path::Path) -> String {
-    maestro_core::text::plain(&path.to_string_lossy())
 }

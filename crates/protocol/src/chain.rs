@@ -4,10 +4,10 @@
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use maestro_core::{Config, Problem, Role, nearest, text};
+use maestro_core::{Agent, Config, Context, Problem, Role, nearest, text};
 use serde_json::Value;
 
-use crate::{Hook, Invocation};
+use crate::{Event, Hook, Invocation};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -26,11 +26,16 @@ pub struct Refusal {
     pub reason: String,
     /// The user may still approve it.
     pub asks: bool,
+    /// For `maestro allow`. A turn that is held open has none.
+    pub(crate) id: Option<String>,
 }
 
 impl Refusal {
     pub(crate) fn message(&self) -> String {
-        format!("Maestro: {}", text::cut(&self.reason, 6000))
+        let way_out = self.id.as_ref().map(|id| {
+            format!("\nIf it is meant, the user can let exactly this through once: maestro allow {id}")
+        });
+        format!("Maestro: {}{}", text::cut(&self.reason, 6000), way_out.unwrap_or_default())
     }
 }
 
@@ -124,11 +129,17 @@ pub(crate) fn unknown_rules<H: Handler>(config: &Config) -> Vec<Problem> {
     named.filter(|name| !known().any(|rule| rule == *name)).map(problem).collect()
 }
 
+/// What the rules would say of an event. In a dry context this changes nothing.
+pub fn rehearse<H: Handler>(cx: &'static Context, agent: Agent, event: Event) -> Result<Outcome> {
+    run::<H>(&mut Invocation::new(cx, H::HOOK, event, agent))
+}
+
 /// Runs the chain and concludes it.
 pub(crate) fn run<H: Handler>(invocation: &mut Invocation) -> Result<Outcome> {
     let rules = ordered::<H>(&invocation.cx.config);
     // A rule modifies once; then the chain starts over without it, so that no guard misses the new input.
     let mut spent: Vec<&str> = Vec::new();
+    let mut allowed = false;
     'chain: for _ in 0..100 {
         invocation.start_over();
         let mut handler = H::begin(invocation)?;
@@ -144,7 +155,18 @@ pub(crate) fn run<H: Handler>(invocation: &mut Invocation) -> Result<Outcome> {
                 Verdict::Pass
             });
             invocation.trace(rule.name, &verdict, start.elapsed());
-            let refusal = |reason: String, asks: bool| Refusal { rule: rule.name.to_owned(), reason, asks };
+            if matches!(verdict, Verdict::Ask(_) | Verdict::Deny(_)) {
+                allowed = allowed || invocation.take_allowance()?;
+                if allowed {
+                    continue;
+                }
+            }
+            let refusal = |reason: String, asks: bool| Refusal {
+                rule: rule.name.to_owned(),
+                reason,
+                asks,
+                id: invocation.refusal_id(),
+            };
             match verdict {
                 Verdict::Pass => {}
                 Verdict::Modify(input) => {

@@ -98,6 +98,34 @@ pub struct FileEdit {
 }
 
 impl Event {
+    /// The event that would come before `agent` runs a shell command.
+    pub fn before_command(agent: &AgentId, cwd: PathBuf, command: &str) -> Self {
+        let input = serde_json::json!({ "command": command });
+        let call = ToolCall {
+            id: String::new(),
+            name: "Bash".to_owned(),
+            input,
+            action: Action::Shell(command.to_owned()),
+        };
+        let (host, name) = (Host::default(), "PreToolUse".to_owned());
+        Self {
+            host,
+            name,
+            session: agent.clone(),
+            subagent: None,
+            cwd,
+            transcript: None,
+            kind: Kind::PreTool(call),
+        }
+    }
+
+    /// The shell tool's input with a time limit, unless it has one as short or the host has none to set.
+    pub fn with_time_limit(&self, limit: std::time::Duration) -> Option<Value> {
+        self.command()
+            .and(self.call())
+            .and_then(|call| crate::wire::with_time_limit(self.host, &call.input, limit))
+    }
+
     pub fn agent(&self) -> &AgentId {
         self.subagent.as_ref().map_or(&self.session, |(id, _)| id)
     }

@@ -1,6 +1,7 @@
 //! The way of a call through a hook: stdin, a host-neutral event, the rule chain, a decision, and
 //! the host's JSON. Also the table from which the plugins' hook files are made.
 
+mod allowance;
 mod arrival;
 mod chain;
 mod event;
@@ -12,7 +13,7 @@ mod runner;
 mod table;
 mod wire;
 
-pub use chain::{Handler, Outcome, Refusal, Rule, Verdict};
+pub use chain::{Handler, Outcome, Refusal, Rule, Verdict, rehearse};
 pub use event::{Action, Event, FileEdit, Kind, Pause, Source, ToolCall};
 pub use invocation::Invocation;
 pub use runner::main;

@@ -180,7 +180,7 @@ fn wrap_up<H: Handler>(
         if let Some(file) = invocation.event.edits().first().and_then(|edit| cx.checkout.locate(&edit.path)) {
             entry = entry.file(&file);
         }
-        cx.store.record(&Entry { rule: Some(refusal.rule.clone()), ..entry })?;
+        cx.store.record(&Entry { rule: Some(refusal.rule.clone()), id: refusal.id.clone(), ..entry })?;
     }
     let texts = notices::deliver(invocation, reaches_agent)?;
     if start.elapsed() > Duration::from_millis(cx.config.settings.timeout_ms) {

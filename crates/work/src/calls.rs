@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, Author, Call, CallKind, Context, Settings, Timestamp, fs};
+use maestro_core::{Agent, Author, Call, CallKind, Context, Mark, Settings, Timestamp, fs};
 
 use crate::tracked::Tracked;
 
@@ -35,20 +35,15 @@ pub enum Ending {
 }
 
 /// Saves what the calls left in their files, and unlocks those.
-pub fn end_calls<'a>(
-    cx: &Context,
-    agent: &Agent,
-    calls: impl IntoIterator<Item = &'a Call>,
-    ending: Ending,
-) -> Result<()> {
-    let paths = calls.into_iter().flat_map(|call| &call.files);
+pub fn end_calls(cx: &Context, agent: &Agent, calls: &[Call], ending: Ending) -> Result<()> {
+    let paths = calls.iter().flat_map(|call| &call.files);
     for file in paths.filter_map(|path| cx.checkout.locate(path)).filter(|file| !file.is_internal()) {
         Tracked::update(cx, &file, |tracked| {
             let output = tracked.record.work.output;
-            match (ending, tracked.suspect()) {
+            match (ending, tracked.proven_author()) {
                 (Ending::Unknown, _) => tracked.reconcile()?,
                 // Its lock lapsed, and the next holder's edit has landed since.
-                (Ending::Reported, proven @ Author::Agent(_)) => tracked.observe(&proven)?,
+                (Ending::Reported, Some(proven)) => tracked.observe(&proven)?,
                 (Ending::Reported, _) if tracked.is_known() => {
                     tracked.observe(&Author::Agent(agent.id.clone()))?
                 }
@@ -62,5 +57,7 @@ pub fn end_calls<'a>(
             Ok(())
         })?;
     }
-    Ok(())
+    calls.iter().try_for_each(|call| crate::marks::follow_up(cx, agent, call, ending))?;
+    let opaque: Vec<&Call> = calls.iter().filter(|call| call.marks.contains(&Mark::Opaque)).collect();
+    if opaque.is_empty() { Ok(()) } else { crate::sweep::after(cx, agent, &opaque) }
 }

@@ -1,6 +1,6 @@
 //! Keeping a file's list of claims in step with its lines.
 
-use maestro_core::{Author, Claim, Line, Run, Timestamp, Work};
+use maestro_core::{Agent, Author, Claim, Context, Line, Result, Run, Timestamp, Work};
 
 use crate::weave::owner;
 
@@ -10,6 +10,26 @@ pub(crate) fn index_of(work: &mut Work, author: &Author, now: Timestamp) -> usiz
         work.claims.push(Claim { author: author.clone(), since: now, touched: now, released: false });
         work.claims.len() - 1
     })
+}
+
+/// The claims, by index, that are not `me`'s or its kin's, each with its holder.
+pub(crate) fn foreign(cx: &Context, claims: &[Claim], me: &Agent) -> Result<Vec<(usize, Agent)>> {
+    let mut found = Vec::new();
+    for (index, claim) in
+        claims.iter().enumerate().filter(|(_, claim)| !claim.author.agents().contains(&me.id))
+    {
+        let holders = claim.author.agents().iter().filter_map(|id| cx.store.load::<Agent>(id).transpose());
+        let holders = holders.collect::<Result<Vec<_>>>()?;
+        if !holders.iter().any(|holder| holder.is_kin(me)) {
+            found.extend(holders.into_iter().min_by_key(Agent::has_finished).map(|holder| (index, holder)));
+        }
+    }
+    Ok(found)
+}
+
+/// How many lines the claim at `index` has added or removed.
+pub(crate) fn size(work: &Work, index: usize) -> usize {
+    work.runs.iter().filter(|run| owner(run.1) == Some(index)).map(|run| run.0).sum()
 }
 
 /// Drops the claims that have nothing left, and merges those with the same author.

@@ -60,7 +60,7 @@ pub fn holdings(cx: &Context) -> Result<Vec<Holding>> {
             };
             let claims = work.claims.iter().enumerate().filter(|(_, claim)| by_agent(claim));
             let mut all: Vec<Holding> =
-                claims.map(|(index, claim)| holding(claim.clone(), tracked.size_of(index))).collect();
+                claims.map(|(index, claim)| holding(claim.clone(), claims::size(work, index))).collect();
             if let Some((holder, since)) =
                 holder.filter(|(holder, _)| !all.iter().any(|one| one.is_of(&holder.id)))
             {

@@ -101,27 +101,8 @@ impl Tracked<'_> {
         Ok(self.cx.store.load(&lock.agent)?.filter(holds).map(|holder| (holder, lock.since)))
     }
 
-    /// The claims, by index, that are not `me`'s or its kin's, each with its holder.
-    pub(crate) fn foreign_claims(&self, me: &Agent) -> Result<Vec<(usize, Agent)>> {
-        let mut found = Vec::new();
-        for (index, claim) in self
-            .record
-            .work
-            .claims
-            .iter()
-            .enumerate()
-            .filter(|(_, claim)| !claim.author.agents().contains(&me.id))
-        {
-            let holders =
-                claim.author.agents().iter().filter_map(|id| self.cx.store.load::<Agent>(id).transpose());
-            let holders = holders.collect::<maestro_core::Result<Vec<_>>>()?;
-            if !holders.iter().any(|holder| holder.is_kin(me)) {
-                found.extend(
-                    holders.into_iter().min_by_key(Agent::has_finished).map(|holder| (index, holder)),
-                );
-            }
-        }
-        Ok(found)
+    fn foreign_claims(&self, me: &Agent) -> Result<Vec<(usize, Agent)>> {
+        Ok(crate::claims::foreign(self.cx, &self.record.work.claims, me)?)
     }
 
     /// What stands between `me` and this change, which leaves `result` if that is known.

@@ -1,12 +1,11 @@
 //! Bringing a file's work up to date with HEAD: lines that were committed are nobody's claim.
 
 use anyhow::Result;
-use maestro_core::{Author, Blob, Checkout, Entry, Logged, Lost, Notice, RepoFile, Timestamp, Work};
+use maestro_core::{Author, Blob, Checkout, Claim, Entry, Logged, Lost, Notice, RepoFile, Timestamp, Work};
 
 use crate::content::{Content, bytes, git_mode};
 use crate::diff::lines;
 use crate::tracked::{Texts, Tracked};
-use crate::weave::owner;
 use crate::{Git, claims};
 
 /// A file in a commit.
@@ -62,7 +61,7 @@ pub(crate) fn checked_out(file: &RepoFile, entry: &TreeEntry, like: Option<&Cont
 }
 
 /// The same work, measured from `base`.
-fn rebase(work: &mut Work, texts: &Texts, base: Option<&Content>) {
+pub(crate) fn rebase(work: &mut Work, texts: &Texts, base: Option<&Content>) {
     let outside = claims::index_of(work, &Author::Outside, Timestamp::now());
     let (old, now) = (lines(bytes(texts.base.as_ref())), lines(bytes(texts.now.as_ref())));
     work.runs = texts.weave.rebase(&old, &lines(bytes(base)), &now, outside).runs();
@@ -79,7 +78,7 @@ impl Tracked<'_> {
             let head = head(&self.file.checkout)?;
             if self.record.work.settled.as_ref().is_none_or(|(commit, _)| *commit != head) {
                 let entry = tree_entry(&self.file, &head)?;
-                self.settle_at(head, entry)?;
+                self.settle_at(head, entry, false)?;
             }
         }
         let work = &mut self.record.work;
@@ -97,10 +96,15 @@ impl Tracked<'_> {
 
     /// For a file that is first seen after it was changed: until then, it was as committed.
     pub(crate) fn start_from_head(&mut self) -> Result<()> {
-        if self.file.checkout.is_repository()
-            && let Some(entry) = tree_entry(&self.file, &head(&self.file.checkout)?)?
-        {
-            let base = checked_out(&self.file, &entry, self.content.as_ref())?;
+        if self.file.checkout.is_repository() {
+            self.start_from(tree_entry(&self.file, &head(&self.file.checkout)?)?.as_ref())?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn start_from(&mut self, committed: Option<&TreeEntry>) -> Result<()> {
+        if let Some(entry) = committed {
+            let base = checked_out(&self.file, entry, self.content.as_ref())?;
             base.save(&self.cx.store)?;
             self.record.work =
                 Work { base: Some(base.blob.clone()), now: Some(base.blob), ..Work::default() };
@@ -108,7 +112,8 @@ impl Tracked<'_> {
         Ok(())
     }
 
-    pub(crate) fn settle_at(&mut self, head: String, entry: Option<TreeEntry>) -> Result<()> {
+    /// `listed`: `git status` has named the file, so it is not ignored.
+    pub(crate) fn settle_at(&mut self, head: String, entry: Option<TreeEntry>, listed: bool) -> Result<()> {
         let id = entry.as_ref().map(|entry| format!("{} {}", entry.mode, entry.id)).unwrap_or_default();
         let root = self.file.checkout.root.clone();
         let is_large = self.content.as_ref().is_some_and(|content| content.blob.skipped);
@@ -131,6 +136,7 @@ impl Tracked<'_> {
             };
             let work = &mut self.record.work;
             work.ignored = entry.is_none()
+                && !listed
                 && Git::new(&root, ["check-ignore", "-q", "--", &format!("./{}", self.file.path)])
                     .succeeds()?;
             // An ignored file has no committed content, so its work counts from when it was first seen.
@@ -199,8 +205,36 @@ impl Tracked<'_> {
         Ok(())
     }
 
-    /// How many lines the claim at `index` has added or removed.
-    pub(crate) fn size_of(&self, index: usize) -> usize {
-        self.record.work.runs.iter().filter(|run| owner(run.1) == Some(index)).map(|run| run.0).sum()
+    /// The claims that have lines in the index.
+    pub(crate) fn staged_claims(&mut self) -> Result<Vec<Claim>> {
+        let listed =
+            Git::new(&self.file.checkout.root, ["ls-files", "-sz"]).paths([&self.file.path]).text()?;
+        let ([mode, id, ..], Some(texts)) = (&listed.split(' ').collect::<Vec<_>>()[..], self.texts()?)
+        else {
+            return Ok(Vec::new());
+        };
+        let entry = TreeEntry { mode: (*mode).to_owned(), id: (*id).to_owned() };
+        let (work, mut unstaged) = (&self.record.work, self.record.work.clone());
+        rebase(&mut unstaged, &texts, Some(&checked_out(&self.file, &entry, texts.now.as_ref())?));
+        let shrinks = |(index, claim): &(usize, &Claim)| {
+            let left = unstaged.claims.iter().position(|other| other.author == claim.author);
+            left.is_none_or(|left| claims::size(&unstaged, left) < claims::size(work, *index))
+        };
+        Ok(work.claims.iter().enumerate().filter(shrinks).map(|(_, claim)| claim.clone()).collect())
+    }
+
+    /// Whether the file changed because HEAD moved, as it does in a pull or a switch of branch.
+    pub(crate) fn has_followed_head(&self) -> Result<bool> {
+        let checkout = &self.file.checkout;
+        if !checkout.is_repository() || !self.is_known() {
+            return Ok(false);
+        }
+        let head = head(checkout)?;
+        if self.record.work.settled.as_ref().is_some_and(|(commit, _)| *commit == head) {
+            return Ok(false);
+        }
+        let committed = tree_entry(&self.file, &head)?
+            .map(|entry| checked_out(&self.file, &entry, self.content.as_ref()));
+        Ok(committed.transpose()? == self.content)
     }
 }

@@ -59,6 +59,10 @@ impl Texts {
     }
 }
 
+pub(crate) fn stamp_of(meta: &std::fs::Metadata) -> (u64, u64, Timestamp) {
+    (meta.len(), meta.ino(), content::changed_at(meta))
+}
+
 /// The file that a record is about, unless its checkout is gone.
 pub(crate) fn file_of(record: &FileRecord, here: &Checkout) -> Option<RepoFile> {
     if here.is_repository() && record.checkout == here.id() {
@@ -83,7 +87,7 @@ impl<'a> Tracked<'a> {
             checkout: file.checkout.id(),
             root: file.checkout.root.clone(),
             path: file.path.clone(),
-            stamp: meta.zip(at_rest).map(|(meta, time)| (meta.len(), meta.ino(), time)),
+            stamp: at_rest.and(meta.as_ref().map(stamp_of)),
             ..loaded.clone().unwrap_or_default()
         };
         Ok(Self {
@@ -121,6 +125,13 @@ impl<'a> Tracked<'a> {
         self.loaded.is_some()
     }
 
+    /// Whether `agent` made the file, and all that is in it.
+    pub fn was_made_by(&self, agent: &AgentId) -> bool {
+        let work = &self.record.work;
+        let is_theirs = |claim: &maestro_core::Claim| claim.author.agents().contains(agent);
+        self.is_known() && work.base.is_none() && work.now == self.blob() && work.claims.iter().all(is_theirs)
+    }
+
     pub fn bytes(&self) -> &[u8] {
         bytes(self.content.as_ref())
     }
@@ -134,17 +145,35 @@ impl<'a> Tracked<'a> {
         if !self.is_known() {
             self.record.work = Work { base: self.blob(), now: self.blob(), ..Work::default() };
         }
-        let author = if self.record.work.now == self.blob() { Author::Outside } else { self.suspect() };
+        self.catch_up()
+    }
+
+    /// Records the way from the last known content to what is on disk.
+    pub(crate) fn catch_up(&mut self) -> Result<()> {
+        let author = match self.record.work.now == self.blob() {
+            true => Author::Outside,
+            false => match self.suspect()? {
+                Author::Inferred(_) if self.file.checkout.is_midway() || self.has_followed_head()? => {
+                    Author::Outside
+                }
+                author => author,
+            },
+        };
         self.observe(&author)
     }
 
+    /// The lock's holder, if the file is exactly as its call was going to leave it.
+    pub(crate) fn proven_author(&self) -> Option<Author> {
+        let (lock, content) = (self.record.lock.as_ref()?, self.content.as_ref()?);
+        (lock.expects.as_ref() == Some(&content.blob.object)).then(|| Author::Agent(lock.agent.clone()))
+    }
+
     /// Who is likely to have made a change that was not announced.
-    pub(crate) fn suspect(&self) -> Author {
-        let digest = self.content.as_ref().map(|content| &content.blob.object);
-        match &self.record.lock {
-            Some(lock) if lock.expects.is_some() && lock.expects.as_ref() == digest => {
-                Author::Agent(lock.agent.clone())
-            }
+    fn suspect(&self) -> Result<Author> {
+        if let Some(author) = self.proven_author() {
+            return Ok(author);
+        }
+        Ok(match &self.record.lock {
             Some(lock)
                 if lock.expects.is_none()
                     && self.changed_at.is_none_or(|time| {
@@ -153,8 +182,23 @@ impl<'a> Tracked<'a> {
             {
                 Author::Inferred(vec![lock.agent.clone()])
             }
-            _ => Author::Outside,
-        }
+            _ => {
+                // Removing a file leaves its time on the folder.
+                let folder_time = || {
+                    self.file
+                        .absolute()
+                        .ancestors()
+                        .find_map(|folder| folder.metadata().ok())
+                        .as_ref()
+                        .map(content::changed_at)
+                };
+                crate::sweep::suspects(
+                    self.cx,
+                    &self.file.checkout,
+                    self.changed_at.or_else(folder_time).unwrap_or_default(),
+                )?
+            }
+        })
     }
 
     /// Saves what is on disk. If it differs from what was last seen, `author` changed it.

@@ -221,7 +221,7 @@ impl RuleSettings {
     fn set(&mut self, field: &[&str], value: Value, trusted: bool) -> Result<(), Rejected> {
         match field {
             ["priority_override", rule] => {
-                drop(self.priority_override.insert((*rule).to_owned(), typed(value)?))
+                self.priority_override.extend([((*rule).to_owned(), typed(value)?)])
             }
             ["priority_override"] => self.priority_override.append(&mut typed(value)?),
             ["disabled"] if trusted || value == json!([]) => self.disabled = typed(value)?,

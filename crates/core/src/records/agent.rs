@@ -171,6 +171,29 @@ pub struct Call {
     /// The files that it is known to write.
     #[serde(default, skip_serializing_if = "is_default")]
     pub files: Vec<PathBuf>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub marks: Vec<Mark>,
+}
+
+/// Something about a call that matters while it runs, or when it is over.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mark {
+    /// It may write files that it does not name.
+    Opaque,
+    /// Part of it goes on in the background.
+    Outlives,
+    /// It awaits the user's answer.
+    Asking,
+    /// It may add to the stash, whose top was this commit.
+    Stashes(String),
+    /// It may leave this branch.
+    Leaves(String),
+    /// It runs this subcommand of ours.
+    Runs(String),
+    /// If it runs, the user has approved writing in this folder.
+    Approves(PathBuf),
+    Reads(PathBuf),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

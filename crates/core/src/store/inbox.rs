@@ -5,7 +5,7 @@ use crate::{Agent, AgentId, Digest, Locked, Notice, Record, Result, Store, fs};
 
 impl Store {
     pub fn notify(&self, agent: &AgentId, notice: &Notice) -> Result<()> {
-        log::append(&self.path("inbox", agent.as_str()), notice).map(drop)
+        self.write(|| log::append(&self.path("inbox", agent.as_str()), notice)).map(drop)
     }
 
     /// The notices after the agent's cursor, each with the cursor that marks it as told.
@@ -31,13 +31,14 @@ impl Locked<'_> {
         if self.was_told(agent, topic)? {
             return Ok(false);
         }
-        log::append(&self.path("told", agent.as_str()), &Digest::of(topic.as_bytes())).map(|_| true)
+        self.write(|| log::append(&self.path("told", agent.as_str()), &Digest::of(topic.as_bytes())))
+            .map(|_| true)
     }
 
     /// Removes all that is kept for one agent.
     pub fn forget(&self, agent: &AgentId) -> Result<()> {
         ["inbox", "told", Agent::FOLDER]
             .iter()
-            .try_for_each(|folder| fs::remove_optional(&self.path(folder, agent.as_str())))
+            .try_for_each(|folder| self.write(|| fs::remove_optional(&self.path(folder, agent.as_str()))))
     }
 }

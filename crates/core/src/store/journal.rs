@@ -12,7 +12,7 @@ const CURRENT: &str = "current";
 impl Store {
     pub fn record(&self, entry: &Entry) -> Result<()> {
         let path = self.path("journal", CURRENT);
-        if log::append(&path, entry)? > SEGMENT {
+        if self.write(|| log::append(&path, entry))? > SEGMENT {
             self.close_segment()?;
         }
         Ok(())
@@ -21,7 +21,7 @@ impl Store {
     pub fn close_segment(&self) -> Result<()> {
         let path = self.path("journal", CURRENT);
         let closed = path.with_file_name(format!("{:015}-{}", Timestamp::now().0, std::process::id()));
-        fs::optional(std::fs::rename(&path, closed)).at("rename", &path).map(drop)
+        self.write(|| fs::optional(std::fs::rename(&path, closed)).at("rename", &path)).map(drop)
     }
 
     /// The journal's files, oldest first.

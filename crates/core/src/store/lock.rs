@@ -17,9 +17,10 @@ pub const FORMAT: u32 = 1;
 const NAME: &str = "format";
 const DEADLINE: Duration = Duration::from_secs(2);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct LockFile {
-    file: RefCell<File>,
+    /// A dry store has none.
+    file: Option<RefCell<File>>,
     /// Guards alive in this process. Only the outermost locks and unlocks.
     depth: Cell<u32>,
     /// Once the deadline has passed, later attempts do not wait for it again.
@@ -29,12 +30,12 @@ pub(super) struct LockFile {
 
 impl LockFile {
     pub(super) fn open(dir: &Path) -> Result<Self> {
-        Ok(Self {
-            file: open_checked(dir)?.into(),
-            depth: 0.into(),
-            timed_out: false.into(),
-            damage: false.into(),
-        })
+        Ok(Self { file: Some(open_or_create(dir)?.into()), ..Self::default() })
+    }
+
+    /// Checks the format, and never locks.
+    pub(super) fn unused(dir: &Path) -> Result<Self> {
+        open_checked(dir).map(|_| Self::default())
     }
 
     pub(super) fn note_damage(&self) {
@@ -42,19 +43,25 @@ impl LockFile {
     }
 }
 
-fn open_checked(dir: &Path) -> Result<File> {
+/// `None` if the file is missing or states no format.
+fn open_checked(dir: &Path) -> Result<Option<File>> {
     let path = dir.join(NAME);
     // Read-only, so that a store that cannot be written can still be read.
-    if let Some(file) = fs::optional(File::open(&path)).at("open", &path)? {
-        let text = fs::read_at(&file, 0, 32).at("read", &path)?;
-        match String::from_utf8_lossy(&text).trim().parse() {
-            Ok(FORMAT) => return Ok(file),
-            Ok(found) if found > FORMAT => return Err(Error::NewerFormat { path: dir.to_owned(), found }),
-            _ => {}
-        }
+    let Some(file) = fs::optional(File::open(&path)).at("open", &path)? else { return Ok(None) };
+    let text = fs::read_at(&file, 0, 32).at("read", &path)?;
+    match String::from_utf8_lossy(&text).trim().parse() {
+        Ok(FORMAT) => Ok(Some(file)),
+        Ok(found) if found > FORMAT => Err(Error::NewerFormat { path: dir.to_owned(), found }),
+        _ => Ok(None),
+    }
+}
+
+fn open_or_create(dir: &Path) -> Result<File> {
+    if let Some(file) = open_checked(dir)? {
+        return Ok(file);
     }
     // Written in place: replacing the file would let two processes each lock their own.
-    let line = format!("{FORMAT}\n");
+    let (path, line) = (dir.join(NAME), format!("{FORMAT}\n"));
     let file = fs::open_private(&path, OpenOptions::new().write(true)).at("create", &path)?;
     file.write_all_at(line.as_bytes(), 0)
         .and_then(|()| file.set_len(line.len() as u64))
@@ -70,12 +77,12 @@ impl Store {
     /// Polls, because a blocking `flock` has a far worse tail and no deadline.
     pub fn lock(&self) -> Result<Locked<'_>> {
         let lock = &self.lock;
-        if lock.depth.get() == 0 {
-            if lock.file.borrow().metadata().is_ok_and(|meta| meta.nlink() == 0) {
-                lock.file.replace(open_checked(&self.dir)?);
+        if let Some(file) = lock.file.as_ref().filter(|_| lock.depth.get() == 0) {
+            if file.borrow().metadata().is_ok_and(|meta| meta.nlink() == 0) {
+                file.replace(open_or_create(&self.dir)?);
             }
             let deadline = if lock.timed_out.get() { Duration::from_millis(50) } else { DEADLINE };
-            let attempt = || match FileExt::try_lock_exclusive(&*lock.file.borrow()) {
+            let attempt = || match FileExt::try_lock_exclusive(&*file.borrow()) {
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => None,
                 outcome => Some(outcome),
             };
@@ -105,9 +112,9 @@ impl Drop for Locked<'_> {
     fn drop(&mut self) {
         let lock = &self.0.lock;
         lock.depth.set(lock.depth.get() - 1);
-        if lock.depth.get() == 0 {
+        if let Some(file) = lock.file.as_ref().filter(|_| lock.depth.get() == 0) {
             // If this fails, the lock ends with the process.
-            let _ = FileExt::unlock(&*lock.file.borrow());
+            let _ = FileExt::unlock(&*file.borrow());
         }
     }
 }

@@ -9,6 +9,8 @@ mod lock;
 mod log;
 mod objects;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -27,6 +29,8 @@ pub trait Record: Serialize + DeserializeOwned {
 pub struct Store {
     dir: PathBuf,
     lock: lock::LockFile,
+    /// Set in a dry store, which writes nothing. It has the objects that would have been saved.
+    dry: Option<RefCell<HashMap<Digest, Vec<u8>>>>,
 }
 
 impl Store {
@@ -36,7 +40,21 @@ impl Store {
     }
 
     pub fn at(dir: PathBuf) -> Result<Self> {
-        Ok(Self { lock: lock::LockFile::open(&dir)?, dir })
+        Ok(Self { lock: lock::LockFile::open(&dir)?, dir, dry: None })
+    }
+
+    /// The store at `dir`, for looking only: every change is dropped.
+    pub fn dry(dir: PathBuf) -> Result<Self> {
+        Ok(Self { lock: lock::LockFile::unused(&dir)?, dir, dry: Some(RefCell::default()) })
+    }
+
+    pub fn is_dry(&self) -> bool {
+        self.dry.is_some()
+    }
+
+    /// Every write goes through here.
+    fn write<T: Default>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.is_dry() { Ok(T::default()) } else { write() }
     }
 
     pub fn dir(&self) -> &Path {
@@ -87,9 +105,11 @@ impl Store {
         let name = path.strip_prefix(&self.dir).unwrap_or(path).to_string_lossy().replace('/', "-");
         let folder = self.dir.join("damaged");
         let aside = folder.join(format!("{name}-{}", Timestamp::now().0));
-        fs::create_private_dir(&folder)
-            .and_then(|()| fs::optional(std::fs::rename(path, &aside)))
-            .at("set aside", path)?;
+        self.write(|| {
+            fs::create_private_dir(&folder)
+                .and_then(|()| fs::optional(std::fs::rename(path, &aside)))
+                .at("set aside", path)
+        })?;
         self.lock.note_damage();
         self.record(
             &Entry::new(Logged::Fault, None)
@@ -110,11 +130,11 @@ impl Locked<'_> {
     }
 
     pub fn save<R: Record>(&self, key: impl AsRef<str>, record: &R) -> Result<()> {
-        log::supersede(&self.path(R::FOLDER, key.as_ref()), record)
+        self.write(|| log::supersede(&self.path(R::FOLDER, key.as_ref()), record))
     }
 
     pub fn remove<R: Record>(&self, key: impl AsRef<str>) -> Result<()> {
-        fs::remove_optional(&self.path(R::FOLDER, key.as_ref()))
+        self.write(|| fs::remove_optional(&self.path(R::FOLDER, key.as_ref())))
     }
 
     pub fn update<R, T>(&self, key: impl AsRef<str>, change: impl FnOnce(&mut R) -> T) -> Result<T>

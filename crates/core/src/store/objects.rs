@@ -11,6 +11,10 @@ impl Store {
 
     /// `object` is the digest of `bytes`.
     pub fn save_object(&self, object: &Digest, bytes: &[u8]) -> Result<()> {
+        if let Some(kept) = &self.dry {
+            kept.borrow_mut().insert(object.clone(), bytes.to_vec());
+            return Ok(());
+        }
         let path = self.object_path(object);
         if std::fs::read(&path).is_ok_and(|saved| saved == bytes) {
             return Ok(());
@@ -19,6 +23,9 @@ impl Store {
     }
 
     pub fn load_object(&self, object: &Digest) -> Result<Vec<u8>> {
+        if let Some(bytes) = self.dry.as_ref().and_then(|kept| kept.borrow().get(object).cloned()) {
+            return Ok(bytes);
+        }
         let path = self.object_path(object);
         match fs::read_optional(&path)? {
             Some(bytes) if Digest::of(&bytes) == *object => Ok(bytes),

@@ -1,7 +1,7 @@
 //! After a tool call: save what it wrote, free what it held, and keep the audit trail.
 
 use anyhow::Result;
-use maestro_core::{Call, CallKind, Logged, Timestamp};
+use maestro_core::{Call, CallKind, Logged, Mark, Timestamp};
 use maestro_protocol::{Action, Handler, Hook, Invocation, Kind, Rule, Verdict};
 use maestro_work::Ending;
 
@@ -56,9 +56,32 @@ fn release(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
             kind: CallKind::Edit,
             started: Timestamp::now(),
             files,
+            marks: Vec::new(),
         });
     }
+    let outlives = matches!(invocation.event.kind, Kind::PostTool { outlives: true, .. });
+    let goes_on = |call: &&Call| {
+        ids.contains(&call.id)
+            && ending == Ending::Reported
+            && (outlives || call.marks.contains(&Mark::Outlives))
+    };
+    // What it writes from here on is found by sweeps, so it holds no file.
+    let background = invocation
+        .agent
+        .calls
+        .iter()
+        .find(goes_on)
+        .filter(|call| !call.files.is_empty() || call.marks.contains(&Mark::Opaque));
+    let background = background.map(|call| Call {
+        kind: CallKind::Background,
+        files: Vec::new(),
+        marks: vec![Mark::Opaque],
+        ..call.clone()
+    });
     invocation.end_calls(|call| ids.contains(&call.id) && call.kind != CallKind::Background, ending)?;
+    if let Some(call) = background {
+        invocation.update(|agent| agent.calls.push(call));
+    }
     Ok(Verdict::Pass)
 }
 

@@ -1,7 +1,7 @@
 //! What is saved and held once the chain lets a call go ahead.
 
 use anyhow::Result;
-use maestro_core::{Call, CallKind, Digest, Lock, Timestamp, text};
+use maestro_core::{Call, CallKind, Digest, Lock, Mark, Timestamp, text};
 use maestro_protocol::{Action, Invocation, Outcome};
 use maestro_work::{Change, Ending};
 
@@ -33,7 +33,8 @@ pub(crate) fn admit(mut judged: PreTool, invocation: &mut Invocation, outcome: &
         _ => CallKind::Other,
     };
     let files = judged.writes.iter().map(|write| write.file.absolute()).collect();
-    let call = Call { id: tool.id.clone(), kind, started: now, files };
+    judged.marks.extend(outcome.refusal.is_some().then_some(Mark::Asking));
+    let call = Call { id: tool.id.clone(), kind, started: now, files, marks: judged.marks };
     let mut opened = Vec::new();
     for write in &mut judged.writes {
         let is_output = write.change == Change::Output;
@@ -51,6 +52,10 @@ pub(crate) fn admit(mut judged: PreTool, invocation: &mut Invocation, outcome: &
         opened.push(&file.tracked);
     }
     let locked = cx.store.lock()?;
+    // Another call may have taken the last slot since the rule counted them.
+    if judged.takes_slot && crate::resources::slot_holders(invocation)?.is_some() {
+        return Ok(false);
+    }
     for tracked in &opened {
         if !tracked.is_current(&locked)? {
             return Ok(false);

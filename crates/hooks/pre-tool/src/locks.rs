@@ -13,7 +13,7 @@ const LINES_SHOWN: usize = 12;
 
 pub(crate) fn check(call: &mut PreTool, invocation: &mut Invocation) -> Result<Verdict> {
     let mut reasons = Vec::new();
-    for write in &mut call.writes {
+    for write in call.writes.iter_mut().filter(|write| !write.allowed) {
         reasons.extend(check_file(write, invocation)?);
     }
     if reasons.is_empty() {

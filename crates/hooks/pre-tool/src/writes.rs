@@ -8,6 +8,8 @@ use maestro_work::{Change, Tracked};
 pub(crate) struct Write {
     pub(crate) file: RepoFile,
     pub(crate) change: Change,
+    /// The user's settings allow the command that makes it.
+    pub(crate) allowed: bool,
     opened: Option<Opened>,
 }
 
@@ -19,7 +21,7 @@ pub(crate) struct Opened {
 
 impl Write {
     pub(crate) fn new(file: RepoFile, change: Change) -> Self {
-        Self { file, change, opened: None }
+        Self { file, change, allowed: false, opened: None }
     }
 
     pub(crate) fn open(&mut self, cx: &'static Context) -> Result<&mut Opened> {

@@ -1,5 +1,7 @@
 //! When a prompt arrives: note the task, and clear up after a turn that was interrupted.
 
+mod filter;
+
 use anyhow::Result;
 use maestro_core::{CallKind, Logged, text};
 use maestro_protocol::{Handler, Hook, Invocation, Kind, Outcome, Rule, Verdict};
@@ -21,7 +23,10 @@ fn is_typed(invocation: &Invocation) -> bool {
 
 impl Handler for UserPrompt {
     const HOOK: Hook = Hook::UserPrompt;
-    const RULES: &[Rule<Self>] = &[Rule::standard("task_extraction", 100, is_typed, extract_task)];
+    const RULES: &[Rule<Self>] = &[
+        Rule::standard("task_extraction", 100, is_typed, extract_task),
+        Rule::standard("security_filter", 80, is_typed, filter::filter),
+    ];
 
     fn begin(invocation: &mut Invocation) -> Result<Self> {
         // After Esc, this is the first event that tells us that a call is over.

@@ -6,4 +6,4 @@ mod tools;
 
 pub(crate) use answer::{Decision, render};
 pub(crate) use payload::parse;
-pub(crate) use tools::action;
+pub(crate) use tools::{action, with_time_limit};

@@ -61,3 +61,14 @@ pub(crate) fn action(tool: &str, input: &Value, cwd: &Path) -> Result<Action> {
         _ => Ok(Action::Other),
     }
 }
+
+pub(crate) fn with_time_limit(
+    host: maestro_core::Host,
+    input: &Value,
+    limit: std::time::Duration,
+) -> Option<Value> {
+    let limit = u64::try_from(limit.as_millis()).ok()?;
+    let mut input = input.as_object().filter(|_| host == maestro_core::Host::Claude)?.clone();
+    let old = input.insert("timeout".to_owned(), limit.into());
+    old.and_then(|old| old.as_u64()).is_none_or(|old| old > limit).then(|| input.into())
+}

@@ -1,0 +1,51 @@
+//! Small records about a checkout or the whole repository.
+
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+use crate::{AgentId, ProcessId, Record, Timestamp};
+
+/// The user's leave for one refused call, under the refusal's id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Allowance {
+    pub granted: Timestamp,
+}
+
+impl Record for Allowance {
+    const FOLDER: &str = "allowances";
+}
+
+/// Who made the stash entry with this commit id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stasher {
+    pub agent: AgentId,
+}
+
+impl Record for Stasher {
+    const FOLDER: &str = "stashes";
+}
+
+/// One checkout's sweeps, under the checkout's id.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sweeps {
+    /// When recent commands ran that may have written anything.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub windows: Vec<Window>,
+    /// A sweep has been asked for since the last one began.
+    pub due: bool,
+    /// The process that will see to it.
+    pub sweeper: Option<ProcessId>,
+    /// When the last sweep that finished had begun.
+    pub swept: Timestamp,
+}
+
+impl Record for Sweeps {
+    const FOLDER: &str = "sweeps";
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Window {
+    pub agent: AgentId,
+    pub start: Timestamp,
+    pub end: Timestamp,
+}

@@ -1,0 +1,198 @@
+use std::path::{Component, Path, PathBuf};
+
+use super::*;
+
+/// `/app`, with `src/a.rs` and `src/b.rs`. Git is never to be asked.
+struct Small;
+
+const FILES: [&str; 2] = ["/app/src/a.rs", "/app/src/b.rs"];
+
+impl World for Small {
+    fn variable(&self, name: &str) -> Option<String> {
+        (name == "HOME").then(|| "/home".to_owned())
+    }
+
+    fn kind(&self, path: &Path) -> Option<FileKind> {
+        let file = FILES.iter().map(Path::new).find(|file| file.starts_with(path))?;
+        Some(if file == path { FileKind::File } else { FileKind::Folder })
+    }
+
+    fn list(&self, folder: &Path) -> Vec<(String, FileKind)> {
+        let first = |file: &&str| {
+            Some(Path::new(file).strip_prefix(folder).ok()?.iter().next()?.to_str()?.to_owned())
+        };
+        let names: std::collections::BTreeSet<String> = FILES.iter().filter_map(first).collect();
+        names.into_iter().map(|name| (name.clone(), self.kind(&folder.join(name)).unwrap())).collect()
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        path.components().fold(PathBuf::new(), |above, part| match part {
+            Component::ParentDir => above.parent().unwrap_or(&above).to_owned(),
+            _ => above.join(part),
+        })
+    }
+
+    fn git_output(&self, _: &Path, args: &[String]) -> Option<String> {
+        assert!(!args.contains(&"--cached".to_owned()), "git was asked needlessly");
+        None
+    }
+}
+
+fn analysed(command: &str) -> Result<Analysis, Unreadable> {
+    analyse(command, Path::new("/app"), &Small)
+}
+
+fn effects(command: &str) -> Vec<Effect> {
+    analysed(command)
+        .unwrap_or_else(|error| panic!("{error}: {command}"))
+        .steps
+        .into_iter()
+        .flat_map(|step| step.effects)
+        .collect()
+}
+
+fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+const HARMFUL: [&str; 7] = [
+    "rm -rf src",
+    "git reset --hard",
+    "sed -i s/a/b/ src/*.rs",
+    "echo \"it's\" > 'a b'",
+    "git -C src clean -fd",
+    "find . -name '*.rs' -delete",
+    "dd of=/dev/sda",
+];
+
+/// `@` stands for the command, and `%` for the command in quotes.
+const WRAPPERS: [&str; 24] = [
+    "( @\n)",
+    "{ @\n}",
+    "true && @",
+    "make || @",
+    "ls | { @\n}",
+    "x=$( @\n)",
+    "echo \"$( @\n)\"",
+    "if test -d x; then @\nfi",
+    "case x in a|b) @\n;; esac",
+    "while test -d x; do @\ndone",
+    "for i in 1; do @\ndone",
+    "cat <<A; cat <<'B'\n$(true)\nA\n)\"\nB\n@",
+    "diff <( @\n) x",
+    "# comment's\n@",
+    "bash -c %",
+    "sudo -u root sh -ec %",
+    "env -u A B=1 timeout -s KILL 5 bash -lc %",
+    "nohup nice -n 5 bash -c %",
+    "eval %",
+    "echo % | sh",
+    "bash <<< %",
+    "echo 1 | xargs -n1 sh -c %",
+    "cd src && cd .. && @",
+    "command time -p zsh -c %",
+];
+
+fn wrap(form: &str, command: &str) -> String {
+    form.split_once('@').map_or_else(
+        || form.replacen('%', &quote(command), 1),
+        |(before, after)| format!("{before}{command}{after}"),
+    )
+}
+
+#[test]
+fn wrapping_a_command_keeps_its_effects() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for command in HARMFUL {
+        assert_ne!(effects(command), []);
+        for _ in 0..150 {
+            let wrapped = (0..random.usize(1..4))
+                .fold(command.to_owned(), |inner, _| wrap(WRAPPERS[random.usize(..WRAPPERS.len())], &inner));
+            assert_eq!(effects(&wrapped), effects(command), "{wrapped}");
+        }
+    }
+}
+
+#[test]
+fn quoting_a_command_as_data_removes_its_effects() {
+    let forms = [
+        "echo %",
+        "grep -e % src",
+        "cat <<'END'\n@\nEND",
+        "gh pr create --body \"$(cat <<'END'\n\" @\nEND\n)\"",
+        "x=%",
+        "wc <<< %",
+        "[[ % > x ]]",
+    ];
+    for (command, wrapper) in HARMFUL.iter().flat_map(|command| WRAPPERS.map(|wrapper| (command, wrapper))) {
+        for form in forms {
+            let data = wrap(form, &wrap(wrapper, command));
+            assert_eq!(effects(&data), [], "{data}");
+        }
+    }
+}
+
+#[test]
+fn no_input_panics_or_hangs() {
+    let tokens = "( ) (( )) $( ${ } { ` ' \" \\ \n ; ;; & | < > << <<- <( = * ? [ ]] , .. ~ $ $@ # % / é x EOF if then fi for in do done case esac \
+                  while f() f rm git find xargs eval bash -c -exec -I cd printf sed mv stash push --";
+    let tokens: Vec<&str> = tokens.split(' ').chain([" "; 30]).collect();
+    let mut random = fastrand::Rng::with_seed(4);
+    let readable = (0..30_000).filter(|_| {
+        analysed(&(0..random.usize(..14)).map(|_| tokens[random.usize(..tokens.len())]).collect::<String>())
+            .is_ok()
+    });
+    assert!(readable.count() > 3000);
+}
+
+#[test]
+fn what_is_too_large_is_given_up_with_a_reason() {
+    assert_eq!(analysed(&"x".repeat((1 << 20) + 1)), Err(Unreadable::TooLong));
+    for opener in ["( ", "(", "$(", "${a:-", "\"$(", "{ ", "if ", "f() "] {
+        assert_eq!(analysed(&opener.repeat(10_000)), Err(Unreadable::TooDeep), "{opener}");
+    }
+    let bombs = [
+        format!("a=x; {} rm $a", "a=$a$a; ".repeat(80)),
+        format!(
+            "{} rm $a$b$c$d$e; {}",
+            ["a", "b", "c", "d", "e"].map(|name| format!("for {name} in {{1..99}}; do ")).concat(),
+            "done; ".repeat(5)
+        ),
+        format!("{} rm x", "sudo ".repeat(100_000)),
+        "a='eval $a'; eval $a".to_owned(),
+    ];
+    for bomb in bombs {
+        assert!(analysed(&bomb).unwrap().cut_short, "{bomb:.40}");
+    }
+}
+
+#[test]
+fn a_fork_bomb_is_told_from_a_function_that_ends() {
+    assert!(effects(":(){ :|:& };:").contains(&Effect::ForkBomb));
+    assert_eq!(effects("f() { ls | wc -l; test -d x && f; }; f"), []);
+}
+
+#[test]
+fn a_failed_cd_is_followed_as_the_shell_would() {
+    assert_eq!(effects("cd gone; rm -r *"), [Effect::Remove("/app/src".into())]);
+    for harmless in [
+        "cd gone && rm -r *",
+        "cd gone || exit; rm -r *",
+        "set -e; cd gone; rm -r *",
+        "cd \"$(unknown)\"; rm -r *",
+    ] {
+        assert_eq!(effects(harmless), [], "{harmless}");
+    }
+}
+
+#[test]
+fn reading_commands_cause_no_sweep_and_no_question_to_git() {
+    for command in [
+        "git diff --cached --name-only | xargs wc -l",
+        "for f in $(git diff --cached --name-only); do wc $f; done",
+        "ls | head",
+    ] {
+        assert!(!analysed(command).unwrap().opaque, "{command}");
+    }
+    assert!(analysed("cargo fmt").unwrap().opaque);
+}

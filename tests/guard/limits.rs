@@ -1,0 +1,82 @@
+//! Permissions, resources and the prompt filter.
+
+use serde_json::json;
+
+use crate::support::{Lab, Session};
+
+#[test]
+fn an_edit_outside_is_asked_about_once_for_each_folder() {
+    let lab = Lab::new();
+    lab.put("../../notes/a", "");
+    lab.sh("ln -s ../../notes link");
+    let agent = lab.agent("solo");
+    let call = agent.write_call("link/a", "x");
+    agent.propose("echo x >> link/a").silent();
+    agent.write("link/a", "x").refused("ask", &["outside this checkout"]);
+    agent.pre(&call).refused("ask", &[]);
+    agent.post(&call);
+    agent.write("link/b", "x").silent();
+    agent.write("../../other/b", "x").refused("ask", &[]);
+    agent.write("../../.claude/plans/plan.md", "x").silent();
+
+    lab.configure("[security]\nworkspace_only = true\nallow_paths = ['~/other']");
+    agent.propose("echo x >> link/a").denied(&["workspace_only"]);
+    agent.write("../../other/b", "x").silent();
+    agent.propose("make > /tmp/log 2>/dev/null").silent();
+}
+
+#[test]
+fn an_agent_in_a_linked_checkout_is_asked_before_it_writes_in_another() {
+    let lab = Lab::new();
+    lab.git(&["worktree", "add", "-q", "../side"]);
+    let agent = Session::new(&lab, "solo").within("../side");
+    agent.write("../app/notes.txt", "x").refused("ask", &["another checkout"]);
+    agent.propose("cp notes.txt ../app/").refused("ask", &["another checkout"]);
+}
+
+#[test]
+fn sensitive_files_earn_one_warning_and_our_own_a_question() {
+    let lab = Lab::new();
+    let agent = lab.agent("solo");
+    agent.write(".env", "A=1").told(&[".env is a sensitive file"]);
+    agent.write(".env", "A=2").silent();
+    agent.write(".env.example", "A=").silent();
+    agent.propose("echo x >> ~/.ssh/config").told(&["sensitive"]);
+    agent.write(".maestro/hooks.toml", "").refused("ask", &["own configuration"]);
+    for command in [
+        "rm -rf .git/maestro",
+        "maestro trust --yes",
+        "sh -c 'maestro allow 1'",
+        "touch ~/.config/maestro/hooks.toml",
+    ] {
+        agent.propose(command).refused("ask", &[]);
+    }
+}
+
+#[test]
+fn size_time_and_slots_are_limited() {
+    let lab = Lab::new();
+    lab.configure(
+        "[security]\nmax_file_bytes = 30\ncommand_timeout_seconds = 9\nmax_concurrent_operations = 1",
+    );
+    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    ada.write("big", &"x".repeat(31)).denied(&["31 bytes"]);
+    let call = Session::shell_call("sleep 100");
+    assert_eq!(ada.pre(&call).passed().input, json!({ "command": "sleep 100", "timeout": 9000 }));
+    bo.write("new", "x").denied(&["in use, by a1"]);
+    bo.read("notes.txt").silent();
+    ada.kill();
+    bo.write("new", "x").silent();
+    bo.pre(&Session::call("Bash", json!({ "command": "ls", "timeout": 500 }))).silent();
+}
+
+#[test]
+fn a_credential_is_held_back_once_and_never_stored() {
+    let lab = Lab::new();
+    lab.configure("[security]\nblocked_prompts = ['drop\\s+table']");
+    let (agent, token) = (lab.agent("solo"), format!("ghp_{}", "aB3dE5gH7".repeat(4)));
+    agent.prompt(&format!("use {token}")).refused("block", &["a GitHub token"]);
+    agent.prompt(&format!("use {token}")).silent();
+    agent.prompt("DROP  TABLE users").refused("block", &["blocked_prompts"]);
+    assert_eq!(lab.sh(&format!("grep -rl {token} .git || true")), "");
+}
