@@ -80,3 +80,19 @@ fn a_credential_is_held_back_once_and_never_stored() {
     agent.prompt("DROP  TABLE users").refused("block", &["blocked_prompts"]);
     assert_eq!(lab.sh(&format!("grep -rl {token} .git || true")), "");
 }
+
+#[test]
+fn a_guard_against_an_empty_variable_is_honoured_in_every_form() {
+    let lab = Lab::new();
+    let agent = lab.agent("ada");
+    for command in [
+        r#"[[ -n $OUT ]] && rm -rf "$OUT"/*"#,
+        r#"test -z "$OUT" || rm -rf "$OUT"/*"#,
+        r#"if [ -d "$OUT" ]; then rm -rf "$OUT"/*; fi"#,
+        r#"if ! [ "$OUT" != "" ]; then exit 1; fi; rm -rf "$OUT"/*"#,
+    ] {
+        agent.propose(command).silent();
+    }
+    // Unquoted, the word vanishes and the test succeeds.
+    agent.propose("[ -n $OUT ] && rm -rf $OUT/*").denied(&["everything on this machine"]);
+}

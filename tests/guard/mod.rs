@@ -107,7 +107,7 @@ fn settings_allow_and_deny_commands_by_pattern() {
     let agent = lab.agent("solo");
     agent.propose("git clean -fd").silent();
     agent.propose("git clean -fd; git reset --hard").refused("ask", &[]);
-    agent.propose("cd infra && sudo terraform destroy -auto-approve").denied(&["terraform destroy*"]);
+    agent.propose("cd src && sudo terraform destroy -auto-approve").denied(&["terraform destroy*"]);
     agent.propose("echo terraform destroy").silent();
 }
 

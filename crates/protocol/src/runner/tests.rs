@@ -56,7 +56,10 @@ fn answer(command: &str, setting: (&str, &str)) -> (Value, Vec<String>) {
 }
 
 fn reason(command: &str, setting: (&str, &str)) -> Value {
-    answer(command, setting).0["permissionDecisionReason"].clone()
+    answer(command, setting).0["permissionDecisionReason"]
+        .as_str()
+        .and_then(|reason| reason.lines().next())
+        .into()
 }
 
 const DEFAULTS: (&str, &str) = ("UNRELATED", "");

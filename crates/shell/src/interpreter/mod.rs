@@ -155,7 +155,16 @@ impl<'a> Shell<'a> {
                 let start = Ran::printing(input.clone());
                 nodes.iter().fold(start, |before, node| self.forked(node, &before.output))
             }
-            Node::Negated(node) => Ran::printing(self.run(node, input).output),
+            Node::Negated(node) => {
+                let ran = self.run(node, input);
+                Ran { status: ran.status.map(|status| !status), ..ran }
+            }
+            Node::If(arms, otherwise) => self.conditional(arms, otherwise, input),
+            Node::Test(words) => {
+                let words: Vec<Vec<Piece>> = words.iter().map(|word| self.pieces(word)).collect();
+                let words: Vec<String> = words.iter().map(|pieces| self.glance(&joined(pieces))).collect();
+                Ran::silent(programs::emptiness(&words))
+            }
             Node::Subshell(node) => self.subshell(|shell| shell.run(node, input)),
             Node::Background(node) => {
                 self.analysis.outlives = true;
@@ -215,6 +224,26 @@ impl<'a> Shell<'a> {
             };
         }
         ran
+    }
+
+    fn conditional(&mut self, arms: &[(Node, Node)], otherwise: &Node, input: &Stream) -> Ran {
+        let (doubtful, mut last) = (self.scope.doubtful, otherwise);
+        for (condition, body) in arms {
+            match self.run(condition, input).status {
+                Some(false) => {}
+                Some(true) => {
+                    last = body;
+                    break;
+                }
+                None => {
+                    self.scope.doubtful = true;
+                    self.run(body, input);
+                }
+            }
+        }
+        self.run(last, input);
+        self.scope.doubtful = doubtful;
+        Ran::default()
     }
 
     /// Runs something that may not run, so that an `exit` in it ends nothing.
@@ -300,7 +329,9 @@ impl<'a> Shell<'a> {
                 argv.extend(self.fields(pieces));
             } else {
                 // Globs stay as they are, and are then nothing that could be known.
-                argv.push(self.glance(&joined(pieces)));
+                let word = self.glance(&joined(pieces));
+                let vanishes = word.is_empty() && pieces.iter().all(|piece| matches!(piece, Piece::Split(_)));
+                argv.extend((!vanishes).then_some(word));
             }
         }
         match function {

@@ -152,3 +152,18 @@ pub(super) fn realpath(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
             .and_then(Path::to_str),
     )
 }
+
+pub(super) fn test(_: &mut Shell, argv: &[String], _: &Stream) -> Ran {
+    let end = argv.len() - usize::from(argv[0] == "[" && argv.len() > 1);
+    Ran::silent(emptiness(&argv[1..end]))
+}
+
+/// The result of a test on an empty word: the usual guard before `rm -rf "$DIR"/*`.
+pub(crate) fn emptiness(words: &[String]) -> Option<bool> {
+    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["!", ..] if words.len() <= 4 => emptiness(&words[1..]).map(|result| !result),
+        [""] | ["-n" | "-d" | "-e" | "-f", ""] | ["", "!=", ""] => Some(false),
+        ["-z", ""] | ["", "=" | "==", ""] => Some(true),
+        _ => None,
+    }
+}

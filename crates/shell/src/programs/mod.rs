@@ -8,7 +8,7 @@ mod find;
 mod git;
 mod wrappers;
 
-pub(crate) use self::builtins::read_args;
+pub(crate) use self::builtins::{emptiness, read_args};
 pub(crate) use self::filters::Filter;
 pub(crate) use self::find::Search;
 use crate::interpreter::{Ran, Shell};
@@ -30,11 +30,12 @@ enum Program {
 fn lookup(path: &str) -> Option<Program> {
     use Program::*;
     Some(match base_name(path) {
-        "[" | "test" | "date" | "df" | "diff" | "cmp" | "comm" | "du" | "file" | "free" | "id" | "jq"
-        | "lsblk" | "md5sum" | "nproc" | "od" | "printenv" | "ps" | "readlink" | "rg" | "seq"
-        | "sha256sum" | "sleep" | "stat" | "tree" | "type" | "uname" | "wc" | "which" | "whoami"
-        | "history" | "column" | "hostname" | "pgrep" | "rmdir" | "wait" | "unset" | "shopt" | "umask"
-        | "break" | "continue" | "return" => ReadOnly,
+        "[" | "test" => Light(builtins::test),
+        "date" | "df" | "diff" | "cmp" | "comm" | "du" | "file" | "free" | "id" | "jq" | "lsblk"
+        | "md5sum" | "nproc" | "od" | "printenv" | "ps" | "readlink" | "rg" | "seq" | "sha256sum"
+        | "sleep" | "stat" | "tree" | "type" | "uname" | "wc" | "which" | "whoami" | "history" | "column"
+        | "hostname" | "pgrep" | "rmdir" | "wait" | "unset" | "shopt" | "umask" | "break" | "continue"
+        | "return" => ReadOnly,
 
         "true" | ":" => Light(|_, _, _| Ran::silent(Some(true))),
         "false" => Light(|_, _, _| Ran::silent(Some(false))),

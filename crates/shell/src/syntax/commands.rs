@@ -133,17 +133,16 @@ impl Parser<'_> {
                 None => drop(self.next()?),
             }
         }
-        Ok(Node::Data(words))
+        Ok(Node::Test(words))
     }
 
     fn conditional(&mut self) -> Parsed<Node> {
-        let mut parts = vec![self.list_until("then")?, self.list()?];
+        let mut arms = vec![(self.list_until("then")?, self.list()?)];
         while self.keyword("elif") {
-            parts.extend([self.list_until("then")?, self.list()?]);
+            arms.push((self.list_until("then")?, self.list()?));
         }
         self.keyword("else");
-        parts.push(self.list_until("fi")?);
-        Ok(Node::Branches(parts))
+        Ok(Node::If(arms, Box::new(self.list_until("fi")?)))
     }
 
     fn case(&mut self) -> Parsed<Node> {

@@ -32,7 +32,9 @@ pub(crate) enum Node {
     Negated(Box<Node>),
     Subshell(Box<Node>),
     Background(Box<Node>),
-    /// The conditions and bodies of an `if` or a `case`, any of which may run.
+    /// Conditions with their bodies, and then the `else`.
+    If(Vec<(Node, Node)>, Box<Node>),
+    /// The subject and the bodies of a `case`, any of which may run.
     Branches(Vec<Node>),
     For {
         name: String,
@@ -44,7 +46,9 @@ pub(crate) enum Node {
         body: Box<Node>,
     },
     Function(String, Rc<Node>),
-    /// Words that are only data, as in `[[ ]]`. Substitutions in them still run.
+    /// The words of a `[[ ]]`, without its operators.
+    Test(Vec<Word>),
+    /// Words that are only data. Substitutions in them still run.
     Data(Vec<Word>),
     Redirected(Box<Node>, Vec<Redirect>),
 }
