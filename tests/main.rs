@@ -16,3 +16,4 @@ mod hosts;
 mod locks;
 mod names;
 mod project;
+mod work;

@@ -110,3 +110,29 @@ fn one_clients_hard_reset_is_refused_while_another_has_work() {
     assert_has(&model.seen("second job"), &["would discard other agents' uncommitted work: notes.txt by a1"]);
     assert!(lab.get("notes.txt").ends_with("six\n"));
 }
+
+#[test]
+fn two_clients_edit_one_file_and_each_commits_only_its_own() {
+    let lab = Lab::with(&[("cart.py", "def total():\n    pass\n\ndef tax():\n    pass\n")]);
+    let (model, gate, file) = (connect(&lab), Gate::default(), lab.repo.join("cart.py"));
+    let edit = |name: &str| {
+        let (old, new) = (format!("{name}():\n    pass"), format!("{name}():\n    return '{name}'"));
+        [
+            Step::Tool("Read", json!({ "file_path": file })),
+            Step::Tool("Edit", json!({ "file_path": file, "old_string": old, "new_string": new })),
+        ]
+    };
+    model.script(
+        "first job",
+        edit("total").into_iter().chain([Step::Wait(gate.clone()), shell("maestro commit -m total")]),
+    );
+    model.script("second job", edit("tax").into_iter().chain([shell("maestro commit -m tax")]));
+    let first = Running::start(&mut claude(&lab, "first job", WORKER));
+    gate.reached();
+    Ran::of(&mut claude(&lab, "second job", WORKER), b"").ok();
+    gate.open();
+    first.finish();
+    let history = lab.sh("git log -2 -p -U0 --format=%s | grep -e '^t' -e '^+ '; git status --short");
+    assert_eq!(history, "total\n+    return 'total'\ntax\n+    return 'tax'\n");
+    assert_has(&model.seen("first job"), &["Changed since you read it: cart.py (by a2, lines 5)"]);
+}

@@ -3,6 +3,7 @@
 mod model;
 
 mod claude;
+mod pre_commit;
 
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};

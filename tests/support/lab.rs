@@ -184,6 +184,33 @@ impl Lab {
             .unwrap_or_default()
     }
 
+    /// A file's added lines, each after its author.
+    pub fn blame(&self, path: &str) -> Vec<String> {
+        let blame = self.maestro(&["blame", path, "--json"]).json();
+        let added = blame["lines"].as_array().unwrap().iter().filter(|line| line["removed"] == false);
+        added
+            .map(|line| format!("{} {}", line["author"].as_str().unwrap(), line["text"].as_str().unwrap()))
+            .collect()
+    }
+
+    /// The names of a file's versions, the latest first.
+    pub fn versions(&self, path: &str) -> Vec<String> {
+        let history = self.maestro(&["history", path, "--json"]).json();
+        history["versions"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|one| Some(one["version"].as_str()?.to_owned()))
+            .collect()
+    }
+
+    /// Waits until no sweep is due or running.
+    pub fn rest(&self) {
+        let store = maestro_core::Store::dry(self.store()).unwrap();
+        let is_over = |sweeps: &maestro_core::Sweeps| !sweeps.due && sweeps.sweeper.is_none();
+        super::wait_until("the sweeps to end", || store.load_all().unwrap().iter().all(is_over));
+    }
+
     /// The journal's entries for one event.
     pub fn logged(&self, event: &str) -> Vec<Value> {
         let log = self.maestro(&["log", "--json"]).ok();

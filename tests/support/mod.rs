@@ -27,3 +27,8 @@ pub fn assert_has(text: &str, parts: &[&str]) {
         assert!(text.contains(part), "expected {part:?} in:\n{text}");
     }
 }
+
+/// How often a seeded test repeats: `quick` times, or `long` times under `make soak`.
+pub fn rounds(quick: u64, long: u64) -> u64 {
+    if maestro_core::Env::capture().named("SOAK").is_some() { long } else { quick }
+}

@@ -186,13 +186,17 @@ impl RepoFile {
 
     /// Whether it is one of git's own files, or ours, rather than somebody's work.
     pub fn is_internal(&self) -> bool {
-        self.is_message() || self.is_run_output() || self.path.split('/').any(|part| part == ".git")
+        Self::is_message(Path::new(&self.path))
+            || self.is_run_output()
+            || self.path.split('/').any(|part| part == ".git")
     }
 
-    /// Whether writing it sends a message.
-    pub fn is_message(&self) -> bool {
-        let folder = Path::new(&self.path).parent().unwrap_or(Path::new(""));
-        folder.ends_with(".maestro/messages") || folder.ends_with(".maos/messages")
+    pub const MESSAGE_FOLDERS: [&str; 2] = [".maestro/messages", ".maos/messages"];
+
+    /// Whether writing to `path` sends a message.
+    pub fn is_message(path: &Path) -> bool {
+        path.parent()
+            .is_some_and(|parent| Self::MESSAGE_FOLDERS.iter().any(|folder| parent.ends_with(folder)))
     }
 
     pub fn is_run_output(&self) -> bool {

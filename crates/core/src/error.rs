@@ -15,6 +15,10 @@ pub enum Error {
     Damaged(PathBuf),
     #[error("there is no folder for state outside a repository; set HOME or XDG_STATE_HOME")]
     NoHome,
+    #[error("there is no agent `{0}` here; `maestro status` lists them")]
+    NoAgent(String),
+    #[error("`{0}` could be {1}; use one of those names")]
+    WhichAgent(String, String),
 }
 
 fn remedy(cause: &io::Error) -> &'static str {

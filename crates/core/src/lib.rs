@@ -28,5 +28,5 @@ pub use records::entry::{Entry, Logged};
 pub use records::file::{Author, Blob, Claim, FileRecord, Line, Lock, Lost, Reader, Readers, Run, Work};
 pub use records::notice::Notice;
 pub use records::repository::{Allowance, Stasher, Sweeps, Window};
-pub use store::{FORMAT, Locked, Record, Store};
+pub use store::{FORMAT, Locked, OnDuty, Record, Store};
 pub use time::Timestamp;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result};
 use clap::Args;
 use maestro_core::{Agent, Context, Env, Mark, RepoFile, Var, fs, text};
 
@@ -19,6 +19,18 @@ pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
     Ok(fs::resolve(&folder()?.join(path)))
 }
 
+/// Like [`resolve`], but a link to a file names the link, as it does for git.
+pub(crate) fn name_of(path: &Path) -> Result<PathBuf> {
+    let target = resolve(path)?;
+    Ok(if target.is_dir() { target } else { fs::resolve_parent(&folder()?.join(path)) })
+}
+
+pub(crate) fn file(cx: &Context, path: &Path) -> Result<RepoFile> {
+    cx.checkout
+        .locate(&name_of(path)?)
+        .with_context(|| format!("{} is no file; check the path", text::path(path)))
+}
+
 /// Whether a file is one of `paths`, or under one. No paths means all files.
 pub(crate) fn selector(paths: &[PathBuf]) -> Result<impl Fn(&RepoFile) -> bool + use<>> {
     let here = folder()?;
@@ -26,26 +38,6 @@ pub(crate) fn selector(paths: &[PathBuf]) -> Result<impl Fn(&RepoFile) -> bool +
     let names = |path: &PathBuf| [fs::resolve(&here.join(path)), fs::resolve_parent(&here.join(path))];
     let roots: Vec<PathBuf> = paths.iter().flat_map(names).collect();
     Ok(move |file: &RepoFile| roots.is_empty() || roots.iter().any(|root| file.absolute().starts_with(root)))
-}
-
-/// An agent by its id, its short name, or a unique prefix of its id.
-pub(crate) fn find_agent(cx: &Context, name: &str) -> Result<Agent> {
-    if let Some(agent) = cx.store.load(name)? {
-        return Ok(agent);
-    }
-    let all: Vec<Agent> = cx.store.load_all()?;
-    let latest =
-        all.iter().filter(|agent| agent.name == name).max_by_key(|agent| (!agent.has_finished(), agent.seen));
-    let by_prefix: Vec<&Agent> =
-        all.iter().filter(|agent| !name.is_empty() && agent.id.as_str().starts_with(name)).collect();
-    match (latest, &by_prefix[..]) {
-        (Some(agent), _) | (None, &[agent]) => Ok(agent.clone()),
-        (None, []) => bail!("there is no agent `{name}` here; `maestro status` lists them"),
-        (None, several) => bail!(
-            "`{name}` could be {}; use one of those names",
-            text::list(several.iter().map(|agent| &agent.name), 8)
-        ),
-    }
 }
 
 /// The agent that `pre-tool` saw issue this command. A subagent's environment equals its parent's.
@@ -83,7 +75,7 @@ impl Acting {
     /// The agent that the command acts for; `None` for a person in a terminal.
     pub(crate) fn agent(&self, cx: &Context) -> Result<Option<Agent>> {
         if let Some(name) = self.agent.as_deref().or(cx.env.get(Var::Agent)) {
-            return find_agent(cx, name).map(Some);
+            return Ok(Some(cx.store.find_agent(name)?));
         }
         if let Some(agent) = issuer(cx)? {
             return Ok(Some(agent));
@@ -94,6 +86,10 @@ impl Acting {
             .collect::<Result<Vec<_>, _>>()?;
         // Where one host runs inside another, both variables are set, and the inner session is the younger.
         Ok(known.into_iter().max_by_key(|agent| agent.started))
+    }
+
+    pub(crate) fn is_named(&self) -> bool {
+        self.agent.is_some()
     }
 
     /// For a person in a terminal, an agent with no name and no work.

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 
 use crate::caller::{self, Acting};
-use crate::{config, doctor, guard, install, jobs, log, release, status};
+use crate::{authorship, config, doctor, guard, install, jobs, log, messages, release, status, versions};
 
 /// Keeps coding agents in one repository from losing or committing each other's work.
 #[derive(Parser)]
@@ -31,6 +31,62 @@ enum Command {
     /// Show the journal
     #[command(after_help = "Example:\n  maestro log src/main.rs --follow")]
     Log(log::Options),
+    /// Show an agent's uncommitted lines; in a terminal, everyone's
+    #[command(after_help = "Example:\n  maestro diff --agent a3 src")]
+    Diff(authorship::DiffOptions),
+    /// Show who wrote each uncommitted line of a file
+    #[command(after_help = "Example:\n  maestro blame src/main.rs")]
+    Blame {
+        /// The file
+        path: PathBuf,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Commit your lines and nobody else's
+    #[command(after_help = "Example:\n  maestro commit -m 'Add a total to the cart'")]
+    Commit(authorship::CommitOptions),
+    /// List the saved versions, the latest first
+    #[command(after_help = "Example:\n  maestro history src/main.rs")]
+    History(versions::HistoryOptions),
+    /// Bring back uncommitted work that was lost
+    #[command(after_help = "Example:\n  maestro restore --agent a3")]
+    Restore(versions::RestoreOptions),
+    /// Send a message to another agent
+    #[command(after_help = "Example:\n  maestro send a3 'I am renaming Cart::total'")]
+    Send {
+        /// An agent, or `all`
+        #[arg(value_name = "AGENT")]
+        to: String,
+        /// The message
+        #[arg(required = true)]
+        text: Vec<String>,
+        #[command(flatten)]
+        acting: Acting,
+    },
+    /// Show your messages, and whether those that you sent have been delivered
+    #[command(after_help = "Example:\n  maestro inbox")]
+    Inbox {
+        #[command(flatten)]
+        acting: Acting,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Take over the uncommitted work of an agent that has ended
+    #[command(after_help = "Example:\n  maestro adopt a2")]
+    Adopt {
+        /// The agent that left the work
+        #[arg(value_name = "AGENT")]
+        from: String,
+        #[command(flatten)]
+        acting: Acting,
+    },
+    /// Prune old versions and journal
+    #[command(after_help = "Example:\n  maestro gc")]
+    Gc {
+        /// Also give up work that vanished and was never restored
+        #[arg(long)]
+        lost: bool,
+    },
     /// Give up protection of your files, or only of these
     #[command(after_help = "Example:\n  maestro release src/main.rs --agent a3")]
     Release {
@@ -85,6 +141,15 @@ impl Cli {
         let here = caller::context;
         match self.command {
             Command::Status(format) => status::show(&here()?, format),
+            Command::Diff(options) => authorship::diff(&here()?, &options),
+            Command::Blame { path, format } => authorship::blame(&here()?, &path, format),
+            Command::Commit(options) => authorship::commit(&here()?, &options),
+            Command::History(options) => versions::history(&here()?, &options),
+            Command::Restore(options) => versions::restore(&here()?, &options),
+            Command::Gc { lost } => versions::gc(&here()?, lost),
+            Command::Send { to, text, acting } => messages::send(&here()?, &acting, to, &text),
+            Command::Inbox { acting, format } => messages::inbox(&here()?, &acting, format),
+            Command::Adopt { from, acting } => release::adopt(&here()?, &acting, &from),
             Command::Log(options) => log::show(&here()?, &options),
             Command::Release { paths, acting } => release::release(&here()?, &acting, &paths),
             Command::Explain { command, acting, format } => guard::explain(&command, &acting, format),

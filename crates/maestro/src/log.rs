@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use maestro_core::{AgentId, Author, Context, Entry, Logged, Store, text};
+use maestro_core::{AgentId, Author, Blob, Context, Entry, Logged, Store, text};
 use serde_json::{Value, json};
 
 use crate::caller;
@@ -32,7 +32,7 @@ pub(crate) struct Options {
 
 /// Whether an entry is about `path`, or a file under it.
 pub(crate) fn about(cx: &Context, path: Option<&PathBuf>) -> Result<impl Fn(&Entry) -> bool + use<>> {
-    let place = path.map(|path| caller::resolve(path)).transpose()?.map(|path| {
+    let place = path.map(|path| caller::name_of(path)).transpose()?.map(|path| {
         let checkout = maestro_core::Checkout::around(&path).unwrap_or_else(|| cx.checkout.clone());
         (checkout.id(), checkout.root, path)
     });
@@ -111,7 +111,7 @@ fn to_json(entry: &Entry, names: &mut Names) -> Value {
         ("path", entry.path.clone()),
         ("rule", entry.rule.clone()),
         ("id", entry.id.clone()),
-        ("version", entry.version.as_ref().map(|blob| blob.object.short().to_owned())),
+        ("version", entry.version.as_ref().map(Blob::version)),
         ("detail", Some(entry.detail.clone()).filter(|detail| !detail.is_empty())),
     ];
     for (key, value) in optional.into_iter().filter_map(|(key, value)| Some((key, value?))) {
@@ -133,13 +133,13 @@ fn to_line(entry: &Entry, names: &mut Names) -> String {
     };
     let path = entry.path.clone().filter(|path| !entry.detail.contains(path.as_str()));
     let version =
-        entry.author.as_ref().map(|_| entry.version.as_ref().map_or("deleted", |blob| blob.object.short()));
-    let tags = [version, entry.rule.as_deref(), entry.id.as_deref()]
+        entry.author.as_ref().map(|_| entry.version.as_ref().map_or("deleted".to_owned(), Blob::version));
+    let tags = [version.as_deref(), entry.rule.as_deref(), entry.id.as_deref()]
         .into_iter()
         .flatten()
         .map(|tag| dim(format!("[{}]", text::plain(tag))));
     let words = [path.unwrap_or_default(), entry.detail.clone()].into_iter().filter(|word| !word.is_empty());
     let words: Vec<String> = words.map(|word| text::plain(&word)).chain(tags).collect();
-    let time = entry.time.rfc3339()[..19].to_owned() + "Z";
+    let time = crate::output::clock(entry.time);
     format!("{} {} {event} {}", dim(time), bold(format!("{who:<4}")), words.join(" ")).trim_end().to_owned()
 }

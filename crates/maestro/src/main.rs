@@ -3,6 +3,7 @@
 #[macro_use]
 mod output;
 
+mod authorship;
 mod caller;
 mod cli;
 mod config;
@@ -11,8 +12,10 @@ mod guard;
 mod install;
 mod jobs;
 mod log;
+mod messages;
 mod release;
 mod status;
+mod versions;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;

@@ -36,3 +36,18 @@ pub(crate) fn warn(text: impl Display) -> String {
 pub(crate) fn bad(text: impl Display) -> String {
     paint(AnsiColor::Red.on_default().bold(), text)
 }
+
+/// One line of a diff, in its colour.
+pub(crate) fn diff_line(line: &str) -> String {
+    match line.as_bytes().first() {
+        Some(b'+') => good(line),
+        Some(b'-') => paint(AnsiColor::Red.on_default(), line),
+        Some(b'@') => dim(line),
+        _ => line.to_owned(),
+    }
+}
+
+/// To the second.
+pub(crate) fn clock(time: maestro_core::Timestamp) -> String {
+    time.rfc3339()[..19].to_owned() + "Z"
+}

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, Call, Context, Entry, Locked, Logged, Role, State, Timestamp, Var};
+use maestro_core::{Agent, Call, CallKind, Context, Entry, Locked, Logged, Role, State, Timestamp, Var};
 use maestro_work::Ending;
 use serde_json::Value;
 
@@ -90,6 +90,19 @@ impl Invocation {
         let ended = maestro_work::end_calls(self.cx, &self.agent, &over, ending);
         self.update(move |agent| agent.calls.retain(|call| !over.iter().any(|over| over.id == call.id)));
         ended
+    }
+
+    /// Asks for a sweep if a command of the agent's goes on in the background, or has just ended there.
+    pub fn sweep_behind(&self) -> Result<()> {
+        let is_due = self.is_first() && self.agent.calls.iter().any(|call| call.kind == CallKind::Background);
+        if is_due { maestro_work::request_sweep(self.cx) } else { Ok(()) }
+    }
+
+    /// Whether this is the end of a turn that we may still hold open. Hosts have no limit that holds.
+    pub fn may_hold_turn(&self) -> bool {
+        const HOLDS_BETWEEN_PROMPTS: u32 = 6;
+        matches!(self.event.kind, Kind::Stop { .. } | Kind::SubagentStop)
+            && self.agent.stops_held < HOLDS_BETWEEN_PROMPTS
     }
 
     /// Notes that the agent is at work and waits for nobody.

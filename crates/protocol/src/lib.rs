@@ -11,6 +11,7 @@ mod notices;
 mod options;
 mod runner;
 mod table;
+mod waking;
 mod wire;
 
 pub use chain::{Handler, Outcome, Refusal, Rule, Verdict, rehearse};

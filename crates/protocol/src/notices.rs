@@ -1,7 +1,7 @@
 //! Delivering what waits for an agent: once, and within the hosts' size cap.
 
 use anyhow::Result;
-use maestro_core::{Entry, Logged, Notice, text};
+use maestro_core::{Notice, text};
 
 use crate::Invocation;
 
@@ -65,14 +65,10 @@ pub(crate) fn deliver(invocation: &mut Invocation, reaches_agent: bool) -> Resul
         let (notices, cursors): (Vec<Notice>, Vec<u64>) = locked.unread(&agent)?.into_iter().unzip();
         let (text, told) = render(&notices, &agent.name, CAP - for_agent.len());
         for_agent.push_str(&text);
-        for notice in &notices[..told] {
-            if let Notice::Message { id, from, .. } = notice {
-                locked.record(&Entry {
-                    id: Some(id.clone()),
-                    ..invocation.entry(Logged::Deliver).detail(&format!("from {from}"))
-                })?;
-            }
-        }
+        notices[..told]
+            .iter()
+            .filter_map(|notice| notice.delivery(&agent.id))
+            .try_for_each(|entry| locked.record(&entry))?;
         if let Some(&cursor) = cursors[..told].last() {
             invocation.update(move |agent| agent.inbox_cursor = cursor);
         }

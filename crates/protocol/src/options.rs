@@ -12,6 +12,8 @@ pub(crate) struct Options {
     pub(crate) config: Option<PathBuf>,
     pub(crate) role: Option<Role>,
     pub(crate) host: Option<Host>,
+    /// Waits for a message, instead of running the rules.
+    pub(crate) wake: bool,
     pub(crate) help: bool,
     pub(crate) version: bool,
 }
@@ -32,6 +34,7 @@ impl Options {
                 "--host" => {
                     options.host = Some(value()?.parse().map_err(|cause| anyhow!("--host: {cause}"))?)
                 }
+                "--wake" => options.wake = true,
                 "--help" | "-h" => options.help = true,
                 "--version" | "-V" => options.version = true,
                 _ => bail!("unknown argument `{arg}`; see --help"),

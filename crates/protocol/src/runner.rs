@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
@@ -12,12 +13,12 @@ use serde_json::{Value, json};
 use crate::arrival::{Arrival, arrive};
 use crate::options::{Options, usage};
 use crate::wire::{self, Decision};
-use crate::{Event, Handler, Hook, Invocation, Kind, Outcome, chain, faults, notices};
+use crate::{Event, Handler, Hook, Invocation, Kind, Outcome, chain, faults, notices, waking};
 
 const PAYLOAD_LIMIT: u64 = 64 << 20;
 
 /// The whole of a hook binary.
-pub fn main<H: Handler>() {
+pub fn main<H: Handler>() -> ExitCode {
     // A panic is reported below, as one line.
     panic::set_hook(Box::new(|_| {}));
     let env = Env::capture();
@@ -27,6 +28,7 @@ pub fn main<H: Handler>() {
         Ok(options) if options.help || env.get(Var::HookInput).is_none() && io::stdin().is_terminal() => {
             Some(usage(H::HOOK))
         }
+        Ok(options) if options.wake => return wake(H::HOOK, &env),
         _ => fail_open(H::HOOK, &env, || {
             let payload = read_payload(&env);
             if env.is_on(Var::Disable) { Ok(None) } else { respond::<H>(&env, &options?, &payload?) }
@@ -37,6 +39,20 @@ pub fn main<H: Handler>() {
         // A host that has stopped listening needs no answer.
         let _ = writeln!(io::stdout(), "{text}");
     }
+    ExitCode::SUCCESS
+}
+
+fn wake(hook: Hook, env: &Env) -> ExitCode {
+    let woken = fail_open(hook, env, || {
+        let event = wire::parse(&read_payload(env)?, hook, None, current_folder)?;
+        let Some(event) = event.filter(|_| !env.is_on(Var::Disable)) else { return Ok(None) };
+        let cx = Context::open(env.clone(), &event.cwd)?;
+        Ok((cx.config.settings.enabled && waking::await_message(&cx, &event)?).then_some(()))
+    });
+    woken.map_or(ExitCode::SUCCESS, |()| {
+        faults::say(hook, "another agent has sent you a message");
+        ExitCode::from(2)
+    })
 }
 
 fn current_folder() -> PathBuf {
@@ -53,7 +69,7 @@ fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 /// For faults before the payload has told us where the agent is.
-fn fail_open(hook: Hook, env: &Env, work: impl FnOnce() -> Result<Option<Value>>) -> Option<Value> {
+fn fail_open<T>(hook: Hook, env: &Env, work: impl FnOnce() -> Result<Option<T>>) -> Option<T> {
     catching(work).unwrap_or_else(|error| {
         let store = Store::open(&Checkout::discover(&current_folder()), env).ok();
         faults::record(hook, store.as_ref(), env, Entry::new(Logged::Fault, None), &format!("{error:#}"));

@@ -49,7 +49,7 @@ impl Hook {
 
     /// The host events that it handles, the usual one first.
     pub(crate) fn events(self) -> impl Iterator<Item = &'static str> {
-        TABLE.iter().filter(move |row| row.hook == self).map(|row| row.event)
+        TABLE.iter().filter(move |row| row.hook == self && !row.wakes).map(|row| row.event)
     }
 }
 
@@ -59,10 +59,12 @@ struct Row {
     matcher: Option<&'static str>,
     /// In seconds. Without one the host allows ten minutes, which the user's own commands may need.
     timeout: Option<u32>,
+    /// It waits in the background for a message.
+    wakes: bool,
 }
 
 const fn row(event: &'static str, hook: Hook, timeout: Option<u32>) -> Row {
-    Row { event, hook, matcher: None, timeout }
+    Row { event, hook, matcher: None, timeout, wakes: false }
 }
 
 const TABLE: &[Row] = &[
@@ -78,6 +80,7 @@ const TABLE: &[Row] = &[
     row("PostToolUseFailure", Hook::PostTool, None),
     row("PostToolBatch", Hook::PostTool, None),
     row("Stop", Hook::Stop, None),
+    Row { wakes: true, ..row("Stop", Hook::Stop, Some(crate::waking::LIMIT.as_secs() as u32)) },
     row("SubagentStop", Hook::Stop, None),
     row("StopFailure", Hook::Stop, None),
     row("Notification", Hook::Stop, None),
@@ -98,6 +101,9 @@ fn hooks_file(role: Role) -> Value {
         let mut handler = json!({ "type": "command", "command": command, "args": ["--role", role.as_str()] });
         if let Some(seconds) = row.timeout {
             handler["timeout"] = seconds.into();
+        }
+        if row.wakes {
+            (handler["args"], handler["asyncRewake"]) = (json!(["--wake"]), true.into());
         }
         let mut group = json!({ "hooks": [handler] });
         if let Some(matcher) = row.matcher {
@@ -129,5 +135,7 @@ fn manifest(role: Role) -> Value {
 /// A plugin's generated files, by their paths within it.
 pub fn generated_files(role: Role) -> Vec<(&'static str, String)> {
     let files = [(".claude-plugin/plugin.json", manifest(role)), ("hooks/hooks.json", hooks_file(role))];
-    files.into_iter().map(|(path, json)| (path, format!("{json:#}\n"))).collect()
+    let skills = [("skills/maestro/SKILL.md", include_str!("../skills/maestro.md"))];
+    let skills = skills.into_iter().map(|(path, text)| (path, text.to_owned()));
+    files.into_iter().map(|(path, json)| (path, format!("{json:#}\n"))).chain(skills).collect()
 }

@@ -1,7 +1,9 @@
 //! A file's content and mode, on disk and in the store.
 
+use std::ffi::OsStr;
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::Path;
 
 use maestro_core::{Blob, Digest, IoContext, Result, Store, Timestamp, fs};
@@ -55,6 +57,14 @@ impl Content {
             return Ok(Self::skipped(blob.clone()));
         }
         Ok(Self { bytes: store.load_object(&blob.object)?, blob: blob.clone() })
+    }
+
+    pub(crate) fn write(&self, path: &Path) -> Result<()> {
+        path.parent().map_or(Ok(()), |folder| std::fs::create_dir_all(folder).at("create", folder))?;
+        match self.blob.mode {
+            Blob::SYMLINK => fs::replace_with(path, |link| symlink(OsStr::from_bytes(&self.bytes), link)),
+            mode => fs::write_atomically(path, &self.bytes, mode),
+        }
     }
 
     pub(crate) fn save(&self, store: &Store) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -49,6 +49,21 @@ impl Git {
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
         Self { input: input.into(), ..self }
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// For what runs the user's own programs, asks for a passphrase, or writes a whole tree.
+    pub fn untimed(self) -> Self {
+        Self { timeout: None, ..self }
+    }
+
+    /// Starts it for a dialogue on its stdin and stdout.
+    pub(crate) fn converse(mut self) -> Result<Child> {
+        Ok(process::spawn(self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?)
     }
 
     pub fn output(&mut self) -> Result<Output> {

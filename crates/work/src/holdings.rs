@@ -6,20 +6,20 @@ use anyhow::Result;
 use maestro_core::{AgentId, Author, Claim, Context, Entry, FileRecord, Logged, RepoFile, Timestamp};
 
 use crate::claims;
+use crate::survey::is_up_to_date;
 use crate::tracked::{Tracked, file_of};
 
 /// An agent's claim on a file, or its lock.
 #[derive(Clone, Debug)]
 pub struct Holding {
     pub file: RepoFile,
-    pub claim: Claim,
-    pub lines: usize,
+    pub author: Author,
     pub ignored: bool,
 }
 
 impl Holding {
     pub fn is_of(&self, agent: &AgentId) -> bool {
-        self.claim.author.agents().contains(agent)
+        self.author.agents().contains(agent)
     }
 }
 
@@ -44,33 +44,27 @@ pub(crate) fn records(
 pub fn holdings(cx: &Context) -> Result<Vec<Holding>> {
     let by_agent = |claim: &Claim| claim.author != Author::Outside;
     let mut found = Vec::new();
-    for (file, _) in records(cx, |record| record.lock.is_some() || record.work.claims.iter().any(by_agent))? {
-        found.extend(Tracked::update(cx, &file, |tracked| {
-            let holder = tracked.lock_holder(None)?;
-            if holder.is_none() {
-                tracked.reconcile()?;
-                tracked.settle()?;
-            }
-            let work = &tracked.record.work;
-            let holding = |claim: Claim, lines: usize| Holding {
-                file: file.clone(),
-                claim,
-                lines,
-                ignored: work.ignored,
-            };
-            let claims = work.claims.iter().enumerate().filter(|(_, claim)| by_agent(claim));
-            let mut all: Vec<Holding> =
-                claims.map(|(index, claim)| holding(claim.clone(), claims::size(work, index))).collect();
-            if let Some((holder, since)) =
-                holder.filter(|(holder, _)| !all.iter().any(|one| one.is_of(&holder.id)))
-            {
-                all.push(holding(
-                    Claim { author: Author::Agent(holder.id), since, touched: since, released: false },
-                    0,
-                ));
-            }
-            Ok(all)
-        })?);
+    let mut heads = HashMap::new();
+    for (file, record) in
+        records(cx, |record| record.lock.is_some() || record.work.claims.iter().any(by_agent))?
+    {
+        let head = heads.entry(record.checkout.clone()).or_insert_with(|| file.checkout.head());
+        let (work, holder) = match is_up_to_date(&record, &file, head.as_deref()) {
+            true => (record.work, None),
+            false => Tracked::update(cx, &file, |tracked| {
+                tracked.refresh()?;
+                Ok((tracked.record.work.clone(), tracked.lock_holder(None)?))
+            })?,
+        };
+        let mut authors: Vec<Author> =
+            work.claims.into_iter().filter(by_agent).map(|claim| claim.author).collect();
+        let writer = holder.map(|(holder, _)| Author::Agent(holder.id));
+        authors.extend(writer.filter(|writer| !authors.contains(writer)));
+        found.extend(authors.into_iter().map(|author| Holding {
+            file: file.clone(),
+            author,
+            ignored: work.ignored,
+        }));
     }
     Ok(found)
 }

@@ -1,32 +1,47 @@
 //! Uncommitted work: who wrote it, who may change it, and how it is kept. All that calls git is here.
 
+mod blame;
 mod calls;
 mod change;
 mod claims;
+mod commit;
 mod content;
 mod diff;
 mod git;
+mod history;
 mod holdings;
 mod lifecycle;
 mod marks;
+mod merge;
+mod messages;
 mod protection;
+mod prune;
 mod readers;
 mod repository;
+mod restore;
+mod rewrite;
 mod settle;
+mod share;
 mod survey;
 mod sweep;
 mod tracked;
 mod weave;
 
+pub use blame::{Blamed, Patch, blame, patches};
 pub use calls::{Ending, end_calls, is_running};
 pub use change::{Change, Replacement};
+pub use commit::{CommitRequest, Committed, commit};
 pub use git::Git;
+pub use history::{Version, find_version, history};
 pub use holdings::{Holding, holdings, release, transfer};
 pub use lifecycle::{end_agent, reap};
 pub use marks::is_approved;
+pub use messages::{Letter, post, send};
 pub use protection::{Obstacle, Passage, Stance, freed};
+pub use prune::{Pruned, prune};
 pub use readers::note_read;
 pub use repository::Repository;
+pub use restore::{Restoration, Restored, restore_lost, restore_version, undo_restore};
 pub use survey::{Dirty, Owner, survey};
-pub use sweep::{request_sweep, serve_sweeps, sweep};
+pub use sweep::{request_sweep, serve_sweeps, sweep, sweep_soon};
 pub use tracked::Tracked;

@@ -3,9 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Checkout, fs};
+use maestro_core::{Checkout, IoContext, fs};
 
 use crate::Git;
+use crate::settle::TreeEntry;
+
+type TreeChange = (String, Option<TreeEntry>, Option<TreeEntry>);
 
 /// A checkout, as something to ask git about.
 #[derive(Clone, Copy)]
@@ -75,6 +78,40 @@ impl Repository<'_> {
         }
         let default = self.git(["symbolic-ref", "-q", &format!("refs/remotes/{remote}/HEAD")]).answer()?;
         Ok(default == Some(format!("refs/remotes/{remote}/{branch}")))
+    }
+
+    /// The files that differ between two commits, each as it is in the first and in the second.
+    pub(crate) fn changes(self, from: Option<&str>, to: &str) -> Result<Vec<TreeChange>> {
+        let fields = self
+            .git(["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames"])
+            .args(from)
+            .args([to])
+            .fields()?;
+        let change = |[facts, path]: &[String; 2]| match facts
+            .trim_start_matches(':')
+            .split(' ')
+            .collect::<Vec<_>>()[..]
+        {
+            [old_mode, new_mode, old, new, _] => {
+                Some((path.clone(), TreeEntry::of(old_mode, old), TreeEntry::of(new_mode, new)))
+            }
+            _ => None,
+        };
+        Ok(fields.as_chunks().0.iter().filter_map(change).collect())
+    }
+
+    /// Links this checkout's ignored files, such as dependencies, into another, and lists them.
+    pub(crate) fn lend_ignored(self, other: &Path) -> Result<Vec<String>> {
+        let mut links = Vec::new();
+        for name in self.git(["ls-files", "-zoi", "--exclude-standard", "--directory"]).fields()? {
+            let name = name.trim_end_matches('/');
+            let link = other.join(name);
+            if link.parent().is_some_and(Path::is_dir) && link.symlink_metadata().is_err() {
+                std::os::unix::fs::symlink(self.0.root.join(name), &link).at("link", &link)?;
+                links.push(name.to_owned());
+            }
+        }
+        Ok(links)
     }
 
     pub(crate) fn hooks_dir(self) -> Result<PathBuf> {

@@ -1,5 +1,8 @@
 //! Bringing a file's work up to date with HEAD: lines that were committed are nobody's claim.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use anyhow::Result;
 use maestro_core::{Author, Blob, Checkout, Claim, Entry, Logged, Lost, Notice, RepoFile, Timestamp, Work};
 
@@ -15,6 +18,18 @@ pub(crate) struct TreeEntry {
     pub(crate) id: String,
 }
 
+impl TreeEntry {
+    /// `None` for the mode by which git says "no such file".
+    pub(crate) fn of(mode: &str, id: &str) -> Option<Self> {
+        (mode != "000000").then(|| Self { mode: mode.to_owned(), id: id.to_owned() })
+    }
+
+    /// As [`Work::settled`] has it.
+    pub(crate) fn name(&self) -> String {
+        format!("{} {}", self.mode, self.id)
+    }
+}
+
 /// The commit at HEAD; empty if there is none yet.
 pub(crate) fn head(checkout: &Checkout) -> Result<String> {
     checkout.head().map_or_else(|| Ok(Git::commit(&checkout.root, "HEAD")?.unwrap_or_default()), Ok)
@@ -24,11 +39,34 @@ pub(crate) fn tree_entry(file: &RepoFile, commit: &str) -> Result<Option<TreeEnt
     if commit.is_empty() {
         return Ok(None);
     }
-    let listed = Git::new(&file.checkout.root, ["ls-tree", "-z", commit]).paths([&file.path]).fields()?;
-    Ok(listed.first().and_then(|line| match line.split([' ', '\t']).collect::<Vec<_>>()[..] {
-        [mode, "blob", id, ..] => Some(TreeEntry { mode: mode.to_owned(), id: id.to_owned() }),
-        _ => None,
-    }))
+    let list = |git: Git| -> Result<HashMap<String, TreeEntry>> {
+        let entry = |line: &String| match line.splitn(4, [' ', '\t']).collect::<Vec<_>>()[..] {
+            [mode, "blob", id, path] => Some((path.to_owned(), TreeEntry::of(mode, id)?)),
+            _ => None,
+        };
+        Ok(git.fields()?.iter().filter_map(entry).collect())
+    };
+    let git = Git::new(&file.checkout.root, ["ls-tree", "-z"]);
+    TREES.with_borrow_mut(|trees| {
+        let (asked, whole) = trees.entry(commit.to_owned()).or_default();
+        *asked += 1;
+        match whole {
+            None if *asked <= ASKED_SINGLY => {
+                Ok(list(git.args([commit]).paths([&file.path]))?.remove(&file.path))
+            }
+            None => Ok(whole.insert(list(git.args(["-r", commit]))?).get(&file.path).cloned()),
+            Some(whole) => Ok(whole.get(&file.path).cloned()),
+        }
+    })
+}
+
+/// After so many files of one commit, listing all of it is cheaper than asking for each.
+const ASKED_SINGLY: usize = 16;
+
+type Listing = (usize, Option<HashMap<String, TreeEntry>>);
+
+thread_local! {
+    static TREES: RefCell<HashMap<String, Listing>> = RefCell::default();
 }
 
 /// Committed content as it would be in the working tree, in the line ends and mode of `like`.
@@ -114,7 +152,7 @@ impl Tracked<'_> {
 
     /// `listed`: `git status` has named the file, so it is not ignored.
     pub(crate) fn settle_at(&mut self, head: String, entry: Option<TreeEntry>, listed: bool) -> Result<()> {
-        let id = entry.as_ref().map(|entry| format!("{} {}", entry.mode, entry.id)).unwrap_or_default();
+        let id = entry.as_ref().map(TreeEntry::name).unwrap_or_default();
         let root = self.file.checkout.root.clone();
         let is_large = self.content.as_ref().is_some_and(|content| content.blob.skipped);
         if self.record.work.settled.as_ref().is_none_or(|(_, known)| *known != id)

@@ -83,9 +83,7 @@ fn parse(line: &str, checkout: &Checkout) -> Option<Dirty> {
         unmerged: state == "UU",
         deleted: state.contains('D'),
         claims: Vec::new(),
-        committed: committed
-            .filter(|(mode, _)| *mode != "000000")
-            .map(|(mode, id)| TreeEntry { mode: mode.to_owned(), id: id.to_owned() }),
+        committed: committed.and_then(|(mode, id)| TreeEntry::of(mode, id)),
     })
 }
 

@@ -71,6 +71,19 @@ pub fn request_sweep(cx: &Context) -> Result<()> {
     ask(cx, &cx.checkout, &[])
 }
 
+/// Like [`request_sweep`], but gives the sweep a moment's start, in which a small checkout is done.
+pub fn sweep_soon(cx: &Context) -> Result<()> {
+    let sweeps = || cx.store.load::<Sweeps>(cx.checkout.id()).ok().flatten().unwrap_or_default();
+    let (asked, is_busy) = (Timestamp::now(), sweeps().sweeper.is_some_and(ProcessId::is_running));
+    request_sweep(cx)?;
+    if !is_busy {
+        process::poll_until(Duration::from_millis(200), Duration::from_millis(5), || {
+            (sweeps().swept >= asked).then_some(())
+        });
+    }
+    Ok(())
+}
+
 fn ask(cx: &Context, checkout: &Checkout, windows: &[Window]) -> Result<()> {
     if cx.store.is_dry() || !checkout.shares_store_with(&cx.checkout) {
         return Ok(());
@@ -89,7 +102,7 @@ fn ask(cx: &Context, checkout: &Checkout, windows: &[Window]) -> Result<()> {
 
 /// Sweeps for as long as sweeps are due, unless another process is doing that.
 pub fn serve_sweeps(cx: &Context) -> Result<()> {
-    let me = ProcessId::current();
+    let (me, mut has_pruned) = (ProcessId::current(), false);
     let take_turn = |sweeps: &mut Sweeps| {
         if sweeps.sweeper.is_some_and(|other| other != me && other.is_running()) {
             return false;
@@ -103,6 +116,9 @@ pub fn serve_sweeps(cx: &Context) -> Result<()> {
         let detail =
             format!("{} in {} ms", text::count(dirty, "uncommitted file"), start.elapsed().as_millis());
         cx.store.record(&Entry::new(Logged::Sweep, None).detail(&detail))?;
+        if !std::mem::replace(&mut has_pruned, true) {
+            crate::prune::if_due(cx)?;
+        }
         // In a large repository, sweeping takes a quarter of one core at most.
         std::thread::sleep(PAUSE.max(3 * start.elapsed()));
     }

@@ -53,6 +53,11 @@ pub struct Blob {
 
 impl Blob {
     pub const SYMLINK: u32 = 0o120_000;
+
+    /// What `maestro history` calls it.
+    pub fn version(&self) -> String {
+        Digest::of_parts(&[self.object.as_str().as_bytes(), &self.mode.to_le_bytes()]).short().to_owned()
+    }
 }
 
 /// The way from `base` to `now`, with an author for every line that differs.

@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::{Entry, Logged};
+
 /// Something that an agent is told, once. Kinds that come in numbers are merged on delivery.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -27,6 +29,15 @@ pub enum Notice {
 impl Notice {
     /// The most bytes that a message may take once it is quoted.
     pub const MESSAGE_LIMIT: usize = 8000;
+
+    /// For a message, the journal's word that it has reached `agent`.
+    pub fn delivery(&self, agent: &crate::AgentId) -> Option<Entry> {
+        let Self::Message { id, from, .. } = self else { return None };
+        Some(Entry {
+            id: Some(id.clone()),
+            ..Entry::new(Logged::Deliver, Some(agent)).detail(&format!("from {from}"))
+        })
+    }
 
     /// A message, marked on every line so that it cannot pass for the user's words, or ours.
     pub fn quoted(&self) -> Option<String> {

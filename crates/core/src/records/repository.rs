@@ -37,6 +37,9 @@ pub struct Sweeps {
     pub sweeper: Option<ProcessId>,
     /// When the last sweep that finished had begun.
     pub swept: Timestamp,
+    /// When the store was last pruned from here, and how many bytes that left.
+    #[serde(default)]
+    pub pruned: (Timestamp, u64),
 }
 
 impl Record for Sweeps {

@@ -1,6 +1,6 @@
 //! Agents coming and going.
 
-use crate::{Agent, AgentId, Entry, Locked, Logged, Result, Roster, State, Store, Timestamp};
+use crate::{Agent, AgentId, Entry, Error, Locked, Logged, Result, Roster, State, Store, Timestamp, text};
 
 impl Store {
     /// The agents that are not known to have finished. Some may have died.
@@ -11,6 +11,28 @@ impl Store {
 
     pub fn living(&self) -> Result<Vec<Agent>> {
         Ok(self.present()?.into_iter().filter(Agent::is_alive).collect())
+    }
+
+    /// An agent by its id, its short name, or a unique prefix of its id.
+    pub fn find_agent(&self, name: &str) -> Result<Agent> {
+        if let Some(agent) = self.load(name)? {
+            return Ok(agent);
+        }
+        let all: Vec<Agent> = self.load_all()?;
+        let latest = all
+            .iter()
+            .filter(|agent| agent.name == name)
+            .max_by_key(|agent| (!agent.has_finished(), agent.seen));
+        let by_prefix: Vec<&Agent> =
+            all.iter().filter(|agent| !name.is_empty() && agent.id.as_str().starts_with(name)).collect();
+        match (latest, &by_prefix[..]) {
+            (Some(agent), _) | (None, &[agent]) => Ok(agent.clone()),
+            (None, []) => Err(Error::NoAgent(text::plain(name))),
+            (None, several) => Err(Error::WhichAgent(
+                text::plain(name),
+                text::list(several.iter().map(|agent| &agent.name), 8),
+            )),
+        }
     }
 
     /// An agent's short name, or its id if it has been forgotten.

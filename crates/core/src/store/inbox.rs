@@ -19,6 +19,16 @@ impl Store {
         }
     }
 
+    pub fn has_messages(&self, agent: &Agent) -> Result<bool> {
+        Ok(self.unread(agent)?.iter().any(|(notice, _)| matches!(notice, Notice::Message { .. })))
+    }
+
+    /// Every notice that the agent has been sent, each with whether it has been told.
+    pub fn inbox(&self, agent: &Agent) -> Result<Vec<(Notice, bool)>> {
+        let all = log::read_from(&self.path("inbox", agent.id.as_str()), 0)?;
+        Ok(all.into_iter().map(|(notice, end)| (notice, end <= agent.inbox_cursor)).collect())
+    }
+
     pub fn was_told(&self, agent: &AgentId, topic: &str) -> Result<bool> {
         let told = fs::read_optional(&self.path("told", agent.as_str()))?.unwrap_or_default();
         Ok(memchr::memmem::find(&told, Digest::of(topic.as_bytes()).as_str().as_bytes()).is_some())

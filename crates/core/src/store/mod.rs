@@ -3,6 +3,7 @@
 //! Anyone may read at any time. Changing a record takes [`Locked`], the one lock.
 
 mod agents;
+mod duties;
 mod inbox;
 mod journal;
 mod lock;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::duties::OnDuty;
 pub use self::lock::{FORMAT, Locked};
 use self::log::Last;
 use crate::{Checkout, Digest, Entry, Env, IoContext, Logged, Result, Timestamp, fs};

@@ -1,5 +1,7 @@
 //! After a tool call: save what it wrote, free what it held, and keep the audit trail.
 
+mod messages;
+
 use anyhow::Result;
 use maestro_core::{Call, CallKind, Logged, Mark, Timestamp};
 use maestro_protocol::{Action, Handler, Hook, Invocation, Kind, Rule, Verdict};
@@ -15,6 +17,7 @@ impl Handler for PostTool {
     const HOOK: Hook = Hook::PostTool;
     const RULES: &[Rule<Self>] = &[
         Rule::standard("progress_update", 100, has_call, count_step),
+        Rule::standard("message_sending", 95, messages::may_send, messages::send).always(),
         Rule::standard("resource_release", 90, |_| true, release),
         Rule::standard("state_synchronization", 80, has_call, note_reads),
         Rule::standard("audit_logging", 70, has_call, audit),
@@ -22,6 +25,7 @@ impl Handler for PostTool {
 
     fn begin(invocation: &mut Invocation) -> Result<Self> {
         invocation.resume();
+        invocation.sweep_behind()?;
         Ok(Self)
     }
 }

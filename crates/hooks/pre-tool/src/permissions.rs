@@ -64,7 +64,9 @@ fn trespass(invocation: &Invocation, path: &Path) -> Result<Option<Trespass>> {
     if path.starts_with(&agent.checkout) || places::is_exempt(cx, path) {
         return Ok(None);
     }
-    if cx.checkout.locate(path).is_some_and(|file| file.is_run_output() || file.is_message()) {
+    if cx.checkout.locate(path).is_some_and(|file| file.is_run_output())
+        || maestro_core::RepoFile::is_message(path)
+    {
         return Ok(None);
     }
     let own = Checkout::discover(&agent.checkout);

@@ -12,6 +12,7 @@ impl Handler for SessionStart {
     const HOOK: Hook = Hook::SessionStart;
     const RULES: &[Rule<Self>] = &[
         Rule::standard("agent_cleanup", 100, |invocation| invocation.agent.parent.is_none(), clear_up),
+        Rule::standard("work_saving", 90, |invocation| invocation.agent.parent.is_none(), save_work).always(),
         Rule::standard("briefing", 80, |_| true, briefing::brief),
     ];
 
@@ -25,6 +26,12 @@ fn clear_up(_: &mut SessionStart, invocation: &mut Invocation) -> Result<Verdict
         succeed(invocation)?;
     }
     maestro_work::reap(invocation.cx)?;
+    Ok(Verdict::Pass)
+}
+
+/// What is uncommitted now, a person's own work too, is saved before the agent can harm it.
+fn save_work(_: &mut SessionStart, invocation: &mut Invocation) -> Result<Verdict> {
+    maestro_work::sweep_soon(invocation.cx)?;
     Ok(Verdict::Pass)
 }
 

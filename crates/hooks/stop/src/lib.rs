@@ -2,20 +2,24 @@
 
 use anyhow::Result;
 use maestro_core::{CallKind, State};
-use maestro_protocol::{Handler, Hook, Invocation, Kind, Outcome, Pause, Rule};
+use maestro_protocol::{Handler, Hook, Invocation, Kind, Outcome, Pause, Rule, Verdict};
 use maestro_work::Ending;
 
 pub struct Stop;
 
 impl Handler for Stop {
     const HOOK: Hook = Hook::Stop;
-    const RULES: &[Rule<Self>] = &[];
+    const RULES: &[Rule<Self>] =
+        &[Rule::standard("unread_messages", 100, Invocation::may_hold_turn, hold_for_messages)];
 
     fn begin(_: &mut Invocation) -> Result<Self> {
         Ok(Self)
     }
 
     fn conclude(self, invocation: &mut Invocation, outcome: &mut Outcome) -> Result<bool> {
+        if outcome.is_denied() {
+            invocation.update(|agent| agent.stops_held += 1);
+        }
         if outcome.is_denied() || !invocation.is_first() {
             return Ok(true);
         }
@@ -35,12 +39,21 @@ impl Handler for Stop {
     }
 }
 
+/// The messages go along with the answer, so they hold the turn only once.
+fn hold_for_messages(_: &mut Stop, invocation: &mut Invocation) -> Result<Verdict> {
+    Ok(match invocation.cx.store.has_messages(&invocation.agent)? {
+        true => Verdict::Deny("Before you stop, there is a message for you.".to_owned()),
+        false => Verdict::Pass,
+    })
+}
+
 /// `running` has the background tasks that go on, if the host tells.
 fn end_turn(
     invocation: &mut Invocation,
     running: Option<&[String]>,
     needs_user: Option<String>,
 ) -> Result<()> {
+    invocation.sweep_behind()?;
     let all_over = running.is_none_or(<[String]>::is_empty);
     invocation.end_calls(|call| all_over || call.kind != CallKind::Background, Ending::Unknown)?;
     // An interrupted subagent never says that it has stopped.

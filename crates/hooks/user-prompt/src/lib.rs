@@ -31,6 +31,7 @@ impl Handler for UserPrompt {
     fn begin(invocation: &mut Invocation) -> Result<Self> {
         // After Esc, this is the first event that tells us that a call is over.
         invocation.end_calls(|call| call.kind != CallKind::Background, Ending::Unknown)?;
+        invocation.sweep_behind()?;
         Ok(Self::default())
     }
 

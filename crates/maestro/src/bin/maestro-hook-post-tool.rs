@@ -1,3 +1,3 @@
-fn main() {
-    maestro_protocol::main::<maestro_post_tool::PostTool>();
+fn main() -> std::process::ExitCode {
+    maestro_protocol::main::<maestro_post_tool::PostTool>()
 }

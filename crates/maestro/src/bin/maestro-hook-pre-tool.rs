@@ -1,3 +1,3 @@
-fn main() {
-    maestro_protocol::main::<maestro_pre_tool::PreTool>();
+fn main() -> std::process::ExitCode {
+    maestro_protocol::main::<maestro_pre_tool::PreTool>()
 }

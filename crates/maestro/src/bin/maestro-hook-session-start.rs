@@ -1,3 +1,3 @@
-fn main() {
-    maestro_protocol::main::<maestro_session_start::SessionStart>();
+fn main() -> std::process::ExitCode {
+    maestro_protocol::main::<maestro_session_start::SessionStart>()
 }

@@ -1,3 +1,3 @@
-fn main() {
-    maestro_protocol::main::<maestro_user_prompt::UserPrompt>();
+fn main() -> std::process::ExitCode {
+    maestro_protocol::main::<maestro_user_prompt::UserPrompt>()
 }

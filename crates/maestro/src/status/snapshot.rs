@@ -55,7 +55,6 @@ impl Snapshot {
         let mut held: HashMap<&AgentId, Vec<_>> = HashMap::new();
         for holding in &holdings {
             holding
-                .claim
                 .author
                 .agents()
                 .iter()

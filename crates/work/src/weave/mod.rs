@@ -74,6 +74,16 @@ impl Weave {
         self.0.iter().copied().filter(|line| remover(*line).is_none()).collect()
     }
 
+    /// What is left once the claims that `done` picks have been committed.
+    pub(crate) fn without(&self, done: &dyn Fn(usize) -> bool) -> Self {
+        let left = |line: &Line| match *line {
+            Line::Removed(claim) if done(claim) => None,
+            line if adder(line).is_some_and(done) => Some(Line::Kept),
+            line => Some(line),
+        };
+        Self(self.0.iter().filter_map(left).collect())
+    }
+
     /// The same work, measured from another base. What no claim accounts for goes to `outside`.
     pub(crate) fn rebase(&self, old_base: &Lines, new_base: &Lines, now: &Lines, outside: usize) -> Self {
         let current = self.current();

@@ -1,0 +1,7 @@
+//! Authorship, versions, commits and messages.
+
+mod authorship;
+mod commit;
+mod messages;
+mod model;
+mod restore;
