@@ -3,6 +3,7 @@
 mod model;
 
 mod claude;
+mod init;
 mod pre_commit;
 
 use std::path::PathBuf;

@@ -204,6 +204,26 @@ impl Lab {
             .collect()
     }
 
+    /// Puts a shell script on the PATH in a host's place.
+    pub fn fake_host(&self, name: &str, script: &str) {
+        self.put(self.home.join("bin").join(name), format!("#!/bin/sh\n{script}\n"));
+        self.sh("chmod +x ~/bin/*");
+        self.set("PATH", format!("{}:{}", self.home.join("bin").display(), self.sh("printf %s \"$PATH\"")));
+    }
+
+    /// Kills this lab's senders, supervisors and the like, as a reboot would.
+    pub fn kill_duties(&self) {
+        for dir in [self.store(), self.home.join(".local/state/maestro/store")] {
+            let store = maestro_core::Store::dry(dir.clone()).unwrap();
+            for path in maestro_core::fs::list(&dir.join("duties")).unwrap() {
+                if let Some(process) = store.on_duty(path.file_name().unwrap().to_str().unwrap()).unwrap() {
+                    process.signal(process::Signal::KILL);
+                    super::wait_until("the process to die", || !process.is_running());
+                }
+            }
+        }
+    }
+
     /// Waits until no sweep is due or running.
     pub fn rest(&self) {
         let store = maestro_core::Store::dry(self.store()).unwrap();

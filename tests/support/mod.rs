@@ -2,6 +2,7 @@
 
 pub mod http;
 mod lab;
+pub mod server;
 mod session;
 
 use std::time::Duration;

@@ -211,6 +211,10 @@ impl<'a> Session<'a> {
         self.perform(&Self::call("Read", json!({ "file_path": self.cwd.join(path) })), || ())
     }
 
+    pub fn track(&self, path: &str) {
+        self.fire("track-file", self.write_call(path, "")).silent();
+    }
+
     pub fn shell_call(command: &str) -> Value {
         Self::call("Bash", json!({ "command": command }))
     }

@@ -22,6 +22,17 @@ variables! {
     Debug = "MAESTRO_DEBUG",
     Disable = "MAESTRO_DISABLE",
     HostPid = "MAESTRO_HOST_PID",
+    ApiUrl = "MAESTRO_API_URL",
+    ServerUrl = "MAESTRO_SERVER_URL",
+    Token = "MAESTRO_AUTH_TOKEN",
+    Session = "MAESTRO_SESSION_ID",
+    Project = "MAESTRO_PROJECT_ID",
+    Tasks = "MAESTRO_TASK_IDS",
+    Mode = "MAESTRO_MODE",
+    Manifest = "MAESTRO_MANIFEST_PATH",
+    IncludeManifest = "MAESTRO_INCLUDE_MANIFEST",
+    HookTimeout = "MAESTRO_HOOK_TIMEOUT",
+    HostSession = "MAESTRO_CLAUDE_SESSION_ID",
     HookInput = "HOOK_INPUT",
     ClaudeConfigDir = "CLAUDE_CONFIG_DIR",
     ClaudeEntrypoint = "CLAUDE_CODE_ENTRYPOINT",
@@ -31,6 +42,7 @@ variables! {
     CodexHome = "CODEX_HOME",
     CodexThread = "CODEX_THREAD_ID",
     ConfigHome = "XDG_CONFIG_HOME",
+    DataHome = "XDG_DATA_HOME",
     StateHome = "XDG_STATE_HOME",
     Home = "HOME",
     Path = "PATH",
@@ -79,7 +91,18 @@ impl Env {
         Some(self.folder(Var::StateHome, ".local/state")?.join("maestro"))
     }
 
-    /// The store of all folders outside any repository.
+    /// Where `maestro install` puts the plugins.
+    pub fn data_dir(&self) -> Option<PathBuf> {
+        Some(self.folder(Var::DataHome, ".local/share")?.join("maestro"))
+    }
+
+    /// The same, with one variable set.
+    pub fn with(mut self, var: Var, value: &str) -> Self {
+        self.0.insert(0, (var.name().to_owned(), value.to_owned()));
+        self
+    }
+
+    /// The store of all folders outside any repository, and of the reports to a server.
     pub fn spare_store_dir(&self) -> Option<PathBuf> {
         Some(self.state_dir()?.join("store"))
     }
@@ -100,6 +123,10 @@ impl Env {
     pub fn find_program(&self, program: &str) -> Option<PathBuf> {
         let folders = std::env::split_paths(self.get(Var::Path)?);
         folders.map(|folder| folder.join(program)).find(|path| crate::fs::is_executable(path))
+    }
+
+    pub fn host_program(&self, host: crate::Host) -> crate::Result<PathBuf> {
+        self.find_program(host.as_str()).ok_or(crate::Error::NoHost(host))
     }
 
     fn folder(&self, var: Var, under_home: &str) -> Option<PathBuf> {

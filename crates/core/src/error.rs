@@ -15,6 +15,8 @@ pub enum Error {
     Damaged(PathBuf),
     #[error("there is no folder for state outside a repository; set HOME or XDG_STATE_HOME")]
     NoHome,
+    #[error("`{0}` is not on PATH; install it with `npm install -g {package}`", package = .0.package())]
+    NoHost(crate::Host),
     #[error("there is no agent `{0}` here; `maestro status` lists them")]
     NoAgent(String),
     #[error("`{0}` could be {1}; use one of those names")]

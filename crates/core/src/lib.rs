@@ -11,6 +11,7 @@ pub mod fs;
 mod liveness;
 pub mod process;
 mod records;
+mod reporter;
 pub mod secrets;
 mod store;
 pub mod text;
@@ -27,6 +28,8 @@ pub use records::agent::{Agent, AgentId, Call, CallKind, Host, Mark, Role, Roste
 pub use records::entry::{Entry, Logged};
 pub use records::file::{Author, Blob, Claim, FileRecord, Line, Lock, Lost, Reader, Readers, Run, Work};
 pub use records::notice::Notice;
+pub use records::report::{News, Phase, Report, Reporting};
 pub use records::repository::{Allowance, Stasher, Sweeps, Window};
+pub use reporter::{Reporter, Skipped, role_in};
 pub use store::{FORMAT, Locked, OnDuty, Record, Store};
 pub use time::Timestamp;

@@ -64,6 +64,12 @@ impl ProcessId {
         Self::of(pid)
     }
 
+    /// Whether it is Codex's daemon, in which all sessions have the first terminal's environment.
+    pub fn is_shared_daemon(self) -> bool {
+        let line = std::fs::read(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default();
+        line.split(|byte| *byte == 0).any(|word| word == b"app-server")
+    }
+
     /// A process in another namespace cannot be seen from here, and counts as running.
     pub fn is_running(self) -> bool {
         self.is_visible() || self.namespace != namespace()

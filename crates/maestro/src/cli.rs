@@ -4,9 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
+use maestro_core::Role;
 
 use crate::caller::{self, Acting};
-use crate::{authorship, config, doctor, guard, install, jobs, log, messages, release, status, versions};
+use crate::{
+    authorship, config, doctor, guard, init, install, jobs, log, messages, release, session, status, versions,
+};
 
 /// Keeps coding agents in one repository from losing or committing each other's work.
 #[derive(Parser)]
@@ -111,6 +114,23 @@ enum Command {
         /// The id at the end of the refusal
         id: String,
     },
+    /// Report a session to a Maestro server
+    #[command(subcommand, after_help = "Example:\n  maestro session register")]
+    Session(session::Command),
+    /// Record a changed file, and report it to a Maestro server
+    #[command(after_help = "Example:\n  maestro track-file src/main.rs")]
+    TrackFile {
+        /// The file
+        path: PathBuf,
+        #[command(flatten)]
+        acting: Acting,
+    },
+    /// Run a worker's session from a manifest
+    #[command(subcommand, after_help = "Example:\n  maestro worker init --manifest task.json")]
+    Worker(init::Init),
+    /// Run an orchestrator's session from a manifest
+    #[command(subcommand, after_help = "Example:\n  maestro orchestrator init --manifest plan.json")]
+    Orchestrator(init::Init),
     /// Show every setting, and where it comes from
     #[command(after_help = "Example:\n  maestro config")]
     Config(Format),
@@ -150,6 +170,10 @@ impl Cli {
             Command::Send { to, text, acting } => messages::send(&here()?, &acting, to, &text),
             Command::Inbox { acting, format } => messages::inbox(&here()?, &acting, format),
             Command::Adopt { from, acting } => release::adopt(&here()?, &acting, &from),
+            Command::Session(command) => session::run(&here()?, &command),
+            Command::TrackFile { path, acting } => session::track_file(&here()?, &acting, &path),
+            Command::Worker(command) => init::run(Role::Worker, &command),
+            Command::Orchestrator(command) => init::run(Role::Orchestrator, &command),
             Command::Log(options) => log::show(&here()?, &options),
             Command::Release { paths, acting } => release::release(&here()?, &acting, &paths),
             Command::Explain { command, acting, format } => guard::explain(&command, &acting, format),

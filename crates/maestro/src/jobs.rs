@@ -7,6 +7,7 @@ use maestro_core::{Context, Entry, Logged, process};
 #[derive(Debug, Subcommand)]
 pub(crate) enum Job {
     Sweep,
+    Send { key: String },
 }
 
 impl Job {
@@ -15,6 +16,7 @@ impl Job {
         process::leave_session();
         let result = match self {
             Self::Sweep => maestro_work::serve_sweeps(cx),
+            Self::Send { key } => maestro_report::serve(cx, key),
         };
         // A job that outlives its repository must not bring the store back.
         if let Err(error) = &result

@@ -9,11 +9,13 @@ mod cli;
 mod config;
 mod doctor;
 mod guard;
+mod init;
 mod install;
 mod jobs;
 mod log;
 mod messages;
 mod release;
+mod session;
 mod status;
 mod versions;
 
@@ -24,6 +26,9 @@ use clap::Parser;
 
 fn main() -> ExitCode {
     let Err(error) = cli::Cli::parse().run() else { return ExitCode::SUCCESS };
+    if let Some(output::Exit(code)) = error.downcast_ref() {
+        return ExitCode::from(*code);
+    }
     // Whoever reads our output, such as `head`, has seen enough.
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;

@@ -51,3 +51,22 @@ pub(crate) fn diff_line(line: &str) -> String {
 pub(crate) fn clock(time: maestro_core::Timestamp) -> String {
     time.rfc3339()[..19].to_owned() + "Z"
 }
+
+/// A warning, on stderr.
+pub(crate) fn caution(text: &str) {
+    use std::io::Write;
+    // With stderr closed there is nobody to warn.
+    let _ = writeln!(anstream::stderr(), "{} {}", warn("warning:"), maestro_core::text::plain_lines(text));
+}
+
+/// Ends the command with this code, and no message of ours.
+#[derive(Debug)]
+pub(crate) struct Exit(pub(crate) u8);
+
+impl Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "exit code {}", self.0)
+    }
+}
+
+impl std::error::Error for Exit {}

@@ -9,6 +9,7 @@ mod faults;
 mod invocation;
 mod notices;
 mod options;
+mod reports;
 mod runner;
 mod table;
 mod waking;

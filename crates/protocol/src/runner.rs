@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::arrival::{Arrival, arrive};
 use crate::options::{Options, usage};
 use crate::wire::{self, Decision};
-use crate::{Event, Handler, Hook, Invocation, Kind, Outcome, chain, faults, notices, waking};
+use crate::{Event, Handler, Hook, Invocation, Kind, Outcome, chain, faults, notices, reports, waking};
 
 const PAYLOAD_LIMIT: u64 = 64 << 20;
 
@@ -147,11 +147,13 @@ fn handle<H: Handler>(
         Arrival::Second(agent) => Invocation { second: true, ..Invocation::new(cx, H::HOOK, event, agent) },
         Arrival::Nothing => return Ok((None, None)),
     };
+    let awaited = reports::awaited(&invocation.agent);
     let outcome = chain::run::<H>(&mut invocation)?;
-    let (for_agent, for_user) = wrap_up::<H>(&mut invocation, &outcome, start).unwrap_or_else(|error| {
-        invocation.fault("deliver", &error);
-        Default::default()
-    });
+    let (for_agent, for_user) =
+        wrap_up::<H>(&mut invocation, &outcome, awaited, start).unwrap_or_else(|error| {
+            invocation.fault("deliver", &error);
+            Default::default()
+        });
     let input = invocation
         .event
         .call()
@@ -170,6 +172,7 @@ fn handle<H: Handler>(
 fn wrap_up<H: Handler>(
     invocation: &mut Invocation,
     outcome: &Outcome,
+    awaited: Option<String>,
     start: Instant,
 ) -> Result<(String, String)> {
     let cx = invocation.cx;
@@ -199,6 +202,9 @@ fn wrap_up<H: Handler>(
         cx.store.record(&Entry { rule: Some(refusal.rule.clone()), id: refusal.id.clone(), ..entry })?;
     }
     let texts = notices::deliver(invocation, reaches_agent)?;
+    if let Err(error) = invocation.report_state(awaited) {
+        invocation.fault("server_report", &error);
+    }
     if start.elapsed() > Duration::from_millis(cx.config.settings.timeout_ms) {
         let detail = format!("{} took {} ms", H::HOOK.binary(), start.elapsed().as_millis());
         cx.store.record(&invocation.entry(Logged::Slow).detail(&detail))?;

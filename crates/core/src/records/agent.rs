@@ -75,6 +75,16 @@ words!(Host { Claude = "claude", Codex = "codex" });
 words!(Role { Worker = "worker", Orchestrator = "orchestrator" });
 words!(State { Idle = "idle", Working = "working", Ended = "ended", Dead = "dead" });
 
+impl Host {
+    /// Its name on npm.
+    pub const fn package(self) -> &'static str {
+        match self {
+            Self::Claude => "@anthropic-ai/claude-code",
+            Self::Codex => "@openai/codex",
+        }
+    }
+}
+
 /// One host session, or one subagent of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Agent {

@@ -29,6 +29,7 @@ words!(
         Message = "message",
         Deliver = "deliver",
         Slow = "slow",
+Drop = "drop",
     }
 );
 

@@ -4,6 +4,7 @@ pub(crate) mod agent;
 pub(crate) mod entry;
 pub(crate) mod file;
 pub(crate) mod notice;
+pub(crate) mod report;
 pub(crate) mod repository;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

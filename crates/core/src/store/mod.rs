@@ -9,6 +9,7 @@ mod journal;
 mod lock;
 mod log;
 mod objects;
+mod outbox;
 
 use std::cell::RefCell;
 use std::collections::HashMap;

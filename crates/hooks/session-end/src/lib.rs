@@ -1,14 +1,25 @@
 //! When a session ends: its protection ends, and its work is remembered.
 
+use std::time::Duration;
+
 use anyhow::Result;
-use maestro_core::{Roster, State};
+use maestro_core::{News, Roster, State};
 use maestro_protocol::{Handler, Hook, Invocation, Kind, Rule, Verdict};
 
 pub struct SessionEnd;
 
 impl Handler for SessionEnd {
     const HOOK: Hook = Hook::SessionEnd;
-    const RULES: &[Rule<Self>] = &[Rule::standard("agent_cleanup", 100, |_| true, end)];
+    const RULES: &[Rule<Self>] = &[
+        Rule::standard("agent_cleanup", 100, |_| true, end),
+        Rule::standard(
+            "server_report",
+            90,
+            |invocation| invocation.event.kind == Kind::SessionEnd { cleared: false },
+            report,
+        )
+        .always(),
+    ];
 
     fn begin(_: &mut Invocation) -> Result<Self> {
         Ok(Self)
@@ -24,5 +35,11 @@ fn end(_: &mut SessionEnd, invocation: &mut Invocation) -> Result<Verdict> {
             roster.cleared.truncate(8);
         })?;
     }
+    Ok(Verdict::Pass)
+}
+
+fn report(_: &mut SessionEnd, invocation: &mut Invocation) -> Result<Verdict> {
+    // Claude Code cancels this hook after 1.5 s, whatever its timeout says.
+    invocation.report(|_| News::End { failed: false, code: 0 }, Duration::from_millis(900))?;
     Ok(Verdict::Pass)
 }

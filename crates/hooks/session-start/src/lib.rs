@@ -2,8 +2,10 @@
 
 mod briefing;
 
+use std::time::Duration;
+
 use anyhow::Result;
-use maestro_core::{Agent, Roster};
+use maestro_core::{Agent, Reporter, Roster};
 use maestro_protocol::{Handler, Hook, Invocation, Kind, Rule, Source, Verdict};
 
 pub struct SessionStart;
@@ -13,6 +15,7 @@ impl Handler for SessionStart {
     const RULES: &[Rule<Self>] = &[
         Rule::standard("agent_cleanup", 100, |invocation| invocation.agent.parent.is_none(), clear_up),
         Rule::standard("work_saving", 90, |invocation| invocation.agent.parent.is_none(), save_work).always(),
+        Rule::standard("server_report", 85, |invocation| invocation.agent.parent.is_none(), report).always(),
         Rule::standard("briefing", 80, |_| true, briefing::brief),
     ];
 
@@ -32,6 +35,16 @@ fn clear_up(_: &mut SessionStart, invocation: &mut Invocation) -> Result<Verdict
 /// What is uncommitted now, a person's own work too, is saved before the agent can harm it.
 fn save_work(_: &mut SessionStart, invocation: &mut Invocation) -> Result<Verdict> {
     maestro_work::sweep_soon(invocation.cx)?;
+    Ok(Verdict::Pass)
+}
+
+fn report(_: &mut SessionStart, invocation: &mut Invocation) -> Result<Verdict> {
+    // Well inside the host's 5 s, which the other rules need too.
+    const PATIENCE: Duration = Duration::from_secs(2);
+    Reporter::retry(invocation.cx)?;
+    if matches!(invocation.event.kind, Kind::SessionStart(Source::Startup | Source::Resume)) {
+        invocation.report(|reporter| reporter.start(invocation.agent.role), PATIENCE)?;
+    }
     Ok(Verdict::Pass)
 }
 

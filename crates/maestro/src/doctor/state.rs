@@ -58,6 +58,21 @@ fn examine(cx: &Context, fix: bool) -> Result<Vec<Check>> {
             "Start an agent here with the plugin loaded, and run this again.",
         ),
     });
+    let remedy =
+        "They are kept, and tried again by each new session. Check that the server runs at that URL.";
+    checks.extend(
+        crate::session::backlogs(cx)?
+            .iter()
+            .map(|backlog| Check::warn("server", backlog.to_string(), remedy)),
+    );
+    let dropped = store.entries(1, |entry| {
+        entry.event == Logged::Drop && entry.time.is_within(Duration::from_secs(86_400), now)
+    })?;
+    checks.extend(
+        dropped
+            .into_iter()
+            .map(|entry| Check::warn("server", entry.detail, "`maestro log` has every dropped report.")),
+    );
     let is_recent_fault = |entry: &Entry| {
         entry.event == Logged::Fault && entry.time.is_within(Duration::from_secs(86_400), now)
     };

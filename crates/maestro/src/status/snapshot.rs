@@ -11,6 +11,7 @@ use serde::Serialize;
 pub(crate) struct Snapshot {
     pub(crate) agents: Vec<AgentStatus>,
     pub(crate) runs: Vec<()>,
+    pub(crate) reports: Vec<crate::session::Backlog>,
 }
 
 #[derive(Serialize)]
@@ -99,6 +100,10 @@ impl Snapshot {
                 files,
             }
         };
-        Ok(Self { agents: agents.into_iter().map(status).collect(), runs: Vec::new() })
+        Ok(Self {
+            agents: agents.into_iter().map(status).collect(),
+            runs: Vec::new(),
+            reports: crate::session::backlogs(cx)?,
+        })
     }
 }

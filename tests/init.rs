@@ -1,0 +1,88 @@
+//! `maestro worker init`, with a script in the host's place.
+
+use std::process::Stdio;
+
+use maestro_core::ProcessId;
+use maestro_core::process::Signal;
+use serde_json::json;
+
+use crate::support::server::{Server, manifest};
+use crate::support::{Lab, Ran, assert_has, wait_until};
+
+fn dry_run(lab: &Lab, content: &str) -> Ran {
+    lab.put("task.json", content);
+    lab.maestro(&["worker", "init", "--manifest", "task.json", "--dry-run", "--", "-p"])
+}
+
+#[test]
+fn a_manifest_as_people_save_it_reads_like_a_clean_one() {
+    let lab = Lab::new();
+    lab.put(".claude/skills/style/SKILL.md", "The project's style.");
+    lab.put(lab.home.join(".claude/skills/style/SKILL.md"), "The user's style.");
+    let mut clean = manifest();
+    clean["skills"] = json!(["style", "absent"]);
+    let ran = dry_run(&lab, &clean.to_string());
+    assert_has(&ran.stderr, &["skill `absent`"]);
+    assert_has(
+        &ran.stdout,
+        &[
+            "- It lists crème brûlée",
+            "Task t1: Café menu",
+            "The project's style.",
+            "maestro-worker' --model sonnet --permission-mode acceptEdits",
+            "' -p\n",
+        ],
+    );
+    let today = format!("\u{feff}{clean:#}")
+        .replace('\n', "\r\n")
+        .replace("\"role\": \"worker\"", "\"mode\": \"execute\", \"context\": {}");
+    assert_eq!(dry_run(&lab, &today).ok(), ran.stdout);
+}
+
+#[test]
+fn a_bad_manifest_gets_the_file_the_field_and_what_was_expected() {
+    let lab = Lab::new();
+    for (old, new, message) in [
+        ("\"acceptEdits\"", "\"yes\"", "`session.permissionMode` is \"yes\"; expected one of acceptEdits"),
+        ("\"title\"", "\"name\"", "`tasks[0].title` is missing; expected some text"),
+        ("\"tasks\"", "\"jobs\"", "`tasks` is missing"),
+        ("\"worker\"", "\"orchestrator\"", "run `maestro orchestrator init`"),
+        ("}]", "},]", "line 1 column"),
+    ] {
+        assert_has(
+            &dry_run(&lab, &manifest().to_string().replace(old, new)).failure(),
+            &["task.json", message],
+        );
+    }
+    lab.put("task.json", manifest().to_string());
+    let mut init = lab.command(env!("CARGO_BIN_EXE_maestro"));
+    assert_has(
+        &Ran::of(init.args(["worker", "init", "--manifest", "task.json"]).env("PATH", &lab.home), b"")
+            .failure(),
+        &["npm install -g @anthropic-ai/claude-code"],
+    );
+}
+
+#[test]
+fn a_signal_reaches_the_host_and_the_session_is_not_completed() {
+    let lab = Lab::new();
+    let server = Server::start(&lab, false, "s1");
+    lab.put("task.json", manifest().to_string());
+    lab.fake_host(
+        "claude",
+        "trap 'exit 7' TERM; maestro session complete > said; while :; do sleep 0.05; done",
+    );
+    let mut init = lab
+        .command("maestro")
+        .args(["worker", "init", "--manifest", "task.json"])
+        .stdin(Stdio::null())
+        .spawn()
+        .unwrap();
+    wait_until("the host", || {
+        std::fs::read_to_string(lab.repo.join("said")).is_ok_and(|said| said.contains("Skipped"))
+    });
+    ProcessId::of(init.id()).signal(Signal::TERM);
+    assert_eq!(init.wait().unwrap().code(), Some(7));
+    server.has_seen("running failed");
+    assert_eq!(server.request(1).body["exitCode"], 7);
+}
