@@ -96,3 +96,33 @@ fn a_guard_against_an_empty_variable_is_honoured_in_every_form() {
     // Unquoted, the word vanishes and the test succeeds.
     agent.propose("[ -n $OUT ] && rm -rf $OUT/*").denied(&["everything on this machine"]);
 }
+
+#[test]
+fn roundabout_ways_to_discard_or_switch_are_judged_too() {
+    let lab = Lab::new();
+    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    ada.edit("src/lib.rs", "a", "b").silent();
+    for command in [
+        "git diff | git apply -R",
+        "git diff src | patch -R -p1",
+        "git -c rebase.autoStash=true pull --rebase",
+        "gh pr checkout 12",
+        "git bisect start HEAD old",
+        "npx -y rimraf src",
+        "uv run git stash",
+    ] {
+        bo.propose(command).denied(&["src/lib.rs by a1"]);
+    }
+    for command in [
+        "git diff notes.txt | git apply -R",
+        "git diff | git apply -R --check",
+        "gh pr view 12",
+        "npx rimraf dist",
+        "uv run pytest",
+    ] {
+        bo.propose(command).silent();
+    }
+    lab.put("notes.txt", "a person's\ntwo\n");
+    bo.edit("notes.txt", "two", "2").silent();
+    bo.propose("git checkout -- notes.txt").refused("ask", &["notes.txt"]);
+}

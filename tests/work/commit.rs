@@ -116,3 +116,47 @@ fn eight_agents_committing_beside_plain_commits_lose_nothing() {
     assert_eq!(lab.sh("git log --format=%s -- shared.txt | sort -u | wc -l").trim(), "9");
     assert_eq!(lab.sh("git log --format=%s -- shared.txt | grep -c plain || true"), "0\n");
 }
+
+const CODE: &str =
+    "fn one() {\n    1\n}\n\nfn two() {\n    let a = 2;\n    let b = 2;\n    let c = 2;\n    a + b + c\n}\n";
+
+#[test]
+fn removing_or_moving_a_block_with_anothers_line_never_commits_half_of_it() {
+    let (one, two) = CODE.split_at(CODE.find("fn two").unwrap());
+    let one = one.replace('1', "100");
+    for (result, committed) in [(two.to_owned(), Some(two)), (format!("{two}{one}"), None)] {
+        let lab = Lab::with(&[("a.rs", CODE)]);
+        let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+        ada.edit("a.rs", "1", "100").silent();
+        ada.stop().silent();
+        bo.edit("a.rs", &lab.get("a.rs"), &result).passed();
+        assert_eq!(commit(&lab, "bo", &[]).code == Some(0), committed.is_some());
+        commit(&lab, "ada", &[]).failure();
+        assert_eq!(lab.git(&["show", "HEAD:a.rs"]), committed.unwrap_or(CODE));
+    }
+}
+
+#[test]
+fn a_rename_is_committed_without_the_lines_that_others_had_added() {
+    let lab = Lab::new();
+    lab.put("src/lib.rs", "mod a;\n// a person's\n");
+    lab.agent("ada").sh("git mv src/lib.rs src/core.rs").passed();
+    commit(&lab, "ada", &[]).ok();
+    assert_eq!(
+        lab.sh("git ls-tree -r --name-only HEAD src; git show HEAD:src/core.rs"),
+        "src/core.rs\nmod a;\n"
+    );
+    assert_eq!(lab.blame("src/core.rs"), ["outside // a person's"]);
+}
+
+#[test]
+fn a_commit_takes_what_its_own_command_line_wrote_and_can_be_redone() {
+    let lab = Lab::new();
+    let ada = lab.agent("ada");
+    ada.sh("echo six >> notes.txt && rm src/lib.rs && maestro commit -m all").silent();
+    assert_eq!(lab.git(&["status", "--short"]), "");
+    ada.sh("git reset -q HEAD~1").silent();
+    assert_eq!(lab.blame("notes.txt"), ["a1 six"]);
+    commit(&lab, "ada", &[]).ok();
+    assert_eq!(lab.git(&["status", "--short"]), "");
+}

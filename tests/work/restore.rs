@@ -115,3 +115,18 @@ fn pruning_by_size_or_age_spares_the_last_copy_of_uncommitted_work() {
         assert_eq!(lab.get("new.txt"), "draft 4\n");
     }
 }
+
+#[test]
+fn a_clash_spares_the_rest_and_an_undo_is_the_callers_own() {
+    let lab = Lab::new();
+    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    ada.write("notes.txt", "ada\ntwo\nthree\nfour\nbig work\n").silent();
+    bo.write("bo.txt", "bo\n").silent();
+    lab.sh("git reset -q --hard; git clean -qf");
+    bo.edit("notes.txt", "one", "bo").passed();
+    lab.maestro(&["restore", "--agent", "ada"]).failure();
+    assert_eq!(lab.get("notes.txt"), "bo\ntwo\nthree\nfour\nbig work\n");
+    bo.sh("maestro restore").silent();
+    lab.maestro(&["restore", "--undo", "--agent", "ada"]).ok();
+    assert_eq!(lab.get("notes.txt") + &lab.get("bo.txt"), "bo\ntwo\nthree\nfour\nfive\nbo\n");
+}

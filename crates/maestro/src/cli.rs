@@ -61,8 +61,10 @@ enum Command {
         #[arg(value_name = "AGENT")]
         to: String,
         /// The message
-        #[arg(required = true)]
-        text: Vec<String>,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        #[arg(hide = true)]
+        more: Vec<String>,
         #[command(flatten)]
         acting: Acting,
     },
@@ -167,7 +169,9 @@ impl Cli {
             Command::History(options) => versions::history(&here()?, &options),
             Command::Restore(options) => versions::restore(&here()?, &options),
             Command::Gc { lost } => versions::gc(&here()?, lost),
-            Command::Send { to, text, acting } => messages::send(&here()?, &acting, to, &text),
+            Command::Send { to, text, more, acting } => {
+                messages::send(&here()?, &acting, to, &[vec![text], more].concat())
+            }
             Command::Inbox { acting, format } => messages::inbox(&here()?, &acting, format),
             Command::Adopt { from, acting } => release::adopt(&here()?, &acting, &from),
             Command::Session(command) => session::run(&here()?, &command),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use maestro_core::{Author, Blob, Context, Entry, RepoFile, text};
+use maestro_core::{Author, Blob, Context, RepoFile, text};
 use maestro_work::{Restoration, Restored, Version};
 use serde_json::json;
 
@@ -26,13 +26,8 @@ pub(crate) struct HistoryOptions {
     format: Format,
 }
 
-/// The journal's entries for a path, or for the whole checkout.
-fn within(cx: &Context, path: Option<&PathBuf>) -> Result<impl Fn(&Entry) -> bool + use<>> {
-    about(cx, Some(path.unwrap_or(&cx.checkout.root)))
-}
-
 pub(crate) fn history(cx: &Context, options: &HistoryOptions) -> Result<()> {
-    let wanted = within(cx, options.path.as_ref())?;
+    let wanted = about(cx, options.path.as_ref())?;
     maestro_work::sweep(cx)?;
     if let Some(name) = &options.version {
         let content = cx.store.load_object(&maestro_work::find_version(cx, wanted, name)?.1.object)?;
@@ -84,25 +79,25 @@ pub(crate) struct RestoreOptions {
 }
 
 fn attempt(cx: &Context, options: &RestoreOptions) -> Result<Vec<Restored>> {
+    let caller = options.acting.agent(cx)?;
     if options.undo {
-        return maestro_work::undo_restore(cx);
+        return maestro_work::undo_restore(cx, caller.as_ref());
     }
-    let agent = options.acting.agent(cx)?;
     if let Some(name) = &options.version {
         ensure!(options.paths.len() <= 1, "a version belongs to one file; name only that");
-        let (path, blob) = maestro_work::find_version(cx, within(cx, options.paths.first())?, name)?;
+        let (path, blob) = maestro_work::find_version(cx, about(cx, options.paths.first())?, name)?;
         let checkout =
             options.paths.first().map(|path| caller::file(cx, path)).transpose()?.map(|file| file.checkout);
         let checkout =
             checkout.filter(|checkout| checkout.is_repository()).unwrap_or_else(|| cx.checkout.clone());
-        return maestro_work::restore_version(cx, &checkout.file(&path), &blob, agent.as_ref());
+        return maestro_work::restore_version(cx, caller.as_ref(), &checkout.file(&path), &blob);
     }
     // Naming a file asks for all that was lost of it.
     let (named, agent) = (
         caller::selector(&options.paths)?,
-        agent.filter(|_| options.paths.is_empty() || options.acting.is_named()),
+        caller.as_ref().filter(|_| options.paths.is_empty() || options.acting.is_named()),
     );
-    maestro_work::restore_lost(cx, |file: &RepoFile, author: &Author| {
+    maestro_work::restore_lost(cx, caller.as_ref(), |file: &RepoFile, author: &Author| {
         named(file)
             && agent.as_ref().map_or_else(
                 || file.absolute().starts_with(&cx.checkout.root),
@@ -130,7 +125,7 @@ pub(crate) fn restore(cx: &Context, options: &RestoreOptions) -> Result<()> {
         count if count > failed => say!("{}", dim("`maestro restore --undo` takes this back.")),
         _ => {}
     }
-    ensure!(failed == 0, "{} could not be merged, and stayed as it was", text::count(failed, "file"));
+    ensure!(failed == 0, "{} could not be brought back in full", text::count(failed, "file"));
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! Delivering what waits for an agent: once, and within the hosts' size cap.
 
 use anyhow::Result;
-use maestro_core::{Notice, text};
+use maestro_core::{FileRecord, Notice, text};
 
 use crate::Invocation;
 
@@ -62,7 +62,17 @@ pub(crate) fn deliver(invocation: &mut Invocation, reaches_agent: bool) -> Resul
     if has_mail {
         // Read again: a parallel hook of the same agent may have delivered it.
         let agent = locked.load(&invocation.agent.id)?.unwrap_or_else(|| invocation.agent.clone());
-        let (notices, cursors): (Vec<Notice>, Vec<u64>) = locked.unread(&agent)?.into_iter().unzip();
+        let (mut notices, cursors): (Vec<Notice>, Vec<u64>) = locked.unread(&agent)?.into_iter().unzip();
+        for notice in &mut notices {
+            // Work that has come back meanwhile is no news.
+            if let Notice::Vanished { path } = notice
+                && locked
+                    .load::<FileRecord>(invocation.cx.checkout.file(path).key().as_str())?
+                    .is_some_and(|record| !record.has_lost(&agent.id))
+            {
+                *notice = Notice::Text { text: String::new() };
+            }
+        }
         let (text, told) = render(&notices, &agent.name, CAP - for_agent.len());
         for_agent.push_str(&text);
         notices[..told]
@@ -89,6 +99,7 @@ fn render_all(notices: &[Notice], me: &str) -> String {
     let (mut lines, mut stale, mut vanished) = (Vec::new(), Vec::new(), Vec::new());
     for notice in notices {
         match notice {
+            Notice::Text { text } if text.is_empty() => {}
             Notice::Text { text } => lines.push(text::cut(text, CAP / 4 - 20)),
             Notice::Message { .. } => lines.extend(notice.quoted()),
             Notice::Stale { path, by, lines } => stale.push(format!("{path} (by {by}, lines {lines})")),

@@ -21,6 +21,8 @@ pub(crate) enum Stream {
     Unknown,
     Text(Rc<str>),
     Git(PathBuf, Vec<String>),
+    /// The uncommitted changes to these pathspecs.
+    Diff(PathBuf, Vec<String>),
     Find(Rc<Search>),
     Filtered(Rc<Stream>, Filter),
     Joined(Rc<[Stream]>),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use maestro_core::{Agent, Author, Call, CallKind, Context, Mark, Settings, Timestamp, fs};
 
+use crate::renames;
 use crate::tracked::Tracked;
 
 /// An edit takes milliseconds, so one that has not reported back by now never will.
@@ -37,19 +38,22 @@ pub enum Ending {
 /// Saves what the calls left in their files, and unlocks those.
 pub fn end_calls(cx: &Context, agent: &Agent, calls: &[Call], ending: Ending) -> Result<()> {
     let paths = calls.iter().flat_map(|call| &call.files);
-    for file in paths.filter_map(|path| cx.checkout.locate(path)).filter(|file| !file.is_internal()) {
-        Tracked::update(cx, &file, |tracked| {
+    let files: Vec<_> =
+        paths.filter_map(|path| cx.checkout.locate(path)).filter(|file| !file.is_internal()).collect();
+    let author = Author::Agent(agent.id.clone());
+    let departures =
+        if ending == Ending::Reported { renames::departures(cx, &author, &files)? } else { Vec::new() };
+    for file in &files {
+        Tracked::update(cx, file, |tracked| {
             let output = tracked.record.work.output;
             match (ending, tracked.proven_author()) {
                 (Ending::Unknown, _) => tracked.reconcile()?,
                 // Its lock lapsed, and the next holder's edit has landed since.
                 (Ending::Reported, Some(proven)) => tracked.observe(&proven)?,
-                (Ending::Reported, _) if tracked.is_known() => {
-                    tracked.observe(&Author::Agent(agent.id.clone()))?
-                }
+                (Ending::Reported, _) if tracked.is_known() => tracked.observe(&author)?,
                 (Ending::Reported, _) => {
                     tracked.start_from_head()?;
-                    tracked.observe(&Author::Agent(agent.id.clone()))?;
+                    tracked.observe(&author)?;
                 }
             }
             tracked.record.work.output = output;
@@ -57,6 +61,7 @@ pub fn end_calls(cx: &Context, agent: &Agent, calls: &[Call], ending: Ending) ->
             Ok(())
         })?;
     }
+    renames::follow(cx, &author, &files, &departures)?;
     calls.iter().try_for_each(|call| crate::marks::follow_up(cx, agent, call, ending))?;
     let opaque: Vec<&Call> = calls.iter().filter(|call| call.marks.contains(&Mark::Opaque)).collect();
     if opaque.is_empty() { Ok(()) } else { crate::sweep::after(cx, agent, &opaque) }

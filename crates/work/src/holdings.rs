@@ -80,12 +80,11 @@ fn rewrite(
         record.lock.as_ref().is_some_and(|lock| lock.agent == *agent)
             || record.work.claims.iter().any(|claim| claim.author.agents().contains(agent))
     };
-    let has_lost = |record: &FileRecord| {
-        record.lost.iter().flat_map(|lost| &lost.authors).any(|author| author.agents().contains(agent))
-    };
+
     let mut files = Vec::new();
-    for (file, record) in
-        records(cx, |record| holds(record) || has_lost(record))?.into_iter().filter(|(file, _)| wanted(file))
+    for (file, record) in records(cx, |record| holds(record) || record.has_lost(agent))?
+        .into_iter()
+        .filter(|(file, _)| wanted(file))
     {
         cx.store.update(file.key().as_str(), &change)?;
         files.extend(holds(&record).then_some(file));

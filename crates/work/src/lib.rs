@@ -17,6 +17,7 @@ mod messages;
 mod protection;
 mod prune;
 mod readers;
+mod renames;
 mod repository;
 mod restore;
 mod rewrite;

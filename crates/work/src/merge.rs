@@ -11,8 +11,18 @@ pub(crate) enum Apart {
     NoOverlap,
 }
 
-/// Both sides' changes to `base`; or the numbers, from 1, of our lines that conflict.
-pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8], apart: Apart) -> Result<Vec<u8>, Vec<usize>> {
+#[derive(Debug, PartialEq)]
+pub(crate) struct Clash {
+    /// The numbers, from 1, of our lines that conflict.
+    pub(crate) lines: Vec<usize>,
+    /// Where in the base their conflicting changes start.
+    pub(crate) spots: Vec<usize>,
+    /// The merge without those changes.
+    pub(crate) rest: Vec<u8>,
+}
+
+/// Both sides' changes to `base`.
+pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8], apart: Apart) -> Result<Vec<u8>, Clash> {
     let (base, ours, theirs) = (lines(base), lines(ours), lines(theirs));
     let (left, right) = (hunks(&base, &ours), hunks(&base, &theirs));
     let collide = |a: &Hunk, b: &Hunk| match apart {
@@ -21,7 +31,7 @@ pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8], apart: Apart) -> Re
     };
     let mut changes: Vec<(&Hunk, &[&[u8]])> =
         left.iter().map(|hunk| (hunk, &ours[hunk.new.clone()])).collect();
-    let mut conflicts = Vec::new();
+    let (mut conflicts, mut spots) = (Vec::new(), Vec::new());
     for hunk in &right {
         let near = left[left.partition_point(|ours| ours.old.end < hunk.old.start)..].iter();
         let near = near.take_while(|ours| ours.old.start <= hunk.old.end);
@@ -29,23 +39,24 @@ pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8], apart: Apart) -> Re
         match met[..] {
             [] => changes.push((hunk, &theirs[hunk.new.clone()])),
             [same] if same.old == hunk.old && ours[same.new.clone()] == theirs[hunk.new.clone()] => {}
-            _ => conflicts.extend(
-                met.iter().flat_map(|ours| ours.new.start + 1..=ours.new.end.max(ours.new.start + 1)),
-            ),
+            _ => {
+                conflicts.extend(
+                    met.iter().flat_map(|ours| ours.new.start + 1..=ours.new.end.max(ours.new.start + 1)),
+                );
+                spots.push(hunk.old.start);
+            }
         }
     }
-    if !conflicts.is_empty() {
-        conflicts.sort_unstable();
-        conflicts.dedup();
-        return Err(conflicts);
-    }
+    conflicts.sort_unstable();
+    conflicts.dedup();
     changes.sort_by_key(|(hunk, _)| (hunk.old.start, hunk.old.end));
     let (mut merged, mut done) = (Vec::new(), 0);
     for (hunk, new) in changes {
         merged.extend([&base[done..hunk.old.start], new].concat());
         done = hunk.old.end;
     }
-    Ok(join(merged.into_iter().chain(base[done..].iter().copied())))
+    let text = join(merged.into_iter().chain(base[done..].iter().copied()));
+    if spots.is_empty() { Ok(text) } else { Err(Clash { lines: conflicts, spots, rest: text }) }
 }
 
 /// A line that was the last one gains its line end when another follows it.
@@ -89,7 +100,7 @@ mod tests {
 
     #[test]
     fn neighbouring_lines_merge_only_if_that_is_asked_for() {
-        let merged = |apart| merge(b"a\nb\n", b"A\nb\n", b"a\nB\n", apart);
+        let merged = |apart| merge(b"a\nb\n", b"A\nb\n", b"a\nB\n", apart).map_err(|clash| clash.lines);
         assert_eq!(
             (merged(Apart::NoOverlap), merged(Apart::ByOneLine)),
             (Ok(b"A\nB\n".to_vec()), Err(vec![1]))

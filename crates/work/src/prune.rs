@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, AgentId, Context, FileRecord, Store, Sweeps, Timestamp, fs};
+use maestro_core::{Agent, AgentId, Context, FileRecord, Store, Sweeps, Timestamp, Work, fs};
 
 use crate::holdings::records;
 use crate::tracked::Tracked;
@@ -115,6 +115,8 @@ fn prune_records(cx: &Context, lost: bool) -> Result<(HashSet<PathBuf>, HashSet<
             Tracked::update(cx, &file, Tracked::refresh)?;
         }
     }
+    let is_tight =
+        cx.config.settings.keep_days == 0 || total(&cx.store)? > cx.config.settings.max_total_bytes;
     let (mut objects, mut agents) = (HashSet::new(), HashSet::new());
     for key in cx.store.keys::<FileRecord>()? {
         let locked = cx.store.lock()?;
@@ -123,7 +125,10 @@ fn prune_records(cx: &Context, lost: bool) -> Result<(HashSet<PathBuf>, HashSet<
             locked.save(&key, &record)?;
         }
         let has_work = !record.work.claims.is_empty() && (!lost || record.root.exists());
-        if !has_work && record.lost.is_empty() && record.lock.is_none() {
+        let is_recent =
+            |former: &Work| former.claims.iter().any(|claim| claim.touched.is_within(DAY, Timestamp::now()));
+        let may_return = record.former.as_ref().is_some_and(is_recent);
+        if !has_work && record.lost.is_empty() && record.lock.is_none() && (!may_return || is_tight) {
             locked.remove::<FileRecord>(&key)?;
             continue;
         }

@@ -1,7 +1,11 @@
 //! Bringing back work that was lost, and taking that back.
 
-use anyhow::{Context as _, Result, bail};
-use maestro_core::{Agent, Author, Blob, Context, Entry, Logged, Lost, RepoFile, Timestamp, text};
+use std::cell::RefCell;
+
+use anyhow::{Context as _, Result, bail, ensure};
+use maestro_core::{
+    Agent, AgentId, Author, Blob, Context, Entry, FileRecord, Logged, Lost, RepoFile, Timestamp, text,
+};
 
 use crate::content::{Content, bytes, git_mode};
 use crate::holdings::records;
@@ -9,12 +13,12 @@ use crate::merge::{Apart, merge};
 use crate::tracked::{Texts, Tracked};
 use crate::{Change, Passage, Stance};
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Restoration {
     Done,
     /// With what has been written since.
     Merged,
-    /// The file is as it was, for this reason.
+    /// Some or all of it is not back, for this reason.
     Failed(String),
 }
 
@@ -23,156 +27,164 @@ pub struct Restored {
     pub outcome: Restoration,
 }
 
-/// What a file is to become (`None`: removed), or why it cannot.
-type Target = std::result::Result<Option<Content>, String>;
+/// What a file is to become (`None`: removed), and what that amounts to.
+type Target = (Option<Content>, Restoration);
 
 /// One `maestro restore`. Its journal entries share an id, by which it is undone.
 struct Restore<'a> {
     cx: &'a Context,
     id: String,
+    caller: Option<AgentId>,
     files: Vec<Restored>,
 }
 
 impl<'a> Restore<'a> {
-    fn new(cx: &'a Context) -> Self {
-        Self { cx, id: format!("{:x}-{}", Timestamp::now().0, std::process::id()), files: Vec::new() }
+    fn new(cx: &'a Context, caller: Option<&Agent>) -> Self {
+        let id = format!("{:x}-{}", Timestamp::now().0, std::process::id());
+        Self { cx, id, caller: caller.map(|agent| agent.id.clone()), files: Vec::new() }
     }
 
-    /// `plan` gives the target and whether that is a merge; `after` mends the record.
+    /// `when_back` mends the record once nothing is missing.
     fn apply(
         &mut self,
         file: &RepoFile,
         author: &Author,
-        plan: impl Fn(&mut Tracked) -> Result<(Target, bool)>,
-        after: impl Fn(&mut Tracked),
+        plan: impl Fn(&mut Tracked) -> Result<Target>,
+        when_back: impl Fn(&mut FileRecord),
     ) {
-        let outcome = std::cell::RefCell::new(None);
-        let result = Tracked::rewrite(
-            self.cx,
-            file,
-            author,
-            |tracked| {
-                let (target, merged) = plan(tracked)?;
-                let is_needless = target.as_ref().is_ok_and(|target| *target == tracked.content);
-                let target = target.and_then(|target| match &tracked.content {
-                    Some(content) if content.blob.skipped && !is_needless => {
-                        Err("what is there now is too large to save; move it away first".to_owned())
-                    }
-                    _ if !is_needless && target.as_ref().is_some_and(|target| target.blob.skipped) => {
-                        Err("it was too large to save".to_owned())
-                    }
-                    _ => Ok(target),
-                });
-                outcome.replace(match &target {
-                    Ok(_) if is_needless => None,
-                    Ok(_) => Some(if merged { Restoration::Merged } else { Restoration::Done }),
-                    Err(cause) => Some(Restoration::Failed(cause.clone())),
-                });
-                Ok(target.ok())
-            },
-            |tracked| {
-                for entry in tracked.entries.iter_mut().filter(|entry| entry.author.is_some()) {
-                    (entry.event, entry.id) = (Logged::Restore, Some(self.id.clone()));
-                }
-                // Whoever restores knows what goes, so nobody is told that it has vanished.
-                tracked.record.lost.iter_mut().for_each(|lost| lost.confirmed = true);
-                after(tracked);
-            },
-        );
+        let said = RefCell::new(None);
+        let decide = |tracked: &mut Tracked| {
+            let (target, outcome) = plan(tracked)?;
+            let is_large = |content: &Option<Content>| {
+                target != tracked.content && content.as_ref().is_some_and(|content| content.blob.skipped)
+            };
+            ensure!(
+                !is_large(&tracked.content),
+                "what is there now is too large to save; move it away first"
+            );
+            ensure!(!is_large(&target), "it was too large to save");
+            said.replace(
+                (target != tracked.content || matches!(outcome, Restoration::Failed(_))).then_some(outcome),
+            );
+            Ok(Some(target))
+        };
+        let after = |tracked: &mut Tracked| {
+            for entry in tracked.entries.iter_mut().filter(|entry| entry.author.is_some()) {
+                (entry.event, entry.id) = (Logged::Restore, Some(self.id.clone()));
+                entry.agent = self.caller.clone().or(entry.agent.take());
+            }
+            // Whoever restores knows what goes, so nobody is told that it has vanished.
+            tracked.record.lost.iter_mut().for_each(|lost| lost.confirmed = true);
+            if !matches!(*said.borrow(), Some(Restoration::Failed(_))) {
+                when_back(&mut tracked.record);
+            }
+        };
         // One file that cannot be written must not keep the others from coming back.
-        let outcome =
-            result.map_or_else(|error| Some(Restoration::Failed(format!("{error:#}"))), |()| outcome.take());
-        self.files.extend(outcome.map(|outcome| Restored { file: file.clone(), outcome }));
+        let outcome = Tracked::rewrite(self.cx, file, author, decide, after)
+            .map_or_else(|error| Some(Restoration::Failed(format!("{error:#}"))), |()| said.take());
+        let is_news = |outcome: &Restoration| {
+            matches!(outcome, Restoration::Failed(_))
+                || self.files.last().is_none_or(|last| last.file != *file)
+        };
+        self.files.extend(outcome.filter(is_news).map(|outcome| Restored { file: file.clone(), outcome }));
     }
 }
 
 /// Brings back the lost work of the files and authors that `wanted` picks, the latest first.
-pub fn restore_lost(cx: &Context, wanted: impl Fn(&RepoFile, &Author) -> bool) -> Result<Vec<Restored>> {
-    for (file, _) in records(cx, |record| !record.work.claims.is_empty() || !record.lost.is_empty())?
-        .iter()
-        .filter(|(file, record)| {
-            let lost = record.lost.iter().flat_map(|lost| &lost.authors);
-            record
-                .work
-                .claims
-                .iter()
-                .map(|claim| &claim.author)
-                .chain(lost)
-                .any(|author| wanted(file, author))
-        })
-    {
-        Tracked::update(cx, file, Tracked::refresh)?;
+pub fn restore_lost(
+    cx: &Context,
+    caller: Option<&Agent>,
+    wanted: impl Fn(&RepoFile, &Author) -> bool,
+) -> Result<Vec<Restored>> {
+    for (file, record) in records(cx, |record| !record.work.claims.is_empty() || !record.lost.is_empty())? {
+        let lost = record.lost.iter().flat_map(|lost| &lost.authors);
+        if record
+            .work
+            .claims
+            .iter()
+            .map(|claim| &claim.author)
+            .chain(lost)
+            .any(|author| wanted(&file, author))
+        {
+            Tracked::update(cx, &file, Tracked::refresh)?;
+        }
     }
-    let mut restore = Restore::new(cx);
+    let mut restore = Restore::new(cx, caller);
     for (file, record) in records(cx, |record| !record.lost.is_empty())? {
         for lost in record.lost.iter().rev() {
             for author in lost.authors.iter().filter(|author| wanted(&file, author)) {
-                let plan = |tracked: &mut Tracked| {
-                    let Some(texts) = Texts::load(cx, &lost.work, None)? else {
-                        bail!("its saved copy is damaged or gone")
-                    };
-                    let is_untouched = tracked.content.is_none() || tracked.record.work.claims.is_empty();
-                    Ok((with_lost(&texts, lost, author, tracked.content.as_ref()), !is_untouched))
-                };
-                restore.apply(&file, author, plan, |tracked| {
-                    let record = &mut tracked.record;
-                    let is_whole = record.work.now == lost.work.now;
-                    if is_whole {
-                        record.work = lost.work.clone();
-                    }
-                    let same = record
-                        .lost
-                        .iter_mut()
-                        .filter(|other| other.time == lost.time && other.work.now == lost.work.now);
-                    same.for_each(|other| other.authors.retain(|other| !is_whole && other != author));
-                    record.lost.retain(|lost| !lost.authors.is_empty());
-                });
+                restore.apply(
+                    &file,
+                    author,
+                    |tracked| with_lost(tracked, lost, author),
+                    |record| {
+                        let is_whole = record.work.now == lost.work.now;
+                        if is_whole {
+                            record.work = lost.work.clone();
+                        }
+                        let same = record
+                            .lost
+                            .iter_mut()
+                            .filter(|other| other.time == lost.time && other.work.now == lost.work.now);
+                        same.for_each(|other| other.authors.retain(|other| !is_whole && other != author));
+                        record.lost.retain(|lost| !lost.authors.is_empty());
+                    },
+                );
             }
         }
     }
-    let mut files = restore.files;
-    files.dedup_by(|a, b| a.file == b.file && !matches!(a.outcome, Restoration::Failed(_)));
-    Ok(files)
+    Ok(restore.files)
 }
 
-/// `current` with one author's lost changes made again.
-fn with_lost(texts: &Texts, lost: &Lost, author: &Author, current: Option<&Content>) -> Target {
+/// The file with one author's lost changes made again, as far as they can be.
+fn with_lost(tracked: &Tracked, lost: &Lost, author: &Author) -> Result<Target> {
+    let texts = Texts::load(tracked.cx, &lost.work, None)?.context("its saved copy is damaged or gone")?;
     let mine = |index: usize| lost.work.claims[index].author == *author;
-    let version = lost.work.now.as_ref().map(Blob::version).unwrap_or_default();
-    match (&texts.now, current) {
-        // Lines make no sense without their file.
-        (former, None) => Ok(former.clone()),
-        (None, Some(current)) if lost.work.shape.is_some_and(mine) => {
-            match current.bytes == bytes(texts.base.as_ref()) {
-                true => Ok(None),
-                false => Err("it had been deleted, and has been changed since".to_owned()),
-            }
-        }
-        (former, Some(current)) => {
-            let text = texts.graft(&mine, &current.bytes).map_err(|lines| {
-                format!(
-                    "lines {} have changed since; `maestro history --version {version}` prints what was lost",
-                    text::ranges(&lines)
-                )
-            })?;
-            let keeps_mode = git_mode(Some(&current.blob)) != git_mode(lost.work.base.as_ref())
-                || lost.work.shape.is_some_and(|by| !mine(by));
-            let like = former.as_ref().filter(|_| !keeps_mode).unwrap_or(current);
-            Ok(Some(if text == like.bytes { like.clone() } else { Content::new(text, like.blob.mode) }))
-        }
+    // Lines make no sense without their file, so all of it comes back.
+    let Some(current) = &tracked.content else { return Ok((texts.now, Restoration::Done)) };
+    if texts.now.is_none() && lost.work.shape.is_some_and(mine) {
+        ensure!(
+            current.bytes == bytes(texts.base.as_ref()),
+            "it had been deleted, and has been changed since"
+        );
+        return Ok((None, Restoration::Done));
     }
+    let (text, outcome) = match texts.graft(&mine, &current.bytes) {
+        Ok(text) => (
+            text,
+            if tracked.record.work.claims.is_empty() { Restoration::Done } else { Restoration::Merged },
+        ),
+        Err(clash) => {
+            let (lines, version) =
+                (text::ranges(&clash.lines), lost.work.now.as_ref().map(Blob::version).unwrap_or_default());
+            (
+                clash.rest,
+                Restoration::Failed(format!(
+                    "lines {lines} have changed since, and stay as they are; `maestro history --version {version}` prints what was lost"
+                )),
+            )
+        }
+    };
+    let keeps_mode = git_mode(Some(&current.blob)) != git_mode(lost.work.base.as_ref())
+        || lost.work.shape.is_some_and(|by| !mine(by));
+    let like = texts
+        .now
+        .as_ref()
+        .filter(|_| !keeps_mode && !matches!(outcome, Restoration::Failed(_)))
+        .unwrap_or(current);
+    Ok((Some(if text == like.bytes { like.clone() } else { Content::new(text, like.blob.mode) }), outcome))
 }
 
 /// Makes a file exactly one saved version. An agent may not drop another's protected lines by that.
 pub fn restore_version(
     cx: &Context,
+    caller: Option<&Agent>,
     file: &RepoFile,
     version: &Blob,
-    agent: Option<&Agent>,
 ) -> Result<Vec<Restored>> {
     let content = Content::load(&cx.store, version)?;
     let plan = |tracked: &mut Tracked| {
-        let passage = agent
+        let passage = caller
             .map(|agent| tracked.passage(agent, &Change::Overwrite, Some(&content.bytes)))
             .transpose()?;
         if let Some(Passage::Claimed(obstacles)) = passage
@@ -184,44 +196,42 @@ pub fn restore_version(
                 version.version()
             );
         }
-        Ok((Ok(Some(content.clone())), false))
+        Ok((Some(content.clone()), Restoration::Done))
     };
-    let mut restore = Restore::new(cx);
+    let mut restore = Restore::new(cx, caller);
     restore.apply(
         file,
-        &agent.map_or(Author::Outside, |agent| Author::Agent(agent.id.clone())),
+        &caller.map_or(Author::Outside, |agent| Author::Agent(agent.id.clone())),
         plan,
         |_| (),
     );
     Ok(restore.files)
 }
 
-/// Takes back the latest restore in this checkout, keeping what has been written since.
-pub fn undo_restore(cx: &Context) -> Result<Vec<Restored>> {
-    let entries = cx
-        .store
-        .entries(usize::MAX, |entry| entry.event == Logged::Restore && entry.checkout == cx.checkout.id())?;
-    let id = entries.last().context("nothing has been restored in this checkout")?.id.clone();
-    let mut restore = Restore::new(cx);
+/// Takes back the caller's latest restore in this checkout, keeping what has been written since.
+pub fn undo_restore(cx: &Context, caller: Option<&Agent>) -> Result<Vec<Restored>> {
+    let is_own = |entry: &Entry| caller.is_none_or(|agent| entry.agent.as_ref() == Some(&agent.id));
+    let entries = cx.store.entries(usize::MAX, |entry| {
+        entry.event == Logged::Restore && entry.checkout == cx.checkout.id() && is_own(entry)
+    })?;
+    let id = entries.last().context("there is no restore of yours to take back in this checkout")?.id.clone();
+    let mut restore = Restore::new(cx, caller);
     for Entry { path, version, replaced, .. } in entries.into_iter().rev().filter(|entry| entry.id == id) {
         let load = |blob: &Option<Blob>| blob.as_ref().map(|blob| Content::load(&cx.store, blob)).transpose();
         let plan = |tracked: &mut Tracked| {
             let (restored, before) = (load(&version)?, load(&replaced)?);
-            Ok(match (&tracked.content, &before) {
-                (current, _) if *current == restored => (Ok(before), false),
+            match (&tracked.content, &before) {
+                (current, _) if *current == restored => Ok((before, Restoration::Done)),
                 (Some(current), Some(before)) => {
-                    let merged =
-                        merge(bytes(restored.as_ref()), &current.bytes, &before.bytes, Apart::NoOverlap);
-                    let merged =
-                        merged.map_err(|lines| format!("lines {} have changed since", text::ranges(&lines)));
-                    (merged.map(|text| Some(Content::new(text, before.blob.mode))), true)
+                    match merge(bytes(restored.as_ref()), &current.bytes, &before.bytes, Apart::NoOverlap) {
+                        Ok(text) => Ok((Some(Content::new(text, before.blob.mode)), Restoration::Merged)),
+                        Err(clash) => bail!("lines {} have changed since", text::ranges(&clash.lines)),
+                    }
                 }
-                _ => (Err("it has changed since".to_owned()), true),
-            })
+                _ => bail!("it has changed since"),
+            }
         };
         restore.apply(&cx.checkout.file(&path.unwrap_or_default()), &Author::Outside, plan, |_| ());
     }
-    let mut files = restore.files;
-    files.dedup_by(|a, b| a.file == b.file && a.outcome == b.outcome);
-    Ok(files)
+    Ok(restore.files)
 }

@@ -18,10 +18,10 @@ impl<'a> Tracked<'a> {
         for _ in 0..50 {
             Self::update(cx, file, Self::refresh)?;
             let mut tracked = Self::open(cx, file.clone())?;
-            if let Some((holder, _)) = tracked
-                .lock_holder(None)?
-                .filter(|_| tracked.record.lock.as_ref().is_some_and(|lock| !lock.asking))
-            {
+            if let Some((holder, _)) = tracked.lock_holder(None)?.filter(|(holder, _)| {
+                !tracked.runs_our_command(holder)
+                    && tracked.record.lock.as_ref().is_some_and(|lock| !lock.asking)
+            }) {
                 bail!("{} is writing it; try again in a moment", holder.label());
             }
             let Some(target) = plan(&mut tracked)? else { return Ok(()) };

@@ -180,7 +180,18 @@ impl Tracked<'_> {
             // An ignored file has no committed content, so its work counts from when it was first seen.
             if !work.ignored && base != texts.base {
                 base.iter().try_for_each(|content| content.save(&self.cx.store))?;
-                rebase(work, &texts, base.as_ref());
+                let is_undone = |former: &mut Work| {
+                    former.base.as_ref() == base.as_ref().map(|base| &base.blob) && former.now == work.now
+                };
+                match self.record.former.take_if(is_undone) {
+                    Some(former) => *work = former,
+                    None => {
+                        if work.claims.iter().any(|claim| claim.author != Author::Outside) {
+                            self.record.former = Some(work.clone());
+                        }
+                        rebase(work, &texts, base.as_ref());
+                    }
+                }
             }
         }
         self.record.work.settled = Some((head, id));

@@ -4,7 +4,7 @@ use maestro_core::{Line, Work};
 
 use crate::content::{Content, bytes};
 use crate::diff::{lines, survivors};
-use crate::merge::{Apart, join, merge};
+use crate::merge::{Apart, Clash, join, merge};
 use crate::tracked::Texts;
 use crate::weave::{Placed, adder, owner, remover};
 
@@ -37,8 +37,7 @@ impl Texts {
     }
 
     /// `onto` with these claims' changes, of which it may have some already, as it may of others'.
-    /// On a conflict, the lines of `onto` that are in the way.
-    pub(crate) fn graft(&self, mine: Mine, onto: &[u8]) -> Result<Vec<u8>, Vec<usize>> {
+    pub(crate) fn graft(&self, mine: Mine, onto: &[u8]) -> Result<Vec<u8>, Clash> {
         let kept = |text: &Option<Content>| survivors(&lines(bytes(text.as_ref())), &lines(onto));
         let (of_base, of_now) = (kept(&self.base), kept(&self.now));
         let is_made = |placed: &Placed| match remover(placed.line) {
@@ -64,15 +63,17 @@ impl Texts {
         merge(&ancestor, onto, &self.select(|placed| is_mine(placed) || is_made(placed)), Apart::NoOverlap)
     }
 
-    /// Another claim without which these make no sense, or which has rewritten part of them.
-    pub(crate) fn entanglement(&self, work: &Work, mine: Mine) -> Option<usize> {
+    /// Another claim without which these make no sense, or which has rewritten part of them; and
+    /// whether that one can be committed first.
+    pub(crate) fn entanglement(&self, work: &Work, mine: Mine) -> Option<(usize, bool)> {
         let creator = work.shape.filter(|creator| self.base.is_none() && !mine(*creator));
-        creator.or_else(|| {
-            self.weave.placed().find_map(|placed| match placed.line {
-                Line::Inside(by, other) | Line::Over(by, other) if mine(by) && !mine(other) => Some(other),
-                Line::Over(by, other) if mine(other) && !mine(by) => Some(by),
-                _ => None,
-            })
-        })
+        let tangles = self.weave.placed().filter_map(|placed| match placed.line {
+            Line::Inside(by, other) if mine(by) && !mine(other) => Some((other, true)),
+            Line::Over(by, other) if mine(by) != mine(other) => {
+                Some((if mine(by) { other } else { by }, false))
+            }
+            _ => None,
+        });
+        tangles.chain(creator.map(|creator| (creator, true))).min_by_key(|(_, goes_first)| *goes_first)
     }
 }

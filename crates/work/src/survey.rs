@@ -50,6 +50,11 @@ impl Dirty {
         self.claims.is_empty() || self.claims.iter().any(|claim| claim.author == Author::Outside)
     }
 
+    /// Whether an agent that undoes its own edit to the whole file would undo a person's too.
+    pub fn is_mixed(&self) -> bool {
+        self.claims.len() > 1 && self.has_outside_work()
+    }
+
     /// Of a file that is only partly staged, drops the claims that have nothing in the index.
     pub fn narrow_to_index(&mut self, cx: &Context) -> Result<()> {
         if self.staged && self.unstaged && !self.deleted {

@@ -151,11 +151,22 @@ pub fn sweep(cx: &Context) -> Result<usize> {
 }
 
 impl Tracked<'_> {
+    /// Whether the call that holds the lock is a line such as `sed -i ... && maestro commit`.
+    pub(crate) fn runs_our_command(&self, holder: &Agent) -> bool {
+        let calls = holder
+            .calls
+            .iter()
+            .filter(|call| self.record.lock.as_ref().is_some_and(|lock| lock.call == call.id));
+        calls.flat_map(|call| &call.marks).any(|mark| matches!(mark, Mark::Runs(_)))
+    }
+
     /// Brings the record up to date with the file and with HEAD. A call that is writing the file
-    /// reports the change itself.
+    /// reports the change itself, unless it goes on to run a command of ours.
     pub(crate) fn refresh(&mut self) -> Result<()> {
-        if self.lock_holder(None)?.is_none() {
-            self.reconcile()?;
+        match self.lock_holder(None)? {
+            None => self.reconcile()?,
+            Some((holder, _)) if self.runs_our_command(&holder) => self.observe(&Author::Agent(holder.id))?,
+            Some(_) => {}
         }
         self.settle()
     }

@@ -18,9 +18,18 @@ pub struct FileRecord {
     /// Work that disappeared without being committed, oldest first.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lost: Vec<Lost>,
+    /// The work before its last commit, which is its authors' again if that commit is undone.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub former: Option<Work>,
     /// Size, inode and ctime when it was last read, so that a sweep need not read it again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stamp: Option<(u64, u64, Timestamp)>,
+}
+
+impl FileRecord {
+    pub fn has_lost(&self, agent: &AgentId) -> bool {
+        self.lost.iter().flat_map(|lost| &lost.authors).any(|author| author.agents().contains(agent))
+    }
 }
 
 impl Record for FileRecord {

@@ -23,6 +23,15 @@ pub(super) fn git(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
             shell.miss();
             return Ran::default();
         };
+        // A diff is never asked for, but what it covers matters to a program that applies it in reverse.
+        if subcommand == "diff" && !is_listing(subcommand, words) {
+            let args = Args::parse(words, "");
+            let paths = args.operands.iter().filter(|path| shell.kind_of(path).is_some()).cloned().collect();
+            return Ran::printing(Stream::Diff(folder, or_everything(paths)));
+        }
+        if subcommand == "apply" && !Args::parse(words, "").has("cached check stat") {
+            return patch(shell, &global.operands, input);
+        }
         if is_listing(subcommand, words) {
             return Ran::printing(Stream::Git(folder, global.operands.clone()));
         }
@@ -34,7 +43,13 @@ pub(super) fn git(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
             return super::copying::copy(shell, &global.operands, input);
         }
         shell.analysis.opaque |= !matches!(subcommand.as_str(), "add" | "branch" | "push" | "mv");
-        let operations = operations(shell, subcommand, words);
+        let mut operations = operations(shell, subcommand, words);
+        if global.values("c").iter().any(|setting| setting.to_lowercase().ends_with(".autostash=true")) {
+            operations
+                .iter_mut()
+                .filter(|one| matches!(one, GitOp::Autostash { .. }))
+                .for_each(|one| *one = GitOp::Autostash { setting: None });
+        }
         // A message may be anything, but an operand that is unknown could be any file or branch.
         if !matches!(subcommand.as_str(), "commit" | "stash")
             && !words.iter().all(|word| is_known(word))
@@ -45,6 +60,34 @@ pub(super) fn git(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
         operations.into_iter().for_each(|operation| shell.effect(Effect::Git(folder.clone(), operation)));
         Ran::default()
     })
+}
+
+/// `patch` and `git apply`.
+pub(super) fn patch(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
+    let args = Args::parse(&argv[1..], "p");
+    shell.analysis.opaque = true;
+    if let Stream::Diff(folder, paths) = input
+        && args.has("R reverse")
+        && !args.has("dry-run")
+    {
+        shell.effect(Effect::Git(folder.clone(), GitOp::Discard { paths: paths.clone(), source: None }));
+    }
+    Ran::default()
+}
+
+/// GitHub's CLI.
+pub(super) fn gh(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
+    shell.analysis.opaque = true;
+    if let ([_, noun, verb, number, ..], Some(folder)) = (argv, shell.scope.cwd.clone())
+        && [noun, verb] == ["pr", "checkout"]
+        && !number.starts_with('-')
+    {
+        shell.effect(Effect::Git(
+            folder,
+            GitOp::Switch { target: format!("pull/{number}/head"), at_head: false },
+        ));
+    }
+    Ran::default()
 }
 
 /// Whether it only prints names, so that it is safe for us to run in order to learn them.
@@ -100,6 +143,9 @@ fn operations(shell: &Shell, subcommand: &str, words: &[String]) -> Vec<GitOp> {
         "reset" if args.has("hard") => {
             let to = first.unwrap_or_else(|| "HEAD".to_owned());
             return vec![discard_all(&to), GitOp::DropCommits { branch: None, to: Some(to) }];
+        }
+        "bisect" if first.as_deref() == Some("start") && paths.len() > 2 => {
+            GitOp::Switch { target: paths[2].clone(), at_head: false }
         }
         "read-tree" if args.has("reset") && args.has("u") => discard_all("HEAD"),
         "checkout-index" if forced && args.has("a all") => {

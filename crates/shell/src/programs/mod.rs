@@ -78,6 +78,13 @@ fn lookup(path: &str) -> Option<Program> {
         "rsync" => Full(copying::rsync),
         "find" => Full(find::find),
         "git" => Full(git::git),
+        "patch" => Light(git::patch),
+        "gh" => Light(git::gh),
+        "rimraf" => Full(|shell, argv, input| {
+            editing::rm(shell, &[&["rm".to_owned(), "-rf".to_owned()], &argv[1..]].concat(), input)
+        }),
+        "npx" | "bunx" => Wrapper("p package", 0),
+        "uv" | "poetry" | "pipenv" | "bundle" | "pnpm" => Full(wrappers::project_runner),
         "wipefs" | "blkdiscard" | "mkswap" | "mke2fs" | "sgdisk" => Full(editing::format),
         name if name.starts_with("mkfs") => Full(editing::format),
         "maestro" => Light(maestro),

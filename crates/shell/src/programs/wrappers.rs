@@ -129,3 +129,17 @@ pub(super) fn each(shell: &mut Shell, command: &[String], placeholder: &str, ite
         }
     }
 }
+
+/// `uv run COMMAND` and the like, which may also install things on the way.
+pub(super) fn project_runner(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
+    shell.analysis.opaque = true;
+    let verb = if matches!(argv[0].as_str(), "bundle" | "pnpm") { "exec" } else { "run" };
+    match argv.get(1).is_some_and(|word| word == verb) {
+        true => inner(
+            shell,
+            &Args::leading(&argv[2..], "p with python project directory group extra").operands,
+            input,
+        ),
+        false => Ran::default(),
+    }
+}

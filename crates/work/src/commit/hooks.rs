@@ -125,7 +125,7 @@ impl<'a> Hooks<'a> {
                 (Some(given), Some(now), Some(fixed)) => {
                     match merge(&given.bytes, &now.bytes, &fixed.bytes, Apart::NoOverlap) {
                         Ok(text) => Ok(Some(Some(Content::new(text, now.blob.mode)))),
-                        Err(lines) => bail!("lines {} hold other changes", text::ranges(&lines)),
+                        Err(clash) => bail!("lines {} hold other changes", text::ranges(&clash.lines)),
                     }
                 }
                 _ => bail!("it holds other changes"),

@@ -67,8 +67,8 @@ pub(super) fn gather(
         if mine.is_empty() {
             continue;
         }
-        if let Some(other) = texts.entanglement(&work, &|index| mine.contains(&index)) {
-            tangles.push(tangle(cx, &file, &work.claims[other].author, request));
+        if let Some((other, goes_first)) = texts.entanglement(&work, &|index| mine.contains(&index)) {
+            tangles.push(tangle(cx, &file, &work.claims[other].author, goes_first, request));
             continue;
         }
         let content = texts.share(&work, &|index| mine.contains(&index));
@@ -87,7 +87,13 @@ pub(super) fn gather(
     Ok(Some((parts, inferred)))
 }
 
-fn tangle(cx: &Context, file: &RepoFile, other: &Author, request: &CommitRequest) -> String {
+fn tangle(
+    cx: &Context,
+    file: &RepoFile,
+    other: &Author,
+    goes_first: bool,
+    request: &CommitRequest,
+) -> String {
     let (name, word) = (text::plain(&file.path), text::plain(&text::quote(&file.path)));
     match other.agents() {
         [] => format!(
@@ -97,10 +103,21 @@ fn tangle(cx: &Context, file: &RepoFile, other: &Author, request: &CommitRequest
             "- {name}: yours are bound up with what your own command seems to have written. Name the file to take both."
         ),
         [agent, ..] => {
+            let is_there = cx
+                .store
+                .load::<maestro_core::Agent>(agent)
+                .ok()
+                .flatten()
+                .is_some_and(|agent| agent.is_alive());
             let agent = cx.store.name_of(agent);
-            format!(
-                "- {name}: yours are bound up with {agent}'s. Let {agent} commit first, or have it run `maestro release {word}` and take both with git."
-            )
+            let way = match (is_there, goes_first) {
+                (false, _) => format!("{agent} has gone; `maestro adopt {agent}` makes its lines yours"),
+                (true, true) => format!("Let {agent} commit first"),
+                (true, false) => format!(
+                    "Ask {agent} to run `maestro release {word}`, and commit both with `git commit -- {word}`"
+                ),
+            };
+            format!("- {name}: yours are bound up with {agent}'s. {way}.")
         }
     }
 }
@@ -120,6 +137,7 @@ impl Part {
                 && head(&self.file.checkout)? == commit
             {
                 self.content.iter().try_for_each(|content| content.save(&cx.store))?;
+                tracked.record.former = Some(self.work.clone());
                 let work = &mut tracked.record.work;
                 *work = Work {
                     base: self.content.as_ref().map(|content| content.blob.clone()),

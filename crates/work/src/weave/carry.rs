@@ -55,7 +55,20 @@ impl Carried {
     fn reformat(&mut self, current: &[Line], old: &Lines, new: &Lines, hunks: &[Hunk]) -> bool {
         let before = || numbered_words(old, hunks.iter().flat_map(|hunk| hunk.old.clone()));
         let after = || numbered_words(new, hunks.iter().flat_map(|hunk| hunk.new.clone()));
-        if !before().map(|(_, word)| word).eq(after().map(|(_, word)| word)) {
+        // Formatters also sort what an import names.
+        let is_import = |number: usize| {
+            words(old[number]).next().is_some_and(|word| [&b"use"[..], b"import", b"from"].contains(&word))
+        };
+        let is_sorted = || {
+            let (mut before, mut after): (Vec<_>, Vec<_>) =
+                (before().map(|(_, word)| word).collect(), after().map(|(_, word)| word).collect());
+            before.sort_unstable();
+            after.sort_unstable();
+            before == after
+        };
+        let is_one_import = matches!(hunks, [hunk] if hunk.old.len() == 1 && is_import(hunk.old.start));
+        if !(before().map(|(_, word)| word).eq(after().map(|(_, word)| word)) || is_one_import && is_sorted())
+        {
             return false;
         }
         for ((from, _), (to, _)) in before().zip(after()) {

@@ -68,15 +68,30 @@ impl Weave {
                     }
                 }
             }
-            lines.extend(hunk.new.clone().map(|to| inherited(to).unwrap_or(fresh)));
+            // A passage of another's that has been moved into the midst of new lines is nothing without them.
+            let is_fresh = |to: &usize| inherited(*to).is_none();
+            let midst = hunk.new.clone().find(is_fresh).unwrap_or(usize::MAX)
+                ..hunk.new.clone().rfind(is_fresh).unwrap_or(0);
+            let has_travelled = |to: usize| {
+                carried.origins.get(&to).is_some_and(|from| {
+                    !hunk.old.contains(from) && carried.fates.get(from) == Some(&Fate::Moved)
+                })
+            };
+            lines.extend(hunk.new.clone().map(|to| match inherited(to).as_ref().and_then(foreign) {
+                Some(other) if midst.contains(&to) && has_travelled(to) => Line::Over(other, by),
+                _ => inherited(to).unwrap_or(fresh),
+            }));
         }
         lines.extend(rest.map(|placed| placed.line));
 
         let placed: Vec<Placed> = Self(lines).placed().collect();
+        let mut emptied: Vec<usize> =
+            edited.dropped.iter().filter_map(|placed| foreign(&placed.line)).collect();
+        emptied.dedup();
         for passage in placed.chunk_by(|a, b| (a.line == Line::Kept) == (b.line == Line::Kept)) {
             let start = edited.weave.0.len();
             cancel_out(passage, base, new, &hunks, &mut edited);
-            take_over(&mut edited.weave.0[start..]);
+            take_over(&mut edited.weave.0[start..], by, &emptied);
         }
         edited
     }
@@ -113,8 +128,9 @@ fn cancel_out(passage: &[Placed], base: &Lines, new: &Lines, hunks: &[Hunk], edi
     edited.weave.0.extend(added[done..].iter().map(|placed| placed.line));
 }
 
-/// Whoever has replaced all that another added to a passage answers for its removals too.
-fn take_over(passage: &mut [Line]) {
+/// Whoever has replaced or removed all that another added to a passage answers for its removals too.
+/// `editor` has just dropped lines of the claims in `emptied`.
+fn take_over(passage: &mut [Line], editor: usize, emptied: &[usize]) {
     let is_complete =
         |passage: &[Line], other: usize| !passage.iter().any(|line| adder(*line) == Some(other));
     let mut pairs: Vec<(usize, usize)> = passage
@@ -122,6 +138,9 @@ fn take_over(passage: &mut [Line]) {
         .filter_map(|line| if let Line::Over(by, other) = *line { Some((by, other)) } else { None })
         .collect();
     pairs.dedup();
+    if passage.contains(&Line::Removed(editor)) {
+        pairs.extend(emptied.iter().map(|other| (editor, *other)));
+    }
     for (by, other) in pairs {
         if is_complete(passage, other) {
             for line in passage

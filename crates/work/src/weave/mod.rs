@@ -74,6 +74,18 @@ impl Weave {
         self.0.iter().copied().filter(|line| remover(*line).is_none()).collect()
     }
 
+    /// The same text as a new file that claim `mover` has made by moving this one. Others' lines stay
+    /// theirs; if they have removed any, their work can no longer be told from the move.
+    pub(crate) fn moved(&self, mover: usize) -> Self {
+        let has_removed = |claim: usize| self.0.contains(&Line::Removed(claim));
+        let line = |line: Line| match adder(line).filter(|claim| *claim != mover) {
+            Some(claim) if has_removed(claim) => Line::Over(claim, mover),
+            Some(claim) => Line::Inside(claim, mover),
+            None => Line::Added(mover),
+        };
+        Self(self.current().into_iter().map(line).collect())
+    }
+
     /// What is left once the claims that `done` picks have been committed.
     pub(crate) fn without(&self, done: &dyn Fn(usize) -> bool) -> Self {
         let left = |line: &Line| match *line {

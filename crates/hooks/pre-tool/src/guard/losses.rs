@@ -53,7 +53,7 @@ fn discarded(files: &[AtRisk], scope: Scope) -> Option<String> {
         return Some(format!("{names}, some of it left by {}", text::list(absent, 3)));
     }
     let is_meant = match scope {
-        Scope::Named if lost.len() <= NAMED_AT_MOST => true,
+        Scope::Named if lost.len() <= NAMED_AT_MOST => !lost.iter().any(|file| file.dirty.is_mixed()),
         Scope::Named | Scope::Many => lost.iter().all(|file| file.is_own()),
         Scope::Tree => lost.is_empty(),
     };
