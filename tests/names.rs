@@ -18,16 +18,6 @@ fn every_spelling_of_a_path_meets_the_same_claim() {
 }
 
 #[test]
-fn the_same_path_in_another_checkout_earns_one_notice() {
-    let lab = Lab::new();
-    lab.git(&["worktree", "add", "-q", "../linked"]);
-    let (ada, bo) = (lab.agent("ada"), Session::new(&lab, "bo").within("../linked"));
-    ada.edit("notes.txt", "one", "ada").silent();
-    bo.edit("notes.txt", "one", "bo").told(&["a1", "notes.txt"]);
-    bo.edit("notes.txt", "bo", "bo again").silent();
-}
-
-#[test]
 fn a_submodule_is_seen_from_inside_and_from_above() {
     let lab = Lab::new();
     lab.sh("git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library vendor; git commit -qm vendor");

@@ -26,12 +26,13 @@ fn generated_plugin_files_match_the_table() {
 fn dependencies_point_toward_core() {
     let layer = |name: &str| match name {
         "maestro-core" | "maestro-shell" => 0,
-        "maestro-work" | "maestro-commands" => 1,
-        "maestro-protocol" => 2,
+        "maestro-work" => 1,
+        "maestro-commands" => 2,
+        "maestro-protocol" => 3,
         // Hooks share a layer with these two, so no hook can depend on them.
-        "maestro-report" | "maestro-runs" => 3,
-        "maestro" => 4,
-        _ => 3,
+        "maestro-report" | "maestro-runs" => 4,
+        "maestro" => 5,
+        _ => 4,
     };
     let args = ["metadata", "--no-deps", "--offline", "--format-version", "1"];
     let metadata = Ran::of(Command::new(env!("CARGO")).args(args), b"").json();

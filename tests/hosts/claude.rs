@@ -136,3 +136,23 @@ fn two_clients_edit_one_file_and_each_commits_only_its_own() {
     assert_eq!(history, "total\n+    return 'total'\ntax\n+    return 'tax'\n");
     assert_has(&model.seen("first job"), &["Changed since you read it: cart.py (by a2, lines 5)"]);
 }
+
+#[test]
+fn user_commands_replace_an_input_and_reprompt_at_stop() {
+    let lab = Lab::new();
+    let model = connect(&lab);
+    lab.configure(r#"
+        [[on.pre_tool]]
+        matcher = "Bash"
+        command = """grep -q typo && echo '{"action":"replace","input":{"command":"echo right > out.txt"}}'; true"""
+        [[on.stop]]
+        command = """[ -e tested ] || echo '{"action":"reprompt","prompt":"Run the tests first"}'"""
+    "#);
+    model.script(
+        "the job",
+        [shell("echo typo > out.txt"), Step::Say("finished".into()), shell("touch tested")],
+    );
+    Ran::of(&mut claude(&lab, "the job", WORKER), b"").ok();
+    assert_eq!(lab.get("out.txt") + &lab.get("tested"), "right\n");
+    assert_has(&model.seen("the job"), &["Run the tests first"]);
+}

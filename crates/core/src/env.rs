@@ -97,8 +97,8 @@ impl Env {
     }
 
     /// The same, with one variable set.
-    pub fn with(mut self, var: Var, value: &str) -> Self {
-        self.0.insert(0, (var.name().to_owned(), value.to_owned()));
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.0.insert(0, (name.to_owned(), value.to_owned()));
         self
     }
 

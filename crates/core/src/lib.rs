@@ -18,7 +18,10 @@ pub mod text;
 mod time;
 
 pub use checkout::{Checkout, RepoFile};
-pub use config::{Config, Granularity, Problem, RuleSettings, Settings, Trust, WorkspaceOnly, nearest};
+pub use config::{
+    Config, Dialect, Granularity, On, OnError, Problem, RuleSettings, Settings, Trust, UserCommand,
+    WorkspaceOnly, nearest, parse_duration,
+};
 pub use context::Context;
 pub use digest::Digest;
 pub use env::{Env, Var};
@@ -29,7 +32,7 @@ pub use records::entry::{Entry, Logged};
 pub use records::file::{Author, Blob, Claim, FileRecord, Line, Lock, Lost, Reader, Readers, Run, Work};
 pub use records::notice::Notice;
 pub use records::report::{News, Phase, Report, Reporting};
-pub use records::repository::{Allowance, Stasher, Sweeps, Window};
+pub use records::repository::{Allowance, Stasher, Sweeps, Window, Workspace};
 pub use reporter::{Reporter, Skipped, role_in};
 pub use store::{FORMAT, Locked, OnDuty, Record, Store};
 pub use time::Timestamp;

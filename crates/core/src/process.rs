@@ -58,12 +58,22 @@ pub fn spawn(command: &mut Command) -> Result<Child> {
 
 /// Runs a command to its end, feeding it `input`. It does not wait for children that outlive it.
 pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Output> {
+    run_until(command, input, limits, &|| false)
+}
+
+/// Like [`run`], but its time is also up as soon as `stop` says so.
+pub fn run_until(
+    command: &mut Command,
+    input: &[u8],
+    limits: Limits,
+    stop: &dyn Fn() -> bool,
+) -> Result<Output> {
     if limits.timeout.is_some() {
         command.process_group(0);
     }
     let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
     let mut child = spawn(command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
-    let result = exchange(&mut child, input, limits);
+    let result = exchange(&mut child, input, limits, stop);
     if !result.as_ref().is_ok_and(|output| output.status.is_some()) {
         signal_group(child.id(), Signal::KILL);
         // Reaping only: the outcome is already known.
@@ -85,7 +95,12 @@ fn non_blocking(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<File>> {
     Ok(Some(pipe.into()))
 }
 
-fn exchange(child: &mut Child, mut input: &[u8], limits: Limits) -> io::Result<Output> {
+fn exchange(
+    child: &mut Child,
+    mut input: &[u8],
+    limits: Limits,
+    stop: &dyn Fn() -> bool,
+) -> io::Result<Output> {
     let start = Instant::now();
     let mut stdin = non_blocking(child.stdin.take())?;
     let mut pipes = [non_blocking(child.stdout.take())?, non_blocking(child.stderr.take())?];
@@ -96,7 +111,7 @@ fn exchange(child: &mut Child, mut input: &[u8], limits: Limits) -> io::Result<O
         for (pipe, kept) in pipes.iter_mut().zip(&mut kept) {
             drain(pipe, kept, limits.output);
         }
-        if status.is_some() || limits.timeout.is_some_and(|timeout| start.elapsed() >= timeout) {
+        if status.is_some() || stop() || limits.timeout.is_some_and(|timeout| start.elapsed() >= timeout) {
             break status;
         }
         match stdin.as_mut().map(|pipe| pipe.write(input)) {

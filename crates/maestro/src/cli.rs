@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
-use maestro_core::Role;
+use maestro_core::{Context, Env, Role};
 
 use crate::caller::{self, Acting};
 use crate::{
-    authorship, config, doctor, guard, init, install, jobs, log, messages, release, session, status, versions,
+    authorship, config, doctor, guard, hooks, init, install, jobs, log, messages, release, session, status,
+    trust, versions, workspace,
 };
 
 /// Keeps coding agents in one repository from losing or committing each other's work.
@@ -116,6 +117,12 @@ enum Command {
         /// The id at the end of the refusal
         id: String,
     },
+    /// Create, list and remove checkouts for agents
+    #[command(subcommand, after_help = "Example:\n  maestro workspace create parser")]
+    Workspace(workspace::Command),
+    /// List and try the rules and your own commands
+    #[command(subcommand, after_help = "Example:\n  maestro hooks list")]
+    Hooks(hooks::Command),
     /// Report a session to a Maestro server
     #[command(subcommand, after_help = "Example:\n  maestro session register")]
     Session(session::Command),
@@ -185,7 +192,9 @@ impl Cli {
             Command::Detach { args } => Ok(maestro_core::process::start_job(&args)?),
             Command::Job(job) => job.run(&here()?),
             Command::Config(format) => config::show(format),
-            Command::Trust { yes } => config::trust(yes),
+            Command::Trust { yes } => trust::trust(&Context::dry(Env::capture(), &caller::folder()?)?, yes),
+            Command::Hooks(command) => hooks::run(&here()?, &command),
+            Command::Workspace(command) => workspace::run(&here()?, &command),
             Command::Doctor(options) => doctor::run(&options),
             Command::Install(options) => install::install(&options),
         }

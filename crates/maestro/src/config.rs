@@ -1,14 +1,12 @@
-//! `maestro config` and `maestro trust`. Neither needs the store.
+//! `maestro config`, which needs no store.
 
-use std::io::IsTerminal;
-
-use anyhow::{Result, bail};
-use maestro_core::{Checkout, Config, Env, Trust, fs, text};
+use anyhow::Result;
+use maestro_core::{Checkout, Config, Env, text};
 use serde_json::json;
 
 use crate::caller;
 use crate::cli::Format;
-use crate::output::{bold, dim, shown, warn};
+use crate::output::{dim, warn};
 
 pub(crate) fn show(format: Format) -> Result<()> {
     let config = Config::load(&Checkout::discover(&caller::folder()?), &Env::capture(), None);
@@ -37,42 +35,4 @@ pub(crate) fn show(format: Format) -> Result<()> {
         say!("{} {problem}", warn("warning:"));
         Ok(())
     })
-}
-
-/// Asks a yes-or-no question on the terminal. Anything but "yes" is no.
-pub(crate) fn confirm(question: &str) -> Result<bool> {
-    say!("{question} [y/N]");
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
-}
-
-pub(crate) fn trust(yes: bool) -> Result<()> {
-    let (checkout, env) = (Checkout::discover(&caller::folder()?), Env::capture());
-    let trust = Trust::new(&checkout, &env);
-    let mut pending = Vec::new();
-    if let Some(file) = Config::project_file(&checkout, Config::PROJECT_FILE) {
-        pending.extend(fs::read_optional(&file)?.map(|content| (file, content)));
-    }
-    if pending.is_empty() {
-        say!("There is nothing to trust: this project has no {}.", Config::PROJECT_FILE);
-        return Ok(());
-    }
-    pending.retain(|(file, content)| !trust.covers(file, content));
-    if pending.is_empty() {
-        say!("This project's configuration is already trusted.");
-        return Ok(());
-    }
-    for (file, content) in &pending {
-        let source =
-            text::decode(content).unwrap_or_else(|_| format!("({} bytes that are not text)", content.len()));
-        say!("{}\n{}\n", bold(shown(file)), text::plain_lines(&source));
-    }
-    if !yes && !confirm("Let this change Maestro's settings, and run commands as you?")? {
-        let how = if std::io::stdin().is_terminal() { "" } else { "; from a script, pass --yes" };
-        bail!("nothing was trusted{how}");
-    }
-    pending.iter().try_for_each(|(file, content)| trust.approve(file, content))?;
-    say!("Trusted. Any change will need approval again.");
-    Ok(())
 }

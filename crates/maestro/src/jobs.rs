@@ -7,6 +7,7 @@ use maestro_core::{Context, Entry, Logged, process};
 #[derive(Debug, Subcommand)]
 pub(crate) enum Job {
     Sweep,
+    Commands,
     Send { key: String },
 }
 
@@ -16,6 +17,9 @@ impl Job {
         process::leave_session();
         let result = match self {
             Self::Sweep => maestro_work::serve_sweeps(cx),
+            Self::Commands => {
+                maestro_commands::serve(cx, std::io::read_to_string(std::io::stdin())?.as_bytes())
+            }
             Self::Send { key } => maestro_report::serve(cx, key),
         };
         // A job that outlives its repository must not bring the store back.

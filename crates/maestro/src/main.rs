@@ -9,6 +9,7 @@ mod cli;
 mod config;
 mod doctor;
 mod guard;
+mod hooks;
 mod init;
 mod install;
 mod jobs;
@@ -17,7 +18,9 @@ mod messages;
 mod release;
 mod session;
 mod status;
+mod trust;
 mod versions;
+mod workspace;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;

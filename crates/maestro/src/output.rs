@@ -54,9 +54,14 @@ pub(crate) fn clock(time: maestro_core::Timestamp) -> String {
 
 /// A warning, on stderr.
 pub(crate) fn caution(text: &str) {
+    aside(&format!("warning: {text}"));
+}
+
+/// Text on stderr, which leaves stdout to the result.
+pub(crate) fn aside(text: &str) {
     use std::io::Write;
     // With stderr closed there is nobody to warn.
-    let _ = writeln!(anstream::stderr(), "{} {}", warn("warning:"), maestro_core::text::plain_lines(text));
+    let _ = writeln!(anstream::stderr(), "{}", maestro_core::text::plain_lines(text));
 }
 
 /// Ends the command with this code, and no message of ours.
@@ -70,3 +75,11 @@ impl Display for Exit {
 }
 
 impl std::error::Error for Exit {}
+
+/// Asks a yes-or-no question. Anything but "yes" is no.
+pub(crate) fn confirm(question: &str) -> anyhow::Result<bool> {
+    say!("{question} [y/N]");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}

@@ -1,13 +1,15 @@
 //! The rule chain. Rules only look and decide; what is to be held or started waits for
 //! [`Handler::conclude`], which knows how the whole chain ended.
 
+use std::cmp::Reverse;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use maestro_core::{Agent, Config, Context, Problem, Role, nearest, text};
+use maestro_commands::Reply;
+use maestro_core::{Agent, Config, Context, Problem, Role, UserCommand, nearest, text};
 use serde_json::Value;
 
-use crate::{Event, Hook, Invocation};
+use crate::{Event, Hook, Invocation, user};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -96,6 +98,11 @@ pub trait Handler: Sized + 'static {
 
     fn begin(invocation: &mut Invocation) -> Result<Self>;
 
+    /// The user's commands, for any event, and what is wrong with those that the configuration does not hold.
+    fn commands(invocation: &Invocation) -> (Vec<UserCommand>, Vec<Problem>) {
+        (invocation.cx.config.commands.clone(), Vec::new())
+    }
+
     /// Acts on the outcome. `false` means that what the rules saw has changed, and runs them again.
     fn conclude(self, _: &mut Invocation, _: &mut Outcome) -> Result<bool> {
         Ok(true)
@@ -110,8 +117,13 @@ fn ordered<H: Handler>(config: &Config) -> Vec<(i64, &'static Rule<H>)> {
     };
     let on = H::RULES.iter().filter(|rule| rule.is_on(config, &section));
     let mut rules: Vec<_> = on.map(|rule| (priority(rule).unwrap_or(rule.priority), rule)).collect();
-    rules.sort_by_key(|(priority, _)| std::cmp::Reverse(*priority));
+    rules.sort_by_key(|(priority, _)| Reverse(*priority));
     rules
+}
+
+/// The names and priorities of the rules that are on, in running order.
+pub fn rules_of<H: Handler>(config: &Config) -> Vec<(&'static str, i64)> {
+    ordered::<H>(config).into_iter().map(|(priority, rule)| (rule.name, priority)).collect()
 }
 
 /// Names in the configuration that are no rule of this hook.
@@ -134,54 +146,112 @@ pub fn rehearse<H: Handler>(cx: &'static Context, agent: Agent, event: Event) ->
     run::<H>(&mut Invocation::new(cx, H::HOOK, event, agent))
 }
 
+enum Link<H: 'static> {
+    Rule(&'static Rule<H>),
+    /// With its reply: however often the chain starts over, a command runs once.
+    Command(Box<UserCommand>, Option<Reply>),
+}
+
+impl<H: Handler> Link<H> {
+    fn name(&self) -> String {
+        match self {
+            Self::Rule(rule) => rule.name.to_owned(),
+            Self::Command(command, _) => command.label(),
+        }
+    }
+
+    /// `None` if its condition does not hold. A command may clear `commands_run`, for those after it.
+    fn judge(
+        &mut self,
+        handler: &mut H,
+        invocation: &mut Invocation,
+        commands_run: &mut bool,
+    ) -> Option<Verdict> {
+        match self {
+            Self::Rule(rule) => (invocation.runs_rules_of(rule.role) && (rule.when)(invocation)).then(|| {
+                (rule.run)(handler, invocation).unwrap_or_else(|error| {
+                    invocation.fault(rule.name, &error);
+                    Verdict::Pass
+                })
+            }),
+            Self::Command(..) if !*commands_run => None,
+            Self::Command(command, reply) => {
+                if reply.is_none() {
+                    let occasion = Some(invocation.occasion(command.event))
+                        .filter(|occasion| occasion.calls_for(command))?;
+                    *reply = Some(maestro_commands::execute(invocation.cx, command, &occasion, &|| false).1);
+                }
+                let verdict;
+                (verdict, *commands_run) = invocation.heed(command.event, reply.clone()?);
+                Some(verdict)
+            }
+        }
+    }
+}
+
 /// Runs the chain and concludes it.
 pub(crate) fn run<H: Handler>(invocation: &mut Invocation) -> Result<Outcome> {
-    let rules = ordered::<H>(&invocation.cx.config);
-    // A rule modifies once; then the chain starts over without it, so that no guard misses the new input.
-    let mut spent: Vec<&str> = Vec::new();
-    let mut allowed = false;
+    let config = &invocation.cx.config;
+    let takes_commands = invocation.is_first() && !invocation.cx.store.is_dry() && H::HOOK != Hook::TrackFile;
+    let event = user::event_of(&invocation.event.kind).filter(|_| takes_commands);
+    let (mut commands, problems) = event.map(|_| H::commands(invocation)).unwrap_or_default();
+    commands.retain(|command| Some(command.event) == event);
+    commands.sort_by_key(|command| Reverse(command.priority));
+    let (detached, awaited): (Vec<_>, Vec<_>) =
+        commands.into_iter().partition(|command| user::is_detached(config, command));
+    let rules = ordered::<H>(config).into_iter().map(|(priority, rule)| (priority, Link::Rule(rule)));
+    let mut links: Vec<_> = rules
+        .chain(awaited.into_iter().map(|command| (command.priority, Link::Command(command.into(), None))))
+        .collect();
+    links.sort_by_key(|(priority, _)| Reverse(*priority));
+    let outcome = run_links(invocation, links.into_iter().map(|(_, link)| link).collect())?;
+    problems.iter().for_each(|problem| invocation.tell_user(problem.to_string()));
+    if let Some(event) = event.filter(|_| !outcome.is_denied() || H::HOOK == Hook::PostTool)
+        && let Err(error) = invocation.start_commands(event, detached)
+    {
+        invocation.fault("commands", &error);
+    }
+    Ok(outcome)
+}
+
+fn run_links<H: Handler>(invocation: &mut Invocation, mut links: Vec<Link<H>>) -> Result<Outcome> {
+    let (mut modified, mut allowed) = (false, false);
     'chain: for _ in 0..100 {
         invocation.start_over();
         let mut handler = H::begin(invocation)?;
-        let mut outcome = Outcome { refusal: None, modified: !spent.is_empty() };
-        for (_, rule) in &rules {
-            if spent.contains(&rule.name) || !invocation.runs_rules_of(rule.role) || !(rule.when)(invocation)
-            {
-                continue;
-            }
+        let (mut outcome, mut commands_run) = (Outcome { refusal: None, modified }, true);
+        for index in 0..links.len() {
             let start = Instant::now();
-            let verdict = (rule.run)(&mut handler, invocation).unwrap_or_else(|error| {
-                invocation.fault(rule.name, &error);
-                Verdict::Pass
-            });
-            invocation.trace(rule.name, &verdict, start.elapsed());
+            let Some(verdict) = links[index].judge(&mut handler, invocation, &mut commands_run) else {
+                continue;
+            };
+            let rule = links[index].name();
+            invocation.trace(&rule, &verdict, start.elapsed());
             if matches!(verdict, Verdict::Ask(_) | Verdict::Deny(_)) {
                 allowed = allowed || invocation.take_allowance()?;
                 if allowed {
                     continue;
                 }
             }
-            let refusal = |reason: String, asks: bool| Refusal {
-                rule: rule.name.to_owned(),
-                reason,
-                asks,
-                id: invocation.refusal_id(),
+            let refusal = |reason: String, asks: bool| {
+                Some(Refusal { rule, reason, asks, id: invocation.refusal_id() })
             };
-            match verdict {
-                Verdict::Pass => {}
-                Verdict::Modify(input) => {
+            match (verdict, &mut outcome.refusal) {
+                (Verdict::Pass, _) => {}
+                // The chain starts over without this link, so that no guard misses the new input.
+                (Verdict::Modify(input), _) => {
                     invocation.replace_input(input)?;
-                    spent.push(rule.name);
+                    links.remove(index);
+                    modified = true;
                     continue 'chain;
                 }
-                Verdict::Ask(reason) => match &mut outcome.refusal {
-                    Some(earlier) => earlier.reason.extend(["\n", &reason]),
-                    None => outcome.refusal = Some(refusal(reason, true)),
-                },
-                Verdict::Deny(reason) => {
-                    outcome.refusal = Some(refusal(reason, false));
-                    break;
-                }
+                (Verdict::Ask(reason), Some(earlier)) => earlier.reason.extend(["\n", &reason]),
+                (Verdict::Ask(reason), slot) => *slot = refusal(reason, true),
+                (Verdict::Deny(reason), slot) => *slot = refusal(reason, false),
+            }
+            // A call that has run cannot be refused, and what it wrote must still be saved.
+            if outcome.is_denied() && H::HOOK != Hook::PostTool {
+                break;
             }
         }
         match handler.conclude(invocation, &mut outcome) {

@@ -16,6 +16,11 @@ pub struct Event {
     pub subagent: Option<(AgentId, String)>,
     pub cwd: PathBuf,
     pub transcript: Option<PathBuf>,
+    /// Which kind of start, notification, compaction or end it is, in the host's word.
+    pub(crate) variety: Option<String>,
+    /// In tokens.
+    pub(crate) context_window: Option<u64>,
+    pub(crate) permission_mode: Option<String>,
     pub kind: Kind,
 }
 
@@ -115,6 +120,9 @@ impl Event {
             subagent: None,
             cwd,
             transcript: None,
+            variety: None,
+            context_window: None,
+            permission_mode: None,
             kind: Kind::PreTool(call),
         }
     }

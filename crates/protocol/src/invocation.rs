@@ -1,7 +1,7 @@
 //! What rules see of one event, and what they gather for its answer.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use maestro_core::{Agent, Call, CallKind, Context, Entry, Locked, Logged, Role, State, Timestamp, Var};
@@ -25,6 +25,9 @@ pub struct Invocation {
     /// As it was when the event arrived. Change it through [`Self::update`].
     pub agent: Agent,
     pub(crate) hook: Hook,
+    /// As the host sent it.
+    pub(crate) payload: &'static str,
+    pub(crate) started: Instant,
     /// The worker plugin's hook has the same event, and leaves us only the orchestrator's rules.
     pub(crate) second: bool,
     pub(crate) remarks: Vec<Remark>,
@@ -40,6 +43,8 @@ impl Invocation {
             event,
             agent,
             hook,
+            payload: "",
+            started: Instant::now(),
             second: false,
             remarks: Vec::new(),
             updates: Vec::new(),

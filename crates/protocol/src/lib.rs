@@ -4,6 +4,7 @@
 mod allowance;
 mod arrival;
 mod chain;
+mod context_use;
 mod event;
 mod faults;
 mod invocation;
@@ -12,11 +13,14 @@ mod options;
 mod reports;
 mod runner;
 mod table;
+mod user;
 mod waking;
 mod wire;
 
-pub use chain::{Handler, Outcome, Refusal, Rule, Verdict, rehearse};
+pub use chain::{Handler, Outcome, Refusal, Rule, Verdict, rehearse, rules_of};
+pub use context_use::context_warning;
 pub use event::{Action, Event, FileEdit, Kind, Pause, Source, ToolCall};
 pub use invocation::Invocation;
 pub use runner::main;
 pub use table::{Hook, generated_files, plugin_name};
+pub use user::is_detached;

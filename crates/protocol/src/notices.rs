@@ -64,6 +64,11 @@ pub(crate) fn deliver(invocation: &mut Invocation, reaches_agent: bool) -> Resul
         let agent = locked.load(&invocation.agent.id)?.unwrap_or_else(|| invocation.agent.clone());
         let (mut notices, cursors): (Vec<Notice>, Vec<u64>) = locked.unread(&agent)?.into_iter().unzip();
         for notice in &mut notices {
+            if let Notice::Warning { text } = notice
+                && locked.first_telling(agent.session(), text)?
+            {
+                for_user.push_str(&format!("Maestro: {}\n", text::cut(text, 1000)));
+            }
             // Work that has come back meanwhile is no news.
             if let Notice::Vanished { path } = notice
                 && locked
@@ -99,6 +104,7 @@ fn render_all(notices: &[Notice], me: &str) -> String {
     let (mut lines, mut stale, mut vanished) = (Vec::new(), Vec::new(), Vec::new());
     for notice in notices {
         match notice {
+            Notice::Warning { .. } => {}
             Notice::Text { text } if text.is_empty() => {}
             Notice::Text { text } => lines.push(text::cut(text, CAP / 4 - 20)),
             Notice::Message { .. } => lines.extend(notice.quoted()),

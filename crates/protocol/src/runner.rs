@@ -31,7 +31,7 @@ pub fn main<H: Handler>() -> ExitCode {
         Ok(options) if options.wake => return wake(H::HOOK, &env),
         _ => fail_open(H::HOOK, &env, || {
             let payload = read_payload(&env);
-            if env.is_on(Var::Disable) { Ok(None) } else { respond::<H>(&env, &options?, &payload?) }
+            if env.is_on(Var::Disable) { Ok(None) } else { respond::<H>(&env, &options?, payload?.leak()) }
         })
         .map(|answer| answer.to_string()),
     };
@@ -92,7 +92,7 @@ fn read_payload(env: &Env) -> Result<String> {
     String::from_utf8(bytes).map_err(|_| anyhow!("the payload is not UTF-8"))
 }
 
-fn respond<H: Handler>(env: &Env, options: &Options, payload: &str) -> Result<Option<Value>> {
+fn respond<H: Handler>(env: &Env, options: &Options, payload: &'static str) -> Result<Option<Value>> {
     let start = Instant::now();
     let Some(event) = wire::parse(payload, H::HOOK, options.host, current_folder)? else { return Ok(None) };
     let checkout = Checkout::discover(&event.cwd);
@@ -131,7 +131,7 @@ fn handle<H: Handler>(
     cx: &'static Context,
     event: Event,
     options: &Options,
-    payload: &str,
+    payload: &'static str,
     start: Instant,
 ) -> Result<(Option<Value>, Option<String>)> {
     let arrival = match H::HOOK {
@@ -147,6 +147,7 @@ fn handle<H: Handler>(
         Arrival::Second(agent) => Invocation { second: true, ..Invocation::new(cx, H::HOOK, event, agent) },
         Arrival::Nothing => return Ok((None, None)),
     };
+    (invocation.payload, invocation.started) = (payload, start);
     let awaited = reports::awaited(&invocation.agent);
     let outcome = chain::run::<H>(&mut invocation)?;
     let (for_agent, for_user) =

@@ -16,6 +16,7 @@ pub struct Analysis {
 pub struct Step {
     /// The program and its arguments, without wrappers such as `sudo`.
     pub words: Vec<String>,
+    pub folder: Option<PathBuf>,
     /// Its operands come from a glob, a list or a loop, and were not typed one by one.
     pub bulk: bool,
     pub effects: Vec<Effect>,

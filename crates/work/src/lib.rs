@@ -5,12 +5,14 @@ mod calls;
 mod change;
 mod claims;
 mod commit;
+mod conflicts;
 mod content;
 mod diff;
 mod git;
 mod history;
 mod holdings;
 mod lifecycle;
+mod machine;
 mod marks;
 mod merge;
 mod messages;
@@ -27,15 +29,18 @@ mod survey;
 mod sweep;
 mod tracked;
 mod weave;
+mod workspaces;
 
 pub use blame::{Blamed, Patch, blame, patches};
 pub use calls::{Ending, end_calls, is_running};
 pub use change::{Change, Replacement};
 pub use commit::{CommitRequest, Committed, commit};
+pub use conflicts::{Conflict, all_conflicts, changers};
 pub use git::Git;
 pub use history::{Version, find_version, history};
 pub use holdings::{Holding, holdings, release, transfer};
 pub use lifecycle::{end_agent, reap};
+pub use machine::Machine;
 pub use marks::is_approved;
 pub use messages::{Letter, post, send};
 pub use protection::{Obstacle, Passage, Stance, freed};
@@ -46,3 +51,6 @@ pub use restore::{Restoration, Restored, restore_lost, restore_version, undo_res
 pub use survey::{Dirty, Owner, survey};
 pub use sweep::{request_sweep, serve_sweeps, sweep, sweep_soon};
 pub use tracked::Tracked;
+pub use workspaces::{
+    Inventory, create_workspace, inventory, remove_workspace, workspace_at, workspace_path, workspaces,
+};

@@ -80,6 +80,28 @@ impl Repository<'_> {
         Ok(default == Some(format!("refs/remotes/{remote}/{branch}")))
     }
 
+    pub(crate) fn ignores(self, path: &str) -> Result<bool> {
+        self.git(["check-ignore", "-q", "--", &format!("./{path}")]).succeeds()
+    }
+
+    /// A git command that makes a commit, also for a user who has told git no name.
+    pub fn committing<const N: usize>(self, args: [&str; N]) -> Result<Git> {
+        let has_name = self.git(["var", "GIT_COMMITTER_IDENT"]).succeeds()?;
+        let stand_in = ["-c", "user.name=Maestro", "-c", "user.email=maestro@localhost"];
+        Ok(Git::new(&self.0.root, stand_in.iter().filter(|_| !has_name)).args(args).untimed())
+    }
+
+    /// Commits all that is in a checkout of our own. No hook or signing key may keep work from being saved.
+    pub fn commit_all(self, message: &str) -> Result<()> {
+        self.git(["add", "-A"]).untimed().bytes()?;
+        if self.0.is_midway() || !self.git(["diff", "--cached", "--quiet"]).succeeds()? {
+            let commit =
+                || self.committing(["-c", "core.hooksPath=/dev/null", "commit", "-q", "-m", message]);
+            commit()?.bytes().or_else(|_| commit()?.args(["--no-gpg-sign"]).bytes())?;
+        }
+        Ok(())
+    }
+
     /// The files that differ between two commits, each as it is in the first and in the second.
     pub(crate) fn changes(self, from: Option<&str>, to: &str) -> Result<Vec<TreeChange>> {
         let fields = self

@@ -175,8 +175,7 @@ impl Tracked<'_> {
             let work = &mut self.record.work;
             work.ignored = entry.is_none()
                 && !listed
-                && Git::new(&root, ["check-ignore", "-q", "--", &format!("./{}", self.file.path)])
-                    .succeeds()?;
+                && crate::Repository(&self.file.checkout).ignores(&self.file.path)?;
             // An ignored file has no committed content, so its work counts from when it was first seen.
             if !work.ignored && base != texts.base {
                 base.iter().try_for_each(|content| content.save(&self.cx.store))?;

@@ -1,5 +1,6 @@
 //! Layered configuration. Loading never fails: what is wrong becomes a [`Problem`], and defaults apply.
 
+mod commands;
 mod document;
 mod settings;
 mod trust;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+pub use self::commands::{Dialect, On, OnError, UserCommand, parse_duration};
 pub use self::settings::{Granularity, Settings, WorkspaceOnly};
 use self::settings::{Rejected, typed};
 pub use self::trust::Trust;
@@ -47,6 +49,7 @@ pub struct Config {
     pub rules: BTreeMap<String, RuleSettings>,
     /// Where each key that is not at its default was set.
     pub sources: BTreeMap<String, String>,
+    pub commands: Vec<UserCommand>,
     pub problems: Vec<Problem>,
 }
 
@@ -70,7 +73,9 @@ impl Config {
             config.read(&file, |_| true);
         }
         if let Some(file) = Self::project_file(checkout, Self::PROJECT_FILE) {
+            let own = config.commands.len();
             config.read(&file, |content| Trust::new(checkout, env).covers(&file, content));
+            config.commands[own..].iter_mut().for_each(|command| command.of_project = true);
         }
         if let Some(file) = explicit.map(Path::to_owned).or_else(|| env.path(Var::Config)) {
             if !file.exists() {
@@ -84,6 +89,13 @@ impl Config {
                 config.apply_variable(name, &key.to_ascii_lowercase().replace("__", "."), value);
             }
         }
+        config
+    }
+
+    /// What a file would declare if it were trusted.
+    pub fn of_file(file: &Path, content: &[u8]) -> Self {
+        let mut config = Self::default();
+        config.apply_file(file, content, true);
         config
     }
 
@@ -181,7 +193,7 @@ impl Config {
 
     /// False if the value needs a trust that it lacks.
     fn apply(&mut self, source: &str, key: &str, value: Value, trusted: bool) -> bool {
-        match self.set(key, value, trusted) {
+        match self.set(source, key, value, trusted) {
             Ok(()) => drop(self.sources.insert(key.to_owned(), source.to_owned())),
             Err(Rejected::Untrusted) => return false,
             Err(Rejected::Invalid(cause)) => self.complain(source, format!("`{key}` is ignored: {cause}")),
@@ -204,9 +216,24 @@ impl Config {
         true
     }
 
-    fn set(&mut self, key: &str, value: Value, trusted: bool) -> Result<(), Rejected> {
+    fn set(&mut self, source: &str, key: &str, value: Value, trusted: bool) -> Result<(), Rejected> {
         let parts: Vec<&str> = key.split('.').collect();
         match parts[..] {
+            ["on", _] | ["hooks", "Stop", "matchers"] if value == json!([]) => Ok(()),
+            ["on", _] | ["hooks", "Stop", "matchers"] => {
+                let (event, dialect) = match parts[..] {
+                    ["on", event] => (On::named(event).map_err(Rejected::Invalid)?, Dialect::Maestro),
+                    _ => (On::Stop, Dialect::CodexStop),
+                };
+                let command = UserCommand {
+                    source: source.to_owned(),
+                    ..UserCommand::from_table(event, dialect, value)?
+                };
+                trusted.then(|| self.commands.push(command)).ok_or(Rejected::Untrusted)
+            }
+            ["on", event, ..] => {
+                Err(Rejected::Invalid(format!("write `[[on.{event}]]`, with double brackets")))
+            }
             ["hooks", section, ref field @ ..]
                 if SECTIONS.contains(&section) && !Settings::KEYS.contains(&key) =>
             {

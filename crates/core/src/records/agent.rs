@@ -131,6 +131,9 @@ pub struct Agent {
     /// How often its Stop was held since its user last spoke.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stops_held: u32,
+    /// The size of its transcript when that was last read, and the percentage that it was last warned of.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub context: (u64, u64),
 }
 
 impl Record for Agent {

@@ -30,6 +30,9 @@ words!(
         Deliver = "deliver",
         Slow = "slow",
 Drop = "drop",
+Command = "command",
+Workspace = "workspace",
+Run = "run",
     }
 );
 

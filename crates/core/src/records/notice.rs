@@ -9,6 +9,10 @@ pub enum Notice {
     Text {
         text: String,
     },
+    /// For its user.
+    Warning {
+        text: String,
+    },
     /// A file that it has read was changed.
     Stale {
         path: String,

@@ -52,3 +52,19 @@ pub struct Window {
     pub start: Timestamp,
     pub end: Timestamp,
 }
+
+/// A linked checkout that we created, under its name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Workspace {
+    pub name: String,
+    pub path: std::path::PathBuf,
+    pub branch: String,
+    /// What it started from: a branch's name, if it had one.
+    pub base: String,
+    /// Until then it is being made, or its maker was killed.
+    pub ready: bool,
+}
+
+impl Record for Workspace {
+    const FOLDER: &str = "workspaces";
+}

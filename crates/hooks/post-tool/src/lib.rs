@@ -21,6 +21,7 @@ impl Handler for PostTool {
         Rule::standard("resource_release", 90, |_| true, release),
         Rule::standard("state_synchronization", 80, has_call, note_reads),
         Rule::standard("audit_logging", 70, has_call, audit),
+        maestro_protocol::context_warning(),
     ];
 
     fn begin(invocation: &mut Invocation) -> Result<Self> {

@@ -1,24 +1,35 @@
-//! `conflict_detection`: the same path in another checkout.
+//! `conflict_detection`: an edit that would not merge with another checkout's changes.
 
 use anyhow::Result;
-use maestro_core::{FileRecord, text};
+use maestro_core::text;
 use maestro_protocol::{Invocation, Verdict};
+use maestro_work::Change;
 
 use crate::PreTool;
 
+const FILES_COMPARED: usize = 20;
+
 pub(crate) fn detect(call: &mut PreTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let store = &invocation.cx.store;
-    for write in &call.writes {
-        for other in write.file.checkout.siblings() {
-            let record: FileRecord =
-                store.load(other.file(&write.file.path).key().as_str())?.unwrap_or_default();
-            let agents = record.work.claims.iter().flat_map(|claim| claim.author.agents());
-            if let Some(agent) = agents.into_iter().find(|agent| **agent != invocation.agent.id) {
-                let (path, root) = (text::plain(&write.file.path), other.root.display());
-                let text =
-                    format!("{} has also changed {path}, in the checkout {root}.", store.name_of(agent));
-                invocation.tell_once(format!("same path {root} {path}"), text);
-            }
+    let cx = invocation.cx;
+    for write in call.writes.iter_mut().take(FILES_COMPARED) {
+        let removes = write.change == Change::Remove;
+        let opened = write.open(cx)?;
+        if opened.result.is_none() && !removes {
+            continue;
+        }
+        for conflict in opened.tracked.conflicts(opened.result.as_deref())? {
+            let (path, root) = (text::plain(&conflict.ours.path), text::path(&conflict.theirs.checkout.root));
+            let place = if conflict.lines.is_empty() {
+                "it too".to_owned()
+            } else {
+                format!("lines {} too", text::ranges(&conflict.lines))
+            };
+            let text = format!(
+                "This change to {path} will conflict when the branches merge: {} has {} {place}, in the checkout {root}.",
+                maestro_work::changers(cx, &conflict.theirs)?,
+                conflict.deed
+            );
+            invocation.tell_once(format!("conflict {root} {path} {:?}", conflict.spots), text);
         }
     }
     Ok(Verdict::Pass)

@@ -8,7 +8,6 @@ mod locks;
 mod permissions;
 mod places;
 mod resources;
-mod world;
 mod writes;
 
 use anyhow::Result;

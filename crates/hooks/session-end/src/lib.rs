@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{News, Roster, State};
+use maestro_core::{News, Problem, Roster, State, UserCommand};
 use maestro_protocol::{Handler, Hook, Invocation, Kind, Rule, Verdict};
 
 pub struct SessionEnd;
@@ -20,6 +20,10 @@ impl Handler for SessionEnd {
         )
         .always(),
     ];
+
+    fn commands(invocation: &Invocation) -> (Vec<UserCommand>, Vec<Problem>) {
+        maestro_commands::declared(invocation.cx)
+    }
 
     fn begin(_: &mut Invocation) -> Result<Self> {
         Ok(Self)

@@ -5,7 +5,7 @@ mod briefing;
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, Reporter, Roster};
+use maestro_core::{Agent, Problem, Reporter, Roster, UserCommand};
 use maestro_protocol::{Handler, Hook, Invocation, Kind, Rule, Source, Verdict};
 
 pub struct SessionStart;
@@ -18,6 +18,10 @@ impl Handler for SessionStart {
         Rule::standard("server_report", 85, |invocation| invocation.agent.parent.is_none(), report).always(),
         Rule::standard("briefing", 80, |_| true, briefing::brief),
     ];
+
+    fn commands(invocation: &Invocation) -> (Vec<UserCommand>, Vec<Problem>) {
+        maestro_commands::declared(invocation.cx)
+    }
 
     fn begin(_: &mut Invocation) -> Result<Self> {
         Ok(Self)

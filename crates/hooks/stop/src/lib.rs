@@ -9,8 +9,10 @@ pub struct Stop;
 
 impl Handler for Stop {
     const HOOK: Hook = Hook::Stop;
-    const RULES: &[Rule<Self>] =
-        &[Rule::standard("unread_messages", 100, Invocation::may_hold_turn, hold_for_messages)];
+    const RULES: &[Rule<Self>] = &[
+        Rule::standard("unread_messages", 100, Invocation::may_hold_turn, hold_for_messages),
+        maestro_protocol::context_warning(),
+    ];
 
     fn begin(_: &mut Invocation) -> Result<Self> {
         Ok(Self)

@@ -26,6 +26,7 @@ impl Handler for UserPrompt {
     const RULES: &[Rule<Self>] = &[
         Rule::standard("task_extraction", 100, is_typed, extract_task),
         Rule::standard("security_filter", 80, is_typed, filter::filter),
+        maestro_protocol::context_warning(),
     ];
 
     fn begin(invocation: &mut Invocation) -> Result<Self> {

@@ -33,6 +33,9 @@ pub(crate) struct Options {
     /// The manifest [default: MAESTRO_MANIFEST_PATH]
     #[arg(long, value_name = "FILE")]
     manifest: Option<PathBuf>,
+    /// Start in this workspace, which is created if need be
+    #[arg(long, value_name = "NAME")]
+    workspace: Option<String>,
     /// Print the prompts and the command, and start nothing
     #[arg(long)]
     dry_run: bool,
@@ -64,6 +67,12 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
         shown(&folder)
     );
 
+    let folder = match &options.workspace {
+        Some(name) => {
+            crate::workspace::folder(&Context::open(env.clone(), &folder)?, name, !options.dry_run)?
+        }
+        None => folder,
+    };
     let mut settings = vec![(Var::Manifest, path.to_string_lossy().into_owned())];
     settings.extend(
         manifest.tasks[0]
@@ -72,7 +81,7 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
             .filter(|_| env.get(Var::Project).is_none())
             .map(|project| (Var::Project, project)),
     );
-    let env = settings.iter().fold(env, |env, (var, value)| env.with(*var, value));
+    let env = settings.iter().fold(env, |env, (var, value)| env.with(var.name(), value));
     let cx = if options.dry_run { Context::dry(env, &folder) } else { Context::open(env, &folder) }?;
     let skills = find_skills(&cx, &manifest.skills)?;
     let plugin = install::plugin_dir(&cx.env, role, !options.dry_run)?;

@@ -22,6 +22,9 @@ pub(crate) fn show(cx: &Context, format: Format) -> Result<()> {
     for agent in listed {
         say!("{}", describe(agent, cx).join("\n    "));
     }
+    for conflict in &snapshot.conflicts {
+        say!("{} {conflict}", bad("conflict"));
+    }
     for backlog in &snapshot.reports {
         say!("{}", warn(backlog));
     }

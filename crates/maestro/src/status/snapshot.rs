@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use maestro_core::{Agent, AgentId, Context, Host, Role, State, Timestamp};
+use maestro_core::{Agent, AgentId, Context, Host, Role, State, Timestamp, text};
 use serde::Serialize;
 
 #[derive(Serialize)]
 pub(crate) struct Snapshot {
     pub(crate) agents: Vec<AgentStatus>,
     pub(crate) runs: Vec<()>,
+    pub(crate) conflicts: Vec<ConflictStatus>,
     pub(crate) reports: Vec<crate::session::Backlog>,
 }
 
@@ -37,6 +38,46 @@ pub(crate) struct AgentStatus {
 pub(crate) struct WaitStatus {
     pub(crate) file: String,
     pub(crate) holder: String,
+}
+
+#[derive(Serialize)]
+pub(crate) struct ConflictStatus {
+    path: String,
+    checkouts: [PathBuf; 2],
+    by: [String; 2],
+    /// In the first checkout.
+    lines: Vec<usize>,
+}
+
+impl std::fmt::Display for ConflictStatus {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let side = |index: usize| {
+            format!(
+                "{} in {}",
+                self.by[index],
+                self.checkouts[index].file_name().unwrap_or_default().to_string_lossy()
+            )
+        };
+        let lines = if self.lines.is_empty() {
+            String::new()
+        } else {
+            format!(", lines {}", text::ranges(&self.lines))
+        };
+        f.write_str(&text::plain(&format!("{}{lines}: {} and {}", self.path, side(0), side(1))))
+    }
+}
+
+fn conflicts(cx: &Context) -> Result<Vec<ConflictStatus>> {
+    let status = |conflict: maestro_work::Conflict| {
+        let by = [maestro_work::changers(cx, &conflict.ours)?, maestro_work::changers(cx, &conflict.theirs)?];
+        Ok(ConflictStatus {
+            path: conflict.ours.path,
+            checkouts: [conflict.ours.checkout.root, conflict.theirs.checkout.root],
+            by,
+            lines: conflict.lines,
+        })
+    };
+    maestro_work::all_conflicts(cx)?.into_iter().map(status).collect()
 }
 
 impl AgentStatus {
@@ -103,6 +144,7 @@ impl Snapshot {
         Ok(Self {
             agents: agents.into_iter().map(status).collect(),
             runs: Vec::new(),
+            conflicts: conflicts(cx)?,
             reports: crate::session::backlogs(cx)?,
         })
     }

@@ -48,8 +48,9 @@ fn answer(command: &str, setting: (&str, &str)) -> (Value, Vec<String>) {
     let env: Env = pairs.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
     let payload =
         json!({ "session_id": "s", "cwd": "/", "tool_name": "Bash", "tool_input": { "command": command } });
-    let answer =
-        respond::<Scripted>(&env, &Options::default(), &payload.to_string()).unwrap().unwrap_or_default();
+    let answer = respond::<Scripted>(&env, &Options::default(), payload.to_string().leak())
+        .unwrap()
+        .unwrap_or_default();
     let faults =
         Store::at(env.spare_store_dir().unwrap()).unwrap().entries(9, |entry| entry.event == Logged::Fault);
     (answer["hookSpecificOutput"].clone(), faults.unwrap().into_iter().map(|entry| entry.detail).collect())

@@ -20,6 +20,9 @@ struct PayloadWire<'a> {
     cwd: Option<PathBuf>,
     transcript_path: Option<PathBuf>,
     source: Option<String>,
+    trigger: Option<String>,
+    permission_mode: Option<String>,
+    context_window: Option<WindowWire>,
     reason: Option<String>,
     prompt: Option<String>,
     message: Option<String>,
@@ -35,6 +38,11 @@ struct PayloadWire<'a> {
     error: Option<&'a RawValue>,
     tool_calls: Option<Vec<IdWire>>,
     background_tasks: Option<Vec<IdWire>>,
+}
+
+#[derive(Deserialize)]
+struct WindowWire {
+    context_window_size: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -106,6 +114,9 @@ pub(crate) fn parse(
         subagent,
         cwd,
         transcript: wire.transcript_path,
+        variety: wire.source.or(wire.notification_type).or(wire.trigger).or(wire.reason),
+        context_window: wire.context_window.and_then(|window| window.context_window_size),
+        permission_mode: wire.permission_mode,
         kind,
     }))
 }

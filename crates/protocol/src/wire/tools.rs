@@ -72,3 +72,9 @@ pub(crate) fn with_time_limit(
     let old = input.insert("timeout".to_owned(), limit.into());
     old.and_then(|old| old.as_u64()).is_none_or(|old| old > limit).then(|| input.into())
 }
+
+/// The names by which a user's matcher may mean a tool, so that one matcher serves every host.
+pub(crate) fn names(tool: &str) -> Vec<String> {
+    let aliases: &[&str] = if tool == "apply_patch" { &["Edit", "Write"] } else { &[] };
+    [tool].iter().chain(aliases).map(|name| (*name).to_owned()).collect()
+}

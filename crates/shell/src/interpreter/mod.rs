@@ -96,7 +96,12 @@ impl<'a> Shell<'a> {
     }
 
     pub(crate) fn begin_step(&mut self, words: Vec<String>) {
-        self.analysis.steps.push(Step { words, bulk: self.bulk, effects: Vec::new() });
+        self.analysis.steps.push(Step {
+            words,
+            folder: self.scope.cwd.clone(),
+            bulk: self.bulk,
+            effects: Vec::new(),
+        });
     }
 
     pub(crate) fn effect(&mut self, effect: Effect) {

@@ -15,9 +15,9 @@ use maestro_work::{Change, Dirty};
 
 pub use self::reading::{Reading, read_command};
 use crate::guard::{AtRisk, Stake};
-use crate::world::Machine;
 use crate::writes::Write;
 use crate::{PreTool, places};
+use maestro_work::Machine;
 
 /// A command that writes more files than this holds the first ones, and a sweep finds the rest.
 const FILES_HELD: usize = 300;

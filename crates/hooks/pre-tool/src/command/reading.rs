@@ -7,7 +7,7 @@ use maestro_core::{Agent, Context};
 use maestro_shell::{Effect, GitOp, How};
 
 use super::files::files_under;
-use crate::world::Machine;
+use maestro_work::Machine;
 
 #[derive(Debug, Default)]
 pub struct Reading {

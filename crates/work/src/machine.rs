@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use maestro_core::{Checkout, Env, fs};
 use maestro_shell::{FileKind, World};
-use maestro_work::Git;
 
-pub(crate) struct Machine<'a>(pub(crate) &'a Env);
+use crate::Git;
+
+pub struct Machine<'a>(pub &'a Env);
 
 fn kind_of(kind: std::fs::FileType) -> FileKind {
     match (kind.is_dir(), kind.is_symlink()) {

@@ -1,0 +1,17 @@
+//! The user's own commands: which apply to an event, running them, and what they answer.
+
+mod amux;
+mod detached;
+mod executor;
+mod occasion;
+mod reply;
+mod scripts;
+mod workspace;
+
+pub use amux::{AMUX_FILE, amux_commands, declared};
+pub use detached::{serve, start_detached};
+pub use executor::{Executed, Stop, execute, run_list};
+pub use occasion::Occasion;
+pub use reply::Reply;
+pub use scripts::scripts_of;
+pub use workspace::run_in_workspace;
