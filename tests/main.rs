@@ -18,6 +18,7 @@ mod init;
 mod locks;
 mod names;
 mod project;
+mod runs;
 mod server;
 mod work;
 mod workspaces;

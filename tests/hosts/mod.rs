@@ -5,6 +5,7 @@ mod model;
 mod claude;
 mod init;
 mod pre_commit;
+mod runs;
 
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};

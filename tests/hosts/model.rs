@@ -33,6 +33,8 @@ impl Gate {
 pub enum Step {
     Tool(&'static str, Value),
     Say(String),
+    /// An answer with this HTTP status.
+    Fail(u16),
     /// Not a turn: it delays the next one.
     Wait(Gate),
 }
@@ -145,6 +147,12 @@ fn claude_reply(step: &Step) -> Response {
         Step::Say(text) => {
             (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }), "end_turn")
         }
+        Step::Fail(status) => return (
+            *status,
+            "content-type: application/json".into(),
+            json!({ "type": "error", "error": { "type": "invalid_request_error", "message": "scripted" } })
+                .to_string(),
+        ),
         Step::Wait(_) => unreachable!("a gate is no turn"),
     };
     let usage = json!({ "input_tokens": 100, "output_tokens": 10 });

@@ -2,6 +2,7 @@
 
 pub mod http;
 mod lab;
+mod runs;
 pub mod server;
 mod session;
 

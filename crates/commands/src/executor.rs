@@ -45,7 +45,7 @@ fn run(command: &UserCommand, occasion: &Occasion, stop: Stop) -> Executed {
         .envs(occasion.variables(command));
     let limits = Limits { timeout: Some(command.timeout), output: OUTPUT_LIMIT };
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    match process::run_until(&mut shell, occasion.stdin(command).as_bytes(), limits, stop) {
+    match process::run_watched(&mut shell, occasion.stdin(command).as_bytes(), limits, &mut |_, _| stop()) {
         Ok(output) => Executed {
             code: output.code(),
             timed_out: output.status.is_none() && !stop(),

@@ -33,7 +33,12 @@ variables! {
     IncludeManifest = "MAESTRO_INCLUDE_MANIFEST",
     HookTimeout = "MAESTRO_HOOK_TIMEOUT",
     HostSession = "MAESTRO_CLAUDE_SESSION_ID",
+    Run = "MAESTRO_RUN",
+    Worker = "MAESTRO_WORKER",
+    Out = "MAESTRO_OUT",
+    ReadOnly = "MAESTRO_READ_ONLY",
     HookInput = "HOOK_INPUT",
+    ClaudeProgram = "CLAUDE_CODE_EXECPATH",
     ClaudeConfigDir = "CLAUDE_CONFIG_DIR",
     ClaudeEntrypoint = "CLAUDE_CODE_ENTRYPOINT",
     ClaudePid = "CLAUDE_PID",
@@ -126,7 +131,14 @@ impl Env {
     }
 
     pub fn host_program(&self, host: crate::Host) -> crate::Result<PathBuf> {
-        self.find_program(host.as_str()).ok_or(crate::Error::NoHost(host))
+        // The Claude Code that we run under need not be on its own PATH.
+        let running = || {
+            let program = self
+                .path(Var::ClaudeProgram)
+                .or_else(|| std::fs::read_link(format!("/proc/{}/exe", self.get(Var::ClaudePid)?)).ok());
+            program.filter(|path| host == crate::Host::Claude && path.to_string_lossy().contains("claude"))
+        };
+        self.find_program(host.as_str()).or_else(running).ok_or(crate::Error::NoHost(host))
     }
 
     fn folder(&self, var: Var, under_home: &str) -> Option<PathBuf> {

@@ -15,6 +15,10 @@ pub enum Error {
     Damaged(PathBuf),
     #[error("there is no folder for state outside a repository; set HOME or XDG_STATE_HOME")]
     NoHome,
+    #[error("no run was started: {0}")]
+    Plan(String),
+    #[error("there is no run `{0}` here; `maestro run status` lists them")]
+    NoRun(String),
     #[error("`{0}` is not on PATH; install it with `npm install -g {package}`", package = .0.package())]
     NoHost(crate::Host),
     #[error("there is no agent `{0}` here; `maestro status` lists them")]

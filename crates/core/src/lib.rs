@@ -12,6 +12,7 @@ mod liveness;
 pub mod process;
 mod records;
 mod reporter;
+mod runs;
 pub mod secrets;
 mod store;
 pub mod text;
@@ -19,8 +20,8 @@ mod time;
 
 pub use checkout::{Checkout, RepoFile};
 pub use config::{
-    Config, Dialect, Granularity, On, OnError, Problem, RuleSettings, Settings, Trust, UserCommand,
-    WorkspaceOnly, nearest, parse_duration,
+    Config, Dialect, Granularity, On, OnError, Problem, RuleSettings, RunStart, Settings, Trust, UserCommand,
+    WorkspaceOnly, nearest, parse_duration, parse_toml,
 };
 pub use context::Context;
 pub use digest::Digest;
@@ -29,10 +30,11 @@ pub use error::{Error, IoContext, Result};
 pub use liveness::ProcessId;
 pub use records::agent::{Agent, AgentId, Call, CallKind, Host, Mark, Role, Roster, State, Wait};
 pub use records::entry::{Entry, Logged};
-pub use records::file::{Author, Blob, Claim, FileRecord, Line, Lock, Lost, Reader, Readers, Run, Work};
+pub use records::file::{Author, Blob, Claim, FileRecord, Line, Lock, Lost, Reader, Readers, Stretch, Work};
 pub use records::notice::Notice;
 pub use records::report::{News, Phase, Report, Reporting};
 pub use records::repository::{Allowance, Stasher, Sweeps, Window, Workspace};
+pub use records::run::{Plan, Run, Stage, Task, Watch, Worker};
 pub use reporter::{Reporter, Skipped, role_in};
 pub use store::{FORMAT, Locked, OnDuty, Record, Store};
 pub use time::Timestamp;

@@ -64,10 +64,28 @@ impl ProcessId {
         Self::of(pid)
     }
 
+    /// The processes whose environment has this `NAME=value`; none where the system does not tell.
+    pub(crate) fn with_variable(setting: &str) -> Vec<Self> {
+        let pids = std::fs::read_dir("/proc")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
+        let has = |pid: &u32| {
+            std::fs::read(format!("/proc/{pid}/environ"))
+                .is_ok_and(|all| all.split(|byte| *byte == 0).any(|one| one == setting.as_bytes()))
+        };
+        pids.filter(|pid| *pid != std::process::id()).filter(has).map(Self::of).collect()
+    }
+
     /// Whether it is Codex's daemon, in which all sessions have the first terminal's environment.
     pub fn is_shared_daemon(self) -> bool {
+        self.has_argument("app-server")
+    }
+
+    pub fn has_argument(self, argument: &str) -> bool {
         let line = std::fs::read(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default();
-        line.split(|byte| *byte == 0).any(|word| word == b"app-server")
+        line.split(|byte| *byte == 0).any(|word| word == argument.as_bytes())
     }
 
     /// A process in another namespace cannot be seen from here, and counts as running.

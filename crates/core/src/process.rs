@@ -58,22 +58,20 @@ pub fn spawn(command: &mut Command) -> Result<Child> {
 
 /// Runs a command to its end, feeding it `input`. It does not wait for children that outlive it.
 pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Output> {
-    run_until(command, input, limits, &|| false)
+    run_watched(command, input, limits, &mut |_, _| false)
 }
 
-/// Like [`run`], but its time is also up as soon as `stop` says so.
-pub fn run_until(
-    command: &mut Command,
-    input: &[u8],
-    limits: Limits,
-    stop: &dyn Fn() -> bool,
-) -> Result<Output> {
+/// Gets a running command's pid and its stdout so far, from which it may take. `true` ends the command.
+pub type Watcher<'a> = &'a mut dyn FnMut(u32, &mut Vec<u8>) -> bool;
+
+/// Like [`run`], with `watch` called every 10 ms or sooner.
+pub fn run_watched(command: &mut Command, input: &[u8], limits: Limits, watch: Watcher) -> Result<Output> {
     if limits.timeout.is_some() {
         command.process_group(0);
     }
     let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
     let mut child = spawn(command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
-    let result = exchange(&mut child, input, limits, stop);
+    let result = exchange(&mut child, input, limits, watch);
     if !result.as_ref().is_ok_and(|output| output.status.is_some()) {
         signal_group(child.id(), Signal::KILL);
         // Reaping only: the outcome is already known.
@@ -95,12 +93,7 @@ fn non_blocking(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<File>> {
     Ok(Some(pipe.into()))
 }
 
-fn exchange(
-    child: &mut Child,
-    mut input: &[u8],
-    limits: Limits,
-    stop: &dyn Fn() -> bool,
-) -> io::Result<Output> {
+fn exchange(child: &mut Child, mut input: &[u8], limits: Limits, watch: Watcher) -> io::Result<Output> {
     let start = Instant::now();
     let mut stdin = non_blocking(child.stdin.take())?;
     let mut pipes = [non_blocking(child.stdout.take())?, non_blocking(child.stderr.take())?];
@@ -111,7 +104,10 @@ fn exchange(
         for (pipe, kept) in pipes.iter_mut().zip(&mut kept) {
             drain(pipe, kept, limits.output);
         }
-        if status.is_some() || stop() || limits.timeout.is_some_and(|timeout| start.elapsed() >= timeout) {
+        if watch(child.id(), &mut kept[0])
+            || status.is_some()
+            || limits.timeout.is_some_and(|timeout| start.elapsed() >= timeout)
+        {
             break status;
         }
         match stdin.as_mut().map(|pipe| pipe.write(input)) {
@@ -154,6 +150,8 @@ pub fn detach(folder: &Path, args: &[&str], input: &[u8]) -> Result<()> {
     command
         .arg("detach")
         .args(args)
+        // By this variable a worker's processes are found and ended, and a job is not one of them.
+        .env_remove(crate::Var::Out.name())
         .current_dir(folder)
         .process_group(0)
         .stdout(Stdio::null())

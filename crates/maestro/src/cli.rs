@@ -8,8 +8,8 @@ use maestro_core::{Context, Env, Role};
 
 use crate::caller::{self, Acting};
 use crate::{
-    authorship, config, doctor, guard, hooks, init, install, jobs, log, messages, release, session, status,
-    trust, versions, workspace,
+    authorship, config, doctor, guard, hooks, init, install, jobs, log, messages, release, run, session,
+    status, trust, versions, workspace,
 };
 
 /// Keeps coding agents in one repository from losing or committing each other's work.
@@ -120,6 +120,18 @@ enum Command {
     /// Create, list and remove checkouts for agents
     #[command(subcommand, after_help = "Example:\n  maestro workspace create parser")]
     Workspace(workspace::Command),
+    /// Plan, start, follow and land parallel runs
+    #[command(subcommand, after_help = "Example:\n  maestro run start plan.toml")]
+    Run(run::Command),
+    /// As a run's worker, say how far you are
+    #[command(after_help = "Example:\n  maestro progress 80 testing")]
+    Progress {
+        /// From 0 to 100
+        #[arg(value_parser = clap::value_parser!(u8).range(0..=100))]
+        percent: u8,
+        /// What you are doing, in a word or two
+        phase: Vec<String>,
+    },
     /// List and try the rules and your own commands
     #[command(subcommand, after_help = "Example:\n  maestro hooks list")]
     Hooks(hooks::Command),
@@ -193,6 +205,8 @@ impl Cli {
             Command::Job(job) => job.run(&here()?),
             Command::Config(format) => config::show(format),
             Command::Trust { yes } => trust::trust(&Context::dry(Env::capture(), &caller::folder()?)?, yes),
+            Command::Run(command) => run::run(&here()?, &command),
+            Command::Progress { percent, phase } => run::progress(&here()?, percent, &phase),
             Command::Hooks(command) => hooks::run(&here()?, &command),
             Command::Workspace(command) => workspace::run(&here()?, &command),
             Command::Doctor(options) => doctor::run(&options),

@@ -8,6 +8,7 @@ use maestro_core::{Context, Entry, Logged, process};
 pub(crate) enum Job {
     Sweep,
     Commands,
+    Supervise { run: String },
     Send { key: String },
 }
 
@@ -17,6 +18,10 @@ impl Job {
         process::leave_session();
         let result = match self {
             Self::Sweep => maestro_work::serve_sweeps(cx),
+            Self::Supervise { run } => crate::install::plugin_dir(&cx.env, maestro_core::Role::Worker, true)
+                .and_then(|plugin| {
+                    maestro_runs::supervise(cx, run, &plugin, &crate::workspace::catch_signals()?)
+                }),
             Self::Commands => {
                 maestro_commands::serve(cx, std::io::read_to_string(std::io::stdin())?.as_bytes())
             }

@@ -16,6 +16,7 @@ mod jobs;
 mod log;
 mod messages;
 mod release;
+mod run;
 mod session;
 mod status;
 mod trust;

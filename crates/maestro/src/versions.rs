@@ -131,6 +131,7 @@ pub(crate) fn restore(cx: &Context, options: &RestoreOptions) -> Result<()> {
 
 pub(crate) fn gc(cx: &Context, lost: bool) -> Result<()> {
     maestro_work::reap(cx)?;
+    maestro_runs::prune(cx)?;
     let pruned = maestro_work::prune(cx, lost)?;
     let size = |bytes: u64| format!("{:.1} MB", bytes as f64 / 1e6);
     say!(

@@ -115,7 +115,12 @@ impl Newcomer<'_> {
             arrival: Some(self.payload.clone()),
             ..known.unwrap_or_else(|| Agent { started: now, ..Agent::default() })
         };
-        // Its successor after `/clear` may still go by its name.
+        if let Some(worker) =
+            self.cx.env.get(Var::Worker).filter(|_| agent.name.is_empty() && parent.is_none())
+        {
+            agent.name = text::excerpt(worker, 32);
+        }
+        // Its successor after `/clear`, or another run's worker, may go by its name.
         if !agent.name.is_empty()
             && locked.present()?.iter().any(|other| other.name == agent.name && other.id != *id)
         {

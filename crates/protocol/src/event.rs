@@ -20,7 +20,6 @@ pub struct Event {
     pub(crate) variety: Option<String>,
     /// In tokens.
     pub(crate) context_window: Option<u64>,
-    pub(crate) permission_mode: Option<String>,
     pub kind: Kind,
 }
 
@@ -122,7 +121,6 @@ impl Event {
             transcript: None,
             variety: None,
             context_window: None,
-            permission_mode: None,
             kind: Kind::PreTool(call),
         }
     }

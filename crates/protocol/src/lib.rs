@@ -24,3 +24,4 @@ pub use invocation::Invocation;
 pub use runner::main;
 pub use table::{Hook, generated_files, plugin_name};
 pub use user::is_detached;
+pub use wire::Field;

@@ -118,7 +118,7 @@ fn hooks_file(role: Role) -> Value {
 fn description(role: Role) -> &'static str {
     match role {
         Role::Worker => "Keeps coding agents in one repository from losing or committing each other's work",
-        Role::Orchestrator => "All that maestro-worker does, for a session that directs other agents",
+        Role::Orchestrator => "All that maestro-worker does, and fans work out to parallel workers",
     }
 }
 
@@ -135,7 +135,10 @@ fn manifest(role: Role) -> Value {
 /// A plugin's generated files, by their paths within it.
 pub fn generated_files(role: Role) -> Vec<(&'static str, String)> {
     let files = [(".claude-plugin/plugin.json", manifest(role)), ("hooks/hooks.json", hooks_file(role))];
-    let skills = [("skills/maestro/SKILL.md", include_str!("../skills/maestro.md"))];
+    let mut skills = vec![("skills/maestro/SKILL.md", include_str!("../skills/maestro.md"))];
+    skills.extend(
+        (role == Role::Orchestrator).then_some(("skills/run/SKILL.md", include_str!("../skills/run.md"))),
+    );
     let skills = skills.into_iter().map(|(path, text)| (path, text.to_owned()));
     files.into_iter().map(|(path, json)| (path, format!("{json:#}\n"))).chain(skills).collect()
 }

@@ -16,7 +16,10 @@ const WAKES_BETWEEN_PROMPTS: u32 = 6;
 /// Whether a message has come while the agent is idle.
 pub(crate) fn await_message(cx: &Context, event: &Event) -> Result<bool> {
     // Under `-p` the host would wait for us.
-    if cx.env.get(Var::ClaudeEntrypoint) != Some("cli") {
+    let host = cx.store.load::<Agent>(event.agent())?.and_then(|agent| agent.process);
+    if cx.env.get(Var::ClaudeEntrypoint) != Some("cli")
+        || host.is_none_or(|host| host.has_argument("-p") || host.has_argument("--print"))
+    {
         return Ok(false);
     }
     let Some(_duty) = cx.store.try_duty(&format!("wake {}", event.agent()))? else { return Ok(false) };

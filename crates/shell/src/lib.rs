@@ -8,11 +8,13 @@ mod effect;
 mod expand;
 mod interpreter;
 mod programs;
+mod quoting;
 mod stream;
 mod syntax;
 mod world;
 
 pub use effect::{Analysis, Effect, GitOp, How, Staging, Step};
+pub use quoting::{Quoting, quoting};
 pub use syntax::Unreadable;
 pub use world::{FileKind, World};
 

@@ -56,7 +56,7 @@ pub struct Patch {
 pub fn patches(cx: &Context, wanted: impl Fn(&RepoFile, &Author) -> bool) -> Result<Vec<Patch>> {
     let mut found = Vec::new();
     for (file, record) in records(cx, |record| !record.work.claims.is_empty())? {
-        if !record.work.claims.iter().any(|claim| wanted(&file, &claim.author)) {
+        if file.is_run_output() || !record.work.claims.iter().any(|claim| wanted(&file, &claim.author)) {
             continue;
         }
         found.extend(Tracked::update(cx, &file, |tracked| {

@@ -1,6 +1,6 @@
 //! Keeping a file's list of claims in step with its lines.
 
-use maestro_core::{Agent, Author, Claim, Context, Line, Result, Run, Timestamp, Work};
+use maestro_core::{Agent, Author, Claim, Context, Line, Result, Stretch, Timestamp, Work};
 
 use crate::weave::owner;
 
@@ -51,7 +51,7 @@ pub(crate) fn tidy(work: &mut Work) {
             Line::Added(_) | Line::Kept => Line::Added(by),
         }
     };
-    work.runs = work.runs.iter().map(|run| Run(run.0, renumber(run.1))).collect();
+    work.runs = work.runs.iter().map(|run| Stretch(run.0, renumber(run.1))).collect();
     work.shape = work.shape.and_then(place);
     work.claims = kept;
 }

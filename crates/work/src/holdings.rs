@@ -48,6 +48,9 @@ pub fn holdings(cx: &Context) -> Result<Vec<Holding>> {
     for (file, record) in
         records(cx, |record| record.lock.is_some() || record.work.claims.iter().any(by_agent))?
     {
+        if file.is_run_output() {
+            continue;
+        }
         let head = heads.entry(record.checkout.clone()).or_insert_with(|| file.checkout.head());
         let (work, holder) = match is_up_to_date(&record, &file, head.as_deref()) {
             true => (record.work, None),

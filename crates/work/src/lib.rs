@@ -16,6 +16,7 @@ mod machine;
 mod marks;
 mod merge;
 mod messages;
+mod outputs;
 mod protection;
 mod prune;
 mod readers;
@@ -34,7 +35,7 @@ mod workspaces;
 pub use blame::{Blamed, Patch, blame, patches};
 pub use calls::{Ending, end_calls, is_running};
 pub use change::{Change, Replacement};
-pub use commit::{CommitRequest, Committed, commit};
+pub use commit::{CommitRequest, Committed, commit, fast_forward};
 pub use conflicts::{Conflict, all_conflicts, changers};
 pub use git::Git;
 pub use history::{Version, find_version, history};
@@ -43,6 +44,7 @@ pub use lifecycle::{end_agent, reap};
 pub use machine::Machine;
 pub use marks::is_approved;
 pub use messages::{Letter, post, send};
+pub use outputs::{forget_outputs, keep_output};
 pub use protection::{Obstacle, Passage, Stance, freed};
 pub use prune::{Pruned, prune};
 pub use readers::note_read;
@@ -52,5 +54,6 @@ pub use survey::{Dirty, Owner, survey};
 pub use sweep::{request_sweep, serve_sweeps, sweep, sweep_soon};
 pub use tracked::Tracked;
 pub use workspaces::{
-    Inventory, create_workspace, inventory, remove_workspace, workspace_at, workspace_path, workspaces,
+    Inventory, create_workspace, in_scratch_workspace, inventory, remove_workspace, workspace_at,
+    workspace_path, workspaces,
 };

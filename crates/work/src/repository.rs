@@ -85,10 +85,30 @@ impl Repository<'_> {
     }
 
     /// A git command that makes a commit, also for a user who has told git no name.
-    pub fn committing<const N: usize>(self, args: [&str; N]) -> Result<Git> {
+    fn committing<const N: usize>(self, args: [&str; N]) -> Result<Git> {
         let has_name = self.git(["var", "GIT_COMMITTER_IDENT"]).succeeds()?;
         let stand_in = ["-c", "user.name=Maestro", "-c", "user.email=maestro@localhost"];
         Ok(Git::new(&self.0.root, stand_in.iter().filter(|_| !has_name)).args(args).untimed())
+    }
+
+    /// Merges a branch into a checkout of our own, and returns the files that conflict.
+    pub fn merge(self, branch: &str, message: &str) -> Result<Vec<String>> {
+        let merge = [
+            "-c",
+            "core.hooksPath=/dev/null",
+            "-c",
+            "rerere.enabled=false",
+            "merge",
+            "-q",
+            "--ff",
+            "--no-edit",
+            "-m",
+            message,
+            branch,
+        ];
+        let Err(error) = self.committing(merge)?.bytes() else { return Ok(Vec::new()) };
+        let files = self.git(["diff", "--name-only", "--diff-filter=U", "-z"]).fields()?;
+        if files.is_empty() { Err(error) } else { Ok(files) }
     }
 
     /// Commits all that is in a checkout of our own. No hook or signing key may keep work from being saved.

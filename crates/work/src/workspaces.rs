@@ -61,6 +61,35 @@ pub fn create_workspace(
     base: Option<&str>,
     set_up: impl FnOnce(&Checkout) -> Result<()>,
 ) -> Result<Workspace> {
+    build(cx, name, base, |workspace| {
+        set_up(&Checkout::discover(&workspace.path))
+            .with_context(|| format!("the workspace `{name}` was not created"))?;
+        let workspace = Workspace { ready: true, ..workspace.clone() };
+        cx.store.record(
+            &Entry::new(Logged::Workspace, None).detail(&format!("created {name} on {}", workspace.branch)),
+        )?;
+        cx.store.lock()?.save(name, &workspace)?;
+        Ok(workspace)
+    })
+}
+
+/// Runs `work` in a checkout that is gone afterwards, with its branch.
+pub fn in_scratch_workspace<T>(
+    cx: &Context,
+    name: &str,
+    base: &str,
+    work: impl FnOnce(&Checkout) -> Result<T>,
+) -> Result<T> {
+    build(cx, name, Some(base), |workspace| work(&Checkout::discover(&workspace.path)))
+}
+
+/// Makes the checkout, and takes it down again unless `finish` has saved it as ready.
+fn build<T>(
+    cx: &Context,
+    name: &str,
+    base: Option<&str>,
+    finish: impl FnOnce(&Workspace) -> Result<T>,
+) -> Result<T> {
     let (path, root) = (workspace_path(cx, name)?, &cx.checkout.root);
     ensure!(cx.checkout.is_repository(), "{} is in no git repository", text::path(root));
     let commit = Git::commit(root, base.unwrap_or("HEAD"))?.with_context(|| match base {
@@ -103,16 +132,11 @@ pub fn create_workspace(
             .untimed()
             .bytes()
     };
-    if let Err(error) = add().and_then(|_| set_up(&Checkout::discover(&workspace.path))) {
+    let result = add().and_then(|_| finish(&workspace));
+    if !cx.store.load::<Workspace>(name)?.is_some_and(|saved| saved.ready) {
         dismantle(cx, &workspace, true)?;
-        return Err(error.context(format!("the workspace `{name}` was not created")));
     }
-    let workspace = Workspace { ready: true, ..workspace };
-    cx.store.lock()?.save(name, &workspace)?;
-    cx.store.record(
-        &Entry::new(Logged::Workspace, None).detail(&format!("created {name} on {}", workspace.branch)),
-    )?;
-    Ok(workspace)
+    result
 }
 
 fn dismantle(cx: &Context, workspace: &Workspace, with_branch: bool) -> Result<()> {

@@ -13,15 +13,24 @@ pub(super) struct Item {
 }
 
 /// On failure, the line and the cause.
-pub(super) fn parse(source: &str) -> Result<Vec<Item>, (usize, String)> {
-    let table = DeTable::parse(source).map_err(|error| {
+fn table(source: &str) -> Result<DeTable<'_>, (usize, String)> {
+    let trouble = |error: toml::de::Error| {
         (
             text::line_at(source.as_bytes(), error.span().map_or(0, |span| span.start)),
             error.message().to_owned(),
         )
-    })?;
+    };
+    Ok(DeTable::parse(source).map_err(trouble)?.into_inner())
+}
+
+/// A whole document, in JSON's terms. On failure, the line and the cause.
+pub fn parse_toml(source: &str) -> Result<Value, (usize, String)> {
+    Ok(to_json(&DeValue::Table(table(source)?)))
+}
+
+pub(super) fn parse(source: &str) -> Result<Vec<Item>, (usize, String)> {
     let mut items = Vec::new();
-    flatten(table.get_ref(), "", source, &mut items);
+    flatten(&table(source)?, "", source, &mut items);
     items.sort_by_key(|item| item.line);
     Ok(items)
 }

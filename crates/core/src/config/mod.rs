@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 pub use self::commands::{Dialect, On, OnError, UserCommand, parse_duration};
-pub use self::settings::{Granularity, Settings, WorkspaceOnly};
+pub use self::document::parse_toml;
+pub use self::settings::{Granularity, RunStart, Settings, WorkspaceOnly};
 use self::settings::{Rejected, typed};
 pub use self::trust::Trust;
 use crate::{Checkout, Env, Var, fs, text};

@@ -9,6 +9,8 @@ use crate::records::agent::words;
 
 words!(Granularity { Lines = "lines", File = "file" });
 
+words!(RunStart { Auto = "auto", Explicit = "explicit", Off = "off" });
+
 /// What happens to a write outside the checkout, from loosest to tightest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize, Deserialize)]
 #[serde(try_from = "Value", into = "Value")]
@@ -79,6 +81,10 @@ fn whole_files(new: Granularity, old: &Granularity) -> Option<Granularity> {
     (new == Granularity::File || new == *old).then_some(new)
 }
 
+fn rarer(new: RunStart, old: &RunStart) -> Option<RunStart> {
+    (new as u8 >= *old as u8).then_some(new)
+}
+
 macro_rules! settings {
     ($($key:literal $field:ident: $type:ty = $default:expr, $untrusted:ident;)*) => {
         #[derive(Clone, Debug, PartialEq)]
@@ -137,6 +143,15 @@ settings! {
     "security.max_file_bytes" max_file_bytes: u64 = 10_000_000, lower;
     "security.command_timeout_seconds" command_timeout_seconds: Option<u64> = None, lower_limit;
     "security.max_concurrent_operations" max_concurrent_operations: Option<u64> = None, lower_limit;
+    "runs.start" runs_start: RunStart = RunStart::Auto, rarer;
+    "runs.check" runs_check: Option<String> = None, never;
+    "runs.host" runs_host: crate::Host = crate::Host::Claude, never;
+    "runs.model" runs_model: Option<String> = None, never;
+    "runs.allow_tools" runs_allow_tools: Vec<String> = Vec::new(), never;
+    "runs.timeout_seconds" runs_timeout_seconds: u64 = 1800, lower;
+    "runs.max_turns" runs_max_turns: u64 = 100, lower;
+    "runs.max_cost_usd" runs_max_cost_usd: f64 = 5.0, lower;
+    "runs.retries" runs_retries: u32 = 3, lower;
     "versions.skip_over_bytes" skip_over_bytes: u64 = 10_000_000, higher;
     "versions.keep_days" keep_days: u64 = 14, higher;
     "versions.max_total_bytes" max_total_bytes: u64 = 500_000_000, higher;

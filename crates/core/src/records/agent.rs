@@ -134,6 +134,9 @@ pub struct Agent {
     /// The size of its transcript when that was last read, and the percentage that it was last warned of.
     #[serde(default, skip_serializing_if = "is_default")]
     pub context: (u64, u64),
+    /// The runs that it conducts, the latest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub runs: Vec<crate::Watch>,
 }
 
 impl Record for Agent {
@@ -234,6 +237,9 @@ pub struct Wait {
 pub struct Roster {
     /// The number in the last short name given out.
     pub named: u64,
+    /// The number in the last run's id.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub runs: u64,
     pub present: Vec<AgentId>,
     /// Sessions that ended by `/clear`, whose successors have not started yet.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -79,7 +79,7 @@ pub struct Work {
     #[serde(default, skip_serializing_if = "is_default")]
     pub settled: Option<(String, String)>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub runs: Vec<Run>,
+    pub runs: Vec<Stretch>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub claims: Vec<Claim>,
     /// The claim that created or deleted the file, or changed its mode.
@@ -95,7 +95,7 @@ pub struct Work {
 
 /// So many lines of one kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Run(pub usize, pub Line);
+pub struct Stretch(pub usize, pub Line);
 
 /// A line of `base`, of `now` or of both. The numbers index [`Work::claims`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ pub(crate) mod file;
 pub(crate) mod notice;
 pub(crate) mod report;
 pub(crate) mod repository;
+pub(crate) mod run;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -75,7 +75,7 @@ impl Locked<'_> {
     }
 
     /// The roster, rebuilt from the agents if it is missing or damaged.
-    fn roster(&self) -> Result<Roster> {
+    pub(crate) fn roster(&self) -> Result<Roster> {
         if let Some(roster) = self.load(Roster::KEY)? {
             return Ok(roster);
         }
@@ -84,6 +84,6 @@ impl Locked<'_> {
             agents.iter().filter_map(|agent| agent.name.strip_prefix('a')?.parse().ok()).max().unwrap_or(0);
         let present =
             agents.into_iter().filter(|agent| !agent.has_finished()).map(|agent| agent.id).collect();
-        Ok(Roster { named, present, cleared: Vec::new() })
+        Ok(Roster { named, present, ..Roster::default() })
     }
 }

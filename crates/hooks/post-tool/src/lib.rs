@@ -3,7 +3,7 @@
 mod messages;
 
 use anyhow::Result;
-use maestro_core::{Call, CallKind, Logged, Mark, Timestamp};
+use maestro_core::{Call, CallKind, Digest, Logged, Mark, Run, Timestamp};
 use maestro_protocol::{Action, Handler, Hook, Invocation, Kind, Rule, Verdict};
 use maestro_work::Ending;
 
@@ -21,6 +21,13 @@ impl Handler for PostTool {
         Rule::standard("resource_release", 90, |_| true, release),
         Rule::standard("state_synchronization", 80, has_call, note_reads),
         Rule::standard("audit_logging", 70, has_call, audit),
+        Rule::standard(
+            "run_status",
+            60,
+            |invocation| has_call(invocation) && !invocation.agent.runs.is_empty(),
+            show_runs,
+        )
+        .always(),
         maestro_protocol::context_warning(),
     ];
 
@@ -106,5 +113,33 @@ fn audit(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
     let failed = matches!(invocation.event.kind, Kind::PostTool { failed: true, .. });
     let detail = summary(invocation) + if failed { " (failed)" } else { "" };
     invocation.cx.store.record(&invocation.entry(Logged::Tool).detail(&detail))?;
+    Ok(Verdict::Pass)
+}
+
+/// One line for each run that has changed.
+fn show_runs(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
+    let (cx, now) = (invocation.cx, Timestamp::now());
+    let interval = std::time::Duration::from_millis(cx.config.settings.progress_update_interval_ms);
+    for watch in invocation.agent.runs.clone() {
+        if watch.is_over || watch.shown.as_ref().is_some_and(|(_, time)| time.is_within(interval, now)) {
+            continue;
+        }
+        let run = Run::find(cx, &watch.run).ok();
+        let (line, is_over) = run.map_or((String::new(), true), |run| (run.line(), run.state.is_over()));
+        let digest = Digest::of(line.as_bytes());
+        let is_news = !line.is_empty() && watch.shown.as_ref().is_none_or(|(shown, _)| *shown != digest);
+        if is_news {
+            invocation.tell(line);
+        }
+        if is_news || is_over {
+            invocation.update(move |agent| {
+                agent
+                    .runs
+                    .iter_mut()
+                    .filter(|same| same.run == watch.run)
+                    .for_each(|same| (same.shown, same.is_over) = (Some((digest.clone(), now)), is_over));
+            });
+        }
+    }
     Ok(Verdict::Pass)
 }

@@ -8,6 +8,7 @@ mod locks;
 mod permissions;
 mod places;
 mod resources;
+mod runs;
 mod writes;
 
 use anyhow::Result;
@@ -28,6 +29,8 @@ pub struct PreTool {
     stakes: Vec<Stake>,
     /// The programs that it runs, each with its arguments.
     programs: Vec<String>,
+    /// One of those is a git command that changes something.
+    uses_git: bool,
     marks: Vec<Mark>,
     /// It counts toward `max_concurrent_operations`.
     takes_slot: bool,
@@ -48,6 +51,8 @@ fn is_operation(invocation: &Invocation) -> bool {
 impl Handler for PreTool {
     const HOOK: Hook = Hook::PreTool;
     const RULES: &[Rule<Self>] = &[
+        Rule::standard("run_outputs", 130, runs::conducts, runs::outputs).always(),
+        Rule::standard("read_only_worker", 120, runs::is_reading_worker, runs::confine).always(),
         Rule::standard("shared_work_guard", 110, is_command, guard::shared_work).always(),
         Rule::standard("file_lock_check", 100, may_write, locks::check),
         Rule::standard("resource_allocation", 90, is_operation, resources::allocate),

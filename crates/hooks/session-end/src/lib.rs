@@ -32,13 +32,14 @@ impl Handler for SessionEnd {
 
 fn end(_: &mut SessionEnd, invocation: &mut Invocation) -> Result<Verdict> {
     let (cx, agent) = (invocation.cx, &invocation.agent);
-    maestro_work::end_agent(cx, agent, State::Ended)?;
+    // First, so that a supervisor that finds its conductor ended knows that a successor is coming.
     if invocation.event.kind == (Kind::SessionEnd { cleared: true }) {
         cx.store.update(Roster::KEY, |roster: &mut Roster| {
             roster.cleared.insert(0, agent.id.clone());
             roster.cleared.truncate(8);
         })?;
     }
+    maestro_work::end_agent(cx, agent, State::Ended)?;
     Ok(Verdict::Pass)
 }
 

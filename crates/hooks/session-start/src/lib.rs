@@ -5,7 +5,7 @@ mod briefing;
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, Problem, Reporter, Roster, UserCommand};
+use maestro_core::{Agent, Problem, Reporter, Roster, Run, UserCommand, Var};
 use maestro_protocol::{Handler, Hook, Invocation, Kind, Rule, Source, Verdict};
 
 pub struct SessionStart;
@@ -32,7 +32,21 @@ fn clear_up(_: &mut SessionStart, invocation: &mut Invocation) -> Result<Verdict
     if invocation.event.kind == Kind::SessionStart(Source::Clear) {
         succeed(invocation)?;
     }
-    maestro_work::reap(invocation.cx)?;
+    let cx = invocation.cx;
+    maestro_work::reap(cx)?;
+    for run in Run::all(cx)?
+        .into_iter()
+        .filter(|run| run.interrupted && !run.seen && cx.env.get(Var::Worker).is_none())
+    {
+        let text = format!(
+            "{} was interrupted, and its workers have been ended: {}. `maestro run resume {0}` runs what is not done.",
+            run.id,
+            run.line()
+        );
+        invocation.tell(text.clone());
+        invocation.tell_user(text);
+        Run::update(cx, &run.id, |run| run.seen = true)?;
+    }
     Ok(Verdict::Pass)
 }
 
@@ -61,8 +75,12 @@ fn succeed(invocation: &mut Invocation) -> Result<()> {
         return Ok(());
     };
     maestro_work::transfer(cx, &former.id, &me.id)?;
+    for run in former.runs.iter().filter_map(|watch| Run::find(cx, &watch.run).ok()) {
+        Run::update(cx, &run.id, |run| run.conductor = Some(me.id.clone()))?;
+    }
     cx.store.update(Roster::KEY, |roster: &mut Roster| roster.cleared.retain(|id| *id != former.id))?;
     cx.store.unread(&former)?.iter().try_for_each(|(notice, _)| cx.store.notify(&me.id, notice))?;
-    invocation.update(|agent| (agent.name, agent.folder) = (former.name, former.folder));
+    invocation
+        .update(|agent| (agent.name, agent.folder, agent.runs) = (former.name, former.folder, former.runs));
     invocation.save(&cx.store.lock()?)
 }

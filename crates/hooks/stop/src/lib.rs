@@ -1,5 +1,7 @@
 //! When an agent pauses: note that it waits, and for what.
 
+mod runs;
+
 use anyhow::Result;
 use maestro_core::{CallKind, State};
 use maestro_protocol::{Handler, Hook, Invocation, Kind, Outcome, Pause, Rule, Verdict};
@@ -11,6 +13,7 @@ impl Handler for Stop {
     const HOOK: Hook = Hook::Stop;
     const RULES: &[Rule<Self>] = &[
         Rule::standard("unread_messages", 100, Invocation::may_hold_turn, hold_for_messages),
+        Rule::standard("pending_runs", 90, runs::is_due, runs::hold),
         maestro_protocol::context_warning(),
     ];
 

@@ -22,6 +22,11 @@ pub(crate) fn show(cx: &Context, format: Format) -> Result<()> {
     for agent in listed {
         say!("{}", describe(agent, cx).join("\n    "));
     }
+    for (_, run) in
+        snapshot.runs.iter().rev().enumerate().filter(|(newer, run)| *newer < 3 || !run.state.is_over())
+    {
+        say!("{run}");
+    }
     for conflict in &snapshot.conflicts {
         say!("{} {conflict}", bad("conflict"));
     }

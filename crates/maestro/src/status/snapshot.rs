@@ -10,7 +10,7 @@ use serde::Serialize;
 #[derive(Serialize)]
 pub(crate) struct Snapshot {
     pub(crate) agents: Vec<AgentStatus>,
-    pub(crate) runs: Vec<()>,
+    pub(crate) runs: Vec<crate::run::RunStatus>,
     pub(crate) conflicts: Vec<ConflictStatus>,
     pub(crate) reports: Vec<crate::session::Backlog>,
 }
@@ -143,7 +143,7 @@ impl Snapshot {
         };
         Ok(Self {
             agents: agents.into_iter().map(status).collect(),
-            runs: Vec::new(),
+            runs: maestro_core::Run::all(cx)?.iter().map(crate::run::RunStatus::of).collect(),
             conflicts: conflicts(cx)?,
             reports: crate::session::backlogs(cx)?,
         })

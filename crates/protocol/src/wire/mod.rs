@@ -7,6 +7,7 @@ mod transcript;
 
 pub(crate) use answer::{Decision, render};
 pub(crate) use payload::parse;
+pub use tools::Field;
 pub(crate) use tools::{action, names, with_time_limit};
 pub(crate) use transcript::context_use;
 

@@ -21,7 +21,6 @@ struct PayloadWire<'a> {
     transcript_path: Option<PathBuf>,
     source: Option<String>,
     trigger: Option<String>,
-    permission_mode: Option<String>,
     context_window: Option<WindowWire>,
     reason: Option<String>,
     prompt: Option<String>,
@@ -116,7 +115,6 @@ pub(crate) fn parse(
         transcript: wire.transcript_path,
         variety: wire.source.or(wire.notification_type).or(wire.trigger).or(wire.reason),
         context_window: wire.context_window.and_then(|window| window.context_window_size),
-        permission_mode: wire.permission_mode,
         kind,
     }))
 }

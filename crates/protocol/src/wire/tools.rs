@@ -78,3 +78,31 @@ pub(crate) fn names(tool: &str) -> Vec<String> {
     let aliases: &[&str] = if tool == "apply_patch" { &["Edit", "Write"] } else { &[] };
     [tool].iter().chain(aliases).map(|name| (*name).to_owned()).collect()
 }
+
+/// What a text in a tool's input is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    Path,
+    Command,
+    Prose,
+}
+
+impl crate::ToolCall {
+    /// Its input with `change` applied to every text that is not a file's content.
+    pub fn map_input(&self, mut change: impl FnMut(&str, Field) -> String) -> Value {
+        let mut input = self.input.clone();
+        for (name, value) in input.as_object_mut().into_iter().flatten() {
+            let field = match (name.as_str(), &self.action) {
+                ("file_path" | "notebook_path" | "path", _) => Field::Path,
+                ("pattern", _) if self.name == "Glob" => Field::Path,
+                ("command", Action::Shell(_)) => Field::Command,
+                ("prompt", Action::Delegate(_)) => Field::Prose,
+                _ => continue,
+            };
+            if let Value::String(text) = value {
+                *text = change(text, field);
+            }
+        }
+        input
+    }
+}

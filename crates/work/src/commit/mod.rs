@@ -1,6 +1,7 @@
 //! Committing one agent's lines and nobody else's. Nothing here writes a file that another agent
 //! can see until the commit is ready: see `docs/work.md`.
 
+mod forward;
 mod hooks;
 mod parts;
 mod publish;
@@ -11,6 +12,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, bail, ensure};
 use maestro_core::{Agent, Context, Entry, Logged, RepoFile, fs, text};
 
+pub use self::forward::fast_forward;
 use self::hooks::Hooks;
 use self::parts::Part;
 use crate::settle::{TreeEntry, head};
@@ -42,7 +44,7 @@ pub fn commit(cx: &Context, request: &CommitRequest) -> Result<Committed> {
         !checkout.is_midway(),
         "a merge, rebase or the like is in progress; finish it with git, or abort it"
     );
-    let _turn = cx.store.await_duty(&format!("commit {}", checkout.id()), Duration::from_secs(900))?;
+    let _turn = take_turn(cx)?;
     let hooks = Hooks::find(cx, request.runs_hooks)?;
     crate::sweep(cx)?;
     for _ in 0..ATTEMPTS {
@@ -75,6 +77,11 @@ pub fn commit(cx: &Context, request: &CommitRequest) -> Result<Committed> {
         return Ok(Committed { commit, files, inferred, remarks });
     }
     bail!("HEAD kept moving, so nothing was committed; try again")
+}
+
+/// One of our commands at a time moves a checkout's HEAD.
+fn take_turn(cx: &Context) -> Result<maestro_core::OnDuty<'_>> {
+    Ok(cx.store.await_duty(&format!("commit {}", cx.checkout.id()), Duration::from_secs(900))?)
 }
 
 /// One line for `git update-index -z --index-info`. No entry removes the path.

@@ -61,7 +61,7 @@ pub(super) fn publish(
     }
 }
 
-fn staged(cx: &Context) -> Result<HashMap<String, TreeEntry>> {
+pub(super) fn staged(cx: &Context) -> Result<HashMap<String, TreeEntry>> {
     let listed = Repository(&cx.checkout).git(["ls-files", "-sz"]).fields()?;
     Ok(listed
         .iter()
@@ -74,7 +74,7 @@ fn staged(cx: &Context) -> Result<HashMap<String, TreeEntry>> {
 }
 
 /// Keeps what was staged beside the commit's own change. What conflicts is an older state of that change.
-fn restage(
+pub(super) fn restage(
     file: &RepoFile,
     parts: &[Part],
     staged: &TreeEntry,

@@ -6,7 +6,7 @@
 mod carry;
 mod edit;
 
-use maestro_core::{Line, Run};
+use maestro_core::{Line, Stretch};
 
 use crate::diff::{self, Hunk, Lines};
 
@@ -38,7 +38,7 @@ pub(crate) fn owner(line: Line) -> Option<usize> {
 
 impl Weave {
     /// `None` if the runs do not fit texts of these lengths. No runs means that nothing differs.
-    pub(crate) fn from_runs(runs: &[Run], base: usize, now: usize) -> Option<Self> {
+    pub(crate) fn from_runs(runs: &[Stretch], base: usize, now: usize) -> Option<Self> {
         if runs.is_empty() {
             return (base == now).then(|| Self::unchanged(now));
         }
@@ -55,9 +55,10 @@ impl Weave {
         Self(vec![Line::Kept; length])
     }
 
-    pub(crate) fn runs(&self) -> Vec<Run> {
-        let runs: Vec<Run> = self.0.chunk_by(|a, b| a == b).map(|same| Run(same.len(), same[0])).collect();
-        if matches!(runs[..], [Run(_, Line::Kept)]) { Vec::new() } else { runs }
+    pub(crate) fn runs(&self) -> Vec<Stretch> {
+        let runs: Vec<Stretch> =
+            self.0.chunk_by(|a, b| a == b).map(|same| Stretch(same.len(), same[0])).collect();
+        if matches!(runs[..], [Stretch(_, Line::Kept)]) { Vec::new() } else { runs }
     }
 
     pub(crate) fn placed(&self) -> impl Iterator<Item = Placed> {

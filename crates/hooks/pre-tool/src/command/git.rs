@@ -80,6 +80,7 @@ impl Reader<'_> {
     pub(super) fn git(&mut self, folder: &Path, operation: &GitOp, bulk: bool) -> Result<()> {
         let is_real = folder.is_dir() && !places::is_disposable(self.cx, folder);
         let Some(checkout) = Checkout::around(folder).filter(|_| is_real) else { return Ok(()) };
+        self.call.uses_git = true;
         let repository = Repository(&checkout);
         match operation {
             GitOp::Discard { paths, source } => {

@@ -1,0 +1,89 @@
+//! Moving a checkout to a later commit, under its uncommitted work.
+
+use anyhow::{Result, bail};
+use maestro_core::{Author, Context, RepoFile, text};
+
+use super::index_line;
+use super::publish::{restage, staged};
+use crate::content::{Content, bytes};
+use crate::merge::{Apart, merge};
+use crate::settle::{TreeEntry, checked_out, head};
+use crate::tracked::Tracked;
+use crate::{Repository, survey};
+
+/// What a file with uncommitted changes becomes; `None` if they conflict.
+fn merged(
+    tracked: &Tracked,
+    old: Option<&TreeEntry>,
+    new: Option<&TreeEntry>,
+) -> Result<Option<Option<Content>>> {
+    let read = |entry: Option<&TreeEntry>| {
+        entry.map(|entry| checked_out(&tracked.file, entry, tracked.content.as_ref())).transpose()
+    };
+    let (old, new) = (read(old)?, read(new)?);
+    Ok(match (&tracked.content, &new) {
+        (ours, theirs) if ours == theirs => Some(new),
+        (Some(ours), Some(theirs)) if old.is_some() => {
+            merge(bytes(old.as_ref()), &ours.bytes, &theirs.bytes, Apart::NoOverlap)
+                .ok()
+                .map(|text| Some(Content::new(text, theirs.blob.mode)))
+        }
+        _ => None,
+    })
+}
+
+/// Fast-forwards from `from` to `to`. `false`, with nothing changed, if HEAD has left `from`.
+pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<bool> {
+    let _turn = super::take_turn(cx)?;
+    let (repository, dirty) = (Repository(&cx.checkout), survey(cx, &cx.checkout.root, &[])?);
+    if head(&cx.checkout)? != from {
+        return Ok(false);
+    }
+    let mut shared = repository.changes(Some(from), to)?;
+    shared.retain(|(path, ..)| dirty.iter().any(|dirty| dirty.file.path == *path));
+    let (index, mut before, mut after, mut clashes) = (staged(cx)?, String::new(), String::new(), Vec::new());
+    let mut kept = String::new();
+    for (path, old, new) in &shared {
+        let file = cx.checkout.file(path);
+        clashes.extend(
+            merged(&Tracked::open(cx, file.clone())?, old.as_ref(), new.as_ref())?.is_none().then_some(path),
+        );
+        before += &index_line(path, index.get(path), to);
+        after += &index_line(path, new.as_ref(), to);
+        if let (Some(staged), Some(new)) =
+            (index.get(path).filter(|staged| Some(*staged) != old.as_ref()), new)
+        {
+            kept += &index_line(path, Some(&restage(&file, &[], staged, old.as_ref(), new)?), to);
+        }
+    }
+    if !clashes.is_empty() {
+        bail!("uncommitted work in {} conflicts with it; commit that work first", text::list(clashes, 12));
+    }
+    // Git leaves a file alone whose index entry is the new one already.
+    let stage = |lines: String| {
+        if lines.is_empty() {
+            Ok(())
+        } else {
+            repository.git(["update-index", "-z", "--index-info"]).input(lines).bytes().map(drop)
+        }
+    };
+    stage(after)?;
+    if let Err(error) = repository.git(["merge", "-q", "--ff-only", "--no-autostash", to]).untimed().bytes() {
+        return stage(before).and(Err(error));
+    }
+    stage(kept)?;
+    shared
+        .iter()
+        .try_for_each(|(path, old, new)| carry(cx, &cx.checkout.file(path), old.as_ref(), new.as_ref()))?;
+    Ok(true)
+}
+
+fn carry(cx: &Context, file: &RepoFile, old: Option<&TreeEntry>, new: Option<&TreeEntry>) -> Result<()> {
+    Tracked::rewrite(
+        cx,
+        file,
+        &Author::Outside,
+        |tracked| merged(tracked, old, new),
+        |tracked| tracked.record.lost.retain(|lost| lost.confirmed),
+    )
+}

@@ -1,0 +1,64 @@
+use serde_json::json;
+
+use super::lab;
+use crate::support::{Lab, assert_has};
+
+fn finish(lab: &Lab, scripts: [&str; 2]) {
+    lab.start_run(json!([{ "id": "W1", "prompt": scripts[0], "writes": true }, { "id": "W2", "prompt": scripts[1], "writes": true }]), &[]);
+    lab.maestro(&["run", "wait", "R1"]).ok();
+}
+
+const STATE: &str = "git for-each-ref; git ls-files -s; git status --short; git worktree list; cat notes.txt";
+
+#[test]
+fn landing_keeps_uncommitted_work_and_its_authors_even_in_the_same_file() {
+    let lab = lab();
+    lab.configure("runs.check = 'test -e new.txt && grep -q ONE notes.txt'");
+    finish(&lab, ["perl -pi -e s/one/ONE/ notes.txt", "echo new > new.txt"]);
+    let ada = lab.agent("ada");
+    ada.edit("notes.txt", "five", "ada").passed();
+    lab.sh("echo staged > src/lib.rs; git add -A");
+    lab.maestro(&["run", "land", "R1"]).ok();
+    assert_eq!(
+        lab.sh("cat notes.txt new.txt; git status --short; git branch"),
+        "ONE\ntwo\nthree\nfour\nada\nnew\nM  notes.txt\nM  src/lib.rs\n* main\n"
+    );
+    assert_eq!(
+        (lab.blame("notes.txt"), lab.git(&["worktree", "list"]).lines().count()),
+        (vec!["a1 ada".to_owned()], 1)
+    );
+    assert_has(&lab.maestro(&["run", "land", "R1"]).failure(), &["landed already"]);
+}
+
+#[test]
+fn a_conflict_or_a_failed_check_changes_nothing_and_names_workers_and_files() {
+    for (second, config, local, parts) in [
+        ("echo 2 > notes.txt", "", "true", ["W2 conflicts with W1 in notes.txt", "nothing has landed"]),
+        (
+            "echo 2 > other.txt",
+            "runs.check = 'echo it broke; false'",
+            "true",
+            ["work of W1, W2, which changes notes.txt, other.txt", "it broke"],
+        ),
+        (
+            "echo 2 > other.txt",
+            "",
+            "echo mine > notes.txt",
+            ["uncommitted work in notes.txt conflicts", "nothing has landed"],
+        ),
+        (
+            "echo 2 > other.txt",
+            "",
+            "mkdir -p .maestro; echo \"runs.check = 'x'\" > .maestro/hooks.toml",
+            ["runs.check", "maestro trust"],
+        ),
+    ] {
+        let lab = lab();
+        lab.configure(config);
+        finish(&lab, ["echo 1 > notes.txt", second]);
+        lab.sh(local);
+        let before = lab.sh(STATE);
+        assert_has(&lab.maestro(&["run", "land", "R1"]).failure(), &parts);
+        assert_eq!(lab.sh(STATE), before);
+    }
+}
