@@ -10,6 +10,7 @@ mod support;
 mod agents;
 mod bad_input;
 mod cli;
+mod codex;
 mod commands;
 mod config;
 mod guard;

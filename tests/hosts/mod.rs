@@ -3,7 +3,9 @@
 mod model;
 
 mod claude;
+mod codex;
 mod init;
+mod install;
 mod pre_commit;
 mod runs;
 

@@ -94,13 +94,19 @@ fn strings(value: &Value) -> Vec<&str> {
 }
 
 fn answer(scripts: &Mutex<Vec<Script>>, request: &Request) -> Response {
-    let Some(messages) = request.body["messages"]
+    let is_codex = request.path.ends_with("/responses");
+    let reply = |step: &Step| {
+        if is_codex { codex_reply(step, request.body["model"] != DIRECT) } else { claude_reply(step) }
+    };
+    let Some(messages) = request.body[if is_codex { "input" } else { "messages" }]
         .as_array()
         .filter(|_| request.method == "POST" && request.path.starts_with("/v1/"))
     else {
         return (404, "content-type: text/plain".into(), String::new());
     };
-    let is_turn = |message: &&Value| message["role"] == "assistant";
+    let is_turn = |message: &&Value| {
+        message["role"] == "assistant" || message["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
+    };
     // Other agents' prompts show up in our notices, so a cue counts only outside those.
     let opening = messages.iter().take_while(|message| !is_turn(message)).flat_map(strings);
     let opening: Vec<&str> = opening.filter(|text| !text.contains("Maestro: ")).collect();
@@ -117,11 +123,11 @@ fn answer(scripts: &Mutex<Vec<Script>>, request: &Request) -> Response {
         match step {
             Step::Wait(gate) if turns_left == 0 => gate.pass(),
             Step::Wait(_) => {}
-            step if turns_left == 0 => return claude_reply(&step),
+            step if turns_left == 0 => return reply(&step),
             _ => turns_left -= 1,
         }
     }
-    claude_reply(&Step::Say("done".into()))
+    reply(&Step::Say("done".into()))
 }
 
 fn serial() -> u32 {
@@ -164,5 +170,45 @@ fn claude_reply(step: &Step) -> Response {
         json!({ "type": "content_block_stop", "index": 0 }),
         json!({ "type": "message_delta", "delta": { "stop_reason": stop }, "usage": usage }),
         json!({ "type": "message_stop" }),
+    ])
+}
+
+/// The one model with which Codex calls tools directly, and not from a script.
+pub const DIRECT: &str = "gpt-5.5";
+
+/// Codex's patch, from the lines between its first and its last.
+pub fn patch(body: &str) -> Step {
+    Step::Tool("apply_patch", format!("*** Begin Patch\n{body}\n*** End Patch\n").into())
+}
+
+fn codex_reply(step: &Step, in_code_mode: bool) -> Response {
+    let id = format!("call_{}", serial());
+    let custom = |name: &str, input: Value| json!({ "type": "custom_tool_call", "call_id": id, "name": name, "input": input });
+    let item = match step {
+        Step::Tool(name, input) => {
+            let (name, input) = if *name == "Bash" {
+                ("exec_command", json!({ "cmd": input["command"] }))
+            } else {
+                (*name, input.clone())
+            };
+            match name {
+                _ if in_code_mode => {
+                    custom("exec", format!("text(JSON.stringify(await tools.{name}({input})))").into())
+                }
+                "apply_patch" => custom(name, input),
+                _ => {
+                    json!({ "type": "function_call", "call_id": id, "name": name, "arguments": input.to_string() })
+                }
+            }
+        }
+        Step::Say(text) => {
+            json!({ "type": "message", "role": "assistant", "id": id, "content": [{ "type": "output_text", "text": text }] })
+        }
+        Step::Fail(_) | Step::Wait(_) => unreachable!("not scripted for Codex"),
+    };
+    let usage = json!({ "input_tokens": 100, "output_tokens": 10, "total_tokens": 110 });
+    stream(&[
+        json!({ "type": "response.output_item.done", "item": item }),
+        json!({ "type": "response.completed", "response": { "id": id, "usage": usage } }),
     ])
 }

@@ -91,6 +91,13 @@ fn command(event: &str, hook: HookWire) -> Result<UserCommand, String> {
     })
 }
 
+pub(crate) fn distrust(file: &Path) -> Problem {
+    Problem {
+        source: file.display().to_string(),
+        cause: "not trusted, so its commands are skipped; review the file and run `maestro trust`".to_owned(),
+    }
+}
+
 /// The commands that may run, from the configuration and the amux file, in order; and what is
 /// wrong with that file. Only session and workspace events need this, and its YAML parser.
 pub fn declared(cx: &Context) -> (Vec<UserCommand>, Vec<Problem>) {
@@ -105,10 +112,7 @@ pub fn declared(cx: &Context) -> (Vec<UserCommand>, Vec<Problem>) {
                 if found.is_empty() || Trust::new(&cx.checkout, &cx.env).covers(&file, &content) {
                     commands.extend(found);
                 } else {
-                    problems.push(problem(
-                        "not trusted, so its commands are skipped; review the file and run `maestro trust`"
-                            .to_owned(),
-                    ));
+                    problems.push(distrust(&file));
                 }
             }
         }

@@ -178,5 +178,6 @@ pub fn leave_session() {
 
 /// The `maestro` command that was installed beside this program.
 pub fn maestro_path() -> Result<PathBuf> {
-    Ok(std::env::current_exe().at("find", Path::new("this program"))?.with_file_name("maestro"))
+    Ok(crate::fs::resolve(&std::env::current_exe().at("find", Path::new("this program"))?)
+        .with_file_name("maestro"))
 }

@@ -2,16 +2,44 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, anyhow};
 use clap::Args;
-use maestro_core::{Agent, Context, Env, Mark, RepoFile, Var, fs, text};
+use maestro_core::{Agent, Checkout, Context, Env, Mark, RepoFile, Store, Var, fs, text};
 
 pub(crate) fn folder() -> Result<PathBuf> {
     std::env::current_dir().context("cannot tell the current folder; change to one that exists")
 }
 
+/// For a command that can do without writing to the store.
+pub(crate) fn context_to_read() -> Result<Context> {
+    let (env, folder) = (Env::capture(), folder()?);
+    let is_writable = Store::is_writable(&Checkout::discover(&folder).store_dir(&env)?);
+    Ok(if is_writable { Context::open(env, &folder) } else { Context::dry(env, &folder) }?)
+}
+
 pub(crate) fn context() -> Result<Context> {
-    Ok(Context::open(Env::capture(), &folder()?)?)
+    let cx = context_to_read()?;
+    if cx.store.is_dry() {
+        return Err(grant(&cx));
+    }
+    Ok(cx)
+}
+
+/// What the user must do before this command can write to the store.
+pub(crate) fn grant(cx: &Context) -> anyhow::Error {
+    let store = text::path(cx.store.dir());
+    if cx.env.get(Var::CodexThread).is_none() {
+        return anyhow!("cannot write to {store}; check that this user may write there");
+    }
+    let program = std::env::args().next().unwrap_or_default();
+    let command = std::env::args().nth(1).unwrap_or_default();
+    let rules = cx.env.codex_home().unwrap_or_default().join("rules/maestro.rules");
+    anyhow!(
+        "this command writes to {store}, which Codex's sandbox keeps read-only. Only the user can grant that: by approving this command outside the sandbox, \
+         by starting Codex with `--add-dir {}`, or by putting this line in {}:\n  prefix_rule(pattern=[{program:?}, {command:?}], decision=\"allow\")",
+        text::quote(&text::path(cx.checkout.common_dir().unwrap_or(cx.store.dir()))),
+        text::path(&rules)
+    )
 }
 
 /// The one name of a path that the user typed.

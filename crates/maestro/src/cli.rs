@@ -165,9 +165,16 @@ enum Command {
     /// Prove that the hooks load and fire
     #[command(after_help = "Example:\n  maestro doctor")]
     Doctor(doctor::Options),
-    /// Lay out both plugins
-    #[command(after_help = "Example:\n  maestro install --dir ~/maestro-plugins")]
+    /// Lay out both plugins, and register the worker plugin with a host
+    #[command(after_help = "Example:\n  maestro install --host codex")]
     Install(install::Options),
+    /// Take the plugins out of the hosts; saved versions stay
+    #[command(after_help = "Example:\n  maestro uninstall")]
+    Uninstall {
+        /// Only out of this host
+        #[arg(long, value_name = "claude|codex")]
+        host: Option<maestro_core::Host>,
+    },
     #[command(hide = true)]
     Detach {
         #[arg(allow_hyphen_values = true)]
@@ -179,25 +186,25 @@ enum Command {
 
 impl Cli {
     pub(crate) fn run(self) -> Result<()> {
-        let here = caller::context;
+        let (here, to_read) = (caller::context, caller::context_to_read);
         match self.command {
-            Command::Status(format) => status::show(&here()?, format),
-            Command::Diff(options) => authorship::diff(&here()?, &options),
-            Command::Blame { path, format } => authorship::blame(&here()?, &path, format),
+            Command::Status(format) => status::show(&to_read()?, format),
+            Command::Diff(options) => authorship::diff(&to_read()?, &options),
+            Command::Blame { path, format } => authorship::blame(&to_read()?, &path, format),
             Command::Commit(options) => authorship::commit(&here()?, &options),
-            Command::History(options) => versions::history(&here()?, &options),
+            Command::History(options) => versions::history(&to_read()?, &options),
             Command::Restore(options) => versions::restore(&here()?, &options),
             Command::Gc { lost } => versions::gc(&here()?, lost),
             Command::Send { to, text, more, acting } => {
-                messages::send(&here()?, &acting, to, &[vec![text], more].concat())
+                messages::send(&to_read()?, &acting, to, &[vec![text], more].concat())
             }
-            Command::Inbox { acting, format } => messages::inbox(&here()?, &acting, format),
+            Command::Inbox { acting, format } => messages::inbox(&to_read()?, &acting, format),
             Command::Adopt { from, acting } => release::adopt(&here()?, &acting, &from),
             Command::Session(command) => session::run(&here()?, &command),
             Command::TrackFile { path, acting } => session::track_file(&here()?, &acting, &path),
             Command::Worker(command) => init::run(Role::Worker, &command),
             Command::Orchestrator(command) => init::run(Role::Orchestrator, &command),
-            Command::Log(options) => log::show(&here()?, &options),
+            Command::Log(options) => log::show(&to_read()?, &options),
             Command::Release { paths, acting } => release::release(&here()?, &acting, &paths),
             Command::Explain { command, acting, format } => guard::explain(&command, &acting, format),
             Command::Allow { id } => guard::allow(&here()?, &id),
@@ -205,11 +212,12 @@ impl Cli {
             Command::Job(job) => job.run(&here()?),
             Command::Config(format) => config::show(format),
             Command::Trust { yes } => trust::trust(&Context::dry(Env::capture(), &caller::folder()?)?, yes),
-            Command::Run(command) => run::run(&here()?, &command),
-            Command::Progress { percent, phase } => run::progress(&here()?, percent, &phase),
-            Command::Hooks(command) => hooks::run(&here()?, &command),
-            Command::Workspace(command) => workspace::run(&here()?, &command),
+            Command::Run(command) => run::run(&command),
+            Command::Progress { percent, phase } => run::progress(&to_read()?, percent, &phase),
+            Command::Hooks(command) => hooks::run(&to_read()?, &command),
+            Command::Workspace(command) => workspace::run(&command),
             Command::Doctor(options) => doctor::run(&options),
+            Command::Uninstall { host } => install::uninstall(host),
             Command::Install(options) => install::install(&options),
         }
     }

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Subcommand;
-use maestro_commands::{Occasion, Reply, declared, run_list};
-use maestro_core::{Agent, AgentId, Config, Context, Logged, On, text};
+use maestro_commands::{Occasion, Reply, declared, run_list, with_stop_tables};
+use maestro_core::{Agent, AgentId, Config, Context, Dialect, Logged, On, Problem, UserCommand, text};
 use maestro_protocol::{Handler, is_detached, rules_of};
 use serde::Serialize;
 use serde_json::json;
@@ -60,8 +60,16 @@ pub(crate) fn run(cx: &Context, command: &Command) -> Result<()> {
     }
 }
 
+fn every_command(cx: &Context) -> (Vec<UserCommand>, Vec<Problem>) {
+    let ((mut commands, mut problems), (others, wrong)) = (with_stop_tables(cx, true), declared(cx));
+    commands.extend(others.into_iter().filter(|command| command.dialect == Dialect::Amux));
+    commands.sort_by_key(|command| std::cmp::Reverse(command.priority));
+    problems.extend(wrong);
+    (commands, problems)
+}
+
 fn list(cx: &Context, format: Format) -> Result<()> {
-    let (config, (commands, problems)) = (&cx.config, declared(cx));
+    let (config, (commands, problems)) = (&cx.config, every_command(cx));
     let mut links: Vec<Link> = [
         rules::<maestro_session_start::SessionStart>(config, "session_start"),
         rules::<maestro_user_prompt::UserPrompt>(config, "user_prompt"),
@@ -147,7 +155,7 @@ pub(crate) fn sample(cx: &Context, event: On, tool: &str) -> Occasion {
 }
 
 fn test(cx: &Context, event: On) -> Result<()> {
-    let (mut commands, problems) = declared(cx);
+    let (mut commands, problems) = every_command(cx);
     cx.config.problems.iter().chain(&problems).for_each(|problem| caution(&problem.to_string()));
     commands.retain(|command| command.event == event);
     if commands.is_empty() {

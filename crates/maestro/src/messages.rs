@@ -1,21 +1,40 @@
 //! `maestro send` and `maestro inbox`.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use anyhow::Result;
-use maestro_core::{Agent, Context, Entry, Logged, Notice, text};
+use maestro_core::{Agent, Context, Entry, Logged, Notice, RepoFile, Timestamp, fs, text};
 use maestro_work::Letter;
 use serde_json::json;
 
-use crate::caller::Acting;
+use crate::caller::{self, Acting};
 use crate::cli::Format;
 use crate::output::{clock, dim};
 
 const SHOWN: usize = 20;
 
 pub(crate) fn send(cx: &Context, acting: &Acting, to: String, words: &[String]) -> Result<()> {
-    let letter = Letter { target_agent: to, message: words.join(" "), sender: None };
-    say!("{}", maestro_work::send(cx, acting.agent(cx)?.as_ref(), &letter)?);
+    let (agent, letter) =
+        (acting.agent(cx)?, Letter { target_agent: to, message: words.join(" "), sender: None });
+    if !cx.store.is_dry() {
+        say!("{}", maestro_work::send(cx, agent.as_ref(), &letter)?);
+        return Ok(());
+    }
+    // In a sandbox: the hook that follows this call runs outside it, and sends the file.
+    let (recipients, agent) =
+        (letter.recipients(cx, agent.as_ref())?, agent.ok_or_else(|| caller::grant(cx))?);
+    let name = format!("{}-{}.json", Timestamp::now().0, std::process::id());
+    let content = serde_json::to_vec(&Letter { sender: Some(agent.id), ..letter })?;
+    let leave = |root: &&PathBuf| {
+        fs::write_atomically(&root.join(RepoFile::MESSAGE_FOLDERS[0]).join(&name), &content, fs::PRIVATE)
+            .is_ok()
+    };
+    [&agent.folder, &cx.checkout.root].into_iter().find(leave).ok_or_else(|| caller::grant(cx))?;
+    say!(
+        "Queued for {}, once this call is over.",
+        text::list(recipients.iter().map(|agent| &agent.name), 20)
+    );
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use maestro_commands::{AMUX_FILE, amux_commands, scripts_of};
+use maestro_commands::{AMUX_FILE, CODEX_FILE, amux_commands, codex_commands, scripts_of};
 use maestro_core::{Config, Context, Trust, UserCommand, fs, text};
 
 use crate::output::{bold, confirm, shown};
@@ -12,7 +12,8 @@ use crate::output::{bold, confirm, shown};
 type Reader = fn(&Path, &[u8]) -> Vec<UserCommand>;
 
 /// The project's files that can hold commands.
-const FILES: [(&str, Reader); 2] = [
+const FILES: [(&str, Reader); 3] = [
+    (CODEX_FILE, |file, content| codex_commands(file, content).0),
     (Config::PROJECT_FILE, |file, content| Config::of_file(file, content).commands),
     (AMUX_FILE, |file, content| amux_commands(file, content).0),
 ];
@@ -24,7 +25,9 @@ fn subjects(cx: &Context) -> Result<Vec<(PathBuf, Vec<u8>)>> {
         let Some(file) = Config::project_file(&cx.checkout, name) else { continue };
         let content = fs::read_optional(&file)?.unwrap_or_default();
         let commands = read(&file, &content);
-        found.push((file, content));
+        if name != CODEX_FILE || !commands.is_empty() {
+            found.push((file, content));
+        }
         for script in commands
             .iter()
             .flat_map(|command| scripts_of(cx, command, &crate::hooks::sample(cx, command.event, "Bash")))

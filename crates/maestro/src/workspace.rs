@@ -65,7 +65,12 @@ pub(crate) fn folder(cx: &Context, name: &str, make: bool) -> Result<PathBuf> {
     }
 }
 
-pub(crate) fn run(cx: &Context, command: &Command) -> Result<()> {
+pub(crate) fn run(command: &Command) -> Result<()> {
+    let cx = &if matches!(command, Command::List(_)) {
+        crate::caller::context_to_read()
+    } else {
+        crate::caller::context()
+    }?;
     match command {
         Command::Create { name, base } => say!("{}", create(cx, name, base.as_deref())?.display()),
         Command::List(format) => list(cx, *format)?,

@@ -45,6 +45,8 @@ impl Refusal {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
     pub refusal: Option<Refusal>,
+    /// The user has overruled a refusal.
+    pub allowed: bool,
     pub(crate) modified: bool,
 }
 
@@ -219,7 +221,7 @@ fn run_links<H: Handler>(invocation: &mut Invocation, mut links: Vec<Link<H>>) -
     'chain: for _ in 0..100 {
         invocation.start_over();
         let mut handler = H::begin(invocation)?;
-        let (mut outcome, mut commands_run) = (Outcome { refusal: None, modified }, true);
+        let (mut outcome, mut commands_run) = (Outcome { refusal: None, allowed, modified }, true);
         for index in 0..links.len() {
             let start = Instant::now();
             let Some(verdict) = links[index].judge(&mut handler, invocation, &mut commands_run) else {
@@ -238,6 +240,9 @@ fn run_links<H: Handler>(invocation: &mut Invocation, mut links: Vec<Link<H>>) -
             };
             match (verdict, &mut outcome.refusal) {
                 (Verdict::Pass, _) => {}
+                (Verdict::Modify(input), _)
+                    if invocation.event.call().is_some_and(|call| call.input == input)
+                        || !modified && invocation.is_corrected() => {}
                 // The chain starts over without this link, so that no guard misses the new input.
                 (Verdict::Modify(input), _) => {
                     invocation.replace_input(input)?;
@@ -254,6 +259,8 @@ fn run_links<H: Handler>(invocation: &mut Invocation, mut links: Vec<Link<H>>) -
                 break;
             }
         }
+        outcome.allowed = allowed;
+        invocation.fit_to_host(&mut outcome);
         match handler.conclude(invocation, &mut outcome) {
             Ok(false) => continue,
             Ok(true) => {}

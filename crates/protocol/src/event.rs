@@ -18,6 +18,9 @@ pub struct Event {
     pub transcript: Option<PathBuf>,
     /// Which kind of start, notification, compaction or end it is, in the host's word.
     pub(crate) variety: Option<String>,
+    pub(crate) turn: Option<String>,
+    /// The call of which this one is a part.
+    pub(crate) outer_call: Option<String>,
     /// In tokens.
     pub(crate) context_window: Option<u64>,
     pub kind: Kind,
@@ -68,6 +71,8 @@ pub enum Pause {
         message: String,
         needs_user: bool,
     },
+    /// The user cut the turn short.
+    Interrupt,
     /// The turn was cut short, by this.
     Failure(String),
 }
@@ -120,6 +125,8 @@ impl Event {
             cwd,
             transcript: None,
             variety: None,
+            turn: None,
+            outer_call: None,
             context_window: None,
             kind: Kind::PreTool(call),
         }

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use maestro_core::{Agent, Call, CallKind, Context, Entry, Locked, Logged, Role, State, Timestamp, Var};
+use maestro_core::{
+    Agent, Call, CallKind, Context, Entry, Locked, Logged, Mark, Role, State, Timestamp, Var,
+};
 use maestro_work::Ending;
 use serde_json::Value;
 
@@ -93,8 +95,17 @@ impl Invocation {
             return Ok(());
         }
         let ended = maestro_work::end_calls(self.cx, &self.agent, &over, ending);
+        // No `track-file` follows a patch that stopped halfway, or one inside a longer command.
+        let is_untracked = |call: &&Call| {
+            call.marks.contains(&Mark::Patches) || call.kind == CallKind::Edit && ending == Ending::Unknown
+        };
+        let untracked: Vec<PathBuf> =
+            over.iter().filter(is_untracked).flat_map(|call| call.files.clone()).collect();
         self.update(move |agent| agent.calls.retain(|call| !over.iter().any(|over| over.id == call.id)));
-        ended
+        ended?
+            .iter()
+            .filter(|file| self.agent.role == Role::Worker && untracked.contains(&file.absolute()))
+            .try_for_each(|file| self.track(file))
     }
 
     /// Asks for a sweep if a command of the agent's goes on in the background, or has just ended there.
@@ -108,6 +119,13 @@ impl Invocation {
         const HOLDS_BETWEEN_PROMPTS: u32 = 6;
         matches!(self.event.kind, Kind::Stop { .. } | Kind::SubagentStop)
             && self.agent.stops_held < HOLDS_BETWEEN_PROMPTS
+    }
+
+    /// Tells the agent our command's full path, once, if its host has not put that on its PATH.
+    pub fn say_where_maestro_is(&mut self) {
+        if let Some(text) = wire::whereabouts(self.event.host) {
+            self.tell_once(text.clone(), text);
+        }
     }
 
     /// Notes that the agent is at work and waits for nobody.

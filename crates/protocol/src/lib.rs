@@ -22,6 +22,6 @@ pub use context_use::context_warning;
 pub use event::{Action, Event, FileEdit, Kind, Pause, Source, ToolCall};
 pub use invocation::Invocation;
 pub use runner::main;
-pub use table::{Hook, generated_files, plugin_name};
+pub use table::{Hook, MARKETPLACE, MARKETPLACE_FILE, generated_files, marketplace, plugin_name};
 pub use user::is_detached;
 pub use wire::Field;

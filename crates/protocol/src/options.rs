@@ -14,6 +14,8 @@ pub(crate) struct Options {
     pub(crate) host: Option<Host>,
     /// Waits for a message, instead of running the rules.
     pub(crate) wake: bool,
+    /// The JSON that Codex's `notify` adds.
+    pub(crate) notification: Option<String>,
     pub(crate) help: bool,
     pub(crate) version: bool,
 }
@@ -34,6 +36,7 @@ impl Options {
                 "--host" => {
                     options.host = Some(value()?.parse().map_err(|cause| anyhow!("--host: {cause}"))?)
                 }
+                _ if arg.starts_with('{') => options.notification = Some(arg.clone()),
                 "--wake" => options.wake = true,
                 "--help" | "-h" => options.help = true,
                 "--version" | "-V" => options.version = true,

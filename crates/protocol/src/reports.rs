@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, News, Reporter, State};
+use maestro_core::{Agent, Logged, News, RepoFile, Reporter, State};
 
 use crate::{Invocation, Kind, Pause};
 
@@ -17,6 +17,12 @@ impl Invocation {
             reporter.flush(patience)?;
         }
         Ok(())
+    }
+
+    /// Records a changed file as the session's, and reports it.
+    pub fn track(&self, file: &RepoFile) -> Result<()> {
+        self.report(|_| News::File(file.absolute().to_string_lossy().into_owned()), Duration::ZERO)?;
+        Ok(self.cx.store.record(&self.entry(Logged::Track).file(file))?)
     }
 
     /// Reports it if this event has made the agent wait for its user, or ended such a wait.

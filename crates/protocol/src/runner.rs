@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::arrival::{Arrival, arrive};
 use crate::options::{Options, usage};
 use crate::wire::{self, Decision};
-use crate::{Event, Handler, Hook, Invocation, Kind, Outcome, chain, faults, notices, reports, waking};
+use crate::{Event, Handler, Hook, Invocation, Kind, Outcome, chain, faults, notices, reports, user, waking};
 
 const PAYLOAD_LIMIT: u64 = 64 << 20;
 
@@ -25,10 +25,20 @@ pub fn main<H: Handler>() -> ExitCode {
     let options = Options::parse(std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()));
     let text = match &options {
         Ok(options) if options.version => Some(format!("{} {}", H::HOOK.binary(), env!("CARGO_PKG_VERSION"))),
+        Ok(options @ Options { notification: Some(json), .. }) if H::HOOK == Hook::Stop => {
+            fail_open(H::HOOK, &env, || {
+                let Some((event, payload)) = wire::parse_notification(json, current_folder)? else {
+                    return Ok(None);
+                };
+                open_for(&env, &event, options)?
+                    .map_or(Ok(()), |cx| user::on_notification(&cx, &event, payload))
+                    .map(|()| None)
+            })
+        }
         Ok(options) if options.help || env.get(Var::HookInput).is_none() && io::stdin().is_terminal() => {
             Some(usage(H::HOOK))
         }
-        Ok(options) if options.wake => return wake(H::HOOK, &env),
+        Ok(options) if options.wake => return wake(H::HOOK, &env, options),
         _ => fail_open(H::HOOK, &env, || {
             let payload = read_payload(&env);
             if env.is_on(Var::Disable) { Ok(None) } else { respond::<H>(&env, &options?, payload?.leak()) }
@@ -42,12 +52,23 @@ pub fn main<H: Handler>() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn wake(hook: Hook, env: &Env) -> ExitCode {
+/// `None` if the hooks are switched off.
+fn open_for(env: &Env, event: &Event, options: &Options) -> Result<Option<Context>> {
+    let checkout = Checkout::discover(&event.cwd);
+    let config = Config::load(&checkout, env, options.config.as_deref());
+    if env.is_on(Var::Disable) || !config.settings.enabled {
+        return Ok(None);
+    }
+    Ok(Some(Context { env: env.clone(), store: Store::open(&checkout, env)?, checkout, config }))
+}
+
+fn wake(hook: Hook, env: &Env, options: &Options) -> ExitCode {
     let woken = fail_open(hook, env, || {
-        let event = wire::parse(&read_payload(env)?, hook, None, current_folder)?;
-        let Some(event) = event.filter(|_| !env.is_on(Var::Disable)) else { return Ok(None) };
-        let cx = Context::open(env.clone(), &event.cwd)?;
-        Ok((cx.config.settings.enabled && waking::await_message(&cx, &event)?).then_some(()))
+        let Some(event) = wire::parse(&read_payload(env)?, hook, None, current_folder)? else {
+            return Ok(None);
+        };
+        let Some(cx) = open_for(env, &event, options)? else { return Ok(None) };
+        Ok(waking::await_message(&cx, &event)?.then_some(()))
     });
     woken.map_or(ExitCode::SUCCESS, |()| {
         faults::say(hook, "another agent has sent you a message");

@@ -1,6 +1,6 @@
-//! The one table of hooks, from which both plugins' files are generated.
+//! The one table of hooks, from which both plugins' files are generated, for both hosts.
 
-use maestro_core::Role;
+use maestro_core::{Host, Role};
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ impl Hook {
     }
 
     /// Its section under `hooks` in the configuration.
-    pub fn section(self) -> String {
+    pub(crate) fn section(self) -> String {
         self.binary().replace('-', "_")
     }
 
@@ -49,26 +49,42 @@ impl Hook {
 
     /// The host events that it handles, the usual one first.
     pub(crate) fn events(self) -> impl Iterator<Item = &'static str> {
-        TABLE.iter().filter(move |row| row.hook == self && !row.wakes).map(|row| row.event)
+        TABLE.iter().filter(move |row| row.start == Start::Rules(self)).map(|row| row.event)
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Start {
+    Rules(Hook),
+    /// `stop`, waiting in the background for a message.
+    Waker,
+    /// The script that says so if the binaries are missing.
+    Check,
 }
 
 struct Row {
     event: &'static str,
-    hook: Hook,
+    start: Start,
     matcher: Option<&'static str>,
     /// In seconds. Without one the host allows ten minutes, which the user's own commands may need.
-    timeout: Option<u32>,
-    /// It waits in the background for a message.
-    wakes: bool,
+    timeout: Option<u64>,
+    /// `None` is both hosts.
+    host: Option<Host>,
 }
 
-const fn row(event: &'static str, hook: Hook, timeout: Option<u32>) -> Row {
-    Row { event, hook, matcher: None, timeout, wakes: false }
+const fn row(event: &'static str, hook: Hook, timeout: Option<u64>) -> Row {
+    Row { event, start: Start::Rules(hook), matcher: None, timeout, host: None }
+}
+
+impl Row {
+    const fn only(self, host: Host) -> Self {
+        Self { host: Some(host), ..self }
+    }
 }
 
 const TABLE: &[Row] = &[
     row("SessionStart", Hook::SessionStart, Some(5)),
+    Row { start: Start::Check, ..row("SessionStart", Hook::SessionStart, Some(5)) },
     row("SubagentStart", Hook::SessionStart, Some(5)),
     row("UserPromptSubmit", Hook::UserPrompt, None),
     row("PreToolUse", Hook::PreTool, None),
@@ -77,13 +93,17 @@ const TABLE: &[Row] = &[
         matcher: Some("Write|Edit|MultiEdit|NotebookEdit"),
         ..row("PostToolUse", Hook::TrackFile, Some(2))
     },
-    row("PostToolUseFailure", Hook::PostTool, None),
-    row("PostToolBatch", Hook::PostTool, None),
+    row("PostToolUseFailure", Hook::PostTool, None).only(Host::Claude),
+    row("PostToolBatch", Hook::PostTool, None).only(Host::Claude),
     row("Stop", Hook::Stop, None),
-    Row { wakes: true, ..row("Stop", Hook::Stop, Some(crate::waking::LIMIT.as_secs() as u32)) },
+    Row {
+        start: Start::Waker,
+        ..row("Stop", Hook::Stop, Some(crate::waking::LIMIT.as_secs())).only(Host::Claude)
+    },
     row("SubagentStop", Hook::Stop, None),
-    row("StopFailure", Hook::Stop, None),
-    row("Notification", Hook::Stop, None),
+    row("StopFailure", Hook::Stop, None).only(Host::Claude),
+    row("Notification", Hook::Stop, None).only(Host::Claude),
+    row("Interrupt", Hook::Stop, None).only(Host::Codex),
     row("PermissionRequest", Hook::Stop, None),
     row("PreCompact", Hook::Stop, None),
     row("SessionEnd", Hook::SessionEnd, Some(3)),
@@ -93,19 +113,39 @@ pub fn plugin_name(role: Role) -> String {
     format!("maestro-{role}")
 }
 
-fn hooks_file(role: Role) -> Value {
-    let mut events = json!({});
-    for row in TABLE.iter().filter(|row| row.hook.serves(role)) {
+fn handler(row: &Row, role: Role, host: Host) -> Value {
+    let (program, mut args) = match row.start {
+        Start::Rules(hook) => (format!("bin/{}", hook.binary()), vec!["--role", role.as_str()]),
+        Start::Waker => ("bin/stop".to_owned(), vec!["--wake"]),
+        Start::Check => ("hooks/check".to_owned(), Vec::new()),
+    };
+    let program = format!("${{CLAUDE_PLUGIN_ROOT}}/{program}");
+    let mut handler = match host {
         // With `args` the host starts the binary itself; a shell around it would double the cost.
-        let command = format!("${{CLAUDE_PLUGIN_ROOT}}/bin/{}", row.hook.binary());
-        let mut handler = json!({ "type": "command", "command": command, "args": ["--role", role.as_str()] });
-        if let Some(seconds) = row.timeout {
-            handler["timeout"] = seconds.into();
+        Host::Claude => json!({ "type": "command", "command": program, "args": args }),
+        // Codex has only the shell form, and drops `args` in silence.
+        Host::Codex => {
+            args.extend(["--host", host.as_str()]);
+            json!({ "type": "command", "command": format!("\"{program}\" {}", args.join(" ")) })
         }
-        if row.wakes {
-            (handler["args"], handler["asyncRewake"]) = (json!(["--wake"]), true.into());
-        }
-        let mut group = json!({ "hooks": [handler] });
+    };
+    if let Some(seconds) = row.timeout {
+        handler["timeout"] = seconds.into();
+    }
+    if row.start == Start::Waker {
+        handler["asyncRewake"] = true.into();
+    }
+    handler
+}
+
+fn hooks_file(role: Role, host: Host) -> Value {
+    let mut events = json!({});
+    let is_wanted = |row: &&Row| {
+        row.host.is_none_or(|only| only == host)
+            && !matches!(row.start, Start::Rules(hook) if !hook.serves(role))
+    };
+    for row in TABLE.iter().filter(is_wanted) {
+        let mut group = json!({ "hooks": [handler(row, role, host)] });
         if let Some(matcher) = row.matcher {
             group["matcher"] = matcher.into();
         }
@@ -122,23 +162,48 @@ fn description(role: Role) -> &'static str {
     }
 }
 
-fn manifest(role: Role) -> Value {
-    json!({
+fn manifest(role: Role, host: Host) -> Value {
+    let mut manifest = json!({
         "name": plugin_name(role),
         "version": env!("CARGO_PKG_VERSION"),
         "description": description(role),
         "author": { "name": "Maestro hooks" },
         "license": env!("CARGO_PKG_LICENSE"),
-    })
+    });
+    if host == Host::Codex {
+        manifest["hooks"] = "./hooks/codex.json".into();
+    }
+    manifest
+}
+
+pub const MARKETPLACE: &str = "maestro";
+pub const MARKETPLACE_FILE: &str = ".claude-plugin/marketplace.json";
+
+/// The list of both plugins, which lie in `folder` from the marketplace's root.
+pub fn marketplace(folder: &str) -> String {
+    let plugin = |role: &Role| json!({ "name": plugin_name(*role), "source": format!("{folder}/{}", plugin_name(*role)), "description": description(*role) });
+    let plugins: Vec<Value> = Role::ALL.iter().map(plugin).collect();
+    format!(
+        "{:#}\n",
+        json!({ "name": MARKETPLACE, "description": description(Role::Worker), "owner": { "name": "Maestro hooks" }, "plugins": plugins })
+    )
 }
 
 /// A plugin's generated files, by their paths within it.
 pub fn generated_files(role: Role) -> Vec<(&'static str, String)> {
-    let files = [(".claude-plugin/plugin.json", manifest(role)), ("hooks/hooks.json", hooks_file(role))];
-    let mut skills = vec![("skills/maestro/SKILL.md", include_str!("../skills/maestro.md"))];
-    skills.extend(
-        (role == Role::Orchestrator).then_some(("skills/run/SKILL.md", include_str!("../skills/run.md"))),
+    let mut texts = vec![
+        ("hooks/check", include_str!("../plugin/check")),
+        ("skills/maestro/SKILL.md", include_str!("../plugin/maestro.md")),
+    ];
+    texts.extend(
+        (role == Role::Orchestrator).then_some(("skills/run/SKILL.md", include_str!("../plugin/run.md"))),
     );
-    let skills = skills.into_iter().map(|(path, text)| (path, text.to_owned()));
-    files.into_iter().map(|(path, json)| (path, format!("{json:#}\n"))).chain(skills).collect()
+    let files = [
+        (".claude-plugin/plugin.json", manifest(role, Host::Claude)),
+        (".codex-plugin/plugin.json", manifest(role, Host::Codex)),
+        ("hooks/hooks.json", hooks_file(role, Host::Claude)),
+        ("hooks/codex.json", hooks_file(role, Host::Codex)),
+    ];
+    let files = files.into_iter().map(|(path, json)| (path, format!("{json:#}\n")));
+    texts.into_iter().map(|(path, text)| (path, text.to_owned())).chain(files).collect()
 }

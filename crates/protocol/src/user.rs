@@ -97,6 +97,7 @@ impl Invocation {
             self.tell_user(error);
             return Ok(());
         }
+        self.event.drop_repeats(self.cx, &mut commands)?;
         let occasion = self.occasion(event);
         commands.retain(|command| occasion.calls_for(command));
         let patience = Duration::from_millis(match event {
@@ -112,5 +113,27 @@ impl Invocation {
             occasion,
             patience.saturating_sub(self.started.elapsed()),
         )
+    }
+}
+
+/// For a Codex without hooks, whose `notify` is all that we hear of it.
+pub(crate) fn on_notification(
+    cx: &maestro_core::Context,
+    event: &crate::Event,
+    payload: serde_json::Value,
+) -> Result<()> {
+    let (mut commands, problems) = event.stop_commands(cx);
+    for problem in cx.config.problems.iter().chain(&problems) {
+        cx.store.record(
+            &maestro_core::Entry::new(maestro_core::Logged::Command, None).detail(&problem.to_string()),
+        )?;
+    }
+    let occasion = wire::describe(event, Occasion::new(cx, On::Stop, &cx.checkout, None, payload), cx);
+    commands.retain(|command| command.dialect == Dialect::CodexStop && occasion.calls_for(command));
+    event.drop_repeats(cx, &mut commands)?;
+    if commands.is_empty() {
+        Ok(())
+    } else {
+        maestro_commands::start_detached(cx, commands, occasion, Duration::ZERO)
     }
 }

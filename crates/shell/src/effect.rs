@@ -33,6 +33,8 @@ pub enum Effect {
     MoveAway(PathBuf),
     /// Every file under the first folder is written under the second.
     CopyTree(PathBuf, PathBuf),
+    /// Codex's kind of patch, from this folder.
+    Patch(PathBuf, Vec<crate::FilePatch>),
     Git(PathBuf, GitOp),
     /// A disk is overwritten or formatted.
     Device(PathBuf),

@@ -7,6 +7,7 @@ mod args;
 mod effect;
 mod expand;
 mod interpreter;
+mod patch;
 mod programs;
 mod quoting;
 mod stream;
@@ -14,6 +15,7 @@ mod syntax;
 mod world;
 
 pub use effect::{Analysis, Effect, GitOp, How, Staging, Step};
+pub use patch::{Chunk, FilePatch, apply_chunks, parse_patch};
 pub use quoting::{Quoting, quoting};
 pub use syntax::Unreadable;
 pub use world::{FileKind, World};

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, Author, Call, CallKind, Context, Mark, Settings, Timestamp, fs};
+use maestro_core::{Agent, Author, Call, CallKind, Context, Mark, RepoFile, Settings, Timestamp, fs};
 
 use crate::renames;
 use crate::tracked::Tracked;
@@ -35,17 +35,20 @@ pub enum Ending {
     Unknown,
 }
 
-/// Saves what the calls left in their files, and unlocks those.
-pub fn end_calls(cx: &Context, agent: &Agent, calls: &[Call], ending: Ending) -> Result<()> {
+/// Saves what the calls left in their files, and unlocks those. Returns the files that changed.
+pub fn end_calls(cx: &Context, agent: &Agent, calls: &[Call], ending: Ending) -> Result<Vec<RepoFile>> {
     let paths = calls.iter().flat_map(|call| &call.files);
     let files: Vec<_> =
         paths.filter_map(|path| cx.checkout.locate(path)).filter(|file| !file.is_internal()).collect();
     let author = Author::Agent(agent.id.clone());
     let departures =
         if ending == Ending::Reported { renames::departures(cx, &author, &files)? } else { Vec::new() };
+    let mut changed = Vec::new();
     for file in &files {
-        Tracked::update(cx, file, |tracked| {
-            let output = tracked.record.work.output;
+        let has_changed = Tracked::update(cx, file, |tracked| {
+            let is_ours = tracked.record.lock.as_ref().is_some_and(|lock| lock.agent == agent.id);
+            let (output, has_changed) =
+                (tracked.record.work.output, is_ours && tracked.record.work.now != tracked.blob());
             match (ending, tracked.proven_author()) {
                 (Ending::Unknown, _) => tracked.reconcile()?,
                 // Its lock lapsed, and the next holder's edit has landed since.
@@ -58,11 +61,15 @@ pub fn end_calls(cx: &Context, agent: &Agent, calls: &[Call], ending: Ending) ->
             }
             tracked.record.work.output = output;
             tracked.record.lock.take_if(|lock| lock.agent == agent.id);
-            Ok(())
+            Ok(has_changed)
         })?;
+        changed.extend(has_changed.then(|| file.clone()));
     }
     renames::follow(cx, &author, &files, &departures)?;
     calls.iter().try_for_each(|call| crate::marks::follow_up(cx, agent, call, ending))?;
     let opaque: Vec<&Call> = calls.iter().filter(|call| call.marks.contains(&Mark::Opaque)).collect();
-    if opaque.is_empty() { Ok(()) } else { crate::sweep::after(cx, agent, &opaque) }
+    if !opaque.is_empty() {
+        crate::sweep::after(cx, agent, &opaque)?;
+    }
+    Ok(changed)
 }

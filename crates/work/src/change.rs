@@ -1,7 +1,13 @@
 //! What a tool call is about to do to one file.
 
+use std::path::{Path, PathBuf};
+
+use maestro_core::fs;
+use maestro_shell::{Chunk, FilePatch, apply_chunks};
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
+    Patch(Vec<Chunk>),
     /// Replaces the file with this text.
     Write(String),
     Replace(Vec<Replacement>),
@@ -24,6 +30,41 @@ pub struct Replacement {
 }
 
 impl Change {
+    /// What a patch does, once for each file. A file that is moved is read now.
+    pub fn of_patch(folder: &Path, files: &[FilePatch]) -> Vec<(PathBuf, Self)> {
+        let mut changes: Vec<(PathBuf, Self)> = Vec::new();
+        for file in files {
+            let (path, change) = match file {
+                FilePatch::Add(path, text) => (fs::resolve(&folder.join(path)), Self::Write(text.clone())),
+                FilePatch::Delete(path) => (fs::resolve_parent(&folder.join(path)), Self::Remove),
+                FilePatch::Update { path, chunks, .. } => {
+                    (fs::resolve(&folder.join(path)), Self::Patch(chunks.clone()))
+                }
+            };
+            let earlier =
+                changes.iter().position(|(other, _)| *other == path).map(|index| changes.remove(index).1);
+            let moved = if let FilePatch::Update { to: Some(to), .. } = file {
+                Some(fs::resolve(&folder.join(to))).filter(|to| *to != path)
+            } else {
+                None
+            };
+            if moved.is_none() && (earlier.is_none() || change.is_wholesale()) {
+                changes.push((path, change));
+                continue;
+            }
+            let before = std::fs::read(&path)
+                .ok()
+                .and_then(|bytes| earlier.map_or(Some(bytes.clone()), |earlier| earlier.result(&bytes)));
+            let after = before
+                .and_then(|before| String::from_utf8(change.result(&before)?).ok())
+                .map_or(Self::Overwrite, Self::Write);
+            changes.retain(|(other, _)| Some(other) != moved.as_ref());
+            changes.extend(moved.is_some().then(|| (path.clone(), Self::Remove)));
+            changes.push((moved.unwrap_or(path), after));
+        }
+        changes
+    }
+
     /// Whether it disregards what is in the file, and so can drop lines that its author never saw.
     pub fn is_wholesale(&self) -> bool {
         matches!(self, Self::Write(_) | Self::Output | Self::Overwrite | Self::Remove)
@@ -33,6 +74,9 @@ impl Change {
     pub fn result(&self, current: &[u8]) -> Option<Vec<u8>> {
         match self {
             Self::Write(text) => Some(text.clone().into_bytes()),
+            Self::Patch(chunks) => {
+                apply_chunks(chunks, std::str::from_utf8(current).ok()?).map(String::into_bytes)
+            }
             Self::Replace(replacements) => {
                 let start = String::from_utf8(current.to_vec()).ok()?;
                 replacements.iter().try_fold(start, |text, one| one.apply(&text)).map(String::into_bytes)

@@ -29,7 +29,8 @@ pub fn workspaces(cx: &Context) -> Result<Vec<Workspace>> {
     for workspace in cx.store.load_all::<Workspace>()? {
         if workspace.ready {
             all.push(workspace);
-        } else if let Some(_turn) = cx.store.try_duty(&duty(&workspace.name))?
+        } else if !cx.store.is_dry()
+            && let Some(_turn) = cx.store.try_duty(&duty(&workspace.name))?
             && cx.store.load::<Workspace>(&workspace.name)?.is_some_and(|now| !now.ready)
         {
             dismantle(cx, &workspace, true)?;

@@ -199,6 +199,10 @@ pub enum Mark {
     Opaque,
     /// Part of it goes on in the background.
     Outlives,
+    /// It is a shell command that edits as the edit tool does.
+    Patches,
+    /// The user has let it through.
+    Allowed,
     /// It awaits the user's answer.
     Asking,
     /// It may add to the stash, whose top was this commit.

@@ -14,7 +14,7 @@ use crate::process::poll_until;
 use crate::{Error, IoContext, Result, Store, fs};
 
 pub const FORMAT: u32 = 1;
-const NAME: &str = "format";
+pub(super) const NAME: &str = "format";
 const DEADLINE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Default)]

@@ -51,6 +51,13 @@ impl Store {
         Ok(Self { lock: lock::LockFile::unused(&dir)?, dir, dry: Some(RefCell::default()) })
     }
 
+    /// Whether this process may change the store at `dir`, or make it. In Codex's sandbox it may not.
+    pub fn is_writable(dir: &Path) -> bool {
+        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        let opened = fs::open_private(&dir.join(lock::NAME), std::fs::OpenOptions::new().write(true));
+        !opened.is_err_and(|error| matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem))
+    }
+
     pub fn is_dry(&self) -> bool {
         self.dry.is_some()
     }

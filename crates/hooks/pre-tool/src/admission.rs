@@ -34,6 +34,11 @@ pub(crate) fn admit(mut judged: PreTool, invocation: &mut Invocation, outcome: &
     };
     let files = judged.writes.iter().map(|write| write.file.absolute()).collect();
     judged.marks.extend(outcome.refusal.is_some().then_some(Mark::Asking));
+    judged.marks.extend(outcome.allowed.then_some(Mark::Allowed));
+    // Inside a sandbox, our command cannot tell for itself who has died.
+    if judged.marks.iter().any(|mark| matches!(mark, Mark::Runs(_))) {
+        maestro_work::reap(cx)?;
+    }
     let call = Call { id: tool.id.clone(), kind, started: now, files, marks: judged.marks };
     let mut opened = Vec::new();
     for write in &mut judged.writes {

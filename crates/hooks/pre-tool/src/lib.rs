@@ -75,6 +75,9 @@ impl Handler for PreTool {
         if outcome.is_denied() || !invocation.is_first() {
             return Ok(true);
         }
+        if self.programs.iter().any(|program| program.starts_with("maestro ")) {
+            invocation.say_where_maestro_is();
+        }
         admission::admit(self, invocation, outcome)
     }
 }

@@ -13,7 +13,7 @@ pub(crate) fn validate(call: &mut PreTool, invocation: &mut Invocation) -> Resul
     let mut questions = Vec::new();
     for mark in &call.marks {
         if let Mark::Runs(command) = mark
-            && ["trust", "allow"].contains(&command.as_str())
+            && ["trust", "allow", "install", "uninstall"].contains(&command.as_str())
         {
             questions.push(format!(
                 "`maestro {command}` is the user's decision, and an agent is about to run it."

@@ -3,7 +3,7 @@
 mod runs;
 
 use anyhow::Result;
-use maestro_core::{CallKind, State};
+use maestro_core::{CallKind, Problem, State, UserCommand};
 use maestro_protocol::{Handler, Hook, Invocation, Kind, Outcome, Pause, Rule, Verdict};
 use maestro_work::Ending;
 
@@ -16,6 +16,10 @@ impl Handler for Stop {
         Rule::standard("pending_runs", 90, runs::is_due, runs::hold),
         maestro_protocol::context_warning(),
     ];
+
+    fn commands(invocation: &Invocation) -> (Vec<UserCommand>, Vec<Problem>) {
+        invocation.event.stop_commands(invocation.cx)
+    }
 
     fn begin(_: &mut Invocation) -> Result<Self> {
         Ok(Self)
@@ -31,6 +35,7 @@ impl Handler for Stop {
         match invocation.event.kind.clone() {
             Kind::Stop { running } => end_turn(invocation, running.as_deref(), None)?,
             Kind::SubagentStop => maestro_work::end_agent(invocation.cx, &invocation.agent, State::Ended)?,
+            Kind::Pause(Pause::Interrupt) => end_turn(invocation, None, None)?,
             Kind::Pause(Pause::Failure(cause)) => end_turn(invocation, None, Some(cause))?,
             Kind::Pause(Pause::Permission(call)) => {
                 invocation.update(move |agent| agent.needs_user = Some(format!("permission for {call}")))

@@ -1,9 +1,7 @@
 //! Records a changed file as the session's, and reports it. It does no coordination.
 
-use std::time::Duration;
-
 use anyhow::Result;
-use maestro_core::{Logged, News, Role};
+use maestro_core::Role;
 use maestro_protocol::{Handler, Hook, Invocation, Rule, Verdict};
 
 pub struct TrackFile;
@@ -21,8 +19,7 @@ impl Handler for TrackFile {
 fn track(_: &mut TrackFile, invocation: &mut Invocation) -> Result<Verdict> {
     let cx = invocation.cx;
     for file in invocation.event.edits().iter().filter_map(|edit| cx.checkout.locate(&edit.path)) {
-        invocation.report(|_| News::File(file.absolute().to_string_lossy().into_owned()), Duration::ZERO)?;
-        cx.store.record(&invocation.entry(Logged::Track).file(&file))?;
+        invocation.track(&file)?;
     }
     Ok(Verdict::Pass)
 }

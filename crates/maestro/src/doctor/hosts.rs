@@ -1,32 +1,138 @@
 //! Whether the hosts will call our hooks at all.
 
-use maestro_core::{Checkout, Env, fs, text};
-use serde_json::Value;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use maestro_commands::codex_files;
+use maestro_core::process::{self, Signal};
+use maestro_core::{Context, Host, fs, parse_toml, text};
+use serde_json::{Value, json};
 
 use super::Check;
+use crate::install::{TRUST_STEP, is_in_claude, is_in_codex, plugin_id};
 
-pub(super) fn check(checkout: &Checkout, env: &Env) -> Vec<Check> {
-    let Some(claude) = env.find_program("claude") else {
-        return vec![Check::warn(
-            "claude",
-            "not on PATH",
-            "To use it: npm install -g @anthropic-ai/claude-code",
-        )];
-    };
-    let project =
-        ["settings.json", "settings.local.json"].map(|name| checkout.root.join(".claude").join(name));
-    for file in env.claude_home().map(|home| home.join("settings.json")).into_iter().chain(project) {
-        let settings = fs::read_optional(&file)
-            .ok()
-            .flatten()
-            .and_then(|bytes| serde_json::from_str::<Value>(&text::decode(&bytes).ok()?).ok());
-        if settings.is_some_and(|settings| settings["disableAllHooks"] == true) {
-            return vec![Check::fail(
-                "claude",
-                format!("{} sets disableAllHooks", file.display()),
-                "Remove that setting.",
-            )];
-        }
+pub(super) fn check(cx: &Context) -> Vec<Check> {
+    let checks: Vec<Check> = claude(cx).into_iter().chain(codex(cx)).collect();
+    if checks.is_empty() {
+        vec![Check::warn(
+            "hosts",
+            "neither `claude` nor `codex` is on PATH",
+            format!("npm install -g {}", Host::Claude.package()),
+        )]
+    } else {
+        checks
     }
-    vec![Check::ok("claude", format!("found at {}", claude.display()))]
+}
+
+fn read(file: &std::path::Path) -> Option<String> {
+    text::decode(&fs::read_optional(file).ok()??).ok()
+}
+
+fn claude(cx: &Context) -> Option<Check> {
+    cx.env.find_program("claude")?;
+    let project =
+        ["settings.json", "settings.local.json"].map(|name| cx.checkout.root.join(".claude").join(name));
+    let mut files = cx.env.claude_home().map(|home| home.join("settings.json")).into_iter().chain(project);
+    let disables = |file: &std::path::PathBuf| {
+        read(file)
+            .and_then(|text| serde_json::from_str::<Value>(&text).ok())
+            .is_some_and(|settings| settings["disableAllHooks"] == true)
+    };
+    Some(match files.find(disables) {
+        Some(file) => {
+            Check::fail("claude", format!("{} sets disableAllHooks", file.display()), "Remove that setting.")
+        }
+        None if is_in_claude(&cx.env) => Check::ok("claude", "the plugin is installed"),
+        None => Check::warn("claude", "the plugin loads only with --plugin-dir", "Run `maestro install`."),
+    })
+}
+
+fn codex(cx: &Context) -> Option<Check> {
+    let has_old_table = |file: &std::path::PathBuf| {
+        read(file)
+            .and_then(|text| parse_toml(&text).ok())
+            .is_some_and(|settings| settings["hooks"]["Stop"].is_object())
+    };
+    if let Some(file) = codex_files(cx).into_iter().flatten().find(has_old_table) {
+        let finding =
+            format!("{} has a [hooks.Stop] table, with which today's Codex does not start", file.display());
+        return Some(Check::fail(
+            "codex",
+            finding,
+            "`maestro install --host codex` moves it to our configuration.",
+        ));
+    }
+    cx.env.find_program("codex")?;
+    if !is_in_codex(&cx.env) {
+        return Some(Check::warn(
+            "codex",
+            "the plugin is not installed",
+            "Run `maestro install --host codex`.",
+        ));
+    }
+    Some(match our_hooks(cx) {
+        Err(error) => Check::warn(
+            "codex",
+            format!("cannot tell whether our hooks are trusted: {error:#}"),
+            "Look in Codex's /hooks.",
+        ),
+        Ok(hooks) if hooks.is_empty() => Check::fail(
+            "codex",
+            "Codex lists none of our hooks",
+            "Remove `hooks = false` under [features], or run `maestro install --host codex`.",
+        ),
+        Ok(hooks) => match hooks
+            .iter()
+            .filter(|hook| {
+                hook["enabled"] != true || hook["trustStatus"] != "trusted" && hook["isManaged"] != true
+            })
+            .count()
+        {
+            0 => Check::ok("codex", "the plugin is installed, and its hooks are trusted"),
+            count => Check::fail(
+                "codex",
+                format!(
+                    "{count} of our {} hooks are untrusted or disabled, so Codex skips them",
+                    hooks.len()
+                ),
+                TRUST_STEP,
+            ),
+        },
+    })
+}
+
+/// Only Codex knows: trust goes by a hash of its own, over the plugin's files.
+fn our_hooks(cx: &Context) -> Result<Vec<Value>> {
+    let mut command = Command::new(cx.env.host_program(Host::Codex)?);
+    let mut server = process::spawn(
+        command
+            .arg("app-server")
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null()),
+    )?;
+    let (mut input, output) = server.stdin.take().zip(server.stdout.take()).context("Codex has no pipes")?;
+    let (sender, answers) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let mut lines = BufReader::new(output)
+            .lines()
+            .map_while(Result::ok)
+            .filter_map(|line| serde_json::from_str::<Value>(&line).ok());
+        lines.find(|line| line["id"] == 2).map(|answer| sender.send(answer))
+    });
+    let hello = json!({ "id": 1, "method": "initialize", "params": { "clientInfo": { "name": "maestro", "version": env!("CARGO_PKG_VERSION") } } });
+    let question = json!({ "id": 2, "method": "hooks/list", "params": { "cwds": [cx.checkout.root] } });
+    let answer = writeln!(input, "{hello}\n{}\n{question}", json!({ "method": "initialized" }))
+        .ok()
+        .and_then(|()| answers.recv_timeout(Duration::from_secs(30)).ok());
+    process::signal_group(server.id(), Signal::KILL);
+    server.wait()?;
+    let hooks = answer
+        .and_then(|answer| answer["result"]["data"][0]["hooks"].as_array().cloned())
+        .context("`codex app-server` did not list them")?;
+    Ok(hooks.into_iter().filter(|hook| hook["pluginId"] == plugin_id()).collect())
 }

@@ -56,7 +56,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let (env, checkout) = (Env::capture(), Checkout::discover(&caller::folder()?));
     let mut checks = vec![rehearsal::check(&env)];
     checks.extend(configuration(&checkout, &env));
-    checks.extend(hosts::check(&checkout, &env));
+    // A store that cannot be opened is the next check's to report.
+    checks.extend(maestro_core::Context::dry(env, &checkout.root).iter().flat_map(hosts::check));
     checks.extend(state::check(options.fix));
     if options.format.json {
         say!("{}", serde_json::json!({ "checks": checks }));

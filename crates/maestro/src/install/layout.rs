@@ -52,7 +52,11 @@ pub(super) fn lay_out(dir: &Path) -> Result<bool> {
                 put(&root.join("bin").join(name), &std::fs::read(&source).at("read", &source)?, 0o755)?;
         }
         for (path, content) in generated_files(role) {
-            changed |= put(&root.join(path), content.as_bytes(), 0o644)?;
+            changed |= put(
+                &root.join(path),
+                content.as_bytes(),
+                if content.starts_with("#!") { 0o755 } else { 0o644 },
+            )?;
         }
     }
     Ok(changed)

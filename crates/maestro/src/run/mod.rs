@@ -125,7 +125,12 @@ fn read_plan(file: &Path) -> Result<Plan> {
     plan.with_context(|| format!("the plan in {} is refused", text::path(file)))
 }
 
-pub(crate) fn run(cx: &Context, command: &Command) -> Result<()> {
+pub(crate) fn run(command: &Command) -> Result<()> {
+    let only_reads = matches!(
+        command,
+        Command::Plan { .. } | Command::Status { .. } | Command::Wait { .. } | Command::Logs { .. }
+    );
+    let cx = &if only_reads { caller::context_to_read() } else { caller::context() }?;
     match command {
         Command::Plan { prompt, format } => plan(cx, prompt, *format)?,
         Command::Start { plan_file, acting } => {

@@ -18,7 +18,19 @@ pub(crate) struct Decision {
 pub(crate) fn render(event: &Event, decision: Decision) -> Option<Value> {
     let Decision { refusal, input, mut for_agent, for_user } = decision;
     let (mut answer, mut specific) = (Map::new(), Map::new());
+    let mut refusal = refusal;
+    if let Some(hint) = super::whereabouts(event.host).filter(|hint| !for_agent.contains(hint.as_str())) {
+        match &mut refusal {
+            Some(refusal) => refusal.reason.extend(["\n", &hint]),
+            None if for_agent.contains("`maestro ") => for_agent.extend(["\n", &hint]),
+            None => {}
+        }
+    }
     match (&event.kind, refusal) {
+        // There, a block would take the place of the tool's result.
+        (Kind::PostTool { .. }, Some(refusal)) if event.host == maestro_core::Host::Codex => {
+            for_agent = format!("{}\n{for_agent}", refusal.message())
+        }
         (Kind::PreTool(_), Some(refusal)) => {
             specific.insert("permissionDecision".into(), json!(if refusal.asks { "ask" } else { "deny" }));
             specific.insert("permissionDecisionReason".into(), refusal.message().into());

@@ -21,6 +21,8 @@ struct PayloadWire<'a> {
     transcript_path: Option<PathBuf>,
     source: Option<String>,
     trigger: Option<String>,
+    turn_id: Option<String>,
+    parent_tool_use_id: Option<String>,
     context_window: Option<WindowWire>,
     reason: Option<String>,
     prompt: Option<String>,
@@ -105,7 +107,13 @@ pub(crate) fn parse(
     if kind == Kind::SubagentStop && subagent.as_ref().is_none_or(|(_, kind)| kind.is_empty()) {
         return Ok(None);
     }
-    let host = host.unwrap_or_default();
+    let is_codex = wire.turn_id.is_some()
+        || wire
+            .transcript_path
+            .as_deref()
+            .and_then(Path::file_name)
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"rollout-"));
+    let host = host.unwrap_or(if is_codex { Host::Codex } else { Host::Claude });
     Ok(Some(Event {
         host,
         name,
@@ -113,6 +121,8 @@ pub(crate) fn parse(
         subagent,
         cwd,
         transcript: wire.transcript_path,
+        turn: wire.turn_id,
+        outer_call: wire.parent_tool_use_id,
         variety: wire.source.or(wire.notification_type).or(wire.trigger).or(wire.reason),
         context_window: wire.context_window.and_then(|window| window.context_window_size),
         kind,
@@ -159,6 +169,7 @@ impl PayloadWire<'_> {
                 let message = text::excerpt(self.message.as_deref().unwrap_or("waiting for input"), 160);
                 Kind::Pause(Pause::Notification { message, needs_user: asks })
             }
+            "Interrupt" => Kind::Pause(Pause::Interrupt),
             "PreCompact" => Kind::PreCompact,
             "SessionEnd" => Kind::SessionEnd { cleared: self.reason.as_deref() == Some("clear") },
             _ => bail!("`{name}` has no reader"),
@@ -176,6 +187,23 @@ impl PayloadWire<'_> {
             input,
         })
     }
+}
+
+/// What Codex's `notify` passes as its last argument. `None` is anything but the end of a turn.
+pub(crate) fn parse_notification(
+    json: &str,
+    folder: impl FnOnce() -> PathBuf,
+) -> Result<Option<(Event, Value)>> {
+    let notification: Value = serde_json::from_str(json).ok().context("the last argument is not JSON")?;
+    if notification["type"] != "agent-turn-complete" {
+        return Ok(None);
+    }
+    let session = notification["thread-id"].as_str().unwrap_or("unknown");
+    let mut payload = serde_json::json!({ "session_id": session, "turn_id": notification["turn-id"], "cwd": notification["cwd"] });
+    let event = parse(&payload.to_string(), Hook::Stop, Some(Host::Codex), folder)?
+        .context("the notification is no Stop")?;
+    payload["cwd"] = event.cwd.to_string_lossy().into();
+    Ok(Some((event, payload)))
 }
 
 /// JavaScript can cut a string in the middle of a character and still write it as JSON.

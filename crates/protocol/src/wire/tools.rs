@@ -55,6 +55,16 @@ pub(crate) fn action(tool: &str, input: &Value, cwd: &Path) -> Result<Action> {
             replace(input["edits"].as_array().and_then(|all| all.iter().map(replacement).collect())),
         ),
         "NotebookEdit" => edit("notebook_path", Change::InPlace),
+        "apply_patch" => {
+            let files = maestro_shell::parse_patch(&text(input, "command")?)
+                .context("the input of apply_patch is no patch")?;
+            Ok(Action::Edit(
+                Change::of_patch(cwd, &files)
+                    .into_iter()
+                    .map(|(path, change)| FileEdit { path, change })
+                    .collect(),
+            ))
+        }
         "Bash" => Ok(Action::Shell(text(input, "command")?)),
         "Agent" | "Task" => Ok(Action::Delegate(text(input, "prompt").unwrap_or_default())),
         _ if READ_ONLY.contains(&tool) => Ok(Action::Look),

@@ -146,3 +146,12 @@ pub(super) fn format(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     shell.analysis.opaque = true;
     Ran::default()
 }
+
+pub(super) fn apply_patch(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
+    let text = argv.get(1).cloned().unwrap_or_else(|| shell.glance(input));
+    match shell.scope.cwd.clone().zip(crate::parse_patch(&text)) {
+        Some((folder, files)) => shell.effect(Effect::Patch(folder, files)),
+        None => shell.miss(),
+    }
+    Ran::default()
+}

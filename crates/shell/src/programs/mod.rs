@@ -79,6 +79,7 @@ fn lookup(path: &str) -> Option<Program> {
         "find" => Full(find::find),
         "git" => Full(git::git),
         "patch" => Light(git::patch),
+        "apply_patch" | "applypatch" => Full(editing::apply_patch),
         "gh" => Light(git::gh),
         "rimraf" => Full(|shell, argv, input| {
             editing::rm(shell, &[&["rm".to_owned(), "-rf".to_owned()], &argv[1..]].concat(), input)

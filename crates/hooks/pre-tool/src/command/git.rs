@@ -194,7 +194,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn change(&mut self, path: &Path, change: Change) {
+    pub(super) fn change(&mut self, path: &Path, change: Change) {
         self.target(path);
         self.hold(path, change);
     }

@@ -78,6 +78,12 @@ impl Reader<'_> {
                 Effect::Remove(path) => removals.push(path.clone()),
                 Effect::MoveAway(path) => self.move_away(path)?,
                 Effect::CopyTree(from, to) => self.copy_tree(from, to)?,
+                Effect::Patch(folder, files) => {
+                    self.mark(Mark::Patches);
+                    Change::of_patch(folder, files)
+                        .into_iter()
+                        .for_each(|(path, change)| self.change(&path, change));
+                }
                 Effect::Git(folder, operation) => self.git(folder, operation, step.bulk)?,
                 Effect::Device(path) => {
                     self.stake(Stake::Catastrophe(format!("overwrite the disk {}", path.display())))

@@ -46,7 +46,7 @@ pub fn read_command(cx: &Context, agent: &Agent, cwd: &Path, command: &str) -> R
     only_git
         .steps
         .iter_mut()
-        .for_each(|step| step.effects.retain(|effect| matches!(effect, Effect::Git(..))));
+        .for_each(|step| step.effects.retain(|effect| matches!(effect, Effect::Git(..) | Effect::Patch(..))));
     paths.extend(super::read(cx, agent, &only_git).0.targets);
 
     let names =
@@ -69,6 +69,7 @@ fn describe(effect: &Effect, root: &Path) -> String {
         Effect::Remove(path) => format!("removes {}", name(path)),
         Effect::MoveAway(path) => format!("moves {}", name(path)),
         Effect::CopyTree(from, to) => format!("copies {} to {}", name(from), name(to)),
+        Effect::Patch(_, files) => format!("patches {}", maestro_core::text::count(files.len(), "file")),
         Effect::Git(_, operation) => describe_git(operation),
         Effect::Device(path) => format!("overwrites the disk {}", path.display()),
         Effect::ForkBomb => "starts processes without end".to_owned(),

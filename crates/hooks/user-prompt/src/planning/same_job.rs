@@ -55,7 +55,7 @@ fn only_qualifies(last: &Word, tail: &[Word]) -> bool {
 fn looks_like_path(word: &Word) -> bool {
     word.text.contains('/')
         || word.text.rsplit_once('.').is_some_and(|(_, end)| {
-            (1..=5).contains(&end.len()) && end.starts_with(char::is_alphabetic) && !word.is("e.g i.e")
+            (1..=5).contains(&end.len()) && end.starts_with(char::is_alphabetic) && !word.is("e.g i.e w.r.t")
         })
 }
 
