@@ -2,16 +2,25 @@ CARGO ?= cargo
 HOST := $(shell rustc --print host-tuple)
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/$(HOST)/release
 
-.PHONY: build install-plugins demo test test-fast hosts bench lint
+.PHONY: build install install-plugins dist demo picture hosts test test-fast test-install soak fuzz bench lint
 
 build:
 	$(CARGO) build --locked --release -p maestro
 
+install: build
+	"$(RELEASE)/maestro" install
+
 install-plugins: build
 	"$(RELEASE)/maestro" install --dir plugins
 
+dist: build
+	scripts/dist "$(RELEASE)" "$(HOST)"
+
 demo: install-plugins
 	@scripts/demo
+
+picture: install-plugins
+	scripts/picture >docs/watch.svg
 
 hosts:
 	scripts/install-hosts
@@ -22,10 +31,20 @@ test: hosts
 test-fast:
 	$(CARGO) test --locked --workspace -- --skip hosts::
 
+test-install: hosts
+	$(CARGO) test --locked --workspace --test product -- --ignored each_way_in
+
+soak:
+	SOAK=1 $(CARGO) test --locked --workspace --test product -- faults:: work::model
+
+fuzz:
+	scripts/fuzz
+
 bench:
 	$(CARGO) bench --locked -p maestro --bench hooks -- $(ONLY)
 
 lint:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	shellcheck .ci/run scripts/* tests/guard/make-fixture
+	shellcheck -x .ci/run scripts/* crates/protocol/plugin/check tests/guard/make-fixture tests/formats/make-fixture
+	actionlint .github/workflows/*.yml

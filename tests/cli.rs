@@ -63,5 +63,27 @@ fn the_demo_tells_its_story() {
     let lab = Lab::new();
     lab.set("MAESTRO_DEMO_BIN", plugins().join("maestro-worker/bin").display());
     let story = Ran::of(&mut lab.command(project_root().join("scripts/demo")), b"").ok();
-    assert_has(&story, &["cart.py has uncommitted work by a1", "claude --plugin-dir"]);
+    assert_has(
+        &story,
+        &[
+            "cart.py is shared",
+            "cart.py has uncommitted work by a1",
+            "would discard other agents'",
+            "restored cart.py",
+            "Add discounts\n   +    return price * 0.9\n   Add a total\n   +    return sum(items)\n",
+            "claude --plugin-dir",
+        ],
+    );
+}
+
+#[test]
+fn the_status_line_says_who_needs_the_user() {
+    let lab = Lab::new();
+    assert_eq!(
+        (lab.maestro(&["statusline"]).ok().as_str(), lab.store().exists()),
+        ("maestro: no agents\n", false)
+    );
+    let (_ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    bo.fire("stop", serde_json::json!({ "hook_event_name": "Notification", "message": "waiting" }));
+    assert_eq!(lab.maestro(&["statusline"]).ok(), "maestro: a2 needs you · 2 agents, 2 working\n");
 }

@@ -54,7 +54,8 @@ fn answers_refuse_replace_and_reprompt_and_the_guards_judge_a_replacement() {
         ada.propose("ls")
     };
     before("echo no >&2; exit 2").denied(&["Maestro: no\n"]);
-    before(&says(json!({ "action": "halt", "reason": "not now" }))).denied(&["not now"]);
+    before(&format!("echo checking; {}", says(json!({ "action": "halt", "reason": "not now" }))))
+        .denied(&["not now"]);
     before(&says(
         json!({ "hookSpecificOutput": { "permissionDecision": "ask", "permissionDecisionReason": "sure?" } }),
     ))

@@ -23,6 +23,28 @@ fn generated_plugin_files_match_the_table() {
 }
 
 #[test]
+fn the_marketplace_matches_the_table() {
+    let expected = maestro_protocol::marketplace("./plugins");
+    assert_eq!(
+        std::fs::read_to_string(project_root().join(maestro_protocol::MARKETPLACE_FILE)).unwrap(),
+        expected
+    );
+}
+
+#[test]
+fn no_hook_holds_http_tls_or_argument_parsing_code() {
+    let holds = |binary: &str| {
+        let bytes = std::fs::read(crate::support::plugins().join("maestro-worker/bin").join(binary)).unwrap();
+        ["ureq-", "rustls-", "clap_builder-"]
+            .map(|name| memchr::memmem::find(&bytes, name.as_bytes()).is_some())
+    };
+    assert_eq!(holds("maestro"), [true; 3]);
+    maestro_protocol::Hook::ALL
+        .iter()
+        .for_each(|hook| assert_eq!(holds(hook.binary()), [false; 3], "{hook:?}"));
+}
+
+#[test]
 fn dependencies_point_toward_core() {
     let layer = |name: &str| match name {
         "maestro-core" | "maestro-shell" => 0,

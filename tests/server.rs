@@ -71,7 +71,7 @@ fn offline_the_hooks_are_silent_and_the_commands_say_why() {
     lab.set("MAESTRO_API_URL", http::listen().1);
     assert_has(&lab.maestro(&["track-file", "a"]).ok(), &["Skipped", "MAESTRO_SESSION_ID"]);
     Session::new(&lab, "ada").start("startup").silent();
-    assert!(!lab.home.join(".local/state").exists());
+    assert!(!lab.home.join(".local/state/maestro/store/outbox").exists());
     lab.set("MAESTRO_SESSION_ID", "s1");
     assert_has(&lab.maestro(&["session", "register"]).ok(), &["Skipped", "MAESTRO_PROJECT_ID"]);
     lab.set("MAESTRO_MODE", "coordinator");
@@ -167,4 +167,18 @@ fn https_is_verified_against_the_systems_roots() {
         lab.set("SSL_CERT_FILE", lab.home.join("root.pem").display());
         assert_eq!(lab.maestro(&["session", "register"]).ok(), "Reported.\n");
     }
+}
+
+#[test]
+fn a_refused_token_can_be_put_right_and_a_killed_session_is_reported_by_a_later_one() {
+    let lab = Lab::new();
+    let server = Server::start(&lab, false, "s1");
+    server.mishaps.lock().unwrap().push_back(401);
+    assert_has(&lab.maestro(&["session", "register"]).ok(), &["Not reported", "MAESTRO_AUTH_TOKEN"]);
+    let ada = lab.agent("ada");
+    server.has_seen("running");
+    ada.kill();
+    lab.set("MAESTRO_SESSION_ID", "");
+    lab.agent("later");
+    server.has_seen("running failed");
 }

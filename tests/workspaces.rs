@@ -119,3 +119,13 @@ fn only_an_edit_that_would_conflict_is_told_and_only_once() {
         );
     }
 }
+
+#[test]
+fn a_workspace_follows_a_repository_that_has_moved() {
+    let lab = Lab::new();
+    create(&lab, "w");
+    assert_has(
+        &lab.sh("cd ..; mv app moved; cd moved; maestro workspace list; maestro workspace remove w"),
+        &["0 ahead of main", "Removed w."],
+    );
+}

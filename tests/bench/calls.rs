@@ -4,8 +4,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::measure::{Case, case, compare};
-use crate::support::{Lab, Session};
+use crate::measure::{Case, case, compare, verdict};
+use crate::support::server::Server;
+use crate::support::{Lab, Session, plugins};
 
 /// About 40 bytes a line.
 pub fn source(lines: usize) -> String {
@@ -71,7 +72,10 @@ pub fn per_call<'a>(lab: &'a Lab, team: &'a [Session]) -> Vec<Case<'a>> {
         case("user-prompt", Some(1.5), move |_| {
             event(&team[5], "user-prompt", json!({ "prompt": "Fix the parser" }))
         }),
-        case("stop", Some(1.5), move |_| event(&team[6], "stop", json!({ "hook_event_name": "Stop" }))),
+        case("stop", Some(1.5), move |_| {
+            team[6].prompt("go on");
+            event(&team[6], "stop", json!({ "hook_event_name": "Stop" }))
+        }),
     ]
 }
 
@@ -88,4 +92,77 @@ pub fn run() {
     cases.extend([start, end].map(|case| Case { every: 10, ..case }));
     compare(&lab, 500, cases);
     assert_eq!(lab.logged("fault"), Vec::<Value>::new());
+    println!("\n| Binary | MB | Target |\n|---|---|---|");
+    for name in ["pre-tool", "post-tool", "track-file", "stop", "user-prompt"] {
+        let bytes = std::fs::read(plugins().join("maestro-worker/bin").join(name)).unwrap();
+        println!("| {name} | {:.2} | {} |", bytes.len() as f64 / 1e6, verdict(bytes.len() as f64 / 1e6, 3.0));
+    }
+}
+
+/// The hooks with each feature at work.
+pub fn features() {
+    let (lab, up, hanging) = (Lab::new(), Lab::new(), Lab::new());
+    lab.put("shared.rs", source(2000));
+    let team = team(&lab);
+    team[0].edit("shared.rs", "01900", "theirs");
+    Server::start(&up, false, "s1");
+    Server::start(&hanging, false, "s1").mishaps.lock().unwrap().extend([0; 100]);
+    let (reporting, waiting) = (up.agent("ada"), hanging.agent("ada"));
+    lab.fake_host("claude", "sleep 600");
+    lab.start_run(json!([{ "id": "W1", "prompt": "x" }]), &["--agent", "a3"]);
+    lab.put(
+        ".maestro/runs/R1/events.jsonl",
+        "{\"worker\":\"W1\",\"event\":\"step\",\"detail\":\"Read a.rs\"}\n".repeat(100_000),
+    );
+    let (lab, team) = (&lab, &team);
+    let cases = vec![
+        case("pre-tool, Edit of a shared file of 2,000 lines", None, |round| {
+            let (call, content) = next_edit(lab, "shared.rs", round);
+            team[1].perform(&call, || lab.put("shared.rs", content));
+            event(&team[1], "pre-tool", next_edit(lab, "shared.rs", round + 1_000_000).0)
+        }),
+        case("track-file, server up", Some(2.5), |_| {
+            event(&reporting, "track-file", reporting.write_call("notes.txt", "x"))
+        }),
+        case("track-file, server hangs", Some(2.5), |_| {
+            event(&waiting, "track-file", waiting.write_call("notes.txt", "x"))
+        }),
+        case("post-tool, conducting a run of 100,000 events", Some(2.5), |_| {
+            let (mut command, input) = event(&team[2], "post-tool", Session::call("Glob", json!({})));
+            command.env("MAESTRO_COORDINATION__PROGRESS_UPDATE_INTERVAL_MS", "0");
+            (command, input)
+        }),
+        case("maestro statusline", None, |_| {
+            let mut command = lab.command(plugins().join("maestro-worker/bin/maestro"));
+            command.arg("statusline");
+            (command, "{}".to_owned())
+        }),
+    ];
+    compare(lab, 300, cases);
+    lab.maestro(&["run", "cancel", "R1"]).ok();
+    [&up, &hanging].iter().for_each(|lab| lab.kill_duties());
+}
+
+/// A file and a payload of the usual size, and of ten and a hundred times that.
+pub fn growth() {
+    let lab = &Lab::new();
+    let agent = &lab.agent("ada");
+    let cases = [530, 5300, 53_000].into_iter().flat_map(|lines| {
+        let name = |hook: &str| format!("{hook}, Write of {} kB", lines / 53 * 2);
+        let call = move |round: usize| {
+            let content = format!("{}// {round}\n", source(lines));
+            (agent.write_call(&format!("{lines}.rs"), &content), content)
+        };
+        let after = case(&name("post-tool"), None, move |round| {
+            let (call, content) = call(round);
+            agent.pre(&call);
+            lab.put(format!("{lines}.rs"), content);
+            event(agent, "post-tool", call)
+        });
+        [
+            case(&name("pre-tool"), None, move |round| event(agent, "pre-tool", call(round + 1_000_000).0)),
+            after,
+        ]
+    });
+    compare(lab, 60, cases.collect());
 }

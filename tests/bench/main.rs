@@ -11,9 +11,22 @@
 mod support;
 
 mod calls;
+mod history;
+mod load;
 mod measure;
+mod rivals;
+mod sessions;
 
-const PARTS: &[(&str, fn())] = &[("calls", calls::run)];
+const PARTS: &[(&str, fn())] = &[
+    ("calls", calls::run),
+    ("features", calls::features),
+    ("growth", calls::growth),
+    ("history", history::run),
+    ("load", load::run),
+    ("rivals", rivals::run),
+    ("session", sessions::session),
+    ("schedule", sessions::schedule),
+];
 
 fn main() {
     let only: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

@@ -61,10 +61,7 @@ pub fn verdict(value: f64, target: f64) -> String {
     format!("{target}{}", if value <= target { "" } else { " MISSED" })
 }
 
-/// Prints a table of the cases beside the floor, and returns their medians.
-pub fn compare<'a>(lab: &'a Lab, rounds: usize, mut cases: Vec<Case<'a>>) -> Vec<f64> {
-    let floor = compile(lab, "floor");
-    cases.insert(0, case("floor", None, move |_| (lab.command(&floor), "x".repeat(600))));
+fn sample(rounds: usize, cases: &mut [Case]) -> Vec<Vec<f64>> {
     let mut samples = vec![Vec::new(); cases.len()];
     let mut order: Vec<usize> = (0..cases.len()).collect();
     let mut random = fastrand::Rng::with_seed(1);
@@ -77,6 +74,18 @@ pub fn compare<'a>(lab: &'a Lab, rounds: usize, mut cases: Vec<Case<'a>>) -> Vec
             }
         }
     }
+    samples
+}
+
+pub fn medians(rounds: usize, cases: &mut [Case]) -> Vec<f64> {
+    sample(rounds, cases).iter().map(|samples| percentile(samples, 50)).collect()
+}
+
+/// Prints a table of the cases beside the floor.
+pub fn compare<'a>(lab: &'a Lab, rounds: usize, mut cases: Vec<Case<'a>>) {
+    let floor = compile(lab, "floor");
+    cases.insert(0, case("floor", None, move |_| (lab.command(&floor), "x".repeat(600))));
+    let samples = sample(rounds, &mut cases);
     println!("| Case | Median ms | x floor | Target | p99 ms | Peak MiB |\n|---|---|---|---|---|---|");
     let medians: Vec<f64> = samples.iter().map(|samples| percentile(samples, 50)).collect();
     for ((case, samples), median) in cases.iter_mut().zip(&samples).zip(&medians) {
@@ -86,5 +95,4 @@ pub fn compare<'a>(lab: &'a Lab, rounds: usize, mut cases: Vec<Case<'a>>) -> Vec
         let target = case.target.map(|target| verdict(ratio, target)).unwrap_or_default();
         println!("| {} | {median:.2} | {ratio:.2} | {target} | {slow:.2} | {memory:.1} |", case.name);
     }
-    medians[1..].to_vec()
 }

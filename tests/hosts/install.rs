@@ -79,7 +79,7 @@ fn each_way_in_works_with_the_checkout_gone() {
     for script in [
         "make -C clone install",
         "cargo install --locked --git \"file://$HOME/clone\" --root ~/cargo; ~/cargo/bin/maestro install",
-        "make -C clone dist; cp clone/dist/* .; rm -rf clone; shasum -c ./*.sha256; tar xf ./*.tar.gz; ./maestro-hooks-*/maestro install; rm -r maestro-hooks-*",
+        "make -C clone dist; cp clone/dist/* .; rm -rf clone; sha256sum -c ./*.sha256 || shasum -c ./*.sha256; tar xf ./*.tar.gz; ./maestro-hooks-*/maestro install; rm -r maestro-hooks-*",
     ] {
         let lab = Lab::new();
         let model = connect(&lab);

@@ -42,9 +42,13 @@ fn outputs_are_gated_and_then_rewritten_with_the_right_quotes() {
         ada.propose(command).denied(&["done yet", "W2 80% processing", "maestro run wait R1"]);
     }
     ada.read("workers/W2/out/result.md").denied(&["W2 is not done"]);
-    for command in
-        ["echo workers", "cat src/workers/W2/out", "cat <<EOF\n{{W2}}\nEOF", "echo {{name}} # {{W2}}"]
-    {
+    for command in [
+        "echo workers",
+        "echo 'see workers/W2/out' > ../x.md",
+        "cat src/workers/W2/out",
+        "cat <<EOF\n{{W2}}\nEOF",
+        "echo {{name}} # {{W2}}",
+    ] {
         assert_eq!(ada.propose(command).passed().input, json!(null));
     }
     assert_eq!(ada.write("notes.md", "see {{W2}}").passed().input, json!(null));

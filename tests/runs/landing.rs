@@ -62,3 +62,39 @@ fn a_conflict_or_a_failed_check_changes_nothing_and_names_workers_and_files() {
         assert_eq!(lab.sh(STATE), before);
     }
 }
+
+#[test]
+fn what_the_set_up_wrote_stays_out_and_work_on_another_branch_comes_in() {
+    let lab = lab();
+    lab.put(".git/info/exclude", "data/\n");
+    lab.put("data/db", "precious\n");
+    lab.configure(
+        "[[on.workspace_create]]\ncommand = 'ln -s \"$MAESTRO_PROJECT_ROOT/data\" .; pwd > local.cfg'",
+    );
+    finish(
+        &lab,
+        ["echo a > a", "git checkout -qb feature; echo b > b; git add b; git commit -qm b; echo c > c"],
+    );
+    lab.maestro(&["run", "land", "R1"]).ok();
+    assert_eq!(
+        lab.sh("git ls-files; cat data/db; maestro workspace list --json"),
+        "a\nb\nc\nnotes.txt\nsrc/lib.rs\nprecious\n{\"workspaces\":[]}\n"
+    );
+}
+
+#[test]
+fn nothing_lands_over_ignored_files_on_another_line_of_history_or_without_changes() {
+    for (script, local, cause) in [
+        ("echo theirs > kept; git add -f kept", "echo mine > kept", "would overwrite kept"),
+        ("echo theirs > kept; git add -f kept", "mkdir kept; echo mine > kept/file", "nothing has landed"),
+        ("echo x > x", "echo mine > kept; git commit -q --amend -m other", "not on this branch"),
+        ("echo theirs > kept", "echo mine > kept", "changed nothing that git tracks"),
+    ] {
+        let lab = lab();
+        lab.put(".git/info/exclude", "kept\n");
+        finish(&lab, [script, "true"]);
+        lab.sh(local);
+        assert_has(&lab.maestro(&["run", "land", "R1"]).failure(), &[cause]);
+        assert_eq!(lab.sh("grep -rh . kept"), "mine\n");
+    }
+}

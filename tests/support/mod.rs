@@ -1,7 +1,9 @@
 //! A scratch home with a repository, and scripted agents that call the real hooks in it.
 
+pub mod hosts;
 pub mod http;
 mod lab;
+pub mod model;
 mod runs;
 pub mod server;
 mod session;

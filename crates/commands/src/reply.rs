@@ -35,6 +35,8 @@ pub(crate) fn reply_to(command: &UserCommand, executed: &Executed) -> Reply {
             Ok(json) => action(event, &json),
             Err(_) => Reply::Unheeded("printed an answer that is not valid JSON".to_owned()),
         },
+        // An answer may follow other output.
+        Some(0) if !last_action(stdout).is_null() => action(event, &last_action(stdout)),
         Some(0) if matches!(event, On::SessionStart | On::UserPrompt) && !stdout.is_empty() => {
             Reply::Tell(text::plain_lines(stdout))
         }
@@ -60,6 +62,11 @@ pub(crate) fn reply_to(command: &UserCommand, executed: &Executed) -> Reply {
             Reply::Failed(if last.is_empty() { how } else { format!("{how}: {}", text::excerpt(&last, 300)) })
         }
     }
+}
+
+fn last_action(output: &str) -> Value {
+    let json = output.lines().last().and_then(|line| serde_json::from_str::<Value>(line).ok());
+    json.filter(|json| json.get("action").is_some()).unwrap_or_default()
 }
 
 fn can_block(event: On) -> bool {

@@ -12,15 +12,21 @@ use crate::Occasion;
 const INTERPRETERS: &str =
     "sh bash zsh dash ksh fish source . python node deno bun tsx ts-node ruby perl php lua uv pwsh awk";
 
-fn script_in(step: &Step) -> Option<PathBuf> {
-    let (program, arguments) = step.words.split_first()?;
+fn is_interpreter(program: &str) -> bool {
     let name = program
         .rsplit('/')
-        .next()?
+        .next()
+        .unwrap_or(program)
         .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' && program != ".");
+    INTERPRETERS.split(' ').any(|known| known == name)
+}
+
+fn script_in(step: &Step) -> Option<PathBuf> {
+    let (program, arguments) = step.words.split_first()?;
+
     let file =
         |word: &String| Some(fs::resolve(&step.folder.as_ref()?.join(word))).filter(|path| path.is_file());
-    if INTERPRETERS.split(' ').any(|known| known == name) {
+    if is_interpreter(program) {
         return arguments.iter().take_while(|word| !["-c", "-m"].contains(&word.as_str())).find_map(file);
     }
     Some(program).filter(|program| program.contains('/')).and_then(file)
@@ -45,6 +51,15 @@ pub fn scripts_of(cx: &Context, command: &UserCommand, occasion: &Occasion) -> V
         .filter_map(script_in)
         .filter(|path| is_the_projects(path) && !is_installed(path))
         .collect();
+    // `sh < script` names its script in no argument.
+    if steps.iter().any(|step| matches!(&step.words[..], [program] if is_interpreter(program))) {
+        let words = command.command.split(|c: char| c.is_whitespace() || "<|;&'\"".contains(c));
+        scripts.extend(
+            words
+                .map(|word| fs::resolve(&occasion.folder.join(word)))
+                .filter(|path| path.is_file() && is_the_projects(path)),
+        );
+    }
     scripts.dedup();
     scripts
 }

@@ -36,5 +36,5 @@ pub use records::report::{News, Phase, Report, Reporting};
 pub use records::repository::{Allowance, Stasher, Sweeps, Window, Workspace};
 pub use records::run::{Plan, Run, Stage, Task, Watch, Worker};
 pub use reporter::{Reporter, Skipped, role_in};
-pub use store::{FORMAT, Locked, OnDuty, Record, Store};
+pub use store::{FORMAT, Locked, OnDuty, Record, Ruling, Sample, Series, Store, Timing, Totals};
 pub use time::Timestamp;

@@ -87,6 +87,16 @@ pub fn signal_group(leader: u32, signal: Signal) {
     }
 }
 
+/// Kills the processes that have this variable, in whichever process group they are.
+pub fn kill_marked(name: &str, value: &Path) {
+    let mark = format!("{name}={}", value.display());
+    poll_until(Duration::from_secs(1), Duration::from_millis(10), || {
+        let left = crate::ProcessId::with_variable(&mark);
+        left.iter().for_each(|process| process.signal(Signal::KILL));
+        left.is_empty().then_some(())
+    });
+}
+
 fn non_blocking(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<File>> {
     let Some(pipe) = pipe.map(Into::into) else { return Ok(None) };
     rustix::io::ioctl_fionbio(&pipe, true)?;

@@ -14,6 +14,9 @@ use crate::{
 /// About 8,000 reports. Beyond it only a start or an end is queued.
 const OUTBOX_LIMIT: u64 = 1 << 20;
 
+/// How long a session that is over is kept from being reported twice.
+const REMEMBERED: Duration = Duration::from_secs(7 * 86_400);
+
 /// Why nothing is sent.
 #[derive(Debug, PartialEq)]
 pub enum Skipped {
@@ -195,9 +198,36 @@ impl<'a> Reporter<'a> {
         Ok(outcome.unwrap_or_else(|| Some("the server has not answered yet".to_owned())))
     }
 
-    /// Starts senders for what earlier sessions could not deliver.
+    /// Reports the end of sessions that were killed, and starts senders for all that still waits.
     pub fn retry(cx: &Context) -> Result<()> {
         let Some(store) = Self::existing_store(cx)? else { return Ok(()) };
+        for session in &store.load_all::<Reporting>()? {
+            let processes = || session.owner.iter().map(|(_, process)| *process).chain(session.init);
+            let is_ours = Self::url(&cx.env) == Some(&session.url)
+                && cx.env.get(Var::Session) == Some(&session.session);
+            if session.phase == Phase::Started
+                && !is_ours
+                && processes().count() > 0
+                && !processes().any(ProcessId::is_running)
+            {
+                // It was killed, and had no word left.
+                let locked = store.lock()?;
+                if locked.update(session.key(), |now: &mut Reporting| {
+                    std::mem::replace(&mut now.phase, Phase::Ended) == Phase::Started
+                })? {
+                    locked.enqueue(
+                        session,
+                        &Report { time: Timestamp::now(), news: News::End { failed: true, code: 0 } },
+                    )?;
+                }
+            } else if !is_ours
+                && store.outbox_size(session) == 0
+                && !processes().any(ProcessId::is_running)
+                && !session.urged.is_within(REMEMBERED, Timestamp::now())
+            {
+                store.lock()?.remove::<Reporting>(session.key())?;
+            }
+        }
         for session in store
             .unreported()?
             .iter()

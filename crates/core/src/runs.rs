@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use crate::process::{self, Signal};
 use crate::{
-    Agent, AgentId, Context, Entry, Error, IoContext, Logged, Plan, ProcessId, Result, Roster, Run, RunStart,
-    Stage, Timestamp, Var, Watch, Worker, fs, secrets, text,
+    Agent, AgentId, Context, Entry, Error, IoContext, Logged, Plan, ProcessId, Result, Run, RunStart, Stage,
+    Timestamp, Var, Watch, Worker, fs, secrets, text,
 };
 
 /// How long a supervisor may take to start.
@@ -143,12 +143,7 @@ impl Run {
         if let Some(host) = worker.process.filter(|host| host.is_running()) {
             process::signal_group(host.pid, Signal::KILL);
         }
-        let mark = format!("{}={}", Var::Out.name(), self.out(&worker.id).display());
-        process::poll_until(Duration::from_secs(1), Duration::from_millis(10), || {
-            let left = ProcessId::with_variable(&mark);
-            left.iter().for_each(|process| process.signal(Signal::KILL));
-            left.is_empty().then_some(())
-        });
+        process::kill_marked(Var::Out.name(), &self.out(&worker.id));
     }
 
     /// Appends to the run's `events.jsonl`.
@@ -175,7 +170,11 @@ impl Run {
             let answer =
                 text::plain_lines(&String::from_utf8_lossy(&std::fs::read(&result).unwrap_or_default()));
             report += &match worker.state {
-                Stage::Done => format!("\n{}: {}", worker.summary(), text::path(&result)),
+                Stage::Done => {
+                    format!("\n{}: {} {}", worker.summary(), text::path(&result), text::plain(&worker.cause))
+                        .trim_end()
+                        .to_owned()
+                }
                 _ => format!("\n{}: {}", worker.summary(), text::plain(&worker.cause)),
             };
             let share = room / self.workers.len();
@@ -192,13 +191,5 @@ impl Run {
             report += &format!("\n`maestro run land {}` merges the workers' changes.", self.id);
         }
         report
-    }
-}
-
-impl crate::Locked<'_> {
-    fn next_run(&self) -> Result<u64> {
-        let mut roster = self.roster()?;
-        roster.runs += 1;
-        self.save(Roster::KEY, &roster).map(|()| roster.runs)
     }
 }

@@ -1,15 +1,16 @@
 //! The commands and their arguments.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use maestro_core::{Context, Env, Role};
 
 use crate::caller::{self, Acting};
 use crate::{
-    authorship, config, doctor, guard, hooks, init, install, jobs, log, messages, release, run, session,
-    status, trust, versions, workspace,
+    authorship, config, doctor, guard, hooks, init, install, log, messages, release, run, session, status,
+    trust, versions, workspace,
 };
 
 /// Keeps coding agents in one repository from losing or committing each other's work.
@@ -31,7 +32,16 @@ pub(crate) struct Format {
 enum Command {
     /// Show who is here, doing what, holding what, and waiting on whom
     #[command(after_help = "Example:\n  maestro status --json")]
-    Status(Format),
+    Status {
+        /// Keep a live view open; when piped, print once
+        #[arg(long, short)]
+        watch: bool,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Print one short line for a host's status bar
+    #[command(after_help = "Example:\n  maestro statusline")]
+    Statusline,
     /// Show the journal
     #[command(after_help = "Example:\n  maestro log src/main.rs --follow")]
     Log(log::Options),
@@ -175,20 +185,29 @@ enum Command {
         #[arg(long, value_name = "claude|codex")]
         host: Option<maestro_core::Host>,
     },
-    #[command(hide = true)]
-    Detach {
-        #[arg(allow_hyphen_values = true)]
-        args: Vec<String>,
+    /// Show latency, decisions and errors for each hook and rule
+    #[command(after_help = "Example:\n  maestro metrics --prometheus")]
+    Metrics(crate::metrics::Options),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(maestro completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
     },
-    #[command(hide = true, subcommand)]
-    Job(jobs::Job),
 }
 
 impl Cli {
     pub(crate) fn run(self) -> Result<()> {
         let (here, to_read) = (caller::context, caller::context_to_read);
         match self.command {
-            Command::Status(format) => status::show(&to_read()?, format),
+            Command::Status { watch, format } => status::show(&to_read()?, watch, format),
+            Command::Statusline => status::line::show(),
+            Command::Metrics(options) => crate::metrics::show(&to_read()?, &options),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "maestro", &mut script);
+                Ok(std::io::stdout().write_all(&script)?)
+            }
             Command::Diff(options) => authorship::diff(&to_read()?, &options),
             Command::Blame { path, format } => authorship::blame(&to_read()?, &path, format),
             Command::Commit(options) => authorship::commit(&here()?, &options),
@@ -208,8 +227,7 @@ impl Cli {
             Command::Release { paths, acting } => release::release(&here()?, &acting, &paths),
             Command::Explain { command, acting, format } => guard::explain(&command, &acting, format),
             Command::Allow { id } => guard::allow(&here()?, &id),
-            Command::Detach { args } => Ok(maestro_core::process::start_job(&args)?),
-            Command::Job(job) => job.run(&here()?),
+
             Command::Config(format) => config::show(format),
             Command::Trust { yes } => trust::trust(&Context::dry(Env::capture(), &caller::folder()?)?, yes),
             Command::Run(command) => run::run(&command),

@@ -161,7 +161,7 @@ fn test(cx: &Context, event: On) -> Result<()> {
     if commands.is_empty() {
         say!("No command runs on {event}.");
     }
-    let (stop, mut failed) = (crate::workspace::catch_signals()?, 0);
+    let (stop, mut failed) = (crate::signals::catch()?, 0);
     for mut command in commands {
         // Each gets a call that it would match.
         let named = command.matcher.take().unwrap_or_default();

@@ -15,9 +15,11 @@ mod install;
 mod jobs;
 mod log;
 mod messages;
+mod metrics;
 mod release;
 mod run;
 mod session;
+mod signals;
 mod status;
 mod trust;
 mod versions;
@@ -29,7 +31,9 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    let Err(error) = cli::Cli::parse().run() else { return ExitCode::SUCCESS };
+    let result =
+        if jobs::Internal::is_called() { jobs::Internal::parse().run() } else { cli::Cli::parse().run() };
+    let Err(error) = result else { return ExitCode::SUCCESS };
     if let Some(output::Exit(code)) = error.downcast_ref() {
         return ExitCode::from(*code);
     }

@@ -1,15 +1,12 @@
 //! `maestro workspace`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use clap::Subcommand;
 use maestro_commands::run_in_workspace;
 use maestro_core::{Context, On, text};
 use serde_json::json;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::cli::Format;
 use crate::output::{aside, bold, caution, dim, shown};
@@ -39,17 +36,8 @@ pub(crate) enum Command {
     },
 }
 
-/// From now on a signal does not end this process, but makes the returned function say `true`.
-pub(crate) fn catch_signals() -> Result<impl Fn() -> bool> {
-    let caught = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register(signal, Arc::clone(&caught))?;
-    }
-    Ok(move || caught.load(Ordering::SeqCst))
-}
-
 fn create(cx: &Context, name: &str, base: Option<&str>) -> Result<PathBuf> {
-    let stop = catch_signals()?;
+    let stop = crate::signals::catch()?;
     Ok(maestro_work::create_workspace(cx, name, base, |checkout| {
         run_in_workspace(cx, On::WorkspaceCreate, checkout, &stop, aside)
     })?
@@ -75,7 +63,7 @@ pub(crate) fn run(command: &Command) -> Result<()> {
         Command::Create { name, base } => say!("{}", create(cx, name, base.as_deref())?.display()),
         Command::List(format) => list(cx, *format)?,
         Command::Remove { name, force } => {
-            let stop = catch_signals()?;
+            let stop = crate::signals::catch()?;
             let kept = maestro_work::remove_workspace(cx, name, *force, |checkout| {
                 run_in_workspace(cx, On::WorkspaceRemove, checkout, &stop, aside).or_else(
                     |error| match *force && !stop() {

@@ -59,7 +59,7 @@ fn has_moved(cx: &Context, event: &Event, agent: &Agent) -> bool {
     let here = &cx.checkout;
     here.root != agent.checkout
         && here.is_repository()
-        && (!agent.checkout.exists()
+        && (!maestro_core::Checkout::discover(&agent.checkout).shares_store_with(here)
             || (here.is_linked() || matches!(event.kind, Kind::Prompt { .. }))
                 && here.siblings().iter().any(|other| other.root == agent.checkout))
 }

@@ -52,6 +52,8 @@ pub enum Kind {
     PreCompact,
     SessionEnd {
         cleared: bool,
+        /// The same terminal goes on with another session, as after `/clear` or `/resume`.
+        goes_on: bool,
     },
 }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use maestro_core::{AgentId, Checkout, Entry, Env, Error, Store};
 
-use crate::Hook;
+use crate::{Hook, Invocation, Kind};
 
 /// A line on stderr, which hosts show only when debugging.
 pub(crate) fn say(hook: Hook, text: &str) {
@@ -45,4 +45,34 @@ pub(crate) fn warning(env: &Env, session: &AgentId, cause: &str, is_rare: bool) 
             maestro_core::text::plain(cause)
         )
     })
+}
+
+impl Invocation {
+    /// A deleted store looks like a new one, so the spare store remembers where each session began.
+    pub(crate) fn has_lost_store(&self) -> bool {
+        let is_start = matches!(self.event.kind, Kind::SessionStart(_));
+        // Its record was made by this very event.
+        let is_newcomer = self.agent.started.is_within(
+            self.started.elapsed() + std::time::Duration::from_millis(2),
+            maestro_core::Timestamp::now(),
+        ) && self
+            .agent
+            .arrival
+            .as_ref()
+            .is_some_and(|arrival| *arrival == maestro_core::Digest::of(self.payload.as_bytes()));
+        if !is_start && !is_newcomer || !self.cx.checkout.is_repository() || self.agent.parent.is_some() {
+            return false;
+        }
+        let (Some(dir), topic) =
+            (self.cx.env.spare_store_dir(), format!("began in {}", self.cx.store.dir().display()))
+        else {
+            return false;
+        };
+        if is_start {
+            // Without it, only the warning is missed.
+            let _ = Store::at(dir).and_then(|store| store.lock()?.first_telling(&self.agent.id, &topic));
+            return false;
+        }
+        Store::dry(dir).and_then(|store| store.was_told(&self.agent.id, &topic)).unwrap_or(false)
+    }
 }

@@ -1,16 +1,14 @@
 //! What rules see of one event, and what they gather for its answer.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
-use maestro_core::{
-    Agent, Call, CallKind, Context, Entry, Locked, Logged, Mark, Role, State, Timestamp, Var,
-};
+use maestro_core::{Agent, Call, CallKind, Context, Entry, Locked, Logged, Mark, Role, State, Timestamp};
 use maestro_work::Ending;
 use serde_json::Value;
 
-use crate::{Event, Hook, Kind, Verdict, faults, wire};
+use crate::{Event, Hook, Kind, faults, wire};
 
 type Update = Box<dyn FnOnce(&mut Agent)>;
 
@@ -30,6 +28,9 @@ pub struct Invocation {
     /// As the host sent it.
     pub(crate) payload: &'static str,
     pub(crate) started: Instant,
+    pub(crate) timings: Vec<maestro_core::Timing>,
+    /// Where a fault of ours has been met.
+    pub(crate) faulted: Vec<String>,
     /// The worker plugin's hook has the same event, and leaves us only the orchestrator's rules.
     pub(crate) second: bool,
     pub(crate) remarks: Vec<Remark>,
@@ -46,6 +47,8 @@ impl Invocation {
             agent,
             hook,
             payload: "",
+            timings: Vec::new(),
+            faulted: Vec::new(),
             started: Instant::now(),
             second: false,
             remarks: Vec::new(),
@@ -175,21 +178,10 @@ impl Invocation {
 
     /// Records a fault of ours. The call goes on.
     pub fn fault(&mut self, place: &str, error: &anyhow::Error) {
+        self.faulted.push(place.to_owned());
         let entry = Entry { rule: Some(place.to_owned()), ..self.entry(Logged::Fault) };
         faults::record(self.hook, Some(&self.cx.store), &self.cx.env, entry, &format!("{error:#}"));
         self.reduced =
             self.reduced.take().or_else(|| faults::reduction(error, &self.cx.checkout, &self.cx.env));
-    }
-
-    pub(crate) fn trace(&mut self, rule: &str, verdict: &Verdict, took: Duration) {
-        if self.cx.env.is_on(Var::Debug) {
-            let verdict = match verdict {
-                Verdict::Pass => "pass",
-                Verdict::Modify(_) => "modify",
-                Verdict::Ask(_) => "ask",
-                Verdict::Deny(_) => "deny",
-            };
-            faults::say(self.hook, &format!("{rule}: {verdict} in {:.3} ms", took.as_secs_f64() * 1000.0));
-        }
     }
 }

@@ -5,9 +5,11 @@ mod allowance;
 mod arrival;
 mod chain;
 mod context_use;
+mod entry;
 mod event;
 mod faults;
 mod invocation;
+mod measuring;
 mod notices;
 mod options;
 mod reports;
@@ -25,3 +27,13 @@ pub use runner::main;
 pub use table::{Hook, MARKETPLACE, MARKETPLACE_FILE, generated_files, marketplace, plugin_name};
 pub use user::is_detached;
 pub use wire::Field;
+
+/// The way in for `fuzz/`.
+#[cfg(fuzzing)]
+pub fn fuzz_payload(payload: &str) {
+    for hook in Hook::ALL {
+        drop(wire::parse(payload, hook, None, || "/nowhere".into()));
+    }
+    drop(wire::parse_notification(payload, || "/nowhere".into()));
+    wire::context_use(payload.as_bytes(), Some(1));
+}

@@ -3,11 +3,12 @@
 use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
-use maestro_core::{Agent, Checkout, Config, Context, Entry, Env, Logged, Store, Var};
+use maestro_core::{
+    Agent, Checkout, Config, Context, Entry, Env, Logged, Ruling, Sample, Store, Timing, Var,
+};
 use serde_json::{Value, json};
 
 use crate::arrival::{Arrival, arrive};
@@ -17,8 +18,9 @@ use crate::{Event, Handler, Hook, Invocation, Kind, Outcome, chain, faults, noti
 
 const PAYLOAD_LIMIT: u64 = 64 << 20;
 
-/// The whole of a hook binary.
-pub fn main<H: Handler>() -> ExitCode {
+/// Answers one event, and returns the exit code.
+pub fn main<H: Handler>() -> u8 {
+    crate::entry::ignore_write_signals();
     // A panic is reported below, as one line.
     panic::set_hook(Box::new(|_| {}));
     let env = Env::capture();
@@ -49,7 +51,7 @@ pub fn main<H: Handler>() -> ExitCode {
         // A host that has stopped listening needs no answer.
         let _ = writeln!(io::stdout(), "{text}");
     }
-    ExitCode::SUCCESS
+    0
 }
 
 /// `None` if the hooks are switched off.
@@ -62,7 +64,7 @@ fn open_for(env: &Env, event: &Event, options: &Options) -> Result<Option<Contex
     Ok(Some(Context { env: env.clone(), store: Store::open(&checkout, env)?, checkout, config }))
 }
 
-fn wake(hook: Hook, env: &Env, options: &Options) -> ExitCode {
+fn wake(hook: Hook, env: &Env, options: &Options) -> u8 {
     let woken = fail_open(hook, env, || {
         let Some(event) = wire::parse(&read_payload(env)?, hook, None, current_folder)? else {
             return Ok(None);
@@ -70,9 +72,9 @@ fn wake(hook: Hook, env: &Env, options: &Options) -> ExitCode {
         let Some(cx) = open_for(env, &event, options)? else { return Ok(None) };
         Ok(waking::await_message(&cx, &event)?.then_some(()))
     });
-    woken.map_or(ExitCode::SUCCESS, |()| {
+    woken.map_or(0, |()| {
         faults::say(hook, "another agent has sent you a message");
-        ExitCode::from(2)
+        2
     })
 }
 
@@ -91,9 +93,17 @@ fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 /// For faults before the payload has told us where the agent is.
 fn fail_open<T>(hook: Hook, env: &Env, work: impl FnOnce() -> Result<Option<T>>) -> Option<T> {
+    let start = Instant::now();
     catching(work).unwrap_or_else(|error| {
         let store = Store::open(&Checkout::discover(&current_folder()), env).ok();
         faults::record(hook, store.as_ref(), env, Entry::new(Logged::Fault, None), &format!("{error:#}"));
+        // The fault is recorded; its count is a nicety.
+        let _ = store.map(|store| {
+            store.sample(&Sample {
+                hook: Timing::new(hook.binary(), Ruling::Error, start.elapsed()),
+                ..Sample::default()
+            })
+        });
         None
     })
 }
@@ -171,11 +181,13 @@ fn handle<H: Handler>(
     (invocation.payload, invocation.started) = (payload, start);
     let awaited = reports::awaited(&invocation.agent);
     let outcome = chain::run::<H>(&mut invocation)?;
-    let (for_agent, for_user) =
-        wrap_up::<H>(&mut invocation, &outcome, awaited, start).unwrap_or_else(|error| {
-            invocation.fault("deliver", &error);
-            Default::default()
-        });
+    let (for_agent, for_user) = wrap_up::<H>(&mut invocation, &outcome, awaited).unwrap_or_else(|error| {
+        invocation.fault("deliver", &error);
+        Default::default()
+    });
+    if let Err(error) = invocation.measure(&outcome, !for_agent.is_empty()) {
+        invocation.fault("metrics", &error);
+    }
     let input = invocation
         .event
         .call()
@@ -183,11 +195,14 @@ fn handle<H: Handler>(
         .map(|call| call.input.clone());
     let answer =
         wire::render(&invocation.event, Decision { refusal: outcome.refusal, input, for_agent, for_user });
+    let deletion = invocation
+        .has_lost_store()
+        .then(|| "the store was deleted, so earlier claims and versions are gone".to_owned());
     let damage = cx
         .store
         .found_damage()
         .then(|| "damaged state was set aside, so some claims may be forgotten".to_owned());
-    Ok((answer, invocation.reduced.or(damage)))
+    Ok((answer, invocation.reduced.or(damage).or(deletion)))
 }
 
 /// Journals the outcome, and returns the texts for the agent and for its user.
@@ -195,7 +210,6 @@ fn wrap_up<H: Handler>(
     invocation: &mut Invocation,
     outcome: &Outcome,
     awaited: Option<String>,
-    start: Instant,
 ) -> Result<(String, String)> {
     let cx = invocation.cx;
     let reaches_agent = match invocation.event.kind {
@@ -227,10 +241,7 @@ fn wrap_up<H: Handler>(
     if let Err(error) = invocation.report_state(awaited) {
         invocation.fault("server_report", &error);
     }
-    if start.elapsed() > Duration::from_millis(cx.config.settings.timeout_ms) {
-        let detail = format!("{} took {} ms", H::HOOK.binary(), start.elapsed().as_millis());
-        cx.store.record(&invocation.entry(Logged::Slow).detail(&detail))?;
-    }
+
     Ok(texts)
 }
 

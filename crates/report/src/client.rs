@@ -21,6 +21,7 @@ pub(crate) enum Reply {
     /// The server validates bodies, and this one is not in its form.
     Invalid,
     NotFound,
+    Unauthorised(String),
     Refused(String),
     /// Worth another try: the cause, and how long the server asks us to wait.
     Later(String, Option<Duration>),
@@ -106,7 +107,7 @@ fn understand(response: ureq::http::Response<ureq::Body>) -> Reply {
         404 => Reply::NotFound,
         408 | 429 | 500.. => Reply::Later(answered, pause),
         300..400 => Reply::Refused(format!("{answered}, and redirects are not followed; set the final URL")),
-        401 | 403 => Reply::Refused(format!("{answered}; check MAESTRO_AUTH_TOKEN")),
+        401 | 403 => Reply::Unauthorised(format!("{answered}; check MAESTRO_AUTH_TOKEN")),
         _ => Reply::Refused(answered),
     }
 }

@@ -57,6 +57,13 @@ fn drain(cx: &Context, store: &Store, key: &str) -> Result<bool> {
                     }
                     _ => (saved.cursor, saved.failures, saved.obstacle) = (cursor, 0, String::new()),
                 }
+                // With the right token, it can be registered again.
+                if matches!(
+                    (&reply, &report.news, saved.phase),
+                    (Reply::Unauthorised(_), News::Start { .. }, Phase::Started)
+                ) {
+                    saved.phase = Phase::Unreported;
+                }
                 saved.clone()
             })?;
             match reply {
@@ -79,7 +86,7 @@ fn drain(cx: &Context, store: &Store, key: &str) -> Result<bool> {
                 Reply::Accepted(_) => {}
                 Reply::Invalid => log_drop(cx, &report, "the server answered 400")?,
                 Reply::NotFound => log_drop(cx, &report, "the server answered 404")?,
-                Reply::Refused(cause) => log_drop(cx, &report, &cause)?,
+                Reply::Refused(cause) | Reply::Unauthorised(cause) => log_drop(cx, &report, &cause)?,
             }
             progress = Instant::now();
         }

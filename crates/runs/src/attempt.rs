@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use maestro_core::process::{self, Limits, Signal};
-use maestro_core::{Host, Logged, On, ProcessId, Stage, Worker, text};
+use maestro_core::{Agent, Host, Logged, On, ProcessId, Stage, Worker, text};
 use serde_json::json;
 
 use crate::hosts;
@@ -117,6 +117,15 @@ pub(crate) fn attempt(job: &Job, spent: &mut f64) -> Result<Attempt> {
         (None, Some(cause)) => (Stage::Failed, cause),
         (None, None) if denials > 0 && stream.successes == 0 => {
             (Stage::Failed, "all its tool calls were denied; see runs.allow_tools".to_owned())
+        }
+        (None, None)
+            if host == Host::Codex
+                && stream
+                    .session
+                    .as_ref()
+                    .is_some_and(|id| job.cx.store.load::<Agent>(id).is_ok_and(|known| known.is_none())) =>
+        {
+            (Stage::Done, "(Codex ran it without our hooks; see `maestro doctor`)".to_owned())
         }
         (None, None) => (Stage::Done, String::new()),
     };

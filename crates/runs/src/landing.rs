@@ -51,6 +51,12 @@ pub fn land(cx: &Context, id: &str, partial: bool, stop: Stop, say: &dyn Fn(&str
         done.filter_map(|worker| Some((worker.id.clone(), worker.branch.clone()?))).collect();
     parts.retain(|(_, branch)| Git::commit(&cx.checkout.root, branch).is_ok_and(|commit| commit.is_some()));
     ensure!(!parts.is_empty(), "{id} has nothing to land: no worker that writes is done");
+    let base = run.base.clone().unwrap_or_default();
+    ensure!(
+        Repository(&cx.checkout).git(["merge-base", "--is-ancestor", &base, "HEAD"]).succeeds()?,
+        "{id} started from {base:.8}, which is not on this branch, so other commits would come along; switch back, or cherry-pick from {}",
+        text::list(parts.iter().map(|(_, branch)| branch), 8)
+    );
     let commit = merge_and_move(cx, &run, &parts, stop, say).context("nothing has landed")?;
     Run::update(cx, id, |run| run.landed = run.state == Stage::Done)?;
     cx.store.record(&Entry::new(Logged::Run, None).detail(&format!("{id} landed as {commit:.8}")))?;
@@ -70,6 +76,10 @@ fn merge_and_move(cx: &Context, run: &Run, parts: &[Part], stop: Stop, say: &dyn
         let landed = maestro_work::in_scratch_workspace(cx, &format!("land-{}", run.id), &head, |scratch| {
             merge_all(run, parts, scratch)?;
             let commit = Git::commit(&scratch.root, "HEAD")?.unwrap_or_default();
+            ensure!(
+                commit != head,
+                "the workers changed nothing that git tracks and this branch lacks; their workspaces stay, and `maestro workspace remove` removes one"
+            );
             check(cx, parts, scratch, stop, say)?;
             Ok(maestro_work::fast_forward(cx, &head, &commit)?.then_some(commit))
         })?;

@@ -123,7 +123,7 @@ impl Job<'_> {
         self.note("running", task.prompt.lines().next().unwrap_or_default());
         std::fs::create_dir_all(&out).at("create", &out)?;
         // A reader of others' changes needs a checkout that has them.
-        let checkout =
+        let workspace =
             (task.writes || builds_on_writers(plan, task)).then(|| self.enter_workspace()).transpose()?;
         let mut spent = 0.0;
         let mut last = attempt(self, &mut spent)?;
@@ -140,16 +140,20 @@ impl Job<'_> {
             last = attempt(self, &mut spent)?;
         }
         self.keep_outputs(&last)?;
-        if let Some(checkout) = checkout.filter(|_| task.writes) {
+        if let Some(workspace) = workspace.filter(|_| task.writes) {
             let state = if last.state == Stage::Done { String::new() } else { format!(" ({})", last.state) };
             let was_refused =
-                last.denials > 0 && Repository(&checkout).git(["status", "--porcelain"]).text()?.is_empty();
-            Repository(&checkout).commit_all(&format!(
-                "{}\n\nBy {} of the run {}{state}.",
-                text::excerpt(task.prompt.lines().next().unwrap_or_default(), 72),
-                task.id,
-                self.run.id
-            ))?;
+                last.denials > 0 && maestro_work::inventory(cx, &workspace)?.uncommitted.is_empty();
+            maestro_work::commit_workspace(
+                cx,
+                &workspace,
+                &format!(
+                    "{}\n\nBy {} of the run {}{state}.",
+                    text::excerpt(task.prompt.lines().next().unwrap_or_default(), 72),
+                    task.id,
+                    self.run.id
+                ),
+            )?;
             if last.state == Stage::Done && was_refused && !last.has_written {
                 return Ok((
                     Stage::Failed,
@@ -161,7 +165,7 @@ impl Job<'_> {
     }
 
     /// Makes the worker's workspace, or finds the one that an earlier try left.
-    fn enter_workspace(&mut self) -> Result<Checkout> {
+    fn enter_workspace(&mut self) -> Result<maestro_core::Workspace> {
         let (cx, name) = (self.cx, self.run.workspace(&self.task.id));
         let set_up = |checkout: &Checkout| {
             for need in self.task.needs.iter().filter_map(|need| self.run.worker(need)) {
@@ -201,7 +205,7 @@ impl Job<'_> {
         let below =
             workspace.path.join(self.run.folder.strip_prefix(&cx.checkout.root).unwrap_or(Path::new("")));
         self.folder = if below.is_dir() { below.components().collect() } else { workspace.path.clone() };
-        Ok(Checkout::discover(&workspace.path))
+        Ok(workspace)
     }
 
     /// Saves its answer, and all its outputs as versions: `git clean -x` removes them.

@@ -1,5 +1,6 @@
 //! What a tool call is about to do to one file.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use maestro_core::fs;
@@ -78,8 +79,11 @@ impl Change {
                 apply_chunks(chunks, std::str::from_utf8(current).ok()?).map(String::into_bytes)
             }
             Self::Replace(replacements) => {
-                let start = String::from_utf8(current.to_vec()).ok()?;
-                replacements.iter().try_fold(start, |text, one| one.apply(&text)).map(String::into_bytes)
+                let start = Cow::Borrowed(std::str::from_utf8(current).ok().map(str::as_bytes)?);
+                replacements
+                    .iter()
+                    .try_fold(start, |text, one| one.apply(&text).map(Cow::Owned))
+                    .map(Cow::into_owned)
             }
             Self::InPlace | Self::Append | Self::Output | Self::Overwrite | Self::Remove => None,
         }
@@ -87,16 +91,24 @@ impl Change {
 }
 
 impl Replacement {
-    fn apply(&self, text: &str) -> Option<String> {
+    fn apply(&self, text: &[u8]) -> Option<Vec<u8>> {
         if self.old.is_empty() {
-            return text.trim().is_empty().then(|| self.new.clone());
+            return text.trim_ascii().is_empty().then(|| self.new.clone().into_bytes());
         }
         let replace = |old: &str, new: &str| {
-            text.contains(old).then(|| text.replacen(old, new, if self.all { usize::MAX } else { 1 }))
+            let (mut result, mut done) = (Vec::with_capacity(text.len() + new.len()), 0);
+            for at in memchr::memmem::find_iter(text, old).take(if self.all { usize::MAX } else { 1 }) {
+                result.extend_from_slice(&text[done..at]);
+                result.extend_from_slice(new.as_bytes());
+                done = at + old.len();
+            }
+            result.extend_from_slice(&text[done..]);
+            (done > 0).then_some(result)
         };
         // The edit tool shows a CRLF file with plain newlines, and converts back.
         let crlf = |part: &str| part.replace("\r\n", "\n").replace('\n', "\r\n");
-        let converted = text.contains("\r\n").then(|| replace(&crlf(&self.old), &crlf(&self.new)));
+        let converted =
+            memchr::memmem::find(text, b"\r\n").map(|_| replace(&crlf(&self.old), &crlf(&self.new)));
         converted.flatten().or_else(|| replace(&self.old, &self.new))
     }
 }

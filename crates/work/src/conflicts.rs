@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
-use maestro_core::{Agent, Blob, Checkout, Context, Digest, FileRecord, Record, RepoFile, fs, text};
+use maestro_core::{Agent, Blob, Checkout, Context, Digest, FileRecord, Record, RepoFile, text};
 use serde::{Deserialize, Serialize};
 
 use crate::Repository;
@@ -71,12 +71,7 @@ fn ancestor(
 }
 
 fn read(cx: &Context, file: &RepoFile) -> Result<Option<Content>> {
-    let path = file.absolute();
-    let meta = fs::optional(path.symlink_metadata())?;
-    Ok(meta
-        .map(|meta| Content::read(&path, &meta, cx.config.settings.skip_over_bytes))
-        .transpose()?
-        .flatten())
+    Ok(Content::at(&file.absolute(), cx.config.settings.skip_over_bytes)?)
 }
 
 /// `text` is our side; `None` if we delete the file.
@@ -139,7 +134,7 @@ impl Tracked<'_> {
 }
 
 /// Who has changed a file: its authors; else the agents in its checkout; else the branch.
-pub fn changers(cx: &Context, file: &RepoFile) -> Result<String> {
+pub fn changers(cx: &Context, file: &RepoFile, describe: fn(&Agent) -> String) -> Result<String> {
     let record: FileRecord = cx.store.load(file.key().as_str())?.unwrap_or_default();
     let works =
         [&record.work].into_iter().chain(record.former.iter().filter(|_| record.work.claims.is_empty()));
@@ -155,7 +150,7 @@ pub fn changers(cx: &Context, file: &RepoFile) -> Result<String> {
             .branch()
             .map_or("a detached HEAD".to_owned(), |branch| format!("the branch {}", text::plain(&branch)))
     };
-    Ok(if agents.is_empty() { branch() } else { text::list(agents.iter().map(Agent::label), 3) })
+    Ok(if agents.is_empty() { branch() } else { text::list(agents.iter().map(describe), 3) })
 }
 
 /// Every conflict between two of the repository's checkouts, committed or not.

@@ -52,6 +52,11 @@ impl Content {
         Ok(fs::read_optional(path)?.map(|bytes| Self::new(bytes, mode)))
     }
 
+    pub(crate) fn at(path: &Path, limit: u64) -> Result<Option<Self>> {
+        let meta = fs::optional(path.symlink_metadata()).at("read", path)?;
+        Ok(meta.map(|meta| Self::read(path, &meta, limit)).transpose()?.flatten())
+    }
+
     pub(crate) fn load(store: &Store, blob: &Blob) -> Result<Self> {
         if blob.skipped {
             return Ok(Self::skipped(blob.clone()));

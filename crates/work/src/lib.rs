@@ -46,7 +46,7 @@ pub use marks::is_approved;
 pub use messages::{Letter, post, send};
 pub use outputs::{forget_outputs, keep_output};
 pub use protection::{Obstacle, Passage, Stance, freed};
-pub use prune::{Pruned, prune};
+pub use prune::{Pruned, prune, prune_if_due};
 pub use readers::note_read;
 pub use repository::Repository;
 pub use restore::{Restoration, Restored, restore_lost, restore_version, undo_restore};
@@ -54,6 +54,6 @@ pub use survey::{Dirty, Owner, survey};
 pub use sweep::{request_sweep, serve_sweeps, sweep, sweep_soon};
 pub use tracked::Tracked;
 pub use workspaces::{
-    Inventory, create_workspace, in_scratch_workspace, inventory, remove_workspace, workspace_at,
-    workspace_path, workspaces,
+    Inventory, commit_workspace, create_workspace, in_scratch_workspace, inventory, remove_workspace,
+    workspace_at, workspace_path, workspaces,
 };

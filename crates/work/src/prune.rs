@@ -36,7 +36,7 @@ fn total(store: &Store) -> Result<u64> {
     Ok(store.objects()?.iter().chain(&store.segments()?).map(|path| size(path)).sum())
 }
 
-pub(crate) fn if_due(cx: &Context) -> Result<()> {
+pub fn prune_if_due(cx: &Context) -> Result<()> {
     let (time, left) = cx.store.load::<Sweeps>(cx.checkout.id())?.unwrap_or_default().pruned;
     if !time.is_within(DAY, Timestamp::now())
         || total(&cx.store)? > left.max(cx.config.settings.max_total_bytes)
@@ -63,7 +63,14 @@ pub fn prune(cx: &Context, lost: bool) -> Result<Pruned> {
         store.lock()?.forget(&agent.id)?;
     }
     let is_spent = |path: &&PathBuf| is_old(modified(path)) && !modified(path).is_within(DAY, now);
-    store.perishables()?.iter().filter(is_spent).try_for_each(|path| fs::remove_optional(path))?;
+    let spare =
+        cx.env.spare_store_dir().and_then(|dir| Store::dry(dir).and_then(|spare| spare.perishables()).ok());
+    store
+        .perishables()?
+        .iter()
+        .chain(spare.iter().flatten())
+        .filter(is_spent)
+        .try_for_each(|path| fs::remove_optional(path))?;
 
     let (mut named, mut first) = (HashMap::new(), None);
     for segment in store.segments()? {

@@ -8,7 +8,7 @@ use maestro_core::{Checkout, IoContext, fs};
 use crate::Git;
 use crate::settle::TreeEntry;
 
-type TreeChange = (String, Option<TreeEntry>, Option<TreeEntry>);
+pub(crate) type TreeChange = (String, Option<TreeEntry>, Option<TreeEntry>);
 
 /// A checkout, as something to ask git about.
 #[derive(Clone, Copy)]
@@ -111,9 +111,15 @@ impl Repository<'_> {
         if files.is_empty() { Err(error) } else { Ok(files) }
     }
 
-    /// Commits all that is in a checkout of our own. No hook or signing key may keep work from being saved.
-    pub fn commit_all(self, message: &str) -> Result<()> {
+    /// Commits all that is in a checkout of our own, but for `except`. No hook or signing key may keep
+    /// work from being saved.
+    pub(crate) fn commit_all(self, message: &str, except: &[String]) -> Result<()> {
         self.git(["add", "-A"]).untimed().bytes()?;
+        if !except.is_empty() {
+            self.git(["--literal-pathspecs", "reset", "-q", "--pathspec-file-nul", "--pathspec-from-file=-"])
+                .input(except.join("\0"))
+                .bytes()?;
+        }
         if self.0.is_midway() || !self.git(["diff", "--cached", "--quiet"]).succeeds()? {
             let commit =
                 || self.committing(["-c", "core.hooksPath=/dev/null", "commit", "-q", "-m", message]);

@@ -117,7 +117,7 @@ pub fn serve_sweeps(cx: &Context) -> Result<()> {
             format!("{} in {} ms", text::count(dirty, "uncommitted file"), start.elapsed().as_millis());
         cx.store.record(&Entry::new(Logged::Sweep, None).detail(&detail))?;
         if !std::mem::replace(&mut has_pruned, true) {
-            crate::prune::if_due(cx)?;
+            crate::prune_if_due(cx)?;
         }
         // In a large repository, sweeping takes a quarter of one core at most.
         std::thread::sleep(PAUSE.max(3 * start.elapsed()));

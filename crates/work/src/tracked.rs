@@ -30,6 +30,8 @@ pub struct Tracked<'a> {
     /// Who changed which lines, for those who have read the file.
     pub(crate) news: Option<(Author, Vec<usize>)>,
     changed_at: Option<Timestamp>,
+    /// The content that is known to be in the store.
+    saved: Option<Blob>,
 }
 
 /// The texts between which a file's work lies.
@@ -100,6 +102,7 @@ impl<'a> Tracked<'a> {
             notices: Vec::new(),
             news: None,
             changed_at,
+            saved: None,
         })
     }
 
@@ -203,11 +206,15 @@ impl<'a> Tracked<'a> {
 
     /// Saves what is on disk. If it differs from what was last seen, `author` changed it.
     pub(crate) fn observe(&mut self, author: &Author) -> Result<()> {
-        self.content.iter().try_for_each(|content| content.save(&self.cx.store))?;
-        let (before, version) = (self.record.work.clone(), self.blob());
-        if before.now == version {
+        let version = self.blob();
+        if self.saved != version {
+            self.content.iter().try_for_each(|content| content.save(&self.cx.store))?;
+            self.saved.clone_from(&version);
+        }
+        if self.record.work.now == version {
             return Ok(());
         }
+        let before = self.record.work.clone();
         self.log_version(author, before.now.clone());
         // Work that comes back exactly as it went, from a stash for one, is its authors' again.
         let returning = self.record.lost.iter().rposition(|lost| lost.work.now == version);

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use maestro_core::{
-    Agent, Checkout, Context, Digest, Entry, Error, IoContext, Logged, OnDuty, Workspace, fs, text,
+    Agent, Blob, Checkout, Context, Digest, Entry, Error, IoContext, Logged, OnDuty, Workspace, fs, text,
 };
 
+use crate::content::Content;
 use crate::{Git, Repository};
 
 /// Git's own bookkeeping of checkouts does not bear two writers.
@@ -28,16 +29,67 @@ pub fn workspaces(cx: &Context) -> Result<Vec<Workspace>> {
     let mut all = Vec::new();
     for workspace in cx.store.load_all::<Workspace>()? {
         if workspace.ready {
+            // A repository that has moved has lost its link to the workspace.
+            if workspace.path.exists()
+                && Checkout::discover(&workspace.path).common_dir() != cx.checkout.common_dir()
+            {
+                Repository(&cx.checkout).git(["worktree", "repair"]).args([&workspace.path]).succeeds()?;
+            }
             all.push(workspace);
         } else if !cx.store.is_dry()
             && let Some(_turn) = cx.store.try_duty(&duty(&workspace.name))?
             && cx.store.load::<Workspace>(&workspace.name)?.is_some_and(|now| !now.ready)
         {
-            dismantle(cx, &workspace, true)?;
+            clear_away(cx, &workspace)?;
         }
     }
     all.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(all)
+}
+
+/// Takes down a workspace whose maker was killed, with the set-up that may still run in it.
+fn clear_away(cx: &Context, workspace: &Workspace) -> Result<()> {
+    maestro_core::process::kill_marked("MAESTRO_WORKSPACE_PATH", &workspace.path);
+    dismantle(cx, workspace, true)
+}
+
+fn uncommitted(workspace: &Workspace) -> Result<Vec<String>> {
+    let status =
+        Git::new(&workspace.path, ["status", "--porcelain", "-z", "-uall", "--no-renames"]).fields()?;
+    Ok(status.iter().filter_map(|line| line.get(3..)).map(str::to_owned).collect())
+}
+
+fn blob(cx: &Context, workspace: &Workspace, path: &str) -> Option<Blob> {
+    Some(Content::at(&workspace.path.join(path), cx.config.settings.skip_over_bytes).ok()??.blob)
+}
+
+fn is_furniture(cx: &Context, workspace: &Workspace, path: &str) -> bool {
+    workspace.furniture.get(path).is_some_and(|made| *made == blob(cx, workspace, path))
+}
+
+/// Commits the work in a workspace, and leaves it on the workspace's own branch, wherever HEAD has gone.
+pub fn commit_workspace(cx: &Context, workspace: &Workspace, message: &str) -> Result<()> {
+    let checkout = Checkout::discover(&workspace.path);
+    let (repository, mut furniture) = (Repository(&checkout), uncommitted(workspace)?);
+    furniture.retain(|path| is_furniture(cx, workspace, path));
+    repository.commit_all(message, &furniture)?;
+    if checkout.branch().as_ref() != Some(&workspace.branch) {
+        let strayed = crate::settle::head(&checkout)?;
+        let is_behind =
+            repository.git(["merge-base", "--is-ancestor", &workspace.branch, "HEAD"]).succeeds()?;
+        let exists = Git::commit(&checkout.root, &workspace.branch)?.is_some();
+        let clashes =
+            if exists && !is_behind { repository.merge(&workspace.branch, message)? } else { Vec::new() };
+        ensure!(
+            clashes.is_empty(),
+            "the work at {strayed:.8} conflicts with the branch {} in {}; resolve that in {}",
+            workspace.branch,
+            text::list(clashes, 8),
+            text::path(&workspace.path)
+        );
+        repository.git(["checkout", "-qB", &workspace.branch]).bytes()?;
+    }
+    Ok(())
 }
 
 pub fn workspace_path(cx: &Context, name: &str) -> Result<std::path::PathBuf> {
@@ -65,7 +117,11 @@ pub fn create_workspace(
     build(cx, name, base, |workspace| {
         set_up(&Checkout::discover(&workspace.path))
             .with_context(|| format!("the workspace `{name}` was not created"))?;
-        let workspace = Workspace { ready: true, ..workspace.clone() };
+        let furniture = uncommitted(workspace)?
+            .into_iter()
+            .map(|path| (path.clone(), blob(cx, workspace, &path)))
+            .collect();
+        let workspace = Workspace { ready: true, furniture, ..workspace.clone() };
         cx.store.record(
             &Entry::new(Logged::Workspace, None).detail(&format!("created {name} on {}", workspace.branch)),
         )?;
@@ -100,8 +156,12 @@ fn build<T>(
     workspaces(cx)?;
     let _mine = cx
         .store
-        .try_duty(&duty(name))?
+        .await_duty(&duty(name), Duration::from_secs(30))
         .with_context(|| format!("the workspace `{name}` is being made or removed just now"))?;
+    cx.store
+        .load::<Workspace>(name)?
+        .filter(|left| !left.ready)
+        .map_or(Ok(()), |left| clear_away(cx, &left))?;
     ensure!(
         cx.store.load::<Workspace>(name)?.is_none(),
         "the workspace `{name}` exists already; `maestro workspace list` shows it"
@@ -124,7 +184,7 @@ fn build<T>(
         .map(str::to_owned)
         .or_else(|| cx.checkout.branch())
         .unwrap_or_else(|| commit.clone());
-    let workspace = Workspace { name: name.to_owned(), path, branch, base, ready: false };
+    let workspace = Workspace { name: name.to_owned(), path, branch, base, ..Workspace::default() };
     cx.store.lock()?.save(name, &workspace)?;
     let add = || {
         let _turn = git_turn(cx)?;
@@ -168,8 +228,6 @@ pub fn inventory(cx: &Context, workspace: &Workspace) -> Result<Inventory> {
     if !workspace.path.exists() {
         return Ok(Inventory { agents, uncommitted: Vec::new(), ahead: 0, behind: 0 });
     }
-    let status =
-        Git::new(&workspace.path, ["status", "--porcelain", "-z", "-uall", "--no-renames"]).fields()?;
     let counts = Git::new(
         &workspace.path,
         ["rev-list", "--left-right", "--count", &format!("HEAD...{}", workspace.base), "--"],
@@ -177,7 +235,8 @@ pub fn inventory(cx: &Context, workspace: &Workspace) -> Result<Inventory> {
     .answer()?
     .unwrap_or_default();
     let mut counts = counts.split_whitespace().map(|count| count.parse().unwrap_or(0));
-    let uncommitted = status.iter().filter_map(|line| line.get(3..)).map(str::to_owned).collect();
+    let uncommitted =
+        uncommitted(workspace)?.into_iter().filter(|path| !is_furniture(cx, workspace, path)).collect();
     Ok(Inventory {
         agents,
         uncommitted,
@@ -223,9 +282,7 @@ pub fn remove_workspace(
             text::list(&found.uncommitted, 8)
         ),
     }
-    let mut kept = None;
     if let Some(checkout) = checkout {
-        let repository = Repository(&checkout);
         let nested = found.uncommitted.iter().find(|path| workspace.path.join(path).join(".git").exists());
         ensure!(
             nested.is_none(),
@@ -235,23 +292,13 @@ pub fn remove_workspace(
         if !found.uncommitted.is_empty() || loose > 0 {
             let there = cx.at(&checkout.root)?;
             crate::sweep(&there)?;
-            if checkout.branch().is_none() {
-                repository
-                    .git([
-                        "switch",
-                        "-qc",
-                        &format!("{}-saved-{}", workspace.branch, maestro_core::Timestamp::now().0),
-                    ])
-                    .bytes()?;
-            }
-            repository.commit_all(&format!("Save the uncommitted work of the workspace {name}"))?;
+            commit_workspace(cx, &workspace, &format!("Save the uncommitted work of the workspace {name}"))?;
             crate::sweep(&there)?;
-            kept = checkout.branch();
         }
         tear_down(&checkout)?;
     }
     let is_needed = unmerged()? > 0;
     dismantle(cx, &workspace, !is_needed)?;
     cx.store.record(&Entry::new(Logged::Workspace, None).detail(&format!("removed {name}")))?;
-    Ok(kept.or(is_needed.then_some(workspace.branch)))
+    Ok(is_needed.then_some(workspace.branch))
 }

@@ -61,7 +61,7 @@ macro_rules! words {
         impl std::str::FromStr for $name {
             type Err = String;
 
-            fn from_str(word: &str) -> Result<Self, String> {
+            fn from_str(word: &str) -> std::result::Result<Self, String> {
                 let expected = || Self::ALL.iter().map(|known| known.as_str()).collect::<Vec<_>>().join(", ");
                 let found = Self::ALL.iter().copied().find(|known| known.as_str() == word);
                 found.ok_or_else(|| format!("`{}` is not one of: {}", $crate::text::plain(word), expected()))

@@ -63,6 +63,9 @@ pub struct Workspace {
     pub base: String,
     /// Until then it is being made, or its maker was killed.
     pub ready: bool,
+    /// What its set-up wrote that git does not ignore. While it stays so, it is nobody's work.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub furniture: std::collections::BTreeMap<String, Option<crate::Blob>>,
 }
 
 impl Record for Workspace {

@@ -5,8 +5,7 @@ use crate::{Agent, AgentId, Entry, Error, Locked, Logged, Result, Roster, State,
 impl Store {
     /// The agents that are not known to have finished. Some may have died.
     pub fn present(&self) -> Result<Vec<Agent>> {
-        let roster: Roster = self.load(Roster::KEY)?.unwrap_or_default();
-        roster.present.iter().filter_map(|id| self.load(id).transpose()).collect()
+        self.roster()?.present.iter().filter_map(|id| self.load(id).transpose()).collect()
     }
 
     pub fn living(&self) -> Result<Vec<Agent>> {
@@ -44,15 +43,15 @@ impl Store {
 impl Locked<'_> {
     /// Saves the agent as present, giving it a short name if it has none.
     pub fn enrol(&self, agent: &mut Agent) -> Result<()> {
-        let mut roster = self.roster()?;
-        if agent.name.is_empty() {
-            roster.named += 1;
-            agent.name = format!("a{}", roster.named);
-        }
-        if !roster.present.contains(&agent.id) {
-            roster.present.push(agent.id.clone());
-        }
-        self.save(Roster::KEY, &roster)?;
+        self.save_roster(|roster| {
+            if agent.name.is_empty() {
+                roster.named += 1;
+                agent.name = format!("a{}", roster.named);
+            }
+            if !roster.present.contains(&agent.id) {
+                roster.present.push(agent.id.clone());
+            }
+        })?;
         self.save(&agent.id, agent)
     }
 
@@ -65,17 +64,28 @@ impl Locked<'_> {
             agent.seen = Timestamp::now();
         }
         self.save(&agent.id, agent)?;
-        let mut roster = self.roster()?;
-        roster.present.retain(|id| *id != agent.id);
-        self.save(Roster::KEY, &roster)?;
+        self.save_roster(|roster| roster.present.retain(|id| *id != agent.id))?;
         self.record(&Entry::new(
             if state == State::Dead { Logged::Died } else { Logged::End },
             Some(&agent.id),
         ))
     }
 
+    fn save_roster(&self, change: impl FnOnce(&mut Roster)) -> Result<()> {
+        let mut roster = self.load(Roster::KEY)?.map_or_else(|| self.roster(), Ok)?;
+        change(&mut roster);
+        self.save(Roster::KEY, &roster)
+    }
+
+    pub(crate) fn next_run(&self) -> Result<u64> {
+        let number = self.roster()?.runs + 1;
+        self.save_roster(|roster| roster.runs = number).map(|()| number)
+    }
+}
+
+impl Store {
     /// The roster, rebuilt from the agents if it is missing or damaged.
-    pub(crate) fn roster(&self) -> Result<Roster> {
+    pub fn roster(&self) -> Result<Roster> {
         if let Some(roster) = self.load(Roster::KEY)? {
             return Ok(roster);
         }

@@ -34,6 +34,13 @@ impl Store {
         log::read_from(segment, offset)
     }
 
+    /// The entries that `wanted` picks among the last thousand or so, oldest first.
+    pub fn recent(&self, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
+        let path = self.path("journal", CURRENT);
+        let offset = path.metadata().map_or(0, |meta| meta.len().saturating_sub(SEGMENT / 8));
+        Ok(Self::read_segment(&path, offset)?.into_iter().map(|(entry, _)| entry).filter(wanted).collect())
+    }
+
     /// The latest `limit` entries that `wanted` picks, oldest first.
     pub fn entries(&self, limit: usize, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
         let mut found = Vec::new();

@@ -8,8 +8,10 @@ mod inbox;
 mod journal;
 mod lock;
 mod log;
+mod metrics;
 mod objects;
 mod outbox;
+mod repair;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -21,6 +23,7 @@ use serde::de::DeserializeOwned;
 pub use self::duties::OnDuty;
 pub use self::lock::{FORMAT, Locked};
 use self::log::Last;
+pub use self::metrics::{Ruling, Sample, Series, Timing, Totals};
 use crate::{Checkout, Digest, Entry, Env, IoContext, Logged, Result, Timestamp, fs};
 
 /// A kind of state that is kept as one small log for each key.
@@ -93,13 +96,6 @@ impl Store {
         let paths = fs::list(&self.dir.join(R::FOLDER))?;
         let names = paths.iter().filter_map(|path| path.file_name()?.to_str());
         Ok(names.filter(|name| !name.starts_with('.')).map(str::to_owned).collect())
-    }
-
-    /// The keys of a kind whose logs hold no valid record.
-    pub fn damaged<R: Record>(&self) -> Result<Vec<String>> {
-        let is_damaged =
-            |key: &String| matches!(log::last::<R>(&self.path(R::FOLDER, key)), Ok(Last::Damaged));
-        Ok(self.keys::<R>()?.into_iter().filter(is_damaged).collect())
     }
 
     /// Reads, changes and writes one record under the lock.

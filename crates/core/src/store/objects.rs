@@ -1,8 +1,21 @@
 //! Saved content, written once under its digest.
 
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use crate::{Digest, Error, Result, Store, fs};
+
+/// In pieces: touching fresh memory for the whole file would cost more than reading it.
+fn holds(path: &Path, bytes: &[u8]) -> std::io::Result<bool> {
+    let (mut file, mut buffer) = (std::fs::File::open(path)?, [0; 8192]);
+    for piece in bytes.chunks(buffer.len()) {
+        file.read_exact(&mut buffer[..piece.len()])?;
+        if buffer[..piece.len()] != *piece {
+            return Ok(false);
+        }
+    }
+    Ok(file.read(&mut buffer)? == 0)
+}
 
 impl Store {
     pub fn object_path(&self, object: &Digest) -> PathBuf {
@@ -16,7 +29,7 @@ impl Store {
             return Ok(());
         }
         let path = self.object_path(object);
-        if std::fs::read(&path).is_ok_and(|saved| saved == bytes) {
+        if holds(&path, bytes).unwrap_or(false) {
             return Ok(());
         }
         fs::write_atomically(&path, bytes, fs::PRIVATE)

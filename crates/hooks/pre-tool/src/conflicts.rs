@@ -26,7 +26,7 @@ pub(crate) fn detect(call: &mut PreTool, invocation: &mut Invocation) -> Result<
             };
             let text = format!(
                 "This change to {path} will conflict when the branches merge: {} has {} {place}, in the checkout {root}.",
-                maestro_work::changers(cx, &conflict.theirs)?,
+                maestro_work::changers(cx, &conflict.theirs, maestro_core::Agent::label)?,
                 conflict.deed
             );
             invocation.tell_once(format!("conflict {root} {path} {:?}", conflict.spots), text);

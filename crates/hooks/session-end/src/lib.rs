@@ -15,7 +15,7 @@ impl Handler for SessionEnd {
         Rule::standard(
             "server_report",
             90,
-            |invocation| invocation.event.kind == Kind::SessionEnd { cleared: false },
+            |invocation| matches!(invocation.event.kind, Kind::SessionEnd { goes_on: false, .. }),
             report,
         )
         .always(),
@@ -33,7 +33,7 @@ impl Handler for SessionEnd {
 fn end(_: &mut SessionEnd, invocation: &mut Invocation) -> Result<Verdict> {
     let (cx, agent) = (invocation.cx, &invocation.agent);
     // First, so that a supervisor that finds its conductor ended knows that a successor is coming.
-    if invocation.event.kind == (Kind::SessionEnd { cleared: true }) {
+    if matches!(invocation.event.kind, Kind::SessionEnd { cleared: true, .. }) {
         cx.store.update(Roster::KEY, |roster: &mut Roster| {
             roster.cleared.insert(0, agent.id.clone());
             roster.cleared.truncate(8);

@@ -76,6 +76,8 @@ fn end_turn(
             }
         }
     }
-    invocation.update(|agent| (agent.state, agent.needs_user) = (State::Idle, needs_user));
+    if (invocation.agent.state, &invocation.agent.needs_user) != (State::Idle, &needs_user) {
+        invocation.update(|agent| (agent.state, agent.needs_user) = (State::Idle, needs_user));
+    }
     Ok(())
 }

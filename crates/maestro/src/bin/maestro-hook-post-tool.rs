@@ -1,3 +1,2 @@
-fn main() -> std::process::ExitCode {
-    maestro_protocol::main::<maestro_post_tool::PostTool>()
-}
+#![cfg_attr(target_env = "gnu", no_main)]
+maestro_protocol::hook_main!(maestro_post_tool::PostTool);

@@ -1,3 +1,2 @@
-fn main() -> std::process::ExitCode {
-    maestro_protocol::main::<maestro_session_start::SessionStart>()
-}
+#![cfg_attr(target_env = "gnu", no_main)]
+maestro_protocol::hook_main!(maestro_session_start::SessionStart);

@@ -56,9 +56,12 @@ fn codex(cx: &Context) -> Option<Check> {
             .and_then(|text| parse_toml(&text).ok())
             .is_some_and(|settings| settings["hooks"]["Stop"].is_object())
     };
-    if let Some(file) = codex_files(cx).into_iter().flatten().find(has_old_table) {
-        let finding =
-            format!("{} has a [hooks.Stop] table, with which today's Codex does not start", file.display());
+    let files = text::list(
+        codex_files(cx).into_iter().flatten().filter(has_old_table).map(|file| text::path(&file)),
+        2,
+    );
+    if !files.is_empty() {
+        let finding = format!("today's Codex does not start with the [hooks.Stop] table in {files}");
         return Some(Check::fail(
             "codex",
             finding,

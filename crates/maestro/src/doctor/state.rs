@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{
-    Agent, Context, Entry, FORMAT, FileRecord, Logged, Readers, Record, Roster, Store, Timestamp, text,
-};
+use maestro_core::{Agent, Context, Entry, FORMAT, Logged, Timestamp, text};
 
 use super::Check;
 
@@ -19,25 +17,13 @@ pub(super) fn check(fix: bool) -> Vec<Check> {
     })
 }
 
-/// How many records of a kind are damaged; with `fix`, none are afterwards.
-fn damaged<R: Record>(store: &Store, fix: bool) -> Result<usize> {
-    let keys = store.damaged::<R>()?;
-    if fix {
-        keys.iter().try_for_each(|key| store.lock()?.load::<R>(key).map(drop))?;
-    }
-    Ok(keys.len())
-}
-
 fn examine(cx: &Context, fix: bool) -> Result<Vec<Check>> {
     let store = &cx.store;
     drop(store.lock()?);
     let probe = store.dir().join("probe");
     maestro_core::fs::write_atomically(&probe, b"probe", maestro_core::fs::PRIVATE)?;
     maestro_core::fs::remove_optional(&probe)?;
-    let damage = damaged::<Agent>(store, fix)?
-        + damaged::<FileRecord>(store, fix)?
-        + damaged::<Readers>(store, fix)?
-        + damaged::<Roster>(store, fix)?;
+    let damage = if fix { store.repair()? } else { store.damaged()?.len() };
     if fix {
         maestro_work::reap(cx)?;
     }

@@ -86,6 +86,12 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
     let skills = find_skills(&cx, &manifest.skills)?;
     let plugin = install::plugin_dir(&cx.env, role, !options.dry_run)?;
     let args = launch::arguments(&manifest, &skills, &plugin, cx.env.get(Var::HostSession), &options.args);
+    // The most that Linux lets one argument hold.
+    ensure!(
+        args.iter().all(|arg| arg.len() < 128 << 10),
+        "the `tasks` or the `skills` of {} make a prompt of over 128 KiB; put long texts in files, and name those",
+        shown(&path)
+    );
     if options.dry_run {
         say!(
             "{}\n{}\n",

@@ -191,13 +191,8 @@ pub(crate) fn run(command: &Command) -> Result<()> {
             say!("{}", run.launch(cx, which.acting.agent(cx)?.as_ref().map(|agent| agent.session()))?.line());
         }
         Command::Land { which, partial } => {
-            let landed = maestro_runs::land(
-                cx,
-                &which.find(cx)?.id,
-                *partial,
-                &crate::workspace::catch_signals()?,
-                &aside,
-            )?;
+            let landed =
+                maestro_runs::land(cx, &which.find(cx)?.id, *partial, &crate::signals::catch()?, &aside)?;
             say!(
                 "Landed the work of {} as {}.",
                 text::list(&landed.workers, 20),

@@ -77,13 +77,11 @@ fn spending(cost: Option<f64>, seconds: u64) -> String {
 
 impl std::fmt::Display for RunStatus {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "{} ({}, {})",
-            self.line,
+        let (state, workers) = (
             if self.landed { "landed" } else { self.state.as_str() },
-            spending(Some(self.cost_usd), self.seconds)
-        )
+            self.line.strip_prefix(&self.id).unwrap_or_default(),
+        );
+        write!(f, "{} {state}, {}{workers}", self.id, spending(Some(self.cost_usd), self.seconds))
     }
 }
 

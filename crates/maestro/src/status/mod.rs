@@ -1,6 +1,11 @@
 //! `maestro status`.
 
+pub(crate) mod line;
+mod screen;
 mod snapshot;
+mod watch;
+
+use std::io::IsTerminal;
 
 use anyhow::Result;
 use maestro_core::{Context, State, Timestamp, text};
@@ -9,7 +14,10 @@ pub(crate) use self::snapshot::{AgentStatus, Snapshot};
 use crate::cli::Format;
 use crate::output::{bad, bold, dim, good, shown, warn};
 
-pub(crate) fn show(cx: &Context, format: Format) -> Result<()> {
+pub(crate) fn show(cx: &Context, is_live: bool, format: Format) -> Result<()> {
+    if is_live && !format.json && std::io::stdout().is_terminal() {
+        return watch::watch(cx);
+    }
     let snapshot = Snapshot::take(cx)?;
     if format.json {
         say!("{}", serde_json::to_string_pretty(&snapshot)?);

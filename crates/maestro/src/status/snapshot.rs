@@ -7,7 +7,7 @@ use anyhow::Result;
 use maestro_core::{Agent, AgentId, Context, Host, Role, State, Timestamp, text};
 use serde::Serialize;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Snapshot {
     pub(crate) agents: Vec<AgentStatus>,
     pub(crate) runs: Vec<crate::run::RunStatus>,
@@ -69,7 +69,8 @@ impl std::fmt::Display for ConflictStatus {
 
 fn conflicts(cx: &Context) -> Result<Vec<ConflictStatus>> {
     let status = |conflict: maestro_work::Conflict| {
-        let by = [maestro_work::changers(cx, &conflict.ours)?, maestro_work::changers(cx, &conflict.theirs)?];
+        let names = |file| maestro_work::changers(cx, file, |agent| agent.name.clone());
+        let by = [names(&conflict.ours)?, names(&conflict.theirs)?];
         Ok(ConflictStatus {
             path: conflict.ours.path,
             checkouts: [conflict.ours.checkout.root, conflict.theirs.checkout.root],

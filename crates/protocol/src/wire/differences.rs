@@ -8,7 +8,7 @@ use crate::{Event, Invocation, Outcome, Refusal};
 
 /// Codex does not put a plugin's `bin` on the PATH.
 pub(crate) fn whereabouts(host: Host) -> Option<String> {
-    let path = process::maestro_path().ok().filter(|_| host == Host::Codex)?;
+    let path = (host == Host::Codex).then(process::maestro_path)?.ok()?;
     Some(format!(
         "If `maestro` is not on your PATH, it is {}",
         text::plain(&text::quote(&path.to_string_lossy()))

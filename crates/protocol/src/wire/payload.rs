@@ -171,7 +171,10 @@ impl PayloadWire<'_> {
             }
             "Interrupt" => Kind::Pause(Pause::Interrupt),
             "PreCompact" => Kind::PreCompact,
-            "SessionEnd" => Kind::SessionEnd { cleared: self.reason.as_deref() == Some("clear") },
+            "SessionEnd" => Kind::SessionEnd {
+                cleared: self.reason.as_deref() == Some("clear"),
+                goes_on: matches!(self.reason.as_deref(), Some("clear" | "resume")),
+            },
             _ => bail!("`{name}` has no reader"),
         })
     }

@@ -7,6 +7,7 @@ use super::index_line;
 use super::publish::{restage, staged};
 use crate::content::{Content, bytes};
 use crate::merge::{Apart, merge};
+use crate::repository::TreeChange;
 use crate::settle::{TreeEntry, checked_out, head};
 use crate::tracked::Tracked;
 use crate::{Repository, survey};
@@ -40,7 +41,18 @@ pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<bool> {
         return Ok(false);
     }
     let mut shared = repository.changes(Some(from), to)?;
-    shared.retain(|(path, ..)| dirty.iter().any(|dirty| dirty.file.path == *path));
+    let is_dirty = |path: &String| dirty.iter().any(|dirty| dirty.file.path == *path);
+    let is_ignored = |(path, old, _): &&TreeChange| {
+        old.is_none()
+            && !is_dirty(path)
+            && cx.checkout.root.join(path).symlink_metadata().is_ok_and(|meta| !meta.is_dir())
+    };
+    let in_the_way = text::list(shared.iter().filter(is_ignored).map(|(path, ..)| path), 12);
+    anyhow::ensure!(
+        in_the_way.is_empty(),
+        "it would overwrite {in_the_way}, which git ignores here; move that away first"
+    );
+    shared.retain(|(path, ..)| is_dirty(path));
     let (index, mut before, mut after, mut clashes) = (staged(cx)?, String::new(), String::new(), Vec::new());
     let mut kept = String::new();
     for (path, old, new) in &shared {
@@ -68,7 +80,11 @@ pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<bool> {
         }
     };
     stage(after)?;
-    if let Err(error) = repository.git(["merge", "-q", "--ff-only", "--no-autostash", to]).untimed().bytes() {
+    if let Err(error) = repository
+        .git(["merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", to])
+        .untimed()
+        .bytes()
+    {
         return stage(before).and(Err(error));
     }
     stage(kept)?;

@@ -109,10 +109,7 @@ impl<'a> Hooks<'a> {
             self.git(&["diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", tree]).fields()?
         {
             let (file, copy) = (self.cx.checkout.file(&path), self.root.join(&path));
-            let fixed = fs::optional(copy.symlink_metadata())?
-                .map(|meta| Content::read(&copy, &meta, u64::MAX))
-                .transpose()?
-                .flatten();
+            let fixed = Content::at(&copy, u64::MAX)?;
             let given = tree_entry(&file, tree)?
                 .map(|entry| checked_out(&file, &entry, fixed.as_ref()))
                 .transpose()?;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Agent, Checkout, Mark, Roster, Stasher, fs, text};
+use maestro_core::{Agent, Checkout, Mark, Stasher, fs, text};
 use maestro_shell::{GitOp, Staging};
 use maestro_work::{Change, Dirty, Git, Repository};
 
@@ -201,8 +201,9 @@ impl Reader<'_> {
 
     /// Whether any other agent has ever been here. If none has, staging needs no look at all.
     fn has_company(&self) -> Result<bool> {
-        let roster: Roster = self.cx.store.load(Roster::KEY)?.unwrap_or_default();
-        Ok(roster.named > u64::from(!self.me.name.is_empty()))
+        let roster = self.cx.store.roster()?;
+        Ok(roster.named > u64::from(!self.me.name.is_empty())
+            || roster.present.iter().any(|id| *id != self.me.id))
     }
 
     fn discard(

@@ -62,6 +62,19 @@ fn folder<'a>(text: &str, at: usize, runs: &'a [Run], cwd: &Path) -> Option<Refe
     Some(Reference { need, rewrite: Some((start..end, need.0.dir().join("workers"))) })
 }
 
+/// Whether the place is in a heredoc or a comment, or in a quoted text that is echoed into a file.
+fn is_content(command: &str, marks: &[Quoting], at: usize) -> bool {
+    let is_bare = |index: usize, signs: &[u8]| {
+        marks[index] == Quoting::Bare && signs.contains(&command.as_bytes()[index])
+    };
+    let start = (0..at).rfind(|index| is_bare(*index, b";|&\n(")).map_or(0, |index| index + 1);
+    let is_echoed = matches!(command[start..].split_whitespace().next(), Some("echo" | "printf"));
+    let is_redirected = || {
+        (at..command.len()).find(|index| is_bare(*index, b";|&\n>")).is_some_and(|index| is_bare(index, b">"))
+    };
+    marks[at] == Quoting::Data || marks[at] != Quoting::Bare && is_echoed && is_redirected()
+}
+
 /// `runs` has the latest first. What the text refers to is added to `needs`.
 pub(super) fn rewrite<'a>(
     text: &str,
@@ -75,8 +88,9 @@ pub(super) fn rewrite<'a>(
         text.match_indices("{{").chain(text.match_indices("workers")).take(1000).collect();
     places.sort_unstable();
     let (mut result, mut done) = (String::new(), 0);
-    for (at, sign) in
-        places.into_iter().filter(|(at, _)| quoting.as_ref().is_none_or(|marks| marks[*at] != Quoting::Data))
+    for (at, sign) in places
+        .into_iter()
+        .filter(|(at, _)| quoting.as_ref().is_none_or(|marks| !is_content(text, marks, *at)))
     {
         let Some(reference) = (if sign == "{{" { placeholder } else { folder })(text, at, runs, cwd) else {
             continue;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use maestro_core::Task;
 
-use super::words::{EDITS, JOBS, Word, orders_an_edit, words};
+use super::words::{ABBREVIATIONS, EDITS, JOBS, Word, orders_an_edit, words};
 
 /// Longer prompts hold more than one request, or pasted text.
 const LONGEST: usize = 2000;
@@ -55,7 +55,9 @@ fn only_qualifies(last: &Word, tail: &[Word]) -> bool {
 fn looks_like_path(word: &Word) -> bool {
     word.text.contains('/')
         || word.text.rsplit_once('.').is_some_and(|(_, end)| {
-            (1..=5).contains(&end.len()) && end.starts_with(char::is_alphabetic) && !word.is("e.g i.e w.r.t")
+            (1..=5).contains(&end.len())
+                && end.starts_with(char::is_alphabetic)
+                && !ABBREVIATIONS.contains(&word.text)
         })
 }
 

@@ -6,6 +6,7 @@ pub(super) const JOBS: &str = "analyze analyse review audit summarize summarise 
 pub(super) const EDITS: &str = "add address apply bump change clean commit convert correct create delete document edit extract fix format implement improve make merge migrate \
     modify move optimise optimize patch port push refactor remove rename repair replace resolve rewrite save simplify split tidy translate update upgrade write \
     put append insert strip drop get eliminate harden cleanup reformat polish shorten rework restructure deploy";
+pub(super) const ABBREVIATIONS: [&str; 3] = ["e.g", "i.e", "w.r.t"];
 /// After these, a verb gives an order.
 const LINKS: &str = "and then also please or plus just & + should must afterwards you";
 
@@ -41,7 +42,12 @@ pub(super) fn words(prompt: &str) -> Vec<Word<'_>> {
         let is_bullet = text.chars().all(|c| "-–—•".contains(c))
             || starts_line && text.chars().all(|c| c.is_ascii_digit());
         if !is_bullet {
-            let mark = piece.trim_end().chars().last().filter(|c| ",.;:!?".contains(*c)).unwrap_or(' ');
+            let mark = piece
+                .trim_end()
+                .chars()
+                .last()
+                .filter(|c| ",.;:!?".contains(*c) && !ABBREVIATIONS.contains(&text))
+                .unwrap_or(' ');
             words.push(Word {
                 text,
                 lower: text.to_lowercase().replace('’', "'"),

@@ -1,0 +1,50 @@
+//! Finding damage, for `maestro doctor`. Hooks set aside only what they happen to meet.
+
+use std::path::PathBuf;
+
+use super::log::{self, Last};
+use crate::{
+    Agent, Allowance, Digest, FileRecord, Plan, Readers, Record, Reporting, Result, Roster, Run, Stasher,
+    Store, Sweeps, Totals, Workspace,
+};
+
+impl Store {
+    fn damaged_records<R: Record>(&self) -> Result<Vec<PathBuf>> {
+        let paths = self.keys::<R>()?.into_iter().map(|key| self.path(R::FOLDER, &key));
+        Ok(paths.filter(|path| matches!(log::last::<R>(path), Ok(Last::Damaged))).collect())
+    }
+
+    /// The records with no valid line, and the versions that are not what their names say.
+    pub fn damaged(&self) -> Result<Vec<PathBuf>> {
+        let kinds = [
+            Self::damaged_records::<Agent>,
+            Self::damaged_records::<Allowance>,
+            Self::damaged_records::<FileRecord>,
+            Self::damaged_records::<Plan>,
+            Self::damaged_records::<Readers>,
+            Self::damaged_records::<Reporting>,
+            Self::damaged_records::<Roster>,
+            Self::damaged_records::<Run>,
+            Self::damaged_records::<Stasher>,
+            Self::damaged_records::<Sweeps>,
+            Self::damaged_records::<Totals>,
+            Self::damaged_records::<Workspace>,
+        ];
+        let mut found = kinds.iter().map(|kind| kind(self)).collect::<Result<Vec<_>>>()?.concat();
+        let is_temporary = |path: &PathBuf| path.extension().is_some();
+        found.extend(self.objects()?.into_iter().filter(|path| {
+            !is_temporary(path)
+                && std::fs::read(path).is_ok_and(|bytes| !path.ends_with(Digest::of(&bytes).as_str()))
+        }));
+        Ok(found)
+    }
+
+    /// Sets the damaged files aside, and counts them.
+    pub fn repair(&self) -> Result<usize> {
+        let damaged = self.damaged()?;
+        let locked = self.lock()?;
+        damaged.iter().try_for_each(|path| self.set_aside(path))?;
+        locked.save(Roster::KEY, &self.roster()?)?;
+        Ok(damaged.len())
+    }
+}

@@ -1,0 +1,4 @@
+//! Things that go wrong. Each test is seeded: quick here, and long under `make soak`.
+
+mod damage;
+mod kills;

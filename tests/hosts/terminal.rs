@@ -1,0 +1,83 @@
+//! What needs a real terminal, in tmux.
+
+use serde_json::json;
+
+use super::model::Step;
+use crate::support::{Lab, assert_has, plugins, wait_for, wait_until};
+
+/// A tmux server of the lab's own.
+struct Terminal<'a>(&'a Lab);
+
+impl<'a> Terminal<'a> {
+    fn open(lab: &'a Lab, command: &str) -> Self {
+        lab.set("LANG", "C.UTF-8");
+        lab.sh(&format!(
+            "tmux -S ~/tmux -f /dev/null new -d -x 80 -y 24 sh -c {}",
+            maestro_core::text::quote(command)
+        ));
+        Self(lab)
+    }
+
+    fn tmux(&self, args: &str) -> String {
+        self.0.sh(&format!("tmux -S ~/tmux {args}"))
+    }
+
+    #[track_caller]
+    fn shows(&self, part: &str) -> String {
+        wait_for(part, || Some(self.tmux("capture-pane -p")).filter(|screen| screen.contains(part)))
+    }
+}
+
+impl Drop for Terminal<'_> {
+    fn drop(&mut self) {
+        self.tmux("kill-server || true");
+    }
+}
+
+#[test]
+fn the_live_view_follows_the_team_and_shows_a_diff() {
+    let lab = Lab::new();
+    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    ada.edit("notes.txt", "two", "by \u{1b}[2Jada").silent();
+    assert_eq!(
+        lab.maestro(&["status", "--watch"]).ok().lines().count(),
+        lab.maestro(&["status"]).ok().lines().count()
+    );
+    let terminal = Terminal::open(&lab, "maestro status --watch; echo left with $?; cat");
+    assert_has(&terminal.shows("the task of bo"), &["nobody", "holds notes.txt"]);
+    bo.write("notes.txt", "bo\n").denied(&[]);
+    bo.fire("stop", json!({ "hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": { "command": "make deploy" } }));
+    let screen = terminal.shows("permission for Bash make deploy");
+    let places =
+        ["Needs you", "permission for", "Agents", "Latest refusals", "notes.txt has uncommitted work by a1"]
+            .map(|part| screen.find(part).unwrap());
+    assert!(places.is_sorted(), "{screen}");
+    terminal.tmux("send-keys Down");
+    assert_has(&terminal.shows("Diff of a1"), &["-two", "+by \\u{1b}[2Jada"]);
+    terminal.tmux("resize-window -x 12 -y 3");
+    terminal.tmux("resize-window -x 120 -y 40");
+    wait_until("the wider view", || terminal.shows("Diff of a1").contains(&"─".repeat(100)));
+    terminal.tmux("send-keys q");
+    terminal.shows("left with 0");
+}
+
+#[test]
+fn a_message_wakes_an_idle_interactive_claude() {
+    let lab = Lab::new();
+    let model = super::connect(&lab);
+    let known = json!({ "hasCompletedOnboarding": true, "customApiKeyResponses": { "approved": ["dummy-key"] }, "projects": { lab.repo.to_str().unwrap(): { "hasTrustDialogAccepted": true } } });
+    lab.put(lab.home.join(".claude.json"), known.to_string());
+    model.script("the job", [Step::Say("resting now".into()), Step::Say("awake again".into())]);
+    let terminal = Terminal::open(
+        &lab,
+        &format!(
+            "claude 'the job' --permission-mode default --plugin-dir '{}'",
+            plugins().join("maestro-worker").display()
+        ),
+    );
+    terminal.shows("resting now");
+    wait_until("it to be idle", || lab.maestro(&["status"]).ok().contains("idle"));
+    lab.maestro(&["send", "a1", "are you there"]).ok();
+    terminal.shows("awake again");
+    assert_has(&model.seen("the job"), &["> are you there"]);
+}
