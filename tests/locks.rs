@@ -60,7 +60,7 @@ fn a_refusal_says_who_since_when_for_what_and_what_to_do() {
     .denied(&parts);
     bo.pre(&Session::call("NotebookEdit", json!({ "notebook_path": path, "new_source": "x" })))
         .denied(&parts);
-    assert_eq!(lab.status("bo")["waits"], json!([{ "file": "notes.txt", "holder": "a1" }]));
+    assert_eq!(lab.status("bo")["waits"], json!([{ "path": "notes.txt", "holder": "ada" }]));
 }
 
 #[test]

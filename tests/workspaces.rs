@@ -129,3 +129,14 @@ fn a_workspace_follows_a_repository_that_has_moved() {
         &["0 ahead of main", "Removed w."],
     );
 }
+
+#[test]
+fn a_submodules_only_commits_keep_a_workspace_from_being_removed() {
+    let lab = Lab::new();
+    lab.sh("git config --global protocol.file.allow always; git clone -q . ../library; git submodule -q add ../library vendor; git commit -qm vendor");
+    lab.sh("cd \"$(maestro workspace create w)\"; git submodule -q update --init; git -C vendor commit -q --allow-empty -m only; git commit -qam bump");
+    assert_has(
+        &lab.maestro(&["workspace", "remove", "w", "--force"]).failure(),
+        &["the submodule vendor", "push them first"],
+    );
+}

@@ -29,6 +29,8 @@ pub fn run() {
                             time(&mut command, &input)
                         };
                         let before = timed("pre-tool");
+                        // Truncating it would make the file system flush, which is not the load that is meant.
+                        std::fs::remove_file(lab.repo.join(&file)).unwrap();
                         lab.put(&file, content);
                         [time(&mut lab.command(floor), &"x".repeat(600)), before, timed("post-tool")]
                     };

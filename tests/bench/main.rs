@@ -33,7 +33,18 @@ fn main() {
     for (name, run) in
         PARTS.iter().filter(|(name, _)| only.is_empty() || only.iter().any(|wanted| wanted == name))
     {
-        println!("\n### {name}\n");
-        run();
+        if only.len() == 1 {
+            println!("\n### {name}\n");
+            run();
+        } else {
+            // A process of its own, free of the threads and memory that another part leaves.
+            assert!(
+                std::process::Command::new(std::env::current_exe().unwrap())
+                    .arg(name)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        }
     }
 }

@@ -59,6 +59,11 @@ fn the_live_view_follows_the_team_and_shows_a_diff() {
     wait_until("the wider view", || terminal.shows("Diff of a1").contains(&"─".repeat(100)));
     terminal.tmux("send-keys q");
     terminal.shows("left with 0");
+    terminal.tmux("new-window 'exec maestro status --watch'");
+    terminal.shows("Needs you");
+    let view = maestro_core::ProcessId::of(terminal.tmux("display -p '#{pane_pid}'").trim().parse().unwrap());
+    drop(terminal);
+    wait_until("the view to end with its terminal", || !view.is_running());
 }
 
 #[test]

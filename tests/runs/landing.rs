@@ -98,3 +98,22 @@ fn nothing_lands_over_ignored_files_on_another_line_of_history_or_without_change
         assert_eq!(lab.sh("grep -rh . kept"), "mine\n");
     }
 }
+
+#[test]
+fn a_run_goes_on_after_a_partial_landing_and_its_prompts_keep_their_meaning() {
+    let lab = lab();
+    lab.start_run(
+        json!([
+            { "id": "W1", "prompt": "echo 'api_key: String' > a", "writes": true },
+            { "id": "W2", "prompt": "test -e ~/mended" },
+            { "id": "W3", "prompt": "cp a b", "writes": true, "needs": ["W1", "W2"] },
+        ]),
+        &[],
+    );
+    lab.maestro(&["run", "wait"]).failure();
+    assert_has(&lab.maestro(&["run", "land"]).failure(), &["--partial"]);
+    lab.sh(
+        "maestro run land --partial; touch ~/mended; maestro run resume; maestro run wait; maestro run land",
+    );
+    assert_eq!(lab.get("b"), "api_key: String\n");
+}

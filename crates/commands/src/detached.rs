@@ -49,7 +49,7 @@ pub fn serve(cx: &Context, input: &[u8]) -> Result<()> {
     let Job { commands, occasion, key } = serde_json::from_slice(input)?;
     let mut notices = Vec::new();
     run_list(cx, &commands, &occasion, &|| false, |command, _, reply| {
-        let masked = |text: &String| secrets::mask(text).to_string();
+        let masked = |text: &String| secrets::mask_evident(text);
         let too_late = || Notice::Warning {
             text: format!(
                 "the {} command `{}` is async, so it cannot refuse, replace or hold anything",

@@ -71,7 +71,7 @@ fn run_cached(cx: &Context, command: &UserCommand, occasion: &Occasion, stop: St
     let executed = run(command, occasion, stop);
     if matches!(executed.code, Some(0 | 2)) {
         let [stdout, stderr] =
-            [&executed.stdout, &executed.stderr].map(|text| maestro_core::secrets::mask(text).to_string());
+            [&executed.stdout, &executed.stderr].map(|text| maestro_core::secrets::mask_evident(text));
         let cached =
             Cached { time: Timestamp::now(), executed: Executed { stdout, stderr, ..executed.clone() } };
         let _ = cx.store.lock().and_then(|locked| locked.save(key.as_str(), &cached));

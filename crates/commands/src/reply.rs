@@ -50,16 +50,8 @@ pub(crate) fn reply_to(command: &UserCommand, executed: &Executed) -> Reply {
                 None if executed.timed_out => format!("was ended after {:?}", command.timeout),
                 None => "was killed".to_owned(),
             };
-            let last = said
-                .lines()
-                .rev()
-                .take(5)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .rev()
-                .collect::<Vec<_>>()
-                .join(" ");
-            Reply::Failed(if last.is_empty() { how } else { format!("{how}: {}", text::excerpt(&last, 300)) })
+            let last = text::last_lines(&said, 5);
+            Reply::Failed(if last.is_empty() { how } else { format!("{how}: {}", text::excerpt(last, 300)) })
         }
     }
 }
@@ -82,10 +74,9 @@ fn action(event: On, json: &Value) -> Reply {
     match (action.as_str().unwrap_or_default(), event) {
         ("continue", _) => Reply::Continue,
         ("halt", On::PreTool | On::PostTool | On::UserPrompt) => Reply::Block(reason()),
-        (
-            "halt",
-            On::Stop | On::SubagentStop | On::WorkspaceCreate | On::WorkspaceRemove | On::WorkerStep,
-        ) => Reply::Halt(reason()),
+        ("halt", On::Stop | On::SubagentStop | On::WorkspaceCreate | On::WorkspaceRemove) => {
+            Reply::Halt(reason())
+        }
         ("replace", On::PreTool) if json["input"].is_object() => Reply::Replace(json["input"].clone()),
         ("replace", On::PreTool) => lacks("input"),
         ("reprompt", On::Stop | On::SubagentStop) => {

@@ -87,7 +87,7 @@ impl Env {
         self.get(var).map(PathBuf::from)
     }
 
-    pub fn config_home(&self) -> Option<PathBuf> {
+    pub(crate) fn config_home(&self) -> Option<PathBuf> {
         self.folder(Var::ConfigHome, ".config")
     }
 

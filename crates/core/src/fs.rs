@@ -52,7 +52,7 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 }
 
 /// Opens a private file, making its folder if that is missing.
-pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+pub(crate) fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     options.create(true).mode(PRIVATE);
     match (options.open(path), path.parent()) {
         (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
@@ -84,6 +84,18 @@ pub fn replace_with(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> 
         let _ = fs::remove_file(&temporary);
     }
     result.at("write", path)
+}
+
+/// Whether this is a file on its way into place. If its writer has been killed, it is removed.
+pub fn clear_temporary(path: &Path) -> bool {
+    let writer = path.file_name().and_then(|name| {
+        name.to_str()?.strip_prefix(".maestro-")?.strip_suffix(".tmp")?.split_once('-')?.0.parse().ok()
+    });
+    if writer.is_some_and(|pid| !crate::ProcessId::of(pid).is_running()) {
+        // One that stays is only litter.
+        let _ = fs::remove_file(path);
+    }
+    writer.is_some()
 }
 
 pub fn is_executable(path: &Path) -> bool {

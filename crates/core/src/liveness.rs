@@ -79,7 +79,7 @@ impl ProcessId {
     }
 
     /// Whether it is Codex's daemon, in which all sessions have the first terminal's environment.
-    pub fn is_shared_daemon(self) -> bool {
+    pub(crate) fn is_shared_daemon(self) -> bool {
         self.has_argument("app-server")
     }
 
@@ -91,6 +91,11 @@ impl ProcessId {
     /// A process in another namespace cannot be seen from here, and counts as running.
     pub fn is_running(self) -> bool {
         self.is_visible() || self.namespace != namespace()
+    }
+
+    /// Whether it is certain to run, from where this process looks.
+    pub fn is_seen_running(self) -> bool {
+        self.namespace == namespace() && self.is_visible()
     }
 
     fn is_visible(self) -> bool {

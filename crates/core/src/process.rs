@@ -171,7 +171,14 @@ pub fn detach(folder: &Path, args: &[&str], input: &[u8]) -> Result<()> {
         .stdin
         .take()
         .map_or(Ok(()), |mut pipe| pipe.write_all(input))
-        .at("hand a job to", Path::new(command.get_program()))
+        .at("hand a job to", Path::new(command.get_program()))?;
+    // A hook has no time to wait for the child, but a supervisor must not gather zombies.
+    static EARLIER: std::sync::Mutex<Vec<Child>> = std::sync::Mutex::new(Vec::new());
+    if let Ok(mut earlier) = EARLIER.lock() {
+        earlier.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
+        earlier.push(child);
+    }
+    Ok(())
 }
 
 /// The second half of [`detach`].

@@ -191,7 +191,7 @@ impl<'a> Reporter<'a> {
         let failures = load().failures;
         let outcome = || match load() {
             session if self.store.outbox_size(&session) == 0 => Some(None),
-            session => (session.failures > failures).then_some(Some(session.obstacle)),
+            session => (session.failures > failures).then_some(Some(session.cause)),
         };
         let outcome =
             process::poll_until(limit.min(Self::timeout(&self.cx.env)), Duration::from_millis(5), outcome);
@@ -255,9 +255,17 @@ fn rouse(cx: &Context, store: &Store, key: &str) -> Result<()> {
 
 fn mask(value: &mut Value) {
     match value {
-        Value::String(text) => *text = secrets::mask(text).to_string(),
+        Value::String(text) => *text = secrets::mask_evident(text),
         Value::Array(all) => all.iter_mut().for_each(mask),
-        Value::Object(fields) => fields.values_mut().for_each(mask),
+        Value::Object(fields) => {
+            for (name, value) in fields {
+                let labelled = format!("{name}=x");
+                if value.is_string() && secrets::mask(&labelled) != labelled {
+                    *value = "[masked]".into();
+                }
+                mask(value);
+            }
+        }
         _ => {}
     }
 }

@@ -15,16 +15,19 @@ const START_UP: Duration = Duration::from_secs(20);
 const WATCHED: usize = 8;
 
 impl Run {
+    fn may_start(cx: &Context) -> Result<()> {
+        match (cx.env.get(Var::Worker), cx.config.settings.runs_start) {
+            (Some(_), _) => Err(Error::Plan("workers never start runs".to_owned())),
+            (_, RunStart::Off) => Err(Error::Plan("runs.start is \"off\"".to_owned())),
+            _ => Ok(()),
+        }
+    }
+
     /// Records the run, and leaves it to a detached supervisor.
     pub fn start(cx: &Context, plan: &Plan, folder: &Path, conductor: Option<&AgentId>) -> Result<Self> {
         let refuse = |cause: &str| Err(Error::Plan(cause.to_owned()));
         plan.ordered().map_err(Error::Plan)?;
-        if cx.env.get(Var::Worker).is_some() {
-            return refuse("workers never start runs");
-        }
-        if cx.config.settings.runs_start == RunStart::Off {
-            return refuse("runs.start is \"off\"");
-        }
+        Self::may_start(cx)?;
         if plan.tasks.iter().any(|task| task.writes) && !cx.checkout.is_repository() {
             return refuse("a task that writes needs a git repository");
         }
@@ -35,7 +38,7 @@ impl Run {
             plan.tasks.iter().map(|task| Worker { id: task.id.clone(), ..Worker::default() }).collect();
         let mut run = Self { workers, folder: folder.to_owned(), ..Self::default() };
         let mut plan = plan.clone();
-        plan.tasks.iter_mut().for_each(|task| task.prompt = secrets::mask(&task.prompt).to_string());
+        plan.tasks.iter_mut().for_each(|task| task.prompt = secrets::mask_evident(&task.prompt));
         let locked = cx.store.lock()?;
         while run.id.is_empty() || run.dir().exists() || locked.load::<Self>(&run.id)?.is_some() {
             run.id = format!("R{}", locked.next_run()?);
@@ -47,10 +50,11 @@ impl Run {
 
     /// Starts a supervisor for all that is not done.
     pub fn launch(mut self, cx: &Context, conductor: Option<&AgentId>) -> Result<Self> {
+        Self::may_start(cx)?;
         for worker in self.workers.iter_mut().filter(|worker| worker.state != Stage::Done) {
             *worker = Worker {
                 id: worker.id.clone(),
-                cost: worker.cost,
+                cost_usd: worker.cost_usd,
                 branch: worker.branch.take(),
                 ..Worker::default()
             };

@@ -79,6 +79,16 @@ pub fn find(text: &str) -> Option<&'static str> {
 
 /// Hides what is, or is labelled as, a credential. It errs toward hiding.
 pub fn mask(text: &str) -> String {
+    hide(text, true)
+}
+
+/// Hides only what is a credential by its form, for text that must keep its meaning: `api_key: String`
+/// in a prompt or a message is no secret.
+pub fn mask_evident(text: &str) -> String {
+    hide(text, false)
+}
+
+fn hide(text: &str, by_label: bool) -> String {
     let mut hidden: Vec<Range<usize>> = private_keys(text).collect();
     for (start, word) in words(text) {
         let end = start + word.len();
@@ -86,7 +96,9 @@ pub fn mask(text: &str) -> String {
             hidden.push(start..end);
         } else if word.starts_with("eyJ") && word.len() > 16 {
             hidden.push(value_at(text, start));
-        } else if let Some(gap) = label_gap(word, &text[end..]) {
+        } else if let Some(gap) = label_gap(word, &text[end..])
+            .filter(|gap| by_label || looks_random(&text[value_at(text, end + gap)]))
+        {
             hidden.push(value_at(text, end + gap));
         }
     }
@@ -100,6 +112,12 @@ pub fn mask(text: &str) -> String {
         done = done.max(range.end);
     }
     masked + &text[done..]
+}
+
+fn looks_random(value: &str) -> bool {
+    value.len() >= 7
+        && value.contains(|c: char| c.is_ascii_digit())
+        && !value.contains(['(', '<', '[', '{', '$'])
 }
 
 /// If `word` labels a credential, how far into `rest` its value starts.

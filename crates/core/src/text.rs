@@ -42,6 +42,11 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     cut(&plain(&masked.split_whitespace().collect::<Vec<_>>().join(" ")), limit)
 }
 
+pub fn last_lines(text: &str, count: usize) -> &str {
+    let text = text.trim_end();
+    text.rmatch_indices('\n').nth(count.saturating_sub(1)).map_or(text, |(at, _)| &text[at + 1..])
+}
+
 /// `a, b, c and 4 more`.
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
     let mut items = items.into_iter();
@@ -112,7 +117,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
 }
 
 /// The number, from 1, of the line that holds the byte at `offset`.
-pub fn line_at(bytes: &[u8], offset: usize) -> usize {
+pub(crate) fn line_at(bytes: &[u8], offset: usize) -> usize {
     1 + memchr::memchr_iter(b'\n', &bytes[..offset.min(bytes.len())]).count()
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use maestro_core::{Author, Context, RepoFile, text};
+use maestro_core::{Author, Context, text};
 use maestro_work::CommitRequest;
 use serde_json::{Value, json};
 
@@ -74,16 +74,9 @@ pub(crate) struct DiffOptions {
 }
 
 pub(crate) fn diff(cx: &Context, options: &DiffOptions) -> Result<()> {
-    let (agent, named) =
-        (options.acting.agent(cx)?.filter(|_| !options.all), caller::selector(&options.paths)?);
+    let agent = options.acting.agent(cx)?.filter(|_| !options.all);
+    let wanted = caller::work_of(cx, agent.as_ref(), &options.paths)?;
     maestro_work::sweep(cx)?;
-    let wanted = |file: &RepoFile, author: &Author| {
-        named(file)
-            && agent.as_ref().map_or_else(
-                || file.absolute().starts_with(&cx.checkout.root),
-                |agent| author.agents().contains(&agent.id),
-            )
-    };
     let (patches, mut names) = (maestro_work::patches(cx, wanted)?, Names::new(&cx.store));
     if options.format.json {
         let files = patches.iter().map(|patch| {

@@ -68,6 +68,22 @@ pub(crate) fn selector(paths: &[PathBuf]) -> Result<impl Fn(&RepoFile) -> bool +
     Ok(move |file: &RepoFile| roots.is_empty() || roots.iter().any(|root| file.absolute().starts_with(root)))
 }
 
+/// Whether work is among `paths` and is the agent's; without an agent, anyone's in this checkout.
+pub(crate) fn work_of<'a>(
+    cx: &'a Context,
+    agent: Option<&'a Agent>,
+    paths: &[PathBuf],
+) -> Result<impl Fn(&RepoFile, &maestro_core::Author) -> bool + use<'a>> {
+    let named = selector(paths)?;
+    Ok(move |file: &RepoFile, author: &maestro_core::Author| {
+        named(file)
+            && agent.map_or_else(
+                || file.absolute().starts_with(&cx.checkout.root),
+                |agent| author.agents().contains(&agent.id),
+            )
+    })
+}
+
 /// The agent that `pre-tool` saw issue this command. A subagent's environment equals its parent's.
 fn issuer(cx: &Context) -> Result<Option<Agent>> {
     let this = Mark::Runs(std::env::args().nth(1).unwrap_or_default());

@@ -79,7 +79,7 @@ pub(crate) fn inbox(cx: &Context, acting: &Acting, format: Format) -> Result<()>
             }
             _ => None,
         });
-        let sent = sent.iter().map(|entry| json!({ "id": entry.id, "time": entry.time.rfc3339(), "detail": entry.detail, "state": state(entry) }));
+        let sent = sent.iter().map(|entry| json!({ "id": entry.id, "time": entry.time.rfc3339(), "summary": entry.detail, "state": state(entry) }));
         say!("{}", json!({ "received": received.collect::<Vec<_>>(), "sent": sent.collect::<Vec<_>>() }));
         return Ok(());
     }

@@ -105,10 +105,10 @@ pub(crate) fn backlogs(cx: &Context) -> Result<Vec<Backlog>> {
     let mut all = Vec::new();
     for session in store.unreported()? {
         let waiting = store.outbox(&session)?.len();
-        let cause = if session.obstacle.is_empty() {
+        let cause = if session.cause.is_empty() {
             "the server has not answered yet".to_owned()
         } else {
-            session.obstacle
+            session.cause
         };
         // Not the URL's user and password.
         let server = session.url.rsplit('@').next().unwrap_or_default().to_owned();

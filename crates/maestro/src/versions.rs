@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use maestro_core::{Author, Blob, Context, RepoFile, text};
+use maestro_core::{Author, Blob, Context, text};
 use maestro_work::{Restoration, Restored, Version};
 use serde_json::json;
 
@@ -93,17 +93,8 @@ fn attempt(cx: &Context, options: &RestoreOptions) -> Result<Vec<Restored>> {
         return maestro_work::restore_version(cx, caller.as_ref(), &checkout.file(&path), &blob);
     }
     // Naming a file asks for all that was lost of it.
-    let (named, agent) = (
-        caller::selector(&options.paths)?,
-        caller.as_ref().filter(|_| options.paths.is_empty() || options.acting.is_named()),
-    );
-    maestro_work::restore_lost(cx, caller.as_ref(), |file: &RepoFile, author: &Author| {
-        named(file)
-            && agent.as_ref().map_or_else(
-                || file.absolute().starts_with(&cx.checkout.root),
-                |agent| author.agents().contains(&agent.id),
-            )
-    })
+    let agent = caller.as_ref().filter(|_| options.paths.is_empty() || options.acting.is_named());
+    maestro_work::restore_lost(cx, caller.as_ref(), caller::work_of(cx, agent, &options.paths)?)
 }
 
 pub(crate) fn restore(cx: &Context, options: &RestoreOptions) -> Result<()> {

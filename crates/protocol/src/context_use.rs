@@ -61,9 +61,7 @@ fn warn(invocation: &mut Invocation) -> Result<Verdict> {
             "context",
             json!({ "threshold": level, "percent": percent, "tokens": used, "window": window }),
         );
-        let mut commands: Vec<_> =
-            cx.config.commands.iter().filter(|command| occasion.calls_for(command)).cloned().collect();
-        commands.sort_by_key(|command| std::cmp::Reverse(command.priority));
+        let commands = cx.config.commands_on(On::ContextWarning);
         if !commands.is_empty() {
             let waits = commands
                 .iter()

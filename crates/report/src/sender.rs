@@ -53,9 +53,9 @@ fn drain(cx: &Context, store: &Store, key: &str) -> Result<bool> {
                 (saved.strict, saved.alias) = (session.strict, session.alias.clone());
                 match &reply {
                     Reply::Later(cause, _) => {
-                        (saved.failures, saved.obstacle) = (saved.failures + 1, cause.clone())
+                        (saved.failures, saved.cause) = (saved.failures + 1, cause.clone())
                     }
-                    _ => (saved.cursor, saved.failures, saved.obstacle) = (cursor, 0, String::new()),
+                    _ => (saved.cursor, saved.failures, saved.cause) = (cursor, 0, String::new()),
                 }
                 // With the right token, it can be registered again.
                 if matches!(

@@ -95,15 +95,19 @@ pub(crate) fn attempt(job: &Job, spent: &mut f64) -> Result<Attempt> {
     job.run.kill(&Worker { id: job.task.id.clone(), ..Worker::default() });
     if let Some(cost) = stream.cost {
         *spent += cost;
-        job.update(|worker| worker.cost = Some(worker.cost.unwrap_or(0.0) + cost))?;
+        // An answer that has been paid for is worth more than its figure.
+        let _ = job.update(|worker| worker.cost_usd = Some(worker.cost_usd.unwrap_or(0.0) + cost));
     }
     // Codex's stream does not show a call that a hook denied.
     let is_denial = |entry: &maestro_core::Entry| {
         entry.event == Logged::Deny
             && entry.agent.as_ref().map(|agent| agent.as_str()) == stream.session.as_deref()
     };
-    let denials =
-        if host == Host::Codex { job.cx.store.entries(1, is_denial)?.len() } else { stream.denials };
+    let denials = if host == Host::Codex {
+        job.cx.store.entries(1, is_denial).unwrap_or_default().len()
+    } else {
+        stream.denials
+    };
     let exit = (!output.success()).then(|| {
         format!(
             "{host} exited with {}: {}",

@@ -17,7 +17,10 @@ type Part = (String, String);
 
 /// With `partial`, lands the workers that are done although others are not. `say` gets what commands print.
 pub fn land(cx: &Context, id: &str, partial: bool, stop: Stop, say: &dyn Fn(&str)) -> Result<Landed> {
-    let _turn = cx.store.await_duty("land", Duration::from_secs(3600))?;
+    let _turn = cx
+        .store
+        .await_duty("land", Duration::from_secs(5))
+        .context("another run is landing; try again when that is over")?;
     let run = Run::find(cx, id)?;
     let (id, cx) = (&run.id, &cx.at(&run.folder)?);
     ensure!(run.state.is_over(), "{id} is not over: {}; run `maestro run wait {id}` first", run.line());
@@ -27,18 +30,13 @@ pub fn land(cx: &Context, id: &str, partial: bool, stop: Stop, say: &dyn Fn(&str
         "not every worker is done: {}; `maestro run resume {id}` runs the rest, and --partial lands what is done",
         run.line()
     );
-    ensure!(
-        !cx.checkout.is_midway(),
-        "a merge, rebase or the like is in progress; finish it with git, or abort it"
-    );
+    Repository(&cx.checkout).ensure_not_midway()?;
     // Passing over a check that the project asks for would be worse than stopping.
-    let distrusted = cx.config.problems.iter().find(|problem| {
-        problem.cause.contains("runs.check") || problem.cause.contains("the file is ignored")
-    });
+    let problems: Vec<String> = cx.config.problems.iter().map(ToString::to_string).collect();
     ensure!(
-        distrusted.is_none(),
+        !cx.config.withheld.iter().any(|key| key == "runs.check" || key == "*"),
         "nothing has landed, because runs.check cannot be told: {}",
-        text::list(distrusted.map(ToString::to_string), 1)
+        problems.join("\n")
     );
     let plan: Plan = cx.store.load(id)?.context("the run's plan is damaged or gone")?;
     let ordered = plan.ordered().map_err(|cause| anyhow!(cause))?;
@@ -60,7 +58,10 @@ pub fn land(cx: &Context, id: &str, partial: bool, stop: Stop, say: &dyn Fn(&str
     let commit = merge_and_move(cx, &run, &parts, stop, say).context("nothing has landed")?;
     Run::update(cx, id, |run| run.landed = run.state == Stage::Done)?;
     cx.store.record(&Entry::new(Logged::Run, None).detail(&format!("{id} landed as {commit:.8}")))?;
-    for worker in run.workers.iter().filter(|worker| worker.state == Stage::Done && worker.branch.is_some()) {
+    let is_left = |worker: &&maestro_core::Worker| {
+        cx.store.load::<maestro_core::Workspace>(run.workspace(&worker.id)).is_ok_and(|left| left.is_some())
+    };
+    for worker in run.workers.iter().filter(|worker| worker.state == Stage::Done).filter(is_left) {
         let tear_down = |checkout: &Checkout| run_in_workspace(cx, On::WorkspaceRemove, checkout, stop, say);
         if let Err(error) = maestro_work::remove_workspace(cx, &run.workspace(&worker.id), false, tear_down) {
             say(&format!("warning: a workspace stays: {error:#}"));
@@ -81,7 +82,15 @@ fn merge_and_move(cx: &Context, run: &Run, parts: &[Part], stop: Stop, say: &dyn
                 "the workers changed nothing that git tracks and this branch lacks; their workspaces stay, and `maestro workspace remove` removes one"
             );
             check(cx, parts, scratch, stop, say)?;
-            Ok(maestro_work::fast_forward(cx, &head, &commit)?.then_some(commit))
+            ensure!(!stop(), "it was interrupted");
+            let behind = maestro_work::fast_forward(cx, &head, &commit)?;
+            if let Some(files) = behind.as_ref().filter(|files| !files.is_empty()) {
+                say(&format!(
+                    "warning: the working copies of {} changed meanwhile and lack the landed lines; `git diff` shows them as removed",
+                    text::list(files, 20)
+                ));
+            }
+            Ok(behind.map(|_| commit))
         })?;
         if let Some(commit) = landed {
             return Ok(commit);
@@ -141,14 +150,13 @@ fn check(cx: &Context, parts: &[Part], scratch: &Checkout, stop: Stop, say: &dyn
             &[],
         )?;
         let said = executed.stdout + &executed.stderr;
-        let last: Vec<&str> = said.lines().rev().take(30).collect();
-        let last: Vec<&str> = last.into_iter().rev().collect();
+
         bail!(
             "`{check}` {} on the merged work of {}, which changes {}:\n{}",
             if executed.timed_out { "timed out" } else { "failed" },
             text::list(parts.iter().map(|(id, _)| id), 12),
             text::list(changed, 12),
-            last.join("\n")
+            text::last_lines(&said, 30)
         );
     }
     Ok(())

@@ -11,6 +11,9 @@ use maestro_work::Git;
 use crate::schedule::{advance, by_urgency};
 use crate::worker;
 
+/// A worker's id, how it ended, and why.
+type Ending = (String, (Stage, String));
+
 const TICK: Duration = Duration::from_millis(50);
 
 /// `plugin` is the worker plugin's folder. `stop` says that this process has been told to end.
@@ -32,25 +35,26 @@ pub fn supervise(cx: &Context, id: &str, plugin: &Path, stop: &dyn Fn() -> bool)
     let tasks = by_urgency(&plan.ordered().map_err(|cause| anyhow!(cause))?);
     let (finished, finishes) = mpsc::channel();
     let run = std::thread::scope(|scope| -> Result<Run> {
+        let mut endings: Vec<Ending> = Vec::new();
         loop {
-            let (run, starting) = match step(cx, id, &tasks, stop) {
+            endings.extend(finishes.try_iter());
+            let (run, starting) = match step(cx, id, &tasks, &endings, stop) {
                 Ok(step) => step,
                 // A store that is only busy is no reason to end paid work.
                 Err(error) if matches!(error.downcast_ref(), Some(maestro_core::Error::Busy(_))) => continue,
                 Err(error) => return Err(error),
             };
+            endings.clear();
             for task in starting {
                 let (env, run, plan, finished) = (cx.env.clone(), run.clone(), &plan, finished.clone());
                 scope.spawn(move || {
-                    worker::run(env, &run, plan, task, plugin);
-                    finished.send(())
+                    finished.send((task.id.clone(), worker::run(env, &run, plan, task, plugin)))
                 });
             }
             if run.state.is_over() {
                 return Ok(run);
             }
-            // A worker's end only cuts the pause short.
-            let _ = finishes.recv_timeout(TICK);
+            endings.extend(finishes.recv_timeout(TICK));
         }
     })?;
     run.note(None, run.state.as_str(), &run.line())?;
@@ -62,6 +66,7 @@ fn step<'a>(
     cx: &Context,
     id: &str,
     tasks: &[&'a maestro_core::Task],
+    endings: &[Ending],
     stop: &dyn Fn() -> bool,
 ) -> Result<(Run, Vec<&'a maestro_core::Task>)> {
     let known: Run = cx.store.load(id)?.context("the run's record is damaged or gone")?;
@@ -70,9 +75,19 @@ fn step<'a>(
     let runs: Vec<Run> = if waits { locked.load_all()? } else { Vec::new() };
     let live =
         runs.iter().filter(|run| !run.state.is_over() && run.supervisor.is_some_and(ProcessId::is_running));
-    let busy = live.flat_map(|run| &run.workers).filter(|worker| worker.state == Stage::Running).count();
+    let busy = live
+        .flat_map(|run| &run.workers)
+        .filter(|worker| worker.state == Stage::Running)
+        .count()
+        .saturating_sub(endings.len());
     let free = usize::try_from(cx.config.settings.max_concurrent_agents.max(1))?.saturating_sub(busy);
     Ok(Run::update(cx, id, |run| {
+        for worker in &mut run.workers {
+            if let Some((_, (state, cause))) = endings.iter().find(|(id, _)| *id == worker.id) {
+                (worker.state, worker.cause, worker.ended, worker.process) =
+                    (*state, maestro_core::text::excerpt(cause, 300), Some(Timestamp::now()), None);
+            }
+        }
         if run.ending.is_none() && (stop() || has_lost_conductor(cx, run)) {
             run.ending = Some(Stage::Cancelled);
         }

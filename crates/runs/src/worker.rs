@@ -7,8 +7,7 @@ use anyhow::{Context as _, Result, bail};
 use maestro_commands::{Occasion, Reply, run_in_workspace, run_list, start_detached};
 use maestro_core::process::poll_until;
 use maestro_core::{
-    AgentId, Author, Checkout, Context, Env, IoContext, On, Plan, Run, Stage, Task, Timestamp, Worker, fs,
-    secrets, text,
+    AgentId, Author, Checkout, Context, Env, IoContext, On, Plan, Run, Stage, Task, Worker, fs, secrets, text,
 };
 use maestro_work::Repository;
 use serde_json::{Value, json};
@@ -25,9 +24,12 @@ pub(crate) struct Job<'a> {
     pub(crate) folder: PathBuf,
 }
 
-/// Whatever goes wrong, the worker's record ends up finished, if the store can be written at all.
-pub(crate) fn run(env: Env, run: &Run, plan: &Plan, task: &Task, plugin: &Path) {
-    let Ok(cx) = Context::open(env, &run.folder) else { return };
+/// How the worker ended, and why, for the supervisor to record.
+pub(crate) fn run(env: Env, run: &Run, plan: &Plan, task: &Task, plugin: &Path) -> (Stage, String) {
+    let cx = match Context::open(env, &run.folder) {
+        Ok(cx) => cx,
+        Err(error) => return (Stage::Failed, error.to_string()),
+    };
     let mut job = Job { cx: &cx, run, task, plugin, folder: run.folder.clone() };
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| job.work(plan)))
         .unwrap_or_else(|_| bail!("the supervisor met a bug"));
@@ -36,13 +38,7 @@ pub(crate) fn run(env: Env, run: &Run, plan: &Plan, task: &Task, plugin: &Path) 
     });
     job.note(state.as_str(), &cause);
     job.fire(On::WorkerStop, json!({ "state": state, "cause": cause, "result": run.result(&task.id) }));
-    let finish = |worker: &mut Worker| {
-        (worker.state, worker.cause, worker.ended, worker.process) =
-            (state, text::excerpt(&cause, 300), Some(Timestamp::now()), None)
-    };
-    poll_until(Duration::from_secs(60), Duration::from_secs(1), || {
-        (!cx.store.dir().exists() || job.update(finish).is_ok()).then_some(())
-    });
+    (state, cause)
 }
 
 fn builds_on_writers(plan: &Plan, task: &Task) -> bool {
@@ -76,12 +72,10 @@ impl Job<'_> {
 
     /// Runs the user's commands, and says whether they want this worker finished.
     pub(crate) fn fire(&self, event: On, mut facts: Value) -> bool {
-        let mut commands: Vec<_> =
-            self.cx.config.commands.iter().filter(|command| command.event == event).cloned().collect();
+        let commands = self.cx.config.commands_on(event);
         if commands.is_empty() {
             return false;
         }
-        commands.sort_by_key(|command| std::cmp::Reverse(command.priority));
         let tool = facts["tool"].as_str().map(str::to_owned);
         (facts["id"], facts["out"]) = (json!(self.task.id), json!(self.run.out(&self.task.id)));
         let occasion = Occasion::new(
@@ -97,11 +91,17 @@ impl Job<'_> {
             .with_variable("MAESTRO_WORKER", &self.task.id);
         let (detached, awaited): (Vec<_>, Vec<_>) =
             commands.into_iter().partition(|command| command.is_async == Some(true));
-        let reply = run_list(self.cx, &awaited, &occasion, &|| false, |_, _, reply| {
-            if let Reply::Failed(trouble) | Reply::Unheeded(trouble) = reply {
-                self.note("warning", trouble);
-            }
-        });
+        let reply = run_list(
+            self.cx,
+            &awaited,
+            &occasion,
+            &|| event == On::WorkerStep && self.is_ending(),
+            |_, _, reply| {
+                if let Reply::Failed(trouble) | Reply::Unheeded(trouble) = reply {
+                    self.note("warning", trouble);
+                }
+            },
+        );
         let mut results = Vec::from_iter(
             (!detached.is_empty()).then(|| start_detached(self.cx, detached, occasion, Duration::ZERO)),
         );
@@ -125,7 +125,7 @@ impl Job<'_> {
         // A reader of others' changes needs a checkout that has them.
         let workspace =
             (task.writes || builds_on_writers(plan, task)).then(|| self.enter_workspace()).transpose()?;
-        let mut spent = 0.0;
+        let (mut spent, mut commit) = (0.0, None);
         let mut last = attempt(self, &mut spent)?;
         for retry in 0..cx.config.settings.runs_retries {
             let pause = Duration::from_secs(1 << retry.min(6));
@@ -139,7 +139,7 @@ impl Job<'_> {
             }
             last = attempt(self, &mut spent)?;
         }
-        self.keep_outputs(&last)?;
+        let kept = self.keep_outputs(&last);
         if let Some(workspace) = workspace.filter(|_| task.writes) {
             let state = if last.state == Stage::Done { String::new() } else { format!(" ({})", last.state) };
             let was_refused =
@@ -154,6 +154,7 @@ impl Job<'_> {
                     self.run.id
                 ),
             )?;
+            commit = maestro_work::Git::commit(&workspace.path, "HEAD")?;
             if last.state == Stage::Done && was_refused && !last.has_written {
                 return Ok((
                     Stage::Failed,
@@ -161,7 +162,9 @@ impl Job<'_> {
                 ));
             }
         }
-        Ok((last.state, last.cause))
+        // Without it, only a dependant that starts after a partial landing fails.
+        let _ = self.update(|worker| worker.commit = commit);
+        kept.map(|()| (last.state, last.cause))
     }
 
     /// Makes the worker's workspace, or finds the one that an earlier try left.
@@ -169,9 +172,14 @@ impl Job<'_> {
         let (cx, name) = (self.cx, self.run.workspace(&self.task.id));
         let set_up = |checkout: &Checkout| {
             for need in self.task.needs.iter().filter_map(|need| self.run.worker(need)) {
+                let exists = |branch: &&String| {
+                    maestro_work::Git::commit(&checkout.root, branch).is_ok_and(|found| found.is_some())
+                };
                 let clashes = need
                     .branch
                     .as_ref()
+                    .filter(exists)
+                    .or(need.commit.as_ref())
                     .map(|branch| {
                         Repository(checkout)
                             .merge(branch, &format!("Merge {} into {}", need.id, self.task.id))
@@ -220,7 +228,7 @@ impl Job<'_> {
             }
             fs::write_atomically(
                 &result,
-                format!("{}\n", secrets::mask(last.answer.trim_end())).as_bytes(),
+                format!("{}\n", secrets::mask_evident(last.answer.trim_end())).as_bytes(),
                 0o644,
             )?;
         }

@@ -29,7 +29,7 @@ pub(crate) fn foreign(cx: &Context, claims: &[Claim], me: &Agent) -> Result<Vec<
 
 /// How many lines the claim at `index` has added or removed.
 pub(crate) fn size(work: &Work, index: usize) -> usize {
-    work.runs.iter().filter(|run| owner(run.1) == Some(index)).map(|run| run.0).sum()
+    work.stretches.iter().filter(|stretch| owner(stretch.1) == Some(index)).map(|stretch| stretch.0).sum()
 }
 
 /// Drops the claims that have nothing left, and merges those with the same author.
@@ -37,7 +37,8 @@ pub(crate) fn tidy(work: &mut Work) {
     let mut kept: Vec<Claim> = Vec::new();
     let mut places = Vec::new();
     for (index, claim) in work.claims.iter().enumerate() {
-        let used = work.shape == Some(index) || work.runs.iter().any(|run| owner(run.1) == Some(index));
+        let used =
+            work.shape == Some(index) || work.stretches.iter().any(|stretch| owner(stretch.1) == Some(index));
         places.push(used.then(|| merge(&mut kept, claim)));
     }
     let place = |index: usize| places.get(index).copied().flatten();
@@ -51,7 +52,7 @@ pub(crate) fn tidy(work: &mut Work) {
             Line::Added(_) | Line::Kept => Line::Added(by),
         }
     };
-    work.runs = work.runs.iter().map(|run| Stretch(run.0, renumber(run.1))).collect();
+    work.stretches = work.stretches.iter().map(|stretch| Stretch(stretch.0, renumber(stretch.1))).collect();
     work.shape = work.shape.and_then(place);
     work.claims = kept;
 }
@@ -69,5 +70,9 @@ fn merge(kept: &mut Vec<Claim>, claim: &Claim) -> usize {
 
 /// Whether every index in the work names a claim.
 pub(crate) fn is_sound(work: &Work) -> bool {
-    work.runs.iter().filter_map(|run| owner(run.1)).chain(work.shape).all(|index| index < work.claims.len())
+    work.stretches
+        .iter()
+        .filter_map(|stretch| owner(stretch.1))
+        .chain(work.shape)
+        .all(|index| index < work.claims.len())
 }

@@ -50,7 +50,7 @@ impl Letter {
 
 /// Queues the message, and says for whom.
 pub fn send(cx: &Context, from: Option<&Agent>, letter: &Letter) -> Result<String> {
-    let (recipients, text) = (letter.recipients(cx, from)?, secrets::mask(&letter.message));
+    let (recipients, text) = (letter.recipients(cx, from)?, secrets::mask_evident(&letter.message));
     for recipient in &recipients {
         let unique = format!("{} {} {} {text}", Timestamp::now().0, std::process::id(), recipient.id);
         let id = Digest::of(unique.as_bytes()).short().to_owned();

@@ -104,8 +104,11 @@ pub fn prune(cx: &Context, lost: bool) -> Result<Pruned> {
     let mut candidates: Vec<(Timestamp, bool, PathBuf)> =
         objects.chain(segments.map(|path| (modified(&path), true, path))).collect();
     candidates.sort();
+    // Hooks have gone on meanwhile, and may have come to need an old object again.
+    let (needed, _) = prune_records(cx, false)?;
     for (time, is_segment, path) in candidates {
-        if is_old(time) || pruned.left > settings.max_total_bytes {
+        let is_wanted = needed.contains(&path) || !is_segment && modified(&path) > now;
+        if !is_wanted && (is_old(time) || pruned.left > settings.max_total_bytes) {
             let size = size(&path);
             fs::remove_optional(&path)?;
             (pruned.freed, pruned.left) = (pruned.freed + size, pruned.left.saturating_sub(size));
@@ -131,7 +134,8 @@ fn prune_records(cx: &Context, lost: bool) -> Result<(HashSet<PathBuf>, HashSet<
         if lost && !std::mem::take(&mut record.lost).is_empty() {
             locked.save(&key, &record)?;
         }
-        let has_work = !record.work.claims.is_empty() && (!lost || record.root.exists());
+        let has_work = !record.work.claims.is_empty()
+            && (!lost || crate::tracked::file_of(&record, &cx.checkout).is_some());
         let is_recent =
             |former: &Work| former.claims.iter().any(|claim| claim.touched.is_within(DAY, Timestamp::now()));
         let may_return = record.former.as_ref().is_some_and(is_recent);

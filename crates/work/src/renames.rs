@@ -38,7 +38,7 @@ pub(crate) fn follow(
         };
         let mut moved = Work { base: None, settled: None, ..work.clone() };
         let by = claims::index_of(&mut moved, mover, Timestamp::now());
-        (moved.runs, moved.shape) = (texts.weave.moved(by).runs(), Some(by));
+        (moved.stretches, moved.shape) = (texts.weave.moved(by).stretches(), Some(by));
         claims::tidy(&mut moved);
         Tracked::update(cx, target, |tracked| {
             tracked.record.work = moved.clone();

@@ -1,5 +1,6 @@
-//! Questions about a repository's branches, stashes and hooks.
+//! A checkout as git sees it: its branches, stashes, hooks, index and merges.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -59,7 +60,7 @@ impl Repository<'_> {
     }
 
     /// Whether merging `commit` would change nothing, as after a squash.
-    pub fn has_changes_of(self, commit: &str) -> Result<bool> {
+    pub(crate) fn has_changes_of(self, commit: &str) -> Result<bool> {
         let merged = self.git(["merge-tree", "--write-tree", "HEAD", commit]).answer()?;
         Ok(merged.is_some() && merged == self.git(["rev-parse", "HEAD^{tree}"]).answer()?)
     }
@@ -91,6 +92,28 @@ impl Repository<'_> {
         Ok(Git::new(&self.0.root, stand_in.iter().filter(|_| !has_name)).args(args).untimed())
     }
 
+    pub(crate) fn unmerged(self) -> Result<Vec<String>> {
+        self.git(["diff", "--name-only", "--diff-filter=U", "-z"]).fields()
+    }
+
+    /// The index's entries for these files; for all, without any.
+    pub(crate) fn staged(self, paths: &[&str]) -> Result<HashMap<String, TreeEntry>> {
+        let entry = |line: &String| {
+            let (facts, path) = line.split_once('\t')?;
+            let mut facts = facts.split(' ');
+            Some((path.to_owned(), TreeEntry::of(facts.next()?, facts.next()?)?))
+        };
+        Ok(self.git(["ls-files", "-sz"]).paths(paths).fields()?.iter().filter_map(entry).collect())
+    }
+
+    pub fn ensure_not_midway(self) -> Result<()> {
+        anyhow::ensure!(
+            !self.0.is_midway(),
+            "a merge, rebase or the like is in progress; finish it with git, or abort it"
+        );
+        Ok(())
+    }
+
     /// Merges a branch into a checkout of our own, and returns the files that conflict.
     pub fn merge(self, branch: &str, message: &str) -> Result<Vec<String>> {
         let merge = [
@@ -107,7 +130,7 @@ impl Repository<'_> {
             branch,
         ];
         let Err(error) = self.committing(merge)?.bytes() else { return Ok(Vec::new()) };
-        let files = self.git(["diff", "--name-only", "--diff-filter=U", "-z"]).fields()?;
+        let files = self.unmerged()?;
         if files.is_empty() { Err(error) } else { Ok(files) }
     }
 

@@ -102,7 +102,7 @@ pub(crate) fn checked_out(file: &RepoFile, entry: &TreeEntry, like: Option<&Cont
 pub(crate) fn rebase(work: &mut Work, texts: &Texts, base: Option<&Content>) {
     let outside = claims::index_of(work, &Author::Outside, Timestamp::now());
     let (old, now) = (lines(bytes(texts.base.as_ref())), lines(bytes(texts.now.as_ref())));
-    work.runs = texts.weave.rebase(&old, &lines(bytes(base)), &now, outside).runs();
+    work.stretches = texts.weave.rebase(&old, &lines(bytes(base)), &now, outside).stretches();
     work.base = base.map(|content| content.blob.clone());
     work.shape =
         (git_mode(work.base.as_ref()) != git_mode(work.now.as_ref())).then(|| work.shape.unwrap_or(outside));
@@ -123,7 +123,7 @@ impl Tracked<'_> {
         if work.ignored && work.output {
             *work = Work {
                 base: work.now.clone(),
-                runs: Vec::new(),
+                stretches: Vec::new(),
                 claims: Vec::new(),
                 shape: None,
                 ..work.clone()
@@ -255,13 +255,9 @@ impl Tracked<'_> {
 
     /// The claims that have lines in the index.
     pub(crate) fn staged_claims(&mut self) -> Result<Vec<Claim>> {
-        let listed =
-            Git::new(&self.file.checkout.root, ["ls-files", "-sz"]).paths([&self.file.path]).text()?;
-        let ([mode, id, ..], Some(texts)) = (&listed.split(' ').collect::<Vec<_>>()[..], self.texts()?)
-        else {
-            return Ok(Vec::new());
-        };
-        let entry = TreeEntry { mode: (*mode).to_owned(), id: (*id).to_owned() };
+        let entry =
+            crate::Repository(&self.file.checkout).staged(&[&self.file.path])?.remove(&self.file.path);
+        let (Some(entry), Some(texts)) = (entry, self.texts()?) else { return Ok(Vec::new()) };
         let (work, mut unstaged) = (&self.record.work, self.record.work.clone());
         rebase(&mut unstaged, &texts, Some(&checked_out(&self.file, &entry, texts.now.as_ref())?));
         let shrinks = |(index, claim): &(usize, &Claim)| {

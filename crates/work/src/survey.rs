@@ -114,6 +114,7 @@ pub fn survey(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<Vec<D
     let Some(checkout) = Checkout::around(folder) else { return Ok(Vec::new()) };
     let commit = head(&checkout)?;
     let mut all = status(&checkout, folder, pathspecs)?;
+    all.retain(|dirty| !(dirty.untracked && maestro_core::fs::clear_temporary(&dirty.file.absolute())));
     let mut new_files = 0;
     for dirty in &mut all {
         let record: Option<FileRecord> = cx.store.load(dirty.file.key().as_str())?;

@@ -74,7 +74,7 @@ pub fn request_sweep(cx: &Context) -> Result<()> {
 /// Like [`request_sweep`], but gives the sweep a moment's start, in which a small checkout is done.
 pub fn sweep_soon(cx: &Context) -> Result<()> {
     let sweeps = || cx.store.load::<Sweeps>(cx.checkout.id()).ok().flatten().unwrap_or_default();
-    let (asked, is_busy) = (Timestamp::now(), sweeps().sweeper.is_some_and(ProcessId::is_running));
+    let (asked, is_busy) = (Timestamp::now(), sweeps().sweeper.is_some_and(ProcessId::is_seen_running));
     request_sweep(cx)?;
     if !is_busy {
         process::poll_until(Duration::from_millis(200), Duration::from_millis(5), || {
@@ -94,7 +94,7 @@ fn ask(cx: &Context, checkout: &Checkout, windows: &[Window]) -> Result<()> {
         sweeps.due = true;
         sweeps.sweeper
     })?;
-    if !sweeper.is_some_and(ProcessId::is_running) && checkout.root.exists() {
+    if !sweeper.is_some_and(ProcessId::is_seen_running) && checkout.root.exists() {
         process::detach(&checkout.root, &["sweep"], &[])?;
     }
     Ok(())
@@ -104,7 +104,7 @@ fn ask(cx: &Context, checkout: &Checkout, windows: &[Window]) -> Result<()> {
 pub fn serve_sweeps(cx: &Context) -> Result<()> {
     let (me, mut has_pruned) = (ProcessId::current(), false);
     let take_turn = |sweeps: &mut Sweeps| {
-        if sweeps.sweeper.is_some_and(|other| other != me && other.is_running()) {
+        if sweeps.sweeper.is_some_and(|other| other != me && other.is_seen_running()) {
             return false;
         }
         sweeps.sweeper = sweeps.due.then_some(me);

@@ -55,8 +55,11 @@ impl Texts {
             Err(Error::Damaged(_)) => return Ok(None),
             other => other?,
         };
-        let weave =
-            Weave::from_runs(&work.runs, lines(bytes(base.as_ref())).len(), lines(bytes(now.as_ref())).len());
+        let weave = Weave::from_stretches(
+            &work.stretches,
+            lines(bytes(base.as_ref())).len(),
+            lines(bytes(now.as_ref())).len(),
+        );
         Ok(weave.filter(|_| claims::is_sound(work)).map(|weave| Self { base, now, weave }))
     }
 }
@@ -236,7 +239,7 @@ impl<'a> Tracked<'a> {
         } else if version.is_some() != work.now.is_some() || work.shape.is_none() {
             work.shape = Some(by);
         }
-        (work.runs, work.now, work.output) = (edited.weave.runs(), version, false);
+        (work.stretches, work.now, work.output) = (edited.weave.stretches(), version, false);
         claims::tidy(work);
         let dropped: Vec<usize> = edited.dropped.iter().filter_map(|placed| owner(placed.line)).collect();
         self.note_loss(before, &dropped, author);

@@ -54,9 +54,14 @@ fn clear_away(cx: &Context, workspace: &Workspace) -> Result<()> {
 }
 
 fn uncommitted(workspace: &Workspace) -> Result<Vec<String>> {
+    // A name that is not UTF-8 counts too.
     let status =
-        Git::new(&workspace.path, ["status", "--porcelain", "-z", "-uall", "--no-renames"]).fields()?;
-    Ok(status.iter().filter_map(|line| line.get(3..)).map(str::to_owned).collect())
+        Git::new(&workspace.path, ["status", "--porcelain", "-z", "-uall", "--no-renames"]).bytes()?;
+    Ok(String::from_utf8_lossy(&status)
+        .split('\0')
+        .filter_map(|line| line.get(3..))
+        .map(str::to_owned)
+        .collect())
 }
 
 fn blob(cx: &Context, workspace: &Workspace, path: &str) -> Option<Blob> {
@@ -72,8 +77,20 @@ pub fn commit_workspace(cx: &Context, workspace: &Workspace, message: &str) -> R
     let checkout = Checkout::discover(&workspace.path);
     let (repository, mut furniture) = (Repository(&checkout), uncommitted(workspace)?);
     furniture.retain(|path| is_furniture(cx, workspace, path));
+    let unmerged = repository.unmerged()?;
+    ensure!(
+        unmerged.is_empty(),
+        "{} has unresolved conflicts in {}; resolve them, or abort",
+        text::path(&workspace.path),
+        text::list(unmerged, 8)
+    );
+    let has_strayed = checkout.branch().as_ref() != Some(&workspace.branch);
+    if has_strayed {
+        // The branch that it is on may be one of the user's.
+        repository.git(["update-ref", "--no-deref", "HEAD", "HEAD"]).bytes()?;
+    }
     repository.commit_all(message, &furniture)?;
-    if checkout.branch().as_ref() != Some(&workspace.branch) {
+    if has_strayed {
         let strayed = crate::settle::head(&checkout)?;
         let is_behind =
             repository.git(["merge-base", "--is-ancestor", &workspace.branch, "HEAD"]).succeeds()?;
@@ -289,6 +306,27 @@ pub fn remove_workspace(
             "{} in `{name}` is a repository of its own with changes, which cannot be saved; push or move it first",
             text::list(nested, 1)
         );
+        let unpushed = Git::new(
+            &checkout.root,
+            [
+                "submodule",
+                "--quiet",
+                "foreach",
+                "--recursive",
+                "test -z \"$(git rev-list -n1 HEAD --branches --not --remotes --tags)\" || echo \"$displaypath\"",
+            ],
+        );
+        let unpushed = checkout
+            .git_dir()
+            .is_some_and(|dir| dir.join("modules").exists())
+            .then(|| unpushed.text())
+            .transpose()?
+            .unwrap_or_default();
+        ensure!(
+            unpushed.is_empty(),
+            "the submodule {} in `{name}` has commits that exist only there; push them first",
+            text::list(unpushed.lines(), 4)
+        );
         if !found.uncommitted.is_empty() || loose > 0 {
             let there = cx.at(&checkout.root)?;
             crate::sweep(&there)?;
@@ -296,6 +334,12 @@ pub fn remove_workspace(
             crate::sweep(&there)?;
         }
         tear_down(&checkout)?;
+        // That may have taken long.
+        let late = inventory(cx, &workspace)?;
+        ensure!(late.agents.is_empty(), "an agent has started in `{name}` meanwhile; end it first");
+        if !late.uncommitted.is_empty() {
+            crate::sweep(&cx.at(&checkout.root)?)?;
+        }
     }
     let is_needed = unmerged()? > 0;
     dismantle(cx, &workspace, !is_needed)?;

@@ -52,6 +52,8 @@ pub struct Config {
     pub sources: BTreeMap<String, String>,
     pub commands: Vec<UserCommand>,
     pub problems: Vec<Problem>,
+    /// Keys that a file sets in vain, for want of trust; `*` if a whole file is ignored.
+    pub withheld: Vec<String>,
 }
 
 /// The candidate that `word` is most likely a slip for.
@@ -125,6 +127,14 @@ impl Config {
             .is_none_or(|rules| !names(&rules.disabled) && rules.enabled.as_ref().is_none_or(names))
     }
 
+    /// An event's commands, in running order.
+    pub fn commands_on(&self, event: On) -> Vec<UserCommand> {
+        let mut commands: Vec<UserCommand> =
+            self.commands.iter().filter(|command| command.event == event).cloned().collect();
+        commands.sort_by_key(|command| std::cmp::Reverse(command.priority));
+        commands
+    }
+
     /// Every key with the value in force.
     pub fn values(&self) -> Vec<(String, Value)> {
         let mut values = self.settings.values();
@@ -161,6 +171,7 @@ impl Config {
         let items = match parsed {
             Ok(items) => items,
             Err((source, cause)) => {
+                self.withheld.push("*".to_owned());
                 return self.complain(source, format!("{cause}; the file is ignored until it is corrected"));
             }
         };
@@ -173,6 +184,7 @@ impl Config {
         withheld.dedup();
         if !withheld.is_empty() {
             let keys = text::list(&withheld, 6);
+            self.withheld.append(&mut withheld);
             self.complain(
                 name,
                 format!(

@@ -79,7 +79,7 @@ pub struct Work {
     #[serde(default, skip_serializing_if = "is_default")]
     pub settled: Option<(String, String)>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub runs: Vec<Stretch>,
+    pub stretches: Vec<Stretch>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub claims: Vec<Claim>,
     /// The claim that created or deleted the file, or changed its mode.

@@ -60,7 +60,7 @@ pub struct Reporting {
     /// Tries that have failed in a row, and the cause of the last.
     pub failures: u32,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub obstacle: String,
+    pub cause: String,
     /// When somebody last wanted a try at once.
     pub urged: Timestamp,
     /// The outbox has been full since it was last empty.

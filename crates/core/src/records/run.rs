@@ -126,7 +126,7 @@ pub struct Worker {
     pub phase: String,
     /// In US dollars, where its host tells.
     #[serde(skip_serializing_if = "is_default")]
-    pub cost: Option<f64>,
+    pub cost_usd: Option<f64>,
     #[serde(skip_serializing_if = "is_default")]
     pub started: Option<Timestamp>,
     #[serde(skip_serializing_if = "is_default")]
@@ -138,6 +138,9 @@ pub struct Worker {
     pub process: Option<ProcessId>,
     #[serde(skip_serializing_if = "is_default")]
     pub branch: Option<String>,
+    /// Where it left that branch, which goes when it has landed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commit: Option<String>,
 }
 
 impl Worker {
@@ -212,7 +215,7 @@ impl Run {
     }
 
     pub fn cost(&self) -> f64 {
-        self.workers.iter().filter_map(|worker| worker.cost).fold(0.0, |sum, cost| sum + cost)
+        self.workers.iter().filter_map(|worker| worker.cost_usd).fold(0.0, |sum, cost| sum + cost)
     }
 
     /// `R42 — W1 80% processing; W2 ✓ done`. Of many workers, only those that run are named.

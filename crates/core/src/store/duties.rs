@@ -5,12 +5,16 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::process::poll_until;
-use crate::{Error, ProcessId, Record, Result, Store};
+use crate::{Error, ProcessId, Record, Result, Store, Timestamp};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Duty {
     process: ProcessId,
+    since: Timestamp,
 }
+
+/// How long we believe in a process that we cannot see, in a sandbox or another container.
+const UNSEEN: Duration = Duration::from_secs(60);
 
 impl Record for Duty {
     const FOLDER: &str = "duties";
@@ -22,7 +26,11 @@ pub struct OnDuty<'a>(&'a Store, String);
 impl Store {
     /// The running process that has the duty.
     pub fn on_duty(&self, name: &str) -> Result<Option<ProcessId>> {
-        Ok(self.load::<Duty>(name)?.map(|duty| duty.process).filter(|process| process.is_running()))
+        let is_held = |duty: &Duty| {
+            duty.process.is_seen_running()
+                || duty.process.is_running() && duty.since.is_within(UNSEEN, Timestamp::now())
+        };
+        Ok(self.load(name)?.filter(is_held).map(|duty| duty.process))
     }
 
     /// `None` if another process has it.
@@ -32,7 +40,7 @@ impl Store {
             return Ok(None);
         }
         locked.remove::<Duty>(name)?;
-        locked.save(name, &Duty { process: ProcessId::current() })?;
+        locked.save(name, &Duty { process: ProcessId::current(), since: Timestamp::now() })?;
         Ok(Some(OnDuty(self, name.to_owned())))
     }
 

@@ -11,7 +11,7 @@ mod log;
 mod metrics;
 mod objects;
 mod outbox;
-mod repair;
+mod upkeep;
 
 use std::cell::RefCell;
 use std::collections::HashMap;

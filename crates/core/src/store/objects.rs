@@ -50,11 +50,4 @@ impl Store {
     pub fn objects(&self) -> Result<Vec<PathBuf>> {
         fs::list(&self.dir.join("objects"))
     }
-
-    /// Files that are of no use once they are old.
-    pub fn perishables(&self) -> Result<Vec<PathBuf>> {
-        let folders = ["readers", "allowances", "answers", "damaged", "duties", "told"];
-        let lists = folders.iter().map(|folder| fs::list(&self.dir.join(folder)));
-        Ok(lists.collect::<Result<Vec<_>>>()?.concat())
-    }
 }

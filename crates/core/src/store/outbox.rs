@@ -28,7 +28,7 @@ impl Store {
 }
 
 impl Locked<'_> {
-    pub fn enqueue(&self, session: &Reporting, report: &Report) -> Result<()> {
+    pub(crate) fn enqueue(&self, session: &Reporting, report: &Report) -> Result<()> {
         self.write(|| log::append(&self.path("outbox", &session.key()), report)).map(drop)
     }
 

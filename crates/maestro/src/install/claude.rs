@@ -10,9 +10,8 @@ use serde_json::{Value, json};
 use super::settings::{read, rewrite};
 use super::{Receipt, manage, plugin_id};
 
-/// They look, or speak to another agent, or give something up. None changes a file, spends money or
-/// overrules a guard.
-const HARMLESS: [&str; 16] = [
+/// They only look or speak. None changes a file, spends money or lifts protection.
+const HARMLESS: [&str; 15] = [
     "status",
     "log",
     "diff",
@@ -22,7 +21,6 @@ const HARMLESS: [&str; 16] = [
     "inbox",
     "send",
     "progress",
-    "release",
     "workspace list",
     "hooks list",
     "run plan",

@@ -41,18 +41,22 @@ pub(crate) fn plugin_id() -> String {
     format!("{}@{MARKETPLACE}", plugin_name(Role::Worker))
 }
 
+fn copies_dir(env: &Env) -> Result<PathBuf> {
+    Ok(env.data_dir().ok_or(Error::NoHome)?.join("copies"))
+}
+
 fn own_dir(env: &Env) -> Result<PathBuf> {
     Ok(env.data_dir().ok_or(Error::NoHome)?.join("plugins"))
 }
 
-/// The plugin beside the one that this program is in; else the one in the user's data folder,
-/// which `lay_out` brings up to date.
+/// The plugin beside the one that this program is in; else a copy for this release, which `lay_out`
+/// makes. The installed plugins are left to `maestro install`.
 pub(crate) fn plugin_dir(env: &Env, role: Role, lay_out: bool) -> Result<PathBuf> {
     let beside = process::maestro_path()?.ancestors().nth(3).map(|dir| dir.join(plugin_name(role)));
     if let Some(plugin) = beside.filter(|plugin| plugin.join("bin/pre-tool").exists()) {
         return Ok(plugin);
     }
-    let dir = own_dir(env)?;
+    let dir = copies_dir(env)?.join(env!("CARGO_PKG_VERSION"));
     if lay_out {
         layout::lay_out(&dir)?;
     }
@@ -160,8 +164,9 @@ pub(crate) fn uninstall(host: Option<Host>) -> Result<()> {
             })
         };
         link_path(&env).filter(is_ours).map_or(Ok(()), |link| fs::remove_optional(&link))?;
-        let dir = own_dir(&env)?;
-        fs::optional(std::fs::remove_dir_all(&dir)).at("remove", &dir)?;
+        for dir in [own_dir(&env)?, copies_dir(&env)?] {
+            fs::optional(std::fs::remove_dir_all(&dir)).at("remove", &dir)?;
+        }
     }
     say!(
         "Uninstalled. Your configuration, your workspaces and every repository's saved versions are still in place."

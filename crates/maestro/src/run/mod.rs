@@ -54,8 +54,8 @@ pub(crate) enum Command {
     /// Show a run's events
     #[command(after_help = "Example:\n  maestro run logs R1 W2")]
     Logs {
-        #[command(flatten)]
-        which: Which,
+        /// The run's id [default: the latest]
+        run: Option<String>,
         /// Only this worker's
         worker: Option<String>,
         #[command(flatten)]
@@ -70,8 +70,8 @@ pub(crate) enum Command {
     /// Merge the workers' branches, check the result, and move your branch to it
     #[command(after_help = "Example:\n  maestro run land R1")]
     Land {
-        #[command(flatten)]
-        which: Which,
+        /// The run's id [default: the latest]
+        run: Option<String>,
         /// Land the workers that are done, although others are not
         #[arg(long)]
         partial: bool,
@@ -86,12 +86,16 @@ pub(crate) struct Which {
     acting: Acting,
 }
 
+fn find(cx: &Context, id: Option<&str>) -> Result<Run> {
+    match id {
+        Some(id) => Ok(Run::find(cx, id)?),
+        None => Run::all(cx)?.pop().context("there is no run here; `maestro run start` starts one"),
+    }
+}
+
 impl Which {
     fn find(&self, cx: &Context) -> Result<Run> {
-        match &self.run {
-            Some(id) => Ok(Run::find(cx, id)?),
-            None => Run::all(cx)?.pop().context("there is no run here; `maestro run start` starts one"),
-        }
+        find(cx, self.run.as_deref())
     }
 
     /// A conductor that has been shown how its run ended is not held for it.
@@ -164,7 +168,9 @@ pub(crate) fn run(command: &Command) -> Result<()> {
             which.note_seen(cx, &run)?;
             ensure!(run.state == Stage::Done, "{} is {}", run.id, run.state);
         }
-        Command::Logs { which, worker, format } => view::logs(&which.find(cx)?, worker.as_deref(), *format)?,
+        Command::Logs { run, worker, format } => {
+            view::logs(&find(cx, run.as_deref())?, worker.as_deref(), *format)?
+        }
         Command::Cancel(which) => {
             let id = which.find(cx)?.id;
             Run::update(cx, &id, |run| {
@@ -182,7 +188,6 @@ pub(crate) fn run(command: &Command) -> Result<()> {
         Command::Resume(which) => {
             let _turn = cx.store.await_duty("resume", Duration::from_secs(10))?;
             let run = which.find(cx)?;
-            ensure!(cx.env.get(Var::Worker).is_none(), "workers never start runs");
             ensure!(run.state.is_over(), "{} is still running: {}", run.id, run.line());
             if run.workers.iter().all(|worker| worker.state == Stage::Done) && run.state == Stage::Done {
                 say!("{} is done already.", run.id);
@@ -190,9 +195,14 @@ pub(crate) fn run(command: &Command) -> Result<()> {
             }
             say!("{}", run.launch(cx, which.acting.agent(cx)?.as_ref().map(|agent| agent.session()))?.line());
         }
-        Command::Land { which, partial } => {
-            let landed =
-                maestro_runs::land(cx, &which.find(cx)?.id, *partial, &crate::signals::catch()?, &aside)?;
+        Command::Land { run, partial } => {
+            let landed = maestro_runs::land(
+                cx,
+                &find(cx, run.as_deref())?.id,
+                *partial,
+                &crate::signals::catch()?,
+                &aside,
+            )?;
             say!(
                 "Landed the work of {} as {}.",
                 text::list(&landed.workers, 20),
@@ -210,7 +220,7 @@ fn plan(cx: &Context, prompt: &str, format: Format) -> Result<()> {
     match (&plan, format.json) {
         (_, true) => say!(
             "{}",
-            json!({ "starts": plan.is_some(), "tasks": plan.unwrap_or_default().tasks, "refusal": refusal })
+            json!({ "starts": plan.is_some(), "tasks": plan.unwrap_or_default().tasks, "reason": refusal })
         ),
         (Some(plan), _) => say!("{}", plan.outline()),
         (None, _) if refusal.is_none() => {

@@ -43,7 +43,7 @@ struct WorkerStatus {
 impl RunStatus {
     pub(crate) fn of(run: &Run) -> Self {
         let worker = |worker: &Worker| {
-            let Worker { id, state, steps, percent, phase, cost, branch, cause, .. } = worker.clone();
+            let Worker { id, state, steps, percent, phase, cost_usd, branch, cause, .. } = worker.clone();
             WorkerStatus {
                 out: run.out(&id),
                 id,
@@ -51,7 +51,7 @@ impl RunStatus {
                 steps,
                 percent,
                 phase,
-                cost_usd: cost,
+                cost_usd,
                 seconds: worker.seconds(),
                 branch,
                 cause,
@@ -108,7 +108,7 @@ pub(super) fn status(run: &Run, format: Format) -> Result<()> {
         } else {
             text::plain(&worker.cause)
         };
-        say!("  {:<24} {:<12} {}", worker.summary(), spending(worker.cost, worker.seconds()), dim(more));
+        say!("  {:<24} {:<12} {}", worker.summary(), spending(worker.cost_usd, worker.seconds()), dim(more));
     }
     Ok(())
 }
@@ -130,7 +130,7 @@ pub(super) fn follow(cx: &Context, run: &Run) -> Result<Run> {
             } else {
                 worker.percent.unwrap_or(0).into()
             });
-            bar.set_message(format!("{}  {}", worker.summary(), spending(worker.cost, worker.seconds())));
+            bar.set_message(format!("{}  {}", worker.summary(), spending(worker.cost_usd, worker.seconds())));
         }
         std::thread::sleep(Duration::from_millis(25));
     }

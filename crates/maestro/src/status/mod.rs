@@ -50,10 +50,9 @@ fn describe(agent: &AgentStatus, cx: &Context) -> Vec<String> {
         State::Dead => bad(agent.state),
         State::Idle | State::Ended => dim(agent.state),
     };
-    let kind = agent
-        .parent
-        .as_ref()
-        .map_or(format!("{} {}", agent.host, agent.role), |parent| format!("subagent of {parent}"));
+    let kind = agent.parent.as_ref().map_or(format!("{} {}", agent.host, agent.role), |parent| {
+        format!("subagent of {}", cx.store.name_of(parent))
+    });
     let facts = format!(
         "{kind}, {}, seen {}",
         text::count(agent.steps as usize, "step"),
@@ -72,7 +71,10 @@ fn describe(agent: &AgentStatus, cx: &Context) -> Vec<String> {
     add(if agent.has_finished() { "left" } else { "holds" }, text::list(&agent.files, 8));
     add(
         "waits",
-        text::list(agent.waits.iter().map(|wait| format!("on {} for {}", wait.holder, wait.file)), 4),
+        text::list(
+            agent.waits.iter().map(|wait| format!("on {} for {}", cx.store.name_of(&wait.holder), wait.path)),
+            4,
+        ),
     );
     lines
 }

@@ -37,7 +37,7 @@ fn named(name: &str, rest: &str) -> Line<'static> {
     Line::from(vec![format!("  {name:<4} ").bold(), text::plain(rest).into()])
 }
 
-fn card(agent: &AgentStatus) -> Text<'static> {
+fn card(snapshot: &Snapshot, agent: &AgentStatus) -> Text<'static> {
     let colour = match agent.state {
         State::Working => Color::Green,
         State::Dead => Color::Red,
@@ -63,7 +63,11 @@ fn card(agent: &AgentStatus) -> Text<'static> {
     } else {
         format!("  {} {}", if agent.has_finished() { "left" } else { "holds" }, text::list(&agent.files, 3))
     };
-    let waits = agent.waits.first().map(|wait| format!("  waits on {}", wait.holder)).unwrap_or_default();
+    let waits = agent
+        .waits
+        .first()
+        .map(|wait| format!("  waits on {}", snapshot.name_of(&wait.holder)))
+        .unwrap_or_default();
     Text::from(vec![
         Line::from(head),
         Line::from(vec![format!("     {activity}").dim(), files.into(), waits.yellow()]),
@@ -93,12 +97,11 @@ impl Screen {
 
     /// The lists under the agents, each with its title.
     fn lists(&self) -> Vec<(&'static str, Color, Vec<Line<'static>>)> {
-        let Snapshot { agents, conflicts, runs, reports } = &self.snapshot;
+        let Snapshot { conflicts, runs, reports, .. } = &self.snapshot;
         let plain = |text: String| Line::from(format!("  {text}"));
         let refusal = |entry: &Entry| {
-            let agent = agents.iter().find(|agent| Some(&agent.id) == entry.agent.as_ref());
             named(
-                agent.map_or("-", |agent| &agent.name),
+                entry.agent.as_ref().map_or("-", |agent| self.snapshot.name_of(agent)),
                 &format!("{}: {}", entry.time.ago(Timestamp::now()), entry.detail),
             )
         };
@@ -180,7 +183,7 @@ impl Screen {
             let cards = if agents.is_empty() {
                 vec![Text::from("No agent is at work here.").dim()]
             } else {
-                agents.iter().map(card).collect()
+                agents.iter().map(|agent| card(&self.snapshot, agent)).collect()
             };
             let list = List::new(cards)
                 .block(section("Agents", Color::Green))

@@ -24,7 +24,7 @@ pub(crate) struct AgentStatus {
     pub(crate) state: State,
     pub(crate) checkout: PathBuf,
     pub(crate) files: Vec<String>,
-    pub(crate) parent: Option<String>,
+    pub(crate) parent: Option<AgentId>,
     pub(crate) task: String,
     pub(crate) steps: u64,
     pub(crate) activity: String,
@@ -36,8 +36,8 @@ pub(crate) struct AgentStatus {
 
 #[derive(Serialize)]
 pub(crate) struct WaitStatus {
-    pub(crate) file: String,
-    pub(crate) holder: String,
+    pub(crate) path: String,
+    pub(crate) holder: AgentId,
 }
 
 #[derive(Serialize)]
@@ -93,6 +93,10 @@ impl AgentStatus {
 }
 
 impl Snapshot {
+    pub(crate) fn name_of(&self, id: &AgentId) -> &str {
+        self.agents.iter().find(|agent| agent.id == *id).map_or("-", |agent| &agent.name)
+    }
+
     pub(crate) fn take(cx: &Context) -> Result<Self> {
         let holdings = maestro_work::holdings(cx)?;
         let mut held: HashMap<&AgentId, Vec<_>> = HashMap::new();
@@ -117,17 +121,17 @@ impl Snapshot {
             let state = agent.true_state();
             let lives = !matches!(state, State::Dead | State::Ended);
             let wait = |wait: &maestro_core::Wait| WaitStatus {
-                file: wait
+                path: wait
                     .file
                     .strip_prefix(&agent.checkout)
                     .unwrap_or(&wait.file)
                     .to_string_lossy()
                     .into_owned(),
-                holder: cx.store.name_of(&wait.holder),
+                holder: wait.holder.clone(),
             };
             AgentStatus {
                 waits: agent.waits.iter().filter(|_| lives).map(wait).collect(),
-                parent: agent.parent.as_ref().map(|parent| cx.store.name_of(parent)),
+                parent: agent.parent,
                 needs_user: agent.needs_user.filter(|_| lives),
                 id: agent.id,
                 name: agent.name,

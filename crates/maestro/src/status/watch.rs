@@ -29,7 +29,8 @@ fn diff(cx: &Context, agent: &AgentId) -> Result<String> {
 }
 
 pub(super) fn watch(cx: &Context) -> Result<()> {
-    let stop = crate::signals::catch()?;
+    // A hang-up is left to end us: the terminal library would spin on a terminal that is gone.
+    let stop = crate::signals::catch_only(&[signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM])?;
     let result = serve(cx, &mut ratatui::try_init()?, &stop);
     ratatui::restore();
     result

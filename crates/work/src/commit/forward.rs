@@ -1,10 +1,13 @@
 //! Moving a checkout to a later commit, under its uncommitted work.
 
-use anyhow::{Result, bail};
+use std::time::Duration;
+
+use anyhow::{Context as _, Result, bail};
+use maestro_core::process::poll_until;
 use maestro_core::{Author, Context, RepoFile, text};
 
 use super::index_line;
-use super::publish::{restage, staged};
+use super::publish::restage;
 use crate::content::{Content, bytes};
 use crate::merge::{Apart, merge};
 use crate::repository::TreeChange;
@@ -33,12 +36,13 @@ fn merged(
     })
 }
 
-/// Fast-forwards from `from` to `to`. `false`, with nothing changed, if HEAD has left `from`.
-pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<bool> {
+/// Fast-forwards from `from` to `to`, and returns the files with uncommitted work that could not be
+/// given the change after all. `None`, with nothing changed, if HEAD has left `from`.
+pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<Option<Vec<String>>> {
     let _turn = super::take_turn(cx)?;
     let (repository, dirty) = (Repository(&cx.checkout), survey(cx, &cx.checkout.root, &[])?);
     if head(&cx.checkout)? != from {
-        return Ok(false);
+        return Ok(None);
     }
     let mut shared = repository.changes(Some(from), to)?;
     let is_dirty = |path: &String| dirty.iter().any(|dirty| dirty.file.path == *path);
@@ -53,7 +57,8 @@ pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<bool> {
         "it would overwrite {in_the_way}, which git ignores here; move that away first"
     );
     shared.retain(|(path, ..)| is_dirty(path));
-    let (index, mut before, mut after, mut clashes) = (staged(cx)?, String::new(), String::new(), Vec::new());
+    let (index, mut before, mut after, mut clashes) =
+        (repository.staged(&[])?, String::new(), String::new(), Vec::new());
     let mut kept = String::new();
     for (path, old, new) in &shared {
         let file = cx.checkout.file(path);
@@ -87,11 +92,15 @@ pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<bool> {
     {
         return stage(before).and(Err(error));
     }
-    stage(kept)?;
-    shared
-        .iter()
-        .try_for_each(|(path, old, new)| carry(cx, &cx.checkout.file(path), old.as_ref(), new.as_ref()))?;
-    Ok(true)
+    // HEAD has moved, so nothing below may stop halfway. An agent's lock or git's lasts a moment.
+    let insist = |work: &dyn Fn() -> Result<()>| {
+        poll_until(Duration::from_secs(15), Duration::from_millis(200), || work().ok()).is_some()
+    };
+    insist(&|| stage(kept.clone()));
+    shared.retain(|(path, old, new)| {
+        !insist(&|| carry(cx, &cx.checkout.file(path), old.as_ref(), new.as_ref()))
+    });
+    Ok(Some(shared.into_iter().map(|(path, ..)| path).collect()))
 }
 
 fn carry(cx: &Context, file: &RepoFile, old: Option<&TreeEntry>, new: Option<&TreeEntry>) -> Result<()> {
@@ -99,7 +108,7 @@ fn carry(cx: &Context, file: &RepoFile, old: Option<&TreeEntry>, new: Option<&Tr
         cx,
         file,
         &Author::Outside,
-        |tracked| merged(tracked, old, new),
+        |tracked| merged(tracked, old, new)?.map(Some).context("it conflicts now"),
         |tracked| tracked.record.lost.retain(|lost| lost.confirmed),
     )
 }

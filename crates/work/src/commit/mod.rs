@@ -40,10 +40,7 @@ pub struct Committed {
 pub fn commit(cx: &Context, request: &CommitRequest) -> Result<Committed> {
     let checkout = &cx.checkout;
     ensure!(checkout.is_repository(), "{} is in no git repository", text::path(&checkout.root));
-    ensure!(
-        !checkout.is_midway(),
-        "a merge, rebase or the like is in progress; finish it with git, or abort it"
-    );
+    Repository(checkout).ensure_not_midway()?;
     let _turn = take_turn(cx)?;
     let hooks = Hooks::find(cx, request.runs_hooks)?;
     crate::sweep(cx)?;

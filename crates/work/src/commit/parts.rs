@@ -141,7 +141,7 @@ impl Part {
                 let work = &mut tracked.record.work;
                 *work = Work {
                     base: self.content.as_ref().map(|content| content.blob.clone()),
-                    runs: self.texts.weave.without(&|index| self.mine.contains(&index)).runs(),
+                    stretches: self.texts.weave.without(&|index| self.mine.contains(&index)).stretches(),
                     shape: self.work.shape.filter(|by| !self.mine.contains(by)),
                     settled: Some((
                         commit.to_owned(),

@@ -1,6 +1,5 @@
 //! Moving HEAD and the real index together.
 
-use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
 use std::time::Duration;
 
@@ -33,7 +32,8 @@ pub(super) fn publish(
         if head(&cx.checkout)? != parent {
             return Ok(Some(false));
         }
-        let staged = staged(cx)?;
+        repository.ensure_not_midway()?;
+        let staged = repository.staged(&[])?;
         let mut lines = String::new();
         for (path, old, new) in &changes {
             let entry = match (staged.get(path), new) {
@@ -41,7 +41,9 @@ pub(super) fn publish(
                 (Some(staged), Some(new)) => {
                     Some(restage(&cx.checkout.file(path), parts, staged, old.as_ref(), new)?)
                 }
-                _ => new.clone(),
+                // Its removal is staged.
+                (None, _) => continue,
+                (Some(_), None) => None,
             };
             lines.push_str(&index_line(path, entry.as_ref(), commit));
         }
@@ -59,18 +61,6 @@ pub(super) fn publish(
             Ok(Some(changes.into_iter().map(|(path, ..)| path).collect()))
         }
     }
-}
-
-pub(super) fn staged(cx: &Context) -> Result<HashMap<String, TreeEntry>> {
-    let listed = Repository(&cx.checkout).git(["ls-files", "-sz"]).fields()?;
-    Ok(listed
-        .iter()
-        .filter_map(|line| {
-            let (facts, path) = line.split_once('\t')?;
-            let mut facts = facts.split(' ').map(str::to_owned);
-            Some((path.to_owned(), TreeEntry { mode: facts.next()?, id: facts.next()? }))
-        })
-        .collect())
 }
 
 /// Keeps what was staged beside the commit's own change. What conflicts is an older state of that change.

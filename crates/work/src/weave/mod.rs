@@ -37,28 +37,30 @@ pub(crate) fn owner(line: Line) -> Option<usize> {
 }
 
 impl Weave {
-    /// `None` if the runs do not fit texts of these lengths. No runs means that nothing differs.
-    pub(crate) fn from_runs(runs: &[Stretch], base: usize, now: usize) -> Option<Self> {
-        if runs.is_empty() {
+    /// `None` if the stretches do not fit texts of these lengths. No stretches means that nothing differs.
+    pub(crate) fn from_stretches(stretches: &[Stretch], base: usize, now: usize) -> Option<Self> {
+        if stretches.is_empty() {
             return (base == now).then(|| Self::unchanged(now));
         }
         let count = |absent: fn(Line) -> Option<usize>| {
-            runs.iter()
-                .filter(|run| absent(run.1).is_none())
-                .try_fold(0usize, |sum, run| sum.checked_add(run.0))
+            stretches
+                .iter()
+                .filter(|stretch| absent(stretch.1).is_none())
+                .try_fold(0usize, |sum, stretch| sum.checked_add(stretch.0))
         };
-        (count(adder)? == base && count(remover)? == now)
-            .then(|| Self(runs.iter().flat_map(|run| std::iter::repeat_n(run.1, run.0)).collect()))
+        (count(adder)? == base && count(remover)? == now).then(|| {
+            Self(stretches.iter().flat_map(|stretch| std::iter::repeat_n(stretch.1, stretch.0)).collect())
+        })
     }
 
     fn unchanged(length: usize) -> Self {
         Self(vec![Line::Kept; length])
     }
 
-    pub(crate) fn runs(&self) -> Vec<Stretch> {
-        let runs: Vec<Stretch> =
+    pub(crate) fn stretches(&self) -> Vec<Stretch> {
+        let stretches: Vec<Stretch> =
             self.0.chunk_by(|a, b| a == b).map(|same| Stretch(same.len(), same[0])).collect();
-        if matches!(runs[..], [Stretch(_, Line::Kept)]) { Vec::new() } else { runs }
+        if matches!(stretches[..], [Stretch(_, Line::Kept)]) { Vec::new() } else { stretches }
     }
 
     pub(crate) fn placed(&self) -> impl Iterator<Item = Placed> {

@@ -78,7 +78,10 @@ fn any_edits_and_rebases_leave_a_weave_that_spells_both_texts() {
                 let next = mutate(&now, &mut random);
                 (weave, now) = (weave.edit(&base, &now, &next, random.usize(..3)).weave, next);
             }
-            assert_eq!(Weave::from_runs(&weave.runs(), base.len(), now.len()).as_ref(), Some(&weave));
+            assert_eq!(
+                Weave::from_stretches(&weave.stretches(), base.len(), now.len()).as_ref(),
+                Some(&weave)
+            );
             assert!(
                 weave
                     .placed()

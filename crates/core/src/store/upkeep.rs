@@ -1,4 +1,4 @@
-//! Finding damage, for `maestro doctor`. Hooks set aside only what they happen to meet.
+//! Going over the whole store, for `maestro doctor` and `maestro gc`.
 
 use std::path::PathBuf;
 
@@ -9,6 +9,13 @@ use crate::{
 };
 
 impl Store {
+    /// Files that are of no use once they are old.
+    pub fn perishables(&self) -> Result<Vec<PathBuf>> {
+        let lists = ["readers", "allowances", "answers", "damaged", "duties", "told"]
+            .map(|folder| crate::fs::list(&self.dir.join(folder)));
+        Ok(lists.into_iter().collect::<Result<Vec<_>>>()?.concat())
+    }
+
     fn damaged_records<R: Record>(&self) -> Result<Vec<PathBuf>> {
         let paths = self.keys::<R>()?.into_iter().map(|key| self.path(R::FOLDER, &key));
         Ok(paths.filter(|path| matches!(log::last::<R>(path), Ok(Last::Damaged))).collect())
