@@ -86,3 +86,16 @@ fn a_signal_reaches_the_host_and_the_session_is_not_completed() {
     server.has_seen("running failed");
     assert_eq!(server.request(1).body["exitCode"], 7);
 }
+
+#[test]
+fn a_session_can_start_in_a_workspace_that_is_made_for_it() {
+    let lab = Lab::new();
+    lab.put("task.json", manifest().to_string());
+    lab.fake_host("claude", "git branch --show-current");
+    for _ in 0..2 {
+        assert_eq!(
+            lab.maestro(&["worker", "init", "--manifest", "task.json", "--workspace", "menu"]).ok(),
+            "maestro/menu\n"
+        );
+    }
+}

@@ -182,3 +182,23 @@ fn a_refused_token_can_be_put_right_and_a_killed_session_is_reported_by_a_later_
     lab.agent("later");
     server.has_seen("running failed");
 }
+
+#[test]
+fn a_name_goes_through_the_systems_resolver_and_a_manifests_secrets_stay_here() {
+    let lab = Lab::new();
+    let server = Server::start(&lab, false, "s1");
+    // No address to us, but loopback to the resolver, with no network.
+    lab.set("MAESTRO_API_URL", server.url.replace("127.0.0.1", "127.1"));
+    lab.put(
+        "task.json",
+        json!({ "env": { "DB_PASSWORD": "hunter" }, "note": "add api_key: String" }).to_string(),
+    );
+    lab.set("MAESTRO_MANIFEST_PATH", "task.json");
+    lab.set("MAESTRO_INCLUDE_MANIFEST", true);
+    lab.maestro(&["session", "register"]).ok();
+    server.has_seen("running");
+    assert_eq!(
+        server.request(0).body["manifest"],
+        json!({ "env": { "DB_PASSWORD": "[masked]" }, "note": "add api_key: String" })
+    );
+}

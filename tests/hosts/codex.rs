@@ -24,8 +24,8 @@ fn configure(lab: &Lab, model: &Model, name: &str) -> String {
     config
 }
 
-/// The user's step.
-fn trust(lab: &Lab) {
+/// Starts the process that interactive sessions share, and returns a way to call its methods.
+fn daemon(lab: &Lab) -> impl FnMut(&str, Value) -> Value {
     let mut server = Running(
         lab.command("codex")
             .arg("app-server")
@@ -35,18 +35,30 @@ fn trust(lab: &Lab) {
             .spawn()
             .unwrap(),
     );
-    let (mut input, mut lines) =
-        (server.0.stdin.take().unwrap(), BufReader::new(server.0.stdout.take().unwrap()).lines());
-    let mut ask = |method: &str, params: Value| {
-        writeln!(input, "{}", json!({ "id": method, "method": method, "params": params })).unwrap();
-        lines
+    let mut lines = BufReader::new(server.0.stdout.take().unwrap()).lines();
+    let mut ask = move |method: &str, params: Value| {
+        let server = &mut server;
+        writeln!(
+            server.0.stdin.as_ref().unwrap(),
+            "{}",
+            json!({ "id": method, "method": method, "params": params })
+        )
+        .unwrap();
+        let answer = lines
             .by_ref()
             .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap())
             .find(|line| line["id"] == method)
-            .unwrap()["result"]
-            .clone()
+            .unwrap();
+        assert!(answer["error"].is_null(), "{answer}");
+        answer["result"].clone()
     };
     ask("initialize", json!({ "clientInfo": { "name": "test", "version": "1" } }));
+    ask
+}
+
+/// The user's step.
+fn trust(lab: &Lab) {
+    let mut ask = daemon(lab);
     let hooks = ask("hooks/list", json!({ "cwds": [lab.repo] }))["data"][0]["hooks"].clone();
     let state: serde_json::Map<_, _> = hooks
         .as_array()
@@ -219,4 +231,26 @@ fn install_moves_the_old_table_and_leaves_trust_to_the_user() {
     assert_eq!(lab.get(lab.home.join("stops")).matches("\"hook_event_name\":\"Stop\"").count(), 1);
     lab.sh("for binary in ~/.codex/plugins/cache/maestro/*/*/bin/stop; do echo upgraded >> $binary; done");
     assert_has(&lab.maestro(&["doctor"]).stdout, &["untrusted"]);
+}
+
+#[test]
+fn sessions_of_the_shared_daemon_stay_apart_and_none_takes_its_maestro_id() {
+    let lab = Lab::new();
+    let (model, server) = (set_up(&lab, DIRECT), Server::start(&lab, false, "first-terminal"));
+    let mut ask = daemon(&lab);
+    let gates = ["first job", "second job"].map(|job| {
+        let gate = Gate::default();
+        model.script(job, [patch(&format!("*** Add File: new.txt\n+{job}")), Step::Wait(gate.clone())]);
+        let thread = ask(
+            "thread/start",
+            json!({ "cwd": lab.repo, "sandbox": "workspace-write", "approvalPolicy": "never" }),
+        )["thread"]["id"]
+            .clone();
+        ask("turn/start", json!({ "threadId": thread, "input": [{ "type": "text", "text": job }] }));
+        gate.reached();
+        gate
+    });
+    assert_has(&model.seen("second job"), &["new.txt has uncommitted work by a1 (task: \"first job\")"]);
+    assert_eq!((lab.get("new.txt").as_str(), server.accepted.lock().unwrap().len()), ("first job\n", 0));
+    gates.iter().for_each(Gate::open);
 }

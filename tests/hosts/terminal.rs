@@ -86,3 +86,17 @@ fn a_message_wakes_an_idle_interactive_claude() {
     terminal.shows("awake again");
     assert_has(&model.seen("the job"), &["> are you there"]);
 }
+
+#[test]
+fn waiting_for_a_run_shows_a_bar_for_each_worker() {
+    let lab = Lab::new();
+    lab.fake_host(
+        "claude",
+        "maestro progress 50 testing >&2; until [ -e ~/go ] || [ ! -d ~ ]; do sleep 0.05; done",
+    );
+    lab.start_run(json!([{ "id": "W1", "prompt": "x" }]), &[]);
+    let terminal = Terminal::open(&lab, "maestro run wait R1; cat");
+    terminal.shows("████████████░░░░░░░░░░░░ W1 50% testing");
+    lab.put(lab.home.join("go"), "");
+    terminal.shows("R1 is done");
+}

@@ -77,7 +77,10 @@ fn command(event: &str, hook: HookWire) -> Result<UserCommand, String> {
         name: hook.name.unwrap_or_default(),
         command: command.ok_or("this hook needs a `command` or a `script`")?,
         priority: UserCommand::PRIORITY,
-        timeout: hook.timeout.as_deref().and_then(parse_duration).unwrap_or(Duration::from_secs(300)),
+        timeout: match hook.timeout.as_deref() {
+            Some("0" | "0s") => Duration::ZERO,
+            other => other.and_then(parse_duration).unwrap_or(Duration::from_secs(300)),
+        },
         on_error: hook.on_error.and_then(|word| word.parse().ok()).unwrap_or_default(),
         env: hook
             .env
