@@ -146,8 +146,9 @@ pub fn features() {
 /// A file and a payload of the usual size, and of ten and a hundred times that.
 pub fn growth() {
     let lab = &Lab::new();
-    let agent = &lab.agent("ada");
-    let cases = [530, 5300, 53_000].into_iter().flat_map(|lines| {
+    let agents = [530, 5300, 53_000].map(|lines| (lines, lab.agent(&lines.to_string())));
+    let cases = agents.iter().flat_map(|(lines, agent)| {
+        let lines = *lines;
         let name = |hook: &str| format!("{hook}, Write of {} kB", lines / 53 * 2);
         let call = move |round: usize| {
             let content = format!("{}// {round}\n", source(lines));

@@ -112,7 +112,7 @@ fn read_payload(env: &Env) -> Result<String> {
     if let Some(payload) = env.get(Var::HookInput) {
         return Ok(payload.to_owned());
     }
-    let mut bytes = Vec::with_capacity(16 * 1024);
+    let mut bytes = Vec::with_capacity(64 * 1024);
     io::stdin().take(PAYLOAD_LIMIT + 1).read_to_end(&mut bytes).context("cannot read the payload")?;
     if bytes.len() as u64 > PAYLOAD_LIMIT {
         // Reading on spares the host a broken pipe.

@@ -17,7 +17,22 @@ pub(crate) fn lines(bytes: &[u8]) -> Vec<&[u8]> {
     }
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', bytes).map(|at| at + 1).chain([bytes.len()]);
-    ends.map(|end| &bytes[std::mem::replace(&mut start, end)..end]).filter(|line| !line.is_empty()).collect()
+    // Sized first: growing would touch twice the memory, and page faults are most of a hook's time.
+    let mut lines = Vec::with_capacity(count_lines(bytes));
+    lines.extend(
+        ends.map(|end| &bytes[std::mem::replace(&mut start, end)..end]).filter(|line| !line.is_empty()),
+    );
+    lines
+}
+
+/// As many as [`lines`] gives.
+pub(crate) fn count_lines(bytes: &[u8]) -> usize {
+    if is_binary(bytes) {
+        1
+    } else {
+        memchr::memchr_iter(b'\n', bytes).count()
+            + usize::from(bytes.last().is_some_and(|last| *last != b'\n'))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +54,13 @@ pub(crate) fn hunks(old: &Lines, new: &Lines) -> Vec<Hunk> {
     const MARGIN: usize = 40;
     let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    // A few lines replaced by wholly different ones are one hunk, which spares the differ's tables.
+    let (before, after) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
+    if (1..=MARGIN * MARGIN).contains(&before.len().saturating_mul(after.len()))
+        && !before.iter().any(|line| after.contains(line))
+    {
+        return vec![Hunk { old: head..head + before.len(), new: head..head + after.len() }];
+    }
     let (head, tail) = (head.saturating_sub(MARGIN), tail.saturating_sub(MARGIN));
     let mut input = InternedInput::default();
     input.update_before(old[head..old.len() - tail].iter().copied());

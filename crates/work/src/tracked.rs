@@ -11,7 +11,7 @@ use maestro_core::{
 };
 
 use crate::content::{self, Content, bytes, git_mode};
-use crate::diff::lines;
+use crate::diff::{count_lines, lines};
 use crate::weave::{Weave, owner};
 use crate::{claims, readers};
 
@@ -57,8 +57,8 @@ impl Texts {
         };
         let weave = Weave::from_stretches(
             &work.stretches,
-            lines(bytes(base.as_ref())).len(),
-            lines(bytes(now.as_ref())).len(),
+            count_lines(bytes(base.as_ref())),
+            count_lines(bytes(now.as_ref())),
         );
         Ok(weave.filter(|_| claims::is_sound(work)).map(|weave| Self { base, now, weave }))
     }

@@ -84,11 +84,17 @@ impl Weave {
         }
         lines.extend(rest.map(|placed| placed.line));
 
-        let placed: Vec<Placed> = Self(lines).placed().collect();
+        let mut placed = Vec::with_capacity(lines.len());
+        edited.weave.0.reserve(lines.len());
+        placed.extend(Self(lines).placed());
         let mut emptied: Vec<usize> =
             edited.dropped.iter().filter_map(|placed| foreign(&placed.line)).collect();
         emptied.dedup();
         for passage in placed.chunk_by(|a, b| (a.line == Line::Kept) == (b.line == Line::Kept)) {
+            if passage[0].line == Line::Kept {
+                edited.weave.0.resize(edited.weave.0.len() + passage.len(), Line::Kept);
+                continue;
+            }
             let start = edited.weave.0.len();
             cancel_out(passage, base, new, &hunks, &mut edited);
             take_over(&mut edited.weave.0[start..], by, &emptied);

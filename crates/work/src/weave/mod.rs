@@ -49,7 +49,9 @@ impl Weave {
                 .try_fold(0usize, |sum, stretch| sum.checked_add(stretch.0))
         };
         (count(adder)? == base && count(remover)? == now).then(|| {
-            Self(stretches.iter().flat_map(|stretch| std::iter::repeat_n(stretch.1, stretch.0)).collect())
+            let mut lines = Vec::with_capacity(stretches.iter().map(|stretch| stretch.0).sum());
+            stretches.iter().for_each(|stretch| lines.resize(lines.len() + stretch.0, stretch.1));
+            Self(lines)
         })
     }
 
@@ -74,7 +76,9 @@ impl Weave {
 
     /// The lines of the current text.
     pub(crate) fn current(&self) -> Vec<Line> {
-        self.0.iter().copied().filter(|line| remover(*line).is_none()).collect()
+        let mut current = self.0.clone();
+        current.retain(|line| remover(*line).is_none());
+        current
     }
 
     /// The same text as a new file that claim `mover` has made by moving this one. Others' lines stay
