@@ -132,3 +132,21 @@ fn a_moved_repository_keeps_its_claims_and_versions() {
         (true, &json!(["new.txt"]))
     );
 }
+
+#[test]
+fn damage_is_neither_hidden_nor_overstated() {
+    let lab = Lab::new();
+    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    ada.edit("notes.txt", "one", "ada").silent();
+    lab.rest();
+    lab.sh("git checkout -q .; for file in .git/maestro/objects/*; do echo noise > $file; done");
+    assert_has(
+        &lab.maestro(&["restore", "--agent", "ada"]).stdout,
+        &["notes.txt: its saved copy is damaged"],
+    );
+    lab.sh("cd .git/maestro; echo noise > agents/ada; echo noise > journal/current; touch readers");
+    assert_has(&lab.maestro(&["doctor", "--fix"]).ok(), &["damaged records"]);
+    assert_has(&lab.sh("ls .git/maestro/damaged"), &["agents-ada", "journal-current", "readers"]);
+    assert_has(&bo.read("notes.txt").for_user, &["some claims may be forgotten"]);
+    assert_eq!(ada.prompt("go on").for_user, "");
+}

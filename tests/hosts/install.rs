@@ -106,3 +106,18 @@ fn each_way_in_works_with_the_checkout_gone() {
         collide(&lab, &model, || ());
     }
 }
+
+#[test]
+fn a_setting_that_stops_the_hooks_is_named_and_uninstall_needs_no_host() {
+    let lab = Lab::new();
+    connect(&lab);
+    lab.put(".claude/settings.local.json", r#"{"enabledPlugins": {"maestro-worker@maestro": false}}"#);
+    assert_has(&lab.maestro(&["install"]).stderr, &["settings.local.json disables the plugin"]);
+    assert_has(&lab.maestro(&["doctor"]).stdout, &["FAIL claude"]);
+    lab.maestro(&["install", "--host", "codex"]).ok();
+    lab.sh("PATH=/nowhere ~/.local/bin/maestro uninstall");
+    assert_eq!(
+        lab.sh("ls ~/.claude/settings.json ~/.codex/config.toml ~/.local/bin/maestro 2>/dev/null || true"),
+        ""
+    );
+}

@@ -34,7 +34,7 @@ enum Command {
     #[command(after_help = "Example:\n  maestro status --json")]
     Status {
         /// Keep a live view open; when piped, print once
-        #[arg(long, short)]
+        #[arg(long, short, conflicts_with = "json")]
         watch: bool,
         #[command(flatten)]
         format: Format,
@@ -182,7 +182,7 @@ enum Command {
     #[command(after_help = "Example:\n  maestro uninstall")]
     Uninstall {
         /// Only out of this host
-        #[arg(long, value_name = "claude|codex")]
+        #[arg(long, value_parser = install::host_parser())]
         host: Option<maestro_core::Host>,
     },
     /// Show latency, decisions and errors for each hook and rule

@@ -1,6 +1,6 @@
 //! `maestro hooks`.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::Subcommand;
 use maestro_commands::{Occasion, Reply, declared, run_list, with_stop_tables};
 use maestro_core::{Agent, AgentId, Config, Context, Dialect, Logged, On, Problem, UserCommand, text};
@@ -20,11 +20,21 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  maestro hooks test pre_tool")]
     Test {
         /// Such as pre_tool, stop or workspace_create
-        event: String,
+        #[arg(value_parser = event)]
+        event: On,
     },
     /// Show the latest failures of user commands
     #[command(after_help = "Example:\n  maestro hooks failures")]
     Failures(Format),
+}
+
+fn event(name: &str) -> Result<On, String> {
+    On::named(name).map_err(|cause| {
+        format!(
+            "{cause}\nThe events are {}.",
+            text::list(On::ALL.iter().map(|event| event.as_str()), On::ALL.len())
+        )
+    })
 }
 
 #[derive(Serialize)]
@@ -55,7 +65,7 @@ fn rules<H: Handler>(config: &Config, event: &str) -> Vec<Link> {
 pub(crate) fn run(cx: &Context, command: &Command) -> Result<()> {
     match command {
         Command::List(format) => list(cx, *format),
-        Command::Test { event } => test(cx, On::named(event).map_err(|cause| anyhow!(cause))?),
+        Command::Test { event } => test(cx, *event),
         Command::Failures(format) => failures(cx, *format),
     }
 }

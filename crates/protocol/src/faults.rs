@@ -68,11 +68,20 @@ impl Invocation {
         else {
             return false;
         };
+        // The file that states the format is written only when a store is made.
+        let made = self.cx.store.dir().join("format").metadata().and_then(|meta| meta.modified()).ok();
+        let topics = [format!("{topic} at {made:?}"), topic];
         if is_start {
             // Without it, only the warning is missed.
-            let _ = Store::at(dir).and_then(|store| store.lock()?.first_telling(&self.agent.id, &topic));
+            let _ = Store::at(dir).and_then(|store| {
+                topics
+                    .iter()
+                    .try_for_each(|topic| store.lock()?.first_telling(&self.agent.id, topic).map(drop))
+            });
             return false;
         }
-        Store::dry(dir).and_then(|store| store.was_told(&self.agent.id, &topic)).unwrap_or(false)
+        Store::dry(dir).is_ok_and(|store| {
+            topics.map(|topic| store.was_told(&self.agent.id, &topic).unwrap_or(false)) == [false, true]
+        })
     }
 }

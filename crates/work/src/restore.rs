@@ -138,7 +138,7 @@ pub fn restore_lost(
 
 /// The file with one author's lost changes made again, as far as they can be.
 fn with_lost(tracked: &Tracked, lost: &Lost, author: &Author) -> Result<Target> {
-    let texts = Texts::load(tracked.cx, &lost.work, None)?.context("its saved copy is damaged or gone")?;
+    let texts = Texts::load(tracked.cx, &lost.work, None)?.context("its saved copy is damaged or gone; `maestro history` lists what is left, and `maestro gc --lost` gives it up")?;
     let mine = |index: usize| lost.work.claims[index].author == *author;
     // Lines make no sense without their file, so all of it comes back.
     let Some(current) = &tracked.content else { return Ok((texts.now, Restoration::Done)) };

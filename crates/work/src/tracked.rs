@@ -227,7 +227,11 @@ impl<'a> Tracked<'a> {
             self.record.work = self.record.lost.remove(index).work;
             return Ok(());
         }
-        let Some(texts) = self.texts()? else { return Ok(()) };
+        let Some(texts) = self.texts()? else {
+            // Which lines went cannot be told any more, so all may have.
+            self.note_loss(before.clone(), &(0..before.claims.len()).collect::<Vec<_>>(), author);
+            return Ok(());
+        };
         let now = Timestamp::now();
         let work = &mut self.record.work;
         let by = claims::index_of(work, author, now);

@@ -21,7 +21,7 @@ impl Store {
         Ok(paths.filter(|path| matches!(log::last::<R>(path), Ok(Last::Damaged))).collect())
     }
 
-    /// The records with no valid line, and the versions that are not what their names say.
+    /// The records and segments with no valid line, and the versions that are not what their names say.
     pub fn damaged(&self) -> Result<Vec<PathBuf>> {
         let kinds = [
             Self::damaged_records::<Agent>,
@@ -43,6 +43,20 @@ impl Store {
             !is_temporary(path)
                 && std::fs::read(path).is_ok_and(|bytes| !path.ends_with(Digest::of(&bytes).as_str()))
         }));
+        let is_noise = |path: &PathBuf| {
+            path.metadata().is_ok_and(|meta| meta.len() > 0)
+                && Self::read_segment(path, 0).is_ok_and(|entries| entries.is_empty())
+        };
+        found.extend(self.segments()?.into_iter().filter(is_noise));
+        // A file where one of our folders belongs.
+        let is_misplaced = |path: &PathBuf| {
+            path.is_file()
+                && !path.ends_with(super::lock::NAME)
+                && path
+                    .file_name()
+                    .is_some_and(|name| name.as_encoded_bytes().iter().all(u8::is_ascii_lowercase))
+        };
+        found.extend(crate::fs::list(&self.dir)?.into_iter().filter(is_misplaced));
         Ok(found)
     }
 
@@ -52,6 +66,11 @@ impl Store {
         let locked = self.lock()?;
         damaged.iter().try_for_each(|path| self.set_aside(path))?;
         locked.save(Roster::KEY, &self.roster()?)?;
+        let text =
+            "protection is reduced: damaged state was set aside, so some claims may be forgotten".to_owned();
+        for agent in self.present()?.iter().filter(|_| !damaged.is_empty()) {
+            self.notify(&agent.id, &crate::Notice::Warning { text: text.clone() })?;
+        }
         Ok(damaged.len())
     }
 }

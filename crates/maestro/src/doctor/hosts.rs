@@ -33,18 +33,8 @@ fn read(file: &std::path::Path) -> Option<String> {
 
 fn claude(cx: &Context) -> Option<Check> {
     cx.env.find_program("claude")?;
-    let project =
-        ["settings.json", "settings.local.json"].map(|name| cx.checkout.root.join(".claude").join(name));
-    let mut files = cx.env.claude_home().map(|home| home.join("settings.json")).into_iter().chain(project);
-    let disables = |file: &std::path::PathBuf| {
-        read(file)
-            .and_then(|text| serde_json::from_str::<Value>(&text).ok())
-            .is_some_and(|settings| settings["disableAllHooks"] == true)
-    };
-    Some(match files.find(disables) {
-        Some(file) => {
-            Check::fail("claude", format!("{} sets disableAllHooks", file.display()), "Remove that setting.")
-        }
+    Some(match crate::install::hindrance(cx) {
+        Some(hindrance) => Check::fail("claude", hindrance, "Remove that setting."),
         None if is_in_claude(&cx.env) => Check::ok("claude", "the plugin is installed"),
         None => Check::warn("claude", "the plugin loads only with --plugin-dir", "Run `maestro install`."),
     })

@@ -20,7 +20,7 @@ pub(super) fn check(fix: bool) -> Vec<Check> {
 fn examine(cx: &Context, fix: bool) -> Result<Vec<Check>> {
     let store = &cx.store;
     drop(store.lock()?);
-    let probe = store.dir().join("probe");
+    let probe = store.dir().join("probe.tmp");
     maestro_core::fs::write_atomically(&probe, b"probe", maestro_core::fs::PRIVATE)?;
     maestro_core::fs::remove_optional(&probe)?;
     let damage = if fix { store.repair()? } else { store.damaged()?.len() };
@@ -70,7 +70,11 @@ fn examine(cx: &Context, fix: bool) -> Result<Vec<Check>> {
             last.time.ago(now),
             last.detail
         );
-        Check::warn("faults", finding, "Those calls went through unjudged. `maestro log` has them all.")
+        Check::warn(
+            "faults",
+            finding,
+            "A call that meets a fault goes through unjudged. `maestro log` has them all.",
+        )
     }));
     Ok(checks)
 }

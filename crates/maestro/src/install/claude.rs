@@ -52,6 +52,21 @@ pub(crate) fn is_registered(env: &Env) -> bool {
     settings(env).is_ok_and(|settings| settings["enabledPlugins"][plugin_id()] == true)
 }
 
+/// A setting, the user's or this project's, that keeps our hooks from running.
+pub(crate) fn hindrance(cx: &maestro_core::Context) -> Option<String> {
+    let project =
+        ["settings.json", "settings.local.json"].map(|name| cx.checkout.root.join(".claude").join(name));
+    file(&cx.env).into_iter().chain(project).find_map(|file| {
+        let settings = parse(&read(&file).ok()??)?;
+        let deed = if settings["disableAllHooks"] == true {
+            Some("sets disableAllHooks")
+        } else {
+            (settings["enabledPlugins"][plugin_id()] == false).then_some("disables the plugin")
+        };
+        Some(format!("{} {}", text::path(&file), deed?))
+    })
+}
+
 pub(super) fn register(env: &Env, dir: &Path) -> Result<()> {
     let (known, dir) = (settings(env)?["extraKnownMarketplaces"][MARKETPLACE].clone(), dir.to_string_lossy());
     // A local marketplace's plugin runs from its own folder, so an upgrade needs no more than laying it out.
@@ -110,14 +125,20 @@ fn pruned(mut settings: Value) -> Value {
 
 pub(super) fn unregister(env: &Env) -> Result<()> {
     let (known, file) = (settings(env)?, file(env)?);
-    if !known["enabledPlugins"][plugin_id()].is_null() {
+    let has_host = env.host_program(Host::Claude).is_ok();
+    if has_host && !known["enabledPlugins"][plugin_id()].is_null() {
         manage(env, Host::Claude, &["uninstall", &plugin_id()])?;
     }
-    if !known["extraKnownMarketplaces"][MARKETPLACE].is_null() {
+    if has_host && !known["extraKnownMarketplaces"][MARKETPLACE].is_null() {
         manage(env, Host::Claude, &["marketplace", "remove", MARKETPLACE])?;
     }
     let Some(receipt) = Receipt::load(env, Host::Claude)? else { return Ok(()) };
     let mut settings = settings(env)?;
+    // What a host that is gone can no longer take out.
+    for (table, key) in [("/enabledPlugins", plugin_id().as_str()), ("/extraKnownMarketplaces", MARKETPLACE)]
+    {
+        settings.pointer_mut(table).and_then(Value::as_object_mut).and_then(|table| table.remove(key));
+    }
     if let Some(Value::Array(allowed)) = settings.pointer_mut("/permissions/allow") {
         allowed.retain(|rule| !receipt.rules.iter().any(|ours| rule == ours));
     }

@@ -133,11 +133,20 @@ pub(super) fn register(cx: &Context, dir: &Path) -> Result<()> {
 
 pub(super) fn unregister(env: &Env) -> Result<()> {
     let (known, file) = (settings(env), file(env)?);
-    if !known["plugins"][plugin_id()].is_null() {
-        manage(env, Host::Codex, &["remove", &plugin_id()])?;
-    }
-    if !known["marketplaces"][MARKETPLACE].is_null() {
-        manage(env, Host::Codex, &["marketplace", "remove", MARKETPLACE])?;
+    for (table, key, command) in [
+        ("plugins", plugin_id().as_str(), &["remove"][..]),
+        ("marketplaces", MARKETPLACE, &["marketplace", "remove"]),
+    ] {
+        if known[table][key].is_null() {
+            continue;
+        }
+        if env.host_program(Host::Codex).is_ok() {
+            manage(env, Host::Codex, &[command, &[key]].concat())?;
+        } else {
+            let mut document = document(&file, &read(&file)?.unwrap_or_default())?;
+            document[table].as_table_like_mut().and_then(|table| table.remove(key));
+            rewrite(&file, &document.to_string())?;
+        }
     }
     Receipt::load(env, Host::Codex)?.map_or(Ok(()), |receipt| receipt.close(env, Host::Codex, &file, meaning))
 }

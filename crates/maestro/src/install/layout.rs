@@ -16,7 +16,7 @@ pub(crate) fn hook_binary(hook: Hook) -> Result<PathBuf> {
         format!("../../{}/bin/{name}", plugin_name(Role::Worker)),
     ];
     places.iter().map(|place| maestro.with_file_name(place)).find(|path| fs::is_executable(path)).with_context(|| {
-        format!("the hook `{name}` is missing beside {}; install again (from a clone: `make install-plugins`)", maestro.display())
+        format!("the hook `{name}` is missing beside {}; run `make install` in a clone, or `maestro install` from an archive", maestro.display())
     })
 }
 

@@ -12,21 +12,22 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use maestro_core::process::{self, Limits};
 use maestro_core::{Context, Env, Error, Host, IoContext, Role, fs, text};
 use maestro_protocol::{MARKETPLACE, MARKETPLACE_FILE, marketplace, plugin_name};
 
-pub(crate) use self::claude::is_registered as is_in_claude;
+pub(crate) use self::claude::{hindrance, is_registered as is_in_claude};
 pub(crate) use self::codex::{TRUST_STEP, is_registered as is_in_codex};
 pub(crate) use self::layout::hook_binary;
 use self::settings::Receipt;
 use crate::caller;
-use crate::output::{confirm, shown};
+use crate::output::{caution, confirm, shown};
 
 #[derive(Args)]
 pub(crate) struct Options {
     /// Register with this host [default: claude; codex if only that is installed]
-    #[arg(long, value_name = "claude|codex")]
+    #[arg(long, value_parser = host_parser())]
     host: Option<Host>,
     /// Put the plugins in DIR/maestro-worker and DIR/maestro-orchestrator; without --host, do nothing else
     #[arg(long, value_name = "DIR")]
@@ -34,6 +35,11 @@ pub(crate) struct Options {
     /// Add the allow rules for our harmless commands to Claude Code's settings, without asking
     #[arg(long)]
     allow_rules: bool,
+}
+
+/// Knows its values, for the shells' completion.
+pub(crate) fn host_parser() -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(Host::ALL.iter().map(|host| host.as_str())).try_map(|word| word.parse::<Host>())
 }
 
 /// How the hosts name the plugin that is installed.
@@ -126,7 +132,12 @@ pub(crate) fn install(options: &Options) -> Result<()> {
     }
     if host == Host::Claude {
         claude::register(&cx.env, &dir)?;
+        hindrance(&cx)
+            .iter()
+            .for_each(|hindrance| caution(&format!("no hook will run here while {hindrance}")));
         offer_rules(&cx.env, options.allow_rules)?;
+    } else if options.allow_rules {
+        caution("--allow-rules is for Claude Code; Codex runs those commands in its sandbox without asking");
     }
     Ok(())
 }

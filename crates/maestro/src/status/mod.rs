@@ -15,7 +15,7 @@ use crate::cli::Format;
 use crate::output::{bad, bold, dim, good, shown, warn};
 
 pub(crate) fn show(cx: &Context, is_live: bool, format: Format) -> Result<()> {
-    if is_live && !format.json && std::io::stdout().is_terminal() {
+    if is_live && std::io::stdout().is_terminal() {
         return watch::watch(cx);
     }
     let snapshot = Snapshot::take(cx)?;

@@ -37,7 +37,31 @@ fn named(name: &str, rest: &str) -> Line<'static> {
     Line::from(vec![format!("  {name:<4} ").bold(), text::plain(rest).into()])
 }
 
-fn card(snapshot: &Snapshot, agent: &AgentStatus) -> Text<'static> {
+/// Paths by their last part: the end of a line is the first thing to be cut.
+fn brief(words: &str) -> String {
+    words.split(' ').map(|word| word.rsplit('/').next().unwrap_or(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// The line within `width` columns, with an ellipsis where the rest was.
+fn fit(mut line: Line<'static>, width: u16) -> Line<'static> {
+    let mut room = usize::from(width);
+    for span in &mut line.spans {
+        span.content = if room == 0 { String::new() } else { text::cut(&span.content, room) }.into();
+        room = room.saturating_sub(span.width());
+    }
+    line
+}
+
+/// At most `rows` lines, of which the last counts those that are left out.
+fn capped(mut lines: Vec<Line<'static>>, rows: usize, width: u16) -> Vec<Line<'static>> {
+    if lines.len() > rows {
+        let more = lines.split_off(rows - 1).len();
+        lines.push(Line::from(format!("  and {more} more")).dim());
+    }
+    lines.into_iter().map(|line| fit(line, width)).collect()
+}
+
+fn card(snapshot: &Snapshot, agent: &AgentStatus, width: u16) -> Text<'static> {
     let colour = match agent.state {
         State::Working => Color::Green,
         State::Dead => Color::Red,
@@ -55,23 +79,32 @@ fn card(snapshot: &Snapshot, agent: &AgentStatus) -> Text<'static> {
         if agent.activity.is_empty() {
             String::new()
         } else {
-            format!(": {}", text::cut(&agent.activity, 28))
+            format!(": {}", text::cut(&brief(&agent.activity), 28))
         }
     );
     let files = if agent.files.is_empty() {
         String::new()
     } else {
-        format!("  {} {}", if agent.has_finished() { "left" } else { "holds" }, text::list(&agent.files, 3))
+        format!(
+            "  {} {}",
+            if agent.has_finished() { "left" } else { "holds" },
+            brief(&text::list(&agent.files, 3))
+        )
     };
     let waits = agent
         .waits
         .first()
         .map(|wait| format!("  waits on {}", snapshot.name_of(&wait.holder)))
         .unwrap_or_default();
-    Text::from(vec![
-        Line::from(head),
-        Line::from(vec![format!("     {activity}").dim(), files.into(), waits.yellow()]),
-    ])
+    capped(
+        vec![
+            Line::from(head),
+            Line::from(vec![format!("     {activity}").dim(), waits.yellow(), files.into()]),
+        ],
+        2,
+        width.saturating_sub(2),
+    )
+    .into()
 }
 
 fn diff_line(line: &str) -> Line<'static> {
@@ -96,7 +129,7 @@ impl Screen {
     }
 
     /// The lists under the agents, each with its title.
-    fn lists(&self) -> Vec<(&'static str, Color, Vec<Line<'static>>)> {
+    fn lists(&self, width: u16) -> Vec<(&'static str, Color, Vec<Line<'static>>)> {
         let Snapshot { conflicts, runs, reports, .. } = &self.snapshot;
         let plain = |text: String| Line::from(format!("  {text}"));
         let refusal = |entry: &Entry| {
@@ -118,7 +151,7 @@ impl Screen {
         lists
             .into_iter()
             .filter(|(.., lines)| !lines.is_empty())
-            .map(|(title, colour, lines)| (title, colour, lines.into_iter().take(ROWS - 1).collect()))
+            .map(|(title, colour, lines)| (title, colour, capped(lines, ROWS - 1, width)))
             .collect()
     }
 
@@ -163,12 +196,13 @@ impl Screen {
                 .then(|| Line::from(format!("  waiting for a prompt: {}", text::list(idle, 8)))),
         );
         urgent.extend(urgent.is_empty().then(|| Line::from("  nobody").dim()));
-        let lists = if selected.is_some() { Vec::new() } else { self.lists() };
+        let urgent = capped(urgent, ROWS + 2, body.width);
+        let lists = if selected.is_some() { Vec::new() } else { self.lists(body.width) };
         let height = |rows: usize| u16::try_from(rows + 1).unwrap_or(u16::MAX);
-        let mut rows = vec![Constraint::Length(height(urgent.len().min(ROWS + 2)))];
+        let mut rows = vec![Constraint::Length(height(urgent.len()))];
         // The agents scroll, so they give way first.
-        let below: u16 = lists.iter().map(|(.., lines)| height(lines.len())).sum::<u16>()
-            + height(urgent.len().min(ROWS + 2));
+        let below: u16 =
+            lists.iter().map(|(.., lines)| height(lines.len())).sum::<u16>() + height(urgent.len());
         let room = if selected.is_some() { body.height / 3 } else { body.height.saturating_sub(below) };
         rows.push(Constraint::Length(height(2 * agents.len().max(1)).min(room.max(3))));
         rows.extend(
@@ -183,10 +217,16 @@ impl Screen {
             let cards = if agents.is_empty() {
                 vec![Text::from("No agent is at work here.").dim()]
             } else {
-                agents.iter().map(|agent| card(&self.snapshot, agent)).collect()
+                agents.iter().map(|agent| card(&self.snapshot, agent, body.width)).collect()
+            };
+            let shown = usize::from(areas[1].height.saturating_sub(1) / 2);
+            let title = if shown < agents.len() {
+                format!("Agents ({shown} of {}; ↓ for more)", agents.len())
+            } else {
+                "Agents".to_owned()
             };
             let list = List::new(cards)
-                .block(section("Agents", Color::Green))
+                .block(section(&title, Color::Green))
                 .highlight_symbol("> ")
                 .highlight_spacing(ratatui::widgets::HighlightSpacing::Always);
             frame.render_stateful_widget(list, areas[1], &mut ListState::default().with_selected(selected));
