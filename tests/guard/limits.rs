@@ -110,6 +110,7 @@ fn roundabout_ways_to_discard_or_switch_are_judged_too() {
         "git bisect start HEAD old",
         "npx -y rimraf src",
         "uv run git stash",
+        "[ -f src/lib.rs ] && echo x > src/lib.rs; git checkout .",
     ] {
         bo.propose(command).denied(&["src/lib.rs by a1"]);
     }
@@ -119,6 +120,9 @@ fn roundabout_ways_to_discard_or_switch_are_judged_too() {
         "gh pr view 12",
         "npx rimraf dist",
         "uv run pytest",
+        "[ -f src/lib.rs ] || echo x > src/lib.rs",
+        "if [[ ! -e src/lib.rs ]]; then echo x > src/lib.rs; fi",
+        "GIT_INDEX_FILE=/tmp/index git add -A",
     ] {
         bo.propose(command).silent();
     }

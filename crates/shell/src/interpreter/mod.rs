@@ -168,7 +168,7 @@ impl<'a> Shell<'a> {
             Node::Test(words) => {
                 let words: Vec<Vec<Piece>> = words.iter().map(|word| self.pieces(word)).collect();
                 let words: Vec<String> = words.iter().map(|pieces| self.glance(&joined(pieces))).collect();
-                Ran::silent(programs::emptiness(&words))
+                Ran::silent(programs::verdict(self, &words))
             }
             Node::Subshell(node) => self.subshell(|shell| shell.run(node, input)),
             Node::Background(node) => {

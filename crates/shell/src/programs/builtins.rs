@@ -153,17 +153,21 @@ pub(super) fn realpath(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     )
 }
 
-pub(super) fn test(_: &mut Shell, argv: &[String], _: &Stream) -> Ran {
+pub(super) fn test(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let end = argv.len() - usize::from(argv[0] == "[" && argv.len() > 1);
-    Ran::silent(emptiness(&argv[1..end]))
+    Ran::silent(verdict(shell, &argv[1..end]))
 }
 
-/// The result of a test on an empty word: the usual guard before `rm -rf "$DIR"/*`.
-pub(crate) fn emptiness(words: &[String]) -> Option<bool> {
+/// The result of the usual guards: against an empty word before `rm -rf "$DIR"/*`, and against a
+/// file that is there before one is written.
+pub(crate) fn verdict(shell: &Shell, words: &[String]) -> Option<bool> {
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["!", ..] if words.len() <= 4 => emptiness(&words[1..]).map(|result| !result),
+        ["!", ..] if words.len() <= 4 => verdict(shell, &words[1..]).map(|result| !result),
         [""] | ["-n" | "-d" | "-e" | "-f", ""] | ["", "!=", ""] => Some(false),
         ["-z", ""] | ["", "=" | "==", ""] => Some(true),
+        ["-e" | "-f", name] if !shell.analysis.opaque && shell.kind_of(name) == Some(FileKind::File) => {
+            Some(true)
+        }
         _ => None,
     }
 }

@@ -44,6 +44,9 @@ pub(super) fn git(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
         }
         shell.analysis.opaque |= !matches!(subcommand.as_str(), "add" | "branch" | "push" | "mv");
         let mut operations = operations(shell, subcommand, words);
+        if shell.lookup("GIT_INDEX_FILE").is_some_and(|file| !shell.glance(&Stream::join(file)).is_empty()) {
+            operations.retain(|one| !matches!(one, GitOp::Add { .. }));
+        }
         if global.values("c").iter().any(|setting| setting.to_lowercase().ends_with(".autostash=true")) {
             operations
                 .iter_mut()

@@ -8,7 +8,7 @@ mod find;
 mod git;
 mod wrappers;
 
-pub(crate) use self::builtins::{emptiness, read_args};
+pub(crate) use self::builtins::{read_args, verdict};
 pub(crate) use self::filters::Filter;
 pub(crate) use self::find::Search;
 use crate::interpreter::{Ran, Shell};
