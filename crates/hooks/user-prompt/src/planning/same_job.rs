@@ -25,7 +25,7 @@ const BY_HAND: &str =
 
 /// What may follow the list directly.
 const QUALIFIES: &str = "for in with from on to against before regarding about looking focusing checking paying using according per do does contain* say says separately individually independently \
-    briefly thoroughly carefully quickly closely again now please each one line as so like w.r.t wrt concerning when where under at";
+    briefly thoroughly carefully quickly closely again now please each one line as so like w.r.t wrt concerning when where under at director* folder* files modules";
 /// How a further clause may begin. Any other verb might order more than reading.
 const REPORTS: &str = "report list tell give show flag note point suggest recommend propose focus look check keep be ignore skip include highlight identify find explain describe rate let pay cite \
     call mention quote say provide return spot watch prioriti* make use don't dont do no never only thanks thank i i'm i'd we we're it's these they they're one any anything each for what are is in read-only especially mainly";
@@ -82,7 +82,19 @@ fn is_order(words: &[Word], list: &Range<usize>) -> bool {
     let ends_sentence = |index: &usize| ".!?".contains(words[*index].mark);
     // The list may be a sentence of its own, after the order.
     let start = (0..list.start.saturating_sub(1)).rfind(ends_sentence).map_or(0, |end| end + 1);
-    let (head, tail) = (&words[start..list.start], &words[list.end..]);
+    // "Before the release, review ..." is an order for now.
+    let lead_in = words[start..list.start]
+        .iter()
+        .position(|word| word.mark == ',')
+        .filter(|_| words[start].is("before ahead"));
+    let (head, tail) = (&words[start + lead_in.map_or(0, |comma| comma + 1)..list.start], &words[list.end..]);
+    // In "Audit passed for ..." and "Review notes on ...", the job's name is a noun.
+    let is_noun = head.windows(3).any(|three| {
+        let is_about = three[1].lower.ends_with("ed")
+            || three[1].is(STATEMENT)
+            || three[1].is("results findings notes status ready due");
+        three[0].is(JOBS) && is_about && three[2].is("for on of")
+    });
     let Some(verb) = head.iter().chain(tail).find(|word| !word.is(COURTESY)).filter(|word| word.is(JOBS))
     else {
         return false;
@@ -138,6 +150,7 @@ fn is_order(words: &[Word], list: &Range<usize>) -> bool {
         || is_bare_gerund
         || is_statement
         || !only_qualifies(&words[list.end - 1], tail)
+        || is_noun
         || is_pasted
         || is_for_an_edit
         || is_joint
