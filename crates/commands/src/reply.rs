@@ -36,11 +36,13 @@ pub(crate) fn reply_to(command: &UserCommand, executed: &Executed) -> Reply {
             Err(_) => Reply::Unheeded("printed an answer that is not valid JSON".to_owned()),
         },
         // An answer may follow other output.
-        Some(0) if !last_action(stdout).is_null() => action(event, &last_action(stdout)),
-        Some(0) if matches!(event, On::SessionStart | On::UserPrompt) && !stdout.is_empty() => {
-            Reply::Tell(text::plain_lines(stdout))
-        }
-        Some(0) => Reply::Continue,
+        Some(0) => match last_action(stdout) {
+            Some(json) => action(event, &json),
+            None if matches!(event, On::SessionStart | On::UserPrompt) && !stdout.is_empty() => {
+                Reply::Tell(text::plain_lines(stdout))
+            }
+            None => Reply::Continue,
+        },
         Some(2) if answers && can_block(event) => {
             Reply::Block(if said.is_empty() { format!("`{}` refused this.", command.label()) } else { said })
         }
@@ -56,9 +58,9 @@ pub(crate) fn reply_to(command: &UserCommand, executed: &Executed) -> Reply {
     }
 }
 
-fn last_action(output: &str) -> Value {
+fn last_action(output: &str) -> Option<Value> {
     let json = output.lines().last().and_then(|line| serde_json::from_str::<Value>(line).ok());
-    json.filter(|json| json.get("action").is_some()).unwrap_or_default()
+    json.filter(|json| json.get("action").is_some())
 }
 
 fn can_block(event: On) -> bool {

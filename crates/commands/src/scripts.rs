@@ -66,10 +66,12 @@ pub fn scripts_of(cx: &Context, command: &UserCommand, occasion: &Occasion) -> V
 
 /// A script that the command would run, and that has not been approved as it is now.
 pub(crate) fn untrusted(cx: &Context, command: &UserCommand, occasion: &Occasion) -> Option<PathBuf> {
+    if !command.of_project {
+        return None;
+    }
     let checkout = maestro_core::Checkout::discover(&occasion.folder);
     let trust = Trust::new(&checkout, &cx.env);
-    let scripts = if command.of_project { scripts_of(cx, command, occasion) } else { Vec::new() };
-    scripts
+    scripts_of(cx, command, occasion)
         .into_iter()
         .find(|script| !std::fs::read(script).is_ok_and(|content| trust.covers(script, &content)))
 }
