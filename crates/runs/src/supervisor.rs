@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
-use maestro_core::{Agent, Context, Entry, Logged, Plan, ProcessId, Roster, Run, Stage, Timestamp};
+use maestro_core::{Agent, Context, Entry, Logged, Plan, ProcessId, Run, Stage, Timestamp};
 use maestro_work::Git;
 
 use crate::schedule::{advance, by_urgency};
@@ -101,12 +101,6 @@ fn has_lost_conductor(cx: &Context, run: &Run) -> bool {
         return false;
     };
     // After `/clear`, its successor takes the run over.
-    let is_cleared = || {
-        cx.store
-            .load::<Roster>(Roster::KEY)
-            .ok()
-            .flatten()
-            .is_some_and(|roster| roster.cleared.contains(&agent.id))
-    };
+    let is_cleared = || cx.store.roster().is_ok_and(|roster| roster.cleared.contains(&agent.id));
     !agent.process.is_none_or(ProcessId::is_running) || agent.has_finished() && !is_cleared()
 }

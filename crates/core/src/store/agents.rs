@@ -71,15 +71,17 @@ impl Locked<'_> {
         ))
     }
 
-    fn save_roster(&self, change: impl FnOnce(&mut Roster)) -> Result<()> {
+    fn save_roster<T>(&self, change: impl FnOnce(&mut Roster) -> T) -> Result<T> {
         let mut roster = self.load(Roster::KEY)?.map_or_else(|| self.roster(), Ok)?;
-        change(&mut roster);
-        self.save(Roster::KEY, &roster)
+        let result = change(&mut roster);
+        self.save(Roster::KEY, &roster).map(|()| result)
     }
 
     pub(crate) fn next_run(&self) -> Result<u64> {
-        let number = self.roster()?.runs + 1;
-        self.save_roster(|roster| roster.runs = number).map(|()| number)
+        self.save_roster(|roster| {
+            roster.runs += 1;
+            roster.runs
+        })
     }
 }
 
