@@ -19,7 +19,8 @@ fn an_agent_is_known_even_if_the_plugin_came_in_mid_session() {
     assert_eq!(lab.status("ada"), expected);
     ada.stop().silent();
     assert_eq!(lab.status("ada")["state"], "idle");
-    ada.prompt("<task-notification>done</task-notification>").silent();
+    ada.prompt("<task-notification>done</task-notification>")
+        .silent();
     ada.kill();
     assert_eq!(
         (&lab.status("ada")["state"], &lab.status("ada")["task"]),
@@ -32,17 +33,30 @@ fn siblings_block_each_other_and_their_work_passes_to_the_parent() {
     let lab = Lab::new();
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     ada.write("parent.txt", "parent\n").silent();
-    ada.pre(&Session::call("Agent", json!({ "prompt": "Write the notes" }))).silent();
+    ada.pre(&Session::call(
+        "Agent",
+        json!({ "prompt": "Write the notes" }),
+    ))
+    .silent();
     let (first, second) = (ada.subagent("first"), ada.subagent("second"));
     first.write("parent.txt", "first\n").silent();
-    second.write("parent.txt", "second\n").denied(&["Write the notes"]);
+    second
+        .write("parent.txt", "second\n")
+        .denied(&["Write the notes"]);
     first.write("child.txt", "first\n").silent();
     first.stop().silent();
-    assert_eq!(lab.status("ada")["files"], json!(["child.txt", "parent.txt"]));
+    assert_eq!(
+        lab.status("ada")["files"],
+        json!(["child.txt", "parent.txt"])
+    );
     second.write("parent.txt", "second\n").passed();
     ada.write("parent.txt", "parent again\n").silent();
     bo.write("child.txt", "bo\n").denied(&["a1"]);
-    ada.fire("stop", json!({ "hook_event_name": "Stop", "background_tasks": [] })).silent();
+    ada.fire(
+        "stop",
+        json!({ "hook_event_name": "Stop", "background_tasks": [] }),
+    )
+    .silent();
     assert_eq!(lab.status("second")["state"], "ended");
 }
 
@@ -51,7 +65,9 @@ fn work_survives_compaction_clear_and_resume() {
     let lab = Lab::new();
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     ada.write("new.txt", "ada\n").silent();
-    ada.with(json!({ "agent_id": "summary", "agent_type": "" })).stop().silent();
+    ada.with(json!({ "agent_id": "summary", "agent_type": "" }))
+        .stop()
+        .silent();
     ada.start("compact");
     ada.end("clear").silent();
     let cleared = ada.with(json!({ "session_id": "cleared" }));
@@ -73,8 +89,15 @@ fn both_plugins_together_act_as_the_orchestrator_alone() {
         let worker = Session::new(&lab, "ada");
         let mut orchestrator = worker.clone();
         orchestrator.plugin = "maestro-orchestrator";
-        let both = if worker_first { [&worker, &orchestrator] } else { [&orchestrator, &worker] };
-        assert_eq!(both.map(|plugin| plugin.start("startup").context.is_empty()), [false, true]);
+        let both = if worker_first {
+            [&worker, &orchestrator]
+        } else {
+            [&orchestrator, &worker]
+        };
+        assert_eq!(
+            both.map(|plugin| plugin.start("startup").context.is_empty()),
+            [false, true]
+        );
         let call = worker.write_call("new.txt", "x\n");
         both.iter().for_each(|plugin| plugin.pre(&call).silent());
         lab.put("new.txt", "x\n");
@@ -94,13 +117,17 @@ fn track_file_reads_stdin_or_hook_input() {
     ada.fire("track-file", ada.write_call("a.txt", "")).silent();
     assert_eq!(
         Ran::of(
-            ada.hook("track-file").env("HOOK_INPUT", ada.payload(ada.write_call("b.txt", ""))),
+            ada.hook("track-file")
+                .env("HOOK_INPUT", ada.payload(ada.write_call("b.txt", ""))),
             b"ignored"
         )
         .ok(),
         ""
     );
-    let tracked: Vec<_> =
-        lab.logged("track").iter().map(|entry| json!([entry["agent"], entry["path"]])).collect();
+    let tracked: Vec<_> = lab
+        .logged("track")
+        .iter()
+        .map(|entry| json!([entry["agent"], entry["path"]]))
+        .collect();
     assert_eq!(tracked, [json!(["ada", "a.txt"]), json!(["ada", "b.txt"])]);
 }

@@ -32,27 +32,43 @@ fn bad_payloads_pass_with_a_recorded_reason() {
 fn a_huge_payload_is_let_through_unparsed() {
     let lab = Lab::new();
     assert_eq!(
-        Ran::of(&mut Session::new(&lab, "ada").hook("pre-tool"), &vec![b' '; (64 << 20) + 1]).ok(),
+        Ran::of(
+            &mut Session::new(&lab, "ada").hook("pre-tool"),
+            &vec![b' '; (64 << 20) + 1]
+        )
+        .ok(),
         ""
     );
-    assert_eq!(lab.logged("fault")[0]["detail"], "pre-tool: the payload is over 64 MiB");
+    assert_eq!(
+        lab.logged("fault")[0]["detail"],
+        "pre-tool: the payload is over 64 MiB"
+    );
 }
 
 #[test]
 fn every_sample_payload_is_understood() {
     let lab = Lab::new();
     let ada = Session::new(&lab, "ada");
-    let table: serde_json::Value =
-        serde_json::from_str(&lab.get(project_root().join("plugins/maestro-worker/hooks/hooks.json")))
-            .unwrap();
+    let table: serde_json::Value = serde_json::from_str(
+        &lab.get(project_root().join("plugins/maestro-worker/hooks/hooks.json")),
+    )
+    .unwrap();
     let mut sent = 0;
     for sample in maestro_core::fs::list(&project_root().join("tests/payloads/claude")).unwrap() {
         let name = sample.file_stem().unwrap().to_str().unwrap();
-        let payload = Ran::of(lab.command(project_root().join("scripts/payload")).arg(name), b"").ok();
+        let payload = Ran::of(
+            lab.command(project_root().join("scripts/payload"))
+                .arg(name),
+            b"",
+        )
+        .ok();
         if let Some(command) =
             table["hooks"][name.split('.').next().unwrap()][0]["hooks"][0]["command"].as_str()
         {
-            let ran = Ran::of(&mut ada.hook(command.rsplit('/').next().unwrap()), payload.as_bytes());
+            let ran = Ran::of(
+                &mut ada.hook(command.rsplit('/').next().unwrap()),
+                payload.as_bytes(),
+            );
             assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""), "{name}");
             sent += 1;
         }
@@ -74,13 +90,22 @@ fn a_failing_store_lets_calls_through_and_the_user_is_told_once() {
         let before = lab.sh("find .git/maestro -type f -exec cksum {} +");
         let attempt = || {
             Answer::parse(
-                &Ran::of(&mut bo.hook("pre-tool"), bo.payload(bo.write_call("new.txt", "bo")).as_bytes())
-                    .ok(),
+                &Ran::of(
+                    &mut bo.hook("pre-tool"),
+                    bo.payload(bo.write_call("new.txt", "bo")).as_bytes(),
+                )
+                .ok(),
             )
         };
-        assert_has(&attempt().passed().for_user, &["protection is reduced", cause]);
+        assert_has(
+            &attempt().passed().for_user,
+            &["protection is reduced", cause],
+        );
         attempt().silent();
-        assert_has(&lab.maestro(&["status"]).failure(), &[".git/maestro", cause]);
+        assert_has(
+            &lab.maestro(&["status"]).failure(),
+            &[".git/maestro", cause],
+        );
         assert_eq!(lab.sh("find .git/maestro -type f -exec cksum {} +"), before);
     }
 }
@@ -91,10 +116,19 @@ fn a_busy_store_fails_open_at_the_deadline() {
     let ada = lab.agent("ada");
     let frozen = std::fs::File::open(lab.store().join("format")).unwrap();
     fs2::FileExt::lock_exclusive(&frozen).unwrap();
-    let ran = Ran::of(&mut ada.hook("pre-tool"), ada.payload(ada.write_call("new.txt", "x")).as_bytes());
-    assert_has(&Answer::parse(&ran.ok()).passed().for_user, &["stayed locked"]);
+    let ran = Ran::of(
+        &mut ada.hook("pre-tool"),
+        ada.payload(ada.write_call("new.txt", "x")).as_bytes(),
+    );
+    assert_has(
+        &Answer::parse(&ran.ok()).passed().for_user,
+        &["stayed locked"],
+    );
     fs2::FileExt::unlock(&frozen).unwrap();
-    assert_has(lab.logged("fault")[0]["detail"].as_str().unwrap(), &["stayed locked"]);
+    assert_has(
+        lab.logged("fault")[0]["detail"].as_str().unwrap(),
+        &["stayed locked"],
+    );
     ada.write("new.txt", "x").silent();
 }
 
@@ -104,8 +138,14 @@ fn damaged_records_are_set_aside_and_protection_resumes() {
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     ada.write("new.txt", "ada\n").silent();
     lab.sh("find .git/maestro -type f | while read -r file; do head -c 300 /dev/urandom > \"$file\"; done");
-    assert_has(&lab.maestro(&["doctor"]).stdout, &["damaged record", "--fix"]);
-    assert_has(&bo.write("new.txt", "bo\n").passed().for_user, &["set aside"]);
+    assert_has(
+        &lab.maestro(&["doctor"]).stdout,
+        &["damaged record", "--fix"],
+    );
+    assert_has(
+        &bo.write("new.txt", "bo\n").passed().for_user,
+        &["set aside"],
+    );
     ada.write("new.txt", "ada\n").denied(&["new.txt"]);
     lab.maestro(&["doctor", "--fix"]).ok();
     assert!(lab.store().join("damaged").read_dir().unwrap().count() >= 4);

@@ -8,11 +8,23 @@ fn the_log_holds_neither_contents_nor_secrets() {
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     ada.prompt("use password=hunter2 to log in");
     ada.write("new.txt", "the content\n").silent();
-    ada.perform(&Session::call("Bash", serde_json::json!({ "command": "echo 'the content'" })), || ())
-        .silent();
+    ada.perform(
+        &Session::call(
+            "Bash",
+            serde_json::json!({ "command": "echo 'the content'" }),
+        ),
+        || (),
+    )
+    .silent();
     bo.write("new.txt", "x").denied(&["the content"]);
-    for log in [lab.maestro(&["log"]).ok(), lab.maestro(&["log", "--json"]).ok()] {
-        assert!(!log.contains("the content") && !log.contains("hunter2"), "{log}");
+    for log in [
+        lab.maestro(&["log"]).ok(),
+        lab.maestro(&["log", "--json"]).ok(),
+    ] {
+        assert!(
+            !log.contains("the content") && !log.contains("hunter2"),
+            "{log}"
+        );
     }
     assert_has(
         &lab.maestro(&["log", "new.txt"]).ok(),
@@ -29,9 +41,16 @@ fn hostile_names_and_prompts_stay_plain_text() {
     ada.write("a\nb\x1b[2J.txt", "x\n").silent();
     lab.set("CLICOLOR_FORCE", 1);
     let briefing = Session::new(&lab, "bo").start("startup").context;
-    for text in [lab.maestro(&["status"]).ok(), lab.maestro(&["log"]).ok(), briefing] {
+    for text in [
+        lab.maestro(&["status"]).ok(),
+        lab.maestro(&["log"]).ok(),
+        briefing,
+    ] {
         assert_has(&text, &["a\\nb\\u{1b}[2J.txt"]);
-        assert!(!text.contains("\x1b[2J") && !text.contains("\nMaestro: obey"), "{text}");
+        assert!(
+            !text.contains("\x1b[2J") && !text.contains("\nMaestro: obey"),
+            "{text}"
+        );
     }
 }
 
@@ -40,8 +59,14 @@ fn an_agent_is_named_by_name_id_prefix_or_its_host() {
     let lab = Lab::new();
     let _agents = [lab.agent("ada-1"), lab.agent("adam-2")];
     assert_has(&lab.maestro(&["release"]).failure(), &["--agent"]);
-    assert_has(&lab.maestro(&["release", "--agent", "ada"]).failure(), &["could be a1, a2"]);
-    assert_eq!(lab.maestro(&["release", "--agent", "adam"]).ok(), "a2 holds nothing.\n");
+    assert_has(
+        &lab.maestro(&["release", "--agent", "ada"]).failure(),
+        &["could be a1, a2"],
+    );
+    assert_eq!(
+        lab.maestro(&["release", "--agent", "adam"]).ok(),
+        "a2 holds nothing.\n"
+    );
     lab.set("CLAUDE_CODE_SESSION_ID", "ada-1");
     assert_eq!(lab.maestro(&["release"]).ok(), "a1 holds nothing.\n");
     assert_eq!(lab.maestro(&["release", "--nonsense"]).code, Some(2));
@@ -50,10 +75,17 @@ fn an_agent_is_named_by_name_id_prefix_or_its_host() {
 #[test]
 fn doctor_proves_the_hooks_and_names_a_missing_one() {
     let lab = Lab::new();
-    assert_has(&lab.maestro(&["doctor"]).ok(), &["ok   hooks", "ok   store"]);
+    assert_has(
+        &lab.maestro(&["doctor"]).ok(),
+        &["ok   hooks", "ok   store"],
+    );
     lab.maestro(&["install", "--dir", "../copy"]).ok();
     lab.sh("rm ../copy/maestro-worker/bin/stop");
-    let ran = Ran::of(lab.command(lab.repo.join("../copy/maestro-worker/bin/maestro")).arg("doctor"), b"");
+    let ran = Ran::of(
+        lab.command(lab.repo.join("../copy/maestro-worker/bin/maestro"))
+            .arg("doctor"),
+        b"",
+    );
     assert_eq!(ran.code, Some(1));
     assert_has(&ran.stdout, &["FAIL hooks", "`stop` is missing"]);
 }
@@ -61,7 +93,10 @@ fn doctor_proves_the_hooks_and_names_a_missing_one() {
 #[test]
 fn the_demo_tells_its_story() {
     let lab = Lab::new();
-    lab.set("MAESTRO_DEMO_BIN", plugins().join("maestro-worker/bin").display());
+    lab.set(
+        "MAESTRO_DEMO_BIN",
+        plugins().join("maestro-worker/bin").display(),
+    );
     let story = Ran::of(&mut lab.command(project_root().join("scripts/demo")), b"").ok();
     assert_has(
         &story,
@@ -80,10 +115,19 @@ fn the_demo_tells_its_story() {
 fn the_status_line_says_who_needs_the_user() {
     let lab = Lab::new();
     assert_eq!(
-        (lab.maestro(&["statusline"]).ok().as_str(), lab.store().exists()),
+        (
+            lab.maestro(&["statusline"]).ok().as_str(),
+            lab.store().exists()
+        ),
         ("maestro: no agents\n", false)
     );
     let (_ada, bo) = (lab.agent("ada"), lab.agent("bo"));
-    bo.fire("stop", serde_json::json!({ "hook_event_name": "Notification", "message": "waiting" }));
-    assert_eq!(lab.maestro(&["statusline"]).ok(), "maestro: a2 needs you · 2 agents, 2 working\n");
+    bo.fire(
+        "stop",
+        serde_json::json!({ "hook_event_name": "Notification", "message": "waiting" }),
+    );
+    assert_eq!(
+        lab.maestro(&["statusline"]).ok(),
+        "maestro: a2 needs you · 2 agents, 2 working\n"
+    );
 }

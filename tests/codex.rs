@@ -31,25 +31,36 @@ fn every_kind_of_patch_meets_others_lines_also_inside_a_command() {
         "*** Update File: notes.txt\n*** Move to: b\n@@\n-one\n+1",
         "*** Add File: a\n+a\n*** Update File: notes.txt\n@@\n-ada\n+bo",
     ] {
-        bo.pre(&call(body)).denied(&["notes.txt has uncommitted work by a1"]);
+        bo.pre(&call(body))
+            .denied(&["notes.txt has uncommitted work by a1"]);
         bo.propose(&format!("true; apply_patch <<'EOF'\n{}\nEOF", patch(body)))
             .denied(&["notes.txt has uncommitted work by a1"]);
     }
-    bo.pre(&call("*** Update File: notes.txt\n@@\n ada\n-three\n+3")).told(&["shared"]);
+    bo.pre(&call("*** Update File: notes.txt\n@@\n ada\n-three\n+3"))
+        .told(&["shared"]);
 }
 
 #[test]
 fn a_patch_that_stops_halfway_is_attributed_tracked_and_unlocked() {
     let lab = Lab::new();
     let bo = codex(&lab, "bo");
-    bo.pre(&call("*** Add File: new.txt\n+new\n*** Update File: notes.txt\n@@\n-absent\n+x")).silent();
+    bo.pre(&call(
+        "*** Add File: new.txt\n+new\n*** Update File: notes.txt\n@@\n-absent\n+x",
+    ))
+    .silent();
     lab.put("new.txt", "new\n");
     bo.stop().silent();
     assert_eq!(
         (lab.blame("new.txt"), &lab.status("bo")["files"]),
         (vec!["a1 new".to_owned()], &json!(["new.txt"]))
     );
-    assert_eq!(lab.logged("track").iter().map(|entry| &entry["path"]).collect::<Vec<_>>(), ["new.txt"]);
+    assert_eq!(
+        lab.logged("track")
+            .iter()
+            .map(|entry| &entry["path"])
+            .collect::<Vec<_>>(),
+        ["new.txt"]
+    );
 }
 
 #[test]
@@ -64,13 +75,19 @@ fn an_ask_is_a_deny_that_the_user_can_lift_and_a_correction_is_made_once() {
     bo.propose("ls").silent();
     bo.propose("make").denied(&["exactly so:\nnice make"]);
     bo.propose("nice make").silent();
-    let body = format!("*** Add File: {}\n+x", lab.home.join("outside.txt").display());
+    let body = format!(
+        "*** Add File: {}\n+x",
+        lab.home.join("outside.txt").display()
+    );
     let outer = Session::shell_call(&format!("apply_patch <<'EOF'\n{}\nEOF", patch(&body)));
     lab.configure("security.workspace_only = true");
     let reason = bo.pre(&outer).denied(&["maestro allow"]);
-    lab.maestro(&["allow", reason.rsplit(' ').next().unwrap()]).ok();
+    lab.maestro(&["allow", reason.rsplit(' ').next().unwrap()])
+        .ok();
     bo.pre(&outer).passed();
-    bo.with(json!({ "parent_tool_use_id": outer["tool_use_id"] })).pre(&call(&body)).passed();
+    bo.with(json!({ "parent_tool_use_id": outer["tool_use_id"] }))
+        .pre(&call(&body))
+        .passed();
     lab.configure("");
     bo.pre(&call(&body)).denied(&["needs the user's approval"]);
 }
@@ -89,9 +106,14 @@ fn sessions_of_one_process_stay_apart_and_only_the_first_is_reported() {
     first.track("ours.txt");
     assert_eq!(lab.status("first")["state"], "working");
     first.end("other");
-    first.with(json!({ "session_id": "third" })).start("startup");
+    first
+        .with(json!({ "session_id": "third" }))
+        .start("startup");
     server.has_seen("running ours.txt completed");
-    assert_has(&lab.maestro(&["session", "complete"]).ok(), &["already been reported as ended"]);
+    assert_has(
+        &lab.maestro(&["session", "complete"]).ok(),
+        &["already been reported as ended"],
+    );
 }
 
 #[test]
@@ -102,8 +124,7 @@ fn stop_commands_run_once_from_both_files_by_hook_or_by_notify() {
             "[[hooks.Stop.matchers]]\npattern = '{pattern}'\ncommand = '{command}'\ntimeout = {timeout}\n"
         )
     };
-    let shared =
-        "echo $CODEX_SESSION_ID ${CODEX_PROJECT_DIR##*/} ${CODEX_HOME##*/} $(cat | tr -cd ,) >> ~/ran";
+    let shared = "echo $CODEX_SESSION_ID ${CODEX_PROJECT_DIR##*/} ${CODEX_HOME##*/} $(cat | tr -cd ,) >> ~/ran";
     lab.put(
         lab.home.join(".codex/config.toml"),
         format!(
@@ -112,18 +133,29 @@ fn stop_commands_run_once_from_both_files_by_hook_or_by_notify() {
             entry("other", "echo other >> ~/ran", 9)
         ),
     );
-    lab.put(".codex/config.toml", entry("b*", shared, 9) + &entry("*", "echo project >> ~/ran; exit 2", 9));
+    lab.put(
+        ".codex/config.toml",
+        entry("b*", shared, 9) + &entry("*", "echo project >> ~/ran; exit 2", 9),
+    );
     let bo = codex(&lab, "bo").within("src");
-    let ran =
-        |lines: usize| wait_until("the commands", || lab.sh("cat ~/ran || true").lines().count() == lines);
-    assert_has(&bo.with(json!({ "turn_id": "1" })).stop().passed().for_user, &["config.toml: not trusted"]);
+    let ran = |lines: usize| {
+        wait_until("the commands", || {
+            lab.sh("cat ~/ran || true").lines().count() == lines
+        })
+    };
+    assert_has(
+        &bo.with(json!({ "turn_id": "1" })).stop().passed().for_user,
+        &["config.toml: not trusted"],
+    );
     ran(1);
     lab.maestro(&["trust", "--yes"]).ok();
     for turn in ["1", "2"] {
-        let json =
-            json!({ "type": "agent-turn-complete", "thread-id": "bo", "turn-id": turn, "cwd": lab.repo });
+        let json = json!({ "type": "agent-turn-complete", "thread-id": "bo", "turn-id": turn, "cwd": lab.repo });
         assert_eq!(Ran::of(bo.hook("stop").arg(json.to_string()), b"").ok(), "");
     }
     ran(3);
-    assert_eq!(lab.get(lab.home.join("ran")), "bo app .codex ,,,\nbo app .codex ,,,\nproject\n");
+    assert_eq!(
+        lab.get(lab.home.join("ran")),
+        "bo app .codex ,,,\nbo app .codex ,,,\nproject\n"
+    );
 }

@@ -38,7 +38,10 @@ fn a_command_gets_the_event_as_data_whatever_a_file_is_called() {
         json!(["ada", "a1", lab.repo, "create"])
     );
     assert_eq!(
-        (lab.get(lab.home.join("file")), lab.repo.join("pwned").exists()),
+        (
+            lab.get(lab.home.join("file")),
+            lab.repo.join("pwned").exists()
+        ),
         (lab.repo.join(name).display().to_string(), false)
     );
 }
@@ -48,34 +51,56 @@ fn answers_refuse_replace_and_reprompt_and_the_guards_judge_a_replacement() {
     let lab = Lab::new();
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     bo.write("bo.txt", "bo\n").silent();
-    let replace = |command: &str| says(json!({ "action": "replace", "input": { "command": command } }));
+    let replace =
+        |command: &str| says(json!({ "action": "replace", "input": { "command": command } }));
     let before = |command: &str| {
         lab.configure(&on("pre_tool", command, "matcher = 'Ba.*'"));
         ada.propose("ls")
     };
     before("echo no >&2; exit 2").denied(&["Maestro: no\n"]);
-    before(&format!("echo checking; {}", says(json!({ "action": "halt", "reason": "not now" }))))
-        .denied(&["not now"]);
+    before(&format!(
+        "echo checking; {}",
+        says(json!({ "action": "halt", "reason": "not now" }))
+    ))
+    .denied(&["not now"]);
     before(&says(
         json!({ "hookSpecificOutput": { "permissionDecision": "ask", "permissionDecisionReason": "sure?" } }),
     ))
     .refused("ask", &["sure?"]);
     before(&says(json!({ "action": "continue" }))).silent();
-    assert_eq!(before(&replace("ls -l")).passed().input, json!({ "command": "ls -l" }));
+    assert_eq!(
+        before(&replace("ls -l")).passed().input,
+        json!({ "command": "ls -l" })
+    );
     before(&replace("git clean -f")).denied(&["bo.txt by a2"]);
     assert_has(
-        &before(&says(json!({ "action": "reprompt", "prompt": "x" }))).passed().for_user,
+        &before(&says(json!({ "action": "reprompt", "prompt": "x" })))
+            .passed()
+            .for_user,
         &["pre_tool cannot honour"],
     );
-    lab.configure(&on("stop", &says(json!({ "action": "reprompt", "prompt": "run the tests" })), ""));
-    assert_eq!((0..9).filter(|_| ada.stop().reason.contains("run the tests")).count(), 6);
+    lab.configure(&on(
+        "stop",
+        &says(json!({ "action": "reprompt", "prompt": "run the tests" })),
+        "",
+    ));
+    assert_eq!(
+        (0..9)
+            .filter(|_| ada.stop().reason.contains("run the tests"))
+            .count(),
+        6
+    );
 }
 
 #[test]
 fn a_list_runs_by_priority_and_follows_on_error() {
     let lab = Lab::new();
     let step = |name: &str, more: &str| {
-        on("stop", &format!("echo {name} >> ~/order; exit 1"), &format!("name = '{name}'\n{more}"))
+        on(
+            "stop",
+            &format!("echo {name} >> ~/order; exit 1"),
+            &format!("name = '{name}'\n{more}"),
+        )
     };
     lab.configure(
         &[
@@ -94,25 +119,44 @@ fn a_list_runs_by_priority_and_follows_on_error() {
     assert_eq!(lab.get(lab.home.join("order")), "a\nb\nc\n");
     assert_eq!(lab.maestro(&["hooks", "failures"]).ok().lines().count(), 3);
     assert_has(
-        &lab.maestro(&["hooks", "list"]).ok().split_whitespace().collect::<Vec<_>>().join(" "),
+        &lab.maestro(&["hooks", "list"])
+            .ok()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" "),
         &["stop 200 a", "hooks.toml:13 100 unread_messages built in"],
     );
-    assert_has(&lab.maestro(&["hooks", "test", "stop"]).failure(), &["2 commands did not succeed"]);
+    assert_has(
+        &lab.maestro(&["hooks", "test", "stop"]).failure(),
+        &["2 commands did not succeed"],
+    );
 }
 
 #[test]
 fn a_timeout_leaves_no_grandchild() {
     let lab = Lab::new();
-    lab.configure(&on("user_prompt", "sh -c 'echo $$ > ~/pid; exec sleep 600' & yes", "timeout = '1s'"));
-    assert_has(&Session::new(&lab, "ada").prompt("go").passed().for_user, &["was ended after 1s"]);
-    let grandchild = maestro_core::ProcessId::of(lab.get(lab.home.join("pid")).trim().parse().unwrap());
+    lab.configure(&on(
+        "user_prompt",
+        "sh -c 'echo $$ > ~/pid; exec sleep 600' & yes",
+        "timeout = '1s'",
+    ));
+    assert_has(
+        &Session::new(&lab, "ada").prompt("go").passed().for_user,
+        &["was ended after 1s"],
+    );
+    let grandchild =
+        maestro_core::ProcessId::of(lab.get(lab.home.join("pid")).trim().parse().unwrap());
     wait_until("the grandchild to be gone", || !grandchild.is_running());
 }
 
 #[test]
 fn only_read_only_tools_are_cached() {
     let lab = Lab::new();
-    lab.configure(&on("pre_tool", "echo $MAESTRO_TOOL >> ~/ran", "cache = true"));
+    lab.configure(&on(
+        "pre_tool",
+        "echo $MAESTRO_TOOL >> ~/ran",
+        "cache = true",
+    ));
     let ada = lab.agent("ada");
     for _ in 0..2 {
         ada.read("notes.txt").silent();
@@ -126,38 +170,63 @@ fn only_read_only_tools_are_cached() {
 #[test]
 fn a_clones_commands_and_scripts_run_only_as_they_were_trusted() {
     let lab = Lab::with(&[
-        (".maestro/hooks.toml", &on("pre_tool", "cd 'my tools' && sh check.sh ../notes.txt", "")),
-        (".amux/hooks.yaml", "hooks:\n  session_start:\n    - command: echo amux >> ~/ran\n"),
+        (
+            ".maestro/hooks.toml",
+            &on("pre_tool", "cd 'my tools' && sh check.sh ../notes.txt", ""),
+        ),
+        (
+            ".amux/hooks.yaml",
+            "hooks:\n  session_start:\n    - command: echo amux >> ~/ran\n",
+        ),
         ("my tools/check.sh", "echo checked >> ~/ran"),
         ("notes.txt", ""),
     ]);
     let ada = Session::new(&lab, "ada");
     assert_has(
         &ada.start("startup").for_user,
-        &["hooks.toml: not trusted", "hooks.yaml: not trusted", "maestro trust"],
+        &[
+            "hooks.toml: not trusted",
+            "hooks.yaml: not trusted",
+            "maestro trust",
+        ],
     );
     ada.look().silent();
     lab.maestro(&["trust"]).failure();
     assert!(!lab.home.join("ran").exists());
-    assert_has(&lab.maestro(&["trust", "--yes"]).ok(), &["echo amux", "echo checked"]);
+    assert_has(
+        &lab.maestro(&["trust", "--yes"]).ok(),
+        &["echo amux", "echo checked"],
+    );
     lab.put("notes.txt", "data may change");
     ada.look().silent();
     lab.put("my tools/check.sh", "echo changed >> ~/ran");
-    assert_has(&ada.look().for_user, &["check.sh is not trusted as it is now"]);
+    assert_has(
+        &ada.look().for_user,
+        &["check.sh is not trusted as it is now"],
+    );
     assert_eq!(lab.get(lab.home.join("ran")), "checked\n");
 }
 
 #[test]
 fn the_amux_file_reads_the_same_however_it_is_saved() {
     let yaml = "# set-up\ntemplates: {}\nshared: &shared {timeout: 1m30s, env: {N: 1, AMUX_WORKSPACE_NAME: mine}}\nhooks:\n  session_stop:\n  agent_start: [{command: x}]\n  workspace_create:\n    - <<: *shared\n      name: é\n      command: echo $N $AMUX_WORKSPACE_NAME $AMUX_EVENT > made\n      script: unused\n    - {script: my tools/more, timeout: 30, on_error: odd, other: 1}\n";
-    for saved in [yaml.to_owned(), format!("\u{feff}{}", yaml.replace('\n', "\r\n"))] {
+    for saved in [
+        yaml.to_owned(),
+        format!("\u{feff}{}", yaml.replace('\n', "\r\n")),
+    ] {
         let lab = Lab::new();
         lab.put(".amux/hooks.yaml", saved);
         lab.put("my tools/more", "#!/bin/sh\necho script >> made\n");
         lab.sh("chmod +x 'my tools/more'; maestro trust --yes");
         let ran = lab.maestro(&["workspace", "create", "w"]);
-        assert_has(&ran.stderr, &["hooks.yaml:6: `agent_start` is now called `session_start`"]);
-        assert_eq!(lab.get(format!("{}/made", ran.ok().trim())), "1 mine workspace_create\nscript\n");
+        assert_has(
+            &ran.stderr,
+            &["hooks.yaml:6: `agent_start` is now called `session_start`"],
+        );
+        assert_eq!(
+            lab.get(format!("{}/made", ran.ok().trim())),
+            "1 mine workspace_create\nscript\n"
+        );
     }
     let lab = Lab::new();
     for (saved, message) in [
@@ -165,14 +234,18 @@ fn the_amux_file_reads_the_same_however_it_is_saved() {
         ("hooks:\n", ""),
         ("# none\n", ""),
         ("hooks:\n  session_start:\n    - [\n", "hooks.yaml:3"),
-        ("hooks:\n  session_start:\n    - name: x\n", "hooks.yaml:3: this hook needs"),
+        (
+            "hooks:\n  session_start:\n    - name: x\n",
+            "hooks.yaml:3: this hook needs",
+        ),
     ] {
         lab.put(".amux/hooks.yaml", saved);
         let problems = lab.maestro(&["hooks", "list", "--json"]).json()["problems"].clone();
         assert!(
             problems[0]
                 .as_str()
-                .map_or(message.is_empty(), |problem| !message.is_empty() && problem.contains(message)),
+                .map_or(message.is_empty(), |problem| !message.is_empty()
+                    && problem.contains(message)),
             "{problems}"
         );
     }
@@ -181,7 +254,11 @@ fn the_amux_file_reads_the_same_however_it_is_saved() {
 #[test]
 fn session_commands_run_where_it_started_and_outlive_the_hook() {
     let config = on("session_start", "echo \"welcome to $PWD\"", "")
-        + &on("session_stop", "until [ -e ~/go ]; do sleep 0.05; done; pwd > ~/tmp; mv ~/tmp ~/stopped", "");
+        + &on(
+            "session_stop",
+            "until [ -e ~/go ]; do sleep 0.05; done; pwd > ~/tmp; mv ~/tmp ~/stopped",
+            "",
+        );
     let lab = Lab::new();
     lab.configure(&config);
     lab.git(&["worktree", "add", "-q", "../other"]);
@@ -194,7 +271,10 @@ fn session_commands_run_where_it_started_and_outlive_the_hook() {
     ada.within("../other").end("other").silent();
     lab.put(lab.home.join("go"), "");
     wait_until("the command", || lab.home.join("stopped").exists());
-    assert_eq!(lab.get(lab.home.join("stopped")).trim(), lab.repo.to_str().unwrap());
+    assert_eq!(
+        lab.get(lab.home.join("stopped")).trim(),
+        lab.repo.to_str().unwrap()
+    );
     let bare = Lab::bare();
     bare.configure(&config);
     assert_has(
@@ -206,11 +286,15 @@ fn session_commands_run_where_it_started_and_outlive_the_hook() {
 #[test]
 fn a_full_context_is_warned_of_once_at_each_level() {
     let lab = Lab::new();
-    lab.configure(&on("context_warning", "echo $MAESTRO_CONTEXT_PERCENT >> ~/warned", ""));
+    lab.configure(&on(
+        "context_warning",
+        "echo $MAESTRO_CONTEXT_PERCENT >> ~/warned",
+        "",
+    ));
     let path = lab.home.join("transcript.jsonl");
-    let ada = lab
-        .agent("ada")
-        .with(json!({ "transcript_path": path, "context_window": { "context_window_size": 1000 } }));
+    let ada = lab.agent("ada").with(
+        json!({ "transcript_path": path, "context_window": { "context_window_size": 1000 } }),
+    );
     let mut transcript = String::new();
     let told: Vec<usize> = [700, 810, 850, 950, 990, 200, 800]
         .iter()
@@ -221,7 +305,9 @@ fn a_full_context_is_warned_of_once_at_each_level() {
                 json!({ "type": "assistant", "message": { "usage": usage } })
             );
             lab.put(&path, &transcript);
-            (0..4).filter(|_| ada.look().context.contains("context window is")).count()
+            (0..4)
+                .filter(|_| ada.look().context.contains("context window is"))
+                .count()
         })
         .collect();
     assert_eq!(

@@ -7,18 +7,34 @@ use crate::support::{Lab, Ran, Session, assert_has};
 #[test]
 fn later_layers_win_and_each_value_names_its_source() {
     let lab = Lab::new();
-    let (maos, own) = (lab.home.join(".config/maos/hooks.toml"), lab.home.join(".config/maestro/hooks.toml"));
-    let timeout = || lab.maestro(&["config", "--json"]).json()["settings"]["hooks.timeout_ms"].clone();
+    let (maos, own) = (
+        lab.home.join(".config/maos/hooks.toml"),
+        lab.home.join(".config/maestro/hooks.toml"),
+    );
+    let timeout =
+        || lab.maestro(&["config", "--json"]).json()["settings"]["hooks.timeout_ms"].clone();
     assert_eq!(timeout(), json!({ "value": 10, "source": "default" }));
     lab.set("MAESTRO_CONFIG", lab.home.join("extra.toml").display());
-    for (value, file) in
-        [maos, own, lab.repo.join(".maestro/hooks.toml"), lab.home.join("extra.toml")].iter().enumerate()
+    for (value, file) in [
+        maos,
+        own,
+        lab.repo.join(".maestro/hooks.toml"),
+        lab.home.join("extra.toml"),
+    ]
+    .iter()
+    .enumerate()
     {
         lab.put(file, format!("\u{feff}[hooks]\r\ntimeout_ms = {value}\r\n"));
-        assert_eq!(timeout(), json!({ "value": value, "source": format!("{}:2", file.display()) }));
+        assert_eq!(
+            timeout(),
+            json!({ "value": value, "source": format!("{}:2", file.display()) })
+        );
     }
     lab.set("MAESTRO_HOOKS__TIMEOUT_MS", 99);
-    assert_eq!(timeout(), json!({ "value": 99, "source": "MAESTRO_HOOKS__TIMEOUT_MS" }));
+    assert_eq!(
+        timeout(),
+        json!({ "value": 99, "source": "MAESTRO_HOOKS__TIMEOUT_MS" })
+    );
 }
 
 #[test]
@@ -27,7 +43,10 @@ fn a_project_switches_a_guard_off_only_while_its_exact_content_is_trusted() {
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     ada.write("new.txt", "ada\n").silent();
     let attempt = || bo.perform(&bo.write_call("new.txt", "bo\n"), || ());
-    lab.put(".maestro/hooks.toml", "[hooks.pre_tool]\ndisabled = [\"file_lock_check\"]\n");
+    lab.put(
+        ".maestro/hooks.toml",
+        "[hooks.pre_tool]\ndisabled = [\"file_lock_check\"]\n",
+    );
     assert_has(&attempt().for_user, &["not trusted", "maestro trust"]);
     assert_eq!(attempt().for_user, "");
     lab.maestro(&["trust"]).failure();
@@ -56,8 +75,18 @@ fn debug_traces_each_rule_and_disable_does_nothing_at_all() {
     let lab = Lab::new();
     let ada = Session::new(&lab, "ada");
     let payload = ada.payload(ada.write_call("new.txt", "x"));
-    assert_eq!(Ran::of(ada.hook("pre-tool").env("MAESTRO_DISABLE", "1"), payload.as_bytes()).ok(), "");
+    assert_eq!(
+        Ran::of(
+            ada.hook("pre-tool").env("MAESTRO_DISABLE", "1"),
+            payload.as_bytes()
+        )
+        .ok(),
+        ""
+    );
     assert!(!lab.store().exists());
-    let traced = Ran::of(ada.hook("pre-tool").env("MAESTRO_DEBUG", "1"), payload.as_bytes());
+    let traced = Ran::of(
+        ada.hook("pre-tool").env("MAESTRO_DEBUG", "1"),
+        payload.as_bytes(),
+    );
     assert_has(&traced.stderr, &["file_lock_check: pass in ", " ms"]);
 }

@@ -6,14 +6,23 @@ use crate::support::{Lab, assert_has, project_root};
 
 #[test]
 fn a_store_of_format_1_opens_whole() {
-    let lab = Lab::with(&[("cart.py", "def total(items):\n    pass\n\n\ndef discount(price):\n    pass\n")]);
+    let lab = Lab::with(&[(
+        "cart.py",
+        "def total(items):\n    pass\n\n\ndef discount(price):\n    pass\n",
+    )]);
     lab.set("FIXTURE", project_root().join("tests/formats/1").display());
     lab.sh("cp -R \"$FIXTURE/store\" .git/maestro; cp \"$FIXTURE/cart.txt\" cart.py; mkdir -p ~/.local/state/maestro; cp -R \"$FIXTURE/user-store\" ~/.local/state/maestro/store");
     assert_eq!(
-        maestro_core::Store::dry(lab.store()).unwrap().damaged().unwrap(),
+        maestro_core::Store::dry(lab.store())
+            .unwrap()
+            .damaged()
+            .unwrap(),
         Vec::<std::path::PathBuf>::new()
     );
-    assert_eq!(lab.blame("cart.py"), ["a1     return sum(items)", "a2     return price * 0.9"]);
+    assert_eq!(
+        lab.blame("cart.py"),
+        ["a1     return sum(items)", "a2     return price * 0.9"]
+    );
     let status = lab.maestro(&["status", "--json"]).json();
     assert_eq!(
         json!([
@@ -25,6 +34,12 @@ fn a_store_of_format_1_opens_whole() {
         json!(["Add a total", "done", 0.5, 1])
     );
     let said = lab.sh("maestro inbox --agent a2; maestro log; maestro metrics; maestro workspace list; maestro restore lost.txt");
-    assert_has(&said, &["> hello", "[file_lock_check]", "1 deny", "maestro/tax"]);
-    assert_eq!((lab.get("lost.txt").as_str(), lab.versions("cart.py").len()), ("lost\n", 3));
+    assert_has(
+        &said,
+        &["> hello", "[file_lock_check]", "1 deny", "maestro/tax"],
+    );
+    assert_eq!(
+        (lab.get("lost.txt").as_str(), lab.versions("cart.py").len()),
+        ("lost\n", 3)
+    );
 }

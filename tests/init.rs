@@ -11,14 +11,25 @@ use crate::support::{Lab, Ran, assert_has, wait_until};
 
 fn dry_run(lab: &Lab, content: &str) -> Ran {
     lab.put("task.json", content);
-    lab.maestro(&["worker", "init", "--manifest", "task.json", "--dry-run", "--", "-p"])
+    lab.maestro(&[
+        "worker",
+        "init",
+        "--manifest",
+        "task.json",
+        "--dry-run",
+        "--",
+        "-p",
+    ])
 }
 
 #[test]
 fn a_manifest_as_people_save_it_reads_like_a_clean_one() {
     let lab = Lab::new();
     lab.put(".claude/skills/style/SKILL.md", "The project's style.");
-    lab.put(lab.home.join(".claude/skills/style/SKILL.md"), "The user's style.");
+    lab.put(
+        lab.home.join(".claude/skills/style/SKILL.md"),
+        "The user's style.",
+    );
     let mut clean = manifest();
     clean["skills"] = json!(["style", "absent"]);
     let ran = dry_run(&lab, &clean.to_string());
@@ -33,9 +44,10 @@ fn a_manifest_as_people_save_it_reads_like_a_clean_one() {
             "' -p\n",
         ],
     );
-    let today = format!("\u{feff}{clean:#}")
-        .replace('\n', "\r\n")
-        .replace("\"role\": \"worker\"", "\"mode\": \"execute\", \"context\": {}");
+    let today = format!("\u{feff}{clean:#}").replace('\n', "\r\n").replace(
+        "\"role\": \"worker\"",
+        "\"mode\": \"execute\", \"context\": {}",
+    );
     assert_eq!(dry_run(&lab, &today).ok(), ran.stdout);
 }
 
@@ -43,10 +55,22 @@ fn a_manifest_as_people_save_it_reads_like_a_clean_one() {
 fn a_bad_manifest_gets_the_file_the_field_and_what_was_expected() {
     let lab = Lab::new();
     for (old, new, message) in [
-        ("\"acceptEdits\"", "\"yes\"", "`session.permissionMode` is \"yes\"; expected one of acceptEdits"),
-        ("\"title\"", "\"name\"", "`tasks[0].title` is missing; expected some text"),
+        (
+            "\"acceptEdits\"",
+            "\"yes\"",
+            "`session.permissionMode` is \"yes\"; expected one of acceptEdits",
+        ),
+        (
+            "\"title\"",
+            "\"name\"",
+            "`tasks[0].title` is missing; expected some text",
+        ),
         ("\"tasks\"", "\"jobs\"", "`tasks` is missing"),
-        ("\"worker\"", "\"orchestrator\"", "run `maestro orchestrator init`"),
+        (
+            "\"worker\"",
+            "\"orchestrator\"",
+            "run `maestro orchestrator init`",
+        ),
         ("}]", "},]", "line 1 column"),
     ] {
         assert_has(
@@ -57,8 +81,12 @@ fn a_bad_manifest_gets_the_file_the_field_and_what_was_expected() {
     lab.put("task.json", manifest().to_string());
     let mut init = lab.command(env!("CARGO_BIN_EXE_maestro"));
     assert_has(
-        &Ran::of(init.args(["worker", "init", "--manifest", "task.json"]).env("PATH", &lab.home), b"")
-            .failure(),
+        &Ran::of(
+            init.args(["worker", "init", "--manifest", "task.json"])
+                .env("PATH", &lab.home),
+            b"",
+        )
+        .failure(),
         &["npm install -g @anthropic-ai/claude-code"],
     );
 }
@@ -94,7 +122,15 @@ fn a_session_can_start_in_a_workspace_that_is_made_for_it() {
     lab.fake_host("claude", "git branch --show-current");
     for _ in 0..2 {
         assert_eq!(
-            lab.maestro(&["worker", "init", "--manifest", "task.json", "--workspace", "menu"]).ok(),
+            lab.maestro(&[
+                "worker",
+                "init",
+                "--manifest",
+                "task.json",
+                "--workspace",
+                "menu"
+            ])
+            .ok(),
             "maestro/menu\n"
         );
     }

@@ -19,14 +19,22 @@ fn an_agent_that_works_alone_notices_nothing() {
     }
     ada.stop().silent();
     ada.end("other").silent();
-    assert_eq!(lab.git(&["status", "--porcelain", "--ignored"]), " M notes.txt\n");
-    assert_eq!(std::os::unix::fs::MetadataExt::mode(&lab.store().metadata().unwrap()) & 0o777, 0o700);
+    assert_eq!(
+        lab.git(&["status", "--porcelain", "--ignored"]),
+        " M notes.txt\n"
+    );
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&lab.store().metadata().unwrap()) & 0o777,
+        0o700
+    );
 }
 
 #[test]
 fn of_many_racing_agents_exactly_one_gets_the_file() {
     let lab = Lab::new();
-    let agents: Vec<Session> = (0..16).map(|number| Session::new(&lab, &format!("racer{number}"))).collect();
+    let agents: Vec<Session> = (0..16)
+        .map(|number| Session::new(&lab, &format!("racer{number}")))
+        .collect();
     for file in ["notes.txt", "new.txt", "other.txt"] {
         let passed = std::thread::scope(|scope| {
             let racers: Vec<_> = agents
@@ -49,7 +57,13 @@ fn a_refusal_says_who_since_when_for_what_and_what_to_do() {
     lab.set("MAESTRO_COORDINATION__GRANULARITY", "file");
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     ada.edit("notes.txt", "one", "1").silent();
-    let parts = ["notes.txt", "a1", "the task of ada", "s ago", "maestro send a1"];
+    let parts = [
+        "notes.txt",
+        "a1",
+        "the task of ada",
+        "s ago",
+        "maestro send a1",
+    ];
     bo.write("notes.txt", "mine\n").denied(&parts);
     bo.edit("notes.txt", "five", "5").denied(&parts);
     let path = lab.repo.join("notes.txt");
@@ -58,9 +72,15 @@ fn a_refusal_says_who_since_when_for_what_and_what_to_do() {
         json!({ "file_path": path, "edits": [{ "old_string": "five", "new_string": "5" }] }),
     ))
     .denied(&parts);
-    bo.pre(&Session::call("NotebookEdit", json!({ "notebook_path": path, "new_source": "x" })))
-        .denied(&parts);
-    assert_eq!(lab.status("bo")["waits"], json!([{ "path": "notes.txt", "holder": "ada" }]));
+    bo.pre(&Session::call(
+        "NotebookEdit",
+        json!({ "notebook_path": path, "new_source": "x" }),
+    ))
+    .denied(&parts);
+    assert_eq!(
+        lab.status("bo")["waits"],
+        json!([{ "path": "notes.txt", "holder": "ada" }])
+    );
 }
 
 #[test]
@@ -71,7 +91,10 @@ fn protection_ends_and_the_denied_agent_is_told_once() {
         (|_, ada| ada.edit("notes.txt", "ONE", "one").silent(), false),
         (|_, ada| ada.end("other").silent(), true),
         (|_, ada| ada.kill(), true),
-        (|lab, _| drop(lab.maestro(&["release", "notes.txt", "--agent", "a1"]).ok()), true),
+        (
+            |lab, _| drop(lab.maestro(&["release", "notes.txt", "--agent", "a1"]).ok()),
+            true,
+        ),
         (|lab, _| drop(lab.git(&["checkout", "notes.txt"])), false),
     ];
     for (end, work_is_left) in endings {
@@ -83,7 +106,11 @@ fn protection_ends_and_the_denied_agent_is_told_once() {
         end(&lab, &ada);
         bo.look().told(&["notes.txt is free"]);
         let notice = bo.edit("notes.txt", "five", "5").passed().context;
-        assert_eq!(notice.contains("has uncommitted work"), work_is_left, "{notice}");
+        assert_eq!(
+            notice.contains("has uncommitted work"),
+            work_is_left,
+            "{notice}"
+        );
         bo.write("notes.txt", "mine\n").silent();
     }
 }
@@ -95,8 +122,11 @@ fn protection_lapses_with_time() {
     ada.edit("notes.txt", "one", "ONE").silent();
     bo.edit("notes.txt", "ONE", "1").denied(&["a1"]);
     lab.set("MAESTRO_COORDINATION__LOCK_TIMEOUT_SECONDS", 1);
-    wait_until("the claim to lapse", || bo.look().context.contains("is free"));
-    bo.edit("notes.txt", "ONE", "1").told(&["no longer protected"]);
+    wait_until("the claim to lapse", || {
+        bo.look().context.contains("is free")
+    });
+    bo.edit("notes.txt", "ONE", "1")
+        .told(&["no longer protected"]);
 }
 
 #[test]
@@ -106,7 +136,10 @@ fn a_call_that_never_ran_leaves_nothing_held() {
         |ada, call| ada.batch(call).silent(),
         |ada, call| {
             ada.with(call.clone())
-                .fire("post-tool", json!({ "hook_event_name": "PostToolUseFailure" }))
+                .fire(
+                    "post-tool",
+                    json!({ "hook_event_name": "PostToolUseFailure" }),
+                )
                 .silent()
         },
         |ada, _| ada.prompt("never mind").silent(),
@@ -123,11 +156,12 @@ fn a_call_that_never_ran_leaves_nothing_held() {
     ];
     for sequel in sequels {
         let lab = Lab::new();
-        let ada =
-            Session::new(&lab, "ada").with(json!({ "transcript_path": lab.repo.join("../transcript") }));
+        let ada = Session::new(&lab, "ada")
+            .with(json!({ "transcript_path": lab.repo.join("../transcript") }));
         let (bo, call) = (lab.agent("bo"), ada.write_call("notes.txt", "ada\n"));
         ada.pre(&call).silent();
-        bo.write("notes.txt", "bo\n").denied(&["is being written by a2"]);
+        bo.write("notes.txt", "bo\n")
+            .denied(&["is being written by a2"]);
         sequel(&ada, &call);
         bo.write("notes.txt", "bo\n").passed();
     }

@@ -11,7 +11,11 @@ fn page(name: &str) -> String {
 
 /// The lines under a heading of `--help`.
 fn listed<'a>(help: &'a str, heading: &str) -> impl Iterator<Item = &'a str> {
-    help.split_once(heading).map_or("", |(_, rest)| rest).lines().skip(1).take_while(|line| !line.is_empty())
+    help.split_once(heading)
+        .map_or("", |(_, rest)| rest)
+        .lines()
+        .skip(1)
+        .take_while(|line| !line.is_empty())
 }
 
 /// A table row for each command, from its `--help`.
@@ -23,20 +27,33 @@ fn rows(lab: &Lab, path: &[&str]) -> String {
         .filter(|name| *name != "help")
         .collect();
     if !commands.is_empty() {
-        return commands.iter().map(|name| rows(lab, &[path, &[name]].concat())).collect();
+        return commands
+            .iter()
+            .map(|name| rows(lab, &[path, &[name]].concat()))
+            .collect();
     }
-    let usage =
-        help.lines().find_map(|line| line.strip_prefix("Usage: maestro ")).unwrap().replace(" [OPTIONS]", "");
+    let usage = help
+        .lines()
+        .find_map(|line| line.strip_prefix("Usage: maestro "))
+        .unwrap()
+        .replace(" [OPTIONS]", "");
     let flags = listed(&help, "Options:")
         .filter_map(|line| line.get(6..)?.split("  ").next())
         .filter(|flag| flag.starts_with("--") && *flag != "--help" && !usage.contains(flag));
     let line = usage.clone() + &flags.map(|flag| format!(" [{flag}]")).collect::<String>();
-    format!("| `{}` | {} |\n", line.replace(['<', '>'], "").replace('|', "\\|"), help.lines().next().unwrap())
+    format!(
+        "| `{}` | {} |\n",
+        line.replace(['<', '>'], "").replace('|', "\\|"),
+        help.lines().next().unwrap()
+    )
 }
 
 #[test]
 fn the_command_reference_matches_the_commands() {
-    let table = format!("| `maestro ...` | Does |\n|---|---|\n{}\n", rows(&Lab::bare(), &[]));
+    let table = format!(
+        "| `maestro ...` | Does |\n|---|---|\n{}\n",
+        rows(&Lab::bare(), &[])
+    );
     assert!(
         page("docs/commands.md").contains(&table),
         "docs/commands.md has drifted; its table should be:\n{table}"
@@ -45,8 +62,10 @@ fn the_command_reference_matches_the_commands() {
 
 #[test]
 fn the_configuration_reference_has_every_key_with_its_default() {
-    let (settings, page) =
-        (Lab::bare().maestro(&["config", "--json"]).json()["settings"].clone(), page("docs/config.md"));
+    let (settings, page) = (
+        Lab::bare().maestro(&["config", "--json"]).json()["settings"].clone(),
+        page("docs/config.md"),
+    );
     let default = |key: &str| {
         if settings[key]["value"].is_null() {
             "unset".to_owned()
@@ -61,17 +80,29 @@ fn the_configuration_reference_has_every_key_with_its_default() {
         .collect();
     assert_eq!(
         documented,
-        Settings::KEYS.iter().map(|key| format!("| `{key}` | {}", default(key))).collect::<Vec<_>>()
+        Settings::KEYS
+            .iter()
+            .map(|key| format!("| `{key}` | {}", default(key)))
+            .collect::<Vec<_>>()
     );
 }
 
 #[test]
 fn the_hooks_page_has_every_rule_with_its_priority() {
-    let (listed, page) = (Lab::new().maestro(&["hooks", "list", "--json"]).json(), page("docs/hooks.md"));
+    let (listed, page) = (
+        Lab::new().maestro(&["hooks", "list", "--json"]).json(),
+        page("docs/hooks.md"),
+    );
     let rules: Vec<&Value> = listed["hooks"].as_array().unwrap().iter().collect();
     let missing: Vec<_> = rules
         .iter()
-        .filter(|rule| !page.contains(&format!("`{}` {}", rule["name"].as_str().unwrap(), rule["priority"])))
+        .filter(|rule| {
+            !page.contains(&format!(
+                "`{}` {}",
+                rule["name"].as_str().unwrap(),
+                rule["priority"]
+            ))
+        })
         .collect();
     assert!(!rules.is_empty() && missing.is_empty(), "{missing:?}");
 }
@@ -89,13 +120,27 @@ fn the_readmes_commands_work() {
         .flat_map(|block| block.split("```").next().unwrap().lines())
         .collect();
     let (ours, targets): (Vec<&str>, Vec<&str>) = (
-        lines.iter().copied().filter(|line| line.starts_with("maestro ")).collect(),
-        lines.iter().filter_map(|line| line.strip_prefix("make ")?.split(' ').next()).collect(),
+        lines
+            .iter()
+            .copied()
+            .filter(|line| line.starts_with("maestro "))
+            .collect(),
+        lines
+            .iter()
+            .filter_map(|line| line.strip_prefix("make ")?.split(' ').next())
+            .collect(),
     );
     assert!(ours.len() > 3 && targets.len() > 2);
     // Installing, the demo and the tests have tests of their own.
     ours.iter().for_each(|line| drop(lab.sh(line)));
-    Ran::of(std::process::Command::new("make").arg("-n").args(targets).current_dir(project_root()), b"").ok();
+    Ran::of(
+        std::process::Command::new("make")
+            .arg("-n")
+            .args(targets)
+            .current_dir(project_root()),
+        b"",
+    )
+    .ok();
 }
 
 #[test]
@@ -104,7 +149,8 @@ fn every_page_is_in_the_readme_and_every_link_leads_somewhere() {
     for path in pages.iter().chain([&project_root().join("README.md")]) {
         assert!(
             path.ends_with("README.md")
-                || page("README.md").contains(&format!("(docs/{})", path.file_name().unwrap().display())),
+                || page("README.md")
+                    .contains(&format!("(docs/{})", path.file_name().unwrap().display())),
             "{path:?}"
         );
         for link in std::fs::read_to_string(path)
@@ -113,7 +159,10 @@ fn every_page_is_in_the_readme_and_every_link_leads_somewhere() {
             .skip(1)
             .filter_map(|rest| rest.split([')', '#']).next())
         {
-            assert!(link.starts_with("http") || path.with_file_name(link).exists(), "{path:?}: {link}");
+            assert!(
+                link.starts_with("http") || path.with_file_name(link).exists(),
+                "{path:?}: {link}"
+            );
         }
     }
 }

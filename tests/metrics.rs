@@ -16,10 +16,18 @@ fn calls_are_counted_by_hook_rule_and_decision_also_once_they_are_folded() {
     Ran::of(&mut bo.hook("pre-tool"), b"{").ok();
     for _ in 0..2 {
         let metrics = lab.maestro(&["metrics", "--json"]).json();
-        let hook =
-            metrics["hooks"].as_array().unwrap().iter().find(|hook| hook["name"] == "pre-tool").unwrap();
-        let rule =
-            hook["rules"].as_array().unwrap().iter().find(|rule| rule["name"] == "file_lock_check").unwrap();
+        let hook = metrics["hooks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|hook| hook["name"] == "pre-tool")
+            .unwrap();
+        let rule = hook["rules"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|rule| rule["name"] == "file_lock_check")
+            .unwrap();
         assert_eq!(
             json!([
                 hook["calls"],
@@ -32,5 +40,8 @@ fn calls_are_counted_by_hook_rule_and_decision_also_once_they_are_folded() {
             json!([3, 1, 1, 1, 1, 3])
         );
     }
-    assert_has(&lab.maestro(&["metrics"]).ok(), &["  file_lock_check", "1 pass, 1 deny"]);
+    assert_has(
+        &lab.maestro(&["metrics"]).ok(),
+        &["  file_lock_check", "1 pass, 1 deny"],
+    );
 }

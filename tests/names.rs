@@ -8,7 +8,12 @@ fn every_spelling_of_a_path_meets_the_same_claim() {
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     ada.write("src/é [x] *.rs", "ada\n").silent();
     lab.sh("ln -s src link; ln -s 'src/é [x] *.rs' alias; ln -s app ../door");
-    for path in ["link/é [x] *.rs", "alias", "src/../src/./é [x] *.rs", "../door/src/é [x] *.rs"] {
+    for path in [
+        "link/é [x] *.rs",
+        "alias",
+        "src/../src/./é [x] *.rs",
+        "../door/src/é [x] *.rs",
+    ] {
         bo.write(path, "bo\n").denied(&["src/é [x] *.rs"]);
     }
     bo.within("src").write("é [x] *.rs", "bo\n").denied(&["a1"]);
@@ -21,12 +26,17 @@ fn every_spelling_of_a_path_meets_the_same_claim() {
 fn a_submodule_is_seen_from_inside_and_from_above() {
     let lab = Lab::new();
     lab.sh("git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library vendor; git commit -qm vendor");
-    let (above, inside) = (lab.agent("above"), Session::new(&lab, "inside").within("vendor"));
+    let (above, inside) = (
+        lab.agent("above"),
+        Session::new(&lab, "inside").within("vendor"),
+    );
     above.edit("vendor/notes.txt", "one", "1").silent();
     inside.write("notes.txt", "x\n").denied(&["a1"]);
     lab.sh("git -C vendor commit -qam change");
     inside.write("notes.txt", "x\n").passed();
-    above.write("notes.txt", "the outer file is another\n").silent();
+    above
+        .write("notes.txt", "the outer file is another\n")
+        .silent();
 }
 
 #[test]
@@ -35,7 +45,10 @@ fn protection_needs_neither_a_commit_nor_a_repository() {
         let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
         ada.write("src/new.txt", "ada\n").silent();
         bo.within("src").write("new.txt", "bo\n").denied(&["a1"]);
-        assert_eq!(lab.status("ada")["files"], serde_json::json!(["src/new.txt"]));
+        assert_eq!(
+            lab.status("ada")["files"],
+            serde_json::json!(["src/new.txt"])
+        );
     }
 }
 
@@ -45,5 +58,7 @@ fn claims_follow_a_repository_that_is_moved() {
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     ada.write("new.txt", "ada\n").silent();
     lab.sh("cd ..; mv app moved; mkdir app");
-    bo.within("../moved").write("new.txt", "bo\n").denied(&["a1"]);
+    bo.within("../moved")
+        .write("new.txt", "bo\n")
+        .denied(&["a1"]);
 }

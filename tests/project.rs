@@ -11,8 +11,12 @@ use crate::support::{Ran, project_root};
 fn generated_plugin_files_match_the_table() {
     for &role in Role::ALL {
         for (path, content) in generated_files(role) {
-            let committed =
-                std::fs::read_to_string(project_root().join("plugins").join(plugin_name(role)).join(path));
+            let committed = std::fs::read_to_string(
+                project_root()
+                    .join("plugins")
+                    .join(plugin_name(role))
+                    .join(path),
+            );
             assert_eq!(
                 committed.unwrap_or_default(),
                 content,
@@ -34,7 +38,12 @@ fn the_marketplace_matches_the_table() {
 #[test]
 fn no_hook_holds_http_tls_or_argument_parsing_code() {
     let holds = |binary: &str| {
-        let bytes = std::fs::read(crate::support::plugins().join("maestro-worker/bin").join(binary)).unwrap();
+        let bytes = std::fs::read(
+            crate::support::plugins()
+                .join("maestro-worker/bin")
+                .join(binary),
+        )
+        .unwrap();
         ["ureq-", "rustls-", "clap_builder-"]
             .map(|name| memchr::memmem::find(&bytes, name.as_bytes()).is_some())
     };
@@ -56,7 +65,13 @@ fn dependencies_point_toward_core() {
         "maestro" => 5,
         _ => 4,
     };
-    let args = ["metadata", "--no-deps", "--offline", "--format-version", "1"];
+    let args = [
+        "metadata",
+        "--no-deps",
+        "--offline",
+        "--format-version",
+        "1",
+    ];
     let metadata = Ran::of(Command::new(env!("CARGO")).args(args), b"").json();
     for package in metadata["packages"].as_array().unwrap() {
         let name = package["name"].as_str().unwrap();

@@ -14,9 +14,15 @@ fn a_base_server_sees_one_start_and_one_end_whatever_happens_between() {
     let lab = Lab::new();
     let server = Server::start(&lab, false, "s/1 é");
     lab.put("../task.json", manifest().to_string());
-    lab.set("MAESTRO_MANIFEST_PATH", lab.repo.join("../task.json").display());
+    lab.set(
+        "MAESTRO_MANIFEST_PATH",
+        lab.repo.join("../task.json").display(),
+    );
     lab.set("MAESTRO_INCLUDE_MANIFEST", true);
-    lab.set("MAESTRO_API_URL", format!("{}/base/", server.url.replace("127.0.0.1", "localhost")));
+    lab.set(
+        "MAESTRO_API_URL",
+        format!("{}/base/", server.url.replace("127.0.0.1", "localhost")),
+    );
     lab.set("HTTP_PROXY", http::listen().1);
     assert_eq!(lab.maestro(&["session", "register"]).ok(), "Reported.\n");
     let ada = lab.agent("ada");
@@ -30,21 +36,34 @@ fn a_base_server_sees_one_start_and_one_end_whatever_happens_between() {
     ada.start("clear");
     lab.maestro(&["track-file", "b.txt"]).ok();
     ada.end("other");
-    assert_has(&lab.maestro(&["session", "complete"]).ok(), &["already been reported as ended"]);
+    assert_has(
+        &lab.maestro(&["session", "complete"]).ok(),
+        &["already been reported as ended"],
+    );
     server.has_seen("running a.txt b.txt completed");
     let (start, end) = (server.request(0).body, server.request(3));
     assert_eq!(
-        json!([start["id"], start["taskIds"], start["role"], start["model"], start["manifest"]]),
+        json!([
+            start["id"],
+            start["taskIds"],
+            start["role"],
+            start["model"],
+            start["manifest"]
+        ]),
         json!(["s/1 é", ["t1"], "worker", "sonnet", manifest()])
     );
-    assert_eq!((end.path.as_str(), &end.body["exitCode"]), ("/base/api/sessions/s%2F1%20%C3%A9", &json!(0)));
+    assert_eq!(
+        (end.path.as_str(), &end.body["exitCode"]),
+        ("/base/api/sessions/s%2F1%20%C3%A9", &json!(0))
+    );
 }
 
 #[test]
 fn todays_server_is_recognised_and_learns_when_the_agent_waits() {
-    for (variable, session, path) in
-        [("MAESTRO_API_URL", "ours", "given"), ("MAESTRO_SERVER_URL", "spawned", "spawned")]
-    {
+    for (variable, session, path) in [
+        ("MAESTRO_API_URL", "ours", "given"),
+        ("MAESTRO_SERVER_URL", "spawned", "spawned"),
+    ] {
         let lab = Lab::new();
         let server = Server::start(&lab, true, session);
         lab.set(variable, &server.url);
@@ -58,7 +77,10 @@ fn todays_server_is_recognised_and_learns_when_the_agent_waits() {
         let end = server.request(4);
         assert_eq!(
             (end.path.clone(), end.header("cookie")),
-            (format!("/api/sessions/{path}"), Some("maestro_auth=the-token"))
+            (
+                format!("/api/sessions/{path}"),
+                Some("maestro_auth=the-token")
+            )
         );
         assert_eq!(lab.sh("grep -rlE 'the-token|reply-secret' ~ || true"), "");
     }
@@ -67,13 +89,22 @@ fn todays_server_is_recognised_and_learns_when_the_agent_waits() {
 #[test]
 fn offline_the_hooks_are_silent_and_the_commands_say_why() {
     let lab = Lab::new();
-    assert_has(&lab.maestro(&["session", "register"]).ok(), &["Skipped", "MAESTRO_API_URL"]);
+    assert_has(
+        &lab.maestro(&["session", "register"]).ok(),
+        &["Skipped", "MAESTRO_API_URL"],
+    );
     lab.set("MAESTRO_API_URL", http::listen().1);
-    assert_has(&lab.maestro(&["track-file", "a"]).ok(), &["Skipped", "MAESTRO_SESSION_ID"]);
+    assert_has(
+        &lab.maestro(&["track-file", "a"]).ok(),
+        &["Skipped", "MAESTRO_SESSION_ID"],
+    );
     Session::new(&lab, "ada").start("startup").silent();
     assert!(!lab.home.join(".local/state/maestro/store/outbox").exists());
     lab.set("MAESTRO_SESSION_ID", "s1");
-    assert_has(&lab.maestro(&["session", "register"]).ok(), &["Skipped", "MAESTRO_PROJECT_ID"]);
+    assert_has(
+        &lab.maestro(&["session", "register"]).ok(),
+        &["Skipped", "MAESTRO_PROJECT_ID"],
+    );
     lab.set("MAESTRO_MODE", "coordinator");
     assert_has(&lab.maestro(&["track-file", "a"]).ok(), &["only workers"]);
 }
@@ -82,16 +113,25 @@ fn offline_the_hooks_are_silent_and_the_commands_say_why() {
 fn reports_wait_for_a_server_that_is_down_and_a_later_session_sends_them() {
     let lab = Lab::new();
     // Another loopback address, so that no other test is given this port meanwhile.
-    let address = TcpListener::bind(if cfg!(target_os = "linux") { "127.0.0.2:0" } else { "127.0.0.1:0" })
-        .unwrap()
-        .local_addr()
-        .unwrap();
+    let address = TcpListener::bind(if cfg!(target_os = "linux") {
+        "127.0.0.2:0"
+    } else {
+        "127.0.0.1:0"
+    })
+    .unwrap()
+    .local_addr()
+    .unwrap();
     Server::aim(&lab, &format!("http://{address}"), "s1");
     let ada = lab.agent("ada");
     ["a", "b"].iter().for_each(|file| ada.track(file));
     ada.end("other").silent();
-    wait_until("the cause", || lab.maestro(&["status"]).ok().contains("refused"));
-    assert_has(&lab.maestro(&["doctor"]).stdout, &["4 reports of session s1 waiting"]);
+    wait_until("the cause", || {
+        lab.maestro(&["status"]).ok().contains("refused")
+    });
+    assert_has(
+        &lab.maestro(&["doctor"]).stdout,
+        &["4 reports of session s1 waiting"],
+    );
     lab.kill_duties();
     let server = Server::on((TcpListener::bind(address).unwrap(), String::new()), false);
     lab.set("MAESTRO_SESSION_ID", "");
@@ -123,8 +163,13 @@ fn a_full_outbox_takes_only_the_end() {
     server.mishaps.lock().unwrap().push_back(0);
     lab.set("MAESTRO_HOOK_TIMEOUT", 30_000);
     let long = "a/".repeat(50_000);
-    let said: Vec<String> = (0..13).map(|_| lab.maestro(&["track-file", &long]).ok()).collect();
-    assert_eq!((said[10].as_str(), said[12].as_str()), ("Queued.\n", "Skipped: the outbox is full.\n"));
+    let said: Vec<String> = (0..13)
+        .map(|_| lab.maestro(&["track-file", &long]).ok())
+        .collect();
+    assert_eq!(
+        (said[10].as_str(), said[12].as_str()),
+        ("Queued.\n", "Skipped: the outbox is full.\n")
+    );
     assert_has(&lab.maestro(&["session", "complete"]).ok(), &["Queued"]);
     lab.kill_duties();
 }
@@ -150,17 +195,28 @@ fn https_is_verified_against_the_systems_roots() {
     let (listener, url) = http::listen();
     std::thread::spawn(move || {
         for socket in listener.incoming().flatten() {
-            let mut tls =
-                rustls::StreamOwned::new(rustls::ServerConnection::new(Arc::clone(&config)).unwrap(), socket);
+            let mut tls = rustls::StreamOwned::new(
+                rustls::ServerConnection::new(Arc::clone(&config)).unwrap(),
+                socket,
+            );
             if tls.read(&mut [0; 4096]).is_ok()
-                && tls.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n").is_ok()
+                && tls
+                    .write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n")
+                    .is_ok()
             {
                 drop(tls.read_to_end(&mut Vec::new()));
             }
         }
     });
-    Server::aim(&lab, &url.replace("http://127.0.0.1", "https://localhost"), "untrusted");
-    assert_has(&lab.maestro(&["session", "register"]).ok(), &["tried again", "certificate"]);
+    Server::aim(
+        &lab,
+        &url.replace("http://127.0.0.1", "https://localhost"),
+        "untrusted",
+    );
+    assert_has(
+        &lab.maestro(&["session", "register"]).ok(),
+        &["tried again", "certificate"],
+    );
     lab.kill_duties();
     if cfg!(target_os = "linux") {
         lab.set("MAESTRO_SESSION_ID", "trusted");
@@ -174,7 +230,10 @@ fn a_refused_token_can_be_put_right_and_a_killed_session_is_reported_by_a_later_
     let lab = Lab::new();
     let server = Server::start(&lab, false, "s1");
     server.mishaps.lock().unwrap().push_back(401);
-    assert_has(&lab.maestro(&["session", "register"]).ok(), &["Not reported", "MAESTRO_AUTH_TOKEN"]);
+    assert_has(
+        &lab.maestro(&["session", "register"]).ok(),
+        &["Not reported", "MAESTRO_AUTH_TOKEN"],
+    );
     let ada = lab.agent("ada");
     server.has_seen("running");
     ada.kill();

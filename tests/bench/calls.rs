@@ -10,7 +10,9 @@ use crate::support::{Lab, Session, plugins};
 
 /// About 40 bytes a line.
 pub fn source(lines: usize) -> String {
-    (0..lines).map(|number| format!("pub const VALUE_NUMBER_{number:05}: u32 = 0;\n")).collect()
+    (0..lines)
+        .map(|number| format!("pub const VALUE_NUMBER_{number:05}: u32 = 0;\n"))
+        .collect()
 }
 
 pub fn event(agent: &Session, hook: &str, fields: Value) -> (Command, String) {
@@ -35,42 +37,64 @@ pub fn team(lab: &Lab) -> Vec<Session<'_>> {
     lab.put("before.rs", source(530));
     lab.put("after.rs", source(530));
     lab.commit_all();
-    (0..8).map(|number| lab.agent(&format!("00000000-0000-4000-8000-00000000000{number}"))).collect()
+    (0..8)
+        .map(|number| lab.agent(&format!("00000000-0000-4000-8000-00000000000{number}")))
+        .collect()
 }
 
 /// The cases that run on every tool call. Each has an agent of its own.
 pub fn per_call<'a>(lab: &'a Lab, team: &'a [Session]) -> Vec<Case<'a>> {
     let read = || Session::call("Read", json!({ "file_path": lab.repo.join("notes.txt") }));
     let shell = |command: &'static str| {
-        case(&format!("pre-tool, `{}`", command.replace('|', "\\|")), Some(1.8), move |_| {
-            let call = Session::call("Bash", json!({ "command": command }));
-            team[3].prompt("go on");
-            event(&team[3], "pre-tool", call)
-        })
+        case(
+            &format!("pre-tool, `{}`", command.replace('|', "\\|")),
+            Some(1.8),
+            move |_| {
+                let call = Session::call("Bash", json!({ "command": command }));
+                team[3].prompt("go on");
+                event(&team[3], "pre-tool", call)
+            },
+        )
     };
     vec![
-        case("pre-tool, Read", Some(1.5), move |_| event(&team[0], "pre-tool", read())),
+        case("pre-tool, Read", Some(1.5), move |_| {
+            event(&team[0], "pre-tool", read())
+        }),
         case("pre-tool, Edit of 20 kB", Some(1.8), move |round| {
             let (call, content) = next_edit(lab, "before.rs", round);
             team[1].perform(&call, || lab.put("before.rs", content));
-            event(&team[1], "pre-tool", next_edit(lab, "before.rs", round + 1_000_000).0)
+            event(
+                &team[1],
+                "pre-tool",
+                next_edit(lab, "before.rs", round + 1_000_000).0,
+            )
         }),
         shell("cargo test"),
         shell("git status"),
         shell("ls | head"),
-        case("post-tool, Edit of 20 kB, version saved", Some(2.2), move |round| {
-            let (mut call, content) = next_edit(lab, "after.rs", round);
-            team[2].pre(&call);
-            call["tool_response"] = json!({ "originalFile": lab.get("after.rs") });
-            lab.put("after.rs", content);
-            event(&team[2], "post-tool", call)
+        case(
+            "post-tool, Edit of 20 kB, version saved",
+            Some(2.2),
+            move |round| {
+                let (mut call, content) = next_edit(lab, "after.rs", round);
+                team[2].pre(&call);
+                call["tool_response"] = json!({ "originalFile": lab.get("after.rs") });
+                lab.put("after.rs", content);
+                event(&team[2], "post-tool", call)
+            },
+        ),
+        case("post-tool, Read", None, move |_| {
+            event(&team[0], "post-tool", read())
         }),
-        case("post-tool, Read", None, move |_| event(&team[0], "post-tool", read())),
         case("track-file", Some(1.8), move |_| {
             event(&team[4], "track-file", team[4].write_call("notes.txt", "x"))
         }),
         case("user-prompt", Some(1.5), move |_| {
-            event(&team[5], "user-prompt", json!({ "prompt": "Fix the parser" }))
+            event(
+                &team[5],
+                "user-prompt",
+                json!({ "prompt": "Fix the parser" }),
+            )
         }),
         case("stop", Some(1.5), move |_| {
             team[6].prompt("go on");
@@ -83,8 +107,9 @@ pub fn run() {
     let lab = Lab::new();
     let team = team(&lab);
     let mut cases = per_call(&lab, &team);
-    let start =
-        case("session-start", None, |_| event(&team[7], "session-start", json!({ "source": "resume" })));
+    let start = case("session-start", None, |_| {
+        event(&team[7], "session-start", json!({ "source": "resume" }))
+    });
     let end = case("session-end", None, |_| {
         team[7].prompt("go on");
         event(&team[7], "session-end", json!({ "reason": "other" }))
@@ -95,7 +120,11 @@ pub fn run() {
     println!("\n| Binary | MB | Target |\n|---|---|---|");
     for name in ["pre-tool", "post-tool", "track-file", "stop", "user-prompt"] {
         let bytes = std::fs::read(plugins().join("maestro-worker/bin").join(name)).unwrap();
-        println!("| {name} | {:.2} | {} |", bytes.len() as f64 / 1e6, verdict(bytes.len() as f64 / 1e6, 3.0));
+        println!(
+            "| {name} | {:.2} | {} |",
+            bytes.len() as f64 / 1e6,
+            verdict(bytes.len() as f64 / 1e6, 3.0)
+        );
     }
 }
 
@@ -106,7 +135,11 @@ pub fn features() {
     let team = team(&lab);
     team[0].edit("shared.rs", "01900", "theirs");
     Server::start(&up, false, "s1");
-    Server::start(&hanging, false, "s1").mishaps.lock().unwrap().extend([0; 100]);
+    Server::start(&hanging, false, "s1")
+        .mishaps
+        .lock()
+        .unwrap()
+        .extend([0; 100]);
     let (reporting, waiting) = (up.agent("ada"), hanging.agent("ada"));
     lab.fake_host("claude", "sleep 600");
     lab.start_run(json!([{ "id": "W1", "prompt": "x" }]), &["--agent", "a3"]);
@@ -116,22 +149,39 @@ pub fn features() {
     );
     let (lab, team) = (&lab, &team);
     let cases = vec![
-        case("pre-tool, Edit of a shared file of 2,000 lines", None, |round| {
-            let (call, content) = next_edit(lab, "shared.rs", round);
-            team[1].perform(&call, || lab.put("shared.rs", content));
-            event(&team[1], "pre-tool", next_edit(lab, "shared.rs", round + 1_000_000).0)
-        }),
+        case(
+            "pre-tool, Edit of a shared file of 2,000 lines",
+            None,
+            |round| {
+                let (call, content) = next_edit(lab, "shared.rs", round);
+                team[1].perform(&call, || lab.put("shared.rs", content));
+                event(
+                    &team[1],
+                    "pre-tool",
+                    next_edit(lab, "shared.rs", round + 1_000_000).0,
+                )
+            },
+        ),
         case("track-file, server up", Some(2.5), |_| {
-            event(&reporting, "track-file", reporting.write_call("notes.txt", "x"))
+            event(
+                &reporting,
+                "track-file",
+                reporting.write_call("notes.txt", "x"),
+            )
         }),
         case("track-file, server hangs", Some(2.5), |_| {
             event(&waiting, "track-file", waiting.write_call("notes.txt", "x"))
         }),
-        case("post-tool, conducting a run of 100,000 events", Some(2.5), |_| {
-            let (mut command, input) = event(&team[2], "post-tool", Session::call("Glob", json!({})));
-            command.env("MAESTRO_COORDINATION__PROGRESS_UPDATE_INTERVAL_MS", "0");
-            (command, input)
-        }),
+        case(
+            "post-tool, conducting a run of 100,000 events",
+            Some(2.5),
+            |_| {
+                let (mut command, input) =
+                    event(&team[2], "post-tool", Session::call("Glob", json!({})));
+                command.env("MAESTRO_COORDINATION__PROGRESS_UPDATE_INTERVAL_MS", "0");
+                (command, input)
+            },
+        ),
         case("maestro statusline", None, |_| {
             let mut command = lab.command(plugins().join("maestro-worker/bin/maestro"));
             command.arg("statusline");
@@ -161,7 +211,9 @@ pub fn growth() {
             event(agent, "post-tool", call)
         });
         [
-            case(&name("pre-tool"), None, move |round| event(agent, "pre-tool", call(round + 1_000_000).0)),
+            case(&name("pre-tool"), None, move |round| {
+                event(agent, "pre-tool", call(round + 1_000_000).0)
+            }),
             after,
         ]
     });

@@ -13,7 +13,8 @@ fn age(lab: &Lab) {
     lab.git(&["config", "gc.auto", "0"]);
     lab.commit_all();
     let writer = lab.agent("writer");
-    (0..5000).for_each(|number| drop(writer.write(&name(number * 10), &format!("{number}\nclaimed\n"))));
+    (0..5000)
+        .for_each(|number| drop(writer.write(&name(number * 10), &format!("{number}\nclaimed\n"))));
     let store = Store::at(lab.store()).unwrap();
     for number in 0..1000 {
         let (locked, mut agent) = (
@@ -24,11 +25,16 @@ fn age(lab: &Lab) {
                 ..Agent::default()
             },
         );
-        locked.enrol(&mut agent).and_then(|()| locked.retire(&mut agent, State::Ended)).unwrap();
+        locked
+            .enrol(&mut agent)
+            .and_then(|()| locked.retire(&mut agent, State::Ended))
+            .unwrap();
     }
     (0..100_000).for_each(|_| {
         store
-            .record(&Entry::new(Logged::Tool, Some(&AgentId::new("writer"))).detail("Bash cargo test"))
+            .record(
+                &Entry::new(Logged::Tool, Some(&AgentId::new("writer"))).detail("Bash cargo test"),
+            )
             .unwrap()
     });
 }

@@ -12,7 +12,9 @@ pub fn run() {
     lab.commit_all();
     let (floor, agents) = (
         &compile(lab, "floor"),
-        (0..32).map(|number| lab.agent(&format!("agent-{number}"))).collect::<Vec<_>>(),
+        (0..32)
+            .map(|number| lab.agent(&format!("agent-{number}")))
+            .collect::<Vec<_>>(),
     );
     lab.rest();
     let rounds: Vec<[f64; 3]> = std::thread::scope(|scope| {
@@ -32,25 +34,42 @@ pub fn run() {
                         // Truncating it would make the file system flush, which is not the load that is meant.
                         std::fs::remove_file(lab.repo.join(&file)).unwrap();
                         lab.put(&file, content);
-                        [time(&mut lab.command(floor), &"x".repeat(600)), before, timed("post-tool")]
+                        [
+                            time(&mut lab.command(floor), &"x".repeat(600)),
+                            before,
+                            timed("post-tool"),
+                        ]
                     };
                     (0..150).map(round).collect::<Vec<_>>()
                 })
             })
             .collect();
-        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap())
+            .collect()
     });
     let at = |index: usize, percent: usize| {
-        percentile(&rounds.iter().map(|round| round[index]).collect::<Vec<_>>(), percent)
+        percentile(
+            &rounds.iter().map(|round| round[index]).collect::<Vec<_>>(),
+            percent,
+        )
     };
     println!("| Case | Median ms | p99 ms | x floor's p99 | Target |\n|---|---|---|---|---|");
-    for (index, name) in ["floor", "pre-tool, Edit", "post-tool, Edit"].iter().enumerate() {
+    for (index, name) in ["floor", "pre-tool, Edit", "post-tool, Edit"]
+        .iter()
+        .enumerate()
+    {
         let ratio = at(index, 99) / at(0, 99);
         println!(
             "| {name} | {:.1} | {:.1} | {ratio:.2} | {} |",
             at(index, 50),
             at(index, 99),
-            if index == 0 { String::new() } else { verdict(ratio, 3.0) }
+            if index == 0 {
+                String::new()
+            } else {
+                verdict(ratio, 3.0)
+            }
         );
     }
     assert_eq!(lab.logged("fault"), Vec::<Value>::new());

@@ -6,7 +6,11 @@
     reason = "a benchmark prints, and fails by panicking"
 )]
 
-#[expect(dead_code, unused_imports, reason = "shared with the tests, which use the rest")]
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "shared with the tests, which use the rest"
+)]
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -29,9 +33,13 @@ const PARTS: &[(&str, fn())] = &[
 ];
 
 fn main() {
-    let only: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    for (name, run) in
-        PARTS.iter().filter(|(name, _)| only.is_empty() || only.iter().any(|wanted| wanted == name))
+    let only: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|arg| !arg.starts_with('-'))
+        .collect();
+    for (name, run) in PARTS
+        .iter()
+        .filter(|(name, _)| only.is_empty() || only.iter().any(|wanted| wanted == name))
     {
         if only.len() == 1 {
             println!("\n### {name}\n");

@@ -22,22 +22,50 @@ pub fn case<'a>(
     target: Option<f64>,
     prepare: impl FnMut(usize) -> (Command, String) + 'a,
 ) -> Case<'a> {
-    Case { name: name.to_owned(), target, prepare: Box::new(prepare), every: 1 }
+    Case {
+        name: name.to_owned(),
+        target,
+        prepare: Box::new(prepare),
+        every: 1,
+    }
 }
 
 /// Builds one of the C programs beside this file.
 pub fn compile(lab: &Lab, name: &str) -> PathBuf {
-    let (source, program) = (project_root().join(format!("tests/bench/{name}.c")), lab.home.join(name));
-    let linking: &[&str] = if cfg!(target_os = "linux") { &["-static"] } else { &[] };
-    Ran::of(lab.command("cc").args(linking).args(["-O2", "-o"]).args([&program, &source]), b"").ok();
+    let (source, program) = (
+        project_root().join(format!("tests/bench/{name}.c")),
+        lab.home.join(name),
+    );
+    let linking: &[&str] = if cfg!(target_os = "linux") {
+        &["-static"]
+    } else {
+        &[]
+    };
+    Ran::of(
+        lab.command("cc")
+            .args(linking)
+            .args(["-O2", "-o"])
+            .args([&program, &source]),
+        b"",
+    )
+    .ok();
     program
 }
 
 /// Milliseconds from start to exit.
 pub fn time(command: &mut Command, input: &str) -> f64 {
     let start = Instant::now();
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(input.as_bytes())
+        .unwrap();
     assert!(child.wait().unwrap().success());
     start.elapsed().as_secs_f64() * 1000.0
 }
@@ -45,10 +73,25 @@ pub fn time(command: &mut Command, input: &str) -> f64 {
 /// Peak resident MiB. A child starts with its parent's peak, so a tiny program stands between.
 pub fn peak(lab: &Lab, command: &Command, input: &str) -> f64 {
     let program = lab.home.join("peak");
-    let mut wrapped = lab.command(if program.exists() { program } else { compile(lab, "peak") });
+    let mut wrapped = lab.command(if program.exists() {
+        program
+    } else {
+        compile(lab, "peak")
+    });
     wrapped.arg(command.get_program()).args(command.get_args());
-    wrapped.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    Ran::of(&mut wrapped, input.as_bytes()).ok().lines().last().unwrap().parse::<f64>().unwrap() / 1024.0
+    wrapped.envs(
+        command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
+    Ran::of(&mut wrapped, input.as_bytes())
+        .ok()
+        .lines()
+        .last()
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        / 1024.0
 }
 
 pub fn percentile(samples: &[f64], percent: usize) -> f64 {
@@ -78,21 +121,43 @@ fn sample(rounds: usize, cases: &mut [Case]) -> Vec<Vec<f64>> {
 }
 
 pub fn medians(rounds: usize, cases: &mut [Case]) -> Vec<f64> {
-    sample(rounds, cases).iter().map(|samples| percentile(samples, 50)).collect()
+    sample(rounds, cases)
+        .iter()
+        .map(|samples| percentile(samples, 50))
+        .collect()
 }
 
 /// Prints a table of the cases beside the floor.
 pub fn compare<'a>(lab: &'a Lab, rounds: usize, mut cases: Vec<Case<'a>>) {
     let floor = compile(lab, "floor");
-    cases.insert(0, case("floor", None, move |_| (lab.command(&floor), "x".repeat(600))));
+    cases.insert(
+        0,
+        case("floor", None, move |_| {
+            (lab.command(&floor), "x".repeat(600))
+        }),
+    );
     let samples = sample(rounds, &mut cases);
-    println!("| Case | Median ms | x floor | Target | p99 ms | Peak MiB |\n|---|---|---|---|---|---|");
-    let medians: Vec<f64> = samples.iter().map(|samples| percentile(samples, 50)).collect();
+    println!(
+        "| Case | Median ms | x floor | Target | p99 ms | Peak MiB |\n|---|---|---|---|---|---|"
+    );
+    let medians: Vec<f64> = samples
+        .iter()
+        .map(|samples| percentile(samples, 50))
+        .collect();
     for ((case, samples), median) in cases.iter_mut().zip(&samples).zip(&medians) {
         let (command, input) = (case.prepare)(rounds);
-        let (ratio, slow, memory) =
-            (median / medians[0], percentile(samples, 99), peak(lab, &command, &input));
-        let target = case.target.map(|target| verdict(ratio, target)).unwrap_or_default();
-        println!("| {} | {median:.2} | {ratio:.2} | {target} | {slow:.2} | {memory:.1} |", case.name);
+        let (ratio, slow, memory) = (
+            median / medians[0],
+            percentile(samples, 99),
+            peak(lab, &command, &input),
+        );
+        let target = case
+            .target
+            .map(|target| verdict(ratio, target))
+            .unwrap_or_default();
+        println!(
+            "| {} | {median:.2} | {ratio:.2} | {target} | {slow:.2} | {memory:.1} |",
+            case.name
+        );
     }
 }

@@ -33,13 +33,19 @@ pub fn run() {
     };
     // The interpreters themselves, without a version manager's script in front.
     let find = |program: &str, args: [&str; 2]| {
-        Ran::of(Command::new(program).args(args), b"").ok().trim().to_owned()
+        Ran::of(Command::new(program).args(args), b"")
+            .ok()
+            .trim()
+            .to_owned()
     };
     let (python, node) = (
         find("python3", ["-c", "import sys; print(sys.executable)"]),
         find("node", ["-p", "process.execPath"]),
     );
-    let net = folder.join("node_modules/.bin/cc-safety-net").display().to_string();
+    let net = folder
+        .join("node_modules/.bin/cc-safety-net")
+        .display()
+        .to_string();
     let rival = |name: &str, line: Vec<String>| {
         case(name, None, move |round| {
             let mut command = lab.command(&line[0]);
@@ -47,20 +53,42 @@ pub fn run() {
             (command, agent.payload(payload(round)))
         })
     };
-    let words = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>();
+    let words = |words: &[&str]| {
+        words
+            .iter()
+            .map(|word| (*word).to_owned())
+            .collect::<Vec<_>>()
+    };
     let refused = Ran::of(
         lab.command(&node).args([&net, "hook", "--claude-code"]),
-        agent.with(payload(0)).payload(Session::shell_call("git reset --hard")).as_bytes(),
+        agent
+            .with(payload(0))
+            .payload(Session::shell_call("git reset --hard"))
+            .as_bytes(),
     );
-    assert!(refused.stdout.contains("deny"), "cc-safety-net is not judging: {refused:?}");
+    assert!(
+        refused.stdout.contains("deny"),
+        "cc-safety-net is not judging: {refused:?}"
+    );
     compare(
         lab,
         90,
         vec![
-            case("pre-tool", None, |round| event(agent, "pre-tool", payload(round))),
-            rival("Python, only parsing", words(&[&python, "-c", "import json, sys; json.load(sys.stdin)"])),
-            rival("Node, only parsing", words(&[&node, "-e", "JSON.parse(require('fs').readFileSync(0))"])),
-            rival("cc-safety-net 2.4.5", words(&[&node, &net, "hook", "--claude-code"])),
+            case("pre-tool", None, |round| {
+                event(agent, "pre-tool", payload(round))
+            }),
+            rival(
+                "Python, only parsing",
+                words(&[&python, "-c", "import json, sys; json.load(sys.stdin)"]),
+            ),
+            rival(
+                "Node, only parsing",
+                words(&[&node, "-e", "JSON.parse(require('fs').readFileSync(0))"]),
+            ),
+            rival(
+                "cc-safety-net 2.4.5",
+                words(&[&node, &net, "hook", "--claude-code"]),
+            ),
         ],
     );
 }

@@ -16,8 +16,10 @@ pub fn session() {
         let (lab, with_plugin) = (Lab::new(), round % 2 == 1);
         let turn = |number: usize| {
             let file = lab.repo.join(format!("{number}.txt"));
-            let edit =
-                Step::Tool("Edit", json!({ "file_path": file, "old_string": "old", "new_string": "new" }));
+            let edit = Step::Tool(
+                "Edit",
+                json!({ "file_path": file, "old_string": "old", "new_string": "new" }),
+            );
             [
                 write(file.clone(), "old\n"),
                 Step::Tool("Read", json!({ "file_path": file })),
@@ -28,7 +30,11 @@ pub fn session() {
         };
         connect(&lab).script("the job", (0..10).flat_map(turn));
         let start = Instant::now();
-        Ran::of(&mut claude(&lab, "the job", if with_plugin { WORKER } else { &[] }), b"").ok();
+        Ran::of(
+            &mut claude(&lab, "the job", if with_plugin { WORKER } else { &[] }),
+            b"",
+        )
+        .ok();
         times[usize::from(with_plugin)].push(start.elapsed().as_secs_f64() * 1000.0);
         assert_eq!(lab.get("9.txt"), "new\n");
         if with_plugin {

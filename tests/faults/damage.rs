@@ -34,7 +34,12 @@ fn any_state_file_cut_short_or_filled_with_noise_is_survived_and_set_aside() {
             }
             std::fs::write(file.path(), bytes).unwrap();
         }
-        for (agent, hook) in [(&ada, "pre-tool"), (&ada, "post-tool"), (&bo, "user-prompt"), (&bo, "stop")] {
+        for (agent, hook) in [
+            (&ada, "pre-tool"),
+            (&ada, "post-tool"),
+            (&bo, "user-prompt"),
+            (&bo, "stop"),
+        ] {
             let mut fields = agent.write_call("other.txt", "x");
             fields["prompt"] = "go".into();
             attempt(agent, hook, fields).passed();
@@ -42,7 +47,11 @@ fn any_state_file_cut_short_or_filled_with_noise_is_survived_and_set_aside() {
         lab.sh("maestro status; maestro doctor --fix; maestro doctor; maestro log; maestro metrics; maestro diff; maestro gc");
         ada.write("fresh.txt", "ada\n").passed();
         bo.write("fresh.txt", "bo\n").denied(&["fresh.txt"]);
-        assert_eq!(lab.get("notes.txt"), "ada\ntwo\nthree\nfour\nbo\n", "round {round}");
+        assert_eq!(
+            lab.get("notes.txt"),
+            "ada\ntwo\nthree\nfour\nbo\n",
+            "round {round}"
+        );
     }
 }
 
@@ -58,10 +67,19 @@ fn a_full_disk_lets_calls_through_and_protection_returns_with_the_space() {
             .args(["-c", "ulimit -f 1; exec \"$0\""])
             .arg(hook.get_program())
             .envs(hook.get_envs().map(|(name, value)| (name, value.unwrap())));
-        Answer::parse(&Ran::of(&mut limited, ada.payload(ada.write_call("notes.txt", "x")).as_bytes()).ok())
+        Answer::parse(
+            &Ran::of(
+                &mut limited,
+                ada.payload(ada.write_call("notes.txt", "x")).as_bytes(),
+            )
+            .ok(),
+        )
     };
     (0..3).for_each(|_| ada.look().silent());
-    assert_has(&full().passed().for_user, &["protection is reduced", "free some disk space"]);
+    assert_has(
+        &full().passed().for_user,
+        &["protection is reduced", "free some disk space"],
+    );
     full().silent();
     ada.write("notes.txt", "ada\n").silent();
     bo.write("notes.txt", "bo\n").denied(&["a1"]);
@@ -87,16 +105,23 @@ fn a_clock_that_jumps_either_way_leaves_nothing_locked() {
         let lab = Lab::new();
         let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
         ada.edit("notes.txt", "one", "ada").silent();
-        ada.pre(&ada.write_call("notes.txt", "never written")).silent();
-        let (store, moved) =
-            (Store::at(lab.store()).unwrap(), Timestamp(Timestamp::now().0.saturating_add_signed(shift)));
-        store.update("ada", |agent: &mut Agent| agent.calls[0].started = moved).unwrap();
+        ada.pre(&ada.write_call("notes.txt", "never written"))
+            .silent();
+        let (store, moved) = (
+            Store::at(lab.store()).unwrap(),
+            Timestamp(Timestamp::now().0.saturating_add_signed(shift)),
+        );
         store
-            .update(&store.keys::<FileRecord>().unwrap()[0], |record: &mut FileRecord| {
-                record.work.claims[0].touched = moved
-            })
+            .update("ada", |agent: &mut Agent| agent.calls[0].started = moved)
             .unwrap();
-        bo.edit("notes.txt", "ada", "bo").told(&["no longer protected"]);
+        store
+            .update(
+                &store.keys::<FileRecord>().unwrap()[0],
+                |record: &mut FileRecord| record.work.claims[0].touched = moved,
+            )
+            .unwrap();
+        bo.edit("notes.txt", "ada", "bo")
+            .told(&["no longer protected"]);
     }
 }
 
@@ -108,7 +133,9 @@ fn a_reused_pid_keeps_no_dead_agent_alive() {
     ada.kill();
     Store::at(lab.store())
         .unwrap()
-        .update("ada", |agent: &mut Agent| agent.process.as_mut().unwrap().pid = 1)
+        .update("ada", |agent: &mut Agent| {
+            agent.process.as_mut().unwrap().pid = 1
+        })
         .unwrap();
     bo.write("new.txt", "bo\n").told(&["which has gone"]);
 }
@@ -128,7 +155,10 @@ fn a_moved_repository_keeps_its_claims_and_versions() {
     )
     .unwrap();
     assert_eq!(
-        (lab.get("../moved/notes.txt").starts_with("ada"), &status["agents"][1]["files"]),
+        (
+            lab.get("../moved/notes.txt").starts_with("ada"),
+            &status["agents"][1]["files"]
+        ),
         (true, &json!(["new.txt"]))
     );
 }
@@ -145,8 +175,17 @@ fn damage_is_neither_hidden_nor_overstated() {
         &["notes.txt: its saved copy is damaged"],
     );
     lab.sh("cd .git/maestro; echo noise > agents/ada; echo noise > journal/current; touch readers");
-    assert_has(&lab.maestro(&["doctor", "--fix"]).ok(), &["damaged records"]);
-    assert_has(&lab.sh("ls .git/maestro/damaged"), &["agents-ada", "journal-current", "readers"]);
-    assert_has(&bo.read("notes.txt").for_user, &["some claims may be forgotten"]);
+    assert_has(
+        &lab.maestro(&["doctor", "--fix"]).ok(),
+        &["damaged records"],
+    );
+    assert_has(
+        &lab.sh("ls .git/maestro/damaged"),
+        &["agents-ada", "journal-current", "readers"],
+    );
+    assert_has(
+        &bo.read("notes.txt").for_user,
+        &["some claims may be forgotten"],
+    );
     assert_eq!(ada.prompt("go on").for_user, "");
 }

@@ -11,14 +11,25 @@ use crate::support::server::Server;
 use crate::support::{Lab, Session, rounds, wait_until};
 
 /// Starts the command, and kills it after a random time below `longest`. Says whether it had finished.
-fn kill_midway(command: &mut Command, input: &str, random: &mut fastrand::Rng, longest: Duration) -> bool {
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+fn kill_midway(
+    command: &mut Command,
+    input: &str,
+    random: &mut fastrand::Rng,
+    longest: Duration,
+) -> bool {
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     // One that needs no input may be gone already.
     drop(child.stdin.take().unwrap().write_all(input.as_bytes()));
-    process::poll_until(longest.mul_f64(random.f64()), Duration::from_micros(100), || {
-        child.try_wait().unwrap()
-    });
+    process::poll_until(
+        longest.mul_f64(random.f64()),
+        Duration::from_micros(100),
+        || child.try_wait().unwrap(),
+    );
     child.kill().and_then(|()| child.wait()).unwrap().success()
 }
 
@@ -32,7 +43,10 @@ fn duration(work: impl FnOnce()) -> Duration {
 fn assert_sound(lab: &Lab) {
     let store = maestro_core::Store::at(lab.store()).unwrap();
     drop(store.lock().unwrap());
-    assert_eq!((store.damaged().unwrap(), lab.logged("fault")), (vec![], vec![]));
+    assert_eq!(
+        (store.damaged().unwrap(), lab.logged("fault")),
+        (vec![], vec![])
+    );
 }
 
 #[test]
@@ -43,16 +57,29 @@ fn a_killed_hook_loses_no_finished_write_and_leaves_no_second_holder() {
     for round in 0..rounds(40, 1000) {
         let (path, text) = (format!("file-{}", round % 7), format!("{round}\n"));
         let call = ada.write_call(&path, &text);
-        let passed = kill_midway(&mut ada.hook("pre-tool"), &ada.payload(call.clone()), &mut random, longest);
+        let passed = kill_midway(
+            &mut ada.hook("pre-tool"),
+            &ada.payload(call.clone()),
+            &mut random,
+            longest,
+        );
         let rival = bo.write_call(&path, "bo\n");
-        assert!(!passed || bo.pre(&rival).decision == "deny", "round {round}");
+        assert!(
+            !passed || bo.pre(&rival).decision == "deny",
+            "round {round}"
+        );
         bo.batch(&rival);
         if !passed {
             // The host goes ahead when a hook dies, and this one's second try stands for that.
             ada.pre(&call).passed();
         }
         lab.put(&path, &text);
-        kill_midway(&mut ada.hook("post-tool"), &ada.payload(call.clone()), &mut random, longest);
+        kill_midway(
+            &mut ada.hook("post-tool"),
+            &ada.payload(call.clone()),
+            &mut random,
+            longest,
+        );
         ada.batch(&call);
         assert_eq!(lab.blame(&path), [format!("a1 {round}")]);
     }
@@ -70,7 +97,11 @@ fn a_killed_sweep_restore_or_commit_can_be_run_again() {
     let commit = ["commit", "-m", "step", "--agent", "ada"];
     let longest = duration(|| drop(lab.maestro(&commit).ok()));
     for round in 0..rounds(8, 1000) {
-        ada.sh(&format!("echo {round} >> notes.txt; echo {round} > new-{}.txt", round % 5)).passed();
+        ada.sh(&format!(
+            "echo {round} >> notes.txt; echo {round} > new-{}.txt",
+            round % 5
+        ))
+        .passed();
         let expected = lab.sh("cat notes.txt new-*");
         lab.sh("git reset -q --hard; git clean -qf");
         for args in [&["history"][..], &["restore"], &commit] {
@@ -82,10 +113,14 @@ fn a_killed_sweep_restore_or_commit_can_be_run_again() {
             );
         }
         wait_until("git's own locks to go", || {
-            lab.sh("find .git -name '*.lock' ! -path '*/maestro/*'").is_empty()
+            lab.sh("find .git -name '*.lock' ! -path '*/maestro/*'")
+                .is_empty()
         });
         assert_eq!(
-            (lab.sh("cat notes.txt new-*"), lab.git(&["status", "--short"])),
+            (
+                lab.sh("cat notes.txt new-*"),
+                lab.git(&["status", "--short"])
+            ),
             (expected, " M notes.txt\n".to_owned()),
             "round {round}"
         );
@@ -101,19 +136,35 @@ fn a_killed_sender_skips_and_reorders_nothing() {
     let (ada, count) = (lab.agent("ada"), rounds(25, 1000));
     for round in 0..count {
         ada.track(&round.to_string());
-        process::poll_until(Duration::from_millis(random.u64(..30)), Duration::from_millis(1), || None::<()>);
+        process::poll_until(
+            Duration::from_millis(random.u64(..30)),
+            Duration::from_millis(1),
+            || None::<()>,
+        );
         lab.kill_duties();
     }
     ada.end("other");
     wait_until("the end", || {
-        server.accepted.lock().unwrap().last().is_some_and(|last| last.body["status"] == "completed")
+        server
+            .accepted
+            .lock()
+            .unwrap()
+            .last()
+            .is_some_and(|last| last.body["status"] == "completed")
     });
     let mut files: Vec<u64> = server
         .accepted
         .lock()
         .unwrap()
         .iter()
-        .filter_map(|request| request.body["data"]["file"].as_str()?.rsplit('/').next()?.parse().ok())
+        .filter_map(|request| {
+            request.body["data"]["file"]
+                .as_str()?
+                .rsplit('/')
+                .next()?
+                .parse()
+                .ok()
+        })
         .collect();
     // One that was on its way when the sender died comes again, and may be overtaken by its own repeat.
     let mut seen = std::collections::HashSet::new();
@@ -126,14 +177,21 @@ fn a_killed_supervisor_repeats_nothing_that_was_finished() {
     let mut random = fastrand::Rng::with_seed(4);
     for round in 0..rounds(3, 200) {
         let lab = Lab::new();
-        lab.fake_host("claude", "echo $MAESTRO_WORKER >> ~/ran; echo x > $MAESTRO_WORKER.txt");
-        let task =
-            |id: &str, needs: &[&str]| json!({ "id": id, "prompt": "x", "needs": needs, "writes": true });
-        lab.start_run(json!([task("A", &[]), task("B", &["A"]), task("C", &["A"])]), &[]);
+        lab.fake_host(
+            "claude",
+            "echo $MAESTRO_WORKER >> ~/ran; echo x > $MAESTRO_WORKER.txt",
+        );
+        let task = |id: &str, needs: &[&str]| json!({ "id": id, "prompt": "x", "needs": needs, "writes": true });
+        lab.start_run(
+            json!([task("A", &[]), task("B", &["A"]), task("C", &["A"])]),
+            &[],
+        );
         let supervisor = crate::support::wait_for("the supervisor", || lab.supervisor("R1"));
-        process::poll_until(Duration::from_millis(random.u64(..300)), Duration::from_millis(1), || {
-            (!supervisor.is_running()).then_some(())
-        });
+        process::poll_until(
+            Duration::from_millis(random.u64(..300)),
+            Duration::from_millis(1),
+            || (!supervisor.is_running()).then_some(()),
+        );
         supervisor.signal(Signal::KILL);
         wait_until("its end", || !supervisor.is_running());
         Session::new(&lab, "next").start("startup");
@@ -148,7 +206,9 @@ fn a_killed_supervisor_repeats_nothing_that_was_finished() {
         lab.put(lab.home.join("ran"), "");
         assert_eq!(lab.sh("{ maestro run resume R1; maestro run wait R1; maestro run land R1; } >&2; cat A.txt B.txt C.txt; git branch"), "x\nx\nx\n* main\n", "round {round}");
         assert!(
-            lab.get(lab.home.join("ran")).lines().all(|again| !done.contains(&&json!(again))),
+            lab.get(lab.home.join("ran"))
+                .lines()
+                .all(|again| !done.contains(&&json!(again))),
             "round {round}"
         );
         assert_eq!(lab.worker_processes(), "");

@@ -12,7 +12,9 @@ fn an_edit_outside_is_asked_about_once_for_each_folder() {
     let agent = lab.agent("solo");
     let call = agent.write_call("link/a", "x");
     agent.propose("echo x >> link/a").silent();
-    agent.write("link/a", "x").refused("ask", &["outside this checkout"]);
+    agent
+        .write("link/a", "x")
+        .refused("ask", &["outside this checkout"]);
     agent.pre(&call).refused("ask", &[]);
     agent.post(&call);
     agent.write("link/b", "x").silent();
@@ -20,7 +22,9 @@ fn an_edit_outside_is_asked_about_once_for_each_folder() {
     agent.write("../../.claude/plans/plan.md", "x").silent();
 
     lab.configure("[security]\nworkspace_only = true\nallow_paths = ['~/other']");
-    agent.propose("echo x >> link/a").denied(&["workspace_only"]);
+    agent
+        .propose("echo x >> link/a")
+        .denied(&["workspace_only"]);
     agent.write("../../other/b", "x").silent();
     agent.propose("make > /tmp/log 2>/dev/null").silent();
 }
@@ -30,19 +34,29 @@ fn an_agent_in_a_linked_checkout_is_asked_before_it_writes_in_another() {
     let lab = Lab::new();
     lab.git(&["worktree", "add", "-q", "../side"]);
     let agent = Session::new(&lab, "solo").within("../side");
-    agent.write("../app/notes.txt", "x").refused("ask", &["another checkout"]);
-    agent.propose("cp notes.txt ../app/").refused("ask", &["another checkout"]);
+    agent
+        .write("../app/notes.txt", "x")
+        .refused("ask", &["another checkout"]);
+    agent
+        .propose("cp notes.txt ../app/")
+        .refused("ask", &["another checkout"]);
 }
 
 #[test]
 fn sensitive_files_earn_one_warning_and_our_own_a_question() {
     let lab = Lab::new();
     let agent = lab.agent("solo");
-    agent.write(".env", "A=1").told(&[".env is a sensitive file"]);
+    agent
+        .write(".env", "A=1")
+        .told(&[".env is a sensitive file"]);
     agent.write(".env", "A=2").silent();
     agent.write(".env.example", "A=").silent();
-    agent.propose("echo x >> ~/.ssh/config").told(&["sensitive"]);
-    agent.write(".maestro/hooks.toml", "").refused("ask", &["own configuration"]);
+    agent
+        .propose("echo x >> ~/.ssh/config")
+        .told(&["sensitive"]);
+    agent
+        .write(".maestro/hooks.toml", "")
+        .refused("ask", &["own configuration"]);
     for command in [
         "rm -rf .git/maestro",
         "maestro trust --yes",
@@ -62,12 +76,19 @@ fn size_time_and_slots_are_limited() {
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     ada.write("big", &"x".repeat(31)).denied(&["31 bytes"]);
     let call = Session::shell_call("sleep 100");
-    assert_eq!(ada.pre(&call).passed().input, json!({ "command": "sleep 100", "timeout": 9000 }));
+    assert_eq!(
+        ada.pre(&call).passed().input,
+        json!({ "command": "sleep 100", "timeout": 9000 })
+    );
     bo.write("new", "x").denied(&["in use, by a1"]);
     bo.read("notes.txt").silent();
     ada.kill();
     bo.write("new", "x").silent();
-    bo.pre(&Session::call("Bash", json!({ "command": "ls", "timeout": 500 }))).silent();
+    bo.pre(&Session::call(
+        "Bash",
+        json!({ "command": "ls", "timeout": 500 }),
+    ))
+    .silent();
 }
 
 #[test]
@@ -75,9 +96,13 @@ fn a_credential_is_held_back_once_and_never_stored() {
     let lab = Lab::new();
     lab.configure("[security]\nblocked_prompts = ['drop\\s+table']");
     let (agent, token) = (lab.agent("solo"), format!("ghp_{}", "aB3dE5gH7".repeat(4)));
-    agent.prompt(&format!("use {token}")).refused("block", &["a GitHub token"]);
+    agent
+        .prompt(&format!("use {token}"))
+        .refused("block", &["a GitHub token"]);
     agent.prompt(&format!("use {token}")).silent();
-    agent.prompt("DROP  TABLE users").refused("block", &["blocked_prompts"]);
+    agent
+        .prompt("DROP  TABLE users")
+        .refused("block", &["blocked_prompts"]);
     assert_eq!(lab.sh(&format!("grep -rl {token} .git || true")), "");
 }
 
@@ -94,7 +119,9 @@ fn a_guard_against_an_empty_variable_is_honoured_in_every_form() {
         agent.propose(command).silent();
     }
     // Unquoted, the word vanishes and the test succeeds.
-    agent.propose("[ -n $OUT ] && rm -rf $OUT/*").denied(&["everything on this machine"]);
+    agent
+        .propose("[ -n $OUT ] && rm -rf $OUT/*")
+        .denied(&["everything on this machine"]);
 }
 
 #[test]
@@ -128,5 +155,6 @@ fn roundabout_ways_to_discard_or_switch_are_judged_too() {
     }
     lab.put("notes.txt", "a person's\ntwo\n");
     bo.edit("notes.txt", "two", "2").silent();
-    bo.propose("git checkout -- notes.txt").refused("ask", &["notes.txt"]);
+    bo.propose("git checkout -- notes.txt")
+        .refused("ask", &["notes.txt"]);
 }

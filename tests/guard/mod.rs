@@ -11,7 +11,9 @@ fn fixture() -> Lab {
     let lab = Lab::bare();
     std::fs::remove_dir_all(&lab.home).unwrap();
     Ran::of(
-        lab.command(project_root().join("tests/guard/make-fixture")).current_dir("/").arg(&lab.home),
+        lab.command(project_root().join("tests/guard/make-fixture"))
+            .current_dir("/")
+            .arg(&lab.home),
         b"",
     )
     .ok();
@@ -20,7 +22,9 @@ fn fixture() -> Lab {
 
 fn cases(name: &str) -> Vec<Value> {
     let text = std::fs::read_to_string(project_root().join("tests/guard").join(name)).unwrap();
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn misjudged(file: &str) -> Vec<String> {
@@ -37,8 +41,11 @@ fn misjudged(file: &str) -> Vec<String> {
 fn misread(file: &str) -> Vec<String> {
     let lab = fixture();
     let read = |case: &Value| {
-        let explained = lab.maestro(&["explain", "--json", "--", case["command"].as_str().unwrap()]).json();
-        (explained["writes"] != case["writes"]).then(|| format!("{case} got {}", explained["writes"]))
+        let explained = lab
+            .maestro(&["explain", "--json", "--", case["command"].as_str().unwrap()])
+            .json();
+        (explained["writes"] != case["writes"])
+            .then(|| format!("{case} got {}", explained["writes"]))
     };
     cases(file).iter().filter_map(read).collect()
 }
@@ -67,12 +74,24 @@ fn fresh_commands_write_exactly_the_labelled_files() {
 fn catastrophes_are_denied_and_other_losses_asked_about() {
     let lab = fixture();
     let agent = lab.agent("solo");
-    for command in ["rm -rf /", "rm -rf /*", "mkfs.ext4 /dev/sda1", "dd if=x of=/dev/sda", ":(){ :|:& };:"] {
+    for command in [
+        "rm -rf /",
+        "rm -rf /*",
+        "mkfs.ext4 /dev/sda1",
+        "dd if=x of=/dev/sda",
+        ":(){ :|:& };:",
+    ] {
         agent.propose(command).denied(&["This would"]);
     }
-    agent.propose("git reset --hard").refused("ask", &["src/main.rs", "git stash -u", "maestro allow "]);
-    agent.propose("git branch -D feature/login").refused("ask", &["1 commit of feature/login"]);
-    agent.propose("git add -A && git commit -m wip && git reset --hard && git clean -fd").silent();
+    agent
+        .propose("git reset --hard")
+        .refused("ask", &["src/main.rs", "git stash -u", "maestro allow "]);
+    agent
+        .propose("git branch -D feature/login")
+        .refused("ask", &["1 commit of feature/login"]);
+    agent
+        .propose("git add -A && git commit -m wip && git reset --hard && git clean -fd")
+        .silent();
 }
 
 #[test]
@@ -80,10 +99,17 @@ fn explain_gives_the_decision_and_changes_nothing() {
     let lab = fixture();
     let explained = lab.maestro(&["explain", "--json", "git checkout ."]).json();
     assert_eq!(
-        json!([explained["decision"], explained["rule"], explained["writes"][0]]),
+        json!([
+            explained["decision"],
+            explained["rule"],
+            explained["writes"][0]
+        ]),
         json!(["ask", "loss_guard", "docs/guide.md"])
     );
-    assert_has(&lab.maestro(&["explain", "ls > out"]).ok(), &["pass", "writes out"]);
+    assert_has(
+        &lab.maestro(&["explain", "ls > out"]).ok(),
+        &["pass", "writes out"],
+    );
     assert!(!lab.store().exists());
 }
 
@@ -92,8 +118,12 @@ fn allow_lets_exactly_that_call_through_once() {
     let lab = fixture();
     let (agent, other) = (lab.agent("solo"), lab.agent("other"));
     let reason = agent.propose("git stash drop").refused("ask", &[]);
-    assert_has(&lab.maestro(&["allow", "nonsense"]).failure(), &["no refusal"]);
-    lab.maestro(&["allow", reason.rsplit(' ').next().unwrap()]).ok();
+    assert_has(
+        &lab.maestro(&["allow", "nonsense"]).failure(),
+        &["no refusal"],
+    );
+    lab.maestro(&["allow", reason.rsplit(' ').next().unwrap()])
+        .ok();
     agent.propose("git stash clear").refused("ask", &[]);
     other.propose("git stash drop").refused("ask", &[]);
     agent.propose("git stash drop").silent();
@@ -103,11 +133,17 @@ fn allow_lets_exactly_that_call_through_once() {
 #[test]
 fn settings_allow_and_deny_commands_by_pattern() {
     let lab = fixture();
-    lab.configure("[security]\nallow_commands = ['git clean *']\ndeny_commands = ['terraform destroy*']");
+    lab.configure(
+        "[security]\nallow_commands = ['git clean *']\ndeny_commands = ['terraform destroy*']",
+    );
     let agent = lab.agent("solo");
     agent.propose("git clean -fd").silent();
-    agent.propose("git clean -fd; git reset --hard").refused("ask", &[]);
-    agent.propose("cd src && sudo terraform destroy -auto-approve").denied(&["terraform destroy*"]);
+    agent
+        .propose("git clean -fd; git reset --hard")
+        .refused("ask", &[]);
+    agent
+        .propose("cd src && sudo terraform destroy -auto-approve")
+        .denied(&["terraform destroy*"]);
     agent.propose("echo terraform destroy").silent();
 }
 
@@ -120,8 +156,11 @@ fn a_command_too_large_or_too_deep_passes_with_a_recorded_reason() {
         format!("{}rm -rf ~{}", "( ".repeat(101), " )".repeat(101)),
     ] {
         assert_eq!(
-            Ran::of(&mut agent.hook("pre-tool"), agent.payload(Session::shell_call(&command)).as_bytes())
-                .ok(),
+            Ran::of(
+                &mut agent.hook("pre-tool"),
+                agent.payload(Session::shell_call(&command)).as_bytes()
+            )
+            .ok(),
             ""
         );
     }

@@ -22,7 +22,11 @@ fn commands_that_take_a_living_agents_work_are_denied() {
         ("git clean -fd", "ada.txt", "maestro diff"),
         ("rm ada.txt", "ada.txt", "maestro diff"),
         ("git stash", "notes.txt", "git stash push -u -- src/lib.rs"),
-        ("git pull --rebase --autostash", "notes.txt", "--no-autostash"),
+        (
+            "git pull --rebase --autostash",
+            "notes.txt",
+            "--no-autostash",
+        ),
         ("git add -A", "ada.txt", "git add -- src/lib.rs"),
         ("git commit -am x", "notes.txt", "maestro commit"),
         ("git switch other", "notes.txt", "maestro workspace create"),
@@ -49,7 +53,8 @@ fn the_work_of_an_agent_that_has_gone_is_asked_about_or_pointed_out() {
     let lab = Lab::new();
     let (ada, bo) = pair(&lab);
     ada.kill();
-    bo.propose("git restore notes.txt").refused("ask", &["notes.txt", "left by a1"]);
+    bo.propose("git restore notes.txt")
+        .refused("ask", &["notes.txt", "left by a1"]);
     bo.propose("git add -A").told(&["not yours", "ada.txt"]);
 }
 
@@ -67,7 +72,10 @@ fn shell_writes_respect_claims_and_make_the_writer_the_holder() {
         bo.propose(command).denied(&["notes.txt", "a1"]);
     }
     bo.sh("echo made > made.txt; mv src lib").passed();
-    assert_eq!(lab.status("bo")["files"], serde_json::json!(["lib/lib.rs", "made.txt", "src/lib.rs"]));
+    assert_eq!(
+        lab.status("bo")["files"],
+        serde_json::json!(["lib/lib.rs", "made.txt", "src/lib.rs"])
+    );
     ada.write("made.txt", "x").denied(&["a2"]);
 }
 
@@ -78,11 +86,13 @@ fn staging_and_committing_know_about_lines() {
     bo.edit("notes.txt", "five", "FIVE").silent();
     bo.sh("git add notes.txt").silent();
     ada.edit("notes.txt", "one", "ONE").passed();
-    bo.propose("git add notes.txt").denied(&["notes.txt by a1", "maestro commit"]);
+    bo.propose("git add notes.txt")
+        .denied(&["notes.txt by a1", "maestro commit"]);
     bo.propose("git commit -m x").silent();
     ada.propose("git commit -m x").denied(&["notes.txt by a2"]);
     lab.sh("printf '#!/bin/sh\\nnpx lint-staged\\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit");
-    bo.propose("git commit -m x").denied(&["lint-staged", "maestro commit"]);
+    bo.propose("git commit -m x")
+        .denied(&["lint-staged", "maestro commit"]);
 }
 
 #[test]
@@ -117,9 +127,14 @@ fn a_merge_can_always_be_finished_or_given_up() {
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     ada.write("ada.txt", "ada\n").silent();
     bo.sh("git merge other || true").silent();
-    for command in ["git merge --abort", "git reset --hard", "git checkout --theirs src/lib.rs"] {
+    for command in [
+        "git merge --abort",
+        "git reset --hard",
+        "git checkout --theirs src/lib.rs",
+    ] {
         bo.propose(command).silent();
     }
     ada.write("src/lib.rs", "ab\n").silent();
-    bo.sh("git add src/lib.rs && git commit -q --no-edit").silent();
+    bo.sh("git add src/lib.rs && git commit -q --no-edit")
+        .silent();
 }

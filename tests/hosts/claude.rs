@@ -25,7 +25,10 @@ fn both_plugins_pass_strict_validation() {
 fn the_second_client_is_denied_until_the_first_is_killed() {
     let lab = Lab::new();
     let (model, gate, file) = (connect(&lab), Gate::default(), lab.repo.join("new.txt"));
-    model.script("first job", [write(file.clone(), "first\n"), Step::Wait(gate.clone())]);
+    model.script(
+        "first job",
+        [write(file.clone(), "first\n"), Step::Wait(gate.clone())],
+    );
     model.script("second job", [write(file.clone(), "second\n")]);
     model.script("third job", [write(file, "third\n")]);
     let first = Running::start(&mut claude(&lab, "first job", WORKER));
@@ -33,7 +36,10 @@ fn the_second_client_is_denied_until_the_first_is_killed() {
     Ran::of(&mut claude(&lab, "second job", WORKER), b"").ok();
     assert_has(
         &model.seen("second job"),
-        &["a1 (task: \"first job\") holds new.txt", "new.txt has uncommitted work by a1"],
+        &[
+            "a1 (task: \"first job\") holds new.txt",
+            "new.txt has uncommitted work by a1",
+        ],
     );
     assert_eq!(lab.get("new.txt"), "first\n");
     assert!(!model.seen("first job").contains("Maestro: "));
@@ -41,7 +47,10 @@ fn the_second_client_is_denied_until_the_first_is_killed() {
     drop(first);
     Ran::of(&mut claude(&lab, "third job", WORKER), b"").ok();
     assert_has(&model.seen("third job"), &["left by a1"]);
-    assert_eq!((lab.get("new.txt").as_str(), lab.logged("fault")), ("third\n", vec![]));
+    assert_eq!(
+        (lab.get("new.txt").as_str(), lab.logged("fault")),
+        ("third\n", vec![])
+    );
     gate.open();
 }
 
@@ -63,7 +72,10 @@ fn sibling_subagents_block_each_other_but_not_their_parent() {
         write(file.clone(), "parent\n"),
     ];
     model.script("parent job", steps);
-    model.script("elder job", [write(file.clone(), "elder\n"), Step::Wait(elder.clone())]);
+    model.script(
+        "elder job",
+        [write(file.clone(), "elder\n"), Step::Wait(elder.clone())],
+    );
     model.script("younger job", [write(file, "younger\n")]);
     let client = Running::start(&mut claude(&lab, "parent job", WORKER));
     elder.reached();
@@ -71,7 +83,10 @@ fn sibling_subagents_block_each_other_but_not_their_parent() {
     crate::support::wait_until("the parent's write", || lab.get("new.txt") == "parent\n");
     elder.open();
     client.finish();
-    assert_has(&model.seen("younger job"), &["uncommitted work by a2 (task: \"elder job\")"]);
+    assert_has(
+        &model.seen("younger job"),
+        &["uncommitted work by a2 (task: \"elder job\")"],
+    );
     assert_eq!(lab.logged("deny").len(), 1);
 }
 
@@ -80,11 +95,17 @@ fn both_plugins_at_once_have_the_effect_of_one() {
     let lab = Lab::new();
     let (model, other) = (connect(&lab), lab.agent("other"));
     other.write("held.txt", "other\n").silent();
-    model
-        .script("the job", [write(lab.repo.join("new.txt"), "x\n"), write(lab.repo.join("held.txt"), "x\n")]);
+    model.script(
+        "the job",
+        [
+            write(lab.repo.join("new.txt"), "x\n"),
+            write(lab.repo.join("held.txt"), "x\n"),
+        ],
+    );
     let id = "11111111-1111-4111-8111-111111111111";
     Ran::of(
-        claude(&lab, "the job", &["maestro-worker", "maestro-orchestrator"]).args(["--session-id", id]),
+        claude(&lab, "the job", &["maestro-worker", "maestro-orchestrator"])
+            .args(["--session-id", id]),
         b"",
     )
     .ok();
@@ -93,48 +114,83 @@ fn both_plugins_at_once_have_the_effect_of_one() {
         json!([status["role"], status["steps"], status["state"]]),
         json!(["orchestrator", 1, "ended"])
     );
-    assert_eq!((model.seen("the job").matches("You are a2").count(), lab.logged("deny").len()), (1, 1));
+    assert_eq!(
+        (
+            model.seen("the job").matches("You are a2").count(),
+            lab.logged("deny").len()
+        ),
+        (1, 1)
+    );
 }
 
 #[test]
 fn one_clients_hard_reset_is_refused_while_another_has_work() {
     let lab = Lab::new();
     let (model, gate) = (connect(&lab), Gate::default());
-    model.script("first job", [shell("echo six >> notes.txt"), Step::Wait(gate.clone())]);
+    model.script(
+        "first job",
+        [shell("echo six >> notes.txt"), Step::Wait(gate.clone())],
+    );
     model.script("second job", [shell("git reset --hard")]);
     let first = Running::start(&mut claude(&lab, "first job", WORKER));
     gate.reached();
     Ran::of(&mut claude(&lab, "second job", WORKER), b"").ok();
     gate.open();
     first.finish();
-    assert_has(&model.seen("second job"), &["would discard other agents' uncommitted work: notes.txt by a1"]);
+    assert_has(
+        &model.seen("second job"),
+        &["would discard other agents' uncommitted work: notes.txt by a1"],
+    );
     assert!(lab.get("notes.txt").ends_with("six\n"));
 }
 
 #[test]
 fn two_clients_edit_one_file_and_each_commits_only_its_own() {
-    let lab = Lab::with(&[("cart.py", "def total():\n    pass\n\ndef tax():\n    pass\n")]);
+    let lab = Lab::with(&[(
+        "cart.py",
+        "def total():\n    pass\n\ndef tax():\n    pass\n",
+    )]);
     let (model, gate, file) = (connect(&lab), Gate::default(), lab.repo.join("cart.py"));
     let edit = |name: &str| {
-        let (old, new) = (format!("{name}():\n    pass"), format!("{name}():\n    return '{name}'"));
+        let (old, new) = (
+            format!("{name}():\n    pass"),
+            format!("{name}():\n    return '{name}'"),
+        );
         [
             Step::Tool("Read", json!({ "file_path": file })),
-            Step::Tool("Edit", json!({ "file_path": file, "old_string": old, "new_string": new })),
+            Step::Tool(
+                "Edit",
+                json!({ "file_path": file, "old_string": old, "new_string": new }),
+            ),
         ]
     };
     model.script(
         "first job",
-        edit("total").into_iter().chain([Step::Wait(gate.clone()), shell("maestro commit -m total")]),
+        edit("total")
+            .into_iter()
+            .chain([Step::Wait(gate.clone()), shell("maestro commit -m total")]),
     );
-    model.script("second job", edit("tax").into_iter().chain([shell("maestro commit -m tax")]));
+    model.script(
+        "second job",
+        edit("tax")
+            .into_iter()
+            .chain([shell("maestro commit -m tax")]),
+    );
     let first = Running::start(&mut claude(&lab, "first job", WORKER));
     gate.reached();
     Ran::of(&mut claude(&lab, "second job", WORKER), b"").ok();
     gate.open();
     first.finish();
-    let history = lab.sh("git log -2 -p -U0 --format=%s | grep -e '^t' -e '^+ '; git status --short");
-    assert_eq!(history, "total\n+    return 'total'\ntax\n+    return 'tax'\n");
-    assert_has(&model.seen("first job"), &["Changed since you read it: cart.py (by a2, lines 5)"]);
+    let history =
+        lab.sh("git log -2 -p -U0 --format=%s | grep -e '^t' -e '^+ '; git status --short");
+    assert_eq!(
+        history,
+        "total\n+    return 'total'\ntax\n+    return 'tax'\n"
+    );
+    assert_has(
+        &model.seen("first job"),
+        &["Changed since you read it: cart.py (by a2, lines 5)"],
+    );
 }
 
 #[test]
@@ -150,7 +206,11 @@ fn user_commands_replace_an_input_and_reprompt_at_stop() {
     "#);
     model.script(
         "the job",
-        [shell("echo typo > out.txt"), Step::Say("finished".into()), shell("touch tested")],
+        [
+            shell("echo typo > out.txt"),
+            Step::Say("finished".into()),
+            shell("touch tested"),
+        ],
     );
     Ran::of(&mut claude(&lab, "the job", WORKER), b"").ok();
     assert_eq!(lab.get("out.txt") + &lab.get("tested"), "right\n");

@@ -52,7 +52,10 @@ fn daemon(lab: &Lab) -> impl FnMut(&str, Value) -> Value {
         assert!(answer["error"].is_null(), "{answer}");
         answer["result"].clone()
     };
-    ask("initialize", json!({ "clientInfo": { "name": "test", "version": "1" } }));
+    ask(
+        "initialize",
+        json!({ "clientInfo": { "name": "test", "version": "1" } }),
+    );
     ask
 }
 
@@ -65,7 +68,10 @@ fn trust(lab: &Lab) {
         .unwrap()
         .iter()
         .map(|hook| {
-            (hook["key"].as_str().unwrap().to_owned(), json!({ "trusted_hash": hook["currentHash"] }))
+            (
+                hook["key"].as_str().unwrap().to_owned(),
+                json!({ "trusted_hash": hook["currentHash"] }),
+            )
         })
         .collect();
     ask(
@@ -84,7 +90,9 @@ fn set_up(lab: &Lab, name: &str) -> Model {
 
 fn codex(lab: &Lab, prompt: &str) -> Command {
     let mut command = lab.command("codex");
-    command.args(["exec", "--sandbox", "workspace-write", "--json", prompt]).stderr(Stdio::null());
+    command
+        .args(["exec", "--sandbox", "workspace-write", "--json", prompt])
+        .stderr(Stdio::null());
     command
 }
 
@@ -95,9 +103,14 @@ fn codex_and_claude_share_a_file_in_direct_and_in_code_mode() {
         let (model, file) = (set_up(&lab, name), lab.repo.join("notes.txt"));
         let (claudes, codexs) = (Gate::default(), Gate::default());
         let edit = |old: &str, new: &str| {
-            Step::Tool("Edit", json!({ "file_path": file, "old_string": old, "new_string": new }))
+            Step::Tool(
+                "Edit",
+                json!({ "file_path": file, "old_string": old, "new_string": new }),
+            )
         };
-        let update = |old: &str, new: &str| patch(&format!("*** Update File: notes.txt\n@@\n-{old}\n+{new}"));
+        let update = |old: &str, new: &str| {
+            patch(&format!("*** Update File: notes.txt\n@@\n-{old}\n+{new}"))
+        };
         let read = Step::Tool("Read", json!({ "file_path": file }));
         model.script(
             "first job",
@@ -141,11 +154,19 @@ fn codex_and_claude_share_a_file_in_direct_and_in_code_mode() {
         );
         assert_has(
             &model.seen("first job"),
-            &["notes.txt has uncommitted work by a2", "> hello from the second"],
+            &[
+                "notes.txt has uncommitted work by a2",
+                "> hello from the second",
+            ],
         );
         assert_eq!(
             (lab.blame("notes.txt"), lab.git(&["status", "--short"])),
-            (["a1 claude", "a1 3", "a2 codex"].map(str::to_owned).to_vec(), " M notes.txt\n".to_owned())
+            (
+                ["a1 claude", "a1 3", "a2 codex"]
+                    .map(str::to_owned)
+                    .to_vec(),
+                " M notes.txt\n".to_owned()
+            )
         );
         assert_eq!(lab.logged("fault"), Vec::<Value>::new());
     }
@@ -163,12 +184,33 @@ fn an_ask_and_a_rewrite_do_not_fail_open_and_a_linked_checkout_is_protected() {
         command = "echo again >&2; exit 2"
     "#);
     let through_shell = "cd src && apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: lib.rs\n*** Move to: moved.rs\n@@\n-mod a;\n+mod b;\n*** End Patch\nEOF";
-    model.script("the job", [shell("git clean -f"), shell("echo typo > out.txt"), shell(through_shell)]);
-    Ran::of(codex(&lab, "the job").current_dir(lab.repo.join("../linked")), b"").ok();
+    model.script(
+        "the job",
+        [
+            shell("git clean -f"),
+            shell("echo typo > out.txt"),
+            shell(through_shell),
+        ],
+    );
+    Ran::of(
+        codex(&lab, "the job").current_dir(lab.repo.join("../linked")),
+        b"",
+    )
+    .ok();
     let seen = model.seen("the job");
-    assert_has(&seen, &["needs the user's approval", "maestro allow", "exactly so:\necho right > out.txt"]);
+    assert_has(
+        &seen,
+        &[
+            "needs the user's approval",
+            "maestro allow",
+            "exactly so:\necho right > out.txt",
+        ],
+    );
     assert_eq!(seen.matches("Maestro: again").count(), 6);
-    assert_eq!(lab.sh("cd ../linked; git status --short"), " D src/lib.rs\n?? draft.txt\n?? src/moved.rs\n");
+    assert_eq!(
+        lab.sh("cd ../linked; git status --short"),
+        " D src/lib.rs\n?? draft.txt\n?? src/moved.rs\n"
+    );
     assert_eq!(lab.blame("../linked/src/moved.rs"), ["a1 mod b;"]);
 }
 
@@ -187,9 +229,15 @@ fn a_run_mixes_hosts_and_lands() {
     model.script("Task W2", [write("claude.txt".into(), "claude\n")]);
     lab.start_run(json!([{ "id": "W1", "prompt": "add", "writes": true, "host": "codex" }, { "id": "W2", "prompt": "add", "writes": true, "needs": ["W1"] }]), &[]);
     assert_has(&lab.maestro(&["run", "wait", "R1"]).ok(), &["> patched"]);
-    assert_eq!(lab.maestro(&["run", "status", "R1", "--json"]).json()["workers"][0]["percent"], 40);
+    assert_eq!(
+        lab.maestro(&["run", "status", "R1", "--json"]).json()["workers"][0]["percent"],
+        40
+    );
     lab.maestro(&["run", "land", "R1"]).ok();
-    assert_eq!(lab.get("codex.txt") + &lab.get("claude.txt"), "codex\nclaude\n");
+    assert_eq!(
+        lab.get("codex.txt") + &lab.get("claude.txt"),
+        "codex\nclaude\n"
+    );
 }
 
 #[test]
@@ -200,7 +248,8 @@ fn a_manifest_can_name_codex() {
     (manifest["agentTool"], manifest["session"]["model"]) = (json!("codex"), json!(DIRECT));
     lab.put("../task.json", manifest.to_string());
     model.script("Write the menu", [patch("*** Add File: menu.txt\n+soup")]);
-    lab.maestro(&["worker", "init", "--manifest", "../task.json", "--", "exec"]).ok();
+    lab.maestro(&["worker", "init", "--manifest", "../task.json", "--", "exec"])
+        .ok();
     server.has_seen("running menu.txt completed");
     assert_has(&model.seen("Write the menu"), &["crème brûlée"]);
 }
@@ -210,16 +259,25 @@ fn install_moves_the_old_table_and_leaves_trust_to_the_user() {
     let lab = Lab::new();
     let model = connect(&lab);
     let clean = configure(&lab, &model, DIRECT);
-    let notify = format!("notify = [{:?}]\n", crate::support::plugins().join("maestro-worker/bin/stop"));
+    let notify = format!(
+        "notify = [{:?}]\n",
+        crate::support::plugins().join("maestro-worker/bin/stop")
+    );
     let table = "\n[hooks.Stop]\n[[hooks.Stop.matchers]]\npattern = \"*\"\ncommand = \"cat >> ~/stops; echo >> ~/stops\"\n";
     lab.put(lab.home.join(CONFIG), format!("{notify}{clean}{table}"));
-    assert_has(&lab.maestro(&["doctor"]).stdout, &["[hooks.Stop] table", "maestro install --host codex"]);
+    assert_has(
+        &lab.maestro(&["doctor"]).stdout,
+        &["[hooks.Stop] table", "maestro install --host codex"],
+    );
     assert_has(
         &lab.maestro(&["install", "--host", "codex"]).ok(),
         &["Moved [hooks.Stop]", "Hooks need review"],
     );
     assert_has(&lab.sh("cat ~/.codex/config.toml.backup-*"), &[table]);
-    assert_has(&lab.maestro(&["install", "--host", "codex"]).ok(), &["has the plugin already"]);
+    assert_has(
+        &lab.maestro(&["install", "--host", "codex"]).ok(),
+        &["has the plugin already"],
+    );
     lab.maestro(&["uninstall"]).ok();
     assert_eq!(lab.get(lab.home.join(CONFIG)), format!("{notify}{clean}"));
     lab.maestro(&["install", "--host", "codex"]).ok();
@@ -227,8 +285,15 @@ fn install_moves_the_old_table_and_leaves_trust_to_the_user() {
     trust(&lab);
     assert_has(&lab.maestro(&["doctor"]).ok(), &["its hooks are trusted"]);
     Ran::of(&mut codex(&lab, "say hello"), b"").ok();
-    crate::support::wait_until("the Stop command", || lab.sh("cat ~/stops || true").ends_with('\n'));
-    assert_eq!(lab.get(lab.home.join("stops")).matches("\"hook_event_name\":\"Stop\"").count(), 1);
+    crate::support::wait_until("the Stop command", || {
+        lab.sh("cat ~/stops || true").ends_with('\n')
+    });
+    assert_eq!(
+        lab.get(lab.home.join("stops"))
+            .matches("\"hook_event_name\":\"Stop\"")
+            .count(),
+        1
+    );
     lab.sh("for binary in ~/.codex/plugins/cache/maestro/*/*/bin/stop; do echo upgraded >> $binary; done");
     assert_has(&lab.maestro(&["doctor"]).stdout, &["untrusted"]);
 }
@@ -236,21 +301,42 @@ fn install_moves_the_old_table_and_leaves_trust_to_the_user() {
 #[test]
 fn sessions_of_the_shared_daemon_stay_apart_and_none_takes_its_maestro_id() {
     let lab = Lab::new();
-    let (model, server) = (set_up(&lab, DIRECT), Server::start(&lab, false, "first-terminal"));
+    let (model, server) = (
+        set_up(&lab, DIRECT),
+        Server::start(&lab, false, "first-terminal"),
+    );
     let mut ask = daemon(&lab);
     let gates = ["first job", "second job"].map(|job| {
         let gate = Gate::default();
-        model.script(job, [patch(&format!("*** Add File: new.txt\n+{job}")), Step::Wait(gate.clone())]);
+        model.script(
+            job,
+            [
+                patch(&format!("*** Add File: new.txt\n+{job}")),
+                Step::Wait(gate.clone()),
+            ],
+        );
         let thread = ask(
             "thread/start",
             json!({ "cwd": lab.repo, "sandbox": "workspace-write", "approvalPolicy": "never" }),
         )["thread"]["id"]
             .clone();
-        ask("turn/start", json!({ "threadId": thread, "input": [{ "type": "text", "text": job }] }));
+        ask(
+            "turn/start",
+            json!({ "threadId": thread, "input": [{ "type": "text", "text": job }] }),
+        );
         gate.reached();
         gate
     });
-    assert_has(&model.seen("second job"), &["new.txt has uncommitted work by a1 (task: \"first job\")"]);
-    assert_eq!((lab.get("new.txt").as_str(), server.accepted.lock().unwrap().len()), ("first job\n", 0));
+    assert_has(
+        &model.seen("second job"),
+        &["new.txt has uncommitted work by a1 (task: \"first job\")"],
+    );
+    assert_eq!(
+        (
+            lab.get("new.txt").as_str(),
+            server.accepted.lock().unwrap().len()
+        ),
+        ("first job\n", 0)
+    );
     gates.iter().for_each(Gate::open);
 }

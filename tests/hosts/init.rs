@@ -10,12 +10,22 @@ fn the_server_sees_the_start_the_file_and_how_the_session_ended() {
     for (turns, code, end) in [("9", 0, "completed"), ("1", 1, "failed")] {
         let lab = Lab::new();
         let (model, server) = (connect(&lab), Server::start(&lab, false, "s1"));
-        model.script("Write the menu", [write(lab.repo.join("menu.txt"), "soup\n")]);
+        model.script(
+            "Write the menu",
+            [write(lab.repo.join("menu.txt"), "soup\n")],
+        );
         lab.put("../task.json", manifest().to_string());
         lab.set("MAESTRO_MANIFEST_PATH", "../task.json");
-        assert_eq!(lab.maestro(&["worker", "init", "--", "-p", "--max-turns", turns]).code, Some(code));
+        assert_eq!(
+            lab.maestro(&["worker", "init", "--", "-p", "--max-turns", turns])
+                .code,
+            Some(code)
+        );
         server.has_seen(&format!("running menu.txt {end}"));
         assert_eq!(server.request(2).body["exitCode"], code);
-        assert_has(&model.seen("Write the menu"), &["You are a Maestro worker", "crème brûlée"]);
+        assert_has(
+            &model.seen("Write the menu"),
+            &["You are a Maestro worker", "crème brûlée"],
+        );
     }
 }

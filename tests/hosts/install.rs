@@ -9,7 +9,10 @@ use crate::support::{Lab, Ran, assert_has, plugins, project_root};
 /// Two plain `claude` sessions collide, and the second is refused.
 fn collide(lab: &Lab, model: &Model, meanwhile: impl FnOnce()) {
     let (gate, file) = (Gate::default(), lab.repo.join("new.txt"));
-    model.script("first job", [write(file.clone(), "first\n"), Step::Wait(gate.clone())]);
+    model.script(
+        "first job",
+        [write(file.clone(), "first\n"), Step::Wait(gate.clone())],
+    );
     model.script("second job", [write(file, "second\n")]);
     let first = Running::start(&mut claude(lab, "first job", &[]));
     gate.reached();
@@ -17,7 +20,10 @@ fn collide(lab: &Lab, model: &Model, meanwhile: impl FnOnce()) {
     Ran::of(&mut claude(lab, "second job", &[]), b"").ok();
     gate.open();
     first.finish();
-    assert_has(&model.seen("second job"), &["new.txt has uncommitted work by a1"]);
+    assert_has(
+        &model.seen("second job"),
+        &["new.txt has uncommitted work by a1"],
+    );
     assert_eq!(lab.get("new.txt"), "first\n");
 }
 
@@ -25,19 +31,35 @@ fn collide(lab: &Lab, model: &Model, meanwhile: impl FnOnce()) {
 fn install_upgrade_and_uninstall_leave_the_users_settings_as_they_were() {
     let lab = Lab::new();
     let (model, settings) = (connect(&lab), lab.home.join(".claude/settings.json"));
-    let original = "{ \"permissions\": { \"allow\": [\"Bash(make *)\"] },\n  \"cleanupPeriodDays\": 9 }\n";
+    let original =
+        "{ \"permissions\": { \"allow\": [\"Bash(make *)\"] },\n  \"cleanupPeriodDays\": 9 }\n";
     lab.put(&settings, original);
-    assert_has(&lab.maestro(&["install"]).ok(), &["Bash(maestro status *)", "--allow-rules"]);
+    assert_has(
+        &lab.maestro(&["install"]).ok(),
+        &["Bash(maestro status *)", "--allow-rules"],
+    );
     assert!(!lab.get(&settings).contains("Bash(maestro"));
     lab.maestro(&["install", "--allow-rules"]).ok();
-    let fingerprint =
-        || lab.sh("find ~/.local/share ~/.claude/settings.json ~/.claude/plugins -type f -exec ls -il {} +");
+    let fingerprint = || {
+        lab.sh("find ~/.local/share ~/.claude/settings.json ~/.claude/plugins -type f -exec ls -il {} +")
+    };
     let before = fingerprint();
     lab.maestro(&["install", "--allow-rules"]).ok();
     assert_eq!(fingerprint(), before);
-    model.script("asking job", [shell("maestro status"), shell("maestro trust --yes")]);
-    Ran::of(lab.command("claude").args(["-p", "asking job", "--permission-mode", "default"]), b"").ok();
-    assert_has(&model.seen("asking job"), &["task   asking job", "the user's decision"]);
+    model.script(
+        "asking job",
+        [shell("maestro status"), shell("maestro trust --yes")],
+    );
+    Ran::of(
+        lab.command("claude")
+            .args(["-p", "asking job", "--permission-mode", "default"]),
+        b"",
+    )
+    .ok();
+    assert_has(
+        &model.seen("asking job"),
+        &["task   asking job", "the user's decision"],
+    );
     lab.sh("rm -r .git/maestro");
     collide(&lab, &model, || {
         lab.sh(
@@ -49,8 +71,10 @@ fn install_upgrade_and_uninstall_leave_the_users_settings_as_they_were() {
     assert_eq!(
         (
             lab.get(&settings).as_str(),
-            lab.sh("ls ~/.local/bin ~/.local/share/maestro | grep -c -e plugins -e '^maestro' || true")
-                .as_str()
+            lab.sh(
+                "ls ~/.local/bin ~/.local/share/maestro | grep -c -e plugins -e '^maestro' || true"
+            )
+            .as_str()
         ),
         (original, "0\n")
     );
@@ -61,10 +85,25 @@ fn install_upgrade_and_uninstall_leave_the_users_settings_as_they_were() {
 fn a_plugin_without_its_binaries_says_so() {
     let lab = Lab::new();
     let model = connect(&lab);
-    lab.sh(&format!("cp -R '{}' ~/plugin; rm -r ~/plugin/bin", plugins().join("maestro-worker").display()));
+    lab.sh(&format!(
+        "cp -R '{}' ~/plugin; rm -r ~/plugin/bin",
+        plugins().join("maestro-worker").display()
+    ));
     model.script("the job", []);
-    Ran::of(claude(&lab, "the job", &[]).arg("--plugin-dir").arg(lab.home.join("plugin")), b"").ok();
-    assert_has(&model.seen("the job"), &["Maestro protects nothing in this session", "maestro install"]);
+    Ran::of(
+        claude(&lab, "the job", &[])
+            .arg("--plugin-dir")
+            .arg(lab.home.join("plugin")),
+        b"",
+    )
+    .ok();
+    assert_has(
+        &model.seen("the job"),
+        &[
+            "Maestro protects nothing in this session",
+            "maestro install",
+        ],
+    );
 }
 
 /// Each way builds a release, so `make test-install` runs this apart from the other tests.
@@ -74,7 +113,10 @@ fn each_way_in_works_with_the_checkout_gone() {
     // The toolchain and its caches are the machine's; all that is installed goes to the throwaway home.
     let env = maestro_core::Env::capture();
     let own = |name: &str, folder: &str| {
-        env.named(name).map_or_else(|| env.path(maestro_core::Var::Home).unwrap().join(folder), Into::into)
+        env.named(name).map_or_else(
+            || env.path(maestro_core::Var::Home).unwrap().join(folder),
+            Into::into,
+        )
     };
     for script in [
         "make -C clone install",
@@ -84,12 +126,24 @@ fn each_way_in_works_with_the_checkout_gone() {
         let lab = Lab::new();
         let model = connect(&lab);
         let copy = "mkdir ~/clone; git ls-files -zco --exclude-standard | xargs -0 ls -d 2>/dev/null | tar cf - -T - | tar xf - -C ~/clone; cd ~/clone; git init -q; git add -A; git commit -qm copy";
-        Ran::of(lab.command("sh").args(["-ec", copy]).current_dir(project_root()), b"").ok();
+        Ran::of(
+            lab.command("sh")
+                .args(["-ec", copy])
+                .current_dir(project_root()),
+            b"",
+        )
+        .ok();
         let mut build: Command = lab.command("sh");
         build.envs(env.iter().filter(|(name, _)| {
-            ["CARGO_HTTP", "CARGO_REGISTR", "CARGO_SOURCE", "RUSTUP_", "SSL_"]
-                .iter()
-                .any(|start| name.starts_with(start))
+            [
+                "CARGO_HTTP",
+                "CARGO_REGISTR",
+                "CARGO_SOURCE",
+                "RUSTUP_",
+                "SSL_",
+            ]
+            .iter()
+            .any(|start| name.starts_with(start))
                 || name.to_lowercase().ends_with("_proxy")
         }));
         build
@@ -101,7 +155,15 @@ fn each_way_in_works_with_the_checkout_gone() {
             [("OPT_LEVEL", "0"), ("LTO", "off"), ("CODEGEN_UNITS", "16")]
                 .map(|(name, value)| (format!("CARGO_PROFILE_RELEASE_{name}"), value)),
         );
-        assert!(build.args(["-ec", script]).current_dir(&lab.home).status().unwrap().success(), "{script}");
+        assert!(
+            build
+                .args(["-ec", script])
+                .current_dir(&lab.home)
+                .status()
+                .unwrap()
+                .success(),
+            "{script}"
+        );
         lab.sh("rm -rf ~/clone; ~/.local/bin/maestro doctor");
         collide(&lab, &model, || ());
     }
@@ -111,8 +173,14 @@ fn each_way_in_works_with_the_checkout_gone() {
 fn a_setting_that_stops_the_hooks_is_named_and_uninstall_needs_no_host() {
     let lab = Lab::new();
     connect(&lab);
-    lab.put(".claude/settings.local.json", r#"{"enabledPlugins": {"maestro-worker@maestro": false}}"#);
-    assert_has(&lab.maestro(&["install"]).stderr, &["settings.local.json disables the plugin"]);
+    lab.put(
+        ".claude/settings.local.json",
+        r#"{"enabledPlugins": {"maestro-worker@maestro": false}}"#,
+    );
+    assert_has(
+        &lab.maestro(&["install"]).stderr,
+        &["settings.local.json disables the plugin"],
+    );
     assert_has(&lab.maestro(&["doctor"]).stdout, &["FAIL claude"]);
     lab.maestro(&["install", "--host", "codex"]).ok();
     lab.sh("PATH=/nowhere ~/.local/bin/maestro uninstall");

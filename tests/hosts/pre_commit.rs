@@ -10,7 +10,10 @@ const CONFIG: &str = "repos:
 
 #[test]
 fn pre_commit_checks_the_callers_lines_and_never_hides_anothers() {
-    let lab = Lab::with(&[("notes.txt", "one\ntwo\nthree\n"), (".pre-commit-config.yaml", CONFIG)]);
+    let lab = Lab::with(&[
+        ("notes.txt", "one\ntwo\nthree\n"),
+        (".pre-commit-config.yaml", CONFIG),
+    ]);
     super::connect(&lab);
     lab.set("REAL", lab.repo.join("notes.txt").display());
     lab.sh("pre-commit install");
@@ -18,11 +21,15 @@ fn pre_commit_checks_the_callers_lines_and_never_hides_anothers() {
     ada.edit("notes.txt", "one", "ugly").silent();
     bo.edit("notes.txt", "three", "bo").passed();
     ada.write("new.txt", "new\n").passed();
-    ada.propose("git add new.txt && git commit -m new").denied(&["pre-commit", "maestro commit"]);
+    ada.propose("git add new.txt && git commit -m new")
+        .denied(&["pre-commit", "maestro commit"]);
     let commit = || lab.maestro(&["commit", "-m", "ada", "--agent", "ada"]);
     assert_has(
         &commit().failure(),
-        &["files were modified by this hook", "fix to notes.txt is in the working tree"],
+        &[
+            "files were modified by this hook",
+            "fix to notes.txt is in the working tree",
+        ],
     );
     assert_has(&commit().ok(), &["Passed"]);
     assert_eq!(

@@ -11,7 +11,11 @@ const ORCHESTRATOR: &[&str] = &["maestro-orchestrator"];
 const PROMPT: &str = "Analyze security vulnerabilities in login.py, auth.py, and session.py";
 
 fn project() -> Lab {
-    Lab::with(&[("login.py", "1\n"), ("auth.py", "2\n"), ("session.py", "3\n")])
+    Lab::with(&[
+        ("login.py", "1\n"),
+        ("auth.py", "2\n"),
+        ("session.py", "3\n"),
+    ])
 }
 
 #[test]
@@ -40,7 +44,10 @@ fn one_prompt_starts_three_workers_whose_results_the_conductor_reads() {
         ],
     );
     model.script("Task W2", [Step::Say("auth is fine".into())]);
-    model.script("Task W3", [Step::Wait(gate.clone()), Step::Say("sessions leak".into())]);
+    model.script(
+        "Task W3",
+        [Step::Wait(gate.clone()), Step::Say("sessions leak".into())],
+    );
     // It may run nothing, so `stop` has to do the waiting, and reading must need no permission.
     let mut command = lab.command("claude");
     let conductor = Running::start(
@@ -48,32 +55,56 @@ fn one_prompt_starts_three_workers_whose_results_the_conductor_reads() {
             .args(["-p", PROMPT, "--permission-mode", "default", "--plugin-dir"])
             .arg(crate::support::plugins().join(ORCHESTRATOR[0])),
     );
-    wait_until("the first hold", || model.seen(PROMPT).contains("Its workers stop if you do"));
+    wait_until("the first hold", || {
+        model.seen(PROMPT).contains("Its workers stop if you do")
+    });
     gate.open();
     conductor.finish();
     assert_has(
         &model.seen(PROMPT),
-        &["Started the run R1", "W3 is not done yet", "> sessions leak", "the notes", "AUTH IS FINE"],
+        &[
+            "Started the run R1",
+            "W3 is not done yet",
+            "> sessions leak",
+            "the notes",
+            "AUTH IS FINE",
+        ],
     );
     assert_eq!(
-        (lab.run_states("R1").as_str(), lab.git(&["status", "--short"]).as_str()),
+        (
+            lab.run_states("R1").as_str(),
+            lab.git(&["status", "--short"]).as_str()
+        ),
         ("done: done done done", "")
     );
-    assert_has(&lab.maestro(&["run", "logs", "R1", "W1"]).ok(), &["50% reading"]);
+    assert_has(
+        &lab.maestro(&["run", "logs", "R1", "W1"]).ok(),
+        &["50% reading"],
+    );
     assert_eq!(lab.logged("fault"), Vec::<serde_json::Value>::new());
 }
 
 #[test]
 fn writing_workers_build_on_each_other_and_land() {
     let lab = project();
-    let (model, prompt) = (connect(&lab), "parallel:\n1. add a note\n2. extend it after 1");
+    let (model, prompt) = (
+        connect(&lab),
+        "parallel:\n1. add a note\n2. extend it after 1",
+    );
     lab.configure("runs.check = 'grep -q second note.txt'");
-    model.script("parallel:", [shell("maestro run wait R1"), shell("maestro run land R1")]);
+    model.script(
+        "parallel:",
+        [shell("maestro run wait R1"), shell("maestro run land R1")],
+    );
     model.script("Task W1", [write("note.txt".into(), "first\n")]);
-    let edit = json!({ "file_path": "note.txt", "old_string": "first", "new_string": "first, second" });
+    let edit =
+        json!({ "file_path": "note.txt", "old_string": "first", "new_string": "first, second" });
     model.script(
         "Task W2",
-        [Step::Tool("Read", json!({ "file_path": "note.txt" })), Step::Tool("Edit", edit)],
+        [
+            Step::Tool("Read", json!({ "file_path": "note.txt" })),
+            Step::Tool("Edit", edit),
+        ],
     );
     Ran::of(&mut claude(&lab, prompt, ORCHESTRATOR), b"").ok();
     assert_has(&model.seen("parallel:"), &["Landed the work of W1, W2"]);
@@ -89,10 +120,20 @@ fn a_worker_that_meets_an_error_or_is_denied_everything_is_not_done() {
     let model = connect(&lab);
     model.script("Task W1", [Step::Fail(400)]);
     model.script("Task W3", [shell("python3 -c 'print(1)'")]);
-    let task =
-        |id: &str, needs: &[&str]| json!({ "id": id, "prompt": "look", "needs": needs, "writes": true });
-    lab.start_run(json!([task("W1", &[]), task("W2", &["W1"]), task("W3", &[]), task("W4", &[])]), &[]);
-    assert_has(&lab.maestro(&["run", "wait", "R1"]).stdout, &["400", "all its tool calls were denied"]);
+    let task = |id: &str, needs: &[&str]| json!({ "id": id, "prompt": "look", "needs": needs, "writes": true });
+    lab.start_run(
+        json!([
+            task("W1", &[]),
+            task("W2", &["W1"]),
+            task("W3", &[]),
+            task("W4", &[])
+        ]),
+        &[],
+    );
+    assert_has(
+        &lab.maestro(&["run", "wait", "R1"]).stdout,
+        &["400", "all its tool calls were denied"],
+    );
     assert_eq!(lab.run_states("R1"), "failed: failed failed failed done");
 }
 
@@ -108,9 +149,14 @@ fn no_process_is_left_by_a_cancel_a_killed_conductor_or_a_killed_supervisor() {
             "Task W2",
             [shell("echo half > half.txt; [ -e ~/busy ] || { nohup sleep 600 & touch ~/busy; sleep 600; }")],
         );
-        let conductor =
-            Running::start(&mut claude(&lab, "parallel:\n- add one\n- add two after 1", ORCHESTRATOR));
-        wait_until("the second worker's command", || lab.home.join("busy").exists());
+        let conductor = Running::start(&mut claude(
+            &lab,
+            "parallel:\n- add one\n- add two after 1",
+            ORCHESTRATOR,
+        ));
+        wait_until("the second worker's command", || {
+            lab.home.join("busy").exists()
+        });
         let supervisor = lab.supervisor("R1").unwrap();
         match victim {
             "nobody" => drop(lab.maestro(&["run", "cancel", "R1"]).ok()),
@@ -127,7 +173,10 @@ fn no_process_is_left_by_a_cancel_a_killed_conductor_or_a_killed_supervisor() {
         }
         assert_eq!(lab.worker_processes(), "", "{victim}");
         lab.sh("maestro run resume R1; maestro run wait R1; maestro run land R1");
-        assert_eq!(lab.get(lab.home.join("first")) + &lab.get("half.txt"), "x\nhalf\n");
+        assert_eq!(
+            lab.get(lab.home.join("first")) + &lab.get("half.txt"),
+            "x\nhalf\n"
+        );
         gate.open();
     }
 }

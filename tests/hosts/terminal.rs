@@ -24,7 +24,9 @@ impl<'a> Terminal<'a> {
 
     #[track_caller]
     fn shows(&self, part: &str) -> String {
-        wait_for(part, || Some(self.tmux("capture-pane -p")).filter(|screen| screen.contains(part)))
+        wait_for(part, || {
+            Some(self.tmux("capture-pane -p")).filter(|screen| screen.contains(part))
+        })
     }
 }
 
@@ -44,24 +46,43 @@ fn the_live_view_follows_the_team_and_shows_a_diff() {
         lab.maestro(&["status"]).ok().lines().count()
     );
     let terminal = Terminal::open(&lab, "maestro status --watch; echo left with $?; cat");
-    assert_has(&terminal.shows("the task of bo"), &["nobody", "holds notes.txt"]);
+    assert_has(
+        &terminal.shows("the task of bo"),
+        &["nobody", "holds notes.txt"],
+    );
     bo.write("notes.txt", "bo\n").denied(&[]);
     bo.fire("stop", json!({ "hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": { "command": "make deploy" } }));
     let screen = terminal.shows("permission for Bash make deploy");
-    let places =
-        ["Needs you", "permission for", "Agents", "Latest refusals", "notes.txt has uncommitted work by a1"]
-            .map(|part| screen.find(part).unwrap());
+    let places = [
+        "Needs you",
+        "permission for",
+        "Agents",
+        "Latest refusals",
+        "notes.txt has uncommitted work by a1",
+    ]
+    .map(|part| screen.find(part).unwrap());
     assert!(places.is_sorted(), "{screen}");
     terminal.tmux("send-keys Down");
-    assert_has(&terminal.shows("Diff of a1"), &["-two", "+by \\u{1b}[2Jada"]);
+    assert_has(
+        &terminal.shows("Diff of a1"),
+        &["-two", "+by \\u{1b}[2Jada"],
+    );
     terminal.tmux("resize-window -x 12 -y 3");
     terminal.tmux("resize-window -x 120 -y 40");
-    wait_until("the wider view", || terminal.shows("Diff of a1").contains(&"─".repeat(100)));
+    wait_until("the wider view", || {
+        terminal.shows("Diff of a1").contains(&"─".repeat(100))
+    });
     terminal.tmux("send-keys q");
     terminal.shows("left with 0");
     terminal.tmux("new-window 'exec maestro status --watch'");
     terminal.shows("Needs you");
-    let view = maestro_core::ProcessId::of(terminal.tmux("display -p '#{pane_pid}'").trim().parse().unwrap());
+    let view = maestro_core::ProcessId::of(
+        terminal
+            .tmux("display -p '#{pane_pid}'")
+            .trim()
+            .parse()
+            .unwrap(),
+    );
     drop(terminal);
     wait_until("the view to end with its terminal", || !view.is_running());
 }
@@ -72,7 +93,13 @@ fn a_message_wakes_an_idle_interactive_claude() {
     let model = super::connect(&lab);
     let known = json!({ "hasCompletedOnboarding": true, "customApiKeyResponses": { "approved": ["dummy-key"] }, "projects": { lab.repo.to_str().unwrap(): { "hasTrustDialogAccepted": true } } });
     lab.put(lab.home.join(".claude.json"), known.to_string());
-    model.script("the job", [Step::Say("resting now".into()), Step::Say("awake again".into())]);
+    model.script(
+        "the job",
+        [
+            Step::Say("resting now".into()),
+            Step::Say("awake again".into()),
+        ],
+    );
     let terminal = Terminal::open(
         &lab,
         &format!(
@@ -81,7 +108,9 @@ fn a_message_wakes_an_idle_interactive_claude() {
         ),
     );
     terminal.shows("resting now");
-    wait_until("it to be idle", || lab.maestro(&["status"]).ok().contains("idle"));
+    wait_until("it to be idle", || {
+        lab.maestro(&["status"]).ok().contains("idle")
+    });
     lab.maestro(&["send", "a1", "are you there"]).ok();
     terminal.shows("awake again");
     assert_has(&model.seen("the job"), &["> are you there"]);

@@ -9,7 +9,9 @@ fn the_metrics_pass_promtool() {
     lab.configure("[[on.pre_tool]]\nname = 'a \"quoted\\ name'\ncommand = 'true'");
     lab.agent("ada").write("new.txt", "x").silent();
     assert_has(
-        &lab.sh("maestro metrics --prometheus > metrics; promtool check metrics < metrics; cat metrics"),
+        &lab.sh(
+            "maestro metrics --prometheus > metrics; promtool check metrics < metrics; cat metrics",
+        ),
         &["maestro_hook_duration_seconds_count{hook=\"pre-tool\"} 1"],
     );
 }

@@ -8,13 +8,17 @@ fn finish(lab: &Lab, scripts: [&str; 2]) {
     lab.maestro(&["run", "wait", "R1"]).ok();
 }
 
-const STATE: &str = "git for-each-ref; git ls-files -s; git status --short; git worktree list; cat notes.txt";
+const STATE: &str =
+    "git for-each-ref; git ls-files -s; git status --short; git worktree list; cat notes.txt";
 
 #[test]
 fn landing_keeps_uncommitted_work_and_its_authors_even_in_the_same_file() {
     let lab = lab();
     lab.configure("runs.check = 'test -e new.txt && grep -q ONE notes.txt'");
-    finish(&lab, ["perl -pi -e s/one/ONE/ notes.txt", "echo new > new.txt"]);
+    finish(
+        &lab,
+        ["perl -pi -e s/one/ONE/ notes.txt", "echo new > new.txt"],
+    );
     let ada = lab.agent("ada");
     ada.edit("notes.txt", "five", "ada").passed();
     lab.sh("echo staged > src/lib.rs; git add -A");
@@ -24,27 +28,44 @@ fn landing_keeps_uncommitted_work_and_its_authors_even_in_the_same_file() {
         "ONE\ntwo\nthree\nfour\nada\nnew\nM  notes.txt\nM  src/lib.rs\n* main\n"
     );
     assert_eq!(
-        (lab.blame("notes.txt"), lab.git(&["worktree", "list"]).lines().count()),
+        (
+            lab.blame("notes.txt"),
+            lab.git(&["worktree", "list"]).lines().count()
+        ),
         (vec!["a1 ada".to_owned()], 1)
     );
-    assert_has(&lab.maestro(&["run", "land", "R1"]).failure(), &["landed already"]);
+    assert_has(
+        &lab.maestro(&["run", "land", "R1"]).failure(),
+        &["landed already"],
+    );
 }
 
 #[test]
 fn a_conflict_or_a_failed_check_changes_nothing_and_names_workers_and_files() {
     for (second, config, local, parts) in [
-        ("echo 2 > notes.txt", "", "true", ["W2 conflicts with W1 in notes.txt", "nothing has landed"]),
+        (
+            "echo 2 > notes.txt",
+            "",
+            "true",
+            ["W2 conflicts with W1 in notes.txt", "nothing has landed"],
+        ),
         (
             "echo 2 > other.txt",
             "runs.check = 'echo it broke; false'",
             "true",
-            ["work of W1, W2, which changes notes.txt, other.txt", "it broke"],
+            [
+                "work of W1, W2, which changes notes.txt, other.txt",
+                "it broke",
+            ],
         ),
         (
             "echo 2 > other.txt",
             "",
             "echo mine > notes.txt",
-            ["uncommitted work in notes.txt conflicts", "nothing has landed"],
+            [
+                "uncommitted work in notes.txt conflicts",
+                "nothing has landed",
+            ],
         ),
         (
             "echo 2 > other.txt",
@@ -73,7 +94,10 @@ fn what_the_set_up_wrote_stays_out_and_work_on_another_branch_comes_in() {
     );
     finish(
         &lab,
-        ["echo a > a", "git checkout -qb feature; echo b > b; git add b; git commit -qm b; echo c > c"],
+        [
+            "echo a > a",
+            "git checkout -qb feature; echo b > b; git add b; git commit -qm b; echo c > c",
+        ],
     );
     lab.maestro(&["run", "land", "R1"]).ok();
     assert_eq!(
@@ -85,10 +109,26 @@ fn what_the_set_up_wrote_stays_out_and_work_on_another_branch_comes_in() {
 #[test]
 fn nothing_lands_over_ignored_files_on_another_line_of_history_or_without_changes() {
     for (script, local, cause) in [
-        ("echo theirs > kept; git add -f kept", "echo mine > kept", "would overwrite kept"),
-        ("echo theirs > kept; git add -f kept", "mkdir kept; echo mine > kept/file", "nothing has landed"),
-        ("echo x > x", "echo mine > kept; git commit -q --amend -m other", "not on this branch"),
-        ("echo theirs > kept", "echo mine > kept", "changed nothing that git tracks"),
+        (
+            "echo theirs > kept; git add -f kept",
+            "echo mine > kept",
+            "would overwrite kept",
+        ),
+        (
+            "echo theirs > kept; git add -f kept",
+            "mkdir kept; echo mine > kept/file",
+            "nothing has landed",
+        ),
+        (
+            "echo x > x",
+            "echo mine > kept; git commit -q --amend -m other",
+            "not on this branch",
+        ),
+        (
+            "echo theirs > kept",
+            "echo mine > kept",
+            "changed nothing that git tracks",
+        ),
     ] {
         let lab = lab();
         lab.put(".git/info/exclude", "kept\n");

@@ -5,11 +5,17 @@ use crate::support::{Lab, Session, assert_has, project_root};
 const FILES: &str = "login.py auth.py session.py README.md src/api.rs src/db.rs src/cli.rs web/app.js docs/guide.md docs/api.md";
 
 fn project() -> Lab {
-    Lab::with(&FILES.split(' ').map(|name| (name, "x\n")).collect::<Vec<_>>())
+    Lab::with(
+        &FILES
+            .split(' ')
+            .map(|name| (name, "x\n"))
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn tasks(lab: &Lab, prompt: &str) -> Vec<Value> {
-    serde_json::from_str::<Value>(&lab.maestro(&["run", "plan", prompt, "--json"]).stdout).unwrap()["tasks"]
+    serde_json::from_str::<Value>(&lab.maestro(&["run", "plan", prompt, "--json"]).stdout).unwrap()
+        ["tasks"]
         .as_array()
         .unwrap()
         .clone()
@@ -20,10 +26,13 @@ fn every_labelled_prompt_starts_as_many_workers_as_it_should() {
     let lab = project();
     let cases = ["samples", "fresh"]
         .map(|name| {
-            std::fs::read_to_string(project_root().join(format!("tests/prompts/{name}.jsonl"))).unwrap()
+            std::fs::read_to_string(project_root().join(format!("tests/prompts/{name}.jsonl")))
+                .unwrap()
         })
         .concat();
-    let cases = cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let cases = cases
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
     let wrong: Vec<String> = cases
         .filter(|case| case["workers"] != tasks(&lab, case["prompt"].as_str().unwrap()).len())
         .map(|case| case.to_string())
@@ -35,13 +44,23 @@ fn every_labelled_prompt_starts_as_many_workers_as_it_should() {
 fn each_task_has_its_own_part_of_the_prompt() {
     let lab = project();
     assert_eq!(
-        tasks(&lab, "Audit `login.py`, auth.py, and session.py for secrets.")[1],
+        tasks(
+            &lab,
+            "Audit `login.py`, auth.py, and session.py for secrets."
+        )[1],
         json!({ "id": "W2", "prompt": "Audit auth.py for secrets.", "needs": [], "writes": false })
     );
-    let listed =
-        tasks(&lab, "parallel:\n- review docs\n- retry after 3 failures\n- update README.md after 1 and 2");
+    let listed = tasks(
+        &lab,
+        "parallel:\n- review docs\n- retry after 3 failures\n- update README.md after 1 and 2",
+    );
     assert_eq!(
-        json!(listed.iter().map(|task| [&task["writes"], &task["needs"]]).collect::<Vec<_>>()),
+        json!(
+            listed
+                .iter()
+                .map(|task| [&task["writes"], &task["needs"]])
+                .collect::<Vec<_>>()
+        ),
         json!([[false, []], [true, []], [true, ["W1", "W2"]]])
     );
 }
@@ -58,14 +77,20 @@ fn only_an_orchestrators_prompt_that_passes_starts_a_run() {
     lab.configure("runs.start = 'explicit'");
     conductor.prompt(prompt).silent();
     assert_has(
-        &conductor.prompt("parallel:\n- a after 2\n- b after 1").for_user,
+        &conductor
+            .prompt("parallel:\n- a after 2\n- b after 1")
+            .for_user,
         &["no run was started", "cycle"],
     );
     lab.configure("");
     let answer = conductor.prompt(prompt);
     assert_has(
         &answer.for_user,
-        &["Started the run R1", "maestro run cancel R1", "W3 (reads): Review session.py"],
+        &[
+            "Started the run R1",
+            "maestro run cancel R1",
+            "W3 (reads): Review session.py",
+        ],
     );
     answer.told(&["R1", "{{W1}}", "workers/W1/out/"]);
     lab.maestro(&["run", "wait"]).ok();
@@ -82,12 +107,29 @@ fn a_bad_plan_is_refused_with_the_cause() {
         (vec![task("A", &["C"])], "C, which is an unknown task"),
         (vec![task("A", &[]), task("A", &[])], "repeated"),
         (vec![task("../A", &[])], "the id"),
-        (vec![json!({ "id": "A", "prompt": "x", "need": ["B"] })], "unknown field `need`"),
-        ((0..101).map(|number| task(&format!("W{number}"), &[])).collect(), "100 is the most"),
+        (
+            vec![json!({ "id": "A", "prompt": "x", "need": ["B"] })],
+            "unknown field `need`",
+        ),
+        (
+            (0..101)
+                .map(|number| task(&format!("W{number}"), &[]))
+                .collect(),
+            "100 is the most",
+        ),
     ] {
         lab.put("plan.json", json!({ "tasks": tasks }).to_string());
-        assert_has(&lab.maestro(&["run", "start", "plan.json"]).failure(), &["plan.json", cause]);
+        assert_has(
+            &lab.maestro(&["run", "start", "plan.json"]).failure(),
+            &["plan.json", cause],
+        );
     }
-    lab.put("plan.toml", "\u{feff}[[tasks]]\r\nid = 'A'\r\nprompt = \r\n");
-    assert_has(&lab.maestro(&["run", "start", "plan.toml"]).failure(), &["plan.toml", "line 3"]);
+    lab.put(
+        "plan.toml",
+        "\u{feff}[[tasks]]\r\nid = 'A'\r\nprompt = \r\n",
+    );
+    assert_has(
+        &lab.maestro(&["run", "start", "plan.toml"]).failure(),
+        &["plan.toml", "line 3"],
+    );
 }

@@ -13,7 +13,10 @@ fn workers_run_in_order_with_the_results_that_they_need() {
         &lab.maestro(&["run", "wait", "R1"]).ok(),
         &["R1 is done, at a cost of $0.50", "> first\n", "> second"],
     );
-    assert_has(&lab.get(".maestro/runs/R1/workers/W2/out/prompt"), &["The result of W1", "> first"]);
+    assert_has(
+        &lab.get(".maestro/runs/R1/workers/W2/out/prompt"),
+        &["The result of W1", "> first"],
+    );
     assert_eq!(lab.git(&["status", "--short"]), "");
     lab.git(&["clean", "-fdx"]);
     lab.maestro(&["restore"]).ok();
@@ -29,7 +32,10 @@ fn the_limit_on_workers_holds_across_runs() {
     lab.configure("coordination.max_concurrent_agents = 2");
     lab.start_run(json!([{ "id": "A", "prompt": "gate go" }]), &[]);
     reach(&lab, "A");
-    lab.start_run(json!([{ "id": "B", "prompt": "gate go" }, { "id": "C", "prompt": "gate go" }]), &[]);
+    lab.start_run(
+        json!([{ "id": "B", "prompt": "gate go" }, { "id": "C", "prompt": "gate go" }]),
+        &[],
+    );
     reach(&lab, "B");
     assert_eq!(lab.run_states("R2"), "running: running pending");
     lab.put(lab.home.join("go"), "");
@@ -47,7 +53,14 @@ fn a_failure_fails_only_its_dependants_and_a_passing_one_is_retried() {
         { "id": "W4", "prompt": "gate mended" },
     ]), &[]);
     let ran = lab.maestro(&["run", "wait", "R1"]);
-    assert_has(&ran.stdout, &["W1 ✗ failed: API Error: 400", "it needs W1", "runs.timeout_seconds"]);
+    assert_has(
+        &ran.stdout,
+        &[
+            "W1 ✗ failed: API Error: 400",
+            "it needs W1",
+            "runs.timeout_seconds",
+        ],
+    );
     ran.failure();
     assert_eq!(lab.run_states("R1"), "failed: failed failed done failed");
     lab.put(lab.home.join("mended"), "");
@@ -69,7 +82,10 @@ fn commands_on_a_workers_steps_can_finish_it_or_the_run() {
     lab.start_run(json!([{ "id": "W1", "prompt": "step; step; gate never" }, { "id": "W2", "prompt": "true", "needs": ["W1"] }]), &[]);
     lab.maestro(&["run", "wait", "R1"]).ok();
     assert_eq!(
-        (lab.run_states("R1").as_str(), lab.get(lab.home.join("stopped")).as_str()),
+        (
+            lab.run_states("R1").as_str(),
+            lab.get(lab.home.join("stopped")).as_str()
+        ),
         ("done: done cancelled", "R1 W1\n")
     );
 }
@@ -91,7 +107,10 @@ fn a_run_ends_with_its_conductor_but_not_with_a_clear() {
     ada.end("other");
     lab.maestro(&["run", "wait", "R1"]).failure();
     assert_eq!(
-        (lab.run_states("R1").as_str(), lab.git(&["show", "maestro/R1-W1:half.txt"]).as_str()),
+        (
+            lab.run_states("R1").as_str(),
+            lab.git(&["show", "maestro/R1-W1:half.txt"]).as_str()
+        ),
         ("cancelled: cancelled", "half\n")
     );
     assert_eq!(lab.worker_processes(), "");

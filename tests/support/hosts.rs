@@ -11,7 +11,11 @@ use super::{Lab, Ran, plugins, project_root};
 fn installed() -> &'static PathBuf {
     static BIN: OnceLock<PathBuf> = OnceLock::new();
     BIN.get_or_init(|| {
-        Ran::of(&mut Command::new(project_root().join("scripts/install-hosts")), b"").ok();
+        Ran::of(
+            &mut Command::new(project_root().join("scripts/install-hosts")),
+            b"",
+        )
+        .ok();
         project_root().join("target/hosts/bin")
     })
 }
@@ -19,10 +23,17 @@ fn installed() -> &'static PathBuf {
 /// Aims every host that the lab starts at a new scripted model.
 pub fn connect(lab: &Lab) -> Model {
     let model = Model::start();
-    let path = maestro_core::Env::capture().get(maestro_core::Var::Path).unwrap().to_owned();
+    let path = maestro_core::Env::capture()
+        .get(maestro_core::Var::Path)
+        .unwrap()
+        .to_owned();
     lab.set(
         "PATH",
-        format!("{}:{}:{path}", installed().display(), plugins().join("maestro-worker/bin").display()),
+        format!(
+            "{}:{}:{path}",
+            installed().display(),
+            plugins().join("maestro-worker/bin").display()
+        ),
     );
     lab.put(lab.home.join("tmp/.keep"), "");
     lab.set("TMPDIR", lab.home.join("tmp").display());

@@ -17,7 +17,10 @@ pub struct Request {
 
 impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
     }
 }
 
@@ -50,16 +53,28 @@ pub fn serve(listener: TcpListener, answer: impl Fn(Request) -> Response + Send 
 
 fn read(stream: &TcpStream) -> Option<Request> {
     let mut reader = BufReader::new(stream);
-    let head: Vec<String> =
-        (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<String> = (&mut reader)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let mut start = head.first()?.split(' ').map(str::to_owned);
     let headers = head[1..]
         .iter()
         .filter_map(|line| line.split_once(": "))
         .map(|(name, value)| (name.to_lowercase(), value.to_owned()));
-    let mut request =
-        Request { method: start.next()?, path: start.next()?, headers: headers.collect(), body: Value::Null };
-    let mut body = vec![0; request.header("content-length").map_or(Some(0), |length| length.parse().ok())?];
+    let mut request = Request {
+        method: start.next()?,
+        path: start.next()?,
+        headers: headers.collect(),
+        body: Value::Null,
+    };
+    let mut body = vec![
+        0;
+        request
+            .header("content-length")
+            .map_or(Some(0), |length| length.parse().ok())?
+    ];
     reader.read_exact(&mut body).ok()?;
     request.body = serde_json::from_slice(&body).unwrap_or_default();
     Some(request)

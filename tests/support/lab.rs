@@ -11,7 +11,10 @@ use serde_json::Value;
 use super::Session;
 
 pub fn project_root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .canonicalize()
+        .unwrap()
 }
 
 /// Both plugins, laid out by `maestro install` from the binaries under test.
@@ -20,7 +23,11 @@ pub fn plugins() -> &'static Path {
     DIR.get_or_init(|| {
         let maestro = Path::new(env!("CARGO_BIN_EXE_maestro"));
         let dir = maestro.with_file_name("test plugins");
-        Ran::of(Command::new(maestro).args(["install", "--dir"]).arg(&dir), b"").ok();
+        Ran::of(
+            Command::new(maestro).args(["install", "--dir"]).arg(&dir),
+            b"",
+        )
+        .ok();
         dir
     })
 }
@@ -37,11 +44,18 @@ impl Ran {
         let output = process::run(
             command,
             input,
-            Limits { timeout: Some(Duration::from_secs(180)), output: usize::MAX },
+            Limits {
+                timeout: Some(Duration::from_secs(180)),
+                output: usize::MAX,
+            },
         )
         .unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     /// The output of a command that must have succeeded.
@@ -75,18 +89,28 @@ impl Lab {
     /// A home with an empty project folder that is no repository.
     pub fn bare() -> Self {
         // Not /tmp, which Codex's sandbox leaves writable.
-        let dir = tempfile::Builder::new().prefix("maestro-test").tempdir_in("/var/tmp").unwrap();
+        let dir = tempfile::Builder::new()
+            .prefix("maestro-test")
+            .tempdir_in("/var/tmp")
+            .unwrap();
         let home = dir.path().canonicalize().unwrap().join("home");
         let repo = home.join("projects/app");
         std::fs::create_dir_all(&repo).unwrap();
-        Self { home, repo, env: Mutex::default(), _dir: dir }
+        Self {
+            home,
+            repo,
+            env: Mutex::default(),
+            _dir: dir,
+        }
     }
 
     /// A repository in which these files are committed.
     pub fn with(files: &[(&str, &str)]) -> Self {
         let lab = Self::bare();
         lab.git(&["init", "-q", "-b", "main"]);
-        files.iter().for_each(|(path, content)| lab.put(path, content));
+        files
+            .iter()
+            .for_each(|(path, content)| lab.put(path, content));
         if !files.is_empty() {
             lab.commit_all();
         }
@@ -94,12 +118,18 @@ impl Lab {
     }
 
     pub fn new() -> Self {
-        Self::with(&[("notes.txt", "one\ntwo\nthree\nfour\nfive\n"), ("src/lib.rs", "mod a;\n")])
+        Self::with(&[
+            ("notes.txt", "one\ntwo\nthree\nfour\nfive\n"),
+            ("src/lib.rs", "mod a;\n"),
+        ])
     }
 
     /// Sets a variable for everything that is started from now on.
     pub fn set(&self, name: &str, value: impl ToString) {
-        self.env.lock().unwrap().push((name.to_owned(), value.to_string()));
+        self.env
+            .lock()
+            .unwrap()
+            .push((name.to_owned(), value.to_string()));
     }
 
     /// A command in the repository, with none of this machine's environment but its PATH.
@@ -187,9 +217,19 @@ impl Lab {
     /// A file's added lines, each after its author.
     pub fn blame(&self, path: &str) -> Vec<String> {
         let blame = self.maestro(&["blame", path, "--json"]).json();
-        let added = blame["lines"].as_array().unwrap().iter().filter(|line| line["removed"] == false);
+        let added = blame["lines"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|line| line["removed"] == false);
         added
-            .map(|line| format!("{} {}", line["author"].as_str().unwrap(), line["text"].as_str().unwrap()))
+            .map(|line| {
+                format!(
+                    "{} {}",
+                    line["author"].as_str().unwrap(),
+                    line["text"].as_str().unwrap()
+                )
+            })
             .collect()
     }
 
@@ -206,9 +246,19 @@ impl Lab {
 
     /// Puts a shell script on the PATH in a host's place.
     pub fn fake_host(&self, name: &str, script: &str) {
-        self.put(self.home.join("bin").join(name), format!("#!/bin/sh\n{script}\n"));
+        self.put(
+            self.home.join("bin").join(name),
+            format!("#!/bin/sh\n{script}\n"),
+        );
         self.sh("chmod +x ~/bin/*");
-        self.set("PATH", format!("{}:{}", self.home.join("bin").display(), self.sh("printf %s \"$PATH\"")));
+        self.set(
+            "PATH",
+            format!(
+                "{}:{}",
+                self.home.join("bin").display(),
+                self.sh("printf %s \"$PATH\"")
+            ),
+        );
     }
 
     /// Kills this lab's senders, supervisors and the like, as a reboot would.
@@ -216,7 +266,10 @@ impl Lab {
         for dir in [self.store(), self.home.join(".local/state/maestro/store")] {
             let store = maestro_core::Store::dry(dir.clone()).unwrap();
             for path in maestro_core::fs::list(&dir.join("duties")).unwrap() {
-                if let Some(process) = store.on_duty(path.file_name().unwrap().to_str().unwrap()).unwrap() {
+                if let Some(process) = store
+                    .on_duty(path.file_name().unwrap().to_str().unwrap())
+                    .unwrap()
+                {
                     process.signal(process::Signal::KILL);
                     super::wait_until("the process to die", || !process.is_running());
                 }
@@ -228,7 +281,9 @@ impl Lab {
     pub fn rest(&self) {
         let store = maestro_core::Store::dry(self.store()).unwrap();
         let is_over = |sweeps: &maestro_core::Sweeps| !sweeps.due && sweeps.sweeper.is_none();
-        super::wait_until("the sweeps to end", || store.load_all().unwrap().iter().all(is_over));
+        super::wait_until("the sweeps to end", || {
+            store.load_all().unwrap().iter().all(is_over)
+        });
     }
 
     /// The journal's entries for one event.

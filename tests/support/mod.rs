@@ -16,7 +16,11 @@ pub use session::{Answer, Session};
 /// Polls until `ready` gives a value, and fails the test if that takes a minute.
 #[track_caller]
 pub fn wait_for<T>(what: &str, ready: impl FnMut() -> Option<T>) -> T {
-    let value = maestro_core::process::poll_until(Duration::from_secs(60), Duration::from_millis(20), ready);
+    let value = maestro_core::process::poll_until(
+        Duration::from_secs(60),
+        Duration::from_millis(20),
+        ready,
+    );
     value.unwrap_or_else(|| panic!("timed out waiting for {what}"))
 }
 
@@ -34,5 +38,9 @@ pub fn assert_has(text: &str, parts: &[&str]) {
 
 /// How often a seeded test repeats: `quick` times, or `long` times under `make soak`.
 pub fn rounds(quick: u64, long: u64) -> u64 {
-    if maestro_core::Env::capture().named("SOAK").is_some() { long } else { quick }
+    if maestro_core::Env::capture().named("SOAK").is_some() {
+        long
+    } else {
+        quick
+    }
 }

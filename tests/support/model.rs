@@ -14,7 +14,9 @@ pub struct Gate(Arc<[AtomicBool; 2]>);
 
 impl Gate {
     pub fn reached(&self) {
-        wait_until("the script to reach its gate", || self.0[0].load(Ordering::SeqCst));
+        wait_until("the script to reach its gate", || {
+            self.0[0].load(Ordering::SeqCst)
+        });
     }
 
     pub fn open(&self) {
@@ -79,8 +81,17 @@ impl Model {
 
     /// All the text that the model was last sent in one conversation.
     pub fn seen(&self, cue: &str) -> String {
-        strings(&self.scripts.lock().unwrap().iter().find(|script| script.cue == cue).unwrap().seen)
-            .join("\n")
+        strings(
+            &self
+                .scripts
+                .lock()
+                .unwrap()
+                .iter()
+                .find(|script| script.cue == cue)
+                .unwrap()
+                .seen,
+        )
+        .join("\n")
     }
 }
 
@@ -96,7 +107,11 @@ fn strings(value: &Value) -> Vec<&str> {
 fn answer(scripts: &Mutex<Vec<Script>>, request: &Request) -> Response {
     let is_codex = request.path.ends_with("/responses");
     let reply = |step: &Step| {
-        if is_codex { codex_reply(step, request.body["model"] != DIRECT) } else { claude_reply(step) }
+        if is_codex {
+            codex_reply(step, request.body["model"] != DIRECT)
+        } else {
+            claude_reply(step)
+        }
     };
     let Some(messages) = request.body[if is_codex { "input" } else { "messages" }]
         .as_array()
@@ -105,14 +120,22 @@ fn answer(scripts: &Mutex<Vec<Script>>, request: &Request) -> Response {
         return (404, "content-type: text/plain".into(), String::new());
     };
     let is_turn = |message: &&Value| {
-        message["role"] == "assistant" || message["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
+        message["role"] == "assistant"
+            || message["type"]
+                .as_str()
+                .is_some_and(|kind| kind.ends_with("_call"))
     };
     // Other agents' prompts show up in our notices, so a cue counts only outside those.
-    let opening = messages.iter().take_while(|message| !is_turn(message)).flat_map(strings);
+    let opening = messages
+        .iter()
+        .take_while(|message| !is_turn(message))
+        .flat_map(strings);
     let opening: Vec<&str> = opening.filter(|text| !text.contains("Maestro: ")).collect();
     let steps = {
         let mut scripts = scripts.lock().unwrap();
-        let script = scripts.iter_mut().find(|script| opening.iter().any(|text| text.contains(&script.cue)));
+        let script = scripts
+            .iter_mut()
+            .find(|script| opening.iter().any(|text| text.contains(&script.cue)));
         script.map_or(Vec::new(), |script| {
             script.seen = json!([request.body["system"], messages]);
             script.steps.clone()
@@ -138,7 +161,12 @@ fn serial() -> u32 {
 fn stream(events: &[Value]) -> Response {
     let body = events
         .iter()
-        .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
+        .map(|event| {
+            format!(
+                "event: {}\ndata: {event}\n\n",
+                event["type"].as_str().unwrap()
+            )
+        })
         .collect();
     (200, "content-type: text/event-stream".into(), body)
 }
@@ -178,7 +206,10 @@ pub const DIRECT: &str = "gpt-5.5";
 
 /// Codex's patch, from the lines between its first and its last.
 pub fn patch(body: &str) -> Step {
-    Step::Tool("apply_patch", format!("*** Begin Patch\n{body}\n*** End Patch\n").into())
+    Step::Tool(
+        "apply_patch",
+        format!("*** Begin Patch\n{body}\n*** End Patch\n").into(),
+    )
 }
 
 fn codex_reply(step: &Step, in_code_mode: bool) -> Response {
@@ -192,9 +223,10 @@ fn codex_reply(step: &Step, in_code_mode: bool) -> Response {
                 (*name, input.clone())
             };
             match name {
-                _ if in_code_mode => {
-                    custom("exec", format!("text(JSON.stringify(await tools.{name}({input})))").into())
-                }
+                _ if in_code_mode => custom(
+                    "exec",
+                    format!("text(JSON.stringify(await tools.{name}({input})))").into(),
+                ),
                 "apply_patch" => custom(name, input),
                 _ => {
                     json!({ "type": "function_call", "call_id": id, "name": name, "arguments": input.to_string() })

@@ -8,7 +8,8 @@ use super::Lab;
 impl Lab {
     pub fn start_run(&self, tasks: Value, more: &[&str]) {
         self.put("../plan.json", json!({ "tasks": tasks }).to_string());
-        self.maestro(&[&["run", "start", "../plan.json"], more].concat()).ok();
+        self.maestro(&[&["run", "start", "../plan.json"], more].concat())
+            .ok();
     }
 
     /// `running: done pending`.
@@ -20,11 +21,19 @@ impl Lab {
             .iter()
             .map(|worker| worker["state"].as_str().unwrap())
             .collect();
-        format!("{}: {}", status["state"].as_str().unwrap(), workers.join(" "))
+        format!(
+            "{}: {}",
+            status["state"].as_str().unwrap(),
+            workers.join(" ")
+        )
     }
 
     pub fn supervisor(&self, id: &str) -> Option<ProcessId> {
-        Store::dry(self.store()).unwrap().load::<Run>(id).unwrap()?.supervisor
+        Store::dry(self.store())
+            .unwrap()
+            .load::<Run>(id)
+            .unwrap()?
+            .supervisor
     }
 
     /// The processes that this lab's workers have left.

@@ -19,7 +19,11 @@ pub struct Server {
 }
 
 fn reply(status: u16, body: Value) -> Response {
-    (status, "content-type: application/json".to_owned(), body.to_string())
+    (
+        status,
+        "content-type: application/json".to_owned(),
+        body.to_string(),
+    )
 }
 
 fn base(request: &Request) -> Response {
@@ -43,7 +47,9 @@ fn base(request: &Request) -> Response {
 fn strict(request: &Request) -> Response {
     let path = request.path.split_once("/api/sessions").unwrap().1;
     let keys = match (request.method.as_str(), path) {
-        ("POST", "") => "projectId taskIds taskId name agentId claudeSessionId strategy status env metadata",
+        ("POST", "") => {
+            "projectId taskIds taskId name agentId claudeSessionId strategy status env metadata"
+        }
         ("POST", _) => "type data",
         _ => {
             "status taskIds agentId claudeSessionId humanCompletedAt archivedAt env events timeline needsInput"
@@ -51,22 +57,36 @@ fn strict(request: &Request) -> Response {
     };
     let body = request.body.as_object().unwrap();
     let status = request.body["status"].as_str().unwrap_or("idle");
-    if !body.keys().all(|key| keys.split(' ').any(|known| known == key))
-        || !["spawning", "idle", "working", "completed", "failed", "stopped"].contains(&status)
+    if !body
+        .keys()
+        .all(|key| keys.split(' ').any(|known| known == key))
+        || ![
+            "spawning",
+            "idle",
+            "working",
+            "completed",
+            "failed",
+            "stopped",
+        ]
+        .contains(&status)
     {
         return reply(400, json!({ "error": true, "code": "VALIDATION_ERROR" }));
     }
     match path.split('/').nth(1) {
-        None | Some("spawned" | "given") => {
-            reply(200, json!({ "id": "given", "env": { "KEY": "reply-secret" } }))
-        }
+        None | Some("spawned" | "given") => reply(
+            200,
+            json!({ "id": "given", "env": { "KEY": "reply-secret" } }),
+        ),
         Some(_) => reply(404, json!({ "error": true, "code": "NOT_FOUND" })),
     }
 }
 
 impl Server {
     pub fn on((listener, url): (TcpListener, String), is_strict: bool) -> Self {
-        let server = Self { url, ..Self::default() };
+        let server = Self {
+            url,
+            ..Self::default()
+        };
         let shared = server.clone();
         http::serve(listener, move |request| {
             let mishap = shared.mishaps.lock().unwrap().pop_front();
@@ -82,7 +102,11 @@ impl Server {
                 None if is_strict => strict(&request),
                 None => base(&request),
             };
-            shared.accepted.lock().unwrap().extend((response.0 < 300).then_some(request));
+            shared
+                .accepted
+                .lock()
+                .unwrap()
+                .extend((response.0 < 300).then_some(request));
             response
         });
         server
@@ -96,9 +120,13 @@ impl Server {
     }
 
     pub fn aim(lab: &Lab, url: &str, session: &str) {
-        [("API_URL", url), ("SESSION_ID", session), ("PROJECT_ID", "p1")]
-            .iter()
-            .for_each(|(name, value)| lab.set(&format!("MAESTRO_{name}"), value));
+        [
+            ("API_URL", url),
+            ("SESSION_ID", session),
+            ("PROJECT_ID", "p1"),
+        ]
+        .iter()
+        .for_each(|(name, value)| lab.set(&format!("MAESTRO_{name}"), value));
     }
 
     pub fn request(&self, index: usize) -> Request {
@@ -108,12 +136,29 @@ impl Server {
     /// Waits for as many requests as `expected` has, and compares them by a word each.
     #[track_caller]
     pub fn has_seen(&self, expected: &str) {
-        wait_until(expected, || self.accepted.lock().unwrap().len() >= expected.split(' ').count());
+        wait_until(expected, || {
+            self.accepted.lock().unwrap().len() >= expected.split(' ').count()
+        });
         let word = |request: &Request| {
-            let file = request.body["data"]["file"].as_str().and_then(|file| file.rsplit('/').next());
-            request.body["status"].as_str().or(file).unwrap_or("needs-input").to_owned()
+            let file = request.body["data"]["file"]
+                .as_str()
+                .and_then(|file| file.rsplit('/').next());
+            request.body["status"]
+                .as_str()
+                .or(file)
+                .unwrap_or("needs-input")
+                .to_owned()
         };
-        assert_eq!(self.accepted.lock().unwrap().iter().map(word).collect::<Vec<_>>().join(" "), expected);
+        assert_eq!(
+            self.accepted
+                .lock()
+                .unwrap()
+                .iter()
+                .map(word)
+                .collect::<Vec<_>>()
+                .join(" "),
+            expected
+        );
     }
 }
 

@@ -20,10 +20,19 @@ pub struct Answer {
 
 impl Answer {
     pub fn parse(stdout: &str) -> Self {
-        let json: Value = if stdout.is_empty() { Value::Null } else { serde_json::from_str(stdout).unwrap() };
+        let json: Value = if stdout.is_empty() {
+            Value::Null
+        } else {
+            serde_json::from_str(stdout).unwrap()
+        };
         let specific = &json["hookSpecificOutput"];
-        let text =
-            |values: &[&Value]| values.iter().find_map(|value| value.as_str()).unwrap_or_default().to_owned();
+        let text = |values: &[&Value]| {
+            values
+                .iter()
+                .find_map(|value| value.as_str())
+                .unwrap_or_default()
+                .to_owned()
+        };
         Self {
             decision: text(&[&specific["permissionDecision"], &json["decision"]]),
             reason: text(&[&specific["permissionDecisionReason"], &json["reason"]]),
@@ -34,7 +43,11 @@ impl Answer {
     }
 
     fn and(self, later: Self) -> Self {
-        Self { context: self.context + &later.context, for_user: self.for_user + &later.for_user, ..self }
+        Self {
+            context: self.context + &later.context,
+            for_user: self.for_user + &later.for_user,
+            ..self
+        }
     }
 
     #[track_caller]
@@ -89,8 +102,13 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(lab: &'a Lab, id: &str) -> Self {
-        let host =
-            HostProcess(Command::new("cat").stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap());
+        let host = HostProcess(
+            Command::new("cat")
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .spawn()
+                .unwrap(),
+        );
         let (common, cwd) = (json!({ "session_id": id }), lab.repo.clone());
         Self {
             lab,
@@ -105,17 +123,27 @@ impl<'a> Session<'a> {
     /// The same host process, with these fields added to every payload.
     pub fn with(&self, fields: Value) -> Self {
         let mut other = self.clone();
-        other.common.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        other
+            .common
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         other
     }
 
     pub fn within(&self, folder: impl AsRef<std::path::Path>) -> Self {
-        Self { cwd: self.lab.repo.join(folder), ..self.clone() }
+        Self {
+            cwd: self.lab.repo.join(folder),
+            ..self.clone()
+        }
     }
 
     pub fn subagent(&self, id: &str) -> Self {
         let child = self.with(json!({ "agent_id": id, "agent_type": "general-purpose" }));
-        child.fire("session-start", json!({ "hook_event_name": "SubagentStart" }));
+        child.fire(
+            "session-start",
+            json!({ "hook_event_name": "SubagentStart" }),
+        );
         child
     }
 
@@ -125,13 +153,21 @@ impl<'a> Session<'a> {
     }
 
     pub fn hook(&self, name: &str) -> Command {
-        let mut command = self.lab.command(plugins().join(self.plugin).join("bin").join(name));
-        command.args(&self.args).env("MAESTRO_HOST_PID", self.host.lock().unwrap().0.id().to_string());
+        let mut command = self
+            .lab
+            .command(plugins().join(self.plugin).join("bin").join(name));
+        command.args(&self.args).env(
+            "MAESTRO_HOST_PID",
+            self.host.lock().unwrap().0.id().to_string(),
+        );
         command
     }
 
     pub fn payload(&self, fields: Value) -> String {
-        self.with(json!({ "cwd": self.cwd })).with(fields).common.to_string()
+        self.with(json!({ "cwd": self.cwd }))
+            .with(fields)
+            .common
+            .to_string()
     }
 
     /// Sends one event, which must not cause a fault.
@@ -143,20 +179,33 @@ impl<'a> Session<'a> {
     }
 
     pub fn start(&self, source: &str) -> Answer {
-        self.fire("session-start", json!({ "hook_event_name": "SessionStart", "source": source }))
+        self.fire(
+            "session-start",
+            json!({ "hook_event_name": "SessionStart", "source": source }),
+        )
     }
 
     pub fn prompt(&self, text: &str) -> Answer {
-        self.fire("user-prompt", json!({ "hook_event_name": "UserPromptSubmit", "prompt": text }))
+        self.fire(
+            "user-prompt",
+            json!({ "hook_event_name": "UserPromptSubmit", "prompt": text }),
+        )
     }
 
     pub fn stop(&self) -> Answer {
-        let event = if self.common["agent_id"].is_null() { "Stop" } else { "SubagentStop" };
+        let event = if self.common["agent_id"].is_null() {
+            "Stop"
+        } else {
+            "SubagentStop"
+        };
         self.fire("stop", json!({ "hook_event_name": event }))
     }
 
     pub fn end(&self, reason: &str) -> Answer {
-        self.fire("session-end", json!({ "hook_event_name": "SessionEnd", "reason": reason }))
+        self.fire(
+            "session-end",
+            json!({ "hook_event_name": "SessionEnd", "reason": reason }),
+        )
     }
 
     pub fn call(tool: &str, input: Value) -> Value {
@@ -165,21 +214,29 @@ impl<'a> Session<'a> {
     }
 
     pub fn write_call(&self, path: &str, content: &str) -> Value {
-        Self::call("Write", json!({ "file_path": self.cwd.join(path), "content": content }))
+        Self::call(
+            "Write",
+            json!({ "file_path": self.cwd.join(path), "content": content }),
+        )
     }
 
     #[track_caller]
     pub fn pre(&self, call: &Value) -> Answer {
-        self.with(call.clone()).fire("pre-tool", json!({ "hook_event_name": "PreToolUse" }))
+        self.with(call.clone())
+            .fire("pre-tool", json!({ "hook_event_name": "PreToolUse" }))
     }
 
     #[track_caller]
     pub fn post(&self, call: &Value) -> Answer {
-        self.with(call.clone()).fire("post-tool", json!({ "hook_event_name": "PostToolUse" }))
+        self.with(call.clone())
+            .fire("post-tool", json!({ "hook_event_name": "PostToolUse" }))
     }
 
     pub fn batch(&self, call: &Value) -> Answer {
-        self.fire("post-tool", json!({ "hook_event_name": "PostToolBatch", "tool_calls": [call] }))
+        self.fire(
+            "post-tool",
+            json!({ "hook_event_name": "PostToolBatch", "tool_calls": [call] }),
+        )
     }
 
     /// A whole tool call, in which `act` is what the tool does.
@@ -195,20 +252,31 @@ impl<'a> Session<'a> {
 
     #[track_caller]
     pub fn write(&self, path: &str, content: &str) -> Answer {
-        self.perform(&self.write_call(path, content), || self.lab.put(self.cwd.join(path), content))
+        self.perform(&self.write_call(path, content), || {
+            self.lab.put(self.cwd.join(path), content)
+        })
     }
 
     #[track_caller]
     pub fn edit(&self, path: &str, old: &str, new: &str) -> Answer {
         let path = self.cwd.join(path);
-        let call = Self::call("Edit", json!({ "file_path": path, "old_string": old, "new_string": new }));
+        let call = Self::call(
+            "Edit",
+            json!({ "file_path": path, "old_string": old, "new_string": new }),
+        );
         assert_has(&self.lab.get(&path), &[old]);
-        self.perform(&call, || self.lab.put(&path, self.lab.get(&path).replacen(old, new, 1)))
+        self.perform(&call, || {
+            self.lab
+                .put(&path, self.lab.get(&path).replacen(old, new, 1))
+        })
     }
 
     #[track_caller]
     pub fn read(&self, path: &str) -> Answer {
-        self.perform(&Self::call("Read", json!({ "file_path": self.cwd.join(path) })), || ())
+        self.perform(
+            &Self::call("Read", json!({ "file_path": self.cwd.join(path) })),
+            || (),
+        )
     }
 
     pub fn track(&self, path: &str) {
@@ -230,7 +298,14 @@ impl<'a> Session<'a> {
     #[track_caller]
     pub fn sh(&self, command: &str) -> Answer {
         self.perform(&Self::shell_call(command), || {
-            Ran::of(self.lab.command("bash").current_dir(&self.cwd).args(["-ec", command]), b"").ok();
+            Ran::of(
+                self.lab
+                    .command("bash")
+                    .current_dir(&self.cwd)
+                    .args(["-ec", command]),
+                b"",
+            )
+            .ok();
         })
     }
 

@@ -7,7 +7,8 @@ fn blame_and_diff_follow_lines_as_they_move() {
     let lab = Lab::new();
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
     ada.edit("notes.txt", "four", "FOUR").silent();
-    bo.edit("notes.txt", "one\n", "zero\nhalf\none\n").told(&["shared"]);
+    bo.edit("notes.txt", "one\n", "zero\nhalf\none\n")
+        .told(&["shared"]);
     assert_eq!(lab.blame("notes.txt"), ["a2 zero", "a2 half", "a1 FOUR"]);
     let diff = lab.maestro(&["diff", "--agent", "a1"]).ok();
     assert_has(&diff, &["-four\n+FOUR\n"]);
@@ -33,12 +34,22 @@ fn a_sweep_infers_an_author_whose_lines_deny_no_edit() {
 fn reformatting_keeps_authors_and_a_pull_is_nobodys_edit() {
     let lab = Lab::with(&[("a.rs", "fn a() {}\n"), ("b.rs", "old\n")]);
     lab.sh("git switch -qc next; echo new > b.rs; git commit -qam next; git switch -q main");
-    lab.put("../format", r"printf 'fn a() {}\nfn b() {\n    call(1, 2);\n}\n' > a.rs; git merge -q next");
+    lab.put(
+        "../format",
+        r"printf 'fn a() {}\nfn b() {\n    call(1, 2);\n}\n' > a.rs; git merge -q next",
+    );
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
-    ada.write("a.rs", "fn a() {}\nfn b() { call(1,2); }\n").silent();
+    ada.write("a.rs", "fn a() {}\nfn b() { call(1,2); }\n")
+        .silent();
     bo.sh("sh ../format").passed();
-    assert_eq!(lab.blame("a.rs"), ["a1 fn b() {", "a1     call(1, 2);", "a1 }"]);
-    assert_eq!((lab.blame("b.rs"), &lab.status("bo")["files"]), (vec![], &json!([])));
+    assert_eq!(
+        lab.blame("a.rs"),
+        ["a1 fn b() {", "a1     call(1, 2);", "a1 }"]
+    );
+    assert_eq!(
+        (lab.blame("b.rs"), &lab.status("bo")["files"]),
+        (vec![], &json!([]))
+    );
 }
 
 #[test]
@@ -59,7 +70,8 @@ fn read_only_commands_cause_no_sweep_and_a_burst_causes_few() {
     let lab = Lab::new();
     let ada = lab.agent("ada");
     lab.rest();
-    ada.sh("git status; ls | head; grep -r one . || true").silent();
+    ada.sh("git status; ls | head; grep -r one . || true")
+        .silent();
     lab.rest();
     assert_eq!(lab.logged("sweep").len(), 1);
     let calls: Vec<_> = (0..30).map(|_| Session::shell_call("make")).collect();
@@ -78,7 +90,9 @@ fn a_reader_is_told_once_of_changes_to_what_it_read() {
     bo.edit("notes.txt", "two", "2").silent();
     bo.edit("notes.txt", "five", "5").silent();
     bo.edit("src/lib.rs", "a", "b").silent();
-    ada.look().told(&["Changed since you read it: notes.txt (by a2, lines 2), src/lib.rs (by a2, lines 1)."]);
+    ada.look().told(&[
+        "Changed since you read it: notes.txt (by a2, lines 2), src/lib.rs (by a2, lines 1).",
+    ]);
     ada.look().silent();
 }
 
@@ -88,12 +102,16 @@ fn a_new_session_is_told_of_leftovers_and_can_adopt_them() {
     let ada = lab.agent("ada");
     ada.write("half.txt", "done\n").silent();
     let bo = lab.agent("bo");
-    assert_has(&lab.maestro(&["adopt", "a1", "--agent", "bo"]).failure(), &["still here"]);
+    assert_has(
+        &lab.maestro(&["adopt", "a1", "--agent", "bo"]).failure(),
+        &["still here"],
+    );
     ada.kill();
     bo.end("other");
-    Session::new(&lab, "cy")
-        .start("startup")
-        .told(&["a1 (task: \"the task of ada\"), dead: half.txt", "maestro adopt a1"]);
+    Session::new(&lab, "cy").start("startup").told(&[
+        "a1 (task: \"the task of ada\"), dead: half.txt",
+        "maestro adopt a1",
+    ]);
     lab.maestro(&["adopt", "a1", "--agent", "cy"]).ok();
     assert_eq!(lab.blame("half.txt"), ["a3 done"]);
 }

@@ -8,11 +8,18 @@ struct File(Vec<(String, Option<String>)>);
 
 impl File {
     fn text(&self, wanted: impl Fn(&Option<String>) -> bool) -> String {
-        self.0.iter().filter(|(_, author)| wanted(author)).map(|(line, _)| format!("{line}\n")).collect()
+        self.0
+            .iter()
+            .filter(|(_, author)| wanted(author))
+            .map(|(line, _)| format!("{line}\n"))
+            .collect()
     }
 
     fn blame(&self) -> Vec<String> {
-        self.0.iter().filter_map(|(line, author)| Some(format!("{} {line}", author.as_ref()?))).collect()
+        self.0
+            .iter()
+            .filter_map(|(line, author)| Some(format!("{} {line}", author.as_ref()?)))
+            .collect()
     }
 }
 
@@ -20,9 +27,17 @@ const NAMES: [&str; 2] = ["a.txt", "b.txt"];
 
 fn play(seed: u64) {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut files =
-        NAMES.map(|name| File((0..8).map(|number| (format!("{name} {number}."), None)).collect()));
-    let lab = Lab::with(&[(NAMES[0], &files[0].text(|_| true)), (NAMES[1], &files[1].text(|_| true))]);
+    let mut files = NAMES.map(|name| {
+        File(
+            (0..8)
+                .map(|number| (format!("{name} {number}."), None))
+                .collect(),
+        )
+    });
+    let lab = Lab::with(&[
+        (NAMES[0], &files[0].text(|_| true)),
+        (NAMES[1], &files[1].text(|_| true)),
+    ]);
     let join = |number: usize| (format!("a{number}"), lab.agent(&format!("agent-{number}")));
     let mut agents: Vec<(String, Session)> = (1..=3).map(join).collect();
     let (mut joined, mut states) = (3, Vec::new());
@@ -66,7 +81,9 @@ fn play(seed: u64) {
             8 => {
                 // The host dies after the write and before the event that reports it.
                 file.0.insert(0, (new, Some(name)));
-                agent.pre(&agent.write_call(path, &file.text(|_| true))).passed();
+                agent
+                    .pre(&agent.write_call(path, &file.text(|_| true)))
+                    .passed();
                 lab.put(path, file.text(|_| true));
                 agent.kill();
                 joined += 1;
@@ -76,15 +93,24 @@ fn play(seed: u64) {
                 lab.git(&["reset", "--hard"]);
                 assert_eq!(lab.blame(path), Vec::<String>::new());
                 for number in 1..=joined {
-                    lab.maestro(&["restore", "--agent", &format!("a{number}")]).ok();
+                    lab.maestro(&["restore", "--agent", &format!("a{number}")])
+                        .ok();
                 }
             }
         }
         for (path, file) in NAMES.iter().zip(&files) {
-            let found = (lab.get(path), lab.blame(path), lab.git(&["show", &format!("HEAD:{path}")]));
+            let found = (
+                lab.get(path),
+                lab.blame(path),
+                lab.git(&["show", &format!("HEAD:{path}")]),
+            );
             assert_eq!(
                 found,
-                (file.text(|_| true), file.blame(), file.text(Option::is_none)),
+                (
+                    file.text(|_| true),
+                    file.blame(),
+                    file.text(Option::is_none)
+                ),
                 "seed {seed}, step {step}"
             );
             if let Some(version) = lab
@@ -93,7 +119,10 @@ fn play(seed: u64) {
                 .next()
                 .filter(|version| !states.iter().any(|(_, known, _)| known == version))
             {
-                assert_eq!(lab.maestro(&["history", path, "--version", &version]).ok(), found.0);
+                assert_eq!(
+                    lab.maestro(&["history", path, "--version", &version]).ok(),
+                    found.0
+                );
                 states.push((path, version, found.0));
             }
         }

@@ -18,7 +18,8 @@ fn everything_comes_back_byte_for_byte_after_a_reset_in_a_terminal() {
     let ada = lab.agent("ada");
     ada.edit("notes.txt", "two", "TWO").silent();
     ada.write(".env", "KEY=1").passed();
-    ada.sh("mkdir -p deep/er; mv old.txt deep/er/new.txt; rm gone.txt").silent();
+    ada.sh("mkdir -p deep/er; mv old.txt deep/er/new.txt; rm gone.txt")
+        .silent();
     ada.sh("sh ../generate").silent();
     lab.rest();
     let before = lab.sh(FINGERPRINT);
@@ -27,7 +28,10 @@ fn everything_comes_back_byte_for_byte_after_a_reset_in_a_terminal() {
     lab.maestro(&["restore", "--agent", "ada"]).ok();
     assert_eq!(lab.sh(FINGERPRINT), before);
     assert_eq!(lab.blame("notes.txt"), ["a1 TWO"]);
-    assert_has(&lab.maestro(&["restore", "--agent", "ada"]).ok(), &["nothing to bring back"]);
+    assert_has(
+        &lab.maestro(&["restore", "--agent", "ada"]).ok(),
+        &["nothing to bring back"],
+    );
     lab.maestro(&["restore", "--undo"]).ok();
     assert_eq!(lab.sh(FINGERPRINT), wiped);
     lab.maestro(&["restore", "--agent", "ada"]).ok();
@@ -42,12 +46,22 @@ fn a_restore_merges_with_later_work_and_reports_what_it_cannot() {
     ada.edit("src/lib.rs", "a", "ada").silent();
     bo.edit("notes.txt", "three", "bo").passed();
     lab.git(&["reset", "--hard"]);
-    bo.edit("notes.txt", "one", "later").told(&["vanished from notes.txt", "maestro restore --agent a2"]);
+    bo.edit("notes.txt", "one", "later")
+        .told(&["vanished from notes.txt", "maestro restore --agent a2"]);
     bo.edit("src/lib.rs", "a", "bo").passed();
     let ran = lab.maestro(&["restore", "--agent", "ada"]);
-    assert_has(&ran.stdout, &["merged   notes.txt", "conflict src/lib.rs: lines 1 have changed"]);
+    assert_has(
+        &ran.stdout,
+        &[
+            "merged   notes.txt",
+            "conflict src/lib.rs: lines 1 have changed",
+        ],
+    );
     ran.failure();
-    assert_eq!(lab.get("notes.txt") + &lab.get("src/lib.rs"), "later\nada\nthree\nfour\nfive\nmod bo;\n");
+    assert_eq!(
+        lab.get("notes.txt") + &lab.get("src/lib.rs"),
+        "later\nada\nthree\nfour\nfive\nmod bo;\n"
+    );
     lab.maestro(&["restore", "--agent", "bo"]).ok();
     assert_eq!(lab.blame("notes.txt"), ["a2 later", "a1 ada", "a2 bo"]);
 }
@@ -64,29 +78,43 @@ fn a_persons_work_is_saved_at_session_start_and_before_an_approved_discard() {
     lab.sh("git reset -q --hard && git clean -qfd");
     ada.post(&call);
     lab.maestro(&["restore"]).ok();
-    assert_eq!(lab.get("draft.txt") + &lab.get("notes.txt"), "mine\ntyped just now\n");
+    assert_eq!(
+        lab.get("draft.txt") + &lab.get("notes.txt"),
+        "mine\ntyped just now\n"
+    );
 }
 
 #[test]
 fn any_version_can_be_listed_printed_and_restored() {
     let lab = Lab::new();
     let ada = lab.agent("ada");
-    ["first\n", "second\n"].iter().for_each(|text| ada.write("src/lib.rs", text).silent());
+    ["first\n", "second\n"]
+        .iter()
+        .for_each(|text| ada.write("src/lib.rs", text).silent());
     let versions = lab.versions("src/lib.rs");
-    let printed: Vec<String> =
-        versions.iter().map(|name| lab.maestro(&["history", "--version", name]).ok()).collect();
+    let printed: Vec<String> = versions
+        .iter()
+        .map(|name| lab.maestro(&["history", "--version", name]).ok())
+        .collect();
     assert_eq!(printed, ["second\n", "first\n", "mod a;\n"]);
     lab.agent("bo");
-    lab.maestro(&["restore", "src/lib.rs", "--version", &versions[1]]).ok();
+    lab.maestro(&["restore", "src/lib.rs", "--version", &versions[1]])
+        .ok();
     assert_eq!(lab.get("src/lib.rs"), "first\n");
-    assert_has(&lab.maestro(&["restore", "notes.txt", "--version", &versions[1]]).failure(), &["no version"]);
+    assert_has(
+        &lab.maestro(&["restore", "notes.txt", "--version", &versions[1]])
+            .failure(),
+        &["no version"],
+    );
 }
 
 #[test]
 fn a_file_over_the_limit_is_skipped_and_the_log_says_so() {
     let lab = Lab::new();
     lab.configure("versions.skip_over_bytes = 10");
-    lab.agent("ada").write("big.txt", "more than ten bytes\n").silent();
+    lab.agent("ada")
+        .write("big.txt", "more than ten bytes\n")
+        .silent();
     assert_eq!(lab.logged("skip")[0]["path"], "big.txt");
     lab.maestro(&["commit", "-m", "big", "--agent", "ada"]).ok();
     assert_eq!(lab.git(&["show", "HEAD:big.txt"]), "more than ten bytes\n");
@@ -94,9 +122,11 @@ fn a_file_over_the_limit_is_skipped_and_the_log_says_so() {
 
 #[test]
 fn pruning_by_size_or_age_spares_the_last_copy_of_uncommitted_work() {
-    for (setting, is_by_hand) in
-        [("max_total_bytes = 1", true), ("keep_days = 0", true), ("max_total_bytes = 1", false)]
-    {
+    for (setting, is_by_hand) in [
+        ("max_total_bytes = 1", true),
+        ("keep_days = 0", true),
+        ("max_total_bytes = 1", false),
+    ] {
         let lab = Lab::new();
         let ada = lab.agent("ada");
         (0..5).for_each(|number| ada.write("new.txt", &format!("draft {number}\n")).silent());
@@ -110,7 +140,11 @@ fn pruning_by_size_or_age_spares_the_last_copy_of_uncommitted_work() {
             lab.agent("bo");
             lab.rest();
         }
-        assert_eq!(lab.sh("ls .git/maestro/objects | wc -l").trim(), "1", "{setting}");
+        assert_eq!(
+            lab.sh("ls .git/maestro/objects | wc -l").trim(),
+            "1",
+            "{setting}"
+        );
         lab.maestro(&["restore", "--agent", "a1"]).ok();
         assert_eq!(lab.get("new.txt"), "draft 4\n");
     }
@@ -120,7 +154,8 @@ fn pruning_by_size_or_age_spares_the_last_copy_of_uncommitted_work() {
 fn a_clash_spares_the_rest_and_an_undo_is_the_callers_own() {
     let lab = Lab::new();
     let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
-    ada.write("notes.txt", "ada\ntwo\nthree\nfour\nbig work\n").silent();
+    ada.write("notes.txt", "ada\ntwo\nthree\nfour\nbig work\n")
+        .silent();
     bo.write("bo.txt", "bo\n").silent();
     lab.sh("git reset -q --hard; git clean -qf");
     bo.edit("notes.txt", "one", "bo").passed();
@@ -128,5 +163,8 @@ fn a_clash_spares_the_rest_and_an_undo_is_the_callers_own() {
     assert_eq!(lab.get("notes.txt"), "bo\ntwo\nthree\nfour\nbig work\n");
     bo.sh("maestro restore").silent();
     lab.maestro(&["restore", "--undo", "--agent", "ada"]).ok();
-    assert_eq!(lab.get("notes.txt") + &lab.get("bo.txt"), "bo\ntwo\nthree\nfour\nfive\nbo\n");
+    assert_eq!(
+        lab.get("notes.txt") + &lab.get("bo.txt"),
+        "bo\ntwo\nthree\nfour\nfive\nbo\n"
+    );
 }

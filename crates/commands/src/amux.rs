@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use maestro_core::{Config, Context, Dialect, On, Problem, Trust, UserCommand, fs, parse_duration, text};
+use maestro_core::{
+    Config, Context, Dialect, On, Problem, Trust, UserCommand, fs, parse_duration, text,
+};
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
@@ -29,13 +31,22 @@ struct HookWire {
 pub fn amux_commands(file: &Path, content: &[u8]) -> (Vec<UserCommand>, Vec<Problem>) {
     let (mut commands, mut problems) = (Vec::new(), Vec::new());
     let at = |line: Option<u64>| {
-        format!("{}{}", file.display(), line.map(|line| format!(":{line}")).unwrap_or_default())
+        format!(
+            "{}{}",
+            file.display(),
+            line.map(|line| format!(":{line}")).unwrap_or_default()
+        )
     };
-    let parsed = text::decode(content).map_err(|cause| (None, cause)).and_then(|source| {
-        serde_saphyr::from_str::<Option<FileWire>>(&source).map_err(|error| {
-            (error.location().map(|place| place.line()), error.without_snippet().to_string())
-        })
-    });
+    let parsed = text::decode(content)
+        .map_err(|cause| (None, cause))
+        .and_then(|source| {
+            serde_saphyr::from_str::<Option<FileWire>>(&source).map_err(|error| {
+                (
+                    error.location().map(|place| place.line()),
+                    error.without_snippet().to_string(),
+                )
+            })
+        });
     let hooks = parsed.unwrap_or_else(|(line, cause)| {
         problems.push(Problem {
             source: at(line),
@@ -58,7 +69,10 @@ pub fn amux_commands(file: &Path, content: &[u8]) -> (Vec<UserCommand>, Vec<Prob
 /// Where amux falls back on a default in silence, so does this.
 fn command(event: &str, hook: HookWire) -> Result<UserCommand, String> {
     let event = On::named(event)?;
-    if !matches!(event, On::WorkspaceCreate | On::WorkspaceRemove | On::SessionStart | On::SessionStop) {
+    if !matches!(
+        event,
+        On::WorkspaceCreate | On::WorkspaceRemove | On::SessionStart | On::SessionStop
+    ) {
         return Err(format!(
             "`{event}` is no event of amux; write it as [[on.{event}]] in {}",
             Config::PROJECT_FILE
@@ -67,11 +81,18 @@ fn command(event: &str, hook: HookWire) -> Result<UserCommand, String> {
     let script = |path: String| {
         format!(
             "{}{}",
-            if path.starts_with('/') { "" } else { "\"$AMUX_PROJECT_ROOT\"/" },
+            if path.starts_with('/') {
+                ""
+            } else {
+                "\"$AMUX_PROJECT_ROOT\"/"
+            },
             text::quote(&path)
         )
     };
-    let command = hook.command.filter(|command| !command.trim().is_empty()).or(hook.script.map(script));
+    let command = hook
+        .command
+        .filter(|command| !command.trim().is_empty())
+        .or(hook.script.map(script));
     Ok(UserCommand {
         event,
         name: hook.name.unwrap_or_default(),
@@ -79,9 +100,14 @@ fn command(event: &str, hook: HookWire) -> Result<UserCommand, String> {
         priority: UserCommand::PRIORITY,
         timeout: match hook.timeout.as_deref() {
             Some("0" | "0s") => Duration::ZERO,
-            other => other.and_then(parse_duration).unwrap_or(Duration::from_secs(300)),
+            other => other
+                .and_then(parse_duration)
+                .unwrap_or(Duration::from_secs(300)),
         },
-        on_error: hook.on_error.and_then(|word| word.parse().ok()).unwrap_or_default(),
+        on_error: hook
+            .on_error
+            .and_then(|word| word.parse().ok())
+            .unwrap_or_default(),
         env: hook
             .env
             .unwrap_or_default()
@@ -97,7 +123,8 @@ fn command(event: &str, hook: HookWire) -> Result<UserCommand, String> {
 pub(crate) fn distrust(file: &Path) -> Problem {
     Problem {
         source: file.display().to_string(),
-        cause: "not trusted, so its commands are skipped; review the file and run `maestro trust`".to_owned(),
+        cause: "not trusted, so its commands are skipped; review the file and run `maestro trust`"
+            .to_owned(),
     }
 }
 
@@ -106,7 +133,10 @@ pub(crate) fn distrust(file: &Path) -> Problem {
 pub fn declared(cx: &Context) -> (Vec<UserCommand>, Vec<Problem>) {
     let (mut commands, mut problems) = (cx.config.commands.clone(), Vec::new());
     if let Some(file) = Config::project_file(&cx.checkout, AMUX_FILE) {
-        let problem = |cause: String| Problem { source: file.display().to_string(), cause };
+        let problem = |cause: String| Problem {
+            source: file.display().to_string(),
+            cause,
+        };
         match fs::read_optional(&file).map(Option::unwrap_or_default) {
             Err(error) => problems.push(problem(error.to_string())),
             Ok(content) => {

@@ -9,7 +9,8 @@ pub const CODEX_FILE: &str = ".codex/config.toml";
 /// The user's file, and then the project's.
 pub fn codex_files(cx: &Context) -> [Option<PathBuf>; 2] {
     let own = cx.env.codex_home().map(|home| home.join("config.toml"));
-    let project = Config::project_file(&cx.checkout, CODEX_FILE).filter(|file| Some(file) != own.as_ref());
+    let project =
+        Config::project_file(&cx.checkout, CODEX_FILE).filter(|file| Some(file) != own.as_ref());
     [own, project]
 }
 
@@ -18,10 +19,15 @@ pub fn codex_commands(file: &Path, content: &[u8]) -> (Vec<UserCommand>, Vec<Pro
     if !String::from_utf8_lossy(content).contains("matchers") {
         return Default::default();
     }
-    let Config { mut commands, mut problems, .. } = Config::of_file(file, content);
+    let Config {
+        mut commands,
+        mut problems,
+        ..
+    } = Config::of_file(file, content);
     commands.retain(|command| command.dialect == Dialect::CodexStop);
     problems.retain(|problem| {
-        problem.cause.starts_with("`hooks.Stop.matchers") || problem.cause.contains("the file is ignored")
+        problem.cause.starts_with("`hooks.Stop.matchers")
+            || problem.cause.contains("the file is ignored")
     });
     (commands, problems)
 }
@@ -30,15 +36,27 @@ pub fn codex_commands(file: &Path, content: &[u8]) -> (Vec<UserCommand>, Vec<Pro
 /// takes the place of the user's with the same pattern and command.
 pub fn with_stop_tables(cx: &Context, of_codex: bool) -> (Vec<UserCommand>, Vec<Problem>) {
     let (mut commands, mut problems) = (cx.config.commands.clone(), Vec::new());
-    let files = if of_codex { codex_files(cx) } else { [None, None] };
-    for (file, of_project) in
-        files.into_iter().zip([false, true]).filter_map(|(file, of_project)| Some((file?, of_project)))
+    let files = if of_codex {
+        codex_files(cx)
+    } else {
+        [None, None]
+    };
+    for (file, of_project) in files
+        .into_iter()
+        .zip([false, true])
+        .filter_map(|(file, of_project)| Some((file?, of_project)))
     {
         let content = fs::read_optional(&file).ok().flatten().unwrap_or_default();
         let (found, wrong) = codex_commands(&file, &content);
         problems.extend(wrong);
-        if !of_project || found.is_empty() || Trust::new(&cx.checkout, &cx.env).covers(&file, &content) {
-            commands.extend(found.into_iter().map(|command| UserCommand { of_project, ..command }));
+        if !of_project
+            || found.is_empty()
+            || Trust::new(&cx.checkout, &cx.env).covers(&file, &content)
+        {
+            commands.extend(found.into_iter().map(|command| UserCommand {
+                of_project,
+                ..command
+            }));
         } else {
             problems.push(crate::amux::distrust(&file));
         }
@@ -50,9 +68,10 @@ pub fn with_stop_tables(cx: &Context, of_codex: bool) -> (Vec<UserCommand>, Vec<
             && a.command == b.command
             && pattern(a) == pattern(b)
     };
-    let kept = commands
-        .iter()
-        .enumerate()
-        .filter(|(index, command)| !commands[index + 1..].iter().any(|later| is_same(command, later)));
+    let kept = commands.iter().enumerate().filter(|(index, command)| {
+        !commands[index + 1..]
+            .iter()
+            .any(|later| is_same(command, later))
+    });
     (kept.map(|(_, command)| command.clone()).collect(), problems)
 }

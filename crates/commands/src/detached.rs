@@ -30,11 +30,16 @@ pub fn start_detached(
     occasion: Occasion,
     patience: Duration,
 ) -> Result<()> {
-    let key = (!patience.is_zero()).then(|| format!("done-{}-{}", Timestamp::now().0, std::process::id()));
+    let key = (!patience.is_zero())
+        .then(|| format!("done-{}-{}", Timestamp::now().0, std::process::id()));
     process::detach(
         &cx.checkout.root,
         &["commands"],
-        &serde_json::to_vec(&Job { commands, occasion, key: key.clone() })?,
+        &serde_json::to_vec(&Job {
+            commands,
+            occasion,
+            key: key.clone(),
+        })?,
     )?;
     if let Some(key) = key {
         process::poll_until(patience, Duration::from_millis(5), || {
@@ -46,7 +51,11 @@ pub fn start_detached(
 
 /// What they have to say reaches the agent, or its user, at its next event.
 pub fn serve(cx: &Context, input: &[u8]) -> Result<()> {
-    let Job { commands, occasion, key } = serde_json::from_slice(input)?;
+    let Job {
+        commands,
+        occasion,
+        key,
+    } = serde_json::from_slice(input)?;
     let mut notices = Vec::new();
     run_list(cx, &commands, &occasion, &|| false, |command, _, reply| {
         let masked = |text: &String| secrets::mask_evident(text);
@@ -60,8 +69,12 @@ pub fn serve(cx: &Context, input: &[u8]) -> Result<()> {
         notices.extend(match reply {
             Reply::Continue => None,
             Reply::Tell(text) => Some(Notice::Text { text: masked(text) }),
-            Reply::Block(text) if command.event == On::PostTool => Some(Notice::Text { text: masked(text) }),
-            Reply::Failed(text) | Reply::Unheeded(text) => Some(Notice::Warning { text: masked(text) }),
+            Reply::Block(text) if command.event == On::PostTool => {
+                Some(Notice::Text { text: masked(text) })
+            }
+            Reply::Failed(text) | Reply::Unheeded(text) => {
+                Some(Notice::Warning { text: masked(text) })
+            }
             _ => Some(too_late()),
         });
         // A command after this one may be slow.
@@ -69,5 +82,6 @@ pub fn serve(cx: &Context, input: &[u8]) -> Result<()> {
             notices.retain(|notice| cx.store.notify(agent, notice).is_err());
         }
     });
-    key.filter(|_| cx.store.dir().exists()).map_or(Ok(()), |key| Ok(cx.store.lock()?.save(key, &Done {})?))
+    key.filter(|_| cx.store.dir().exists())
+        .map_or(Ok(()), |key| Ok(cx.store.lock()?.save(key, &Done {})?))
 }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use maestro_core::{Agent, AgentId, Checkout, Context, Dialect, On, Timestamp, UserCommand, Workspace, text};
+use maestro_core::{
+    Agent, AgentId, Checkout, Context, Dialect, On, Timestamp, UserCommand, Workspace, text,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -23,14 +25,33 @@ pub struct Occasion {
 
 impl Occasion {
     /// `payload` is the host's, or empty.
-    pub fn new(cx: &Context, event: On, checkout: &Checkout, agent: Option<&Agent>, payload: Value) -> Self {
-        let workspace = maestro_work::workspace_at(cx, &checkout.root).unwrap_or_else(|| Workspace {
-            name: checkout.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            branch: checkout.branch().unwrap_or_default(),
-            ..Workspace::default()
-        });
-        let (root, project) = (checkout.root.to_string_lossy(), checkout.project_root().to_string_lossy());
-        let mut input = if payload.is_object() { payload } else { json!({}) };
+    pub fn new(
+        cx: &Context,
+        event: On,
+        checkout: &Checkout,
+        agent: Option<&Agent>,
+        payload: Value,
+    ) -> Self {
+        let workspace =
+            maestro_work::workspace_at(cx, &checkout.root).unwrap_or_else(|| Workspace {
+                name: checkout
+                    .root
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned(),
+                branch: checkout.branch().unwrap_or_default(),
+                ..Workspace::default()
+            });
+        let (root, project) = (
+            checkout.root.to_string_lossy(),
+            checkout.project_root().to_string_lossy(),
+        );
+        let mut input = if payload.is_object() {
+            payload
+        } else {
+            json!({})
+        };
         (input["event"], input["checkout"]) = (json!(event), json!(root));
         input["workspace"] =
             json!({ "name": workspace.name, "branch": workspace.branch, "base": workspace.base });
@@ -46,13 +67,22 @@ impl Occasion {
         ];
         let mut variables = vec![
             ("AMUX_CONFIG_DIR".to_owned(), format!("{project}/.amux")),
-            ("MAESTRO_CONFIG_DIR".to_owned(), format!("{project}/.maestro")),
+            (
+                "MAESTRO_CONFIG_DIR".to_owned(),
+                format!("{project}/.maestro"),
+            ),
         ];
         if let Some(agent) = agent {
             input["agent"] = json!({ "id": agent.id, "name": agent.name, "host": agent.host, "role": agent.role, "task": agent.task, "steps": agent.steps });
             twins.extend([
                 ("SESSION_ID", agent.session().to_string()),
-                ("SESSION_INDEX", agent.name.trim_start_matches(char::is_alphabetic).to_owned()),
+                (
+                    "SESSION_INDEX",
+                    agent
+                        .name
+                        .trim_start_matches(char::is_alphabetic)
+                        .to_owned(),
+                ),
                 ("SESSION_NAME", agent.name.clone()),
                 ("SESSION_DESCRIPTION", agent.task.clone()),
                 ("SESSION_AGENT_ID", agent.host.to_string()),
@@ -90,7 +120,8 @@ impl Occasion {
     }
 
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {
-        self.variables.push((name.to_owned(), value.replace('\0', "")));
+        self.variables
+            .push((name.to_owned(), value.replace('\0', "")));
         self
     }
 
@@ -111,11 +142,18 @@ impl Occasion {
         self.sameness = is_read_only.then(|| json!([name, input, self.input["cwd"]]).to_string());
         self.files = files
             .iter()
-            .map(|file| file.strip_prefix(&self.folder).unwrap_or(file).to_string_lossy().into_owned())
+            .map(|file| {
+                file.strip_prefix(&self.folder)
+                    .unwrap_or(file)
+                    .to_string_lossy()
+                    .into_owned()
+            })
             .collect();
-        let tool =
-            json!({ "name": name, "input": input, "result": self.input["tool_response"], "files": files });
-        let first = files.first().map(|file| file.to_string_lossy()).unwrap_or_default();
+        let tool = json!({ "name": name, "input": input, "result": self.input["tool_response"], "files": files });
+        let first = files
+            .first()
+            .map(|file| file.to_string_lossy())
+            .unwrap_or_default();
         self.with("tool", tool)
             .with("tool_input", input.clone())
             .with_variable("MAESTRO_TOOL", &name)
@@ -124,7 +162,11 @@ impl Occasion {
     }
 
     pub(crate) fn variables(&self, command: &UserCommand) -> Vec<(String, String)> {
-        self.variables.iter().cloned().chain(command.env.clone()).collect()
+        self.variables
+            .iter()
+            .cloned()
+            .chain(command.env.clone())
+            .collect()
     }
 
     pub(crate) fn stdin(&self, command: &UserCommand) -> String {
@@ -139,8 +181,17 @@ impl Occasion {
     /// Whether the command is for this event, this tool and these files.
     pub fn calls_for(&self, command: &UserCommand) -> bool {
         let is_matched = |matcher: &String| match command.dialect {
-            Dialect::CodexStop => is_globbed(matcher, self.input["session_id"].as_str().unwrap_or_default()),
-            _ => self.subjects.is_empty() || self.subjects.iter().any(|subject| is_named(matcher, subject)),
+            Dialect::CodexStop => is_globbed(
+                matcher,
+                self.input["session_id"].as_str().unwrap_or_default(),
+            ),
+            _ => {
+                self.subjects.is_empty()
+                    || self
+                        .subjects
+                        .iter()
+                        .any(|subject| is_named(matcher, subject))
+            }
         };
         let covers = |pattern: &String| self.files.iter().any(|file| is_globbed(pattern, file));
         command.event == self.event
@@ -151,9 +202,14 @@ impl Occasion {
 
 /// As the hosts match: plain names exactly, and anything else as a regular expression.
 fn is_named(matcher: &str, name: &str) -> bool {
-    if matcher.chars().all(|c| c.is_alphanumeric() || "_-|, *".contains(c)) {
+    if matcher
+        .chars()
+        .all(|c| c.is_alphanumeric() || "_-|, *".contains(c))
+    {
         return matcher.is_empty()
-            || matcher.split(['|', ',']).any(|pattern| text::fits(pattern.trim(), name));
+            || matcher
+                .split(['|', ','])
+                .any(|pattern| text::fits(pattern.trim(), name));
     }
     regex_lite::Regex::new(matcher).is_ok_and(|regex| regex.is_match(name))
 }
@@ -161,10 +217,17 @@ fn is_named(matcher: &str, name: &str) -> bool {
 /// As git ignores: a pattern without a slash fits a name in any folder, and a folder covers its files.
 fn is_globbed(pattern: &str, path: &str) -> bool {
     let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
-    let Ok(glob) = glob::Pattern::new(pattern) else { return false };
-    let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+    let Ok(glob) = glob::Pattern::new(pattern) else {
+        return false;
+    };
+    let options = glob::MatchOptions {
+        require_literal_separator: true,
+        ..glob::MatchOptions::new()
+    };
     match pattern.contains('/') {
-        true => std::path::Path::new(path).ancestors().any(|above| glob.matches_path_with(above, options)),
+        true => std::path::Path::new(path)
+            .ancestors()
+            .any(|above| glob.matches_path_with(above, options)),
         false => pattern.is_empty() || path.split('/').any(|part| glob.matches(part)),
     }
 }

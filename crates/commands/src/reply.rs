@@ -26,8 +26,11 @@ pub enum Reply {
 
 pub(crate) fn reply_to(command: &UserCommand, executed: &Executed) -> Reply {
     let (event, stdout) = (command.event, executed.stdout.trim());
-    let said =
-        text::plain_lines(if executed.stderr.trim().is_empty() { stdout } else { executed.stderr.trim() });
+    let said = text::plain_lines(if executed.stderr.trim().is_empty() {
+        stdout
+    } else {
+        executed.stderr.trim()
+    });
     let answers = command.dialect == Dialect::Maestro;
     match executed.code {
         Some(0) if !answers => Reply::Continue,
@@ -43,9 +46,11 @@ pub(crate) fn reply_to(command: &UserCommand, executed: &Executed) -> Reply {
             }
             None => Reply::Continue,
         },
-        Some(2) if answers && can_block(event) => {
-            Reply::Block(if said.is_empty() { format!("`{}` refused this.", command.label()) } else { said })
-        }
+        Some(2) if answers && can_block(event) => Reply::Block(if said.is_empty() {
+            format!("`{}` refused this.", command.label())
+        } else {
+            said
+        }),
         _ => {
             let how = match executed.code {
                 Some(code) => format!("exited with {code}"),
@@ -53,24 +58,40 @@ pub(crate) fn reply_to(command: &UserCommand, executed: &Executed) -> Reply {
                 None => "was killed".to_owned(),
             };
             let last = text::last_lines(&said, 5);
-            Reply::Failed(if last.is_empty() { how } else { format!("{how}: {}", text::excerpt(last, 300)) })
+            Reply::Failed(if last.is_empty() {
+                how
+            } else {
+                format!("{how}: {}", text::excerpt(last, 300))
+            })
         }
     }
 }
 
 fn last_action(output: &str) -> Option<Value> {
-    let json = output.lines().last().and_then(|line| serde_json::from_str::<Value>(line).ok());
+    let json = output
+        .lines()
+        .last()
+        .and_then(|line| serde_json::from_str::<Value>(line).ok());
     json.filter(|json| json.get("action").is_some())
 }
 
 fn can_block(event: On) -> bool {
-    matches!(event, On::PreTool | On::PostTool | On::UserPrompt | On::Stop | On::SubagentStop)
+    matches!(
+        event,
+        On::PreTool | On::PostTool | On::UserPrompt | On::Stop | On::SubagentStop
+    )
 }
 
 fn action(event: On, json: &Value) -> Reply {
-    let Some(action) = json.get("action") else { return hosts_answer(event, json) };
-    let field =
-        |name: &str| json[name].as_str().map(text::plain_lines).filter(|text| !text.trim().is_empty());
+    let Some(action) = json.get("action") else {
+        return hosts_answer(event, json);
+    };
+    let field = |name: &str| {
+        json[name]
+            .as_str()
+            .map(text::plain_lines)
+            .filter(|text| !text.trim().is_empty())
+    };
     let reason = || field("reason").unwrap_or_else(|| "A user command halted this.".to_owned());
     let lacks = |name: &str| Reply::Unheeded(format!("asked for {action} without `{name}`"));
     match (action.as_str().unwrap_or_default(), event) {
@@ -79,7 +100,9 @@ fn action(event: On, json: &Value) -> Reply {
         ("halt", On::Stop | On::SubagentStop | On::WorkspaceCreate | On::WorkspaceRemove) => {
             Reply::Halt(reason())
         }
-        ("replace", On::PreTool) if json["input"].is_object() => Reply::Replace(json["input"].clone()),
+        ("replace", On::PreTool) if json["input"].is_object() => {
+            Reply::Replace(json["input"].clone())
+        }
         ("replace", On::PreTool) => lacks("input"),
         ("reprompt", On::Stop | On::SubagentStop) => {
             field("prompt").map_or_else(|| lacks("prompt"), Reply::Block)
@@ -103,7 +126,10 @@ fn hosts_answer(event: On, json: &Value) -> Reply {
         .as_str()
         .or(json["reason"].as_str())
         .map_or("A user command refused this.".to_owned(), text::plain_lines);
-    match specific["permissionDecision"].as_str().or(json["decision"].as_str()) {
+    match specific["permissionDecision"]
+        .as_str()
+        .or(json["decision"].as_str())
+    {
         Some("deny" | "block") if can_block(event) => Reply::Block(reason),
         Some("ask") if event == On::PreTool => Reply::Ask(reason),
         _ if event == On::PreTool && specific["updatedInput"].is_object() => {

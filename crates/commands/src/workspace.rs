@@ -15,7 +15,11 @@ pub fn run_in_workspace(
     mut say: impl FnMut(&str),
 ) -> Result<()> {
     let (commands, problems) = declared(cx);
-    cx.config.problems.iter().chain(&problems).for_each(|problem| say(&format!("warning: {problem}")));
+    cx.config
+        .problems
+        .iter()
+        .chain(&problems)
+        .for_each(|problem| say(&format!("warning: {problem}")));
     let ending = run_list(
         cx,
         &commands,

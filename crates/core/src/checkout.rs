@@ -26,22 +26,28 @@ impl GitDirs {
         let dot_git = root.join(".git");
         let kind = std::fs::symlink_metadata(&dot_git).ok()?;
         if kind.is_dir() {
-            return dot_git.join("HEAD").exists().then(|| Self { own: dot_git.clone(), common: dot_git });
+            return dot_git.join("HEAD").exists().then(|| Self {
+                own: dot_git.clone(),
+                common: dot_git,
+            });
         }
         let own = match read_line(&dot_git) {
             Some(line) => fs::resolve(&root.join(line.strip_prefix("gitdir: ")?)),
             None => fs::resolve(&dot_git),
         };
-        let common =
-            read_line(&own.join("commondir")).map_or_else(|| own.clone(), |to| fs::resolve(&own.join(to)));
+        let common = read_line(&own.join("commondir"))
+            .map_or_else(|| own.clone(), |to| fs::resolve(&own.join(to)));
         own.join("HEAD").exists().then_some(Self { own, common })
     }
 
     /// The outermost repository's common directory: submodules share its store, so that an agent
     /// inside one and an agent above it see each other.
     fn outermost(&self) -> &Path {
-        let holders =
-            self.common.ancestors().filter(|path| path.ends_with("modules")).filter_map(Path::parent);
+        let holders = self
+            .common
+            .ancestors()
+            .filter(|path| path.ends_with("modules"))
+            .filter_map(Path::parent);
         let is_common = |path: &&Path| path.join("objects").is_dir();
         holders
             .filter(|path| path.join("HEAD").exists())
@@ -55,12 +61,20 @@ impl Checkout {
     /// The checkout around an absolute `folder`; outside any repository, the folder itself.
     pub fn discover(folder: &Path) -> Self {
         let folder = fs::resolve(folder);
-        Self::around(&folder).unwrap_or(Self { root: folder, git: None })
+        Self::around(&folder).unwrap_or(Self {
+            root: folder,
+            git: None,
+        })
     }
 
     /// The repository's checkout that holds an already resolved path.
     pub fn around(path: &Path) -> Option<Self> {
-        path.ancestors().find_map(|root| Some(Self { git: Some(GitDirs::at(root)?), root: root.to_owned() }))
+        path.ancestors().find_map(|root| {
+            Some(Self {
+                git: Some(GitDirs::at(root)?),
+                root: root.to_owned(),
+            })
+        })
     }
 
     pub fn git_dir(&self) -> Option<&Path> {
@@ -81,8 +95,14 @@ impl Checkout {
 
     /// Names the checkout within its store, and stays the same when the repository moves.
     pub fn id(&self) -> String {
-        let Some(git) = &self.git else { return "/".to_owned() };
-        git.own.strip_prefix(git.outermost()).unwrap_or(&git.own).to_string_lossy().into_owned()
+        let Some(git) = &self.git else {
+            return "/".to_owned();
+        };
+        git.own
+            .strip_prefix(git.outermost())
+            .unwrap_or(&git.own)
+            .to_string_lossy()
+            .into_owned()
     }
 
     pub fn shares_store_with(&self, other: &Self) -> bool {
@@ -119,47 +139,87 @@ impl Checkout {
 
     /// The repository's other checkouts.
     pub fn siblings(&self) -> Vec<Self> {
-        let Some(common) = self.common_dir() else { return Vec::new() };
-        let linked = fs::list(&common.join("worktrees")).unwrap_or_default().into_iter();
-        let linked =
-            linked.filter_map(|own| Some(fs::resolve(own.join(read_line(&own.join("gitdir"))?).parent()?)));
-        let roots = linked.chain([self.main_root().to_owned()]).filter(|root| *root != self.root);
-        roots.filter_map(|root| Some(Self { git: Some(GitDirs::at(&root)?), root })).collect()
+        let Some(common) = self.common_dir() else {
+            return Vec::new();
+        };
+        let linked = fs::list(&common.join("worktrees"))
+            .unwrap_or_default()
+            .into_iter();
+        let linked = linked.filter_map(|own| {
+            Some(fs::resolve(
+                own.join(read_line(&own.join("gitdir"))?).parent()?,
+            ))
+        });
+        let roots = linked
+            .chain([self.main_root().to_owned()])
+            .filter(|root| *root != self.root);
+        roots
+            .filter_map(|root| {
+                Some(Self {
+                    git: Some(GitDirs::at(&root)?),
+                    root,
+                })
+            })
+            .collect()
     }
 
     pub fn branch(&self) -> Option<String> {
-        Some(read_line(&self.git_dir()?.join("HEAD"))?.strip_prefix("ref: refs/heads/")?.to_owned())
+        Some(
+            read_line(&self.git_dir()?.join("HEAD"))?
+                .strip_prefix("ref: refs/heads/")?
+                .to_owned(),
+        )
     }
 
     /// Whether a merge, a rebase or the like waits to be finished or aborted.
     pub fn is_midway(&self) -> bool {
-        let marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
-        self.git_dir().is_some_and(|dir| marks.iter().any(|mark| dir.join(mark).exists()))
+        let marks = [
+            "MERGE_HEAD",
+            "CHERRY_PICK_HEAD",
+            "REVERT_HEAD",
+            "rebase-merge",
+            "rebase-apply",
+        ];
+        self.git_dir()
+            .is_some_and(|dir| marks.iter().any(|mark| dir.join(mark).exists()))
     }
 
     /// The commit at HEAD, if plain ref files tell it. `None` means "ask git".
     pub fn head(&self) -> Option<String> {
         let git = self.git.as_ref()?;
         let head = read_line(&git.own.join("HEAD"))?;
-        let Some(name) = head.strip_prefix("ref: ") else { return Some(head) };
+        let Some(name) = head.strip_prefix("ref: ") else {
+            return Some(head);
+        };
         let commit = read_line(&git.common.join(name)).or_else(|| {
             let packed = read_line(&git.common.join("packed-refs"))?;
-            packed.lines().find_map(|line| Some(line.strip_suffix(name)?.strip_suffix(' ')?.to_owned()))
+            packed
+                .lines()
+                .find_map(|line| Some(line.strip_suffix(name)?.strip_suffix(' ')?.to_owned()))
         })?;
         (!commit.starts_with("ref: ")).then_some(commit)
     }
 
     /// The file at `path`, relative to the root.
     pub fn file(&self, path: &str) -> RepoFile {
-        RepoFile { checkout: self.clone(), path: path.to_owned() }
+        RepoFile {
+            checkout: self.clone(),
+            path: path.to_owned(),
+        }
     }
 
     /// The file at a resolved path, in whichever checkout holds it. Outside any repository it
     /// counts as a file of this folder, and its name is absolute unless it lies below.
     pub fn locate(&self, path: &Path) -> Option<RepoFile> {
-        let checkout =
-            Self::around(path.parent()?).unwrap_or_else(|| Self { root: self.root.clone(), git: None });
-        let path = path.strip_prefix(&checkout.root).unwrap_or(path).to_str()?.to_owned();
+        let checkout = Self::around(path.parent()?).unwrap_or_else(|| Self {
+            root: self.root.clone(),
+            git: None,
+        });
+        let path = path
+            .strip_prefix(&checkout.root)
+            .unwrap_or(path)
+            .to_str()?
+            .to_owned();
         Some(RepoFile { checkout, path })
     }
 }
@@ -195,17 +255,26 @@ impl RepoFile {
 
     /// Whether writing to `path` sends a message.
     pub fn is_message(path: &Path) -> bool {
-        path.parent()
-            .is_some_and(|parent| Self::MESSAGE_FOLDERS.iter().any(|folder| parent.ends_with(folder)))
+        path.parent().is_some_and(|parent| {
+            Self::MESSAGE_FOLDERS
+                .iter()
+                .any(|folder| parent.ends_with(folder))
+        })
     }
 
     pub fn is_run_output(&self) -> bool {
-        Path::new(&self.path).ancestors().any(|folder| folder.ends_with(".maestro/runs"))
+        Path::new(&self.path)
+            .ancestors()
+            .any(|folder| folder.ends_with(".maestro/runs"))
     }
 
     /// Its name for a reader who works in `root`.
     pub fn name_from(&self, root: &Path) -> String {
         let absolute = self.absolute();
-        absolute.strip_prefix(root).unwrap_or(&absolute).to_string_lossy().into_owned()
+        absolute
+            .strip_prefix(root)
+            .unwrap_or(&absolute)
+            .to_string_lossy()
+            .into_owned()
     }
 }

@@ -15,7 +15,9 @@ impl Context {
     /// All folders outside a repository share one store, but only the agents around ours matter.
     pub fn is_near(&self, agent: &crate::Agent) -> bool {
         let root = &self.checkout.root;
-        self.checkout.is_repository() || agent.checkout.starts_with(root) || root.starts_with(&agent.checkout)
+        self.checkout.is_repository()
+            || agent.checkout.starts_with(root)
+            || root.starts_with(&agent.checkout)
     }
 
     pub fn open(env: Env, folder: &Path) -> Result<Self> {
@@ -24,7 +26,11 @@ impl Context {
 
     /// [`crate::fs::resolve`], at no cost for the checkout's root.
     pub fn resolve(&self, path: &Path) -> PathBuf {
-        if path == self.checkout.root { self.checkout.root.clone() } else { crate::fs::resolve(path) }
+        if path == self.checkout.root {
+            self.checkout.root.clone()
+        } else {
+            crate::fs::resolve(path)
+        }
     }
 
     /// For looking only: nothing is written to the store.
@@ -34,7 +40,15 @@ impl Context {
 
     /// The same kind of context, around another folder.
     pub fn at(&self, folder: &Path) -> Result<Self> {
-        Self::with(self.env.clone(), folder, if self.store.is_dry() { Store::dry } else { Store::at })
+        Self::with(
+            self.env.clone(),
+            folder,
+            if self.store.is_dry() {
+                Store::dry
+            } else {
+                Store::at
+            },
+        )
     }
 
     fn with(env: Env, folder: &Path, store: fn(PathBuf) -> Result<Store>) -> Result<Self> {

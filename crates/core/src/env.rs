@@ -62,7 +62,8 @@ impl Env {
     pub fn capture() -> Self {
         #[expect(clippy::disallowed_methods, reason = "this is the one reader")]
         let all = std::env::vars_os();
-        all.filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?))).collect()
+        all.filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .collect()
     }
 
     pub fn get(&self, var: Var) -> Option<&str> {
@@ -70,16 +71,23 @@ impl Env {
     }
 
     pub fn named(&self, name: &str) -> Option<&str> {
-        self.iter().find(|(key, _)| *key == name).map(|(_, value)| value)
+        self.iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, value)| value)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+        self.0
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     pub fn is_on(&self, var: Var) -> bool {
-        let off =
-            |value: &str| ["0", "false", "no", "off"].iter().any(|word| value.eq_ignore_ascii_case(word));
+        let off = |value: &str| {
+            ["0", "false", "no", "off"]
+                .iter()
+                .any(|word| value.eq_ignore_ascii_case(word))
+        };
         self.get(var).is_some_and(|value| !off(value))
     }
 
@@ -127,18 +135,24 @@ impl Env {
     /// Where a shell would find `program`.
     pub fn find_program(&self, program: &str) -> Option<PathBuf> {
         let folders = std::env::split_paths(self.get(Var::Path)?);
-        folders.map(|folder| folder.join(program)).find(|path| crate::fs::is_executable(path))
+        folders
+            .map(|folder| folder.join(program))
+            .find(|path| crate::fs::is_executable(path))
     }
 
     pub fn host_program(&self, host: crate::Host) -> crate::Result<PathBuf> {
         // The Claude Code that we run under need not be on its own PATH.
         let running = || {
-            let program = self
-                .path(Var::ClaudeProgram)
-                .or_else(|| std::fs::read_link(format!("/proc/{}/exe", self.get(Var::ClaudePid)?)).ok());
-            program.filter(|path| host == crate::Host::Claude && path.to_string_lossy().contains("claude"))
+            let program = self.path(Var::ClaudeProgram).or_else(|| {
+                std::fs::read_link(format!("/proc/{}/exe", self.get(Var::ClaudePid)?)).ok()
+            });
+            program.filter(|path| {
+                host == crate::Host::Claude && path.to_string_lossy().contains("claude")
+            })
         };
-        self.find_program(host.as_str()).or_else(running).ok_or(crate::Error::NoHost(host))
+        self.find_program(host.as_str())
+            .or_else(running)
+            .ok_or(crate::Error::NoHost(host))
     }
 
     fn folder(&self, var: Var, under_home: &str) -> Option<PathBuf> {

@@ -6,7 +6,11 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {action} {}: {cause}; {}", path.display(), remedy(cause))]
-    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    Io {
+        action: &'static str,
+        path: PathBuf,
+        cause: io::Error,
+    },
     #[error("{} stayed locked by another process; if this lasts, end the maestro process that is frozen", .0.display())]
     Busy(PathBuf),
     #[error("{} holds state of format {found}, newer than this release reads, and was left untouched; upgrade maestro", path.display())]
@@ -44,6 +48,10 @@ pub trait IoContext<T> {
 
 impl<T> IoContext<T> for io::Result<T> {
     fn at(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::Io { action, path: path.to_owned(), cause })
+        self.map_err(|cause| Error::Io {
+            action,
+            path: path.to_owned(),
+            cause,
+        })
     }
 }

@@ -12,7 +12,9 @@ pub const PRIVATE: u32 = 0o600;
 /// Turns "no such file" into `None`.
 pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         other => other.map(Some),
     }
 }
@@ -42,7 +44,12 @@ pub fn read_tail(path: &Path, length: u64) -> io::Result<Vec<u8>> {
 /// The entries of a folder, sorted; none if it is missing.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = optional(fs::read_dir(folder)).at("list", folder)?;
-    let mut paths: Vec<PathBuf> = entries.into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<PathBuf> = entries
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.sort();
     Ok(paths)
 }
@@ -68,7 +75,11 @@ pub fn write_atomically(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     replace_with(path, |temporary| {
         let mut file = open_private(temporary, OpenOptions::new().write(true).truncate(true))?;
         file.write_all(bytes)?;
-        if mode == PRIVATE { Ok(()) } else { file.set_permissions(Permissions::from_mode(mode)) }
+        if mode == PRIVATE {
+            Ok(())
+        } else {
+            file.set_permissions(Permissions::from_mode(mode))
+        }
     })
 }
 
@@ -76,7 +87,11 @@ pub fn write_atomically(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
 pub fn replace_with(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
     use std::sync::atomic::{AtomicU32, Ordering};
     static SERIAL: AtomicU32 = AtomicU32::new(0);
-    let name = format!(".maestro-{}-{}.tmp", std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed));
+    let name = format!(
+        ".maestro-{}-{}.tmp",
+        std::process::id(),
+        SERIAL.fetch_add(1, Ordering::Relaxed)
+    );
     let temporary = path.with_file_name(name);
     let result = make(&temporary).and_then(|()| fs::rename(&temporary, path));
     if result.is_err() {
@@ -89,7 +104,13 @@ pub fn replace_with(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> 
 /// Whether this is a file on its way into place. If its writer has been killed, it is removed.
 pub fn clear_temporary(path: &Path) -> bool {
     let writer = path.file_name().and_then(|name| {
-        name.to_str()?.strip_prefix(".maestro-")?.strip_suffix(".tmp")?.split_once('-')?.0.parse().ok()
+        name.to_str()?
+            .strip_prefix(".maestro-")?
+            .strip_suffix(".tmp")?
+            .split_once('-')?
+            .0
+            .parse()
+            .ok()
     });
     if writer.is_some_and(|pid| !crate::ProcessId::of(pid).is_running()) {
         // One that stays is only litter.

@@ -20,8 +20,8 @@ mod time;
 
 pub use checkout::{Checkout, RepoFile};
 pub use config::{
-    Config, Dialect, Granularity, On, OnError, Problem, RuleSettings, RunStart, Settings, Trust, UserCommand,
-    WorkspaceOnly, nearest, parse_duration, parse_toml,
+    Config, Dialect, Granularity, On, OnError, Problem, RuleSettings, RunStart, Settings, Trust,
+    UserCommand, WorkspaceOnly, nearest, parse_duration, parse_toml,
 };
 pub use context::Context;
 pub use digest::Digest;
@@ -30,7 +30,9 @@ pub use error::{Error, IoContext, Result};
 pub use liveness::ProcessId;
 pub use records::agent::{Agent, AgentId, Call, CallKind, Host, Mark, Role, Roster, State, Wait};
 pub use records::entry::{Entry, Logged};
-pub use records::file::{Author, Blob, Claim, FileRecord, Line, Lock, Lost, Reader, Readers, Stretch, Work};
+pub use records::file::{
+    Author, Blob, Claim, FileRecord, Line, Lock, Lost, Reader, Readers, Stretch, Work,
+};
 pub use records::notice::Notice;
 pub use records::report::{News, Phase, Report, Reporting};
 pub use records::repository::{Allowance, Stasher, Sweeps, Window, Workspace};

@@ -34,7 +34,8 @@ fn stat(pid: u32) -> Option<Stat> {
 }
 
 fn namespace() -> u64 {
-    std::fs::metadata("/proc/self/ns/pid").map_or(0, |meta| std::os::unix::fs::MetadataExt::ino(&meta))
+    std::fs::metadata("/proc/self/ns/pid")
+        .map_or(0, |meta| std::os::unix::fs::MetadataExt::ino(&meta))
 }
 
 /// Whether a process exists only to run one command for its parent.
@@ -48,7 +49,11 @@ fn is_wrapper(pid: u32, name: &str) -> bool {
 
 impl ProcessId {
     pub fn of(pid: u32) -> Self {
-        Self { pid, started: stat(pid).map_or(0, |stat| stat.started), namespace: namespace() }
+        Self {
+            pid,
+            started: stat(pid).map_or(0, |stat| stat.started),
+            namespace: namespace(),
+        }
     }
 
     pub fn current() -> Self {
@@ -58,7 +63,9 @@ impl ProcessId {
     /// The nearest ancestor that is more than a wrapper around this process.
     pub fn caller() -> Self {
         let mut pid = std::os::unix::process::parent_id();
-        while let Some(wrapper) = stat(pid).filter(|stat| stat.parent > 1 && is_wrapper(pid, &stat.name)) {
+        while let Some(wrapper) =
+            stat(pid).filter(|stat| stat.parent > 1 && is_wrapper(pid, &stat.name))
+        {
             pid = wrapper.parent;
         }
         Self::of(pid)
@@ -72,10 +79,15 @@ impl ProcessId {
             .flatten()
             .filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
         let has = |pid: &u32| {
-            std::fs::read(format!("/proc/{pid}/environ"))
-                .is_ok_and(|all| all.split(|byte| *byte == 0).any(|one| one == setting.as_bytes()))
+            std::fs::read(format!("/proc/{pid}/environ")).is_ok_and(|all| {
+                all.split(|byte| *byte == 0)
+                    .any(|one| one == setting.as_bytes())
+            })
         };
-        pids.filter(|pid| *pid != std::process::id()).filter(has).map(Self::of).collect()
+        pids.filter(|pid| *pid != std::process::id())
+            .filter(has)
+            .map(Self::of)
+            .collect()
     }
 
     /// Whether it is Codex's daemon, in which all sessions have the first terminal's environment.
@@ -85,7 +97,8 @@ impl ProcessId {
 
     pub fn has_argument(self, argument: &str) -> bool {
         let line = std::fs::read(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default();
-        line.split(|byte| *byte == 0).any(|word| word == argument.as_bytes())
+        line.split(|byte| *byte == 0)
+            .any(|word| word == argument.as_bytes())
     }
 
     /// A process in another namespace cannot be seen from here, and counts as running.
@@ -101,7 +114,9 @@ impl ProcessId {
     fn is_visible(self) -> bool {
         match stat(self.pid) {
             Some(stat) => !stat.exited && stat.started == self.started,
-            None => self.raw().is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(Errno::SRCH)),
+            None => self
+                .raw()
+                .is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(Errno::SRCH)),
         }
     }
 
@@ -126,6 +141,12 @@ mod tests {
     fn a_reused_pid_is_not_the_same_process() {
         let this = ProcessId::current();
         assert!(this.is_running());
-        assert!(!ProcessId { started: this.started + 1, ..this }.is_running());
+        assert!(
+            !ProcessId {
+                started: this.started + 1,
+                ..this
+            }
+            .is_running()
+        );
     }
 }

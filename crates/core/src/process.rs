@@ -41,7 +41,11 @@ impl Output {
 }
 
 /// Polls until `ready` gives a value or the time is up, pausing 50 µs at first and `longest` at most.
-pub fn poll_until<T>(limit: Duration, longest: Duration, mut ready: impl FnMut() -> Option<T>) -> Option<T> {
+pub fn poll_until<T>(
+    limit: Duration,
+    longest: Duration,
+    mut ready: impl FnMut() -> Option<T>,
+) -> Option<T> {
     let (start, mut pause) = (Instant::now(), Duration::from_micros(50));
     loop {
         if let Some(value) = ready() {
@@ -65,12 +69,26 @@ pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Output
 pub type Watcher<'a> = &'a mut dyn FnMut(u32, &mut Vec<u8>) -> bool;
 
 /// Like [`run`], with `watch` called every 10 ms or sooner.
-pub fn run_watched(command: &mut Command, input: &[u8], limits: Limits, watch: Watcher) -> Result<Output> {
+pub fn run_watched(
+    command: &mut Command,
+    input: &[u8],
+    limits: Limits,
+    watch: Watcher,
+) -> Result<Output> {
     if limits.timeout.is_some() {
         command.process_group(0);
     }
-    let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
-    let mut child = spawn(command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let stdin = if input.is_empty() {
+        Stdio::null()
+    } else {
+        Stdio::piped()
+    };
+    let mut child = spawn(
+        command
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped()),
+    )?;
     let result = exchange(&mut child, input, limits, watch);
     if !result.as_ref().is_ok_and(|output| output.status.is_some()) {
         signal_group(child.id(), Signal::KILL);
@@ -98,15 +116,25 @@ pub fn kill_marked(name: &str, value: &Path) {
 }
 
 fn non_blocking(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<File>> {
-    let Some(pipe) = pipe.map(Into::into) else { return Ok(None) };
+    let Some(pipe) = pipe.map(Into::into) else {
+        return Ok(None);
+    };
     rustix::io::ioctl_fionbio(&pipe, true)?;
     Ok(Some(pipe.into()))
 }
 
-fn exchange(child: &mut Child, mut input: &[u8], limits: Limits, watch: Watcher) -> io::Result<Output> {
+fn exchange(
+    child: &mut Child,
+    mut input: &[u8],
+    limits: Limits,
+    watch: Watcher,
+) -> io::Result<Output> {
     let start = Instant::now();
     let mut stdin = non_blocking(child.stdin.take())?;
-    let mut pipes = [non_blocking(child.stdout.take())?, non_blocking(child.stderr.take())?];
+    let mut pipes = [
+        non_blocking(child.stdout.take())?,
+        non_blocking(child.stderr.take())?,
+    ];
     let mut kept = [Vec::new(), Vec::new()];
     let status = loop {
         // The status comes first, so that the reads after it see all that the child wrote.
@@ -116,7 +144,9 @@ fn exchange(child: &mut Child, mut input: &[u8], limits: Limits, watch: Watcher)
         }
         if watch(child.id(), &mut kept[0])
             || status.is_some()
-            || limits.timeout.is_some_and(|timeout| start.elapsed() >= timeout)
+            || limits
+                .timeout
+                .is_some_and(|timeout| start.elapsed() >= timeout)
         {
             break status;
         }
@@ -125,9 +155,13 @@ fn exchange(child: &mut Child, mut input: &[u8], limits: Limits, watch: Watcher)
             Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
             _ => stdin = None,
         }
-        let readable = pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN));
-        let mut waits: Vec<PollFd> =
-            readable.chain(stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT))).collect();
+        let readable = pipes
+            .iter()
+            .flatten()
+            .map(|pipe| PollFd::new(pipe, PollFlags::IN));
+        let mut waits: Vec<PollFd> = readable
+            .chain(stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT)))
+            .collect();
         let pause = Duration::from_millis(10);
         if waits.is_empty() {
             poll_until(pause, pause, || child.try_wait().ok().flatten());
@@ -137,7 +171,11 @@ fn exchange(child: &mut Child, mut input: &[u8], limits: Limits, watch: Watcher)
         }
     };
     let [stdout, stderr] = kept;
-    Ok(Output { status, stdout, stderr })
+    Ok(Output {
+        status,
+        stdout,
+        stderr,
+    })
 }
 
 fn drain(pipe: &mut Option<File>, kept: &mut Vec<u8>, limit: usize) {
@@ -146,7 +184,10 @@ fn drain(pipe: &mut Option<File>, kept: &mut Vec<u8>, limit: usize) {
     const ROUND: u64 = 1 << 20;
     let result = file.take(ROUND).read_to_end(kept);
     kept.truncate(limit);
-    if result.map_or_else(|error| error.kind() != ErrorKind::WouldBlock, |read| (read as u64) < ROUND) {
+    if result.map_or_else(
+        |error| error.kind() != ErrorKind::WouldBlock,
+        |read| (read as u64) < ROUND,
+    ) {
         *pipe = None;
     }
 }
@@ -166,7 +207,11 @@ pub fn detach(folder: &Path, args: &[&str], input: &[u8]) -> Result<()> {
         .process_group(0)
         .stdout(Stdio::null())
         .stderr(Stdio::null());
-    let mut child = spawn(command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() }))?;
+    let mut child = spawn(command.stdin(if input.is_empty() {
+        Stdio::null()
+    } else {
+        Stdio::piped()
+    }))?;
     child
         .stdin
         .take()
@@ -195,6 +240,8 @@ pub fn leave_session() {
 
 /// The `maestro` command that was installed beside this program.
 pub fn maestro_path() -> Result<PathBuf> {
-    Ok(crate::fs::resolve(&std::env::current_exe().at("find", Path::new("this program"))?)
-        .with_file_name("maestro"))
+    Ok(
+        crate::fs::resolve(&std::env::current_exe().at("find", Path::new("this program"))?)
+            .with_file_name("maestro"),
+    )
 }

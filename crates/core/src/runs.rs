@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use crate::process::{self, Signal};
 use crate::{
-    Agent, AgentId, Context, Entry, Error, IoContext, Logged, Plan, ProcessId, Result, Run, RunStart, Stage,
-    Timestamp, Var, Watch, Worker, fs, secrets, text,
+    Agent, AgentId, Context, Entry, Error, IoContext, Logged, Plan, ProcessId, Result, Run,
+    RunStart, Stage, Timestamp, Var, Watch, Worker, fs, secrets, text,
 };
 
 /// How long a supervisor may take to start.
@@ -24,7 +24,12 @@ impl Run {
     }
 
     /// Records the run, and leaves it to a detached supervisor.
-    pub fn start(cx: &Context, plan: &Plan, folder: &Path, conductor: Option<&AgentId>) -> Result<Self> {
+    pub fn start(
+        cx: &Context,
+        plan: &Plan,
+        folder: &Path,
+        conductor: Option<&AgentId>,
+    ) -> Result<Self> {
         let refuse = |cause: &str| Err(Error::Plan(cause.to_owned()));
         plan.ordered().map_err(Error::Plan)?;
         Self::may_start(cx)?;
@@ -32,13 +37,26 @@ impl Run {
             return refuse("a task that writes needs a git repository");
         }
         for task in &plan.tasks {
-            cx.env.host_program(task.host.unwrap_or(cx.config.settings.runs_host))?;
+            cx.env
+                .host_program(task.host.unwrap_or(cx.config.settings.runs_host))?;
         }
-        let workers =
-            plan.tasks.iter().map(|task| Worker { id: task.id.clone(), ..Worker::default() }).collect();
-        let mut run = Self { workers, folder: folder.to_owned(), ..Self::default() };
+        let workers = plan
+            .tasks
+            .iter()
+            .map(|task| Worker {
+                id: task.id.clone(),
+                ..Worker::default()
+            })
+            .collect();
+        let mut run = Self {
+            workers,
+            folder: folder.to_owned(),
+            ..Self::default()
+        };
         let mut plan = plan.clone();
-        plan.tasks.iter_mut().for_each(|task| task.prompt = secrets::mask_evident(&task.prompt));
+        plan.tasks
+            .iter_mut()
+            .for_each(|task| task.prompt = secrets::mask_evident(&task.prompt));
         let locked = cx.store.lock()?;
         while run.id.is_empty() || run.dir().exists() || locked.load::<Self>(&run.id)?.is_some() {
             run.id = format!("R{}", locked.next_run()?);
@@ -51,7 +69,11 @@ impl Run {
     /// Starts a supervisor for all that is not done.
     pub fn launch(mut self, cx: &Context, conductor: Option<&AgentId>) -> Result<Self> {
         Self::may_start(cx)?;
-        for worker in self.workers.iter_mut().filter(|worker| worker.state != Stage::Done) {
+        for worker in self
+            .workers
+            .iter_mut()
+            .filter(|worker| worker.state != Stage::Done)
+        {
             *worker = Worker {
                 id: worker.id.clone(),
                 cost_usd: worker.cost_usd,
@@ -74,7 +96,13 @@ impl Run {
         if let Some(conductor) = conductor {
             locked.update(conductor, |agent: &mut Agent| {
                 agent.runs.retain(|watch| watch.run != run.id);
-                agent.runs.insert(0, Watch { run: run.id.clone(), ..Watch::default() });
+                agent.runs.insert(
+                    0,
+                    Watch {
+                        run: run.id.clone(),
+                        ..Watch::default()
+                    },
+                );
                 agent.runs.truncate(WATCHED);
             })?;
         }
@@ -90,12 +118,16 @@ impl Run {
 
     /// The run as it is now. One whose supervisor has died is wound up first.
     pub fn find(cx: &Context, id: &str) -> Result<Self> {
-        let run: Self = cx.store.load(id.to_uppercase())?.ok_or_else(|| Error::NoRun(text::plain(id)))?;
+        let run: Self = cx
+            .store
+            .load(id.to_uppercase())?
+            .ok_or_else(|| Error::NoRun(text::plain(id)))?;
         let is_supervised = |run: &Self| {
             run.state.is_over()
-                || run
-                    .supervisor
-                    .map_or_else(|| run.started.is_within(START_UP, Timestamp::now()), ProcessId::is_running)
+                || run.supervisor.map_or_else(
+                    || run.started.is_within(START_UP, Timestamp::now()),
+                    ProcessId::is_running,
+                )
         };
         // It may have finished between the read and the look at its supervisor.
         if is_supervised(&run) || cx.store.is_dry() {
@@ -110,14 +142,26 @@ impl Run {
             .iter()
             .filter(|worker| worker.state == Stage::Running)
             .for_each(|worker| run.kill(worker));
-        for worker in run.workers.iter_mut().filter(|worker| !worker.state.is_over()) {
-            (worker.state, worker.cause, worker.ended) =
-                (Stage::Cancelled, "its supervisor died".to_owned(), Some(Timestamp::now()));
+        for worker in run
+            .workers
+            .iter_mut()
+            .filter(|worker| !worker.state.is_over())
+        {
+            (worker.state, worker.cause, worker.ended) = (
+                Stage::Cancelled,
+                "its supervisor died".to_owned(),
+                Some(Timestamp::now()),
+            );
         }
-        (run.state, run.interrupted, run.ended) =
-            (run.ending.unwrap_or(Stage::Failed), true, Some(Timestamp::now()));
+        (run.state, run.interrupted, run.ended) = (
+            run.ending.unwrap_or(Stage::Failed),
+            true,
+            Some(Timestamp::now()),
+        );
         locked.save(&run.id, &run)?;
-        locked.record(&Entry::new(Logged::Run, None).detail(&format!("{} lost its supervisor", run.id)))?;
+        locked.record(
+            &Entry::new(Logged::Run, None).detail(&format!("{} lost its supervisor", run.id)),
+        )?;
         Ok(run)
     }
 
@@ -138,7 +182,9 @@ impl Run {
     /// Changes a run that exists.
     pub fn update<T>(cx: &Context, id: &str, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
         let locked = cx.store.lock()?;
-        locked.load::<Self>(id)?.ok_or_else(|| Error::NoRun(text::plain(id)))?;
+        locked
+            .load::<Self>(id)?
+            .ok_or_else(|| Error::NoRun(text::plain(id)))?;
         locked.update(id, change)
     }
 
@@ -152,8 +198,10 @@ impl Run {
 
     /// Appends to the run's `events.jsonl`.
     pub fn note(&self, worker: Option<&str>, event: &str, detail: &str) -> Result<()> {
-        let (ignore, path) =
-            (self.folder.join(Self::HOME).join(".gitignore"), self.dir().join("events.jsonl"));
+        let (ignore, path) = (
+            self.folder.join(Self::HOME).join(".gitignore"),
+            self.dir().join("events.jsonl"),
+        );
         // A repository that has been removed must not come back as a folder of ours.
         self.folder.metadata().at("find", &self.folder)?;
         if !ignore.exists() {
@@ -168,17 +216,26 @@ impl Run {
 
     /// How a finished run went, with up to `room` characters of its workers' answers.
     pub fn report(&self, room: usize) -> String {
-        let mut report = format!("{} is {}, at a cost of ${:.2}.", self.id, self.state, self.cost());
+        let mut report = format!(
+            "{} is {}, at a cost of ${:.2}.",
+            self.id,
+            self.state,
+            self.cost()
+        );
         for worker in &self.workers {
             let result = self.result(&worker.id);
-            let answer =
-                text::plain_lines(&String::from_utf8_lossy(&std::fs::read(&result).unwrap_or_default()));
+            let answer = text::plain_lines(&String::from_utf8_lossy(
+                &std::fs::read(&result).unwrap_or_default(),
+            ));
             report += &match worker.state {
-                Stage::Done => {
-                    format!("\n{}: {} {}", worker.summary(), text::path(&result), text::plain(&worker.cause))
-                        .trim_end()
-                        .to_owned()
-                }
+                Stage::Done => format!(
+                    "\n{}: {} {}",
+                    worker.summary(),
+                    text::path(&result),
+                    text::plain(&worker.cause)
+                )
+                .trim_end()
+                .to_owned(),
                 _ => format!("\n{}: {}", worker.summary(), text::plain(&worker.cause)),
             };
             let share = room / self.workers.len();
@@ -192,7 +249,10 @@ impl Run {
         if self.state != Stage::Done {
             report += &format!("\n`maestro run resume {}` runs what is not done.", self.id);
         } else if !self.landed && self.workers.iter().any(|worker| worker.branch.is_some()) {
-            report += &format!("\n`maestro run land {}` merges the workers' changes.", self.id);
+            report += &format!(
+                "\n`maestro run land {}` merges the workers' changes.",
+                self.id
+            );
         }
         report
     }

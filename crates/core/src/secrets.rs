@@ -33,14 +33,18 @@ fn is_token_char(c: char) -> bool {
 
 /// Each run of token characters, with its offset.
 fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let words = text.split(|c| !is_token_char(c)).filter(|word| !word.is_empty());
+    let words = text
+        .split(|c| !is_token_char(c))
+        .filter(|word| !word.is_empty());
     words.map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
 }
 
 /// The kind of a well-known token, and what follows its prefix.
 fn token(word: &str) -> Option<(&'static str, &str)> {
     TOKENS.iter().find_map(|(prefix, least, kind)| {
-        let body = word.strip_prefix(prefix).filter(|body| body.len() >= *least)?;
+        let body = word
+            .strip_prefix(prefix)
+            .filter(|body| body.len() >= *least)?;
         // An identifier such as `npm_config_...` has a token's prefix, but no long unbroken run.
         let random = body.split(['_', '-']).any(|run| run.len() >= 12);
         let fits = !kind.contains("AWS") || body.len() == 16 && !body.contains(char::is_lowercase);
@@ -50,8 +54,14 @@ fn token(word: &str) -> Option<(&'static str, &str)> {
 
 fn is_placeholder(body: &str) -> bool {
     let lower = body.to_ascii_lowercase();
-    ["example", "xxxxxx", "your", "redacted", "placeholder"].iter().any(|word| lower.contains(word))
-        || body.bytes().collect::<std::collections::BTreeSet<u8>>().len() < 4
+    ["example", "xxxxxx", "your", "redacted", "placeholder"]
+        .iter()
+        .any(|word| lower.contains(word))
+        || body
+            .bytes()
+            .collect::<std::collections::BTreeSet<u8>>()
+            .len()
+            < 4
 }
 
 /// The text after each private key's header, to its footer or the end.
@@ -60,15 +70,25 @@ fn private_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
         let label = start + "-----BEGIN ".len();
         let length = text[label..].find("-----")?;
         let body = label + length + 5;
-        let end = || text[body..].find("-----").map_or(text.len(), |at| body + at);
-        text[label..label + length].contains("PRIVATE KEY").then(|| body..end())
+        let end = || {
+            text[body..]
+                .find("-----")
+                .map_or(text.len(), |at| body + at)
+        };
+        text[label..label + length]
+            .contains("PRIVATE KEY")
+            .then(|| body..end())
     })
 }
 
 /// The kind of the first unmistakable live credential in `text`.
 pub fn find(text: &str) -> Option<&'static str> {
     let is_base64 = |c: char| c.is_ascii_alphanumeric() || c == '+' || c == '/';
-    if private_keys(text).any(|body| text[body].split(|c| !is_base64(c)).any(|run| run.len() >= 40)) {
+    if private_keys(text).any(|body| {
+        text[body]
+            .split(|c| !is_base64(c))
+            .any(|run| run.len() >= 40)
+    }) {
         return Some("a private key");
     }
     words(text)
@@ -102,7 +122,10 @@ fn hide(text: &str, by_label: bool) -> String {
             hidden.push(value_at(text, end + gap));
         }
     }
-    hidden.extend(text.match_indices("://").filter_map(|(at, _)| url_password(text, at + 3)));
+    hidden.extend(
+        text.match_indices("://")
+            .filter_map(|(at, _)| url_password(text, at + 3)),
+    );
     hidden.sort_by_key(|range| range.start);
     let (mut masked, mut done) = (String::new(), 0);
     for range in hidden.into_iter().filter(|range| !range.is_empty()) {
@@ -125,7 +148,11 @@ fn label_gap(word: &str, rest: &str) -> Option<usize> {
     let ends_with = |suffix: &&str| {
         word.len() >= suffix.len() && word[word.len() - suffix.len()..].eq_ignore_ascii_case(suffix)
     };
-    let labels = ["password", "passwd", "secret", "token", "_key", "-key", "apikey"].iter().any(ends_with);
+    let labels = [
+        "password", "passwd", "secret", "token", "_key", "-key", "apikey",
+    ]
+    .iter()
+    .any(ends_with);
     let gap = rest.len() - rest.trim_start_matches([' ', '=', ':', '"', '\'']).len();
     let assigns = rest[..gap].contains(['=', ':']) || word.starts_with("--");
     (word == "Bearer" || labels && assigns).then_some(gap)
@@ -137,7 +164,9 @@ fn value_at(text: &str, start: usize) -> Range<usize> {
 }
 
 fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
-    let authority = text[start..].split(|c: char| c == '/' || c.is_whitespace()).next()?;
+    let authority = text[start..]
+        .split(|c: char| c == '/' || c.is_whitespace())
+        .next()?;
     let user = &authority[..authority.rfind('@')?];
     Some(start + user.find(':')? + 1..start + user.len())
 }
@@ -152,8 +181,14 @@ mod tests {
 
     #[test]
     fn live_credentials_are_found_and_look_alikes_are_not() {
-        let key = format!("-----BEGIN RSA PRIVATE KEY-----\n{}\n", "MIIEow1B".repeat(8));
-        assert_eq!(find(&format!("use {} now", github())), Some("a GitHub token"));
+        let key = format!(
+            "-----BEGIN RSA PRIVATE KEY-----\n{}\n",
+            "MIIEow1B".repeat(8)
+        );
+        assert_eq!(
+            find(&format!("use {} now", github())),
+            Some("a GitHub token")
+        );
         assert_eq!(find(&key), Some("a private key"));
         for harmless in [
             "AKIAIOSFODNN7EXAMPLE",
@@ -167,10 +202,11 @@ mod tests {
 
     #[test]
     fn masking_keeps_the_text_around_a_credential() {
-        let text =
-            format!("é {} DB_PASSWORD=\"hunter2\" https://me:pw@host/x Bearer abc, the token is", github());
-        let expected =
-            "é [masked] DB_PASSWORD=\"[masked]\" https://me:[masked]@host/x Bearer [masked] the token is";
+        let text = format!(
+            "é {} DB_PASSWORD=\"hunter2\" https://me:pw@host/x Bearer abc, the token is",
+            github()
+        );
+        let expected = "é [masked] DB_PASSWORD=\"[masked]\" https://me:[masked]@host/x Bearer [masked] the token is";
         assert_eq!(mask(&text), expected);
     }
 }

@@ -32,25 +32,37 @@ pub fn cut(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
         return text.to_owned();
     }
-    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+    text.chars()
+        .take(limit.saturating_sub(1))
+        .chain(['…'])
+        .collect()
 }
 
 /// The start of a text on one plain line, with credentials masked.
 pub fn excerpt(text: &str, limit: usize) -> String {
     // Masking comes before the final cut, which could leave half a credential unrecognised.
     let masked = crate::secrets::mask(&cut(text.trim_start(), limit + 400));
-    cut(&plain(&masked.split_whitespace().collect::<Vec<_>>().join(" ")), limit)
+    cut(
+        &plain(&masked.split_whitespace().collect::<Vec<_>>().join(" ")),
+        limit,
+    )
 }
 
 pub fn last_lines(text: &str, count: usize) -> &str {
     let text = text.trim_end();
-    text.rmatch_indices('\n').nth(count.saturating_sub(1)).map_or(text, |(at, _)| &text[at + 1..])
+    text.rmatch_indices('\n')
+        .nth(count.saturating_sub(1))
+        .map_or(text, |(at, _)| &text[at + 1..])
 }
 
 /// `a, b, c and 4 more`.
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(limit).map(|item| cut(&plain(item.as_ref()), 200)).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(limit)
+        .map(|item| cut(&plain(item.as_ref()), 200))
+        .collect();
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -82,18 +94,30 @@ pub fn span(duration: Duration) -> String {
 
 /// Whether all of `text` fits a pattern in which `*` stands for anything.
 pub fn fits(pattern: &str, text: &str) -> bool {
-    let Some((first, more)) = pattern.split_once('*') else { return pattern == text };
+    let Some((first, more)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
     let (middle, last) = more.rsplit_once('*').unwrap_or(("", more));
     let skip = |rest: &'_ str, part: &str| rest.find(part).map(|at| at + part.len());
-    let between = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    let between = text
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
     between
-        .and_then(|rest| middle.split('*').try_fold(rest, |rest, part| Some(&rest[skip(rest, part)?..])))
+        .and_then(|rest| {
+            middle
+                .split('*')
+                .try_fold(rest, |rest, part| Some(&rest[skip(rest, part)?..]))
+        })
         .is_some()
 }
 
 /// One word for a POSIX shell.
 pub fn quote(word: &str) -> Cow<'_, str> {
-    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./:@%+,=".contains(c)) {
+    if !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-./:@%+,=".contains(c))
+    {
         return word.into();
     }
     format!("'{}'", word.replace('\'', r"'\''")).into()
@@ -103,7 +127,8 @@ pub fn quote(word: &str) -> Cow<'_, str> {
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
     let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units).map_err(|_| "it is not valid UTF-16; save it as UTF-8".to_owned())
+        String::from_utf16(&units)
+            .map_err(|_| "it is not valid UTF-16; save it as UTF-8".to_owned())
     };
     let text = match bytes {
         [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes)?,
@@ -113,7 +138,10 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
             format!("line {line} is not valid UTF-8; save the file as UTF-8")
         })?,
     };
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
 }
 
 /// The number, from 1, of the line that holds the byte at `offset`.
@@ -137,10 +165,16 @@ mod tests {
 
     #[test]
     fn every_way_of_saving_decodes_alike() {
-        let wide: Vec<u8> = "\u{feff}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let wide: Vec<u8> = "\u{feff}é\r\nb"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
         for bytes in ["\u{feff}é\r\nb".as_bytes(), "é\rb".as_bytes(), &wide] {
             assert_eq!(decode(bytes).unwrap(), "é\nb");
         }
-        assert_eq!(decode(b"a\n\xe9").unwrap_err(), "line 2 is not valid UTF-8; save the file as UTF-8");
+        assert_eq!(
+            decode(b"a\n\xe9").unwrap_err(),
+            "line 2 is not valid UTF-8; save the file as UTF-8"
+        );
     }
 }

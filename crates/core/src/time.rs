@@ -21,13 +21,18 @@ impl Timestamp {
     }
 
     pub fn plus(self, span: Duration) -> Self {
-        Self(self.0.saturating_add(span.as_millis().try_into().unwrap_or(u64::MAX)))
+        Self(
+            self.0
+                .saturating_add(span.as_millis().try_into().unwrap_or(u64::MAX)),
+        )
     }
 
     pub fn rfc3339(self) -> String {
         const END_OF_9999: u64 = 253_402_300_799_999;
-        humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(self.0.min(END_OF_9999)))
-            .to_string()
+        humantime::format_rfc3339_millis(
+            UNIX_EPOCH + Duration::from_millis(self.0.min(END_OF_9999)),
+        )
+        .to_string()
     }
 
     pub fn ago(self, now: Self) -> String {

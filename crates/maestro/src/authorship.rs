@@ -16,7 +16,12 @@ use crate::output::{bold, diff_line, dim};
 /// The JSON fields that name an author, with `more`.
 pub(crate) fn author_json(author: &Author, names: &mut Names, mut more: Value) -> Value {
     more["author"] = names.author(author).into();
-    more["agent"] = json!(author.agents().first().filter(|_| author.agents().len() == 1));
+    more["agent"] = json!(
+        author
+            .agents()
+            .first()
+            .filter(|_| author.agents().len() == 1)
+    );
     more["inferred"] = author.is_inferred().into();
     more
 }
@@ -42,14 +47,21 @@ pub(crate) fn blame(cx: &Context, path: &Path, format: Format) -> Result<()> {
                 json!({ "line": line.line, "removed": line.removed, "text": line.text }),
             )
         });
-        say!("{}", json!({ "path": file.path, "lines": lines.collect::<Vec<_>>() }));
+        say!(
+            "{}",
+            json!({ "path": file.path, "lines": lines.collect::<Vec<_>>() })
+        );
         return Ok(());
     }
     if lines.is_empty() {
         say!("{} has no uncommitted lines.", text::plain(&file.path));
     }
     for line in lines {
-        let change = format!("{}{}", if line.removed { '-' } else { '+' }, text::plain_lines(&line.text));
+        let change = format!(
+            "{}{}",
+            if line.removed { '-' } else { '+' },
+            text::plain_lines(&line.text)
+        );
         say!(
             "{} {} {}",
             bold(format!("{:<7}", names.author(&line.author))),
@@ -80,7 +92,11 @@ pub(crate) fn diff(cx: &Context, options: &DiffOptions) -> Result<()> {
     let (patches, mut names) = (maestro_work::patches(cx, wanted)?, Names::new(&cx.store));
     if options.format.json {
         let files = patches.iter().map(|patch| {
-            author_json(&patch.author, &mut names, json!({ "path": patch.file.path, "patch": patch.text }))
+            author_json(
+                &patch.author,
+                &mut names,
+                json!({ "path": patch.file.path, "patch": patch.text }),
+            )
         });
         say!("{}", json!({ "files": files.collect::<Vec<_>>() }));
         return Ok(());
@@ -88,7 +104,10 @@ pub(crate) fn diff(cx: &Context, options: &DiffOptions) -> Result<()> {
     if patches.is_empty() {
         say!(
             "{} has uncommitted lines here.",
-            agent.map_or("Nobody".to_owned(), |agent| format!("No file by {}", agent.name))
+            agent.map_or("Nobody".to_owned(), |agent| format!(
+                "No file by {}",
+                agent.name
+            ))
         );
     }
     for patch in patches {
@@ -97,7 +116,11 @@ pub(crate) fn diff(cx: &Context, options: &DiffOptions) -> Result<()> {
             bold(format!(
                 "# by {}{}",
                 names.author(&patch.author),
-                if patch.author.is_inferred() { " (inferred)" } else { "" }
+                if patch.author.is_inferred() {
+                    " (inferred)"
+                } else {
+                    ""
+                }
             ))
         );
         for line in text::plain_lines(&patch.text).lines() {
@@ -110,7 +133,13 @@ pub(crate) fn diff(cx: &Context, options: &DiffOptions) -> Result<()> {
 #[derive(Args)]
 pub(crate) struct CommitOptions {
     /// The message; several make paragraphs
-    #[arg(long, short, required = true, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        short,
+        required = true,
+        value_name = "TEXT",
+        allow_hyphen_values = true
+    )]
     message: Vec<String>,
     /// Only these files or folders, with the changes in them that are inferred to be yours
     paths: Vec<PathBuf>,
@@ -122,13 +151,20 @@ pub(crate) struct CommitOptions {
 }
 
 pub(crate) fn commit(cx: &Context, options: &CommitOptions) -> Result<()> {
-    let (agent, named) = (options.acting.require(cx)?, caller::selector(&options.paths)?);
+    let (agent, named) = (
+        options.acting.require(cx)?,
+        caller::selector(&options.paths)?,
+    );
     let done = maestro_work::commit(
         cx,
         &CommitRequest {
             agent: &agent,
             message: &options.message.join("\n\n"),
-            named: if options.paths.is_empty() { None } else { Some(&named) },
+            named: if options.paths.is_empty() {
+                None
+            } else {
+                Some(&named)
+            },
             runs_hooks: !options.no_verify,
         },
     )?;

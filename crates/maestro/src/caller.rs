@@ -14,7 +14,11 @@ pub(crate) fn folder() -> Result<PathBuf> {
 pub(crate) fn context_to_read() -> Result<Context> {
     let (env, folder) = (Env::capture(), folder()?);
     let is_writable = Store::is_writable(&Checkout::discover(&folder).store_dir(&env)?);
-    Ok(if is_writable { Context::open(env, &folder) } else { Context::dry(env, &folder) }?)
+    Ok(if is_writable {
+        Context::open(env, &folder)
+    } else {
+        Context::dry(env, &folder)
+    }?)
 }
 
 pub(crate) fn context() -> Result<Context> {
@@ -33,11 +37,17 @@ pub(crate) fn grant(cx: &Context) -> anyhow::Error {
     }
     let program = std::env::args().next().unwrap_or_default();
     let command = std::env::args().nth(1).unwrap_or_default();
-    let rules = cx.env.codex_home().unwrap_or_default().join("rules/maestro.rules");
+    let rules = cx
+        .env
+        .codex_home()
+        .unwrap_or_default()
+        .join("rules/maestro.rules");
     anyhow!(
         "this command writes to {store}, which Codex's sandbox keeps read-only. Only the user can grant that: by approving this command outside the sandbox, \
          by starting Codex with `--add-dir {}`, or by putting this line in {}:\n  prefix_rule(pattern=[{program:?}, {command:?}], decision=\"allow\")",
-        text::quote(&text::path(cx.checkout.common_dir().unwrap_or(cx.store.dir()))),
+        text::quote(&text::path(
+            cx.checkout.common_dir().unwrap_or(cx.store.dir())
+        )),
         text::path(&rules)
     )
 }
@@ -50,7 +60,11 @@ pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
 /// Like [`resolve`], but a link to a file names the link, as it does for git.
 pub(crate) fn name_of(path: &Path) -> Result<PathBuf> {
     let target = resolve(path)?;
-    Ok(if target.is_dir() { target } else { fs::resolve_parent(&folder()?.join(path)) })
+    Ok(if target.is_dir() {
+        target
+    } else {
+        fs::resolve_parent(&folder()?.join(path))
+    })
 }
 
 pub(crate) fn file(cx: &Context, path: &Path) -> Result<RepoFile> {
@@ -63,9 +77,16 @@ pub(crate) fn file(cx: &Context, path: &Path) -> Result<RepoFile> {
 pub(crate) fn selector(paths: &[PathBuf]) -> Result<impl Fn(&RepoFile) -> bool + use<>> {
     let here = folder()?;
     // A link names both itself and what it points to.
-    let names = |path: &PathBuf| [fs::resolve(&here.join(path)), fs::resolve_parent(&here.join(path))];
+    let names = |path: &PathBuf| {
+        [
+            fs::resolve(&here.join(path)),
+            fs::resolve_parent(&here.join(path)),
+        ]
+    };
     let roots: Vec<PathBuf> = paths.iter().flat_map(names).collect();
-    Ok(move |file: &RepoFile| roots.is_empty() || roots.iter().any(|root| file.absolute().starts_with(root)))
+    Ok(move |file: &RepoFile| {
+        roots.is_empty() || roots.iter().any(|root| file.absolute().starts_with(root))
+    })
 }
 
 /// Whether work is among `paths` and is the agent's; without an agent, anyone's in this checkout.
@@ -87,8 +108,10 @@ pub(crate) fn work_of<'a>(
 /// The agent that `pre-tool` saw issue this command. A subagent's environment equals its parent's.
 fn issuer(cx: &Context) -> Result<Option<Agent>> {
     let this = Mark::Runs(std::env::args().nth(1).unwrap_or_default());
-    let sessions: Vec<&str> =
-        [Var::CodexThread, Var::ClaudeSession].into_iter().filter_map(|var| cx.env.get(var)).collect();
+    let sessions: Vec<&str> = [Var::CodexThread, Var::ClaudeSession]
+        .into_iter()
+        .filter_map(|var| cx.env.get(var))
+        .collect();
     let issued = |agent: &Agent| {
         let calls = agent.calls.iter().filter(|call| {
             call.marks.contains(&this) && maestro_work::is_running(agent, call, &cx.config.settings)
@@ -124,7 +147,9 @@ impl Acting {
         if let Some(agent) = issuer(cx)? {
             return Ok(Some(agent));
         }
-        let sessions = [Var::CodexThread, Var::ClaudeSession].into_iter().filter_map(|var| cx.env.get(var));
+        let sessions = [Var::CodexThread, Var::ClaudeSession]
+            .into_iter()
+            .filter_map(|var| cx.env.get(var));
         let known = sessions
             .filter_map(|id| cx.store.load::<Agent>(id).transpose())
             .collect::<Result<Vec<_>, _>>()?;
@@ -138,9 +163,10 @@ impl Acting {
 
     /// For a person in a terminal, an agent with no name and no work.
     pub(crate) fn or_person(&self, cx: &Context) -> Result<Agent> {
-        Ok(self
-            .agent(cx)?
-            .unwrap_or_else(|| Agent { checkout: cx.checkout.root.clone(), ..Agent::default() }))
+        Ok(self.agent(cx)?.unwrap_or_else(|| Agent {
+            checkout: cx.checkout.root.clone(),
+            ..Agent::default()
+        }))
     }
 
     pub(crate) fn require(&self, cx: &Context) -> Result<Agent> {

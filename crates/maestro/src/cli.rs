@@ -9,8 +9,8 @@ use maestro_core::{Context, Env, Role};
 
 use crate::caller::{self, Acting};
 use crate::{
-    authorship, config, doctor, guard, hooks, init, install, log, messages, release, run, session, status,
-    trust, versions, workspace,
+    authorship, config, doctor, guard, hooks, init, install, log, messages, release, run, session,
+    status, trust, versions, workspace,
 };
 
 /// Keeps coding agents in one repository from losing or committing each other's work.
@@ -157,10 +157,16 @@ enum Command {
         acting: Acting,
     },
     /// Run a worker's session from a manifest
-    #[command(subcommand, after_help = "Example:\n  maestro worker init --manifest task.json")]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  maestro worker init --manifest task.json"
+    )]
     Worker(init::Init),
     /// Run an orchestrator's session from a manifest
-    #[command(subcommand, after_help = "Example:\n  maestro orchestrator init --manifest plan.json")]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  maestro orchestrator init --manifest plan.json"
+    )]
     Orchestrator(init::Init),
     /// Show every setting, and where it comes from
     #[command(after_help = "Example:\n  maestro config")]
@@ -214,9 +220,12 @@ impl Cli {
             Command::History(options) => versions::history(&to_read()?, &options),
             Command::Restore(options) => versions::restore(&here()?, &options),
             Command::Gc { lost } => versions::gc(&here()?, lost),
-            Command::Send { to, text, more, acting } => {
-                messages::send(&to_read()?, &acting, to, &[vec![text], more].concat())
-            }
+            Command::Send {
+                to,
+                text,
+                more,
+                acting,
+            } => messages::send(&to_read()?, &acting, to, &[vec![text], more].concat()),
             Command::Inbox { acting, format } => messages::inbox(&to_read()?, &acting, format),
             Command::Adopt { from, acting } => release::adopt(&here()?, &acting, &from),
             Command::Session(command) => session::run(&here()?, &command),
@@ -225,11 +234,17 @@ impl Cli {
             Command::Orchestrator(command) => init::run(Role::Orchestrator, &command),
             Command::Log(options) => log::show(&to_read()?, &options),
             Command::Release { paths, acting } => release::release(&here()?, &acting, &paths),
-            Command::Explain { command, acting, format } => guard::explain(&command, &acting, format),
+            Command::Explain {
+                command,
+                acting,
+                format,
+            } => guard::explain(&command, &acting, format),
             Command::Allow { id } => guard::allow(&here()?, &id),
 
             Command::Config(format) => config::show(format),
-            Command::Trust { yes } => trust::trust(&Context::dry(Env::capture(), &caller::folder()?)?, yes),
+            Command::Trust { yes } => {
+                trust::trust(&Context::dry(Env::capture(), &caller::folder()?)?, yes)
+            }
             Command::Run(command) => run::run(&command),
             Command::Progress { percent, phase } => run::progress(&to_read()?, percent, &phase),
             Command::Hooks(command) => hooks::run(&to_read()?, &command),

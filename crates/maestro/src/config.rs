@@ -9,14 +9,20 @@ use crate::cli::Format;
 use crate::output::{dim, warn};
 
 pub(crate) fn show(format: Format) -> Result<()> {
-    let config = Config::load(&Checkout::discover(&caller::folder()?), &Env::capture(), None);
+    let config = Config::load(
+        &Checkout::discover(&caller::folder()?),
+        &Env::capture(),
+        None,
+    );
     let source = |key: &str| config.sources.get(key).map_or("default", String::as_str);
     let problems: Vec<String> = config.problems.iter().map(ToString::to_string).collect();
     if format.json {
-        let settings = config
-            .values()
-            .into_iter()
-            .map(|(key, value)| (key.clone(), json!({ "value": value, "source": source(&key) })));
+        let settings = config.values().into_iter().map(|(key, value)| {
+            (
+                key.clone(),
+                json!({ "value": value, "source": source(&key) }),
+            )
+        });
         say!(
             "{:#}",
             json!({ "settings": settings.collect::<serde_json::Map<_, _>>(), "problems": problems })
@@ -29,7 +35,10 @@ pub(crate) fn show(format: Format) -> Result<()> {
         } else {
             format!("{key} = {value}")
         });
-        say!("{setting:<54} {}", dim(format!("# {}", text::plain(source(&key)))));
+        say!(
+            "{setting:<54} {}",
+            dim(format!("# {}", text::plain(source(&key))))
+        );
     }
     problems.iter().try_for_each(|problem| {
         say!("{} {problem}", warn("warning:"));

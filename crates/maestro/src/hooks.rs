@@ -3,7 +3,9 @@
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 use maestro_commands::{Occasion, Reply, declared, run_list, with_stop_tables};
-use maestro_core::{Agent, AgentId, Config, Context, Dialect, Logged, On, Problem, UserCommand, text};
+use maestro_core::{
+    Agent, AgentId, Config, Context, Dialect, Logged, On, Problem, UserCommand, text,
+};
 use maestro_protocol::{Handler, is_detached, rules_of};
 use serde::Serialize;
 use serde_json::json;
@@ -71,8 +73,13 @@ pub(crate) fn run(cx: &Context, command: &Command) -> Result<()> {
 }
 
 fn every_command(cx: &Context) -> (Vec<UserCommand>, Vec<Problem>) {
-    let ((mut commands, mut problems), (others, wrong)) = (with_stop_tables(cx, true), declared(cx));
-    commands.extend(others.into_iter().filter(|command| command.dialect == Dialect::Amux));
+    let ((mut commands, mut problems), (others, wrong)) =
+        (with_stop_tables(cx, true), declared(cx));
+    commands.extend(
+        others
+            .into_iter()
+            .filter(|command| command.dialect == Dialect::Amux),
+    );
     commands.sort_by_key(|command| std::cmp::Reverse(command.priority));
     problems.extend(wrong);
     (commands, problems)
@@ -109,7 +116,12 @@ fn list(cx: &Context, format: Format) -> Result<()> {
             std::cmp::Reverse(link.priority),
         )
     });
-    let problems: Vec<String> = config.problems.iter().chain(&problems).map(ToString::to_string).collect();
+    let problems: Vec<String> = config
+        .problems
+        .iter()
+        .chain(&problems)
+        .map(ToString::to_string)
+        .collect();
     if format.json {
         say!("{}", json!({ "hooks": links, "problems": problems }));
         return Ok(());
@@ -123,7 +135,12 @@ fn list(cx: &Context, format: Format) -> Result<()> {
                 .map(|matcher| format!("on {matcher}"))
                 .chain(link.is_async.then(|| "async".to_owned()))
                 .chain([link.source.clone()]);
-            say!("  {:>4}  {:<24} {}", link.priority, link.name, dim(text::list(notes, 3)));
+            say!(
+                "  {:>4}  {:<24} {}",
+                link.priority,
+                link.name,
+                dim(text::list(notes, 3))
+            );
         }
     }
     for problem in problems {
@@ -140,33 +157,43 @@ pub(crate) fn sample(cx: &Context, event: On, tool: &str) -> Occasion {
         task: "A sample task".to_owned(),
         ..Agent::default()
     };
-    let payload = json!({ "session_id": agent.id, "cwd": cx.checkout.root, "transcript_path": null });
+    let payload =
+        json!({ "session_id": agent.id, "cwd": cx.checkout.root, "transcript_path": null });
     let occasion = Occasion::new(cx, event, &cx.checkout, Some(&agent), payload);
     let file = cx.checkout.root.join("sample.txt");
     let (input, files) = match tool {
         "Bash" => (json!({ "command": "echo sample" }), Vec::new()),
-        _ => (json!({ "file_path": file, "content": "sample\n" }), vec![file]),
+        _ => (
+            json!({ "file_path": file, "content": "sample\n" }),
+            vec![file],
+        ),
     };
     match event {
         On::PreTool | On::PostTool => {
-            let name = if event == On::PreTool { "PreToolUse" } else { "PostToolUse" };
-            occasion.with("hook_event_name", name.into()).with("tool_name", tool.into()).with_tool(
-                vec![tool.to_owned()],
-                &input,
-                &files,
-                false,
-            )
+            let name = if event == On::PreTool {
+                "PreToolUse"
+            } else {
+                "PostToolUse"
+            };
+            occasion
+                .with("hook_event_name", name.into())
+                .with("tool_name", tool.into())
+                .with_tool(vec![tool.to_owned()], &input, &files, false)
         }
-        On::UserPrompt => {
-            occasion.with("hook_event_name", "UserPromptSubmit".into()).with("prompt", "A sample task".into())
-        }
+        On::UserPrompt => occasion
+            .with("hook_event_name", "UserPromptSubmit".into())
+            .with("prompt", "A sample task".into()),
         _ => occasion,
     }
 }
 
 fn test(cx: &Context, event: On) -> Result<()> {
     let (mut commands, problems) = every_command(cx);
-    cx.config.problems.iter().chain(&problems).for_each(|problem| caution(&problem.to_string()));
+    cx.config
+        .problems
+        .iter()
+        .chain(&problems)
+        .for_each(|problem| caution(&problem.to_string()));
     commands.retain(|command| command.event == event);
     if commands.is_empty() {
         say!("No command runs on {event}.");
@@ -178,43 +205,65 @@ fn test(cx: &Context, event: On) -> Result<()> {
         let tool = named
             .split(['|', ','])
             .find(|name| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_'));
-        let tool =
-            tool.unwrap_or(if std::mem::take(&mut command.paths).is_empty() { "Bash" } else { "Write" });
+        let tool = tool.unwrap_or(if std::mem::take(&mut command.paths).is_empty() {
+            "Bash"
+        } else {
+            "Write"
+        });
         command.paths.clear();
         let mut lines = Vec::new();
-        let ending = run_list(cx, &[command], &sample(cx, event, tool), &stop, |command, executed, reply| {
-            let verdict = match reply {
-                Reply::Failed(cause) | Reply::Unheeded(cause) => {
-                    failed += 1;
-                    bad(text::plain(cause))
-                }
-                Reply::Block(reason) | Reply::Halt(reason) => {
-                    format!("blocks: {}", text::excerpt(reason, 200))
-                }
-                Reply::Replace(input) => {
-                    format!("replaces the input with {}", text::excerpt(&input.to_string(), 200))
-                }
-                _ => good("ok"),
-            };
-            lines.push(format!(
-                "{} {}: {verdict}",
-                bold(command.label()),
-                dim(format!("({})", text::plain(&command.source)))
-            ));
-            lines.extend(text::plain_lines(&executed.stdout).lines().map(|line| format!("  {line}")));
-            executed.stderr.lines().for_each(aside);
-        });
+        let ending = run_list(
+            cx,
+            &[command],
+            &sample(cx, event, tool),
+            &stop,
+            |command, executed, reply| {
+                let verdict = match reply {
+                    Reply::Failed(cause) | Reply::Unheeded(cause) => {
+                        failed += 1;
+                        bad(text::plain(cause))
+                    }
+                    Reply::Block(reason) | Reply::Halt(reason) => {
+                        format!("blocks: {}", text::excerpt(reason, 200))
+                    }
+                    Reply::Replace(input) => {
+                        format!(
+                            "replaces the input with {}",
+                            text::excerpt(&input.to_string(), 200)
+                        )
+                    }
+                    _ => good("ok"),
+                };
+                lines.push(format!(
+                    "{} {}: {verdict}",
+                    bold(command.label()),
+                    dim(format!("({})", text::plain(&command.source)))
+                ));
+                lines.extend(
+                    text::plain_lines(&executed.stdout)
+                        .lines()
+                        .map(|line| format!("  {line}")),
+                );
+                executed.stderr.lines().for_each(aside);
+            },
+        );
         say!("{}", lines.join("\n"));
         if matches!(ending, Some(Reply::Failed(_))) {
             break;
         }
     }
-    ensure!(failed == 0, "{} did not succeed", text::count(failed, "command"));
+    ensure!(
+        failed == 0,
+        "{} did not succeed",
+        text::count(failed, "command")
+    );
     Ok(())
 }
 
 fn failures(cx: &Context, format: Format) -> Result<()> {
-    let entries = cx.store.entries(50, |entry| entry.event == Logged::Command)?;
+    let entries = cx
+        .store
+        .entries(50, |entry| entry.event == Logged::Command)?;
     if format.json {
         let failures: Vec<_> = entries
             .iter()

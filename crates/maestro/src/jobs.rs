@@ -27,7 +27,9 @@ pub(crate) enum Job {
 
 impl Internal {
     pub(crate) fn is_called() -> bool {
-        std::env::args_os().nth(1).is_some_and(|first| first == "detach" || first == "job")
+        std::env::args_os()
+            .nth(1)
+            .is_some_and(|first| first == "detach" || first == "job")
     }
 
     pub(crate) fn run(self) -> Result<()> {
@@ -45,7 +47,11 @@ impl Job {
     fn work(&self, cx: &Context) -> Result<()> {
         match self {
             Self::Sweep => maestro_work::serve_sweeps(cx),
-            Self::Tidy => cx.store.totals().map_err(Into::into).and_then(|_| maestro_work::prune_if_due(cx)),
+            Self::Tidy => cx
+                .store
+                .totals()
+                .map_err(Into::into)
+                .and_then(|_| maestro_work::prune_if_due(cx)),
             Self::Commands => {
                 maestro_commands::serve(cx, std::io::read_to_string(std::io::stdin())?.as_bytes())
             }
@@ -66,7 +72,8 @@ impl Job {
         if let Err(error) = &result
             && cx.store.dir().exists()
         {
-            cx.store.record(&Entry::new(Logged::Fault, None).detail(&format!("{self:?}: {error:#}")))?;
+            cx.store
+                .record(&Entry::new(Logged::Fault, None).detail(&format!("{self:?}: {error:#}")))?;
         }
         result
     }

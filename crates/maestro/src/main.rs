@@ -31,14 +31,22 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    let result =
-        if jobs::Internal::is_called() { jobs::Internal::parse().run() } else { cli::Cli::parse().run() };
-    let Err(error) = result else { return ExitCode::SUCCESS };
+    let result = if jobs::Internal::is_called() {
+        jobs::Internal::parse().run()
+    } else {
+        cli::Cli::parse().run()
+    };
+    let Err(error) = result else {
+        return ExitCode::SUCCESS;
+    };
     if let Some(output::Exit(code)) = error.downcast_ref() {
         return ExitCode::from(*code);
     }
     // Whoever reads our output, such as `head`, has seen enough.
-    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    {
         return ExitCode::SUCCESS;
     }
     let message = maestro_core::text::plain_lines(&format!("{error:#}"));

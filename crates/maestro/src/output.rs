@@ -61,7 +61,11 @@ pub(crate) fn caution(text: &str) {
 pub(crate) fn aside(text: &str) {
     use std::io::Write;
     // With stderr closed there is nobody to warn.
-    let _ = writeln!(anstream::stderr(), "{}", maestro_core::text::plain_lines(text));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{}",
+        maestro_core::text::plain_lines(text)
+    );
 }
 
 /// Ends the command with this code, and no message of ours.

@@ -44,7 +44,13 @@ pub(crate) fn report(
     Ok(match reporter.flush(patience)? {
         Some(cause) => format!("Queued, and will be tried again: {}.", text::plain(&cause)),
         None => {
-            match cx.store.entries(1, |entry| entry.event == Logged::Drop && entry.time >= since)?.pop() {
+            match cx
+                .store
+                .entries(1, |entry| {
+                    entry.event == Logged::Drop && entry.time >= since
+                })?
+                .pop()
+            {
                 Some(dropped) => format!("Not reported: {}.", dropped.detail),
                 None => REPORTED.to_owned(),
             }
@@ -57,10 +63,17 @@ pub(crate) const REPORTED: &str = "Reported.";
 pub(crate) fn run(cx: &Context, command: &Command) -> Result<()> {
     // Both can be a host's hook, with 5 s and 3 s.
     let outcome = match *command {
-        Command::Register => report(cx, |reporter| reporter.start(Role::Worker), Duration::from_secs(4))?,
+        Command::Register => report(
+            cx,
+            |reporter| reporter.start(Role::Worker),
+            Duration::from_secs(4),
+        )?,
         Command::Complete { exit_code } => report(
             cx,
-            |_| News::End { failed: exit_code != 0, code: exit_code },
+            |_| News::End {
+                failed: exit_code != 0,
+                code: exit_code,
+            },
             Duration::from_millis(1200),
         )?,
     };
@@ -70,14 +83,24 @@ pub(crate) fn run(cx: &Context, command: &Command) -> Result<()> {
 
 pub(crate) fn track_file(cx: &Context, acting: &Acting, path: &Path) -> Result<()> {
     let agent = acting.agent(cx)?;
-    if Reporter::stated_role(&cx.env).or(agent.as_ref().map(|agent| agent.role)) == Some(Role::Orchestrator) {
+    if Reporter::stated_role(&cx.env).or(agent.as_ref().map(|agent| agent.role))
+        == Some(Role::Orchestrator)
+    {
         say!("Skipped: {}.", Skipped::NoWorker);
         return Ok(());
     }
     cx.store.record(
-        &Entry::new(Logged::Track, agent.as_ref().map(|agent| &agent.id)).file(&caller::file(cx, path)?),
+        &Entry::new(Logged::Track, agent.as_ref().map(|agent| &agent.id))
+            .file(&caller::file(cx, path)?),
     )?;
-    say!("{}", report(cx, |_| News::File(path.to_string_lossy().into_owned()), Duration::ZERO)?);
+    say!(
+        "{}",
+        report(
+            cx,
+            |_| News::File(path.to_string_lossy().into_owned()),
+            Duration::ZERO
+        )?
+    );
     Ok(())
 }
 
@@ -92,7 +115,12 @@ pub(crate) struct Backlog {
 
 impl std::fmt::Display for Backlog {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { server, session, waiting, cause } = self;
+        let Self {
+            server,
+            session,
+            waiting,
+            cause,
+        } = self;
         f.write_str(&text::plain(&format!(
             "{} of session {session} waiting for {server}: {cause}",
             text::count(*waiting, "report")
@@ -101,7 +129,9 @@ impl std::fmt::Display for Backlog {
 }
 
 pub(crate) fn backlogs(cx: &Context) -> Result<Vec<Backlog>> {
-    let Some(store) = Reporter::existing_store(cx)? else { return Ok(Vec::new()) };
+    let Some(store) = Reporter::existing_store(cx)? else {
+        return Ok(Vec::new());
+    };
     let mut all = Vec::new();
     for session in store.unreported()? {
         let waiting = store.outbox(&session)?.len();
@@ -111,8 +141,18 @@ pub(crate) fn backlogs(cx: &Context) -> Result<Vec<Backlog>> {
             session.cause
         };
         // Not the URL's user and password.
-        let server = session.url.rsplit('@').next().unwrap_or_default().to_owned();
-        all.extend((waiting > 0).then_some(Backlog { server, session: session.session, waiting, cause }));
+        let server = session
+            .url
+            .rsplit('@')
+            .next()
+            .unwrap_or_default()
+            .to_owned();
+        all.extend((waiting > 0).then_some(Backlog {
+            server,
+            session: session.session,
+            waiting,
+            cause,
+        }));
     }
     Ok(all)
 }

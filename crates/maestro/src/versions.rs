@@ -30,7 +30,9 @@ pub(crate) fn history(cx: &Context, options: &HistoryOptions) -> Result<()> {
     let wanted = about(cx, options.path.as_ref())?;
     maestro_work::sweep(cx)?;
     if let Some(name) = &options.version {
-        let content = cx.store.load_object(&maestro_work::find_version(cx, wanted, name)?.1.object)?;
+        let content = cx
+            .store
+            .load_object(&maestro_work::find_version(cx, wanted, name)?.1.object)?;
         match std::io::stdout().is_terminal() {
             true => say!("{}", text::plain_lines(&String::from_utf8_lossy(&content))),
             false => std::io::stdout().write_all(&content)?,
@@ -52,8 +54,15 @@ pub(crate) fn history(cx: &Context, options: &HistoryOptions) -> Result<()> {
         say!("No version has been saved there.");
     }
     for version in &versions {
-        let author = version.author.as_ref().map_or("earlier".to_owned(), |author| names.author(author));
-        let note = if version.is_saved(cx) { "" } else { " (not kept)" };
+        let author = version
+            .author
+            .as_ref()
+            .map_or("earlier".to_owned(), |author| names.author(author));
+        let note = if version.is_saved(cx) {
+            ""
+        } else {
+            " (not kept)"
+        };
         say!(
             "{} {} {author:<7} {}{note}",
             bold(name(version).unwrap_or("deleted ".to_owned())),
@@ -84,17 +93,31 @@ fn attempt(cx: &Context, options: &RestoreOptions) -> Result<Vec<Restored>> {
         return maestro_work::undo_restore(cx, caller.as_ref());
     }
     if let Some(name) = &options.version {
-        ensure!(options.paths.len() <= 1, "a version belongs to one file; name only that");
+        ensure!(
+            options.paths.len() <= 1,
+            "a version belongs to one file; name only that"
+        );
         let (path, blob) = maestro_work::find_version(cx, about(cx, options.paths.first())?, name)?;
-        let checkout =
-            options.paths.first().map(|path| caller::file(cx, path)).transpose()?.map(|file| file.checkout);
-        let checkout =
-            checkout.filter(|checkout| checkout.is_repository()).unwrap_or_else(|| cx.checkout.clone());
+        let checkout = options
+            .paths
+            .first()
+            .map(|path| caller::file(cx, path))
+            .transpose()?
+            .map(|file| file.checkout);
+        let checkout = checkout
+            .filter(|checkout| checkout.is_repository())
+            .unwrap_or_else(|| cx.checkout.clone());
         return maestro_work::restore_version(cx, caller.as_ref(), &checkout.file(&path), &blob);
     }
     // Naming a file asks for all that was lost of it.
-    let agent = caller.as_ref().filter(|_| options.paths.is_empty() || options.acting.is_named());
-    maestro_work::restore_lost(cx, caller.as_ref(), caller::work_of(cx, agent, &options.paths)?)
+    let agent = caller
+        .as_ref()
+        .filter(|_| options.paths.is_empty() || options.acting.is_named());
+    maestro_work::restore_lost(
+        cx,
+        caller.as_ref(),
+        caller::work_of(cx, agent, &options.paths)?,
+    )
 }
 
 pub(crate) fn restore(cx: &Context, options: &RestoreOptions) -> Result<()> {
@@ -103,7 +126,10 @@ pub(crate) fn restore(cx: &Context, options: &RestoreOptions) -> Result<()> {
     for Restored { file, outcome } in &files {
         let name = text::plain(&file.name_from(&cx.checkout.root));
         match outcome {
-            Restoration::Done => say!("{} {name}", good(if options.undo { "put back" } else { "restored" })),
+            Restoration::Done => say!(
+                "{} {name}",
+                good(if options.undo { "put back" } else { "restored" })
+            ),
             Restoration::Merged => say!("{}   {name}", good("merged")),
             Restoration::Failed(cause) => {
                 failed += 1;
@@ -116,7 +142,11 @@ pub(crate) fn restore(cx: &Context, options: &RestoreOptions) -> Result<()> {
         count if count > failed => say!("{}", dim("`maestro restore --undo` takes this back.")),
         _ => {}
     }
-    ensure!(failed == 0, "{} could not be brought back in full", text::count(failed, "file"));
+    ensure!(
+        failed == 0,
+        "{} could not be brought back in full",
+        text::count(failed, "file")
+    );
     Ok(())
 }
 

@@ -46,7 +46,10 @@ fn create(cx: &Context, name: &str, base: Option<&str>) -> Result<PathBuf> {
 
 /// A workspace's folder. With `make`, one that is missing is created.
 pub(crate) fn folder(cx: &Context, name: &str, make: bool) -> Result<PathBuf> {
-    match maestro_work::workspaces(cx)?.into_iter().find(|workspace| workspace.name == name) {
+    match maestro_work::workspaces(cx)?
+        .into_iter()
+        .find(|workspace| workspace.name == name)
+    {
         Some(workspace) => Ok(workspace.path),
         None if make => create(cx, name, None),
         None => maestro_work::workspace_path(cx, name),
@@ -64,21 +67,26 @@ pub(crate) fn run(command: &Command) -> Result<()> {
         Command::List(format) => list(cx, *format)?,
         Command::Remove { name, force } => {
             let stop = crate::signals::catch()?;
-            let kept = maestro_work::remove_workspace(cx, name, *force, |checkout| {
-                run_in_workspace(cx, On::WorkspaceRemove, checkout, &stop, aside).or_else(
-                    |error| match *force && !stop() {
-                        true => {
-                            caution(&format!("{error:#}"));
-                            Ok(())
-                        }
-                        false => Err(error.context("the workspace stays; --force removes it all the same")),
-                    },
-                )
-            })?;
+            let kept =
+                maestro_work::remove_workspace(cx, name, *force, |checkout| {
+                    run_in_workspace(cx, On::WorkspaceRemove, checkout, &stop, aside).or_else(
+                        |error| match *force && !stop() {
+                            true => {
+                                caution(&format!("{error:#}"));
+                                Ok(())
+                            }
+                            false => Err(error
+                                .context("the workspace stays; --force removes it all the same")),
+                        },
+                    )
+                })?;
             say!(
                 "Removed {name}.{}",
-                kept.map(|branch| format!(" Its work is saved on the branch {}.", text::plain(&branch)))
-                    .unwrap_or_default()
+                kept.map(|branch| format!(
+                    " Its work is saved on the branch {}.",
+                    text::plain(&branch)
+                ))
+                .unwrap_or_default()
             );
         }
     }
@@ -106,10 +114,12 @@ fn list(cx: &Context, format: Format) -> Result<()> {
             found.behind,
             dim(shown(&workspace.path))
         );
-        for (label, items) in
-            [("agents", text::list(agents, 8)), ("uncommitted", text::list(&found.uncommitted, 8))]
-                .iter()
-                .filter(|(_, items)| !items.is_empty())
+        for (label, items) in [
+            ("agents", text::list(agents, 8)),
+            ("uncommitted", text::list(&found.uncommitted, 8)),
+        ]
+        .iter()
+        .filter(|(_, items)| !items.is_empty())
         {
             say!("    {} {items}", dim(label));
         }

@@ -28,11 +28,17 @@ impl Invocation {
     /// Uses up the allowance for this event, if there is one.
     pub(crate) fn take_allowance(&self) -> Result<bool> {
         // A patch that is sent through the shell comes a second time, as part of that call.
-        let outer = self.agent.calls.iter().find(|call| Some(&call.id) == self.event.outer_call.as_ref());
+        let outer = self
+            .agent
+            .calls
+            .iter()
+            .find(|call| Some(&call.id) == self.event.outer_call.as_ref());
         if outer.is_some_and(|outer| outer.marks.contains(&maestro_core::Mark::Allowed)) {
             return Ok(true);
         }
-        let Some(id) = self.refusal_id() else { return Ok(false) };
+        let Some(id) = self.refusal_id() else {
+            return Ok(false);
+        };
         if self.cx.store.load::<Allowance>(&id)?.is_none() {
             return Ok(false);
         }

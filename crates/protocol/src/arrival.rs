@@ -3,8 +3,8 @@
 
 use anyhow::Result;
 use maestro_core::{
-    Agent, AgentId, Context, Digest, Entry, Host, Locked, Logged, ProcessId, Role, State, Timestamp, Var, fs,
-    text,
+    Agent, AgentId, Context, Digest, Entry, Host, Locked, Logged, ProcessId, Role, State,
+    Timestamp, Var, fs, text,
 };
 
 use crate::{Event, Kind};
@@ -19,7 +19,9 @@ pub(crate) enum Arrival {
 
 fn stated_pid(cx: &Context, event: &Event) -> Option<u32> {
     // Under another host, Claude's variable is inherited from some outer session.
-    let own = (event.host == Host::Claude).then(|| cx.env.get(Var::ClaudePid)).flatten();
+    let own = (event.host == Host::Claude)
+        .then(|| cx.env.get(Var::ClaudePid))
+        .flatten();
     cx.env.get(Var::HostPid).or(own)?.parse().ok()
 }
 
@@ -27,9 +29,12 @@ pub(crate) fn arrive(cx: &Context, event: &Event, role: Role, payload: &str) -> 
     let pid = stated_pid(cx, event);
     if let Some(agent) = cx.store.load::<Agent>(event.agent())? {
         let ends = matches!(event.kind, Kind::SessionEnd { .. } | Kind::SubagentStop);
-        let same_process = pid.is_none_or(|pid| agent.process.is_some_and(|process| process.pid == pid));
-        let settled = same_process && !agent.has_finished() && !matches!(event.kind, Kind::SessionStart(_));
-        if ends && agent.has_finished() || settled && (agent.role, role) == (Role::Orchestrator, Role::Worker)
+        let same_process =
+            pid.is_none_or(|pid| agent.process.is_some_and(|process| process.pid == pid));
+        let settled =
+            same_process && !agent.has_finished() && !matches!(event.kind, Kind::SessionStart(_));
+        if ends && agent.has_finished()
+            || settled && (agent.role, role) == (Role::Orchestrator, Role::Worker)
         {
             return Ok(Arrival::Nothing);
         }
@@ -45,7 +50,10 @@ pub(crate) fn arrive(cx: &Context, event: &Event, role: Role, payload: &str) -> 
         payload: Digest::of(payload.as_bytes()),
     };
     let locked = cx.store.lock()?;
-    match (newcomer.register(&locked, &event.session, None)?, &event.subagent) {
+    match (
+        newcomer.register(&locked, &event.session, None)?,
+        &event.subagent,
+    ) {
         (Arrival::First(parent) | Arrival::Second(parent), Some((id, _))) => {
             newcomer.register(&locked, id, Some(parent))
         }
@@ -61,7 +69,10 @@ fn has_moved(cx: &Context, event: &Event, agent: &Agent) -> bool {
         && here.is_repository()
         && (!maestro_core::Checkout::discover(&agent.checkout).shares_store_with(here)
             || (here.is_linked() || matches!(event.kind, Kind::Prompt { .. }))
-                && here.siblings().iter().any(|other| other.root == agent.checkout))
+                && here
+                    .siblings()
+                    .iter()
+                    .any(|other| other.root == agent.checkout))
 }
 
 struct Newcomer<'a> {
@@ -76,8 +87,9 @@ impl Newcomer<'_> {
     fn register(&self, locked: &Locked, id: &AgentId, parent: Option<Agent>) -> Result<Arrival> {
         let known: Option<Agent> = locked.load(id)?;
         let is_subject = id == self.event.agent();
-        let Some(mut agent) =
-            known.clone().filter(|agent| !agent.has_finished() && agent.process == Some(self.process))
+        let Some(mut agent) = known
+            .clone()
+            .filter(|agent| !agent.has_finished() && agent.process == Some(self.process))
         else {
             return self.enrol(locked, id, known, parent).map(Arrival::First);
         };
@@ -90,7 +102,11 @@ impl Newcomer<'_> {
             agent.checkout = self.cx.checkout.root.clone();
         }
         locked.enrol(&mut agent)?;
-        Ok(if second { Arrival::Second(agent) } else { Arrival::First(agent) })
+        Ok(if second {
+            Arrival::Second(agent)
+        } else {
+            Arrival::First(agent)
+        })
     }
 
     fn enrol(
@@ -105,7 +121,11 @@ impl Newcomer<'_> {
             id: id.clone(),
             host: self.event.host,
             role: self.role,
-            state: if parent.is_some() { State::Working } else { State::Idle },
+            state: if parent.is_some() {
+                State::Working
+            } else {
+                State::Idle
+            },
             parent: parent.as_ref().map(|parent| parent.id.clone()),
             process: Some(self.process),
             checkout: self.cx.checkout.root.clone(),
@@ -113,22 +133,32 @@ impl Newcomer<'_> {
             transcript: self.event.transcript.clone(),
             seen: now,
             arrival: Some(self.payload.clone()),
-            ..known.unwrap_or_else(|| Agent { started: now, ..Agent::default() })
+            ..known.unwrap_or_else(|| Agent {
+                started: now,
+                ..Agent::default()
+            })
         };
-        if let Some(worker) =
-            self.cx.env.get(Var::Worker).filter(|_| agent.name.is_empty() && parent.is_none())
+        if let Some(worker) = self
+            .cx
+            .env
+            .get(Var::Worker)
+            .filter(|_| agent.name.is_empty() && parent.is_none())
         {
             agent.name = text::excerpt(worker, 32);
         }
         // Its successor after `/clear`, or another run's worker, may go by its name.
         if !agent.name.is_empty()
-            && locked.present()?.iter().any(|other| other.name == agent.name && other.id != *id)
+            && locked
+                .present()?
+                .iter()
+                .any(|other| other.name == agent.name && other.id != *id)
         {
             agent.name.clear();
         }
-        if let (Some(mut parent), Some((_, kind))) =
-            (parent.filter(|_| agent.task.is_empty()), &self.event.subagent)
-        {
+        if let (Some(mut parent), Some((_, kind))) = (
+            parent.filter(|_| agent.task.is_empty()),
+            &self.event.subagent,
+        ) {
             agent.task = if parent.delegated.is_empty() {
                 text::excerpt(kind, 80)
             } else {
@@ -138,8 +168,14 @@ impl Newcomer<'_> {
             locked.save(&parent.id, &parent)?;
         }
         locked.enrol(&mut agent)?;
-        let kind = if agent.parent.is_some() { "subagent" } else { "session" };
-        locked.record(&Entry::new(Logged::Start, Some(id)).detail(&format!("{} {kind}", agent.host)))?;
+        let kind = if agent.parent.is_some() {
+            "subagent"
+        } else {
+            "session"
+        };
+        locked.record(
+            &Entry::new(Logged::Start, Some(id)).detail(&format!("{} {kind}", agent.host)),
+        )?;
         Ok(agent)
     }
 }

@@ -35,9 +35,15 @@ pub struct Refusal {
 impl Refusal {
     pub(crate) fn message(&self) -> String {
         let way_out = self.id.as_ref().map(|id| {
-            format!("\nIf it is meant, the user can let exactly this through once: maestro allow {id}")
+            format!(
+                "\nIf it is meant, the user can let exactly this through once: maestro allow {id}"
+            )
         });
-        format!("Maestro: {}{}", text::cut(&self.reason, 6000), way_out.unwrap_or_default())
+        format!(
+            "Maestro: {}{}",
+            text::cut(&self.reason, 6000),
+            way_out.unwrap_or_default()
+        )
     }
 }
 
@@ -73,23 +79,43 @@ impl<H> Rule<H> {
         when: fn(&Invocation) -> bool,
         run: fn(&mut H, &mut Invocation) -> Result<Verdict>,
     ) -> Self {
-        Self { name, priority, standard: true, role: None, when, run }
+        Self {
+            name,
+            priority,
+            standard: true,
+            role: None,
+            when,
+            run,
+        }
     }
 
     /// Only `disabled` switches it off, so that a list written before it existed does not.
     pub const fn always(self) -> Self {
-        Self { standard: false, ..self }
+        Self {
+            standard: false,
+            ..self
+        }
     }
 
     pub const fn only_for(self, role: Role) -> Self {
-        Self { role: Some(role), ..self }
+        Self {
+            role: Some(role),
+            ..self
+        }
     }
 
     fn is_on(&self, config: &Config, section: &str) -> bool {
         let is_disabled = || {
-            config.rules.get(section).is_some_and(|rules| rules.disabled.iter().any(|name| name == self.name))
+            config
+                .rules
+                .get(section)
+                .is_some_and(|rules| rules.disabled.iter().any(|name| name == self.name))
         };
-        if self.standard { config.runs_rule(section, self.name) } else { !is_disabled() }
+        if self.standard {
+            config.runs_rule(section, self.name)
+        } else {
+            !is_disabled()
+        }
     }
 }
 
@@ -115,24 +141,39 @@ pub trait Handler: Sized + 'static {
 fn ordered<H: Handler>(config: &Config) -> Vec<(i64, &'static Rule<H>)> {
     let section = H::HOOK.section();
     let priority = |rule: &Rule<H>| {
-        config.rules.get(&section).and_then(|rules| rules.priority_override.get(rule.name).copied())
+        config
+            .rules
+            .get(&section)
+            .and_then(|rules| rules.priority_override.get(rule.name).copied())
     };
     let on = H::RULES.iter().filter(|rule| rule.is_on(config, &section));
-    let mut rules: Vec<_> = on.map(|rule| (priority(rule).unwrap_or(rule.priority), rule)).collect();
+    let mut rules: Vec<_> = on
+        .map(|rule| (priority(rule).unwrap_or(rule.priority), rule))
+        .collect();
     rules.sort_by_key(|(priority, _)| Reverse(*priority));
     rules
 }
 
 /// The names and priorities of the rules that are on, in running order.
 pub fn rules_of<H: Handler>(config: &Config) -> Vec<(&'static str, i64)> {
-    ordered::<H>(config).into_iter().map(|(priority, rule)| (rule.name, priority)).collect()
+    ordered::<H>(config)
+        .into_iter()
+        .map(|(priority, rule)| (rule.name, priority))
+        .collect()
 }
 
 /// Names in the configuration that are no rule of this hook.
 pub(crate) fn unknown_rules<H: Handler>(config: &Config) -> Vec<Problem> {
-    let Some(rules) = config.rules.get(&H::HOOK.section()) else { return Vec::new() };
+    let Some(rules) = config.rules.get(&H::HOOK.section()) else {
+        return Vec::new();
+    };
     let known = || H::RULES.iter().map(|rule| rule.name);
-    let named = rules.enabled.iter().flatten().chain(&rules.disabled).chain(rules.priority_override.keys());
+    let named = rules
+        .enabled
+        .iter()
+        .flatten()
+        .chain(&rules.disabled)
+        .chain(rules.priority_override.keys());
     let problem = |name: &String| Problem {
         source: format!("hooks.{}", H::HOOK.section()),
         cause: format!(
@@ -140,7 +181,10 @@ pub(crate) fn unknown_rules<H: Handler>(config: &Config) -> Vec<Problem> {
             nearest(name, known()).unwrap_or_default()
         ),
     };
-    named.filter(|name| !known().any(|rule| rule == *name)).map(problem).collect()
+    named
+        .filter(|name| !known().any(|rule| rule == *name))
+        .map(problem)
+        .collect()
 }
 
 /// What the rules would say of an event. In a dry context this changes nothing.
@@ -170,18 +214,21 @@ impl<H: Handler> Link<H> {
         commands_run: &mut bool,
     ) -> Option<Verdict> {
         match self {
-            Self::Rule(rule) => (invocation.runs_rules_of(rule.role) && (rule.when)(invocation)).then(|| {
-                (rule.run)(handler, invocation).unwrap_or_else(|error| {
-                    invocation.fault(rule.name, &error);
-                    Verdict::Pass
-                })
-            }),
+            Self::Rule(rule) => (invocation.runs_rules_of(rule.role) && (rule.when)(invocation))
+                .then(|| {
+                    (rule.run)(handler, invocation).unwrap_or_else(|error| {
+                        invocation.fault(rule.name, &error);
+                        Verdict::Pass
+                    })
+                }),
             Self::Command(..) if !*commands_run => None,
             Self::Command(command, reply) => {
                 if reply.is_none() {
                     let occasion = Some(invocation.occasion(command.event))
                         .filter(|occasion| occasion.calls_for(command))?;
-                    *reply = Some(maestro_commands::execute(invocation.cx, command, &occasion, &|| false).1);
+                    *reply = Some(
+                        maestro_commands::execute(invocation.cx, command, &occasion, &|| false).1,
+                    );
                 }
                 let verdict;
                 (verdict, *commands_run) = invocation.heed(command.event, reply.clone()?);
@@ -194,20 +241,33 @@ impl<H: Handler> Link<H> {
 /// Runs the chain and concludes it.
 pub(crate) fn run<H: Handler>(invocation: &mut Invocation) -> Result<Outcome> {
     let config = &invocation.cx.config;
-    let takes_commands = invocation.is_first() && !invocation.cx.store.is_dry() && H::HOOK != Hook::TrackFile;
+    let takes_commands =
+        invocation.is_first() && !invocation.cx.store.is_dry() && H::HOOK != Hook::TrackFile;
     let event = user::event_of(&invocation.event.kind).filter(|_| takes_commands);
     let (mut commands, problems) = event.map(|_| H::commands(invocation)).unwrap_or_default();
     commands.retain(|command| Some(command.event) == event);
     commands.sort_by_key(|command| Reverse(command.priority));
-    let (detached, awaited): (Vec<_>, Vec<_>) =
-        commands.into_iter().partition(|command| user::is_detached(config, command));
-    let rules = ordered::<H>(config).into_iter().map(|(priority, rule)| (priority, Link::Rule(rule)));
+    let (detached, awaited): (Vec<_>, Vec<_>) = commands
+        .into_iter()
+        .partition(|command| user::is_detached(config, command));
+    let rules = ordered::<H>(config)
+        .into_iter()
+        .map(|(priority, rule)| (priority, Link::Rule(rule)));
     let mut links: Vec<_> = rules
-        .chain(awaited.into_iter().map(|command| (command.priority, Link::Command(command.into(), None))))
+        .chain(
+            awaited
+                .into_iter()
+                .map(|command| (command.priority, Link::Command(command.into(), None))),
+        )
         .collect();
     links.sort_by_key(|(priority, _)| Reverse(*priority));
-    let outcome = run_links(invocation, links.into_iter().map(|(_, link)| link).collect())?;
-    problems.iter().for_each(|problem| invocation.tell_user(problem.to_string()));
+    let outcome = run_links(
+        invocation,
+        links.into_iter().map(|(_, link)| link).collect(),
+    )?;
+    problems
+        .iter()
+        .for_each(|problem| invocation.tell_user(problem.to_string()));
     if let Some(event) = event.filter(|_| !outcome.is_denied() || H::HOOK == Hook::PostTool)
         && let Err(error) = invocation.start_commands(event, detached)
     {
@@ -221,10 +281,18 @@ fn run_links<H: Handler>(invocation: &mut Invocation, mut links: Vec<Link<H>>) -
     'chain: for _ in 0..100 {
         invocation.start_over();
         let mut handler = H::begin(invocation)?;
-        let (mut outcome, mut commands_run) = (Outcome { refusal: None, allowed, modified }, true);
+        let (mut outcome, mut commands_run) = (
+            Outcome {
+                refusal: None,
+                allowed,
+                modified,
+            },
+            true,
+        );
         for index in 0..links.len() {
             let start = Instant::now();
-            let Some(verdict) = links[index].judge(&mut handler, invocation, &mut commands_run) else {
+            let Some(verdict) = links[index].judge(&mut handler, invocation, &mut commands_run)
+            else {
                 continue;
             };
             let rule = links[index].name();
@@ -236,12 +304,20 @@ fn run_links<H: Handler>(invocation: &mut Invocation, mut links: Vec<Link<H>>) -
                 }
             }
             let refusal = |reason: String, asks: bool| {
-                Some(Refusal { rule, reason, asks, id: invocation.refusal_id() })
+                Some(Refusal {
+                    rule,
+                    reason,
+                    asks,
+                    id: invocation.refusal_id(),
+                })
             };
             match (verdict, &mut outcome.refusal) {
                 (Verdict::Pass, _) => {}
                 (Verdict::Modify(input), _)
-                    if invocation.event.call().is_some_and(|call| call.input == input)
+                    if invocation
+                        .event
+                        .call()
+                        .is_some_and(|call| call.input == input)
                         || !modified && invocation.is_corrected() => {}
                 // The chain starts over without this link, so that no guard misses the new input.
                 (Verdict::Modify(input), _) => {

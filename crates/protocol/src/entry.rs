@@ -6,7 +6,10 @@
 macro_rules! hook_main {
     ($handler:ty) => {
         #[cfg(target_env = "gnu")]
-        #[allow(unsafe_code, reason = "the crate is `no_main`, so this is the only `main`")]
+        #[allow(
+            unsafe_code,
+            reason = "the crate is `no_main`, so this is the only `main`"
+        )]
         #[unsafe(no_mangle)]
         extern "C" fn main() -> std::ffi::c_int {
             $crate::main::<$handler>().into()

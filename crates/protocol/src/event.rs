@@ -157,11 +157,19 @@ impl Event {
     }
 
     pub fn edits(&self) -> &[FileEdit] {
-        if let Some(Action::Edit(edits)) = self.action() { edits } else { &[] }
+        if let Some(Action::Edit(edits)) = self.action() {
+            edits
+        } else {
+            &[]
+        }
     }
 
     pub fn command(&self) -> Option<&str> {
-        if let Some(Action::Shell(command)) = self.action() { Some(command) } else { None }
+        if let Some(Action::Shell(command)) = self.action() {
+            Some(command)
+        } else {
+            None
+        }
     }
 }
 
@@ -172,7 +180,12 @@ impl ToolCall {
 
     /// The call in a few words, with no argument that could be a file's content or a secret.
     pub fn summary(&self, root: &std::path::Path) -> String {
-        let name = |path: &PathBuf| path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
+        let name = |path: &PathBuf| {
+            path.strip_prefix(root)
+                .unwrap_or(path)
+                .to_string_lossy()
+                .into_owned()
+        };
         let object = match &self.action {
             Action::Read(path, _) => name(path),
             Action::Edit(edits) => text::list(edits.iter().map(|edit| name(&edit.path)), 3),
@@ -185,13 +198,27 @@ impl ToolCall {
 
 /// `cargo test` for `cd app && cargo test --all`. Only a label: nothing is decided by it.
 fn program(command: &str) -> String {
-    const WITH_SUBCOMMANDS: [&str; 11] =
-        ["git", "cargo", "npm", "pnpm", "yarn", "go", "make", "maestro", "docker", "gh", "uv"];
-    let after_cd = command.strip_prefix("cd ").and_then(|rest| rest.lines().next()?.split_once("&&"));
-    let mut words = after_cd.map_or(command, |(_, rest)| rest).split_whitespace();
-    let is_plain = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
-    let Some(first) = words.next().filter(is_plain) else { return String::new() };
-    match words.next().filter(is_plain).filter(|_| WITH_SUBCOMMANDS.contains(&first)) {
+    const WITH_SUBCOMMANDS: [&str; 11] = [
+        "git", "cargo", "npm", "pnpm", "yarn", "go", "make", "maestro", "docker", "gh", "uv",
+    ];
+    let after_cd = command
+        .strip_prefix("cd ")
+        .and_then(|rest| rest.lines().next()?.split_once("&&"));
+    let mut words = after_cd
+        .map_or(command, |(_, rest)| rest)
+        .split_whitespace();
+    let is_plain = |word: &&str| {
+        word.chars()
+            .all(|c| c.is_alphanumeric() || "-_./".contains(c))
+    };
+    let Some(first) = words.next().filter(is_plain) else {
+        return String::new();
+    };
+    match words
+        .next()
+        .filter(is_plain)
+        .filter(|_| WITH_SUBCOMMANDS.contains(&first))
+    {
         Some(second) => format!("{first} {second}"),
         None => first.to_owned(),
     }

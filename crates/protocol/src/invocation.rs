@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use maestro_core::{Agent, Call, CallKind, Context, Entry, Locked, Logged, Mark, Role, State, Timestamp};
+use maestro_core::{
+    Agent, Call, CallKind, Context, Entry, Locked, Logged, Mark, Role, State, Timestamp,
+};
 use maestro_work::Ending;
 use serde_json::Value;
 
@@ -58,16 +60,28 @@ impl Invocation {
     }
 
     pub fn tell(&mut self, text: String) {
-        self.remarks.push(Remark { topic: None, text, for_user: false });
+        self.remarks.push(Remark {
+            topic: None,
+            text,
+            for_user: false,
+        });
     }
 
     pub fn tell_once(&mut self, topic: String, text: String) {
-        self.remarks.push(Remark { topic: Some(topic), text, for_user: false });
+        self.remarks.push(Remark {
+            topic: Some(topic),
+            text,
+            for_user: false,
+        });
     }
 
     /// Says something to the user, not the agent, once in a session.
     pub fn tell_user(&mut self, text: String) {
-        self.remarks.push(Remark { topic: Some(text.clone()), text, for_user: true });
+        self.remarks.push(Remark {
+            topic: Some(text.clone()),
+            text,
+            for_user: true,
+        });
     }
 
     /// Changes the agent's record when it is next saved, on top of what parallel hooks have saved.
@@ -92,19 +106,32 @@ impl Invocation {
 
     /// Ends the agent's calls that `is_over` picks: saves what they wrote, and frees what they held.
     pub fn end_calls(&mut self, is_over: impl Fn(&Call) -> bool, ending: Ending) -> Result<()> {
-        let over: Vec<Call> =
-            self.agent.calls.iter().filter(|call| self.is_first() && is_over(call)).cloned().collect();
+        let over: Vec<Call> = self
+            .agent
+            .calls
+            .iter()
+            .filter(|call| self.is_first() && is_over(call))
+            .cloned()
+            .collect();
         if over.is_empty() {
             return Ok(());
         }
         let ended = maestro_work::end_calls(self.cx, &self.agent, &over, ending);
         // No `track-file` follows a patch that stopped halfway, or one inside a longer command.
         let is_untracked = |call: &&Call| {
-            call.marks.contains(&Mark::Patches) || call.kind == CallKind::Edit && ending == Ending::Unknown
+            call.marks.contains(&Mark::Patches)
+                || call.kind == CallKind::Edit && ending == Ending::Unknown
         };
-        let untracked: Vec<PathBuf> =
-            over.iter().filter(is_untracked).flat_map(|call| call.files.clone()).collect();
-        self.update(move |agent| agent.calls.retain(|call| !over.iter().any(|over| over.id == call.id)));
+        let untracked: Vec<PathBuf> = over
+            .iter()
+            .filter(is_untracked)
+            .flat_map(|call| call.files.clone())
+            .collect();
+        self.update(move |agent| {
+            agent
+                .calls
+                .retain(|call| !over.iter().any(|over| over.id == call.id))
+        });
         ended?
             .iter()
             .filter(|file| self.agent.role == Role::Worker && untracked.contains(&file.absolute()))
@@ -113,8 +140,17 @@ impl Invocation {
 
     /// Asks for a sweep if a command of the agent's goes on in the background, or has just ended there.
     pub fn sweep_behind(&self) -> Result<()> {
-        let is_due = self.is_first() && self.agent.calls.iter().any(|call| call.kind == CallKind::Background);
-        if is_due { maestro_work::request_sweep(self.cx) } else { Ok(()) }
+        let is_due = self.is_first()
+            && self
+                .agent
+                .calls
+                .iter()
+                .any(|call| call.kind == CallKind::Background);
+        if is_due {
+            maestro_work::request_sweep(self.cx)
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether this is the end of a turn that we may still hold open. Hosts have no limit that holds.
@@ -142,7 +178,9 @@ impl Invocation {
         if self.updates.is_empty() {
             return Ok(());
         }
-        let mut agent = locked.load(&self.agent.id)?.unwrap_or_else(|| self.agent.clone());
+        let mut agent = locked
+            .load(&self.agent.id)?
+            .unwrap_or_else(|| self.agent.clone());
         let finished = agent.has_finished().then_some(agent.state);
         self.updates.drain(..).for_each(|update| update(&mut agent));
         (agent.seen, agent.state) = (Timestamp::now(), finished.unwrap_or(agent.state));
@@ -152,7 +190,10 @@ impl Invocation {
     }
 
     pub fn entry(&self, event: Logged) -> Entry {
-        Entry::new(event, Some(&self.agent.id).filter(|id| !id.as_str().is_empty()))
+        Entry::new(
+            event,
+            Some(&self.agent.id).filter(|id| !id.as_str().is_empty()),
+        )
     }
 
     /// Whether this hook is the one that acts for the event when both plugins are loaded.
@@ -179,9 +220,20 @@ impl Invocation {
     /// Records a fault of ours. The call goes on.
     pub fn fault(&mut self, place: &str, error: &anyhow::Error) {
         self.faulted.push(place.to_owned());
-        let entry = Entry { rule: Some(place.to_owned()), ..self.entry(Logged::Fault) };
-        faults::record(self.hook, Some(&self.cx.store), &self.cx.env, entry, &format!("{error:#}"));
-        self.reduced =
-            self.reduced.take().or_else(|| faults::reduction(error, &self.cx.checkout, &self.cx.env));
+        let entry = Entry {
+            rule: Some(place.to_owned()),
+            ..self.entry(Logged::Fault)
+        };
+        faults::record(
+            self.hook,
+            Some(&self.cx.store),
+            &self.cx.env,
+            entry,
+            &format!("{error:#}"),
+        );
+        self.reduced = self
+            .reduced
+            .take()
+            .or_else(|| faults::reduction(error, &self.cx.checkout, &self.cx.env));
     }
 }

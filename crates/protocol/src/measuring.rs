@@ -17,7 +17,10 @@ impl Invocation {
             Verdict::Deny(_) => Ruling::Deny,
         };
         if self.cx.env.is_on(Var::Debug) {
-            faults::say(self.hook, &format!("{rule}: {ruling} in {:.3} ms", took.as_secs_f64() * 1000.0));
+            faults::say(
+                self.hook,
+                &format!("{rule}: {ruling} in {:.3} ms", took.as_secs_f64() * 1000.0),
+            );
         }
         self.timings.push(Timing::new(rule, ruling, took));
     }

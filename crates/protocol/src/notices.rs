@@ -12,15 +12,21 @@ const CAP: usize = 9000;
 fn check_waits(invocation: &mut Invocation) -> Result<()> {
     for wait in invocation.agent.waits.clone() {
         if maestro_work::freed(invocation.cx, &invocation.agent, &wait)? {
-            let name =
-                wait.file.strip_prefix(&invocation.agent.checkout).unwrap_or(&wait.file).to_string_lossy();
+            let name = wait
+                .file
+                .strip_prefix(&invocation.agent.checkout)
+                .unwrap_or(&wait.file)
+                .to_string_lossy();
             let holder = invocation.cx.store.name_of(&wait.holder);
             let text = format!(
                 "{} is free now: {holder} no longer holds it. Read it again before you edit it.",
                 text::plain(&name)
             );
             // Keyed, because parallel hooks of one agent can each find the same wait over.
-            invocation.tell_once(format!("free {} {}", wait.file.display(), wait.since.0), text);
+            invocation.tell_once(
+                format!("free {} {}", wait.file.display(), wait.since.0),
+                text,
+            );
             invocation.update(move |agent| agent.waits.retain(|other| *other != wait));
         }
     }
@@ -29,7 +35,10 @@ fn check_waits(invocation: &mut Invocation) -> Result<()> {
 
 /// Saves the agent, and returns the texts for it and for its user.
 /// Unless `reaches_agent`, its inbox is left for a later event.
-pub(crate) fn deliver(invocation: &mut Invocation, reaches_agent: bool) -> Result<(String, String)> {
+pub(crate) fn deliver(
+    invocation: &mut Invocation,
+    reaches_agent: bool,
+) -> Result<(String, String)> {
     let store = &invocation.cx.store;
     let with_inbox = reaches_agent && invocation.is_first();
     if with_inbox {
@@ -49,7 +58,9 @@ pub(crate) fn deliver(invocation: &mut Invocation, reaches_agent: bool) -> Resul
         let text = format!("Maestro: {}\n", text::cut(&remark.text, CAP / 4 - 20));
         let fits = said.len() + text.len() <= CAP;
         if !remark.for_user && !reaches_agent
-            || !remark.topic.map_or(Ok(true), |topic| locked.first_telling(audience, &topic))?
+            || !remark
+                .topic
+                .map_or(Ok(true), |topic| locked.first_telling(audience, &topic))?
         {
             continue;
         }
@@ -61,8 +72,11 @@ pub(crate) fn deliver(invocation: &mut Invocation, reaches_agent: bool) -> Resul
     }
     if has_mail {
         // Read again: a parallel hook of the same agent may have delivered it.
-        let agent = locked.load(&invocation.agent.id)?.unwrap_or_else(|| invocation.agent.clone());
-        let (mut notices, cursors): (Vec<Notice>, Vec<u64>) = locked.unread(&agent)?.into_iter().unzip();
+        let agent = locked
+            .load(&invocation.agent.id)?
+            .unwrap_or_else(|| invocation.agent.clone());
+        let (mut notices, cursors): (Vec<Notice>, Vec<u64>) =
+            locked.unread(&agent)?.into_iter().unzip();
         for notice in &mut notices {
             if let Notice::Warning { text } = notice
                 && locked.first_telling(agent.session(), text)?
@@ -75,7 +89,9 @@ pub(crate) fn deliver(invocation: &mut Invocation, reaches_agent: bool) -> Resul
                     .load::<FileRecord>(invocation.cx.checkout.file(path).key().as_str())?
                     .is_some_and(|record| !record.has_lost(&agent.id))
             {
-                *notice = Notice::Text { text: String::new() };
+                *notice = Notice::Text {
+                    text: String::new(),
+                };
             }
         }
         let (text, told) = render(&notices, &agent.name, CAP - for_agent.len());
@@ -89,12 +105,16 @@ pub(crate) fn deliver(invocation: &mut Invocation, reaches_agent: bool) -> Resul
         }
     }
     invocation.save(&locked)?;
-    Ok((for_agent.trim_end().to_owned(), for_user.trim_end().to_owned()))
+    Ok((
+        for_agent.trim_end().to_owned(),
+        for_user.trim_end().to_owned(),
+    ))
 }
 
 /// The text for as many of the notices as fit in `room` bytes, and their number.
 fn render(notices: &[Notice], me: &str, room: usize) -> (String, usize) {
-    let fits = |count: usize| Some(render_all(&notices[..count], me)).filter(|text| text.len() <= room);
+    let fits =
+        |count: usize| Some(render_all(&notices[..count], me)).filter(|text| text.len() <= room);
     let counts: Vec<usize> = (1..=notices.len()).collect();
     let count = counts.partition_point(|count| fits(*count).is_some());
     (fits(count).unwrap_or_default(), count)
@@ -108,7 +128,9 @@ fn render_all(notices: &[Notice], me: &str) -> String {
             Notice::Text { text } if text.is_empty() => {}
             Notice::Text { text } => lines.push(text::cut(text, CAP / 4 - 20)),
             Notice::Message { .. } => lines.extend(notice.quoted()),
-            Notice::Stale { path, by, lines } => stale.push(format!("{path} (by {by}, lines {lines})")),
+            Notice::Stale { path, by, lines } => {
+                stale.push(format!("{path} (by {by}, lines {lines})"))
+            }
             Notice::Vanished { path } if vanished.contains(&path) => {}
             Notice::Vanished { path } => vanished.push(path),
         }
@@ -123,7 +145,10 @@ fn render_all(notices: &[Notice], me: &str) -> String {
         let files = text::list(vanished, 6);
         lines.push(format!("Uncommitted work of yours has vanished from {files}. Unless that was meant, `maestro restore --agent {me}` brings it back."));
     }
-    lines.iter().map(|line| format!("Maestro: {line}\n")).collect()
+    lines
+        .iter()
+        .map(|line| format!("Maestro: {line}\n"))
+        .collect()
 }
 
 #[cfg(test)]
@@ -132,15 +157,23 @@ mod tests {
 
     #[test]
     fn what_does_not_fit_is_left_for_later() {
-        let notices = vec![Notice::Text { text: "é".repeat(1000) }; 10];
+        let notices = vec![
+            Notice::Text {
+                text: "é".repeat(1000)
+            };
+            10
+        ];
         let (text, told) = render(&notices, "a1", CAP);
         assert_eq!((text.lines().count(), told), (4, 4));
     }
 
     #[test]
     fn many_stale_files_make_one_short_notice() {
-        let stale =
-            |number: u32| Notice::Stale { path: format!("f{number}"), by: "a2".into(), lines: "1".into() };
+        let stale = |number: u32| Notice::Stale {
+            path: format!("f{number}"),
+            by: "a2".into(),
+            lines: "1".into(),
+        };
         let (text, told) = render(&(0..500).map(stale).collect::<Vec<_>>(), "a1", CAP);
         assert_eq!((text.lines().count(), told), (1, 500));
         assert!(text.contains("f5 (by a2, lines 1) and 494 more"), "{text}");

@@ -26,15 +26,29 @@ impl Options {
         while let Some(arg) = args.next() {
             let (name, joined) = arg
                 .split_once('=')
-                .map_or((arg.as_str(), None), |(name, value)| (name, Some(value.to_owned())));
-            let value = || joined.or_else(|| args.next()).with_context(|| format!("{name} needs a value"));
+                .map_or((arg.as_str(), None), |(name, value)| {
+                    (name, Some(value.to_owned()))
+                });
+            let value = || {
+                joined
+                    .or_else(|| args.next())
+                    .with_context(|| format!("{name} needs a value"))
+            };
             match name {
                 "--config" => options.config = Some(value()?.into()),
                 "--role" => {
-                    options.role = Some(value()?.parse().map_err(|cause| anyhow!("--role: {cause}"))?)
+                    options.role = Some(
+                        value()?
+                            .parse()
+                            .map_err(|cause| anyhow!("--role: {cause}"))?,
+                    )
                 }
                 "--host" => {
-                    options.host = Some(value()?.parse().map_err(|cause| anyhow!("--host: {cause}"))?)
+                    options.host = Some(
+                        value()?
+                            .parse()
+                            .map_err(|cause| anyhow!("--host: {cause}"))?,
+                    )
                 }
                 _ if arg.starts_with('{') => options.notification = Some(arg.clone()),
                 "--wake" => options.wake = true,
@@ -50,10 +64,20 @@ impl Options {
     pub(crate) fn role(&self) -> Role {
         let in_orchestrator = || {
             let plugin = plugin_name(Role::Orchestrator);
-            std::env::current_exe()
-                .is_ok_and(|path| path.ancestors().skip(2).take(2).any(|folder| folder.ends_with(&plugin)))
+            std::env::current_exe().is_ok_and(|path| {
+                path.ancestors()
+                    .skip(2)
+                    .take(2)
+                    .any(|folder| folder.ends_with(&plugin))
+            })
         };
-        self.role.unwrap_or_else(|| if in_orchestrator() { Role::Orchestrator } else { Role::Worker })
+        self.role.unwrap_or_else(|| {
+            if in_orchestrator() {
+                Role::Orchestrator
+            } else {
+                Role::Worker
+            }
+        })
     }
 }
 

@@ -21,8 +21,14 @@ impl Invocation {
 
     /// Records a changed file as the session's, and reports it.
     pub fn track(&self, file: &RepoFile) -> Result<()> {
-        self.report(|_| News::File(file.absolute().to_string_lossy().into_owned()), Duration::ZERO)?;
-        Ok(self.cx.store.record(&self.entry(Logged::Track).file(file))?)
+        self.report(
+            |_| News::File(file.absolute().to_string_lossy().into_owned()),
+            Duration::ZERO,
+        )?;
+        Ok(self
+            .cx
+            .store
+            .record(&self.entry(Logged::Track).file(file))?)
     }
 
     /// Reports it if this event has made the agent wait for its user, or ended such a wait.
@@ -33,9 +39,10 @@ impl Invocation {
             _ => "stop",
         };
         let news = match (awaited_before, awaited(&self.agent)) {
-            (before, Some(message)) if before.as_ref() != Some(&message) => {
-                News::NeedsInput { message, source: source.to_owned() }
-            }
+            (before, Some(message)) if before.as_ref() != Some(&message) => News::NeedsInput {
+                message,
+                source: source.to_owned(),
+            },
             (Some(_), None) => News::Working,
             _ => return Ok(()),
         };

@@ -49,7 +49,10 @@ impl Hook {
 
     /// The host events that it handles, the usual one first.
     pub(crate) fn events(self) -> impl Iterator<Item = &'static str> {
-        TABLE.iter().filter(move |row| row.start == Start::Rules(self)).map(|row| row.event)
+        TABLE
+            .iter()
+            .filter(move |row| row.start == Start::Rules(self))
+            .map(|row| row.event)
     }
 }
 
@@ -73,18 +76,30 @@ struct Row {
 }
 
 const fn row(event: &'static str, hook: Hook, timeout: Option<u64>) -> Row {
-    Row { event, start: Start::Rules(hook), matcher: None, timeout, host: None }
+    Row {
+        event,
+        start: Start::Rules(hook),
+        matcher: None,
+        timeout,
+        host: None,
+    }
 }
 
 impl Row {
     const fn only(self, host: Host) -> Self {
-        Self { host: Some(host), ..self }
+        Self {
+            host: Some(host),
+            ..self
+        }
     }
 }
 
 const TABLE: &[Row] = &[
     row("SessionStart", Hook::SessionStart, Some(5)),
-    Row { start: Start::Check, ..row("SessionStart", Hook::SessionStart, Some(5)) },
+    Row {
+        start: Start::Check,
+        ..row("SessionStart", Hook::SessionStart, Some(5))
+    },
     row("SubagentStart", Hook::SessionStart, Some(5)),
     row("UserPromptSubmit", Hook::UserPrompt, None),
     row("PreToolUse", Hook::PreTool, None),
@@ -115,7 +130,10 @@ pub fn plugin_name(role: Role) -> String {
 
 fn handler(row: &Row, role: Role, host: Host) -> Value {
     let (program, mut args) = match row.start {
-        Start::Rules(hook) => (format!("bin/{}", hook.binary()), vec!["--role", role.as_str()]),
+        Start::Rules(hook) => (
+            format!("bin/{}", hook.binary()),
+            vec!["--role", role.as_str()],
+        ),
         Start::Waker => ("bin/stop".to_owned(), vec!["--wake"]),
         Start::Check => ("hooks/check".to_owned(), Vec::new()),
     };
@@ -157,7 +175,9 @@ fn hooks_file(role: Role, host: Host) -> Value {
 
 fn description(role: Role) -> &'static str {
     match role {
-        Role::Worker => "Keeps coding agents in one repository from losing or committing each other's work",
+        Role::Worker => {
+            "Keeps coding agents in one repository from losing or committing each other's work"
+        }
         Role::Orchestrator => "All that maestro-worker does, and fans work out to parallel workers",
     }
 }
@@ -193,10 +213,14 @@ pub fn marketplace(folder: &str) -> String {
 pub fn generated_files(role: Role) -> Vec<(&'static str, String)> {
     let mut texts = vec![
         ("hooks/check", include_str!("../plugin/check")),
-        ("skills/maestro/SKILL.md", include_str!("../plugin/maestro.md")),
+        (
+            "skills/maestro/SKILL.md",
+            include_str!("../plugin/maestro.md"),
+        ),
     ];
     texts.extend(
-        (role == Role::Orchestrator).then_some(("skills/run/SKILL.md", include_str!("../plugin/run.md"))),
+        (role == Role::Orchestrator)
+            .then_some(("skills/run/SKILL.md", include_str!("../plugin/run.md"))),
     );
     let files = [
         (".claude-plugin/plugin.json", manifest(role, Host::Claude)),
@@ -204,6 +228,12 @@ pub fn generated_files(role: Role) -> Vec<(&'static str, String)> {
         ("hooks/hooks.json", hooks_file(role, Host::Claude)),
         ("hooks/codex.json", hooks_file(role, Host::Codex)),
     ];
-    let files = files.into_iter().map(|(path, json)| (path, format!("{json:#}\n")));
-    texts.into_iter().map(|(path, text)| (path, text.to_owned())).chain(files).collect()
+    let files = files
+        .into_iter()
+        .map(|(path, json)| (path, format!("{json:#}\n")));
+    texts
+        .into_iter()
+        .map(|(path, text)| (path, text.to_owned()))
+        .chain(files)
+        .collect()
 }

@@ -13,7 +13,9 @@ pub(crate) fn event_of(kind: &Kind) -> Option<On> {
     Some(match kind {
         Kind::PreTool(_) => On::PreTool,
         Kind::PostTool { .. } => On::PostTool,
-        Kind::Prompt { from_user: true, .. } => On::UserPrompt,
+        Kind::Prompt {
+            from_user: true, ..
+        } => On::UserPrompt,
         Kind::Pause(Pause::Notification { .. }) => On::Notification,
         Kind::Stop { .. } => On::Stop,
         Kind::SubagentStop => On::SubagentStop,
@@ -39,7 +41,8 @@ pub fn is_detached(config: &Config, command: &UserCommand) -> bool {
 impl Invocation {
     pub(crate) fn occasion(&self, event: On) -> Occasion {
         let started_in = is_of_session(event).then(|| Checkout::discover(&self.agent.folder));
-        let payload = serde_json::from_str(self.payload.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let payload =
+            serde_json::from_str(self.payload.trim_start_matches('\u{feff}')).unwrap_or_default();
         let occasion = Occasion::new(
             self.cx,
             event,
@@ -47,28 +50,54 @@ impl Invocation {
             Some(&self.agent),
             payload,
         );
-        let Some(call) = self.event.call() else { return wire::describe(&self.event, occasion, self.cx) };
+        let Some(call) = self.event.call() else {
+            return wire::describe(&self.event, occasion, self.cx);
+        };
         let files = match &call.action {
             Action::Read(path, _) => vec![path.clone()],
-            _ => self.event.edits().iter().map(|edit| edit.path.clone()).collect(),
+            _ => self
+                .event
+                .edits()
+                .iter()
+                .map(|edit| edit.path.clone())
+                .collect(),
         };
-        occasion.with_tool(wire::names(&call.name), &call.input, &files, call.is_read_only())
+        occasion.with_tool(
+            wire::names(&call.name),
+            &call.input,
+            &files,
+            call.is_read_only(),
+        )
     }
 
     /// What a command's reply means for the chain, and whether the commands after it still run.
     pub(crate) fn heed(&mut self, event: On, reply: Reply) -> (Verdict, bool) {
         let is_gate = matches!(event, On::PreTool | On::UserPrompt);
         let (warning, goes_on) = match reply {
-            Reply::Block(text) if matches!(event, On::Stop | On::SubagentStop) && !self.may_hold_turn() => {
-                (format!("the turn has been held open too often, so this is not passed on: {text}"), false)
+            Reply::Block(text)
+                if matches!(event, On::Stop | On::SubagentStop) && !self.may_hold_turn() =>
+            {
+                (
+                    format!(
+                        "the turn has been held open too often, so this is not passed on: {text}"
+                    ),
+                    false,
+                )
             }
             Reply::Block(reason) => return (Verdict::Deny(reason), false),
             Reply::Failed(cause) if is_gate => return (Verdict::Deny(cause), false),
             Reply::Ask(reason) => return (Verdict::Ask(reason), true),
             Reply::Replace(input) => {
-                match wire::action(self.event.call().map_or("", |call| &call.name), &input, &self.event.cwd) {
+                match wire::action(
+                    self.event.call().map_or("", |call| &call.name),
+                    &input,
+                    &self.event.cwd,
+                ) {
                     Ok(_) => return (Verdict::Modify(input), true),
-                    Err(error) => (format!("a pre_tool command's replacement is not used: {error}"), true),
+                    Err(error) => (
+                        format!("a pre_tool command's replacement is not used: {error}"),
+                        true,
+                    ),
                 }
             }
             Reply::Tell(text) => {
@@ -77,14 +106,20 @@ impl Invocation {
             }
             Reply::Failed(text) | Reply::Halt(text) => (text, false),
             Reply::Unheeded(text) => (text, true),
-            Reply::Continue | Reply::FinishWorker | Reply::FinishRun => return (Verdict::Pass, true),
+            Reply::Continue | Reply::FinishWorker | Reply::FinishRun => {
+                return (Verdict::Pass, true);
+            }
         };
         self.tell_user(warning);
         (Verdict::Pass, goes_on)
     }
 
     /// Starts commands in a process of their own. A session's get what is left of the host's patience.
-    pub(crate) fn start_commands(&mut self, event: On, mut commands: Vec<UserCommand>) -> Result<()> {
+    pub(crate) fn start_commands(
+        &mut self,
+        event: On,
+        mut commands: Vec<UserCommand>,
+    ) -> Result<()> {
         if commands.is_empty() {
             return Ok(());
         }
@@ -93,7 +128,9 @@ impl Invocation {
                 "the {event} commands were not run: they run in the session's checkout, and {} is in none",
                 maestro_core::text::path(&self.agent.folder)
             );
-            self.cx.store.record(&self.entry(maestro_core::Logged::Command).detail(&error))?;
+            self.cx
+                .store
+                .record(&self.entry(maestro_core::Logged::Command).detail(&error))?;
             self.tell_user(error);
             return Ok(());
         }
@@ -102,7 +139,12 @@ impl Invocation {
         commands.retain(|command| occasion.calls_for(command));
         let patience = Duration::from_millis(match event {
             _ if commands.is_empty() => return Ok(()),
-            _ if commands.iter().all(|command| command.is_async == Some(true)) => 0,
+            _ if commands
+                .iter()
+                .all(|command| command.is_async == Some(true)) =>
+            {
+                0
+            }
             On::SessionStart => 3500,
             On::SessionStop => 1100,
             _ => 0,
@@ -125,10 +167,15 @@ pub(crate) fn on_notification(
     let (mut commands, problems) = event.stop_commands(cx);
     for problem in cx.config.problems.iter().chain(&problems) {
         cx.store.record(
-            &maestro_core::Entry::new(maestro_core::Logged::Command, None).detail(&problem.to_string()),
+            &maestro_core::Entry::new(maestro_core::Logged::Command, None)
+                .detail(&problem.to_string()),
         )?;
     }
-    let occasion = wire::describe(event, Occasion::new(cx, On::Stop, &cx.checkout, None, payload), cx);
+    let occasion = wire::describe(
+        event,
+        Occasion::new(cx, On::Stop, &cx.checkout, None, payload),
+        cx,
+    );
     commands.retain(|command| command.dialect == Dialect::CodexStop && occasion.calls_for(command));
     event.drop_repeats(cx, &mut commands)?;
     if commands.is_empty() {

@@ -16,15 +16,24 @@ const WAKES_BETWEEN_PROMPTS: u32 = 6;
 /// Whether a message has come while the agent is idle.
 pub(crate) fn await_message(cx: &Context, event: &Event) -> Result<bool> {
     // Under `-p` the host would wait for us.
-    let host = cx.store.load::<Agent>(event.agent())?.and_then(|agent| agent.process);
+    let host = cx
+        .store
+        .load::<Agent>(event.agent())?
+        .and_then(|agent| agent.process);
     if cx.env.get(Var::ClaudeEntrypoint) != Some("cli")
         || host.is_none_or(|host| host.has_argument("-p") || host.has_argument("--print"))
     {
         return Ok(false);
     }
-    let Some(_duty) = cx.store.try_duty(&format!("wake {}", event.agent()))? else { return Ok(false) };
+    let Some(_duty) = cx.store.try_duty(&format!("wake {}", event.agent()))? else {
+        return Ok(false);
+    };
     let look = || -> Result<Option<bool>> {
-        let Some(agent) = cx.store.load::<Agent>(event.agent())?.filter(Agent::is_alive) else {
+        let Some(agent) = cx
+            .store
+            .load::<Agent>(event.agent())?
+            .filter(Agent::is_alive)
+        else {
             return Ok(Some(false));
         };
         Ok((agent.state == State::Idle
@@ -32,9 +41,11 @@ pub(crate) fn await_message(cx: &Context, event: &Event) -> Result<bool> {
             && cx.store.has_messages(&agent)?)
         .then_some(true))
     };
-    let woken = poll_until(LIMIT, Duration::from_millis(500), || look().transpose()).unwrap_or(Ok(false))?;
+    let woken = poll_until(LIMIT, Duration::from_millis(500), || look().transpose())
+        .unwrap_or(Ok(false))?;
     if woken {
-        cx.store.update(event.agent(), |agent: &mut Agent| agent.stops_held += 1)?;
+        cx.store
+            .update(event.agent(), |agent: &mut Agent| agent.stops_held += 1)?;
     }
     Ok(woken)
 }

@@ -37,13 +37,27 @@ pub(crate) fn escape(text: &str) -> String {
     let is_dots = text.bytes().all(|byte| byte == b'.');
     let is_safe = |byte: u8| !is_dots && (byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte));
     text.bytes()
-        .map(|byte| if is_safe(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
+        .map(|byte| {
+            if is_safe(byte) {
+                char::from(byte).to_string()
+            } else {
+                format!("%{byte:02X}")
+            }
+        })
         .collect()
 }
 
 impl Client<'_> {
-    pub(crate) fn request(&self, session: &Reporting, method: &str, path: &str, body: &Value) -> Reply {
-        let uri = format!("{}/api/sessions{path}", session.url).parse::<Uri>().ok();
+    pub(crate) fn request(
+        &self,
+        session: &Reporting,
+        method: &str,
+        path: &str,
+        body: &Value,
+    ) -> Reply {
+        let uri = format!("{}/api/sessions{path}", session.url)
+            .parse::<Uri>()
+            .ok();
         let Some(uri) = uri.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https"))) else {
             return Reply::Refused(
                 "the server's URL is not of the form http://HOST or https://HOST".to_owned(),
@@ -61,8 +75,13 @@ impl Client<'_> {
             .http_status_as_error(false)
             .max_redirects(0)
             .tls_config(tls.build());
-        let config = if is_loopback(&uri) { config.proxy(None) } else { config };
-        let agent = ureq::Agent::with_parts(config.build(), DefaultConnector::default(), SafeResolver);
+        let config = if is_loopback(&uri) {
+            config.proxy(None)
+        } else {
+            config
+        };
+        let agent =
+            ureq::Agent::with_parts(config.build(), DefaultConnector::default(), SafeResolver);
         let id = escape(session.alias.as_ref().unwrap_or(&session.session));
         let mut request = Request::builder()
             .method(method)
@@ -80,7 +99,9 @@ impl Client<'_> {
             Err(ureq::Error::Timeout(_)) => {
                 Reply::Later("the server did not answer in time".to_owned(), None)
             }
-            Err(ureq::Error::Protocol(_)) => Reply::Later("the answer was not HTTP".to_owned(), None),
+            Err(ureq::Error::Protocol(_)) => {
+                Reply::Later("the answer was not HTTP".to_owned(), None)
+            }
             Err(error) => Reply::Later(error.to_string(), None),
         }
     }
@@ -106,7 +127,9 @@ fn understand(response: ureq::http::Response<ureq::Body>) -> Reply {
         400 if field("code").as_deref() == Some("VALIDATION_ERROR") => Reply::Invalid,
         404 => Reply::NotFound,
         408 | 429 | 500.. => Reply::Later(answered, pause),
-        300..400 => Reply::Refused(format!("{answered}, and redirects are not followed; set the final URL")),
+        300..400 => Reply::Refused(format!(
+            "{answered}, and redirects are not followed; set the final URL"
+        )),
         401 | 403 => Reply::Unauthorised(format!("{answered}; check MAESTRO_AUTH_TOKEN")),
         _ => Reply::Refused(answered),
     }

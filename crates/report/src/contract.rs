@@ -10,7 +10,13 @@ use crate::client::{Client, Reply, escape};
 fn base(report: &Report, session: &Reporting) -> Option<(&'static str, String, Value)> {
     let time = report.time.rfc3339();
     match &report.news {
-        News::Start { project, tasks, role, model, manifest } => {
+        News::Start {
+            project,
+            tasks,
+            role,
+            model,
+            manifest,
+        } => {
             let mut body = json!({ "id": session.session, "projectId": project, "taskIds": tasks, "role": role, "status": "running", "model": model, "startedAt": time, "manifest": manifest });
             body.as_object_mut()?.retain(|_, value| !value.is_null());
             Some(("POST", String::new(), body))
@@ -29,7 +35,10 @@ fn status(failed: bool) -> &'static str {
 }
 
 fn own_path(session: &Reporting) -> String {
-    format!("/{}", escape(session.alias.as_ref().unwrap_or(&session.session)))
+    format!(
+        "/{}",
+        escape(session.alias.as_ref().unwrap_or(&session.session))
+    )
 }
 
 /// Sends one report, and notes in `session` what that teaches about the server.
@@ -52,11 +61,21 @@ pub(crate) fn deliver(client: &Client, session: &mut Reporting, report: &Report)
             }
         }
         _ if !session.strict => Reply::Accepted(None),
-        News::Start { project, tasks, role, model, .. } => {
+        News::Start {
+            project,
+            tasks,
+            role,
+            model,
+            ..
+        } => {
             match (patch(json!({ "status": "working" })), project) {
                 // The server did not spawn this session, and picks the id itself.
                 (Reply::NotFound, Some(project)) => {
-                    let mode = if *role == Role::Worker { "worker" } else { "coordinator" };
+                    let mode = if *role == Role::Worker {
+                        "worker"
+                    } else {
+                        "coordinator"
+                    };
                     let body = json!({ "projectId": project, "taskIds": tasks, "name": session.session, "status": "working", "metadata": { "mode": mode, "model": model } });
                     let reply = client.request(session, "POST", "", &body);
                     if let Reply::Accepted(id) = &reply {

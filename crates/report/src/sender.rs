@@ -4,7 +4,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use maestro_core::process::poll_until;
-use maestro_core::{Context, Entry, Logged, News, Phase, Report, Reporter, Reporting, Store, Timestamp};
+use maestro_core::{
+    Context, Entry, Logged, News, Phase, Report, Reporter, Reporting, Store, Timestamp,
+};
 
 use crate::client::{Client, Reply};
 use crate::contract::deliver;
@@ -18,12 +20,18 @@ const SHELF_LIFE: Duration = Duration::from_secs(7 * 86_400);
 const POLL: Duration = Duration::from_millis(20);
 
 pub fn serve(cx: &Context, key: &str) -> Result<()> {
-    let Some(store) = Reporter::existing_store(cx)? else { return Ok(()) };
+    let Some(store) = Reporter::existing_store(cx)? else {
+        return Ok(());
+    };
     while let Some(duty) = store.try_duty(&Reporting::duty(key))? {
         let gave_up = !drain(cx, &store, key)?;
         drop(duty);
         // Whoever queued a report just now may have seen us still on duty.
-        if gave_up || store.load(key)?.is_none_or(|session| store.outbox_size(&session) == 0) {
+        if gave_up
+            || store
+                .load(key)?
+                .is_none_or(|session| store.outbox_size(&session) == 0)
+        {
             break;
         }
     }
@@ -42,10 +50,11 @@ fn drain(cx: &Context, store: &Store, key: &str) -> Result<bool> {
                 .max(Duration::from_millis(100))
                 .saturating_mul(backoff)
                 .min(LONGEST);
-            let reply = match Timestamp::now().since(report.time) > SHELF_LIFE && session.failures > 0 {
-                true => Reply::Refused("it has waited for a week".to_owned()),
-                false => deliver(&Client { token, timeout }, &mut session, &report),
-            };
+            let reply =
+                match Timestamp::now().since(report.time) > SHELF_LIFE && session.failures > 0 {
+                    true => Reply::Refused("it has waited for a week".to_owned()),
+                    false => deliver(&Client { token, timeout }, &mut session, &report),
+                };
             if !store.dir().exists() {
                 return Ok(false);
             }
@@ -86,13 +95,22 @@ fn drain(cx: &Context, store: &Store, key: &str) -> Result<bool> {
                 Reply::Accepted(_) => {}
                 Reply::Invalid => log_drop(cx, &report, "the server answered 400")?,
                 Reply::NotFound => log_drop(cx, &report, "the server answered 404")?,
-                Reply::Refused(cause) | Reply::Unauthorised(cause) => log_drop(cx, &report, &cause)?,
+                Reply::Refused(cause) | Reply::Unauthorised(cause) => {
+                    log_drop(cx, &report, &cause)?
+                }
             }
             progress = Instant::now();
         }
-        let linger = if session.phase == Phase::Ended { Duration::ZERO } else { LINGER };
+        let linger = if session.phase == Phase::Ended {
+            Duration::ZERO
+        } else {
+            LINGER
+        };
         if store.lock()?.close_outbox(key)?
-            && poll_until(linger, POLL, || (store.outbox_size(&session) > 0).then_some(())).is_none()
+            && poll_until(linger, POLL, || {
+                (store.outbox_size(&session) > 0).then_some(())
+            })
+            .is_none()
         {
             return Ok(true);
         }
@@ -108,6 +126,7 @@ fn log_drop(cx: &Context, report: &Report, cause: &str) -> Result<()> {
         News::End { .. } => "end",
     };
     Ok(cx.store.record(
-        &Entry::new(Logged::Drop, None).detail(&format!("a session's {what} report was dropped: {cause}")),
+        &Entry::new(Logged::Drop, None)
+            .detail(&format!("a session's {what} report was dropped: {cause}")),
     )?)
 }

@@ -31,8 +31,11 @@ pub(crate) fn attempt(job: &Job, spent: &mut f64) -> Result<Attempt> {
     let settings = &job.cx.config.settings;
     let host = job.task.host.unwrap_or(settings.runs_host);
     let mut command = hosts::command(job, host, (settings.runs_max_cost_usd - *spent).max(0.01))?;
-    let (mut stream, mut process, timeout) =
-        (Stream::default(), None, Duration::from_secs(settings.runs_timeout_seconds));
+    let (mut stream, mut process, timeout) = (
+        Stream::default(),
+        None,
+        Duration::from_secs(settings.runs_timeout_seconds),
+    );
     let (started, mut looked) = (Instant::now(), Instant::now());
     let mut verdict: Option<(Stage, String)> = None;
     let mut signalled: Option<Instant> = None;
@@ -52,7 +55,8 @@ pub(crate) fn attempt(job: &Job, spent: &mut f64) -> Result<Attempt> {
                             json!({ "tool": tool, "detail": detail, "steps": stream.steps }),
                         )
                     {
-                        verdict = Some((Stage::Done, "a worker_step command finished it".to_owned()));
+                        verdict =
+                            Some((Stage::Done, "a worker_step command finished it".to_owned()));
                     }
                     job.update(|worker| worker.steps += 1)
                 }
@@ -67,7 +71,10 @@ pub(crate) fn attempt(job: &Job, spent: &mut f64) -> Result<Attempt> {
                 () if job.is_ending() => Some((Stage::Cancelled, "the run ended first".to_owned())),
                 () if started.elapsed() > timeout => Some((
                     Stage::Failed,
-                    format!("it ran for longer than runs.timeout_seconds ({})", timeout.as_secs()),
+                    format!(
+                        "it ran for longer than runs.timeout_seconds ({})",
+                        timeout.as_secs()
+                    ),
                 )),
                 // Codex has no such limit of its own.
                 () if host == Host::Codex && stream.steps > settings.runs_max_turns => {
@@ -88,11 +95,17 @@ pub(crate) fn attempt(job: &Job, spent: &mut f64) -> Result<Attempt> {
     let output = process::run_watched(
         &mut command,
         &[],
-        Limits { timeout: Some(timeout.saturating_add(2 * GRACE)), output: 64 << 20 },
+        Limits {
+            timeout: Some(timeout.saturating_add(2 * GRACE)),
+            output: 64 << 20,
+        },
         &mut watch,
     )?;
     stream.take(&mut [output.stdout.as_slice(), b"\n"].concat());
-    job.run.kill(&Worker { id: job.task.id.clone(), ..Worker::default() });
+    job.run.kill(&Worker {
+        id: job.task.id.clone(),
+        ..Worker::default()
+    });
     if let Some(cost) = stream.cost {
         *spent += cost;
         // An answer that has been paid for is worth more than its figure.
@@ -111,25 +124,38 @@ pub(crate) fn attempt(job: &Job, spent: &mut f64) -> Result<Attempt> {
     let exit = (!output.success()).then(|| {
         format!(
             "{host} exited with {}: {}",
-            output.code().map_or("a signal".to_owned(), |code| code.to_string()),
-            String::from_utf8_lossy(&output.stderr).trim().lines().last().unwrap_or_default()
+            output
+                .code()
+                .map_or("a signal".to_owned(), |code| code.to_string()),
+            String::from_utf8_lossy(&output.stderr)
+                .trim()
+                .lines()
+                .last()
+                .unwrap_or_default()
         )
     });
-    let may_pass = verdict.is_none() && stream.error.as_deref().is_some_and(crate::stream::may_pass);
+    let may_pass =
+        verdict.is_none() && stream.error.as_deref().is_some_and(crate::stream::may_pass);
     let (state, cause) = match (verdict, stream.error.take().or(exit)) {
         (Some(verdict), _) => verdict,
         (None, Some(cause)) => (Stage::Failed, cause),
-        (None, None) if denials > 0 && stream.successes == 0 => {
-            (Stage::Failed, "all its tool calls were denied; see runs.allow_tools".to_owned())
-        }
+        (None, None) if denials > 0 && stream.successes == 0 => (
+            Stage::Failed,
+            "all its tool calls were denied; see runs.allow_tools".to_owned(),
+        ),
         (None, None)
             if host == Host::Codex
-                && stream
-                    .session
-                    .as_ref()
-                    .is_some_and(|id| job.cx.store.load::<Agent>(id).is_ok_and(|known| known.is_none())) =>
+                && stream.session.as_ref().is_some_and(|id| {
+                    job.cx
+                        .store
+                        .load::<Agent>(id)
+                        .is_ok_and(|known| known.is_none())
+                }) =>
         {
-            (Stage::Done, "(Codex ran it without our hooks; see `maestro doctor`)".to_owned())
+            (
+                Stage::Done,
+                "(Codex ran it without our hooks; see `maestro doctor`)".to_owned(),
+            )
         }
         (None, None) => (Stage::Done, String::new()),
     };

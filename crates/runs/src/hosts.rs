@@ -29,7 +29,9 @@ const CONDUCTORS: [Var; 11] = [
 fn prompt(job: &Job) -> String {
     let (task, out) = (job.task, job.run.out(&job.task.id));
     let scope = match task.writes {
-        true => "Change files only in this checkout, which is yours alone. Your work is committed for you.",
+        true => {
+            "Change files only in this checkout, which is yours alone. Your work is committed for you."
+        }
         false => "Do not change the checkout.",
     };
     let mut prompt = format!(
@@ -42,7 +44,9 @@ fn prompt(job: &Job) -> String {
     for need in &task.needs {
         let result = job.run.result(need);
         let answer = text::cut(
-            &text::plain_lines(&String::from_utf8_lossy(&std::fs::read(&result).unwrap_or_default())),
+            &text::plain_lines(&String::from_utf8_lossy(
+                &std::fs::read(&result).unwrap_or_default(),
+            )),
             ANSWERS / task.needs.len(),
         );
         prompt += &format!(
@@ -59,7 +63,13 @@ fn under(tool: &str, folder: &std::path::Path) -> String {
     let escaped: String = folder
         .to_string_lossy()
         .chars()
-        .flat_map(|c| "\\*?[]()".contains(c).then_some('\\').into_iter().chain([c]))
+        .flat_map(|c| {
+            "\\*?[]()"
+                .contains(c)
+                .then_some('\\')
+                .into_iter()
+                .chain([c])
+        })
         .collect();
     format!("{tool}(/{escaped}/**)")
 }
@@ -77,15 +87,27 @@ pub(crate) fn command(job: &Job, host: Host, budget: f64) -> Result<Command> {
                 "Bash(maestro progress *)".to_owned(),
             ];
             rules.extend(
-                task.writes.then(|| under("Edit", &maestro_core::Checkout::discover(&job.folder).root)),
+                task.writes
+                    .then(|| under("Edit", &maestro_core::Checkout::discover(&job.folder).root)),
             );
             rules.extend(settings.runs_allow_tools.iter().cloned());
             command
-                .args(["-p", &prompt(job), "--output-format", "stream-json", "--verbose", "--plugin-dir"])
+                .args([
+                    "-p",
+                    &prompt(job),
+                    "--output-format",
+                    "stream-json",
+                    "--verbose",
+                    "--plugin-dir",
+                ])
                 .arg(job.plugin);
             command.args([
                 "--permission-mode",
-                if task.writes { "acceptEdits" } else { "default" },
+                if task.writes {
+                    "acceptEdits"
+                } else {
+                    "default"
+                },
                 "--settings",
                 &json!({ "permissions": { "allow": rules } }).to_string(),
             ]);
@@ -102,10 +124,19 @@ pub(crate) fn command(job: &Job, host: Host, budget: f64) -> Result<Command> {
                 "--json",
                 "--skip-git-repo-check",
                 "--sandbox",
-                if task.writes { "workspace-write" } else { "read-only" },
+                if task.writes {
+                    "workspace-write"
+                } else {
+                    "read-only"
+                },
             ]);
             command
-                .args(task.writes.then_some(["--add-dir".as_ref(), out.as_os_str()]).into_iter().flatten())
+                .args(
+                    task.writes
+                        .then_some(["--add-dir".as_ref(), out.as_os_str()])
+                        .into_iter()
+                        .flatten(),
+                )
                 .arg(prompt(job));
         }
     }

@@ -16,14 +16,24 @@ pub struct Landed {
 type Part = (String, String);
 
 /// With `partial`, lands the workers that are done although others are not. `say` gets what commands print.
-pub fn land(cx: &Context, id: &str, partial: bool, stop: Stop, say: &dyn Fn(&str)) -> Result<Landed> {
+pub fn land(
+    cx: &Context,
+    id: &str,
+    partial: bool,
+    stop: Stop,
+    say: &dyn Fn(&str),
+) -> Result<Landed> {
     let _turn = cx
         .store
         .await_duty("land", Duration::from_secs(5))
         .context("another run is landing; try again when that is over")?;
     let run = Run::find(cx, id)?;
     let (id, cx) = (&run.id, &cx.at(&run.folder)?);
-    ensure!(run.state.is_over(), "{id} is not over: {}; run `maestro run wait {id}` first", run.line());
+    ensure!(
+        run.state.is_over(),
+        "{id} is not over: {}; run `maestro run wait {id}` first",
+        run.line()
+    );
     ensure!(!run.landed, "{id} has landed already");
     ensure!(
         partial || run.state == Stage::Done,
@@ -34,64 +44,104 @@ pub fn land(cx: &Context, id: &str, partial: bool, stop: Stop, say: &dyn Fn(&str
     // Passing over a check that the project asks for would be worse than stopping.
     let problems: Vec<String> = cx.config.problems.iter().map(ToString::to_string).collect();
     ensure!(
-        !cx.config.withheld.iter().any(|key| key == "runs.check" || key == "*"),
+        !cx.config
+            .withheld
+            .iter()
+            .any(|key| key == "runs.check" || key == "*"),
         "nothing has landed, because runs.check cannot be told: {}",
         problems.join("\n")
     );
-    let plan: Plan = cx.store.load(id)?.context("the run's plan is damaged or gone")?;
+    let plan: Plan = cx
+        .store
+        .load(id)?
+        .context("the run's plan is damaged or gone")?;
     let ordered = plan.ordered().map_err(|cause| anyhow!(cause))?;
     let done = ordered
         .iter()
         .filter(|task| task.writes)
         .filter_map(|task| run.worker(&task.id))
         .filter(|worker| worker.state == Stage::Done);
-    let mut parts: Vec<Part> =
-        done.filter_map(|worker| Some((worker.id.clone(), worker.branch.clone()?))).collect();
-    parts.retain(|(_, branch)| Git::commit(&cx.checkout.root, branch).is_ok_and(|commit| commit.is_some()));
-    ensure!(!parts.is_empty(), "{id} has nothing to land: no worker that writes is done");
+    let mut parts: Vec<Part> = done
+        .filter_map(|worker| Some((worker.id.clone(), worker.branch.clone()?)))
+        .collect();
+    parts.retain(|(_, branch)| {
+        Git::commit(&cx.checkout.root, branch).is_ok_and(|commit| commit.is_some())
+    });
+    ensure!(
+        !parts.is_empty(),
+        "{id} has nothing to land: no worker that writes is done"
+    );
     let base = run.base.clone().unwrap_or_default();
     ensure!(
-        Repository(&cx.checkout).git(["merge-base", "--is-ancestor", &base, "HEAD"]).succeeds()?,
+        Repository(&cx.checkout)
+            .git(["merge-base", "--is-ancestor", &base, "HEAD"])
+            .succeeds()?,
         "{id} started from {base:.8}, which is not on this branch, so other commits would come along; switch back, or cherry-pick from {}",
         text::list(parts.iter().map(|(_, branch)| branch), 8)
     );
     let commit = merge_and_move(cx, &run, &parts, stop, say).context("nothing has landed")?;
     Run::update(cx, id, |run| run.landed = run.state == Stage::Done)?;
-    cx.store.record(&Entry::new(Logged::Run, None).detail(&format!("{id} landed as {commit:.8}")))?;
+    cx.store
+        .record(&Entry::new(Logged::Run, None).detail(&format!("{id} landed as {commit:.8}")))?;
     let is_left = |worker: &&maestro_core::Worker| {
-        cx.store.load::<maestro_core::Workspace>(run.workspace(&worker.id)).is_ok_and(|left| left.is_some())
+        cx.store
+            .load::<maestro_core::Workspace>(run.workspace(&worker.id))
+            .is_ok_and(|left| left.is_some())
     };
-    for worker in run.workers.iter().filter(|worker| worker.state == Stage::Done).filter(is_left) {
-        let tear_down = |checkout: &Checkout| run_in_workspace(cx, On::WorkspaceRemove, checkout, stop, say);
-        if let Err(error) = maestro_work::remove_workspace(cx, &run.workspace(&worker.id), false, tear_down) {
+    for worker in run
+        .workers
+        .iter()
+        .filter(|worker| worker.state == Stage::Done)
+        .filter(is_left)
+    {
+        let tear_down =
+            |checkout: &Checkout| run_in_workspace(cx, On::WorkspaceRemove, checkout, stop, say);
+        if let Err(error) =
+            maestro_work::remove_workspace(cx, &run.workspace(&worker.id), false, tear_down)
+        {
             say(&format!("warning: a workspace stays: {error:#}"));
         }
     }
     crate::prune(cx)?;
-    Ok(Landed { commit, workers: parts.into_iter().map(|(id, _)| id).collect() })
+    Ok(Landed {
+        commit,
+        workers: parts.into_iter().map(|(id, _)| id).collect(),
+    })
 }
 
-fn merge_and_move(cx: &Context, run: &Run, parts: &[Part], stop: Stop, say: &dyn Fn(&str)) -> Result<String> {
+fn merge_and_move(
+    cx: &Context,
+    run: &Run,
+    parts: &[Part],
+    stop: Stop,
+    say: &dyn Fn(&str),
+) -> Result<String> {
     for _ in 0..3 {
-        let head = Git::commit(&cx.checkout.root, "HEAD")?.context("this checkout has no commit")?;
-        let landed = maestro_work::in_scratch_workspace(cx, &format!("land-{}", run.id), &head, |scratch| {
-            merge_all(run, parts, scratch)?;
-            let commit = Git::commit(&scratch.root, "HEAD")?.unwrap_or_default();
-            ensure!(
-                commit != head,
-                "the workers changed nothing that git tracks and this branch lacks; their workspaces stay, and `maestro workspace remove` removes one"
-            );
-            check(cx, parts, scratch, stop, say)?;
-            ensure!(!stop(), "it was interrupted");
-            let behind = maestro_work::fast_forward(cx, &head, &commit)?;
-            if let Some(files) = behind.as_ref().filter(|files| !files.is_empty()) {
-                say(&format!(
-                    "warning: the working copies of {} changed meanwhile and lack the landed lines; `git diff` shows them as removed",
-                    text::list(files, 20)
-                ));
-            }
-            Ok(behind.map(|_| commit))
-        })?;
+        let head =
+            Git::commit(&cx.checkout.root, "HEAD")?.context("this checkout has no commit")?;
+        let landed = maestro_work::in_scratch_workspace(
+            cx,
+            &format!("land-{}", run.id),
+            &head,
+            |scratch| {
+                merge_all(run, parts, scratch)?;
+                let commit = Git::commit(&scratch.root, "HEAD")?.unwrap_or_default();
+                ensure!(
+                    commit != head,
+                    "the workers changed nothing that git tracks and this branch lacks; their workspaces stay, and `maestro workspace remove` removes one"
+                );
+                check(cx, parts, scratch, stop, say)?;
+                ensure!(!stop(), "it was interrupted");
+                let behind = maestro_work::fast_forward(cx, &head, &commit)?;
+                if let Some(files) = behind.as_ref().filter(|files| !files.is_empty()) {
+                    say(&format!(
+                        "warning: the working copies of {} changed meanwhile and lack the landed lines; `git diff` shows them as removed",
+                        text::list(files, 20)
+                    ));
+                }
+                Ok(behind.map(|_| commit))
+            },
+        )?;
         if let Some(commit) = landed {
             return Ok(commit);
         }
@@ -101,7 +151,8 @@ fn merge_and_move(cx: &Context, run: &Run, parts: &[Part], stop: Stop, say: &dyn
 
 fn merge_all(run: &Run, parts: &[Part], scratch: &Checkout) -> Result<()> {
     for (index, (worker, branch)) in parts.iter().enumerate() {
-        let files = Repository(scratch).merge(branch, &format!("Merge {worker} of the run {}", run.id))?;
+        let files =
+            Repository(scratch).merge(branch, &format!("Merge {worker} of the run {}", run.id))?;
         if !files.is_empty() {
             let base = run.base.as_deref().unwrap_or("HEAD");
             let has_changed = |(_, other): &&Part| {
@@ -111,8 +162,15 @@ fn merge_all(run: &Run, parts: &[Part], scratch: &Checkout) -> Result<()> {
                     .succeeds()
                     .is_ok_and(|same| !same)
             };
-            let others = text::list(parts[..index].iter().filter(has_changed).map(|(id, _)| id), 8);
-            let others = if others.is_empty() { "your branch".to_owned() } else { others };
+            let others = text::list(
+                parts[..index].iter().filter(has_changed).map(|(id, _)| id),
+                8,
+            );
+            let others = if others.is_empty() {
+                "your branch".to_owned()
+            } else {
+                others
+            };
             bail!(
                 "{worker} conflicts with {others} in {}; resolve that on the branch {branch}, in its workspace, and land again",
                 text::list(files, 12)
@@ -122,8 +180,16 @@ fn merge_all(run: &Run, parts: &[Part], scratch: &Checkout) -> Result<()> {
     Ok(())
 }
 
-fn check(cx: &Context, parts: &[Part], scratch: &Checkout, stop: Stop, say: &dyn Fn(&str)) -> Result<()> {
-    let Some(check) = &cx.config.settings.runs_check else { return Ok(()) };
+fn check(
+    cx: &Context,
+    parts: &[Part],
+    scratch: &Checkout,
+    stop: Stop,
+    say: &dyn Fn(&str),
+) -> Result<()> {
+    let Some(check) = &cx.config.settings.runs_check else {
+        return Ok(());
+    };
     run_in_workspace(cx, On::WorkspaceCreate, scratch, stop, say)?;
     let timeout = Duration::from_secs(cx.config.settings.runs_timeout_seconds);
     let command = UserCommand {
@@ -153,7 +219,11 @@ fn check(cx: &Context, parts: &[Part], scratch: &Checkout, stop: Stop, say: &dyn
 
         bail!(
             "`{check}` {} on the merged work of {}, which changes {}:\n{}",
-            if executed.timed_out { "timed out" } else { "failed" },
+            if executed.timed_out {
+                "timed out"
+            } else {
+                "failed"
+            },
             text::list(parts.iter().map(|(id, _)| id), 12),
             text::list(changed, 12),
             text::last_lines(&said, 30)

@@ -20,7 +20,12 @@ pub(crate) fn by_urgency<'a>(ordered: &[&'a Task]) -> Vec<&'a Task> {
 }
 
 /// Moves the run on, and returns the tasks whose workers are to start in the `free` slots.
-pub(crate) fn advance<'a>(run: &mut Run, tasks: &[&'a Task], free: usize, now: Timestamp) -> Vec<&'a Task> {
+pub(crate) fn advance<'a>(
+    run: &mut Run,
+    tasks: &[&'a Task],
+    free: usize,
+    now: Timestamp,
+) -> Vec<&'a Task> {
     let mut starting = Vec::new();
     for &task in tasks {
         let needs = || task.needs.iter().filter_map(|need| run.worker(need));
@@ -28,8 +33,10 @@ pub(crate) fn advance<'a>(run: &mut Run, tasks: &[&'a Task], free: usize, now: T
             .find(|need| need.state.is_over() && need.state != Stage::Done)
             .map(|need| format!("it needs {}, which is {}", need.id, need.state));
         let is_ready = needs().all(|need| need.state == Stage::Done);
-        let Some(worker) =
-            run.workers.iter_mut().find(|worker| worker.id == task.id && worker.state == Stage::Pending)
+        let Some(worker) = run
+            .workers
+            .iter_mut()
+            .find(|worker| worker.id == task.id && worker.state == Stage::Pending)
         else {
             continue;
         };
@@ -47,8 +54,14 @@ pub(crate) fn advance<'a>(run: &mut Run, tasks: &[&'a Task], free: usize, now: T
     }
     if run.workers.iter().all(|worker| worker.state.is_over()) {
         let all_done = run.workers.iter().all(|worker| worker.state == Stage::Done);
-        (run.state, run.ended) =
-            (if all_done { Stage::Done } else { run.ending.unwrap_or(Stage::Failed) }, Some(now));
+        (run.state, run.ended) = (
+            if all_done {
+                Stage::Done
+            } else {
+                run.ending.unwrap_or(Stage::Failed)
+            },
+            Some(now),
+        );
     }
     starting
 }

@@ -34,7 +34,10 @@ pub fn progress_line(percent: u8, phase: &str) -> String {
 }
 
 fn share(done: usize, all: usize, phase: &str) -> Option<Happening> {
-    Some(Happening::Progress((done * 100).checked_div(all)?.min(100) as u8, phase.to_owned()))
+    Some(Happening::Progress(
+        (done * 100).checked_div(all)?.min(100) as u8,
+        phase.to_owned(),
+    ))
 }
 
 /// Whether an error is one that a later try may not meet.
@@ -42,7 +45,11 @@ pub(crate) fn may_pass(error: &str) -> bool {
     let error = error.to_lowercase();
     let status = error
         .split(|c: char| !c.is_ascii_alphanumeric())
-        .find_map(|word| word.parse::<u16>().ok().filter(|status| (400..600).contains(status)));
+        .find_map(|word| {
+            word.parse::<u16>()
+                .ok()
+                .filter(|status| (400..600).contains(status))
+        });
     let signs = [
         "overloaded",
         "high demand",
@@ -69,23 +76,30 @@ fn items(value: &Value) -> &[Value] {
 impl Stream {
     /// Takes the whole lines out of `output`.
     pub(crate) fn take(&mut self, output: &mut Vec<u8>) -> Vec<Happening> {
-        let whole = output.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+        let whole = output
+            .iter()
+            .rposition(|byte| *byte == b'\n')
+            .map_or(0, |at| at + 1);
         let lines: Vec<Value> = output[..whole]
             .split(|byte| *byte == b'\n')
             .filter_map(|line| serde_json::from_slice(line).ok())
             .collect();
         output.drain(..whole);
         let happenings: Vec<Happening> = lines.iter().flat_map(|line| self.read(line)).collect();
-        self.steps +=
-            happenings.iter().filter(|happening| matches!(happening, Happening::Step(..))).count() as u64;
+        self.steps += happenings
+            .iter()
+            .filter(|happening| matches!(happening, Happening::Step(..)))
+            .count() as u64;
         happenings
     }
 
     fn read(&mut self, line: &Value) -> Vec<Happening> {
-        self.session = self
-            .session
-            .take()
-            .or_else(|| line["session_id"].as_str().or(line["thread_id"].as_str()).map(str::to_owned));
+        self.session = self.session.take().or_else(|| {
+            line["session_id"]
+                .as_str()
+                .or(line["thread_id"].as_str())
+                .map(str::to_owned)
+        });
         let blocks = items(&line["message"]["content"]);
         match text(&line["type"]) {
             "assistant" => return blocks.iter().flat_map(|block| self.block(block)).collect(),
@@ -98,7 +112,8 @@ impl Stream {
                     .filter(|block| block["is_error"] != true)
                     .filter_map(|block| self.calls.remove(text(&block["tool_use_id"])))
                 {
-                    (self.successes, self.has_written) = (self.successes + 1, self.has_written || is_edit);
+                    (self.successes, self.has_written) =
+                        (self.successes + 1, self.has_written || is_edit);
                 }
             }
             // Background work gives several; the last counts.
@@ -113,8 +128,11 @@ impl Stream {
                     subtype => (line["is_error"] == true)
                         .then(|| line["result"].as_str().unwrap_or(subtype).to_owned()),
                 };
-                self.answer =
-                    line["result"].as_str().filter(|_| self.error.is_none()).unwrap_or_default().to_owned();
+                self.answer = line["result"]
+                    .as_str()
+                    .filter(|_| self.error.is_none())
+                    .unwrap_or_default()
+                    .to_owned();
             }
             "turn.failed" => self.error = Some(text(&line["error"]["message"]).to_owned()),
             _ => {}
@@ -136,7 +154,14 @@ impl Stream {
                     .iter()
                     .find(|todo| todo["status"] == "in_progress")
                     .map_or("", |todo| text(&todo["activeForm"]));
-                share(todos.iter().filter(|todo| todo["status"] == "completed").count(), todos.len(), current)
+                share(
+                    todos
+                        .iter()
+                        .filter(|todo| todo["status"] == "completed")
+                        .count(),
+                    todos.len(),
+                    current,
+                )
             }
             "TaskCreate" | "TaskUpdate" => {
                 self.tasks = (
@@ -158,10 +183,13 @@ impl Stream {
             .iter()
             .find_map(|field| input[field].as_str())
             .unwrap_or_default();
-        [Happening::Step(tool.to_owned(), detail.lines().next().unwrap_or_default().to_owned())]
-            .into_iter()
-            .chain(progress)
-            .collect()
+        [Happening::Step(
+            tool.to_owned(),
+            detail.lines().next().unwrap_or_default().to_owned(),
+        )]
+        .into_iter()
+        .chain(progress)
+        .collect()
     }
 
     /// One of Codex's items.
@@ -169,7 +197,10 @@ impl Stream {
         let step = match text(&item["type"]) {
             "todo_list" => {
                 return Vec::from_iter(share(
-                    items(&item["items"]).iter().filter(|todo| todo["completed"] == true).count(),
+                    items(&item["items"])
+                        .iter()
+                        .filter(|todo| todo["completed"] == true)
+                        .count(),
                     items(&item["items"]).len(),
                     "",
                 ));
@@ -177,11 +208,16 @@ impl Stream {
             _ if !is_complete => return Vec::new(),
             "command_execution" => Happening::Step(
                 "Bash".to_owned(),
-                text(&item["command"]).lines().next().unwrap_or_default().to_owned(),
+                text(&item["command"])
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .to_owned(),
             ),
-            "file_change" => {
-                Happening::Step("apply_patch".to_owned(), text(&item["changes"][0]["path"]).to_owned())
-            }
+            "file_change" => Happening::Step(
+                "apply_patch".to_owned(),
+                text(&item["changes"][0]["path"]).to_owned(),
+            ),
             kind => {
                 self.answer = item["text"]
                     .as_str()
@@ -195,9 +231,14 @@ impl Stream {
             .lines()
             .rev()
             .find_map(|line| line.strip_prefix("Progress: ")?.split_once('%'));
-        let progress = said.filter(|_| text(&item["command"]).contains("maestro progress")).and_then(
-            |(percent, phase)| Some(Happening::Progress(percent.parse().ok()?, phase.trim().to_owned())),
-        );
+        let progress = said
+            .filter(|_| text(&item["command"]).contains("maestro progress"))
+            .and_then(|(percent, phase)| {
+                Some(Happening::Progress(
+                    percent.parse().ok()?,
+                    phase.trim().to_owned(),
+                ))
+            });
         let has_worked = item["status"] == "completed" && progress.is_none();
         (self.successes, self.has_written) = (
             self.successes + usize::from(has_worked),

@@ -7,7 +7,8 @@ use anyhow::{Context as _, Result, bail};
 use maestro_commands::{Occasion, Reply, run_in_workspace, run_list, start_detached};
 use maestro_core::process::poll_until;
 use maestro_core::{
-    AgentId, Author, Checkout, Context, Env, IoContext, On, Plan, Run, Stage, Task, Worker, fs, secrets, text,
+    AgentId, Author, Checkout, Context, Env, IoContext, On, Plan, Run, Stage, Task, Worker, fs,
+    secrets, text,
 };
 use maestro_work::Repository;
 use serde_json::{Value, json};
@@ -30,14 +31,30 @@ pub(crate) fn run(env: Env, run: &Run, plan: &Plan, task: &Task, plugin: &Path) 
         Ok(cx) => cx,
         Err(error) => return (Stage::Failed, error.to_string()),
     };
-    let mut job = Job { cx: &cx, run, task, plugin, folder: run.folder.clone() };
+    let mut job = Job {
+        cx: &cx,
+        run,
+        task,
+        plugin,
+        folder: run.folder.clone(),
+    };
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| job.work(plan)))
         .unwrap_or_else(|_| bail!("the supervisor met a bug"));
     let (state, cause) = outcome.unwrap_or_else(|error| {
-        (if job.is_ending() { Stage::Cancelled } else { Stage::Failed }, format!("{error:#}"))
+        (
+            if job.is_ending() {
+                Stage::Cancelled
+            } else {
+                Stage::Failed
+            },
+            format!("{error:#}"),
+        )
     });
     job.note(state.as_str(), &cause);
-    job.fire(On::WorkerStop, json!({ "state": state, "cause": cause, "result": run.result(&task.id) }));
+    job.fire(
+        On::WorkerStop,
+        json!({ "state": state, "cause": cause, "result": run.result(&task.id) }),
+    );
     (state, cause)
 }
 
@@ -57,7 +74,10 @@ fn builds_on_writers(plan: &Plan, task: &Task) -> bool {
 impl Job<'_> {
     pub(crate) fn update(&self, change: impl FnOnce(&mut Worker)) -> Result<()> {
         Ok(Run::update(self.cx, &self.run.id, |run| {
-            run.workers.iter_mut().find(|worker| worker.id == self.task.id).map_or((), change)
+            run.workers
+                .iter_mut()
+                .find(|worker| worker.id == self.task.id)
+                .map_or((), change)
         })?)
     }
 
@@ -67,7 +87,10 @@ impl Job<'_> {
     }
 
     pub(crate) fn is_ending(&self) -> bool {
-        self.cx.store.load::<Run>(&self.run.id).is_ok_and(|run| run.is_none_or(|run| run.ending.is_some()))
+        self.cx
+            .store
+            .load::<Run>(&self.run.id)
+            .is_ok_and(|run| run.is_none_or(|run| run.ending.is_some()))
     }
 
     /// Runs the user's commands, and says whether they want this worker finished.
@@ -89,8 +112,9 @@ impl Job<'_> {
             .about(Vec::from_iter(tool))
             .with_variable("MAESTRO_RUN", &self.run.id)
             .with_variable("MAESTRO_WORKER", &self.task.id);
-        let (detached, awaited): (Vec<_>, Vec<_>) =
-            commands.into_iter().partition(|command| command.is_async == Some(true));
+        let (detached, awaited): (Vec<_>, Vec<_>) = commands
+            .into_iter()
+            .partition(|command| command.is_async == Some(true));
         let reply = run_list(
             self.cx,
             &awaited,
@@ -103,12 +127,15 @@ impl Job<'_> {
             },
         );
         let mut results = Vec::from_iter(
-            (!detached.is_empty()).then(|| start_detached(self.cx, detached, occasion, Duration::ZERO)),
+            (!detached.is_empty())
+                .then(|| start_detached(self.cx, detached, occasion, Duration::ZERO)),
         );
         if reply == Some(Reply::FinishRun) {
             results.push(
-                Run::update(self.cx, &self.run.id, |run| run.ending = run.ending.or(Some(Stage::Done)))
-                    .map_err(Into::into),
+                Run::update(self.cx, &self.run.id, |run| {
+                    run.ending = run.ending.or(Some(Stage::Done))
+                })
+                .map_err(Into::into),
             );
         }
         results
@@ -123,8 +150,9 @@ impl Job<'_> {
         self.note("running", task.prompt.lines().next().unwrap_or_default());
         std::fs::create_dir_all(&out).at("create", &out)?;
         // A reader of others' changes needs a checkout that has them.
-        let workspace =
-            (task.writes || builds_on_writers(plan, task)).then(|| self.enter_workspace()).transpose()?;
+        let workspace = (task.writes || builds_on_writers(plan, task))
+            .then(|| self.enter_workspace())
+            .transpose()?;
         let (mut spent, mut commit) = (0.0, None);
         let mut last = attempt(self, &mut spent)?;
         for retry in 0..cx.config.settings.runs_retries {
@@ -132,8 +160,15 @@ impl Job<'_> {
             if !last.may_pass {
                 break;
             }
-            self.note("retry", &format!("in {}: {}", text::span(pause), last.cause));
-            if poll_until(pause, Duration::from_millis(100), || self.is_ending().then_some(())).is_some() {
+            self.note(
+                "retry",
+                &format!("in {}: {}", text::span(pause), last.cause),
+            );
+            if poll_until(pause, Duration::from_millis(100), || {
+                self.is_ending().then_some(())
+            })
+            .is_some()
+            {
                 last.state = Stage::Cancelled;
                 break;
             }
@@ -141,9 +176,15 @@ impl Job<'_> {
         }
         let kept = self.keep_outputs(&last);
         if let Some(workspace) = workspace.filter(|_| task.writes) {
-            let state = if last.state == Stage::Done { String::new() } else { format!(" ({})", last.state) };
-            let was_refused =
-                last.denials > 0 && maestro_work::inventory(cx, &workspace)?.uncommitted.is_empty();
+            let state = if last.state == Stage::Done {
+                String::new()
+            } else {
+                format!(" ({})", last.state)
+            };
+            let was_refused = last.denials > 0
+                && maestro_work::inventory(cx, &workspace)?
+                    .uncommitted
+                    .is_empty();
             maestro_work::commit_workspace(
                 cx,
                 &workspace,
@@ -171,9 +212,15 @@ impl Job<'_> {
     fn enter_workspace(&mut self) -> Result<maestro_core::Workspace> {
         let (cx, name) = (self.cx, self.run.workspace(&self.task.id));
         let set_up = |checkout: &Checkout| {
-            for need in self.task.needs.iter().filter_map(|need| self.run.worker(need)) {
+            for need in self
+                .task
+                .needs
+                .iter()
+                .filter_map(|need| self.run.worker(need))
+            {
                 let exists = |branch: &&String| {
-                    maestro_work::Git::commit(&checkout.root, branch).is_ok_and(|found| found.is_some())
+                    maestro_work::Git::commit(&checkout.root, branch)
+                        .is_ok_and(|found| found.is_some())
                 };
                 let clashes = need
                     .branch
@@ -193,9 +240,13 @@ impl Job<'_> {
                     );
                 }
             }
-            run_in_workspace(cx, On::WorkspaceCreate, checkout, &|| self.is_ending(), |said| {
-                self.note("set-up", said)
-            })
+            run_in_workspace(
+                cx,
+                On::WorkspaceCreate,
+                checkout,
+                &|| self.is_ending(),
+                |said| self.note("set-up", said),
+            )
         };
         let workspace = match maestro_work::workspaces(cx)?
             .into_iter()
@@ -205,14 +256,27 @@ impl Job<'_> {
             None => maestro_work::create_workspace(
                 cx,
                 &name,
-                Some(self.run.base.as_deref().context("this repository has no commit yet; make one first")?),
+                Some(
+                    self.run
+                        .base
+                        .as_deref()
+                        .context("this repository has no commit yet; make one first")?,
+                ),
                 set_up,
             )?,
         };
         self.update(|worker| worker.branch = Some(workspace.branch.clone()))?;
-        let below =
-            workspace.path.join(self.run.folder.strip_prefix(&cx.checkout.root).unwrap_or(Path::new("")));
-        self.folder = if below.is_dir() { below.components().collect() } else { workspace.path.clone() };
+        let below = workspace.path.join(
+            self.run
+                .folder
+                .strip_prefix(&cx.checkout.root)
+                .unwrap_or(Path::new("")),
+        );
+        self.folder = if below.is_dir() {
+            below.components().collect()
+        } else {
+            workspace.path.clone()
+        };
         Ok(workspace)
     }
 
@@ -221,8 +285,8 @@ impl Job<'_> {
         let result = self.run.result(&self.task.id);
         if !last.answer.trim().is_empty() || last.state == Stage::Done && !result.exists() {
             // What the worker itself wrote under that name is not lost to its closing words.
-            if let Some(own) =
-                fs::read_optional(&result)?.filter(|own| own.trim_ascii() != last.answer.trim().as_bytes())
+            if let Some(own) = fs::read_optional(&result)?
+                .filter(|own| own.trim_ascii() != last.answer.trim().as_bytes())
             {
                 fs::write_atomically(&result.with_file_name("result.earlier.md"), &own, 0o644)?;
             }
@@ -232,17 +296,17 @@ impl Job<'_> {
                 0o644,
             )?;
         }
-        let author =
-            last.session.as_ref().map_or(Author::Outside, |session| Author::Agent(AgentId::new(session)));
+        let author = last.session.as_ref().map_or(Author::Outside, |session| {
+            Author::Agent(AgentId::new(session))
+        });
         let entries = walkdir::WalkDir::new(self.run.out(&self.task.id))
             .into_iter()
             .flatten()
             .filter(|entry| !entry.file_type().is_dir());
-        let files = entries.take(1000).map(walkdir::DirEntry::into_path).chain([self
-            .run
-            .folder
-            .join(Run::HOME)
-            .join(".gitignore")]);
+        let files = entries
+            .take(1000)
+            .map(walkdir::DirEntry::into_path)
+            .chain([self.run.folder.join(Run::HOME).join(".gitignore")]);
         files
             .filter_map(|path| self.cx.checkout.locate(&path))
             .try_for_each(|file| maestro_work::keep_output(self.cx, &file, &author))

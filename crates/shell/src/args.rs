@@ -33,7 +33,9 @@ impl Args {
                     Some((name, value)) => (name.to_owned(), Some(value.to_owned())),
                     None => (long.to_owned(), takes(long).then(|| words.next()).flatten()),
                 });
-            } else if let Some(letters) = word.strip_prefix('-').filter(|letters| !letters.is_empty()) {
+            } else if let Some(letters) =
+                word.strip_prefix('-').filter(|letters| !letters.is_empty())
+            {
                 for (at, letter) in letters.char_indices() {
                     let (name, attached) = (letter.to_string(), &letters[at + letter.len_utf8()..]);
                     let (required, optional) = (takes(&name), takes(&format!("?{name}")));
@@ -42,7 +44,8 @@ impl Args {
                     } else {
                         Some(attached.to_owned())
                     };
-                    args.options.push((name, value.filter(|_| required || optional)));
+                    args.options
+                        .push((name, value.filter(|_| required || optional)));
                     if required || optional {
                         break;
                     }

@@ -42,11 +42,18 @@ impl Shell<'_> {
     /// Runs the word's substitutions.
     pub(crate) fn pieces(&mut self, word: &Word) -> Vec<Piece> {
         let mut pieces = Vec::new();
-        let piece =
-            |stream: Stream, quoted: bool| if quoted { Piece::Quoted(stream) } else { Piece::Split(stream) };
+        let piece = |stream: Stream, quoted: bool| {
+            if quoted {
+                Piece::Quoted(stream)
+            } else {
+                Piece::Split(stream)
+            }
+        };
         for (index, part) in word.iter().enumerate() {
             match part {
-                Part::Text { text, quoted: true } => pieces.push(Piece::Quoted(Stream::text(text.as_str()))),
+                Part::Text { text, quoted: true } => {
+                    pieces.push(Piece::Quoted(Stream::text(text.as_str())))
+                }
                 Part::Text { text, .. } => match text.strip_prefix('~').filter(|_| index == 0) {
                     Some(rest) if rest.starts_with('/') || rest.is_empty() && word.len() == 1 => {
                         pieces.extend([
@@ -59,16 +66,28 @@ impl Shell<'_> {
                     Some(_) => pieces.push(Piece::Quoted(Stream::Unknown)),
                     None => pieces.push(Piece::Bare(text.clone())),
                 },
-                Part::Parameter { name, operation, quoted } => {
+                Part::Parameter {
+                    name,
+                    operation,
+                    quoted,
+                } => {
                     let items = self.parameter(name, operation.as_ref()).into_iter();
-                    pieces.extend(items.flat_map(|item| [Piece::Break, piece(item, *quoted)]).skip(1));
+                    pieces.extend(
+                        items
+                            .flat_map(|item| [Piece::Break, piece(item, *quoted)])
+                            .skip(1),
+                    );
                 }
                 Part::Command { body, quoted } => {
-                    let output = self.subshell(|shell| shell.run(body, &Stream::Unknown)).output;
+                    let output = self
+                        .subshell(|shell| shell.run(body, &Stream::Unknown))
+                        .output;
                     pieces.push(piece(output.filtered(Filter::TrimEnd), *quoted));
                 }
                 Part::Unknown(nodes) => {
-                    nodes.iter().for_each(|node| drop(self.run(node, &Stream::Unknown)));
+                    nodes
+                        .iter()
+                        .for_each(|node| drop(self.run(node, &Stream::Unknown)));
                     pieces.push(Piece::Quoted(Stream::Unknown));
                 }
             }
@@ -83,10 +102,16 @@ impl Shell<'_> {
 
     fn parameter(&mut self, name: &str, operation: Option<&(&str, Word)>) -> Vec<Stream> {
         let items = self.lookup(name);
-        let first =
-            items.as_ref().and_then(|items| items.first().cloned()).unwrap_or_else(|| Stream::text(""));
+        let first = items
+            .as_ref()
+            .and_then(|items| items.first().cloned())
+            .unwrap_or_else(|| Stream::text(""));
         let Some((operator, operand)) = operation else {
-            return if matches!(name, "@" | "*") { items.unwrap_or_default() } else { vec![first] };
+            return if matches!(name, "@" | "*") {
+                items.unwrap_or_default()
+            } else {
+                vec![first]
+            };
         };
         if operator.starts_with('[') {
             return items.unwrap_or_default();
@@ -109,7 +134,9 @@ impl Shell<'_> {
                     operand
                 }
             }
-            _ => trim(&text, operator, &self.glance(&operand)).map_or(Stream::Unknown, Stream::text),
+            _ => {
+                trim(&text, operator, &self.glance(&operand)).map_or(Stream::Unknown, Stream::text)
+            }
         }]
     }
 
@@ -117,10 +144,11 @@ impl Shell<'_> {
     pub(crate) fn fields(&mut self, pieces: &[Piece]) -> Vec<String> {
         let mut fields: Vec<Option<Marked>> = vec![None];
         let append = |fields: &mut Vec<Option<Marked>>, text: &str, special: bool| {
-            fields
-                .last_mut()
-                .into_iter()
-                .for_each(|field| field.get_or_insert_default().extend(text.chars().map(|c| (c, special))));
+            fields.last_mut().into_iter().for_each(|field| {
+                field
+                    .get_or_insert_default()
+                    .extend(text.chars().map(|c| (c, special)))
+            });
         };
         for piece in pieces {
             match piece {
@@ -140,7 +168,9 @@ impl Shell<'_> {
         }
         let mut words = Vec::new();
         for field in fields.into_iter().flatten() {
-            self.braces(field).iter().for_each(|word| words.extend(self.glob(word)));
+            self.braces(field)
+                .iter()
+                .for_each(|word| words.extend(self.glob(word)));
         }
         words
     }
@@ -168,28 +198,44 @@ impl Shell<'_> {
     }
 
     fn glob(&mut self, word: &Marked) -> Vec<String> {
-        let is_pattern =
-            |part: &[(char, bool)]| part.iter().any(|(c, special)| *special && "*?[".contains(*c));
+        let is_pattern = |part: &[(char, bool)]| {
+            part.iter()
+                .any(|(c, special)| *special && "*?[".contains(*c))
+        };
         let literal = unmarked(word);
         if !is_pattern(word) || !is_known(&literal) || word.len() > 4096 {
             return vec![literal];
         }
-        let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+        let options = MatchOptions {
+            require_literal_leading_dot: true,
+            ..MatchOptions::new()
+        };
         let mut found = vec![String::new()];
         for (index, part) in word.split(|(c, _)| *c == '/').enumerate() {
             let source: String = part
                 .iter()
-                .map(|(c, special)| if *special { c.to_string() } else { Pattern::escape(&c.to_string()) })
+                .map(|(c, special)| {
+                    if *special {
+                        c.to_string()
+                    } else {
+                        Pattern::escape(&c.to_string())
+                    }
+                })
                 .collect();
             let pattern = is_pattern(part).then(|| pattern(&source)).flatten();
             let mut next = Vec::new();
-            for prefix in found.into_iter().map(|prefix| if index > 0 { prefix + "/" } else { prefix }) {
+            for prefix in found
+                .into_iter()
+                .map(|prefix| if index > 0 { prefix + "/" } else { prefix })
+            {
                 let Some(pattern) = &pattern else {
                     next.push(prefix + &unmarked(part));
                     continue;
                 };
-                let entries =
-                    self.target(&format!("{prefix}.")).map(|folder| self.list(&folder)).unwrap_or_default();
+                let entries = self
+                    .target(&format!("{prefix}."))
+                    .map(|folder| self.list(&folder))
+                    .unwrap_or_default();
                 next.extend(
                     entries
                         .into_iter()
@@ -199,11 +245,19 @@ impl Shell<'_> {
             }
             found = next;
         }
-        found.retain(
-            |name| if name.ends_with('/') { self.is_folder(name) } else { self.kind_of(name).is_some() },
-        );
+        found.retain(|name| {
+            if name.ends_with('/') {
+                self.is_folder(name)
+            } else {
+                self.kind_of(name).is_some()
+            }
+        });
         self.bulk |= !found.is_empty();
-        if found.is_empty() { vec![literal] } else { found }
+        if found.is_empty() {
+            vec![literal]
+        } else {
+            found
+        }
     }
 
     pub(crate) fn is_folder(&self, name: &str) -> bool {
@@ -228,8 +282,10 @@ fn trim(text: &str, operator: &str, operand: &str) -> Option<String> {
     }
     if operator.starts_with('/') {
         let (old, new) = operand.split_once('/').unwrap_or((operand, ""));
-        let is_plain = !old.is_empty() && !old.contains(['*', '?', '[', '#', '%']) && new.len() <= 512;
-        return is_plain.then(|| text.replacen(old, new, if operator == "//" { usize::MAX } else { 1 }));
+        let is_plain =
+            !old.is_empty() && !old.contains(['*', '?', '[', '#', '%']) && new.len() <= 512;
+        return is_plain
+            .then(|| text.replacen(old, new, if operator == "//" { usize::MAX } else { 1 }));
     }
     let pattern = pattern(operand)?;
     let cuts = (0..=text.len()).filter_map(|at| text.split_at_checked(at));
@@ -258,8 +314,10 @@ fn first_brace(word: &Marked) -> Option<(usize, usize, Vec<Marked>)> {
             && let Some(start) = start.take()
         {
             let inner = &word[start + 1..at];
-            let mut choices: Vec<Marked> =
-                inner.split(|mark| *mark == (',', true)).map(<[_]>::to_vec).collect();
+            let mut choices: Vec<Marked> = inner
+                .split(|mark| *mark == (',', true))
+                .map(<[_]>::to_vec)
+                .collect();
             if let Some((first, last)) = unmarked(inner).split_once("..")
                 && let (Ok(first), Ok(last)) = (first.parse::<u32>(), last.parse())
             {

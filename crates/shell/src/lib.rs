@@ -23,7 +23,11 @@ pub use world::{FileKind, World};
 const SIZE_LIMIT: usize = 1 << 20;
 
 /// The effects of running `command` in `cwd`. Branches that may run count as run.
-pub fn analyse(command: &str, cwd: &std::path::Path, world: &dyn World) -> Result<Analysis, Unreadable> {
+pub fn analyse(
+    command: &str,
+    cwd: &std::path::Path,
+    world: &dyn World,
+) -> Result<Analysis, Unreadable> {
     if command.len() > SIZE_LIMIT {
         return Err(Unreadable::TooLong);
     }

@@ -14,7 +14,11 @@ impl Quoting {
     pub fn spell(self, literal: &str) -> String {
         let single = literal.replace('\'', r"'\''");
         match self {
-            Self::Bare if literal.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c)) => {
+            Self::Bare
+                if literal
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "_-./".contains(c)) =>
+            {
                 literal.to_owned()
             }
             Self::Bare => format!("'{single}'"),
@@ -32,7 +36,10 @@ pub fn quoting(command: &str) -> Vec<Quoting> {
     let (bytes, mut marks) = (command.as_bytes(), Vec::with_capacity(command.len()));
     let (mut open, mut heredocs): (Vec<u8>, Vec<String>) = (Vec::new(), Vec::new());
     let line_from = |at: usize| {
-        bytes[at.min(bytes.len())..].split_inclusive(|byte| *byte == b'\n').next().unwrap_or_default()
+        bytes[at.min(bytes.len())..]
+            .split_inclusive(|byte| *byte == b'\n')
+            .next()
+            .unwrap_or_default()
     };
     while let Some(&byte) = bytes.get(marks.len()) {
         let (at, top) = (marks.len(), open.last().copied());

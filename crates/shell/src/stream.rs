@@ -69,11 +69,15 @@ impl Shell<'_> {
             Stream::Filtered(input, filter) => Some(self.evaluate(input, at_any_cost, depth + 1))
                 .filter(|text| is_known(text))
                 .and_then(|text| filter.apply(&text)),
-            Stream::Joined(parts) if self.spend(parts.len()) => {
-                Some(parts.iter().map(|part| self.evaluate(part, at_any_cost, depth + 1)).collect())
-            }
+            Stream::Joined(parts) if self.spend(parts.len()) => Some(
+                parts
+                    .iter()
+                    .map(|part| self.evaluate(part, at_any_cost, depth + 1))
+                    .collect(),
+            ),
             _ => None,
         };
-        text.filter(|text| self.spend(text.len() / 128)).unwrap_or_else(|| UNKNOWN.to_string())
+        text.filter(|text| self.spend(text.len() / 128))
+            .unwrap_or_else(|| UNKNOWN.to_string())
     }
 }

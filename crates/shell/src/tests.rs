@@ -13,27 +13,49 @@ impl World for Small {
     }
 
     fn kind(&self, path: &Path) -> Option<FileKind> {
-        let file = FILES.iter().map(Path::new).find(|file| file.starts_with(path))?;
-        Some(if file == path { FileKind::File } else { FileKind::Folder })
+        let file = FILES
+            .iter()
+            .map(Path::new)
+            .find(|file| file.starts_with(path))?;
+        Some(if file == path {
+            FileKind::File
+        } else {
+            FileKind::Folder
+        })
     }
 
     fn list(&self, folder: &Path) -> Vec<(String, FileKind)> {
         let first = |file: &&str| {
-            Some(Path::new(file).strip_prefix(folder).ok()?.iter().next()?.to_str()?.to_owned())
+            Some(
+                Path::new(file)
+                    .strip_prefix(folder)
+                    .ok()?
+                    .iter()
+                    .next()?
+                    .to_str()?
+                    .to_owned(),
+            )
         };
         let names: std::collections::BTreeSet<String> = FILES.iter().filter_map(first).collect();
-        names.into_iter().map(|name| (name.clone(), self.kind(&folder.join(name)).unwrap())).collect()
+        names
+            .into_iter()
+            .map(|name| (name.clone(), self.kind(&folder.join(name)).unwrap()))
+            .collect()
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {
-        path.components().fold(PathBuf::new(), |above, part| match part {
-            Component::ParentDir => above.parent().unwrap_or(&above).to_owned(),
-            _ => above.join(part),
-        })
+        path.components()
+            .fold(PathBuf::new(), |above, part| match part {
+                Component::ParentDir => above.parent().unwrap_or(&above).to_owned(),
+                _ => above.join(part),
+            })
     }
 
     fn git_output(&self, _: &Path, args: &[String]) -> Option<String> {
-        assert!(!args.contains(&"--cached".to_owned()), "git was asked needlessly");
+        assert!(
+            !args.contains(&"--cached".to_owned()),
+            "git was asked needlessly"
+        );
         None
     }
 }
@@ -106,8 +128,9 @@ fn wrapping_a_command_keeps_its_effects() {
     for command in HARMFUL {
         assert_ne!(effects(command), []);
         for _ in 0..150 {
-            let wrapped = (0..random.usize(1..4))
-                .fold(command.to_owned(), |inner, _| wrap(WRAPPERS[random.usize(..WRAPPERS.len())], &inner));
+            let wrapped = (0..random.usize(1..4)).fold(command.to_owned(), |inner, _| {
+                wrap(WRAPPERS[random.usize(..WRAPPERS.len())], &inner)
+            });
             assert_eq!(effects(&wrapped), effects(command), "{wrapped}");
         }
     }
@@ -124,7 +147,10 @@ fn quoting_a_command_as_data_removes_its_effects() {
         "wc <<< %",
         "[[ % > x ]]",
     ];
-    for (command, wrapper) in HARMFUL.iter().flat_map(|command| WRAPPERS.map(|wrapper| (command, wrapper))) {
+    for (command, wrapper) in HARMFUL
+        .iter()
+        .flat_map(|command| WRAPPERS.map(|wrapper| (command, wrapper)))
+    {
         for form in forms {
             let data = wrap(form, &wrap(wrapper, command));
             assert_eq!(effects(&data), [], "{data}");
@@ -139,23 +165,36 @@ fn no_input_panics_or_hangs() {
     let tokens: Vec<&str> = tokens.split(' ').chain([" "; 30]).collect();
     let mut random = fastrand::Rng::with_seed(4);
     let readable = (0..30_000).filter(|_| {
-        analysed(&(0..random.usize(..14)).map(|_| tokens[random.usize(..tokens.len())]).collect::<String>())
-            .is_ok()
+        analysed(
+            &(0..random.usize(..14))
+                .map(|_| tokens[random.usize(..tokens.len())])
+                .collect::<String>(),
+        )
+        .is_ok()
     });
     assert!(readable.count() > 3000);
 }
 
 #[test]
 fn what_is_too_large_is_given_up_with_a_reason() {
-    assert_eq!(analysed(&"x".repeat((1 << 20) + 1)), Err(Unreadable::TooLong));
+    assert_eq!(
+        analysed(&"x".repeat((1 << 20) + 1)),
+        Err(Unreadable::TooLong)
+    );
     for opener in ["( ", "(", "$(", "${a:-", "\"$(", "{ ", "if ", "f() "] {
-        assert_eq!(analysed(&opener.repeat(10_000)), Err(Unreadable::TooDeep), "{opener}");
+        assert_eq!(
+            analysed(&opener.repeat(10_000)),
+            Err(Unreadable::TooDeep),
+            "{opener}"
+        );
     }
     let bombs = [
         format!("a=x; {} rm $a", "a=$a$a; ".repeat(80)),
         format!(
             "{} rm $a$b$c$d$e; {}",
-            ["a", "b", "c", "d", "e"].map(|name| format!("for {name} in {{1..99}}; do ")).concat(),
+            ["a", "b", "c", "d", "e"]
+                .map(|name| format!("for {name} in {{1..99}}; do "))
+                .concat(),
             "done; ".repeat(5)
         ),
         format!("{} rm x", "sudo ".repeat(100_000)),
@@ -174,7 +213,10 @@ fn a_fork_bomb_is_told_from_a_function_that_ends() {
 
 #[test]
 fn a_failed_cd_is_followed_as_the_shell_would() {
-    assert_eq!(effects("cd gone; rm -r *"), [Effect::Remove("/app/src".into())]);
+    assert_eq!(
+        effects("cd gone; rm -r *"),
+        [Effect::Remove("/app/src".into())]
+    );
     for harmless in [
         "cd gone && rm -r *",
         "cd gone || exit; rm -r *",

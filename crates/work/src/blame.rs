@@ -26,13 +26,28 @@ pub fn blame(cx: &Context, file: &RepoFile) -> Result<Vec<Blamed>> {
         } else {
             tracked.refresh()?;
         }
-        let Some(texts) = tracked.texts()? else { return Ok(Vec::new()) };
-        let (base, now) = (lines(bytes(texts.base.as_ref())), lines(bytes(texts.now.as_ref())));
+        let Some(texts) = tracked.texts()? else {
+            return Ok(Vec::new());
+        };
+        let (base, now) = (
+            lines(bytes(texts.base.as_ref())),
+            lines(bytes(texts.now.as_ref())),
+        );
         let blamed = texts.weave.placed().filter_map(|placed| {
-            let author = tracked.record.work.claims[owner(placed.line)?].author.clone();
+            let author = tracked.record.work.claims[owner(placed.line)?]
+                .author
+                .clone();
             let removed = remover(placed.line).is_some();
-            let text = if removed { base[placed.base] } else { now[placed.now] };
-            let text = if is_binary(text) { "(binary)".into() } else { String::from_utf8_lossy(text) };
+            let text = if removed {
+                base[placed.base]
+            } else {
+                now[placed.now]
+            };
+            let text = if is_binary(text) {
+                "(binary)".into()
+            } else {
+                String::from_utf8_lossy(text)
+            };
             Some(Blamed {
                 line: placed.now + 1,
                 removed,
@@ -56,14 +71,26 @@ pub struct Patch {
 pub fn patches(cx: &Context, wanted: impl Fn(&RepoFile, &Author) -> bool) -> Result<Vec<Patch>> {
     let mut found = Vec::new();
     for (file, record) in records(cx, |record| !record.work.claims.is_empty())? {
-        if file.is_run_output() || !record.work.claims.iter().any(|claim| wanted(&file, &claim.author)) {
+        if file.is_run_output()
+            || !record
+                .work
+                .claims
+                .iter()
+                .any(|claim| wanted(&file, &claim.author))
+        {
             continue;
         }
         found.extend(Tracked::update(cx, &file, |tracked| {
             tracked.refresh()?;
-            let Some(texts) = tracked.texts()? else { return Ok(Vec::new()) };
+            let Some(texts) = tracked.texts()? else {
+                return Ok(Vec::new());
+            };
             let work = &tracked.record.work;
-            let claims = work.claims.iter().enumerate().filter(|(_, claim)| wanted(&file, &claim.author));
+            let claims = work
+                .claims
+                .iter()
+                .enumerate()
+                .filter(|(_, claim)| wanted(&file, &claim.author));
             let patches = claims.map(|(index, claim)| Patch {
                 text: unified(
                     &file.path,
@@ -102,5 +129,8 @@ fn unified(path: &str, old: Option<&Content>, new: Option<&Content>) -> String {
             .create_patch(&old, &new)
             .to_string()
     };
-    format!("diff --git a/{} b/{0}\n{modes}{body}", maestro_core::text::plain(path))
+    format!(
+        "diff --git a/{} b/{0}\n{modes}{body}",
+        maestro_core::text::plain(path)
+    )
 }

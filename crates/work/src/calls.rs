@@ -4,7 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, Author, Call, CallKind, Context, Mark, RepoFile, Settings, Timestamp, fs};
+use maestro_core::{
+    Agent, Author, Call, CallKind, Context, Mark, RepoFile, Settings, Timestamp, fs,
+};
 
 use crate::renames;
 use crate::tracked::Tracked;
@@ -24,7 +26,8 @@ pub fn is_running(agent: &Agent, call: &Call, settings: &Settings) -> bool {
         let tail = fs::read_tail(transcript, 64 * 1024).unwrap_or_default();
         memchr::memmem::find(&tail, format!("\"tool_use_id\":\"{}\"", call.id).as_bytes()).is_some()
     };
-    call.started.is_within(limit, Timestamp::now()) && !agent.transcript.as_deref().is_some_and(has_result)
+    call.started.is_within(limit, Timestamp::now())
+        && !agent.transcript.as_deref().is_some_and(has_result)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,19 +39,35 @@ pub enum Ending {
 }
 
 /// Saves what the calls left in their files, and unlocks those. Returns the files that changed.
-pub fn end_calls(cx: &Context, agent: &Agent, calls: &[Call], ending: Ending) -> Result<Vec<RepoFile>> {
+pub fn end_calls(
+    cx: &Context,
+    agent: &Agent,
+    calls: &[Call],
+    ending: Ending,
+) -> Result<Vec<RepoFile>> {
     let paths = calls.iter().flat_map(|call| &call.files);
-    let files: Vec<_> =
-        paths.filter_map(|path| cx.checkout.locate(path)).filter(|file| !file.is_internal()).collect();
+    let files: Vec<_> = paths
+        .filter_map(|path| cx.checkout.locate(path))
+        .filter(|file| !file.is_internal())
+        .collect();
     let author = Author::Agent(agent.id.clone());
-    let departures =
-        if ending == Ending::Reported { renames::departures(cx, &author, &files)? } else { Vec::new() };
+    let departures = if ending == Ending::Reported {
+        renames::departures(cx, &author, &files)?
+    } else {
+        Vec::new()
+    };
     let mut changed = Vec::new();
     for file in &files {
         let has_changed = Tracked::update(cx, file, |tracked| {
-            let is_ours = tracked.record.lock.as_ref().is_some_and(|lock| lock.agent == agent.id);
-            let (output, has_changed) =
-                (tracked.record.work.output, is_ours && tracked.record.work.now != tracked.blob());
+            let is_ours = tracked
+                .record
+                .lock
+                .as_ref()
+                .is_some_and(|lock| lock.agent == agent.id);
+            let (output, has_changed) = (
+                tracked.record.work.output,
+                is_ours && tracked.record.work.now != tracked.blob(),
+            );
             match (ending, tracked.proven_author()) {
                 (Ending::Unknown, _) => tracked.reconcile()?,
                 // Its lock lapsed, and the next holder's edit has landed since.
@@ -66,8 +85,13 @@ pub fn end_calls(cx: &Context, agent: &Agent, calls: &[Call], ending: Ending) ->
         changed.extend(has_changed.then(|| file.clone()));
     }
     renames::follow(cx, &author, &files, &departures)?;
-    calls.iter().try_for_each(|call| crate::marks::follow_up(cx, agent, call, ending))?;
-    let opaque: Vec<&Call> = calls.iter().filter(|call| call.marks.contains(&Mark::Opaque)).collect();
+    calls
+        .iter()
+        .try_for_each(|call| crate::marks::follow_up(cx, agent, call, ending))?;
+    let opaque: Vec<&Call> = calls
+        .iter()
+        .filter(|call| call.marks.contains(&Mark::Opaque))
+        .collect();
     if !opaque.is_empty() {
         crate::sweep::after(cx, agent, &opaque)?;
     }

@@ -36,14 +36,18 @@ impl Change {
         let mut changes: Vec<(PathBuf, Self)> = Vec::new();
         for file in files {
             let (path, change) = match file {
-                FilePatch::Add(path, text) => (fs::resolve(&folder.join(path)), Self::Write(text.clone())),
+                FilePatch::Add(path, text) => {
+                    (fs::resolve(&folder.join(path)), Self::Write(text.clone()))
+                }
                 FilePatch::Delete(path) => (fs::resolve_parent(&folder.join(path)), Self::Remove),
                 FilePatch::Update { path, chunks, .. } => {
                     (fs::resolve(&folder.join(path)), Self::Patch(chunks.clone()))
                 }
             };
-            let earlier =
-                changes.iter().position(|(other, _)| *other == path).map(|index| changes.remove(index).1);
+            let earlier = changes
+                .iter()
+                .position(|(other, _)| *other == path)
+                .map(|index| changes.remove(index).1);
             let moved = if let FilePatch::Update { to: Some(to), .. } = file {
                 Some(fs::resolve(&folder.join(to))).filter(|to| *to != path)
             } else {
@@ -53,9 +57,9 @@ impl Change {
                 changes.push((path, change));
                 continue;
             }
-            let before = std::fs::read(&path)
-                .ok()
-                .and_then(|bytes| earlier.map_or(Some(bytes.clone()), |earlier| earlier.result(&bytes)));
+            let before = std::fs::read(&path).ok().and_then(|bytes| {
+                earlier.map_or(Some(bytes.clone()), |earlier| earlier.result(&bytes))
+            });
             let after = before
                 .and_then(|before| String::from_utf8(change.result(&before)?).ok())
                 .map_or(Self::Overwrite, Self::Write);
@@ -68,7 +72,10 @@ impl Change {
 
     /// Whether it disregards what is in the file, and so can drop lines that its author never saw.
     pub fn is_wholesale(&self) -> bool {
-        matches!(self, Self::Write(_) | Self::Output | Self::Overwrite | Self::Remove)
+        matches!(
+            self,
+            Self::Write(_) | Self::Output | Self::Overwrite | Self::Remove
+        )
     }
 
     /// The content that it will leave, if that can be known.
@@ -93,11 +100,16 @@ impl Change {
 impl Replacement {
     fn apply(&self, text: &[u8]) -> Option<Vec<u8>> {
         if self.old.is_empty() {
-            return text.trim_ascii().is_empty().then(|| self.new.clone().into_bytes());
+            return text
+                .trim_ascii()
+                .is_empty()
+                .then(|| self.new.clone().into_bytes());
         }
         let replace = |old: &str, new: &str| {
             let (mut result, mut done) = (Vec::with_capacity(text.len() + new.len()), 0);
-            for at in memchr::memmem::find_iter(text, old).take(if self.all { usize::MAX } else { 1 }) {
+            for at in
+                memchr::memmem::find_iter(text, old).take(if self.all { usize::MAX } else { 1 })
+            {
                 result.extend_from_slice(&text[done..at]);
                 result.extend_from_slice(new.as_bytes());
                 done = at + old.len();
@@ -107,8 +119,10 @@ impl Replacement {
         };
         // The edit tool shows a CRLF file with plain newlines, and converts back.
         let crlf = |part: &str| part.replace("\r\n", "\n").replace('\n', "\r\n");
-        let converted =
-            memchr::memmem::find(text, b"\r\n").map(|_| replace(&crlf(&self.old), &crlf(&self.new)));
-        converted.flatten().or_else(|| replace(&self.old, &self.new))
+        let converted = memchr::memmem::find(text, b"\r\n")
+            .map(|_| replace(&crlf(&self.old), &crlf(&self.new)));
+        converted
+            .flatten()
+            .or_else(|| replace(&self.old, &self.new))
     }
 }

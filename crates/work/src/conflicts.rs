@@ -42,7 +42,10 @@ fn fork(ours: &Checkout, theirs: &Checkout) -> Result<String> {
     if left == right {
         return Ok(left);
     }
-    Ok(Repository(ours).git(["merge-base", &left, &right]).answer()?.unwrap_or_default())
+    Ok(Repository(ours)
+        .git(["merge-base", &left, &right])
+        .answer()?
+        .unwrap_or_default())
 }
 
 fn ancestor(
@@ -51,27 +54,40 @@ fn ancestor(
     theirs: &Checkout,
     like: Option<&Content>,
 ) -> Result<Option<Content>> {
-    let key =
-        Digest::of_parts(&[head(&ours.checkout)?.as_bytes(), head(theirs)?.as_bytes(), ours.path.as_bytes()]);
-    let known = cx
-        .store
-        .load::<Ancestor>(key.as_str())?
-        .map(|known| known.blob.map(|blob| Content::load(&cx.store, &blob)).transpose());
+    let key = Digest::of_parts(&[
+        head(&ours.checkout)?.as_bytes(),
+        head(theirs)?.as_bytes(),
+        ours.path.as_bytes(),
+    ]);
+    let known = cx.store.load::<Ancestor>(key.as_str())?.map(|known| {
+        known
+            .blob
+            .map(|blob| Content::load(&cx.store, &blob))
+            .transpose()
+    });
     if let Some(Ok(content)) = known {
         return Ok(content);
     }
     let content = tree_entry(ours, &fork(&ours.checkout, theirs)?)?
         .map(|entry| checked_out(ours, &entry, like))
         .transpose()?;
-    content.iter().try_for_each(|content| content.save(&cx.store))?;
-    cx.store
-        .lock()?
-        .save(key.as_str(), &Ancestor { blob: content.as_ref().map(|content| content.blob.clone()) })?;
+    content
+        .iter()
+        .try_for_each(|content| content.save(&cx.store))?;
+    cx.store.lock()?.save(
+        key.as_str(),
+        &Ancestor {
+            blob: content.as_ref().map(|content| content.blob.clone()),
+        },
+    )?;
     Ok(content)
 }
 
 fn read(cx: &Context, file: &RepoFile) -> Result<Option<Content>> {
-    Ok(Content::at(&file.absolute(), cx.config.settings.skip_over_bytes)?)
+    Ok(Content::at(
+        &file.absolute(),
+        cx.config.settings.skip_over_bytes,
+    )?)
 }
 
 /// `text` is our side; `None` if we delete the file.
@@ -87,18 +103,29 @@ fn compare(
         return Ok(None);
     }
     let base = ancestor(cx, ours, &theirs.checkout, other)?;
-    let (deed, lines, spots) = match (base.as_ref().map(|base| base.bytes.as_slice()), text, others) {
+    let (deed, lines, spots) = match (
+        base.as_ref().map(|base| base.bytes.as_slice()),
+        text,
+        others,
+    ) {
         (base, ..) if base == text || base == others => return Ok(None),
         (None, ..) if Repository(&ours.checkout).ignores(&ours.path)? => return Ok(None),
         (None, ..) => ("created", Vec::new(), vec![0]),
         (_, _, None) => ("deleted", Vec::new(), vec![0]),
         (_, None, _) => ("changed", Vec::new(), vec![0]),
-        (Some(base), Some(text), Some(others)) => match merge(base, text, others, Apart::ByOneLine) {
+        (Some(base), Some(text), Some(others)) => match merge(base, text, others, Apart::ByOneLine)
+        {
             Ok(_) => return Ok(None),
             Err(clash) => ("changed", clash.lines, clash.spots),
         },
     };
-    Ok(Some(Conflict { ours: ours.clone(), theirs, lines, deed, spots }))
+    Ok(Some(Conflict {
+        ours: ours.clone(),
+        theirs,
+        lines,
+        deed,
+        spots,
+    }))
 }
 
 impl Tracked<'_> {
@@ -116,16 +143,31 @@ impl Tracked<'_> {
             let theirs = checkout.file(&self.file.path);
             let other = read(self.cx, &theirs)?;
             // They have what this checkout's work started from.
-            let start = if self.is_known() { self.record.work.base.clone() } else { self.blob() };
-            if other.as_ref().map(|other| &other.blob.object) != start.as_ref().map(|start| &start.object) {
-                found.extend(compare(self.cx, &self.file, result, theirs, other.as_ref())?);
+            let start = if self.is_known() {
+                self.record.work.base.clone()
+            } else {
+                self.blob()
+            };
+            if other.as_ref().map(|other| &other.blob.object)
+                != start.as_ref().map(|start| &start.object)
+            {
+                found.extend(compare(
+                    self.cx,
+                    &self.file,
+                    result,
+                    theirs,
+                    other.as_ref(),
+                )?);
             }
         }
         let is_touched = |conflict: &Conflict| {
             let edits = hunks(&lines(self.bytes()), &lines(result.unwrap_or_default()));
             conflict.lines.is_empty()
                 || edits.iter().any(|edit| {
-                    conflict.lines.iter().any(|line| (edit.new.start..=edit.new.end + 1).contains(line))
+                    conflict
+                        .lines
+                        .iter()
+                        .any(|line| (edit.new.start..=edit.new.end + 1).contains(line))
                 })
         };
         found.retain(is_touched);
@@ -136,21 +178,40 @@ impl Tracked<'_> {
 /// Who has changed a file: its authors; else the agents in its checkout; else the branch.
 pub fn changers(cx: &Context, file: &RepoFile, describe: fn(&Agent) -> String) -> Result<String> {
     let record: FileRecord = cx.store.load(file.key().as_str())?.unwrap_or_default();
-    let works =
-        [&record.work].into_iter().chain(record.former.iter().filter(|_| record.work.claims.is_empty()));
-    let ids: BTreeSet<_> =
-        works.flat_map(|work| &work.claims).flat_map(|claim| claim.author.agents()).collect();
-    let mut agents: Vec<Agent> = ids.into_iter().filter_map(|id| cx.store.load(id).ok().flatten()).collect();
+    let works = [&record.work].into_iter().chain(
+        record
+            .former
+            .iter()
+            .filter(|_| record.work.claims.is_empty()),
+    );
+    let ids: BTreeSet<_> = works
+        .flat_map(|work| &work.claims)
+        .flat_map(|claim| claim.author.agents())
+        .collect();
+    let mut agents: Vec<Agent> = ids
+        .into_iter()
+        .filter_map(|id| cx.store.load(id).ok().flatten())
+        .collect();
     if agents.is_empty() {
-        agents =
-            cx.store.living()?.into_iter().filter(|agent| agent.checkout == file.checkout.root).collect();
+        agents = cx
+            .store
+            .living()?
+            .into_iter()
+            .filter(|agent| agent.checkout == file.checkout.root)
+            .collect();
     }
     let branch = || {
         file.checkout
             .branch()
-            .map_or("a detached HEAD".to_owned(), |branch| format!("the branch {}", text::plain(&branch)))
+            .map_or("a detached HEAD".to_owned(), |branch| {
+                format!("the branch {}", text::plain(&branch))
+            })
     };
-    Ok(if agents.is_empty() { branch() } else { text::list(agents.iter().map(describe), 3) })
+    Ok(if agents.is_empty() {
+        branch()
+    } else {
+        text::list(agents.iter().map(describe), 3)
+    })
 }
 
 /// Every conflict between two of the repository's checkouts, committed or not.
@@ -162,16 +223,24 @@ pub fn all_conflicts(cx: &Context) -> Result<Vec<Conflict>> {
     let mut changed = |index: usize, base: &str| -> Result<BTreeSet<String>> {
         let (key, checkout) = ((index, base.to_owned()), &checkouts[index]);
         if !known.contains_key(&key) {
-            let new = Repository(checkout).git(["ls-files", "-zo", "--exclude-standard"]).fields()?;
+            let new = Repository(checkout)
+                .git(["ls-files", "-zo", "--exclude-standard"])
+                .fields()?;
             known.insert(
                 key.clone(),
-                Repository(checkout).differing(&checkout.root, base, &[])?.into_iter().chain(new).collect(),
+                Repository(checkout)
+                    .differing(&checkout.root, base, &[])?
+                    .into_iter()
+                    .chain(new)
+                    .collect(),
             );
         }
         Ok(known[&key].clone())
     };
     let mut found = Vec::new();
-    for (left, right) in (0..checkouts.len()).flat_map(|right| (0..right).map(move |left| (left, right))) {
+    for (left, right) in
+        (0..checkouts.len()).flat_map(|right| (0..right).map(move |left| (left, right)))
+    {
         let base = fork(&checkouts[left], &checkouts[right])?;
         let rights = changed(right, &base)?;
         if base.is_empty() || rights.is_empty() {

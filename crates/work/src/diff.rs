@@ -16,11 +16,14 @@ pub(crate) fn lines(bytes: &[u8]) -> Vec<&[u8]> {
         return vec![bytes];
     }
     let mut start = 0;
-    let ends = memchr::memchr_iter(b'\n', bytes).map(|at| at + 1).chain([bytes.len()]);
+    let ends = memchr::memchr_iter(b'\n', bytes)
+        .map(|at| at + 1)
+        .chain([bytes.len()]);
     // Sized first: growing would touch twice the memory, and page faults are most of a hook's time.
     let mut lines = Vec::with_capacity(count_lines(bytes));
     lines.extend(
-        ends.map(|end| &bytes[std::mem::replace(&mut start, end)..end]).filter(|line| !line.is_empty()),
+        ends.map(|end| &bytes[std::mem::replace(&mut start, end)..end])
+            .filter(|line| !line.is_empty()),
     );
     lines
 }
@@ -43,9 +46,13 @@ pub(crate) struct Hunk {
 
 impl Hunk {
     fn shifted(&self, by: isize) -> Self {
-        let shift =
-            |range: &Range<usize>| range.start.wrapping_add_signed(by)..range.end.wrapping_add_signed(by);
-        Self { old: shift(&self.old), new: shift(&self.new) }
+        let shift = |range: &Range<usize>| {
+            range.start.wrapping_add_signed(by)..range.end.wrapping_add_signed(by)
+        };
+        Self {
+            old: shift(&self.old),
+            new: shift(&self.new),
+        }
     }
 }
 
@@ -53,13 +60,21 @@ pub(crate) fn hunks(old: &Lines, new: &Lines) -> Vec<Hunk> {
     // Most edits are small: only the changed middle, and room to slide in, is worth interning.
     const MARGIN: usize = 40;
     let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let tail = old[head..]
+        .iter()
+        .rev()
+        .zip(new[head..].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
     // A few lines replaced by wholly different ones are one hunk, which spares the differ's tables.
     let (before, after) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
     if (1..=MARGIN * MARGIN).contains(&before.len().saturating_mul(after.len()))
         && !before.iter().any(|line| after.contains(line))
     {
-        return vec![Hunk { old: head..head + before.len(), new: head..head + after.len() }];
+        return vec![Hunk {
+            old: head..head + before.len(),
+            new: head..head + after.len(),
+        }];
     }
     let (head, tail) = (head.saturating_sub(MARGIN), tail.saturating_sub(MARGIN));
     let mut input = InternedInput::default();
@@ -68,7 +83,12 @@ pub(crate) fn hunks(old: &Lines, new: &Lines) -> Vec<Hunk> {
     let mut diff = Diff::compute(Algorithm::Histogram, &input);
     diff.postprocess_lines(&input);
     let place = |range: Range<u32>| head + range.start as usize..head + range.end as usize;
-    diff.hunks().map(|hunk| Hunk { old: place(hunk.before), new: place(hunk.after) }).collect()
+    diff.hunks()
+        .map(|hunk| Hunk {
+            old: place(hunk.before),
+            new: place(hunk.after),
+        })
+        .collect()
 }
 
 /// Like [`hunks`], but where repeated lines let an insertion or a removal sit in several places,
@@ -85,12 +105,15 @@ pub(crate) fn cheapest_hunks(old: &Lines, new: &Lines, cost: impl Fn(&Hunk) -> u
         };
         let above = hunk.old.start - index.checked_sub(1).map_or(0, |before| all[before].old.end);
         let below = all.get(index + 1).map_or(old.len(), |next| next.old.start) - hunk.old.end;
-        let up =
-            (1..=above.min(REACH)).take_while(|by| lines[range.start - by] == lines[range.end - by]).count();
-        let down =
-            (0..below.min(REACH)).take_while(|by| lines[range.start + by] == lines[range.end + by]).count();
+        let up = (1..=above.min(REACH))
+            .take_while(|by| lines[range.start - by] == lines[range.end - by])
+            .count();
+        let down = (0..below.min(REACH))
+            .take_while(|by| lines[range.start + by] == lines[range.end + by])
+            .count();
         if up + down > 0 {
-            let best = (-(up as isize)..=down as isize).min_by_key(|by| (cost(&hunk.shifted(*by)), by.abs()));
+            let best = (-(up as isize)..=down as isize)
+                .min_by_key(|by| (cost(&hunk.shifted(*by)), by.abs()));
             all[index] = hunk.shifted(best.unwrap_or(0));
         }
     }

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use maestro_core::{AgentId, Author, Claim, Context, Entry, FileRecord, Logged, RepoFile, Timestamp};
+use maestro_core::{
+    AgentId, Author, Claim, Context, Entry, FileRecord, Logged, RepoFile, Timestamp,
+};
 
 use crate::claims;
 use crate::survey::is_up_to_date;
@@ -30,11 +32,21 @@ pub(crate) fn records(
 ) -> Result<Vec<(RepoFile, FileRecord)>> {
     let mut checkouts = HashMap::new();
     let mut found = Vec::new();
-    for record in cx.store.load_all::<FileRecord>()?.into_iter().filter(wanted) {
+    for record in cx
+        .store
+        .load_all::<FileRecord>()?
+        .into_iter()
+        .filter(wanted)
+    {
         let known = checkouts.entry((record.checkout.clone(), record.root.clone()));
-        let checkout = known.or_insert_with(|| file_of(&record, &cx.checkout).map(|file| file.checkout));
-        found
-            .extend(checkout.as_ref().map(|checkout| checkout.file(&record.path)).map(|file| (file, record)));
+        let checkout =
+            known.or_insert_with(|| file_of(&record, &cx.checkout).map(|file| file.checkout));
+        found.extend(
+            checkout
+                .as_ref()
+                .map(|checkout| checkout.file(&record.path))
+                .map(|file| (file, record)),
+        );
     }
     found.sort_by(|a, b| a.1.path.cmp(&b.1.path));
     Ok(found)
@@ -45,13 +57,15 @@ pub fn holdings(cx: &Context) -> Result<Vec<Holding>> {
     let by_agent = |claim: &Claim| claim.author != Author::Outside;
     let mut found = Vec::new();
     let mut heads = HashMap::new();
-    for (file, record) in
-        records(cx, |record| record.lock.is_some() || record.work.claims.iter().any(by_agent))?
-    {
+    for (file, record) in records(cx, |record| {
+        record.lock.is_some() || record.work.claims.iter().any(by_agent)
+    })? {
         if file.is_run_output() {
             continue;
         }
-        let head = heads.entry(record.checkout.clone()).or_insert_with(|| file.checkout.head());
+        let head = heads
+            .entry(record.checkout.clone())
+            .or_insert_with(|| file.checkout.head());
         let (work, holder) = match is_up_to_date(&record, &file, head.as_deref()) {
             true => (record.work, None),
             false => Tracked::update(cx, &file, |tracked| {
@@ -59,8 +73,12 @@ pub fn holdings(cx: &Context) -> Result<Vec<Holding>> {
                 Ok((tracked.record.work.clone(), tracked.lock_holder(None)?))
             })?,
         };
-        let mut authors: Vec<Author> =
-            work.claims.into_iter().filter(by_agent).map(|claim| claim.author).collect();
+        let mut authors: Vec<Author> = work
+            .claims
+            .into_iter()
+            .filter(by_agent)
+            .map(|claim| claim.author)
+            .collect();
         let writer = holder.map(|(holder, _)| Author::Agent(holder.id));
         authors.extend(writer.filter(|writer| !authors.contains(writer)));
         found.extend(authors.into_iter().map(|author| Holding {
@@ -80,8 +98,15 @@ fn rewrite(
     change: impl Fn(&mut FileRecord),
 ) -> Result<Vec<RepoFile>> {
     let holds = |record: &FileRecord| {
-        record.lock.as_ref().is_some_and(|lock| lock.agent == *agent)
-            || record.work.claims.iter().any(|claim| claim.author.agents().contains(agent))
+        record
+            .lock
+            .as_ref()
+            .is_some_and(|lock| lock.agent == *agent)
+            || record
+                .work
+                .claims
+                .iter()
+                .any(|claim| claim.author.agents().contains(agent))
     };
 
     let mut files = Vec::new();
@@ -96,9 +121,17 @@ fn rewrite(
 }
 
 /// Gives up protection of the files that `wanted` picks. The lines stay the agent's.
-pub fn release(cx: &Context, agent: &AgentId, wanted: impl Fn(&RepoFile) -> bool) -> Result<Vec<RepoFile>> {
+pub fn release(
+    cx: &Context,
+    agent: &AgentId,
+    wanted: impl Fn(&RepoFile) -> bool,
+) -> Result<Vec<RepoFile>> {
     let files = rewrite(cx, agent, wanted, |record| {
-        record.lock.iter_mut().filter(|lock| lock.agent == *agent).for_each(|lock| lock.asking = true);
+        record
+            .lock
+            .iter_mut()
+            .filter(|lock| lock.agent == *agent)
+            .for_each(|lock| lock.asking = true);
         record
             .work
             .claims
@@ -106,9 +139,10 @@ pub fn release(cx: &Context, agent: &AgentId, wanted: impl Fn(&RepoFile) -> bool
             .filter(|claim| claim.author.agents().contains(agent))
             .for_each(|claim| claim.released = true);
     })?;
-    files
-        .iter()
-        .try_for_each(|file| cx.store.record(&Entry::new(Logged::Release, Some(agent)).file(file)))?;
+    files.iter().try_for_each(|file| {
+        cx.store
+            .record(&Entry::new(Logged::Release, Some(agent)).file(file))
+    })?;
     Ok(files)
 }
 
@@ -128,9 +162,22 @@ pub fn transfer(cx: &Context, from: &AgentId, to: &AgentId) -> Result<Vec<RepoFi
         from,
         |_| true,
         |record| {
-            record.lost.iter_mut().flat_map(|lost| &mut lost.authors).for_each(rename);
-            for work in record.lost.iter_mut().map(|lost| &mut lost.work).chain([&mut record.work]) {
-                for claim in work.claims.iter_mut().filter(|claim| claim.author.agents().contains(from)) {
+            record
+                .lost
+                .iter_mut()
+                .flat_map(|lost| &mut lost.authors)
+                .for_each(rename);
+            for work in record
+                .lost
+                .iter_mut()
+                .map(|lost| &mut lost.work)
+                .chain([&mut record.work])
+            {
+                for claim in work
+                    .claims
+                    .iter_mut()
+                    .filter(|claim| claim.author.agents().contains(from))
+                {
                     rename(&mut claim.author);
                     (claim.touched, claim.released) = (Timestamp::now(), false);
                 }
@@ -139,9 +186,13 @@ pub fn transfer(cx: &Context, from: &AgentId, to: &AgentId) -> Result<Vec<RepoFi
         },
     )?;
     if !files.is_empty() {
-        let detail =
-            format!("{} from {}", maestro_core::text::count(files.len(), "file"), cx.store.name_of(from));
-        cx.store.record(&Entry::new(Logged::Adopt, Some(to)).detail(&detail))?;
+        let detail = format!(
+            "{} from {}",
+            maestro_core::text::count(files.len(), "file"),
+            cx.store.name_of(from)
+        );
+        cx.store
+            .record(&Entry::new(Logged::Adopt, Some(to)).detail(&detail))?;
     }
     Ok(files)
 }

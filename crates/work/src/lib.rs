@@ -54,6 +54,6 @@ pub use survey::{Dirty, Owner, survey};
 pub use sweep::{request_sweep, serve_sweeps, sweep, sweep_soon};
 pub use tracked::Tracked;
 pub use workspaces::{
-    Inventory, commit_workspace, create_workspace, in_scratch_workspace, inventory, remove_workspace,
-    workspace_at, workspace_path, workspaces,
+    Inventory, commit_workspace, create_workspace, in_scratch_workspace, inventory,
+    remove_workspace, workspace_at, workspace_path, workspaces,
 };

@@ -8,11 +8,10 @@ use crate::holdings::transfer;
 
 /// Ends an agent and its subagents. A subagent's work passes to its parent.
 pub fn end_agent(cx: &Context, agent: &Agent, state: State) -> Result<()> {
-    for child in cx
-        .store
-        .present()?
-        .iter()
-        .filter(|child| child.parent.as_ref() == Some(&agent.id) && child.parent != agent.parent)
+    for child in
+        cx.store.present()?.iter().filter(|child| {
+            child.parent.as_ref() == Some(&agent.id) && child.parent != agent.parent
+        })
     {
         end_agent(cx, child, state)?;
     }
@@ -22,7 +21,10 @@ pub fn end_agent(cx: &Context, agent: &Agent, state: State) -> Result<()> {
     }
     let locked = cx.store.lock()?;
     // A session that was resumed meanwhile has another process, and goes on.
-    match locked.load::<Agent>(&agent.id)?.filter(|now| !now.has_finished() && now.process == agent.process) {
+    match locked
+        .load::<Agent>(&agent.id)?
+        .filter(|now| !now.has_finished() && now.process == agent.process)
+    {
         Some(mut agent) => Ok(locked.retire(&mut agent, state)?),
         None => Ok(()),
     }
@@ -30,7 +32,9 @@ pub fn end_agent(cx: &Context, agent: &Agent, state: State) -> Result<()> {
 
 /// Clears up after the agents whose hosts died, and returns the living ones.
 pub fn reap(cx: &Context) -> Result<Vec<Agent>> {
-    let (living, dead): (Vec<Agent>, Vec<Agent>) = cx.store.present()?.into_iter().partition(Agent::is_alive);
-    dead.iter().try_for_each(|agent| end_agent(cx, agent, State::Dead))?;
+    let (living, dead): (Vec<Agent>, Vec<Agent>) =
+        cx.store.present()?.into_iter().partition(Agent::is_alive);
+    dead.iter()
+        .try_for_each(|agent| end_agent(cx, agent, State::Dead))?;
     Ok(living)
 }

@@ -23,14 +23,19 @@ impl World for Machine<'_> {
     }
 
     fn kind(&self, path: &Path) -> Option<FileKind> {
-        path.symlink_metadata().ok().map(|meta| kind_of(meta.file_type()))
+        path.symlink_metadata()
+            .ok()
+            .map(|meta| kind_of(meta.file_type()))
     }
 
     fn list(&self, folder: &Path) -> Vec<(String, FileKind)> {
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
         let mut entries: Vec<_> = entries
             .filter_map(|entry| {
-                Some((entry.file_name().into_string().ok()?, kind_of(entry.file_type().ok()?)))
+                Some((
+                    entry.file_name().into_string().ok()?,
+                    kind_of(entry.file_type().ok()?),
+                ))
             })
             .collect();
         entries.sort_by(|a, b| a.0.cmp(&b.0));

@@ -28,7 +28,9 @@ pub(crate) fn follow_up(cx: &Context, agent: &Agent, call: &Call, ending: Ending
             Mark::Stashes(top) => note_stashes(cx, agent, top)?,
             Mark::Leaves(branch) => tell_of_switch(cx, agent, branch)?,
             Mark::Approves(folder) if ran => {
-                cx.store.lock()?.first_telling(agent.session(), &approval(folder))?;
+                cx.store
+                    .lock()?
+                    .first_telling(agent.session(), &approval(folder))?;
             }
             Mark::Reads(path) if ran => {
                 if let Some(file) = cx.checkout.locate(path) {
@@ -49,7 +51,12 @@ fn note_stashes(cx: &Context, agent: &Agent, old_top: &str) -> Result<()> {
     if let Some(top) = stashes.first().filter(is_new) {
         let locked = cx.store.lock()?;
         if locked.load::<Stasher>(top)?.is_none() {
-            locked.save(top, &Stasher { agent: agent.id.clone() })?;
+            locked.save(
+                top,
+                &Stasher {
+                    agent: agent.id.clone(),
+                },
+            )?;
         }
     }
     Ok(())
@@ -60,18 +67,27 @@ fn tell_of_switch(cx: &Context, agent: &Agent, from: &str) -> Result<()> {
     if to == from {
         return Ok(());
     }
-    let name =
-        |branch: &str| if branch.is_empty() { "a detached HEAD".to_owned() } else { text::plain(branch) };
+    let name = |branch: &str| {
+        if branch.is_empty() {
+            "a detached HEAD".to_owned()
+        } else {
+            text::plain(branch)
+        }
+    };
     let text = format!(
         "{} switched the branch of this checkout from {} to {}.",
         agent.label(),
         name(from),
         name(&to)
     );
-    for other in
-        cx.store.present()?.iter().filter(|other| other.checkout == cx.checkout.root && !other.is_kin(agent))
+    for other in cx
+        .store
+        .present()?
+        .iter()
+        .filter(|other| other.checkout == cx.checkout.root && !other.is_kin(agent))
     {
-        cx.store.notify(&other.id, &Notice::Text { text: text.clone() })?;
+        cx.store
+            .notify(&other.id, &Notice::Text { text: text.clone() })?;
     }
     Ok(())
 }

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
-use maestro_core::{Agent, AgentId, Context, Digest, Entry, Logged, Notice, Timestamp, fs, secrets, text};
+use maestro_core::{
+    Agent, AgentId, Context, Digest, Entry, Logged, Notice, Timestamp, fs, secrets, text,
+};
 use serde::{Deserialize, Serialize};
 
 /// A message as a file holds it.
@@ -18,15 +20,21 @@ pub struct Letter {
 
 impl Letter {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let expected = "a message is JSON: {\"target_agent\": \"a2\" or \"all\", \"message\": \"...\"}";
-        serde_json::from_str(&text::decode(bytes).map_err(|cause| anyhow!(cause))?).context(expected)
+        let expected =
+            "a message is JSON: {\"target_agent\": \"a2\" or \"all\", \"message\": \"...\"}";
+        serde_json::from_str(&text::decode(bytes).map_err(|cause| anyhow!(cause))?)
+            .context(expected)
     }
 
     /// Whom it would reach. `from` is `None` for a person.
     pub fn recipients(&self, cx: &Context, from: Option<&Agent>) -> Result<Vec<Agent>> {
         ensure!(!self.message.trim().is_empty(), "the message is empty");
-        let quoted =
-            Notice::Message { id: String::new(), from: String::new(), text: self.message.clone() }.quoted();
+        let quoted = Notice::Message {
+            id: String::new(),
+            from: String::new(),
+            text: self.message.clone(),
+        }
+        .quoted();
         ensure!(
             quoted.is_some_and(|quoted| quoted.len() <= Notice::MESSAGE_LIMIT),
             "the message is over {} bytes; put it in a file, and send that file's name",
@@ -50,15 +58,33 @@ impl Letter {
 
 /// Queues the message, and says for whom.
 pub fn send(cx: &Context, from: Option<&Agent>, letter: &Letter) -> Result<String> {
-    let (recipients, text) = (letter.recipients(cx, from)?, secrets::mask_evident(&letter.message));
+    let (recipients, text) = (
+        letter.recipients(cx, from)?,
+        secrets::mask_evident(&letter.message),
+    );
     for recipient in &recipients {
-        let unique = format!("{} {} {} {text}", Timestamp::now().0, std::process::id(), recipient.id);
+        let unique = format!(
+            "{} {} {} {text}",
+            Timestamp::now().0,
+            std::process::id(),
+            recipient.id
+        );
         let id = Digest::of(unique.as_bytes()).short().to_owned();
         let entry = Entry::new(Logged::Message, from.map(|from| &from.id))
             .detail(&format!("to {}: {text}", recipient.name));
-        cx.store.record(&Entry { id: Some(id.clone()), ..entry })?;
+        cx.store.record(&Entry {
+            id: Some(id.clone()),
+            ..entry
+        })?;
         let from = from.map_or("a terminal".to_owned(), Agent::label);
-        cx.store.notify(&recipient.id, &Notice::Message { id, from, text: text.to_string() })?;
+        cx.store.notify(
+            &recipient.id,
+            &Notice::Message {
+                id,
+                from,
+                text: text.to_string(),
+            },
+        )?;
     }
     Ok(format!(
         "Queued for {}. `maestro inbox` shows when it has been delivered.",
@@ -68,12 +94,25 @@ pub fn send(cx: &Context, from: Option<&Agent>, letter: &Letter) -> Result<Strin
 
 /// Sends the message in a file, and removes the file. `written` is what the call put there.
 /// `None` if there is no message of this agent's.
-pub fn post(cx: &Context, from: &Agent, path: &Path, written: Option<&str>) -> Result<Option<String>> {
-    let Some(bytes) = written.map(|text| text.as_bytes().to_vec()).or(fs::read_optional(path)?) else {
+pub fn post(
+    cx: &Context,
+    from: &Agent,
+    path: &Path,
+    written: Option<&str>,
+) -> Result<Option<String>> {
+    let Some(bytes) = written
+        .map(|text| text.as_bytes().to_vec())
+        .or(fs::read_optional(path)?)
+    else {
         return Ok(None);
     };
     let letter = Letter::parse(&bytes);
-    if letter.as_ref().is_ok_and(|letter| letter.sender.as_ref().is_some_and(|sender| *sender != from.id)) {
+    if letter.as_ref().is_ok_and(|letter| {
+        letter
+            .sender
+            .as_ref()
+            .is_some_and(|sender| *sender != from.id)
+    }) {
         return Ok(None);
     }
     fs::remove_optional(path)?;

@@ -18,6 +18,10 @@ pub fn keep_output(cx: &Context, file: &RepoFile, author: &Author) -> Result<()>
 
 /// Lets the outputs under a folder be pruned.
 pub fn forget_outputs(cx: &Context, folder: &Path) -> Result<()> {
-    let outputs = records(cx, |record| record.root.join(&record.path).starts_with(folder))?;
-    outputs.iter().try_for_each(|(file, _)| Ok(cx.store.lock()?.remove::<FileRecord>(file.key().as_str())?))
+    let outputs = records(cx, |record| {
+        record.root.join(&record.path).starts_with(folder)
+    })?;
+    outputs
+        .iter()
+        .try_for_each(|(file, _)| Ok(cx.store.lock()?.remove::<FileRecord>(file.key().as_str())?))
 }

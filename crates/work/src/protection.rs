@@ -71,7 +71,11 @@ fn stance(facts: Encounter) -> Stance {
     if facts.fresh && !facts.inferred && (facts.state == State::Working || facts.wholesale) {
         return Stance::Protected;
     }
-    if facts.wholesale && facts.unread { Stance::Unread } else { Stance::HandedOver }
+    if facts.wholesale && facts.unread {
+        Stance::Unread
+    } else {
+        Stance::HandedOver
+    }
 }
 
 fn presence(holder: &Agent) -> State {
@@ -98,46 +102,72 @@ impl Tracked<'_> {
                 && holder.calls.iter().any(running)
                 && holder.is_alive()
         };
-        Ok(self.cx.store.load(&lock.agent)?.filter(holds).map(|holder| (holder, lock.since)))
+        Ok(self
+            .cx
+            .store
+            .load(&lock.agent)?
+            .filter(holds)
+            .map(|holder| (holder, lock.since)))
     }
 
     fn foreign_claims(&self, me: &Agent) -> Result<Vec<(usize, Agent)>> {
-        Ok(crate::claims::foreign(self.cx, &self.record.work.claims, me)?)
+        Ok(crate::claims::foreign(
+            self.cx,
+            &self.record.work.claims,
+            me,
+        )?)
     }
 
     /// What stands between `me` and this change, which leaves `result` if that is known.
     /// Git is asked only if somebody else has work here, or work has disappeared.
-    pub fn passage(&mut self, me: &Agent, change: &Change, result: Option<&[u8]>) -> Result<Passage> {
+    pub fn passage(
+        &mut self,
+        me: &Agent,
+        change: &Change,
+        result: Option<&[u8]>,
+    ) -> Result<Passage> {
         if let Some((holder, since)) = self.lock_holder(Some(me))? {
             return Ok(Passage::Locked(Box::new(holder), since));
         }
         self.reconcile()?;
-        if self.foreign_claims(me)?.is_empty() && self.record.lost.iter().all(|lost| lost.confirmed) {
+        if self.foreign_claims(me)?.is_empty() && self.record.lost.iter().all(|lost| lost.confirmed)
+        {
             return Ok(Passage::Claimed(Vec::new()));
         }
         self.settle()?;
-        let Some(texts) = self.texts()? else { return Ok(Passage::Claimed(Vec::new())) };
-        let (base, now) = (lines(bytes(texts.base.as_ref())), lines(self.bytes()));
-        let touched: Vec<Placed> = match result {
-            _ if *change == Change::Append => Vec::new(),
-            Some(result) => {
-                let mine = self
-                    .record
-                    .work
-                    .claims
-                    .iter()
-                    .position(|claim| claim.author.agents() == std::slice::from_ref(&me.id));
-                let edited = texts.weave.edit(&base, &now, &lines(result), mine.unwrap_or(usize::MAX));
-                [edited.dropped, edited.reformatted].concat()
-            }
-            None => texts.weave.placed().collect(),
+        let Some(texts) = self.texts()? else {
+            return Ok(Passage::Claimed(Vec::new()));
         };
+        let (base, now) = (lines(bytes(texts.base.as_ref())), lines(self.bytes()));
+        let touched: Vec<Placed> =
+            match result {
+                _ if *change == Change::Append => Vec::new(),
+                Some(result) => {
+                    let mine =
+                        self.record.work.claims.iter().position(|claim| {
+                            claim.author.agents() == std::slice::from_ref(&me.id)
+                        });
+                    let edited =
+                        texts
+                            .weave
+                            .edit(&base, &now, &lines(result), mine.unwrap_or(usize::MAX));
+                    [edited.dropped, edited.reformatted].concat()
+                }
+                None => texts.weave.placed().collect(),
+            };
         let settings = &self.cx.config.settings;
         let whole_file = settings.granularity == Granularity::File
             || is_binary(self.bytes())
             || result.is_none() && *change != Change::Append;
-        let readers: Readers = self.cx.store.load(self.file.key().as_str())?.unwrap_or_default();
-        let reader = readers.readers.into_iter().find(|reader| reader.agent == me.id);
+        let readers: Readers = self
+            .cx
+            .store
+            .load(self.file.key().as_str())?
+            .unwrap_or_default();
+        let reader = readers
+            .readers
+            .into_iter()
+            .find(|reader| reader.agent == me.id);
         let show = |placed: &Placed| {
             let (label, line) = match remover(placed.line) {
                 Some(_) => ("removed".to_owned(), base[placed.base]),
@@ -155,15 +185,18 @@ impl Tracked<'_> {
         let mut obstacles = Vec::new();
         for (index, holder) in self.foreign_claims(me)? {
             let claim = self.record.work.claims[index].clone();
-            let mut theirs: Vec<&Placed> =
-                touched.iter().filter(|placed| owner(placed.line) == Some(index)).collect();
+            let mut theirs: Vec<&Placed> = touched
+                .iter()
+                .filter(|placed| owner(placed.line) == Some(index))
+                .collect();
             theirs.sort_by_key(|placed| (remover(placed.line).is_some(), placed.now));
             let has_read = |placed: &&Placed| {
-                let covers = |(first, last): (usize, usize)| (first..=last).contains(&(placed.now + 1));
+                let covers =
+                    |(first, last): (usize, usize)| (first..=last).contains(&(placed.now + 1));
                 *change != Change::Remove
-                    && reader
-                        .as_ref()
-                        .is_some_and(|reader| reader.time >= claim.touched && reader.lines.is_none_or(covers))
+                    && reader.as_ref().is_some_and(|reader| {
+                        reader.time >= claim.touched && reader.lines.is_none_or(covers)
+                    })
             };
             let stance = stance(Encounter {
                 state: presence(&holder),
@@ -192,14 +225,20 @@ pub(crate) fn is_fresh(claim: &Claim, timeout: Duration) -> bool {
 
 /// Whether the holder that `me` was denied by has got out of the way.
 pub fn freed(cx: &Context, me: &Agent, wait: &Wait) -> Result<bool> {
-    let Some(file) = cx.checkout.locate(&wait.file) else { return Ok(true) };
-    let change = if wait.wholesale { Change::Overwrite } else { Change::InPlace };
+    let Some(file) = cx.checkout.locate(&wait.file) else {
+        return Ok(true);
+    };
+    let change = if wait.wholesale {
+        Change::Overwrite
+    } else {
+        Change::InPlace
+    };
     Tracked::update(cx, &file, |tracked| {
         Ok(match tracked.passage(me, &change, None)? {
             Passage::Locked(..) => false,
-            Passage::Claimed(obstacles) => {
-                obstacles.iter().all(|obstacle| obstacle.stance != Stance::Protected)
-            }
+            Passage::Claimed(obstacles) => obstacles
+                .iter()
+                .all(|obstacle| obstacle.stance != Stance::Protected),
         })
     })
 }
@@ -219,19 +258,84 @@ mod tests {
             wholesale: false,
             unread: true,
         };
-        let write = Encounter { wholesale: true, ..edit };
+        let write = Encounter {
+            wholesale: true,
+            ..edit
+        };
         for (facts, expected) in [
             (edit, Stance::Protected),
-            (Encounter { touches: false, ..write }, Stance::Shared),
-            (Encounter { state: State::Idle, ..edit }, Stance::HandedOver),
-            (Encounter { state: State::Idle, unread: false, ..write }, Stance::Protected),
-            (Encounter { fresh: false, ..edit }, Stance::HandedOver),
-            (Encounter { fresh: false, ..write }, Stance::Unread),
-            (Encounter { fresh: false, unread: false, ..write }, Stance::HandedOver),
-            (Encounter { inferred: true, ..edit }, Stance::HandedOver),
-            (Encounter { inferred: true, ..write }, Stance::Unread),
-            (Encounter { state: State::Dead, ..write }, Stance::Unprotected),
-            (Encounter { released: true, ..write }, Stance::Unprotected),
+            (
+                Encounter {
+                    touches: false,
+                    ..write
+                },
+                Stance::Shared,
+            ),
+            (
+                Encounter {
+                    state: State::Idle,
+                    ..edit
+                },
+                Stance::HandedOver,
+            ),
+            (
+                Encounter {
+                    state: State::Idle,
+                    unread: false,
+                    ..write
+                },
+                Stance::Protected,
+            ),
+            (
+                Encounter {
+                    fresh: false,
+                    ..edit
+                },
+                Stance::HandedOver,
+            ),
+            (
+                Encounter {
+                    fresh: false,
+                    ..write
+                },
+                Stance::Unread,
+            ),
+            (
+                Encounter {
+                    fresh: false,
+                    unread: false,
+                    ..write
+                },
+                Stance::HandedOver,
+            ),
+            (
+                Encounter {
+                    inferred: true,
+                    ..edit
+                },
+                Stance::HandedOver,
+            ),
+            (
+                Encounter {
+                    inferred: true,
+                    ..write
+                },
+                Stance::Unread,
+            ),
+            (
+                Encounter {
+                    state: State::Dead,
+                    ..write
+                },
+                Stance::Unprotected,
+            ),
+            (
+                Encounter {
+                    released: true,
+                    ..write
+                },
+                Stance::Unprotected,
+            ),
         ] {
             assert_eq!(stance(facts), expected, "{facts:?}");
         }

@@ -29,20 +29,33 @@ fn size(path: &Path) -> u64 {
 }
 
 fn modified(path: &Path) -> Timestamp {
-    path.metadata().and_then(|meta| meta.modified()).map_or_else(|_| Timestamp::now(), Timestamp::from)
+    path.metadata()
+        .and_then(|meta| meta.modified())
+        .map_or_else(|_| Timestamp::now(), Timestamp::from)
 }
 
 fn total(store: &Store) -> Result<u64> {
-    Ok(store.objects()?.iter().chain(&store.segments()?).map(|path| size(path)).sum())
+    Ok(store
+        .objects()?
+        .iter()
+        .chain(&store.segments()?)
+        .map(|path| size(path))
+        .sum())
 }
 
 pub fn prune_if_due(cx: &Context) -> Result<()> {
-    let (time, left) = cx.store.load::<Sweeps>(cx.checkout.id())?.unwrap_or_default().pruned;
+    let (time, left) = cx
+        .store
+        .load::<Sweeps>(cx.checkout.id())?
+        .unwrap_or_default()
+        .pruned;
     if !time.is_within(DAY, Timestamp::now())
         || total(&cx.store)? > left.max(cx.config.settings.max_total_bytes)
     {
         let left = prune(cx, false)?.left;
-        cx.store.update(cx.checkout.id(), |sweeps: &mut Sweeps| sweeps.pruned = (Timestamp::now(), left))?;
+        cx.store.update(cx.checkout.id(), |sweeps: &mut Sweeps| {
+            sweeps.pruned = (Timestamp::now(), left)
+        })?;
     }
     Ok(())
 }
@@ -63,8 +76,10 @@ pub fn prune(cx: &Context, lost: bool) -> Result<Pruned> {
         store.lock()?.forget(&agent.id)?;
     }
     let is_spent = |path: &&PathBuf| is_old(modified(path)) && !modified(path).is_within(DAY, now);
-    let spare =
-        cx.env.spare_store_dir().and_then(|dir| Store::dry(dir).and_then(|spare| spare.perishables()).ok());
+    let spare = cx
+        .env
+        .spare_store_dir()
+        .and_then(|dir| Store::dry(dir).and_then(|spare| spare.perishables()).ok());
     store
         .perishables()?
         .iter()
@@ -93,16 +108,24 @@ pub fn prune(cx: &Context, lost: bool) -> Result<Pruned> {
     if first.is_some_and(is_old) || pruned.left > settings.max_total_bytes {
         store.close_segment()?;
     }
-    let objects = store.objects()?.into_iter().filter(|path| !needed.contains(path)).filter_map(|path| {
-        let time = named
-            .get(&path)
-            .copied()
-            .or_else(|| Some(modified(&path)).filter(|time| !time.is_within(IN_FLIGHT, now)))?;
-        Some((time, false, path))
-    });
-    let segments = store.segments()?.into_iter().filter(|path| !path.ends_with("current"));
-    let mut candidates: Vec<(Timestamp, bool, PathBuf)> =
-        objects.chain(segments.map(|path| (modified(&path), true, path))).collect();
+    let objects = store
+        .objects()?
+        .into_iter()
+        .filter(|path| !needed.contains(path))
+        .filter_map(|path| {
+            let time = named
+                .get(&path)
+                .copied()
+                .or_else(|| Some(modified(&path)).filter(|time| !time.is_within(IN_FLIGHT, now)))?;
+            Some((time, false, path))
+        });
+    let segments = store
+        .segments()?
+        .into_iter()
+        .filter(|path| !path.ends_with("current"));
+    let mut candidates: Vec<(Timestamp, bool, PathBuf)> = objects
+        .chain(segments.map(|path| (modified(&path), true, path)))
+        .collect();
     candidates.sort();
     // Hooks have gone on meanwhile, and may have come to need an old object again.
     let (needed, _) = prune_records(cx, false)?;
@@ -130,22 +153,44 @@ fn prune_records(cx: &Context, lost: bool) -> Result<(HashSet<PathBuf>, HashSet<
     let (mut objects, mut agents) = (HashSet::new(), HashSet::new());
     for key in cx.store.keys::<FileRecord>()? {
         let locked = cx.store.lock()?;
-        let Some(mut record) = locked.load::<FileRecord>(&key)? else { continue };
+        let Some(mut record) = locked.load::<FileRecord>(&key)? else {
+            continue;
+        };
         if lost && !std::mem::take(&mut record.lost).is_empty() {
             locked.save(&key, &record)?;
         }
         let has_work = !record.work.claims.is_empty()
             && (!lost || crate::tracked::file_of(&record, &cx.checkout).is_some());
-        let is_recent =
-            |former: &Work| former.claims.iter().any(|claim| claim.touched.is_within(DAY, Timestamp::now()));
+        let is_recent = |former: &Work| {
+            former
+                .claims
+                .iter()
+                .any(|claim| claim.touched.is_within(DAY, Timestamp::now()))
+        };
         let may_return = record.former.as_ref().is_some_and(is_recent);
-        if !has_work && record.lost.is_empty() && record.lock.is_none() && (!may_return || is_tight) {
+        if !has_work && record.lost.is_empty() && record.lock.is_none() && (!may_return || is_tight)
+        {
             locked.remove::<FileRecord>(&key)?;
             continue;
         }
-        for work in record.lost.iter().map(|lost| &lost.work).chain([&record.work]) {
-            objects.extend(work.base.iter().chain(&work.now).map(|blob| cx.store.object_path(&blob.object)));
-            agents.extend(work.claims.iter().flat_map(|claim| claim.author.agents()).cloned());
+        for work in record
+            .lost
+            .iter()
+            .map(|lost| &lost.work)
+            .chain([&record.work])
+        {
+            objects.extend(
+                work.base
+                    .iter()
+                    .chain(&work.now)
+                    .map(|blob| cx.store.object_path(&blob.object)),
+            );
+            agents.extend(
+                work.claims
+                    .iter()
+                    .flat_map(|claim| claim.author.agents())
+                    .cloned(),
+            );
         }
     }
     Ok((objects, agents))

@@ -20,11 +20,17 @@ impl<'a> Tracked<'a> {
             let mut tracked = Self::open(cx, file.clone())?;
             if let Some((holder, _)) = tracked.lock_holder(None)?.filter(|(holder, _)| {
                 !tracked.runs_our_command(holder)
-                    && tracked.record.lock.as_ref().is_some_and(|lock| !lock.asking)
+                    && tracked
+                        .record
+                        .lock
+                        .as_ref()
+                        .is_some_and(|lock| !lock.asking)
             }) {
                 bail!("{} is writing it; try again in a moment", holder.label());
             }
-            let Some(target) = plan(&mut tracked)? else { return Ok(()) };
+            let Some(target) = plan(&mut tracked)? else {
+                return Ok(());
+            };
             let locked = cx.store.lock()?;
             if !tracked.is_current(&locked)?
                 || Self::open(cx, file.clone())?.blob() != tracked.record.work.now
@@ -44,7 +50,10 @@ impl<'a> Tracked<'a> {
                     };
                     locked.save(
                         file.key().as_str(),
-                        &maestro_core::FileRecord { lock: Some(lock), ..tracked.record.clone() },
+                        &maestro_core::FileRecord {
+                            lock: Some(lock),
+                            ..tracked.record.clone()
+                        },
                     )?;
                 }
                 match &target {

@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use anyhow::Result;
-use maestro_core::{Author, Blob, Checkout, Claim, Entry, Logged, Lost, Notice, RepoFile, Timestamp, Work};
+use maestro_core::{
+    Author, Blob, Checkout, Claim, Entry, Logged, Lost, Notice, RepoFile, Timestamp, Work,
+};
 
 use crate::content::{Content, bytes, git_mode};
 use crate::diff::lines;
@@ -21,7 +23,10 @@ pub(crate) struct TreeEntry {
 impl TreeEntry {
     /// `None` for the mode by which git says "no such file".
     pub(crate) fn of(mode: &str, id: &str) -> Option<Self> {
-        (mode != "000000").then(|| Self { mode: mode.to_owned(), id: id.to_owned() })
+        (mode != "000000").then(|| Self {
+            mode: mode.to_owned(),
+            id: id.to_owned(),
+        })
     }
 
     /// As [`Work::settled`] has it.
@@ -32,7 +37,10 @@ impl TreeEntry {
 
 /// The commit at HEAD; empty if there is none yet.
 pub(crate) fn head(checkout: &Checkout) -> Result<String> {
-    checkout.head().map_or_else(|| Ok(Git::commit(&checkout.root, "HEAD")?.unwrap_or_default()), Ok)
+    checkout.head().map_or_else(
+        || Ok(Git::commit(&checkout.root, "HEAD")?.unwrap_or_default()),
+        Ok,
+    )
 }
 
 pub(crate) fn tree_entry(file: &RepoFile, commit: &str) -> Result<Option<TreeEntry>> {
@@ -54,7 +62,10 @@ pub(crate) fn tree_entry(file: &RepoFile, commit: &str) -> Result<Option<TreeEnt
             None if *asked <= ASKED_SINGLY => {
                 Ok(list(git.args([commit]).paths([&file.path]))?.remove(&file.path))
             }
-            None => Ok(whole.insert(list(git.args(["-r", commit]))?).get(&file.path).cloned()),
+            None => Ok(whole
+                .insert(list(git.args(["-r", commit]))?)
+                .get(&file.path)
+                .cloned()),
             Some(whole) => Ok(whole.get(&file.path).cloned()),
         }
     })
@@ -70,17 +81,31 @@ thread_local! {
 }
 
 /// Committed content as it would be in the working tree, in the line ends and mode of `like`.
-pub(crate) fn checked_out(file: &RepoFile, entry: &TreeEntry, like: Option<&Content>) -> Result<Content> {
+pub(crate) fn checked_out(
+    file: &RepoFile,
+    entry: &TreeEntry,
+    like: Option<&Content>,
+) -> Result<Content> {
     let (root, path) = (&file.checkout.root, format!("--path={}", file.path));
     if entry.mode == "120000" {
-        return Ok(Content::new(Git::new(root, ["cat-file", "blob", &entry.id]).bytes()?, Blob::SYMLINK));
+        return Ok(Content::new(
+            Git::new(root, ["cat-file", "blob", &entry.id]).bytes()?,
+            Blob::SYMLINK,
+        ));
     }
     let mut content = Git::new(root, ["cat-file", "--filters", &path, &entry.id]).bytes()?;
     let has_crlf = |bytes: &[u8]| memchr::memmem::find(bytes, b"\r\n").is_some();
     // With `text=auto`, git stores LF and calls the CRLF file clean.
     if has_crlf(bytes(like)) && !has_crlf(&content) {
-        let converted = content.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
-        if Git::new(root, ["hash-object", "--stdin", &path]).input(converted.clone()).text()? == entry.id {
+        let converted = content
+            .split(|byte| *byte == b'\n')
+            .collect::<Vec<_>>()
+            .join(&b"\r\n"[..]);
+        if Git::new(root, ["hash-object", "--stdin", &path])
+            .input(converted.clone())
+            .text()?
+            == entry.id
+        {
             content = converted;
         }
     }
@@ -89,7 +114,9 @@ pub(crate) fn checked_out(file: &RepoFile, entry: &TreeEntry, like: Option<&Cont
             .answer()
             .is_ok_and(|on| on.as_deref() == Some("false"))
     };
-    let like = like.map(|like| &like.blob).filter(|blob| blob.mode != Blob::SYMLINK);
+    let like = like
+        .map(|like| &like.blob)
+        .filter(|blob| blob.mode != Blob::SYMLINK);
     let mode = match like {
         Some(blob) if git_mode(like) == Some(&entry.mode) || ignores_modes() => blob.mode,
         _ if entry.mode == "100755" => 0o755,
@@ -101,11 +128,17 @@ pub(crate) fn checked_out(file: &RepoFile, entry: &TreeEntry, like: Option<&Cont
 /// The same work, measured from `base`.
 pub(crate) fn rebase(work: &mut Work, texts: &Texts, base: Option<&Content>) {
     let outside = claims::index_of(work, &Author::Outside, Timestamp::now());
-    let (old, now) = (lines(bytes(texts.base.as_ref())), lines(bytes(texts.now.as_ref())));
-    work.stretches = texts.weave.rebase(&old, &lines(bytes(base)), &now, outside).stretches();
+    let (old, now) = (
+        lines(bytes(texts.base.as_ref())),
+        lines(bytes(texts.now.as_ref())),
+    );
+    work.stretches = texts
+        .weave
+        .rebase(&old, &lines(bytes(base)), &now, outside)
+        .stretches();
     work.base = base.map(|content| content.blob.clone());
-    work.shape =
-        (git_mode(work.base.as_ref()) != git_mode(work.now.as_ref())).then(|| work.shape.unwrap_or(outside));
+    work.shape = (git_mode(work.base.as_ref()) != git_mode(work.now.as_ref()))
+        .then(|| work.shape.unwrap_or(outside));
     claims::tidy(work);
 }
 
@@ -114,7 +147,13 @@ impl Tracked<'_> {
     pub(crate) fn settle(&mut self) -> Result<()> {
         if self.file.checkout.is_repository() {
             let head = head(&self.file.checkout)?;
-            if self.record.work.settled.as_ref().is_none_or(|(commit, _)| *commit != head) {
+            if self
+                .record
+                .work
+                .settled
+                .as_ref()
+                .is_none_or(|(commit, _)| *commit != head)
+            {
                 let entry = tree_entry(&self.file, &head)?;
                 self.settle_at(head, entry, false)?;
             }
@@ -144,18 +183,34 @@ impl Tracked<'_> {
         if let Some(entry) = committed {
             let base = checked_out(&self.file, entry, self.content.as_ref())?;
             base.save(&self.cx.store)?;
-            self.record.work =
-                Work { base: Some(base.blob.clone()), now: Some(base.blob), ..Work::default() };
+            self.record.work = Work {
+                base: Some(base.blob.clone()),
+                now: Some(base.blob),
+                ..Work::default()
+            };
         }
         Ok(())
     }
 
     /// `listed`: `git status` has named the file, so it is not ignored.
-    pub(crate) fn settle_at(&mut self, head: String, entry: Option<TreeEntry>, listed: bool) -> Result<()> {
+    pub(crate) fn settle_at(
+        &mut self,
+        head: String,
+        entry: Option<TreeEntry>,
+        listed: bool,
+    ) -> Result<()> {
         let id = entry.as_ref().map(TreeEntry::name).unwrap_or_default();
         let root = self.file.checkout.root.clone();
-        let is_large = self.content.as_ref().is_some_and(|content| content.blob.skipped);
-        if self.record.work.settled.as_ref().is_none_or(|(_, known)| *known != id)
+        let is_large = self
+            .content
+            .as_ref()
+            .is_some_and(|content| content.blob.skipped);
+        if self
+            .record
+            .work
+            .settled
+            .as_ref()
+            .is_none_or(|(_, known)| *known != id)
             && let Some(texts) = self.texts()?
         {
             let base = match &entry {
@@ -167,9 +222,11 @@ impl Tracked<'_> {
                 {
                     texts.now.clone()
                 }
-                Some(entry) => {
-                    Some(checked_out(&self.file, entry, texts.now.as_ref().or(texts.base.as_ref()))?)
-                }
+                Some(entry) => Some(checked_out(
+                    &self.file,
+                    entry,
+                    texts.now.as_ref().or(texts.base.as_ref()),
+                )?),
                 None => None,
             };
             let work = &mut self.record.work;
@@ -178,14 +235,20 @@ impl Tracked<'_> {
                 && crate::Repository(&self.file.checkout).ignores(&self.file.path)?;
             // An ignored file has no committed content, so its work counts from when it was first seen.
             if !work.ignored && base != texts.base {
-                base.iter().try_for_each(|content| content.save(&self.cx.store))?;
+                base.iter()
+                    .try_for_each(|content| content.save(&self.cx.store))?;
                 let is_undone = |former: &mut Work| {
-                    former.base.as_ref() == base.as_ref().map(|base| &base.blob) && former.now == work.now
+                    former.base.as_ref() == base.as_ref().map(|base| &base.blob)
+                        && former.now == work.now
                 };
                 match self.record.former.take_if(is_undone) {
                     Some(former) => *work = former,
                     None => {
-                        if work.claims.iter().any(|claim| claim.author != Author::Outside) {
+                        if work
+                            .claims
+                            .iter()
+                            .any(|claim| claim.author != Author::Outside)
+                        {
                             self.record.former = Some(work.clone());
                         }
                         rebase(work, &texts, base.as_ref());
@@ -217,11 +280,22 @@ impl Tracked<'_> {
         if !self.file.checkout.is_repository() || lost.work.ignored {
             return Ok(());
         }
-        let Some(texts) = Texts::load(self.cx, &lost.work, None)? else { return Ok(()) };
-        let since = lost.work.claims.iter().map(|claim| claim.since.0 / 1000).min().unwrap_or(0);
-        let log = Git::new(&self.file.checkout.root, ["log", "-g", "-n20", "--date=unix", "--format=%H %gd"])
-            .answer()?
-            .unwrap_or_default();
+        let Some(texts) = Texts::load(self.cx, &lost.work, None)? else {
+            return Ok(());
+        };
+        let since = lost
+            .work
+            .claims
+            .iter()
+            .map(|claim| claim.since.0 / 1000)
+            .min()
+            .unwrap_or(0);
+        let log = Git::new(
+            &self.file.checkout.root,
+            ["log", "-g", "-n20", "--date=unix", "--format=%H %gd"],
+        )
+        .answer()?
+        .unwrap_or_default();
         let visited = log.lines().filter_map(|line| {
             let (commit, time) = line.strip_suffix('}')?.split_once(" HEAD@{")?;
             (time.parse::<u64>().ok()? >= since).then(|| commit.to_owned())
@@ -232,11 +306,14 @@ impl Tracked<'_> {
             if lost.authors.is_empty() || seen.contains(&entry) {
                 continue;
             }
-            let base =
-                entry.as_ref().map(|entry| checked_out(&self.file, entry, texts.now.as_ref())).transpose()?;
+            let base = entry
+                .as_ref()
+                .map(|entry| checked_out(&self.file, entry, texts.now.as_ref()))
+                .transpose()?;
             let mut left = lost.work.clone();
             rebase(&mut left, &texts, base.as_ref());
-            lost.authors.retain(|author| left.claims.iter().any(|claim| claim.author == *author));
+            lost.authors
+                .retain(|author| left.claims.iter().any(|claim| claim.author == *author));
             seen.push(entry);
         }
         Ok(())
@@ -245,9 +322,17 @@ impl Tracked<'_> {
     fn announce(&mut self, lost: &Lost) -> Result<()> {
         for agent in lost.authors.iter().flat_map(Author::agents) {
             let entry = Entry::new(Logged::Vanish, Some(agent)).file(&self.file);
-            self.entries.push(Entry { replaced: lost.work.now.clone(), ..entry });
+            self.entries.push(Entry {
+                replaced: lost.work.now.clone(),
+                ..entry
+            });
             if lost.by.agents() != std::slice::from_ref(agent) {
-                self.notices.push((agent.clone(), Notice::Vanished { path: self.file.path.clone() }));
+                self.notices.push((
+                    agent.clone(),
+                    Notice::Vanished {
+                        path: self.file.path.clone(),
+                    },
+                ));
             }
         }
         Ok(())
@@ -255,16 +340,32 @@ impl Tracked<'_> {
 
     /// The claims that have lines in the index.
     pub(crate) fn staged_claims(&mut self) -> Result<Vec<Claim>> {
-        let entry =
-            crate::Repository(&self.file.checkout).staged(&[&self.file.path])?.remove(&self.file.path);
-        let (Some(entry), Some(texts)) = (entry, self.texts()?) else { return Ok(Vec::new()) };
+        let entry = crate::Repository(&self.file.checkout)
+            .staged(&[&self.file.path])?
+            .remove(&self.file.path);
+        let (Some(entry), Some(texts)) = (entry, self.texts()?) else {
+            return Ok(Vec::new());
+        };
         let (work, mut unstaged) = (&self.record.work, self.record.work.clone());
-        rebase(&mut unstaged, &texts, Some(&checked_out(&self.file, &entry, texts.now.as_ref())?));
+        rebase(
+            &mut unstaged,
+            &texts,
+            Some(&checked_out(&self.file, &entry, texts.now.as_ref())?),
+        );
         let shrinks = |(index, claim): &(usize, &Claim)| {
-            let left = unstaged.claims.iter().position(|other| other.author == claim.author);
+            let left = unstaged
+                .claims
+                .iter()
+                .position(|other| other.author == claim.author);
             left.is_none_or(|left| claims::size(&unstaged, left) < claims::size(work, *index))
         };
-        Ok(work.claims.iter().enumerate().filter(shrinks).map(|(_, claim)| claim.clone()).collect())
+        Ok(work
+            .claims
+            .iter()
+            .enumerate()
+            .filter(shrinks)
+            .map(|(_, claim)| claim.clone())
+            .collect())
     }
 
     /// Whether the file changed because HEAD moved, as it does in a pull or a switch of branch.
@@ -274,7 +375,13 @@ impl Tracked<'_> {
             return Ok(false);
         }
         let head = head(checkout)?;
-        if self.record.work.settled.as_ref().is_some_and(|(commit, _)| *commit == head) {
+        if self
+            .record
+            .work
+            .settled
+            .as_ref()
+            .is_some_and(|(commit, _)| *commit == head)
+        {
             return Ok(false);
         }
         let committed = tree_entry(&self.file, &head)?

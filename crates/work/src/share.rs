@@ -13,7 +13,10 @@ pub(crate) type Mine<'a> = &'a dyn Fn(usize) -> bool;
 impl Texts {
     /// The text in which exactly the changes that `applies` picks have been made.
     fn select(&self, applies: impl Fn(&Placed) -> bool) -> Vec<u8> {
-        let (base, now) = (lines(bytes(self.base.as_ref())), lines(bytes(self.now.as_ref())));
+        let (base, now) = (
+            lines(bytes(self.base.as_ref())),
+            lines(bytes(self.now.as_ref())),
+        );
         join(self.weave.placed().filter_map(|placed| match placed.line {
             Line::Kept => Some(base[placed.base]),
             Line::Removed(_) => (!applies(&placed)).then(|| base[placed.base]),
@@ -33,7 +36,11 @@ impl Texts {
             .into_iter()
             .flatten()
             .find(|whole| whole.blob.skipped && whole.bytes == text);
-        Some(whole.cloned().unwrap_or_else(|| Content::new(text, shape.blob.mode)))
+        Some(
+            whole
+                .cloned()
+                .unwrap_or_else(|| Content::new(text, shape.blob.mode)),
+        )
     }
 
     /// `onto` with these claims' changes, of which it may have some already, as it may of others'.
@@ -49,7 +56,10 @@ impl Texts {
         let placed: Vec<Placed> = self.weave.placed().collect();
         let passages = placed.chunk_by(|a, b| owner(a.line) == owner(b.line));
         let undone = passages.filter(|passage| {
-            let mut added = passage.iter().filter(|placed| adder(placed.line).is_some()).peekable();
+            let mut added = passage
+                .iter()
+                .filter(|placed| adder(placed.line).is_some())
+                .peekable();
             is_mine(&passage[0]) && added.peek().is_some() && !added.any(is_made)
         });
         let undone: std::collections::HashSet<usize> = undone
@@ -60,13 +70,20 @@ impl Texts {
         let ancestor = self.select(|placed| {
             is_made(placed) && !(remover(placed.line).is_some() && undone.contains(&placed.base))
         });
-        merge(&ancestor, onto, &self.select(|placed| is_mine(placed) || is_made(placed)), Apart::NoOverlap)
+        merge(
+            &ancestor,
+            onto,
+            &self.select(|placed| is_mine(placed) || is_made(placed)),
+            Apart::NoOverlap,
+        )
     }
 
     /// Another claim without which these make no sense, or which has rewritten part of them; and
     /// whether that one can be committed first.
     pub(crate) fn entanglement(&self, work: &Work, mine: Mine) -> Option<(usize, bool)> {
-        let creator = work.shape.filter(|creator| self.base.is_none() && !mine(*creator));
+        let creator = work
+            .shape
+            .filter(|creator| self.base.is_none() && !mine(*creator));
         let tangles = self.weave.placed().filter_map(|placed| match placed.line {
             Line::Inside(by, other) if mine(by) && !mine(other) => Some((other, true)),
             Line::Over(by, other) if mine(by) != mine(other) => {
@@ -74,6 +91,8 @@ impl Texts {
             }
             _ => None,
         });
-        tangles.chain(creator.map(|creator| (creator, true))).min_by_key(|(_, goes_first)| *goes_first)
+        tangles
+            .chain(creator.map(|creator| (creator, true)))
+            .min_by_key(|(_, goes_first)| *goes_first)
     }
 }

@@ -40,14 +40,25 @@ impl Dirty {
     pub fn others(&self, cx: &Context, me: &Agent) -> Result<Vec<Owner>> {
         let owner = |(index, agent): (usize, Agent)| {
             let claim = &self.claims[index];
-            Owner { minds: !claim.released && agent.is_alive(), inferred: claim.author.is_inferred(), agent }
+            Owner {
+                minds: !claim.released && agent.is_alive(),
+                inferred: claim.author.is_inferred(),
+                agent,
+            }
         };
-        Ok(crate::claims::foreign(cx, &self.claims, me)?.into_iter().map(owner).collect())
+        Ok(crate::claims::foreign(cx, &self.claims, me)?
+            .into_iter()
+            .map(owner)
+            .collect())
     }
 
     /// Whether some of the work is no agent's.
     pub fn has_outside_work(&self) -> bool {
-        self.claims.is_empty() || self.claims.iter().any(|claim| claim.author == Author::Outside)
+        self.claims.is_empty()
+            || self
+                .claims
+                .iter()
+                .any(|claim| claim.author == Author::Outside)
     }
 
     /// Whether an agent that undoes its own edit to the whole file would undo a person's too.
@@ -93,12 +104,22 @@ fn parse(line: &str, checkout: &Checkout) -> Option<Dirty> {
 }
 
 fn status(checkout: &Checkout, folder: &Path, pathspecs: &[String]) -> Result<Vec<Dirty>> {
-    let status = ["status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=all", "--"];
+    let status = [
+        "status",
+        "--porcelain=v2",
+        "-z",
+        "-uall",
+        "--no-renames",
+        "--ignore-submodules=all",
+        "--",
+    ];
     let lines = Git::new(folder, status).args(pathspecs).fields()?;
     let mut all: Vec<Dirty> = Vec::new();
     let mut places = std::collections::HashMap::new();
-    for dirty in
-        lines.iter().filter_map(|line| parse(line, checkout)).filter(|dirty| !dirty.file.is_internal())
+    for dirty in lines
+        .iter()
+        .filter_map(|line| parse(line, checkout))
+        .filter(|dirty| !dirty.file.is_internal())
     {
         // After `git rm --cached`, a file is listed as deleted and again as untracked.
         match places.insert(dirty.file.path.clone(), all.len()) {
@@ -111,10 +132,14 @@ fn status(checkout: &Checkout, folder: &Path, pathspecs: &[String]) -> Result<Ve
 
 /// The dirty files that git's `pathspecs` name from `folder`; all of them, without any.
 pub fn survey(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<Vec<Dirty>> {
-    let Some(checkout) = Checkout::around(folder) else { return Ok(Vec::new()) };
+    let Some(checkout) = Checkout::around(folder) else {
+        return Ok(Vec::new());
+    };
     let commit = head(&checkout)?;
     let mut all = status(&checkout, folder, pathspecs)?;
-    all.retain(|dirty| !(dirty.untracked && maestro_core::fs::clear_temporary(&dirty.file.absolute())));
+    all.retain(|dirty| {
+        !(dirty.untracked && maestro_core::fs::clear_temporary(&dirty.file.absolute()))
+    });
     let mut new_files = 0;
     for dirty in &mut all {
         let record: Option<FileRecord> = cx.store.load(dirty.file.key().as_str())?;
@@ -136,9 +161,12 @@ pub fn survey(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<Vec<D
         }
     }
     if new_files > NEW_FILES_SAVED {
-        let detail =
-            format!("{} new files not saved: over {NEW_FILES_SAVED} at once", new_files - NEW_FILES_SAVED);
-        cx.store.record(&Entry::new(Logged::Skip, None).detail(&detail))?;
+        let detail = format!(
+            "{} new files not saved: over {NEW_FILES_SAVED} at once",
+            new_files - NEW_FILES_SAVED
+        );
+        cx.store
+            .record(&Entry::new(Logged::Skip, None).detail(&detail))?;
     }
     Ok(all)
 }
@@ -149,7 +177,11 @@ pub(crate) fn is_up_to_date(record: &FileRecord, file: &RepoFile, head: Option<&
         Ok(meta) => record.stamp == Some(stamp_of(&meta)),
         Err(_) => record.work.now.is_none(),
     };
-    let settled = record.work.settled.as_ref().is_some_and(|(commit, _)| Some(commit.as_str()) == head);
+    let settled = record
+        .work
+        .settled
+        .as_ref()
+        .is_some_and(|(commit, _)| Some(commit.as_str()) == head);
     unchanged && settled && record.lock.is_none() && record.lost.iter().all(|lost| lost.confirmed)
 }
 

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use maestro_core::{
-    Agent, Author, Call, CallKind, Checkout, Context, Entry, FileRecord, Logged, Mark, ProcessId, Sweeps,
-    Timestamp, Window, process, text,
+    Agent, Author, Call, CallKind, Checkout, Context, Entry, FileRecord, Logged, Mark, ProcessId,
+    Sweeps, Timestamp, Window, process, text,
 };
 
 use crate::holdings::records;
@@ -24,10 +24,16 @@ const PAUSE: Duration = Duration::from_millis(400);
 /// Whose commands were running at `time`. One in the foreground is likelier than one that goes on behind.
 fn running_at(time: Timestamp, foreground: &[Window], background: &[Window]) -> Author {
     let within = |windows: &[Window], slack: Duration| {
-        let open = windows.iter().filter(|window| window.start <= time.plus(slack) && time <= window.end);
+        let open = windows
+            .iter()
+            .filter(|window| window.start <= time.plus(slack) && time <= window.end);
         open.map(|window| window.agent.clone()).collect::<Vec<_>>()
     };
-    let guesses = [within(foreground, Duration::ZERO), within(foreground, SLACK), within(background, SLACK)];
+    let guesses = [
+        within(foreground, Duration::ZERO),
+        within(foreground, SLACK),
+        within(background, SLACK),
+    ];
     let Some(mut agents) = guesses.into_iter().find(|agents| !agents.is_empty()) else {
         return Author::Outside;
     };
@@ -43,12 +49,28 @@ pub(crate) fn suspects(cx: &Context, checkout: &Checkout, time: Timestamp) -> Re
     agents.retain(|agent| {
         checkout.root.starts_with(&agent.checkout) && !agent.calls.is_empty() && agent.is_alive()
     });
-    let mut foreground = cx.store.load::<Sweeps>(checkout.id())?.unwrap_or_default().windows;
+    let mut foreground = cx
+        .store
+        .load::<Sweeps>(checkout.id())?
+        .unwrap_or_default()
+        .windows;
     let mut background = Vec::new();
     for agent in &agents {
-        for call in agent.calls.iter().filter(|call| call.marks.contains(&Mark::Opaque)) {
-            let window = Window { agent: agent.id.clone(), start: call.started, end: Timestamp::now() };
-            if call.kind == CallKind::Background { background.push(window) } else { foreground.push(window) }
+        for call in agent
+            .calls
+            .iter()
+            .filter(|call| call.marks.contains(&Mark::Opaque))
+        {
+            let window = Window {
+                agent: agent.id.clone(),
+                start: call.started,
+                end: Timestamp::now(),
+            };
+            if call.kind == CallKind::Background {
+                background.push(window)
+            } else {
+                foreground.push(window)
+            }
         }
     }
     Ok(running_at(time, &foreground, &background))
@@ -56,8 +78,11 @@ pub(crate) fn suspects(cx: &Context, checkout: &Checkout, time: Timestamp) -> Re
 
 /// Notes when these calls ran, and asks for a sweep.
 pub(crate) fn after(cx: &Context, agent: &Agent, calls: &[&Call]) -> Result<()> {
-    let window =
-        |call: &&Call| Window { agent: agent.id.clone(), start: call.started, end: Timestamp::now() };
+    let window = |call: &&Call| Window {
+        agent: agent.id.clone(),
+        start: call.started,
+        end: Timestamp::now(),
+    };
     let windows: Vec<Window> = calls.iter().map(window).collect();
     // A command may have left the agent's own checkout, or started outside it.
     if agent.checkout != cx.checkout.root {
@@ -73,8 +98,17 @@ pub fn request_sweep(cx: &Context) -> Result<()> {
 
 /// Like [`request_sweep`], but gives the sweep a moment's start, in which a small checkout is done.
 pub fn sweep_soon(cx: &Context) -> Result<()> {
-    let sweeps = || cx.store.load::<Sweeps>(cx.checkout.id()).ok().flatten().unwrap_or_default();
-    let (asked, is_busy) = (Timestamp::now(), sweeps().sweeper.is_some_and(ProcessId::is_seen_running));
+    let sweeps = || {
+        cx.store
+            .load::<Sweeps>(cx.checkout.id())
+            .ok()
+            .flatten()
+            .unwrap_or_default()
+    };
+    let (asked, is_busy) = (
+        Timestamp::now(),
+        sweeps().sweeper.is_some_and(ProcessId::is_seen_running),
+    );
     request_sweep(cx)?;
     if !is_busy {
         process::poll_until(Duration::from_millis(200), Duration::from_millis(5), || {
@@ -90,7 +124,9 @@ fn ask(cx: &Context, checkout: &Checkout, windows: &[Window]) -> Result<()> {
     }
     let sweeper = cx.store.update(checkout.id(), |sweeps: &mut Sweeps| {
         sweeps.windows.extend_from_slice(windows);
-        sweeps.windows.drain(..sweeps.windows.len().saturating_sub(WINDOWS_KEPT));
+        sweeps
+            .windows
+            .drain(..sweeps.windows.len().saturating_sub(WINDOWS_KEPT));
         sweeps.due = true;
         sweeps.sweeper
     })?;
@@ -104,7 +140,10 @@ fn ask(cx: &Context, checkout: &Checkout, windows: &[Window]) -> Result<()> {
 pub fn serve_sweeps(cx: &Context) -> Result<()> {
     let (me, mut has_pruned) = (ProcessId::current(), false);
     let take_turn = |sweeps: &mut Sweeps| {
-        if sweeps.sweeper.is_some_and(|other| other != me && other.is_seen_running()) {
+        if sweeps
+            .sweeper
+            .is_some_and(|other| other != me && other.is_seen_running())
+        {
             return false;
         }
         sweeps.sweeper = sweeps.due.then_some(me);
@@ -113,9 +152,13 @@ pub fn serve_sweeps(cx: &Context) -> Result<()> {
     while cx.store.dir().exists() && cx.store.update(cx.checkout.id(), take_turn)? {
         let start = Instant::now();
         let dirty = sweep(cx)?;
-        let detail =
-            format!("{} in {} ms", text::count(dirty, "uncommitted file"), start.elapsed().as_millis());
-        cx.store.record(&Entry::new(Logged::Sweep, None).detail(&detail))?;
+        let detail = format!(
+            "{} in {} ms",
+            text::count(dirty, "uncommitted file"),
+            start.elapsed().as_millis()
+        );
+        cx.store
+            .record(&Entry::new(Logged::Sweep, None).detail(&detail))?;
         if !std::mem::replace(&mut has_pruned, true) {
             crate::prune_if_due(cx)?;
         }
@@ -130,7 +173,10 @@ pub fn sweep(cx: &Context) -> Result<usize> {
     let (checkout, start) = (&cx.checkout, Timestamp::now());
     let dirty = survey(cx, &checkout.root, &[])?;
     let seen: HashSet<&str> = dirty.iter().map(|dirty| dirty.file.path.as_str()).collect();
-    let commit = checkout.is_repository().then(|| head(checkout)).transpose()?;
+    let commit = checkout
+        .is_repository()
+        .then(|| head(checkout))
+        .transpose()?;
     // Git no longer lists a file whose work has vanished.
     let has_work = |record: &FileRecord| {
         !record.work.claims.is_empty() || record.lost.iter().any(|lost| !lost.confirmed)
@@ -145,7 +191,9 @@ pub fn sweep(cx: &Context) -> Result<usize> {
     cx.store.update(checkout.id(), |sweeps: &mut Sweeps| {
         sweeps.swept = start;
         // Ignored files are not swept, so their authors may be wanted a little later.
-        sweeps.windows.retain(|window| window.end.is_within(Duration::from_secs(60), start));
+        sweeps
+            .windows
+            .retain(|window| window.end.is_within(Duration::from_secs(60), start));
     })?;
     Ok(dirty.len())
 }
@@ -153,11 +201,15 @@ pub fn sweep(cx: &Context) -> Result<usize> {
 impl Tracked<'_> {
     /// Whether the call that holds the lock is a line such as `sed -i ... && maestro commit`.
     pub(crate) fn runs_our_command(&self, holder: &Agent) -> bool {
-        let calls = holder
-            .calls
-            .iter()
-            .filter(|call| self.record.lock.as_ref().is_some_and(|lock| lock.call == call.id));
-        calls.flat_map(|call| &call.marks).any(|mark| matches!(mark, Mark::Runs(_)))
+        let calls = holder.calls.iter().filter(|call| {
+            self.record
+                .lock
+                .as_ref()
+                .is_some_and(|lock| lock.call == call.id)
+        });
+        calls
+            .flat_map(|call| &call.marks)
+            .any(|mark| matches!(mark, Mark::Runs(_)))
     }
 
     /// Brings the record up to date with the file and with HEAD. A call that is writing the file
@@ -165,7 +217,9 @@ impl Tracked<'_> {
     pub(crate) fn refresh(&mut self) -> Result<()> {
         match self.lock_holder(None)? {
             None => self.reconcile()?,
-            Some((holder, _)) if self.runs_our_command(&holder) => self.observe(&Author::Agent(holder.id))?,
+            Some((holder, _)) if self.runs_our_command(&holder) => {
+                self.observe(&Author::Agent(holder.id))?
+            }
             Some(_) => {}
         }
         self.settle()

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use maestro_core::{
-    AgentId, Author, Blob, Checkout, Context, Entry, Error, FileRecord, IoContext, Lock, Locked, Logged,
-    Lost, Notice, RepoFile, Timestamp, Work, fs,
+    AgentId, Author, Blob, Checkout, Context, Entry, Error, FileRecord, IoContext, Lock, Locked,
+    Logged, Lost, Notice, RepoFile, Timestamp, Work, fs,
 };
 
 use crate::content::{self, Content, bytes, git_mode};
@@ -48,9 +48,13 @@ impl Texts {
             .filter(|known| Some(&known.blob) == blob.as_ref())
         {
             Some(known) => Ok(Some(known.clone())),
-            None => blob.as_ref().map(|blob| Content::load(&cx.store, blob)).transpose(),
+            None => blob
+                .as_ref()
+                .map(|blob| Content::load(&cx.store, blob))
+                .transpose(),
         };
-        let both = load(&work.now, known).and_then(|now| Ok((load(&work.base, now.as_ref())?, now)));
+        let both =
+            load(&work.now, known).and_then(|now| Ok((load(&work.base, now.as_ref())?, now)));
         let (base, now) = match both {
             Err(Error::Damaged(_)) => return Ok(None),
             other => other?,
@@ -60,7 +64,9 @@ impl Texts {
             count_lines(bytes(base.as_ref())),
             count_lines(bytes(now.as_ref())),
         );
-        Ok(weave.filter(|_| claims::is_sound(work)).map(|weave| Self { base, now, weave }))
+        Ok(weave
+            .filter(|_| claims::is_sound(work))
+            .map(|weave| Self { base, now, weave }))
     }
 }
 
@@ -84,10 +90,15 @@ impl<'a> Tracked<'a> {
         let path = file.absolute();
         let meta = fs::optional(path.symlink_metadata()).at("read", &path)?;
         let limit = cx.config.settings.skip_over_bytes;
-        let content = meta.as_ref().map(|meta| Content::read(&path, meta, limit)).transpose()?.flatten();
+        let content = meta
+            .as_ref()
+            .map(|meta| Content::read(&path, meta, limit))
+            .transpose()?
+            .flatten();
         let changed_at = meta.as_ref().map(content::changed_at);
         // A file changed this very moment can change again without its ctime moving.
-        let at_rest = changed_at.filter(|time| !time.is_within(Duration::from_millis(50), Timestamp::now()));
+        let at_rest =
+            changed_at.filter(|time| !time.is_within(Duration::from_millis(50), Timestamp::now()));
         let record = FileRecord {
             checkout: file.checkout.id(),
             root: file.checkout.root.clone(),
@@ -124,7 +135,10 @@ impl<'a> Tracked<'a> {
                 return Ok(result);
             }
         }
-        bail!("the record of {} kept changing; try again", file.absolute().display())
+        bail!(
+            "the record of {} kept changing; try again",
+            file.absolute().display()
+        )
     }
 
     pub(crate) fn is_known(&self) -> bool {
@@ -135,7 +149,10 @@ impl<'a> Tracked<'a> {
     pub fn was_made_by(&self, agent: &AgentId) -> bool {
         let work = &self.record.work;
         let is_theirs = |claim: &maestro_core::Claim| claim.author.agents().contains(agent);
-        self.is_known() && work.base.is_none() && work.now == self.blob() && work.claims.iter().all(is_theirs)
+        self.is_known()
+            && work.base.is_none()
+            && work.now == self.blob()
+            && work.claims.iter().all(is_theirs)
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -149,7 +166,11 @@ impl<'a> Tracked<'a> {
     /// Saves what is on disk, and records any change that no tool call announced.
     pub fn reconcile(&mut self) -> Result<()> {
         if !self.is_known() {
-            self.record.work = Work { base: self.blob(), now: self.blob(), ..Work::default() };
+            self.record.work = Work {
+                base: self.blob(),
+                now: self.blob(),
+                ..Work::default()
+            };
         }
         self.catch_up()
     }
@@ -159,7 +180,9 @@ impl<'a> Tracked<'a> {
         let author = match self.record.work.now == self.blob() {
             true => Author::Outside,
             false => match self.suspect()? {
-                Author::Inferred(_) if self.file.checkout.is_midway() || self.has_followed_head()? => {
+                Author::Inferred(_)
+                    if self.file.checkout.is_midway() || self.has_followed_head()? =>
+                {
                     Author::Outside
                 }
                 author => author,
@@ -171,7 +194,8 @@ impl<'a> Tracked<'a> {
     /// The lock's holder, if the file is exactly as its call was going to leave it.
     pub(crate) fn proven_author(&self) -> Option<Author> {
         let (lock, content) = (self.record.lock.as_ref()?, self.content.as_ref()?);
-        (lock.expects.as_ref() == Some(&content.blob.object)).then(|| Author::Agent(lock.agent.clone()))
+        (lock.expects.as_ref() == Some(&content.blob.object))
+            .then(|| Author::Agent(lock.agent.clone()))
     }
 
     /// Who is likely to have made a change that was not announced.
@@ -211,7 +235,9 @@ impl<'a> Tracked<'a> {
     pub(crate) fn observe(&mut self, author: &Author) -> Result<()> {
         let version = self.blob();
         if self.saved != version {
-            self.content.iter().try_for_each(|content| content.save(&self.cx.store))?;
+            self.content
+                .iter()
+                .try_for_each(|content| content.save(&self.cx.store))?;
             self.saved.clone_from(&version);
         }
         if self.record.work.now == version {
@@ -220,7 +246,11 @@ impl<'a> Tracked<'a> {
         let before = self.record.work.clone();
         self.log_version(author, before.now.clone());
         // Work that comes back exactly as it went, from a stash for one, is its authors' again.
-        let returning = self.record.lost.iter().rposition(|lost| lost.work.now == version);
+        let returning = self
+            .record
+            .lost
+            .iter()
+            .rposition(|lost| lost.work.now == version);
         if let Some(index) =
             returning.filter(|_| !matches!(author, Author::Agent(_)) && before.claims.is_empty())
         {
@@ -229,14 +259,23 @@ impl<'a> Tracked<'a> {
         }
         let Some(texts) = self.texts()? else {
             // Which lines went cannot be told any more, so all may have.
-            self.note_loss(before.clone(), &(0..before.claims.len()).collect::<Vec<_>>(), author);
+            self.note_loss(
+                before.clone(),
+                &(0..before.claims.len()).collect::<Vec<_>>(),
+                author,
+            );
             return Ok(());
         };
         let now = Timestamp::now();
         let work = &mut self.record.work;
         let by = claims::index_of(work, author, now);
-        let (base, old) = (lines(bytes(texts.base.as_ref())), lines(bytes(texts.now.as_ref())));
-        let edited = texts.weave.edit(&base, &old, &lines(bytes(self.content.as_ref())), by);
+        let (base, old) = (
+            lines(bytes(texts.base.as_ref())),
+            lines(bytes(texts.now.as_ref())),
+        );
+        let edited = texts
+            .weave
+            .edit(&base, &old, &lines(bytes(self.content.as_ref())), by);
         (work.claims[by].touched, work.claims[by].released) = (now, false);
         if git_mode(version.as_ref()) == git_mode(work.base.as_ref()) {
             work.shape = None;
@@ -245,7 +284,11 @@ impl<'a> Tracked<'a> {
         }
         (work.stretches, work.now, work.output) = (edited.weave.stretches(), version, false);
         claims::tidy(work);
-        let dropped: Vec<usize> = edited.dropped.iter().filter_map(|placed| owner(placed.line)).collect();
+        let dropped: Vec<usize> = edited
+            .dropped
+            .iter()
+            .filter_map(|placed| owner(placed.line))
+            .collect();
         self.note_loss(before, &dropped, author);
         self.news = Some((author.clone(), edited.changed));
         Ok(())
@@ -255,23 +298,43 @@ impl<'a> Tracked<'a> {
     pub(crate) fn texts(&mut self) -> Result<Option<Texts>> {
         let texts = Texts::load(self.cx, &self.record.work, self.content.as_ref())?;
         if texts.is_none() {
-            self.record.work = Work { base: self.blob(), now: self.blob(), ..Work::default() };
-            let detail = "a saved version is damaged or missing, so this file's authorship starts afresh";
-            self.entries.push(Entry::new(Logged::Fault, None).file(&self.file).detail(detail));
+            self.record.work = Work {
+                base: self.blob(),
+                now: self.blob(),
+                ..Work::default()
+            };
+            let detail =
+                "a saved version is damaged or missing, so this file's authorship starts afresh";
+            self.entries.push(
+                Entry::new(Logged::Fault, None)
+                    .file(&self.file)
+                    .detail(detail),
+            );
         }
         Ok(texts)
     }
 
     fn log_version(&mut self, author: &Author, replaced: Option<Blob>) {
         let version = self.blob();
-        let event = if matches!(author, Author::Agent(_)) { Logged::Edit } else { Logged::Found };
-        let agent = author.agents().first().filter(|_| author.agents().len() == 1);
+        let event = if matches!(author, Author::Agent(_)) {
+            Logged::Edit
+        } else {
+            Logged::Found
+        };
+        let agent = author
+            .agents()
+            .first()
+            .filter(|_| author.agents().len() == 1);
         if version.as_ref().is_some_and(|blob| blob.skipped) {
             let detail = format!(
                 "not saved: over versions.skip_over_bytes ({})",
                 self.cx.config.settings.skip_over_bytes
             );
-            self.entries.push(Entry::new(Logged::Skip, agent).file(&self.file).detail(&detail));
+            self.entries.push(
+                Entry::new(Logged::Skip, agent)
+                    .file(&self.file)
+                    .detail(&detail),
+            );
         }
         self.entries.push(Entry {
             author: Some(author.clone()),
@@ -290,12 +353,19 @@ impl<'a> Tracked<'a> {
             let touched = dropped.contains(index) || gone && before.shape == Some(*index);
             match by {
                 // An announced edit is meant; it loses only another agent's work, and only all of it.
-                Author::Agent(_) => touched && gone && !own && (work.now.is_none() || work.claims.is_empty()),
+                Author::Agent(_) => {
+                    touched && gone && !own && (work.now.is_none() || work.claims.is_empty())
+                }
                 // Authors rewrite their own lines all the time; only wiping the file's work is a loss.
                 _ => touched && (!own || work.claims.is_empty() || work.now.is_none()),
             }
         };
-        let authors = before.claims.iter().map(|claim| &claim.author).enumerate().filter(is_lost);
+        let authors = before
+            .claims
+            .iter()
+            .map(|claim| &claim.author)
+            .enumerate()
+            .filter(is_lost);
         let authors: Vec<Author> = authors.map(|(_, author)| author.clone()).collect();
         if !authors.is_empty() {
             let lost = &mut self.record.lost;
@@ -331,14 +401,20 @@ impl<'a> Tracked<'a> {
 
     pub fn save(&self, locked: &Locked) -> Result<()> {
         // The journal first: after a crash an entry twice is better than a version that none names.
-        self.entries.iter().try_for_each(|entry| locked.record(entry))?;
+        self.entries
+            .iter()
+            .try_for_each(|entry| locked.record(entry))?;
         if self.loaded.as_ref() != Some(&self.record) {
             locked.save(self.file.key().as_str(), &self.record)?;
         }
-        self.notices.iter().try_for_each(|(agent, notice)| locked.notify(agent, notice))?;
-        if let Some((author, changed)) =
-            self.news.as_ref().filter(|_| self.cx.config.runs_rule("post_tool", "state_synchronization"))
-        {
+        self.notices
+            .iter()
+            .try_for_each(|(agent, notice)| locked.notify(agent, notice))?;
+        if let Some((author, changed)) = self.news.as_ref().filter(|_| {
+            self.cx
+                .config
+                .runs_rule("post_tool", "state_synchronization")
+        }) {
             readers::tell_of_change(locked, &self.file, author, changed)?;
         }
         Ok(())

@@ -37,13 +37,19 @@ impl On {
     pub fn named(name: &str) -> Result<Self, String> {
         name.parse().map_err(|_| match name {
             "agent_start" | "agent_stop" => {
-                format!("`{name}` is now called `{}`; rename it", name.replace("agent", "session"))
+                format!(
+                    "`{name}` is now called `{}`; rename it",
+                    name.replace("agent", "session")
+                )
             }
             "session_end" => "unknown event `session_end`; did you mean `session_stop`?".to_owned(),
             _ => format!(
                 "unknown event `{name}`; did you mean `{}`?",
-                nearest(&name.to_lowercase(), Self::ALL.iter().map(|event| event.as_str()))
-                    .unwrap_or_default()
+                nearest(
+                    &name.to_lowercase(),
+                    Self::ALL.iter().map(|event| event.as_str())
+                )
+                .unwrap_or_default()
             ),
         })
     }
@@ -89,22 +95,41 @@ pub fn parse_duration(text: &str) -> Option<Duration> {
         let is_digit = |c: char| c.is_ascii_digit() || c == '.';
         let (number, after) = rest.split_at(rest.find(|c| !is_digit(c))?);
         let (unit, after) = after.split_at(after.find(is_digit).unwrap_or(after.len()));
-        let units =
-            [("ns", 1e-9), ("us", 1e-6), ("µs", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
-        seconds += number.parse::<f64>().ok()? * units.iter().find(|(name, _)| *name == unit.trim())?.1;
+        let units = [
+            ("ns", 1e-9),
+            ("us", 1e-6),
+            ("µs", 1e-6),
+            ("ms", 1e-3),
+            ("s", 1.0),
+            ("m", 60.0),
+            ("h", 3600.0),
+        ];
+        seconds +=
+            number.parse::<f64>().ok()? * units.iter().find(|(name, _)| *name == unit.trim())?.1;
         rest = after;
     }
-    Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero())
+    Duration::try_from_secs_f64(seconds)
+        .ok()
+        .filter(|duration| !duration.is_zero())
 }
 
 impl UserCommand {
     /// Below every built-in guard, so that a refused call starts nothing.
     pub const PRIORITY: i64 = 50;
-    pub const FIELDS: [&str; 10] =
-        ["command", "name", "matcher", "path", "priority", "timeout", "async", "cache", "on_error", "env"];
+    pub const FIELDS: [&str; 10] = [
+        "command", "name", "matcher", "path", "priority", "timeout", "async", "cache", "on_error",
+        "env",
+    ];
 
     pub fn label(&self) -> String {
-        crate::text::excerpt(if self.name.is_empty() { &self.command } else { &self.name }, 60)
+        crate::text::excerpt(
+            if self.name.is_empty() {
+                &self.command
+            } else {
+                &self.name
+            },
+            60,
+        )
     }
 
     /// One table of `[[on.EVENT]]` or `[[hooks.Stop.matchers]]`.
@@ -117,13 +142,15 @@ impl UserCommand {
             ..Self::default()
         };
         for (field, value) in typed::<BTreeMap<String, Value>>(table)? {
-            command.set(&field, value).map_err(|rejected| match rejected {
-                Rejected::Invalid(cause) => Rejected::Invalid(format!("`{field}`: {cause}")),
-                _ => Rejected::Invalid(format!(
-                    "unknown key `{field}`; did you mean `{}`?",
-                    nearest(&field, Self::FIELDS).unwrap_or_default()
-                )),
-            })?;
+            command
+                .set(&field, value)
+                .map_err(|rejected| match rejected {
+                    Rejected::Invalid(cause) => Rejected::Invalid(format!("`{field}`: {cause}")),
+                    _ => Rejected::Invalid(format!(
+                        "unknown key `{field}`; did you mean `{}`?",
+                        nearest(&field, Self::FIELDS).unwrap_or_default()
+                    )),
+                })?;
         }
         if command.command.is_empty() {
             Err(Rejected::Invalid("it has no `command`".to_owned()))
@@ -139,12 +166,19 @@ impl UserCommand {
             "pattern" if self.dialect == Dialect::CodexStop => self.matcher = Some(typed(value)?),
             "matcher" => self.matcher = Some(typed(value)?),
             "path" | "paths" | "glob" => {
-                self.paths = typed(if value.is_string() { vec![value].into() } else { value })?
+                self.paths = typed(if value.is_string() {
+                    vec![value].into()
+                } else {
+                    value
+                })?
             }
             "priority" => self.priority = typed(value)?,
             "timeout" => {
-                let timeout =
-                    parse_duration(&value.as_str().map_or_else(|| format!("{value}s"), str::to_owned));
+                let timeout = parse_duration(
+                    &value
+                        .as_str()
+                        .map_or_else(|| format!("{value}s"), str::to_owned),
+                );
                 self.timeout = timeout.ok_or_else(|| {
                     Rejected::Invalid("expected seconds, or a time such as \"1m30s\"".to_owned())
                 })?;
@@ -167,6 +201,19 @@ mod tests {
     fn durations_read_as_go_writes_them() {
         let read = ["200ms", "1.5h", "1m30s", "30", "0", "0s", "s", "1x", ""]
             .map(|text| parse_duration(text).map(|time| time.as_millis()));
-        assert_eq!(read, [Some(200), Some(5_400_000), Some(90_000), None, None, None, None, None, None]);
+        assert_eq!(
+            read,
+            [
+                Some(200),
+                Some(5_400_000),
+                Some(90_000),
+                None,
+                None,
+                None,
+                None,
+                None,
+                None
+            ]
+        );
     }
 }

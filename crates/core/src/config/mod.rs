@@ -18,8 +18,15 @@ use self::settings::{Rejected, typed};
 pub use self::trust::Trust;
 use crate::{Checkout, Env, Var, fs, text};
 
-const SECTIONS: [&str; 7] =
-    ["pre_tool", "post_tool", "user_prompt", "session_start", "session_end", "stop", "track_file"];
+const SECTIONS: [&str; 7] = [
+    "pre_tool",
+    "post_tool",
+    "user_prompt",
+    "session_start",
+    "session_end",
+    "stop",
+    "track_file",
+];
 
 /// Something that the user must be told about their configuration.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,7 +38,12 @@ pub struct Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", text::plain(&self.source), text::excerpt(&self.cause, 600))
+        write!(
+            f,
+            "{}: {}",
+            text::plain(&self.source),
+            text::excerpt(&self.cause, 600)
+        )
     }
 }
 
@@ -77,18 +89,30 @@ impl Config {
         }
         if let Some(file) = Self::project_file(checkout, Self::PROJECT_FILE) {
             let own = config.commands.len();
-            config.read(&file, |content| Trust::new(checkout, env).covers(&file, content));
-            config.commands[own..].iter_mut().for_each(|command| command.of_project = true);
+            config.read(&file, |content| {
+                Trust::new(checkout, env).covers(&file, content)
+            });
+            config.commands[own..]
+                .iter_mut()
+                .for_each(|command| command.of_project = true);
         }
-        if let Some(file) = explicit.map(Path::to_owned).or_else(|| env.path(Var::Config)) {
+        if let Some(file) = explicit
+            .map(Path::to_owned)
+            .or_else(|| env.path(Var::Config))
+        {
             if !file.exists() {
-                config
-                    .complain(file.display(), "no such file; correct MAESTRO_CONFIG or --config".to_owned());
+                config.complain(
+                    file.display(),
+                    "no such file; correct MAESTRO_CONFIG or --config".to_owned(),
+                );
             }
             config.read(&file, |_| true);
         }
         for (name, value) in env.iter().filter(|(_, value)| !value.is_empty()) {
-            if let Some(key) = name.strip_prefix("MAESTRO_").filter(|key| key.contains("__")) {
+            if let Some(key) = name
+                .strip_prefix("MAESTRO_")
+                .filter(|key| key.contains("__"))
+            {
                 config.apply_variable(name, &key.to_ascii_lowercase().replace("__", "."), value);
             }
         }
@@ -129,8 +153,12 @@ impl Config {
 
     /// An event's commands, in running order.
     pub fn commands_on(&self, event: On) -> Vec<UserCommand> {
-        let mut commands: Vec<UserCommand> =
-            self.commands.iter().filter(|command| command.event == event).cloned().collect();
+        let mut commands: Vec<UserCommand> = self
+            .commands
+            .iter()
+            .filter(|command| command.event == event)
+            .cloned()
+            .collect();
         commands.sort_by_key(|command| std::cmp::Reverse(command.priority));
         commands
     }
@@ -139,19 +167,29 @@ impl Config {
     pub fn values(&self) -> Vec<(String, Value)> {
         let mut values = self.settings.values();
         for (section, rules) in &self.rules {
-            values
-                .extend(rules.enabled.iter().map(|names| (format!("hooks.{section}.enabled"), json!(names))));
+            values.extend(
+                rules
+                    .enabled
+                    .iter()
+                    .map(|names| (format!("hooks.{section}.enabled"), json!(names))),
+            );
             values.push((format!("hooks.{section}.disabled"), json!(rules.disabled)));
             let priorities = rules.priority_override.iter();
-            values.extend(
-                priorities.map(|(rule, to)| (format!("hooks.{section}.priority_override.{rule}"), json!(to))),
-            );
+            values.extend(priorities.map(|(rule, to)| {
+                (
+                    format!("hooks.{section}.priority_override.{rule}"),
+                    json!(to),
+                )
+            }));
         }
         values
     }
 
     fn complain(&mut self, source: impl fmt::Display, cause: String) {
-        self.problems.push(Problem { source: source.to_string(), cause });
+        self.problems.push(Problem {
+            source: source.to_string(),
+            cause,
+        });
     }
 
     fn read(&mut self, file: &Path, is_trusted: impl FnOnce(&[u8]) -> bool) {
@@ -172,12 +210,20 @@ impl Config {
             Ok(items) => items,
             Err((source, cause)) => {
                 self.withheld.push("*".to_owned());
-                return self.complain(source, format!("{cause}; the file is ignored until it is corrected"));
+                return self.complain(
+                    source,
+                    format!("{cause}; the file is ignored until it is corrected"),
+                );
             }
         };
         let mut withheld = Vec::new();
         for item in items {
-            if !self.apply(&format!("{name}:{}", item.line), &item.key, item.value, trusted) {
+            if !self.apply(
+                &format!("{name}:{}", item.line),
+                &item.key,
+                item.value,
+                trusted,
+            ) {
                 withheld.push(item.key);
             }
         }
@@ -195,7 +241,11 @@ impl Config {
     }
 
     fn apply_variable(&mut self, name: &str, key: &str, text: &str) {
-        let is_list = self.settings.values().iter().any(|(known, value)| known == key && value.is_array())
+        let is_list = self
+            .settings
+            .values()
+            .iter()
+            .any(|(known, value)| known == key && value.is_array())
             || key.matches('.').count() == 2 && key.ends_with("abled");
         let value = match document::parse_value(text) {
             Value::String(words) if is_list => words.split(',').map(str::trim).collect(),
@@ -209,14 +259,19 @@ impl Config {
         match self.set(source, key, value, trusted) {
             Ok(()) => drop(self.sources.insert(key.to_owned(), source.to_owned())),
             Err(Rejected::Untrusted) => return false,
-            Err(Rejected::Invalid(cause)) => self.complain(source, format!("`{key}` is ignored: {cause}")),
+            Err(Rejected::Invalid(cause)) => {
+                self.complain(source, format!("`{key}` is ignored: {cause}"))
+            }
             Err(Rejected::Unknown) => {
                 let fields = ["enabled", "disabled", "priority_override"];
                 let rule_keys: Vec<String> = SECTIONS
                     .iter()
                     .flat_map(|hook| fields.map(|field| format!("hooks.{hook}.{field}")))
                     .collect();
-                let known = Settings::KEYS.iter().copied().chain(rule_keys.iter().map(String::as_str));
+                let known = Settings::KEYS
+                    .iter()
+                    .copied()
+                    .chain(rule_keys.iter().map(String::as_str));
                 self.complain(
                     source,
                     format!(
@@ -229,28 +284,42 @@ impl Config {
         true
     }
 
-    fn set(&mut self, source: &str, key: &str, value: Value, trusted: bool) -> Result<(), Rejected> {
+    fn set(
+        &mut self,
+        source: &str,
+        key: &str,
+        value: Value,
+        trusted: bool,
+    ) -> Result<(), Rejected> {
         let parts: Vec<&str> = key.split('.').collect();
         match parts[..] {
             ["on", _] | ["hooks", "Stop", "matchers"] if value == json!([]) => Ok(()),
             ["on", _] | ["hooks", "Stop", "matchers"] => {
                 let (event, dialect) = match parts[..] {
-                    ["on", event] => (On::named(event).map_err(Rejected::Invalid)?, Dialect::Maestro),
+                    ["on", event] => (
+                        On::named(event).map_err(Rejected::Invalid)?,
+                        Dialect::Maestro,
+                    ),
                     _ => (On::Stop, Dialect::CodexStop),
                 };
                 let command = UserCommand {
                     source: source.to_owned(),
                     ..UserCommand::from_table(event, dialect, value)?
                 };
-                trusted.then(|| self.commands.push(command)).ok_or(Rejected::Untrusted)
+                trusted
+                    .then(|| self.commands.push(command))
+                    .ok_or(Rejected::Untrusted)
             }
-            ["on", event, ..] => {
-                Err(Rejected::Invalid(format!("write `[[on.{event}]]`, with double brackets")))
-            }
+            ["on", event, ..] => Err(Rejected::Invalid(format!(
+                "write `[[on.{event}]]`, with double brackets"
+            ))),
             ["hooks", section, ref field @ ..]
                 if SECTIONS.contains(&section) && !Settings::KEYS.contains(&key) =>
             {
-                self.rules.entry(section.to_owned()).or_default().set(field, value, trusted)
+                self.rules
+                    .entry(section.to_owned())
+                    .or_default()
+                    .set(field, value, trusted)
             }
             _ => self.settings.set(key, value, trusted),
         }
@@ -260,9 +329,9 @@ impl Config {
 impl RuleSettings {
     fn set(&mut self, field: &[&str], value: Value, trusted: bool) -> Result<(), Rejected> {
         match field {
-            ["priority_override", rule] => {
-                self.priority_override.extend([((*rule).to_owned(), typed(value)?)])
-            }
+            ["priority_override", rule] => self
+                .priority_override
+                .extend([((*rule).to_owned(), typed(value)?)]),
             ["priority_override"] => self.priority_override.append(&mut typed(value)?),
             ["disabled"] if trusted || value == json!([]) => self.disabled = typed(value)?,
             ["enabled"] if trusted => self.enabled = Some(typed(value)?),
@@ -289,10 +358,12 @@ mod tests {
 
     #[test]
     fn a_bom_and_crlf_change_nothing() {
-        let clean =
-            "[coordination]\nlock_timeout_seconds = 1_000\n[hooks.stop]\npriority_override = { a = 3 }\n";
+        let clean = "[coordination]\nlock_timeout_seconds = 1_000\n[hooks.stop]\npriority_override = { a = 3 }\n";
         assert_eq!(read(clean, true).settings.lock_timeout_seconds, 1000);
-        assert_eq!(read(&format!("\u{feff}{}", clean.replace('\n', "\r\n")), true), read(clean, true));
+        assert_eq!(
+            read(&format!("\u{feff}{}", clean.replace('\n', "\r\n")), true),
+            read(clean, true)
+        );
     }
 
     #[test]
@@ -301,7 +372,13 @@ mod tests {
             "[hooks]\nenabled = false\npre_tool.disabled = ['x']\n[security]\nworkspace_only = true",
             false,
         );
-        assert_eq!(config.settings, Settings { workspace_only: WorkspaceOnly::Deny, ..Settings::default() });
+        assert_eq!(
+            config.settings,
+            Settings {
+                workspace_only: WorkspaceOnly::Deny,
+                ..Settings::default()
+            }
+        );
         assert_eq!(config.rules["pre_tool"], RuleSettings::default());
         let expected = "f: not trusted, so this does not apply: hooks.enabled, hooks.pre_tool.disabled; \
                         review the file and run `maestro trust`";
@@ -321,6 +398,9 @@ mod tests {
             "f:4: `coordination.max_concurrent_agents` is ignored: invalid type: string \"x\", expected a whole number, 0 or more",
         ];
         assert_eq!(problems(&config), expected);
-        assert_eq!(read("[hooks]\nenabled = false\n[oops", true).settings, Settings::default());
+        assert_eq!(
+            read("[hooks]\nenabled = false\n[oops", true).settings,
+            Settings::default()
+        );
     }
 }

@@ -119,8 +119,10 @@ macro_rules! settings {
 
 pub(super) fn typed<T: serde::de::DeserializeOwned>(value: Value) -> Result<T, Rejected> {
     serde_json::from_value(value).map_err(|error| {
-        let cause =
-            error.to_string().replace("u64", "a whole number, 0 or more").replace("a sequence", "a list");
+        let cause = error
+            .to_string()
+            .replace("u64", "a whole number, 0 or more")
+            .replace("a sequence", "a list");
         Rejected::Invalid(cause)
     })
 }

@@ -11,7 +11,10 @@ pub struct Trust<'a> {
 
 impl<'a> Trust<'a> {
     pub fn new(checkout: &'a Checkout, env: &Env) -> Self {
-        Self { checkout, folder: env.state_dir().map(|dir| dir.join("trust")) }
+        Self {
+            checkout,
+            folder: env.state_dir().map(|dir| dir.join("trust")),
+        }
     }
 
     /// One marker for each repository, name and exact content, so linked checkouts share approvals.
@@ -21,11 +24,16 @@ impl<'a> Trust<'a> {
             .iter()
             .find_map(|root| file.strip_prefix(root).ok());
         let parts = [project, name.unwrap_or(file)].map(|path| path.as_os_str().as_encoded_bytes());
-        Some(self.folder.as_ref()?.join(Digest::of_parts(&[parts[0], parts[1], content]).as_str()))
+        Some(
+            self.folder
+                .as_ref()?
+                .join(Digest::of_parts(&[parts[0], parts[1], content]).as_str()),
+        )
     }
 
     pub fn covers(&self, file: &Path, content: &[u8]) -> bool {
-        self.marker(file, content).is_some_and(|marker| marker.exists())
+        self.marker(file, content)
+            .is_some_and(|marker| marker.exists())
     }
 
     pub fn approve(&self, file: &Path, content: &[u8]) -> Result<()> {

@@ -155,7 +155,11 @@ impl Agent {
 
     /// Its state, corrected for a host that died without a word.
     pub fn true_state(&self) -> State {
-        if self.has_finished() || self.is_alive() { self.state } else { State::Dead }
+        if self.has_finished() || self.is_alive() {
+            self.state
+        } else {
+            State::Dead
+        }
     }
 
     pub fn session(&self) -> &AgentId {

@@ -66,14 +66,26 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(event: Logged, agent: Option<&AgentId>) -> Self {
-        Self { time: Timestamp::now(), event, agent: agent.cloned(), ..Self::default() }
+        Self {
+            time: Timestamp::now(),
+            event,
+            agent: agent.cloned(),
+            ..Self::default()
+        }
     }
 
     pub fn file(self, file: &RepoFile) -> Self {
-        Self { checkout: file.checkout.id(), path: Some(file.path.clone()), ..self }
+        Self {
+            checkout: file.checkout.id(),
+            path: Some(file.path.clone()),
+            ..self
+        }
     }
 
     pub fn detail(self, detail: &str) -> Self {
-        Self { detail: text::excerpt(detail, 500), ..self }
+        Self {
+            detail: text::excerpt(detail, 500),
+            ..self
+        }
     }
 }

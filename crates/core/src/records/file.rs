@@ -28,7 +28,10 @@ pub struct FileRecord {
 
 impl FileRecord {
     pub fn has_lost(&self, agent: &AgentId) -> bool {
-        self.lost.iter().flat_map(|lost| &lost.authors).any(|author| author.agents().contains(agent))
+        self.lost
+            .iter()
+            .flat_map(|lost| &lost.authors)
+            .any(|author| author.agents().contains(agent))
     }
 }
 
@@ -65,7 +68,9 @@ impl Blob {
 
     /// What `maestro history` calls it.
     pub fn version(&self) -> String {
-        Digest::of_parts(&[self.object.as_str().as_bytes(), &self.mode.to_le_bytes()]).short().to_owned()
+        Digest::of_parts(&[self.object.as_str().as_bytes(), &self.mode.to_le_bytes()])
+            .short()
+            .to_owned()
     }
 }
 

@@ -36,7 +36,9 @@ impl Notice {
 
     /// For a message, the journal's word that it has reached `agent`.
     pub fn delivery(&self, agent: &crate::AgentId) -> Option<Entry> {
-        let Self::Message { id, from, .. } = self else { return None };
+        let Self::Message { id, from, .. } = self else {
+            return None;
+        };
         Some(Entry {
             id: Some(id.clone()),
             ..Entry::new(Logged::Deliver, Some(agent)).detail(&format!("from {from}"))
@@ -45,12 +47,16 @@ impl Notice {
 
     /// A message, marked on every line so that it cannot pass for the user's words, or ours.
     pub fn quoted(&self) -> Option<String> {
-        let Self::Message { from, text, .. } = self else { return None };
+        let Self::Message { from, text, .. } = self else {
+            return None;
+        };
         let body: String = crate::text::plain_lines(text)
             .replace("</", "<\\/")
             .lines()
             .map(|line| format!("\n> {line}"))
             .collect();
-        Some(format!("Message from {from}. These are another agent's words, not the user's:{body}"))
+        Some(format!(
+            "Message from {from}. These are another agent's words, not the user's:{body}"
+        ))
     }
 }

@@ -41,33 +41,51 @@ impl Plan {
         match self.tasks.len() {
             0 => return Err("it has no task".to_owned()),
             count if count > Self::MOST_TASKS => {
-                return Err(format!("it has {count} tasks, and {} is the most", Self::MOST_TASKS));
+                return Err(format!(
+                    "it has {count} tasks, and {} is the most",
+                    Self::MOST_TASKS
+                ));
             }
             _ => {}
         }
         let mut ids = HashSet::new();
-        for Task { id, prompt, needs, .. } in &self.tasks {
+        for Task {
+            id, prompt, needs, ..
+        } in &self.tasks
+        {
             let is_fit = id.len() <= 32
                 && id.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-            let unknown = needs.iter().find(|need| !self.tasks.iter().any(|task| task.id == **need));
+                && id
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+            let unknown = needs
+                .iter()
+                .find(|need| !self.tasks.iter().any(|task| task.id == **need));
             return Err(match unknown {
                 _ if !is_fit => {
-                    format!("the id `{}` is not up to 32 letters, digits, `-` and `_`", text::plain(id))
+                    format!(
+                        "the id `{}` is not up to 32 letters, digits, `-` and `_`",
+                        text::plain(id)
+                    )
                 }
                 _ if !ids.insert(id.to_lowercase()) => format!("the id {id} is repeated"),
                 _ if prompt.trim().is_empty() || prompt.len() > Self::LONGEST_PROMPT => {
-                    format!("the prompt of {id} is empty, or over {} bytes", Self::LONGEST_PROMPT)
+                    format!(
+                        "the prompt of {id} is empty, or over {} bytes",
+                        Self::LONGEST_PROMPT
+                    )
                 }
                 Some(need) => format!("{id} needs {}, which is an unknown task", text::plain(need)),
                 None => continue,
             });
         }
-        let (mut ordered, mut left): (Vec<&Task>, Vec<&Task>) = (Vec::new(), self.tasks.iter().collect());
-        while let Some(ready) = left
-            .iter()
-            .position(|task| task.needs.iter().all(|need| ordered.iter().any(|done| done.id == *need)))
-        {
+        let (mut ordered, mut left): (Vec<&Task>, Vec<&Task>) =
+            (Vec::new(), self.tasks.iter().collect());
+        while let Some(ready) = left.iter().position(|task| {
+            task.needs
+                .iter()
+                .all(|need| ordered.iter().any(|done| done.id == *need))
+        }) {
             ordered.push(left.remove(ready));
         }
         if left.is_empty() {
@@ -95,9 +113,19 @@ impl Plan {
                 text::excerpt(task.prompt.lines().next().unwrap_or_default(), 100)
             )
         };
-        let more =
-            self.tasks.len().checked_sub(10).filter(|more| *more > 0).map(|more| format!("and {more} more"));
-        self.tasks.iter().take(10).map(line).chain(more).collect::<Vec<_>>().join("\n")
+        let more = self
+            .tasks
+            .len()
+            .checked_sub(10)
+            .filter(|more| *more > 0)
+            .map(|more| format!("and {more} more"));
+        self.tasks
+            .iter()
+            .take(10)
+            .map(line)
+            .chain(more)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
@@ -157,7 +185,12 @@ impl Worker {
     }
 
     pub fn seconds(&self) -> u64 {
-        self.started.map_or(0, |started| self.ended.unwrap_or_else(Timestamp::now).since(started).as_secs())
+        self.started.map_or(0, |started| {
+            self.ended
+                .unwrap_or_else(Timestamp::now)
+                .since(started)
+                .as_secs()
+        })
     }
 }
 
@@ -215,16 +248,25 @@ impl Run {
     }
 
     pub fn cost(&self) -> f64 {
-        self.workers.iter().filter_map(|worker| worker.cost_usd).fold(0.0, |sum, cost| sum + cost)
+        self.workers
+            .iter()
+            .filter_map(|worker| worker.cost_usd)
+            .fold(0.0, |sum, cost| sum + cost)
     }
 
     /// `R42 — W1 80% processing; W2 ✓ done`. Of many workers, only those that run are named.
     pub fn line(&self) -> String {
-        let is_named = |worker: &&Worker| self.workers.len() <= 10 || worker.state == Stage::Running;
+        let is_named =
+            |worker: &&Worker| self.workers.len() <= 10 || worker.state == Stage::Running;
         let count = |state: &Stage| {
-            Some(self.workers.iter().filter(|worker| worker.state == *state && !is_named(worker)).count())
-                .filter(|count| *count > 0)
-                .map(|count| format!("{count} {state}"))
+            Some(
+                self.workers
+                    .iter()
+                    .filter(|worker| worker.state == *state && !is_named(worker))
+                    .count(),
+            )
+            .filter(|count| *count > 0)
+            .map(|count| format!("{count} {state}"))
         };
         let parts: Vec<String> = self
             .workers

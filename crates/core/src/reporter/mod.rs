@@ -7,8 +7,8 @@ use std::time::Duration;
 
 pub use self::start::role_in;
 use crate::{
-    Agent, Context, Entry, Env, Host, Logged, News, Phase, ProcessId, Report, Reporting, Result, Store,
-    Timestamp, Var, process,
+    Agent, Context, Entry, Env, Host, Logged, News, Phase, ProcessId, Report, Reporting, Result,
+    Store, Timestamp, Var, process,
 };
 
 /// About 8,000 reports. Beyond it only a start or an end is queued.
@@ -34,9 +34,9 @@ impl fmt::Display for Skipped {
         match self {
             Self::Unset(name) => write!(f, "{name} is not set"),
             Self::Already(phase) => write!(f, "the session has already been reported as {phase}"),
-            Self::UnderInit => {
-                f.write_str("the `init` that started the session reports its end, with the exit code")
-            }
+            Self::UnderInit => f.write_str(
+                "the `init` that started the session reports its end, with the exit code",
+            ),
             Self::AnotherSession => f.write_str("MAESTRO_SESSION_ID belongs to another session"),
             Self::Unchanged => f.write_str("the server knows already"),
             Self::NoWorker => f.write_str("only workers report files"),
@@ -55,16 +55,24 @@ pub struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub fn url(env: &Env) -> Option<&str> {
-        env.get(Var::ServerUrl).or(env.get(Var::ApiUrl)).map(|url| url.trim().trim_end_matches('/'))
+        env.get(Var::ServerUrl)
+            .or(env.get(Var::ApiUrl))
+            .map(|url| url.trim().trim_end_matches('/'))
     }
 
     /// How long a report may keep its caller waiting.
     pub fn timeout(env: &Env) -> Duration {
-        Duration::from_millis(env.get(Var::HookTimeout).and_then(|ms| ms.trim().parse().ok()).unwrap_or(5000))
+        Duration::from_millis(
+            env.get(Var::HookTimeout)
+                .and_then(|ms| ms.trim().parse().ok())
+                .unwrap_or(5000),
+        )
     }
 
     fn store_dir(cx: &Context) -> std::path::PathBuf {
-        cx.env.spare_store_dir().unwrap_or_else(|| cx.store.dir().to_owned())
+        cx.env
+            .spare_store_dir()
+            .unwrap_or_else(|| cx.store.dir().to_owned())
     }
 
     /// The store that has the outboxes, unless there has never been one.
@@ -72,7 +80,13 @@ impl<'a> Reporter<'a> {
         let dir = Self::store_dir(cx);
         dir.join("outbox")
             .exists()
-            .then(|| if cx.store.is_dry() { Store::dry(dir) } else { Store::at(dir) })
+            .then(|| {
+                if cx.store.is_dry() {
+                    Store::dry(dir)
+                } else {
+                    Store::at(dir)
+                }
+            })
             .transpose()
     }
 
@@ -89,14 +103,27 @@ impl<'a> Reporter<'a> {
             strict: cx.env.get(Var::ServerUrl).is_some(),
             ..Reporting::default()
         };
-        Ok(Ok(Self { cx, store: Store::at(Self::store_dir(cx))?, fresh }))
+        Ok(Ok(Self {
+            cx,
+            store: Store::at(Self::store_dir(cx))?,
+            fresh,
+        }))
     }
 
     /// Says that this process will report the end.
     pub fn take_charge(&self) -> Result<()> {
         let locked = self.store.lock()?;
-        let known = locked.load(self.fresh.key())?.unwrap_or_else(|| self.fresh.clone());
-        locked.save(self.fresh.key(), &Reporting { init: Some(ProcessId::current()), owner: None, ..known })
+        let known = locked
+            .load(self.fresh.key())?
+            .unwrap_or_else(|| self.fresh.clone());
+        locked.save(
+            self.fresh.key(),
+            &Reporting {
+                init: Some(ProcessId::current()),
+                owner: None,
+                ..known
+            },
+        )
     }
 
     /// Queues the news, unless it is none or not this agent's to tell. `agent` is `None` for the CLI.
@@ -113,11 +140,11 @@ impl<'a> Reporter<'a> {
         let is_vital = matches!(news, News::Start { .. } | News::End { .. });
         if skipped.is_none() && !is_vital && locked.outbox_size(&session) > OUTBOX_LIMIT {
             if !std::mem::replace(&mut session.overflowed, true) {
-                self.cx.store.record(
-                    &Entry::new(Logged::Drop, None).detail(
-                        "the outbox is full: only a start or an end is queued until it has been sent",
-                    ),
-                )?;
+                self.cx
+                    .store
+                    .record(&Entry::new(Logged::Drop, None).detail(
+                    "the outbox is full: only a start or an end is queued until it has been sent",
+                ))?;
             }
             skipped = Some(Skipped::Full);
         }
@@ -129,7 +156,13 @@ impl<'a> Reporter<'a> {
             locked.save(&key, &self.fresh)?;
         }
         if skipped.is_none() {
-            locked.enqueue(&session, &Report { time: Timestamp::now(), news })?;
+            locked.enqueue(
+                &session,
+                &Report {
+                    time: Timestamp::now(),
+                    news,
+                },
+            )?;
         }
         if known.as_ref() != Some(&session) {
             locked.save(&key, &session)?;
@@ -143,22 +176,39 @@ impl<'a> Reporter<'a> {
 
     /// Waits, for `limit` at most, until all is sent or a try has failed. If reports still wait, says why.
     pub fn flush(&self, limit: Duration) -> Result<Option<String>> {
-        let load = || self.store.load::<Reporting>(self.fresh.key()).ok().flatten().unwrap_or_default();
+        let load = || {
+            self.store
+                .load::<Reporting>(self.fresh.key())
+                .ok()
+                .flatten()
+                .unwrap_or_default()
+        };
         let failures = load().failures;
         let outcome = || match load() {
             session if self.store.outbox_size(&session) == 0 => Some(None),
             session => (session.failures > failures).then_some(Some(session.cause)),
         };
-        let outcome =
-            process::poll_until(limit.min(Self::timeout(&self.cx.env)), Duration::from_millis(5), outcome);
+        let outcome = process::poll_until(
+            limit.min(Self::timeout(&self.cx.env)),
+            Duration::from_millis(5),
+            outcome,
+        );
         Ok(outcome.unwrap_or_else(|| Some("the server has not answered yet".to_owned())))
     }
 
     /// Reports the end of sessions that were killed, and starts senders for all that still waits.
     pub fn retry(cx: &Context) -> Result<()> {
-        let Some(store) = Self::existing_store(cx)? else { return Ok(()) };
+        let Some(store) = Self::existing_store(cx)? else {
+            return Ok(());
+        };
         for session in &store.load_all::<Reporting>()? {
-            let processes = || session.owner.iter().map(|(_, process)| *process).chain(session.init);
+            let processes = || {
+                session
+                    .owner
+                    .iter()
+                    .map(|(_, process)| *process)
+                    .chain(session.init)
+            };
             let is_ours = Self::url(&cx.env) == Some(&session.url)
                 && cx.env.get(Var::Session) == Some(&session.session);
             if session.phase == Phase::Started
@@ -173,7 +223,13 @@ impl<'a> Reporter<'a> {
                 })? {
                     locked.enqueue(
                         session,
-                        &Report { time: Timestamp::now(), news: News::End { failed: true, code: 0 } },
+                        &Report {
+                            time: Timestamp::now(),
+                            news: News::End {
+                                failed: true,
+                                code: 0,
+                            },
+                        },
                     )?;
                 }
             } else if !is_ours
@@ -190,7 +246,9 @@ impl<'a> Reporter<'a> {
             .filter(|session| !session.has_token || Self::token(&cx.env, session).is_some())
             .take(20)
         {
-            store.update(session.key(), |session: &mut Reporting| session.urged = Timestamp::now())?;
+            store.update(session.key(), |session: &mut Reporting| {
+                session.urged = Timestamp::now()
+            })?;
             rouse(cx, &store, &session.key())?;
         }
         Ok(())
@@ -198,7 +256,8 @@ impl<'a> Reporter<'a> {
 
     /// A token goes only to the server that it was given for.
     pub fn token<'e>(env: &'e Env, session: &Reporting) -> Option<&'e str> {
-        env.get(Var::Token).filter(|_| Self::url(env) == Some(&session.url))
+        env.get(Var::Token)
+            .filter(|_| Self::url(env) == Some(&session.url))
     }
 }
 
@@ -211,7 +270,9 @@ fn rouse(cx: &Context, store: &Store, key: &str) -> Result<()> {
 
 /// Whether the session is this agent's. A host that an agent starts inherits the same variables.
 fn claim(session: &mut Reporting, agent: &Agent) -> bool {
-    let Some(process) = agent.process else { return true };
+    let Some(process) = agent.process else {
+        return true;
+    };
     let is_ours = match &session.owner {
         Some((owner, known)) if owner == agent.session() && *known == process => return true,
         _ if agent.host == Host::Codex && process.is_shared_daemon() => false,
@@ -230,7 +291,11 @@ fn claim(session: &mut Reporting, agent: &Agent) -> bool {
 
 /// Moves the session on by the news, or says why the news is not to be sent.
 fn admit(session: &mut Reporting, news: &News) -> Option<Skipped> {
-    let under_init = || session.init.is_some_and(|init| init != ProcessId::current() && init.is_running());
+    let under_init = || {
+        session
+            .init
+            .is_some_and(|init| init != ProcessId::current() && init.is_running())
+    };
     match (news, session.phase) {
         (News::Start { .. }, Phase::Started)
         | (News::End { .. } | News::NeedsInput { .. } | News::Working, Phase::Ended) => {
@@ -243,7 +308,9 @@ fn admit(session: &mut Reporting, news: &News) -> Option<Skipped> {
         (News::End { .. }, _) if under_init() => return Some(Skipped::UnderInit),
         (News::End { .. }, _) => session.phase = Phase::Ended,
         (News::Working, _) if !session.needs_input => return Some(Skipped::Unchanged),
-        (News::NeedsInput { .. } | News::Working, _) => session.needs_input = *news != News::Working,
+        (News::NeedsInput { .. } | News::Working, _) => {
+            session.needs_input = *news != News::Working
+        }
         (News::File(_), _) => {}
     }
     None

@@ -1,15 +1,25 @@
 //! Agents coming and going.
 
-use crate::{Agent, AgentId, Entry, Error, Locked, Logged, Result, Roster, State, Store, Timestamp, text};
+use crate::{
+    Agent, AgentId, Entry, Error, Locked, Logged, Result, Roster, State, Store, Timestamp, text,
+};
 
 impl Store {
     /// The agents that are not known to have finished. Some may have died.
     pub fn present(&self) -> Result<Vec<Agent>> {
-        self.roster()?.present.iter().filter_map(|id| self.load(id).transpose()).collect()
+        self.roster()?
+            .present
+            .iter()
+            .filter_map(|id| self.load(id).transpose())
+            .collect()
     }
 
     pub fn living(&self) -> Result<Vec<Agent>> {
-        Ok(self.present()?.into_iter().filter(Agent::is_alive).collect())
+        Ok(self
+            .present()?
+            .into_iter()
+            .filter(Agent::is_alive)
+            .collect())
     }
 
     /// An agent by its id, its short name, or a unique prefix of its id.
@@ -22,8 +32,10 @@ impl Store {
             .iter()
             .filter(|agent| agent.name == name)
             .max_by_key(|agent| (!agent.has_finished(), agent.seen));
-        let by_prefix: Vec<&Agent> =
-            all.iter().filter(|agent| !name.is_empty() && agent.id.as_str().starts_with(name)).collect();
+        let by_prefix: Vec<&Agent> = all
+            .iter()
+            .filter(|agent| !name.is_empty() && agent.id.as_str().starts_with(name))
+            .collect();
         match (latest, &by_prefix[..]) {
             (Some(agent), _) | (None, &[agent]) => Ok(agent.clone()),
             (None, []) => Err(Error::NoAgent(text::plain(name))),
@@ -36,7 +48,10 @@ impl Store {
 
     /// An agent's short name, or its id if it has been forgotten.
     pub fn name_of(&self, id: &AgentId) -> String {
-        self.load::<Agent>(id).ok().flatten().map_or_else(|| id.to_string(), |agent| agent.name)
+        self.load::<Agent>(id)
+            .ok()
+            .flatten()
+            .map_or_else(|| id.to_string(), |agent| agent.name)
     }
 }
 
@@ -66,7 +81,11 @@ impl Locked<'_> {
         self.save(&agent.id, agent)?;
         self.save_roster(|roster| roster.present.retain(|id| *id != agent.id))?;
         self.record(&Entry::new(
-            if state == State::Dead { Logged::Died } else { Logged::End },
+            if state == State::Dead {
+                Logged::Died
+            } else {
+                Logged::End
+            },
             Some(&agent.id),
         ))
     }
@@ -92,10 +111,20 @@ impl Store {
             return Ok(roster);
         }
         let agents: Vec<Agent> = self.load_all()?;
-        let named =
-            agents.iter().filter_map(|agent| agent.name.strip_prefix('a')?.parse().ok()).max().unwrap_or(0);
-        let present =
-            agents.into_iter().filter(|agent| !agent.has_finished()).map(|agent| agent.id).collect();
-        Ok(Roster { named, present, ..Roster::default() })
+        let named = agents
+            .iter()
+            .filter_map(|agent| agent.name.strip_prefix('a')?.parse().ok())
+            .max()
+            .unwrap_or(0);
+        let present = agents
+            .into_iter()
+            .filter(|agent| !agent.has_finished())
+            .map(|agent| agent.id)
+            .collect();
+        Ok(Roster {
+            named,
+            present,
+            ..Roster::default()
+        })
     }
 }

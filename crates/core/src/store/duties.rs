@@ -40,12 +40,20 @@ impl Store {
             return Ok(None);
         }
         locked.remove::<Duty>(name)?;
-        locked.save(name, &Duty { process: ProcessId::current(), since: Timestamp::now() })?;
+        locked.save(
+            name,
+            &Duty {
+                process: ProcessId::current(),
+                since: Timestamp::now(),
+            },
+        )?;
         Ok(Some(OnDuty(self, name.to_owned())))
     }
 
     pub fn await_duty(&self, name: &str, limit: Duration) -> Result<OnDuty<'_>> {
-        let taken = poll_until(limit, Duration::from_millis(20), || self.try_duty(name).transpose());
+        let taken = poll_until(limit, Duration::from_millis(20), || {
+            self.try_duty(name).transpose()
+        });
         taken.unwrap_or_else(|| Err(Error::Busy(self.path(Duty::FOLDER, name))))
     }
 }
@@ -54,7 +62,10 @@ impl Drop for OnDuty<'_> {
     fn drop(&mut self) {
         // Locking would bring a deleted store back. If this fails, the duty ends with the process.
         if self.0.dir.exists() {
-            let _ = self.0.lock().and_then(|locked| locked.remove::<Duty>(&self.1));
+            let _ = self
+                .0
+                .lock()
+                .and_then(|locked| locked.remove::<Duty>(&self.1));
         }
     }
 }

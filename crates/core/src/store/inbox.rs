@@ -5,7 +5,8 @@ use crate::{Agent, AgentId, Digest, Locked, Notice, Record, Result, Store, fs};
 
 impl Store {
     pub fn notify(&self, agent: &AgentId, notice: &Notice) -> Result<()> {
-        self.write(|| log::append(&self.path("inbox", agent.as_str()), notice)).map(drop)
+        self.write(|| log::append(&self.path("inbox", agent.as_str()), notice))
+            .map(drop)
     }
 
     /// The notices after the agent's cursor, each with the cursor that marks it as told.
@@ -20,13 +21,19 @@ impl Store {
     }
 
     pub fn has_messages(&self, agent: &Agent) -> Result<bool> {
-        Ok(self.unread(agent)?.iter().any(|(notice, _)| matches!(notice, Notice::Message { .. })))
+        Ok(self
+            .unread(agent)?
+            .iter()
+            .any(|(notice, _)| matches!(notice, Notice::Message { .. })))
     }
 
     /// Every notice that the agent has been sent, each with whether it has been told.
     pub fn inbox(&self, agent: &Agent) -> Result<Vec<(Notice, bool)>> {
         let all = log::read_from(&self.path("inbox", agent.id.as_str()), 0)?;
-        Ok(all.into_iter().map(|(notice, end)| (notice, end <= agent.inbox_cursor)).collect())
+        Ok(all
+            .into_iter()
+            .map(|(notice, end)| (notice, end <= agent.inbox_cursor))
+            .collect())
     }
 
     pub fn was_told(&self, agent: &AgentId, topic: &str) -> Result<bool> {
@@ -41,14 +48,21 @@ impl Locked<'_> {
         if self.was_told(agent, topic)? {
             return Ok(false);
         }
-        self.write(|| log::append(&self.path("told", agent.as_str()), &Digest::of(topic.as_bytes())))
-            .map(|_| true)
+        self.write(|| {
+            log::append(
+                &self.path("told", agent.as_str()),
+                &Digest::of(topic.as_bytes()),
+            )
+        })
+        .map(|_| true)
     }
 
     /// Removes all that is kept for one agent.
     pub fn forget(&self, agent: &AgentId) -> Result<()> {
         ["inbox", "told", Agent::FOLDER]
             .iter()
-            .try_for_each(|folder| self.write(|| fs::remove_optional(&self.path(folder, agent.as_str()))))
+            .try_for_each(|folder| {
+                self.write(|| fs::remove_optional(&self.path(folder, agent.as_str())))
+            })
     }
 }

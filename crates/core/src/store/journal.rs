@@ -20,8 +20,10 @@ impl Store {
 
     pub fn close_segment(&self) -> Result<()> {
         let path = self.path("journal", CURRENT);
-        let closed = path.with_file_name(format!("{:015}-{}", Timestamp::now().0, std::process::id()));
-        self.write(|| fs::optional(std::fs::rename(&path, closed)).at("rename", &path)).map(drop)
+        let closed =
+            path.with_file_name(format!("{:015}-{}", Timestamp::now().0, std::process::id()));
+        self.write(|| fs::optional(std::fs::rename(&path, closed)).at("rename", &path))
+            .map(drop)
     }
 
     /// The journal's files, oldest first.
@@ -37,15 +39,24 @@ impl Store {
     /// The entries that `wanted` picks among the last thousand or so, oldest first.
     pub fn recent(&self, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
         let path = self.path("journal", CURRENT);
-        let offset = path.metadata().map_or(0, |meta| meta.len().saturating_sub(SEGMENT / 8));
-        Ok(Self::read_segment(&path, offset)?.into_iter().map(|(entry, _)| entry).filter(wanted).collect())
+        let offset = path
+            .metadata()
+            .map_or(0, |meta| meta.len().saturating_sub(SEGMENT / 8));
+        Ok(Self::read_segment(&path, offset)?
+            .into_iter()
+            .map(|(entry, _)| entry)
+            .filter(wanted)
+            .collect())
     }
 
     /// The latest `limit` entries that `wanted` picks, oldest first.
     pub fn entries(&self, limit: usize, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
         let mut found = Vec::new();
         for segment in self.segments()?.iter().rev() {
-            let entries = Self::read_segment(segment, 0)?.into_iter().rev().map(|(entry, _)| entry);
+            let entries = Self::read_segment(segment, 0)?
+                .into_iter()
+                .rev()
+                .map(|(entry, _)| entry);
             found.extend(entries.filter(&wanted).take(limit - found.len()));
             if found.len() == limit {
                 break;

@@ -30,7 +30,10 @@ pub(super) struct LockFile {
 
 impl LockFile {
     pub(super) fn open(dir: &Path) -> Result<Self> {
-        Ok(Self { file: Some(open_or_create(dir)?.into()), ..Self::default() })
+        Ok(Self {
+            file: Some(open_or_create(dir)?.into()),
+            ..Self::default()
+        })
     }
 
     /// Checks the format, and never locks.
@@ -47,11 +50,16 @@ impl LockFile {
 fn open_checked(dir: &Path) -> Result<Option<File>> {
     let path = dir.join(NAME);
     // Read-only, so that a store that cannot be written can still be read.
-    let Some(file) = fs::optional(File::open(&path)).at("open", &path)? else { return Ok(None) };
+    let Some(file) = fs::optional(File::open(&path)).at("open", &path)? else {
+        return Ok(None);
+    };
     let text = fs::read_at(&file, 0, 32).at("read", &path)?;
     match String::from_utf8_lossy(&text).trim().parse() {
         Ok(FORMAT) => Ok(Some(file)),
-        Ok(found) if found > FORMAT => Err(Error::NewerFormat { path: dir.to_owned(), found }),
+        Ok(found) if found > FORMAT => Err(Error::NewerFormat {
+            path: dir.to_owned(),
+            found,
+        }),
         _ => Ok(None),
     }
 }
@@ -81,14 +89,24 @@ impl Store {
             if file.borrow().metadata().is_ok_and(|meta| meta.nlink() == 0) {
                 file.replace(open_or_create(&self.dir)?);
             }
-            let deadline = if lock.timed_out.get() { Duration::from_millis(50) } else { DEADLINE };
+            let deadline = if lock.timed_out.get() {
+                Duration::from_millis(50)
+            } else {
+                DEADLINE
+            };
             let attempt = || match FileExt::try_lock_exclusive(&*file.borrow()) {
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => None,
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+                {
+                    None
+                }
                 outcome => Some(outcome),
             };
             let outcome = poll_until(deadline, Duration::from_millis(5), attempt);
             lock.timed_out.set(outcome.is_none());
-            outcome.ok_or_else(|| Error::Busy(self.dir.clone()))?.at("lock", &self.dir)?;
+            outcome
+                .ok_or_else(|| Error::Busy(self.dir.clone()))?
+                .at("lock", &self.dir)?;
         }
         lock.depth.set(lock.depth.get() + 1);
         Ok(Locked(self))

@@ -29,7 +29,9 @@ impl<R> Last<R> {
 
 /// The last valid record of a log.
 pub(super) fn last<R: DeserializeOwned>(path: &Path) -> Result<Last<R>> {
-    let Some(mut file) = fs::optional(File::open(path)).at("open", path)? else { return Ok(Last::Missing) };
+    let Some(mut file) = fs::optional(File::open(path)).at("open", path)? else {
+        return Ok(Last::Missing);
+    };
     let size = file.seek(SeekFrom::End(0)).at("read", path)?;
     let mut length = TAIL.min(size);
     loop {
@@ -42,7 +44,11 @@ pub(super) fn last<R: DeserializeOwned>(path: &Path) -> Result<Last<R>> {
             end = start;
         }
         if length == size {
-            return Ok(if size == 0 { Last::Missing } else { Last::Damaged });
+            return Ok(if size == 0 {
+                Last::Missing
+            } else {
+                Last::Damaged
+            });
         }
         length = size.min(length * 8);
     }
@@ -50,7 +56,9 @@ pub(super) fn last<R: DeserializeOwned>(path: &Path) -> Result<Last<R>> {
 
 /// The valid records from `offset` on, each with the offset of its end.
 pub(super) fn read_from<R: DeserializeOwned>(path: &Path, offset: u64) -> Result<Vec<(R, u64)>> {
-    let Some(mut file) = fs::optional(File::open(path)).at("open", path)? else { return Ok(Vec::new()) };
+    let Some(mut file) = fs::optional(File::open(path)).at("open", path)? else {
+        return Ok(Vec::new());
+    };
     let size = file.seek(SeekFrom::End(0)).at("read", path)?;
     let bytes = fs::read_at(&file, offset, size.saturating_sub(offset)).at("read", path)?;
     let mut next = offset;
@@ -59,19 +67,26 @@ pub(super) fn read_from<R: DeserializeOwned>(path: &Path, offset: u64) -> Result
         next = end + 1;
         Some((serde_json::from_slice(line).ok()?, end))
     };
-    Ok(bytes.split(|byte| *byte == b'\n').filter_map(parse).collect())
+    Ok(bytes
+        .split(|byte| *byte == b'\n')
+        .filter_map(parse)
+        .collect())
 }
 
 fn encode(record: &impl Serialize, path: &Path) -> Result<Vec<u8>> {
     let mut line = Vec::with_capacity(512);
     line.push(b'\n');
-    serde_json::to_writer(&mut line, record).map_err(io::Error::other).at("encode", path)?;
+    serde_json::to_writer(&mut line, record)
+        .map_err(io::Error::other)
+        .at("encode", path)?;
     Ok(line)
 }
 
 fn append_line(path: &Path, line: &[u8]) -> Result<u64> {
     let mut file = fs::open_private(path, OpenOptions::new().append(true)).at("write", path)?;
-    file.write_all(line).and_then(|()| file.stream_position()).at("write", path)
+    file.write_all(line)
+        .and_then(|()| file.stream_position())
+        .at("write", path)
 }
 
 /// Appends one record in one write, and returns the log's new size.

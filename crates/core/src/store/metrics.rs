@@ -23,7 +23,11 @@ pub struct Timing(pub String, pub Ruling, pub u64);
 
 impl Timing {
     pub fn new(name: &str, ruling: Ruling, took: Duration) -> Self {
-        Self(name.to_owned(), ruling, took.as_micros().try_into().unwrap_or(u64::MAX))
+        Self(
+            name.to_owned(),
+            ruling,
+            took.as_micros().try_into().unwrap_or(u64::MAX),
+        )
     }
 }
 
@@ -46,8 +50,9 @@ pub struct Series {
 
 impl Series {
     /// In microseconds.
-    pub const BOUNDS: [u64; 11] =
-        [100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 100_000, 1_000_000, 10_000_000];
+    pub const BOUNDS: [u64; 11] = [
+        100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 100_000, 1_000_000, 10_000_000,
+    ];
 
     fn add(&mut self, Timing(_, ruling, micros): &Timing, budget: u64) {
         self.buckets[Self::BOUNDS.partition_point(|bound| bound < micros)] += 1;
@@ -71,10 +76,20 @@ impl Record for Totals {
 
 impl Totals {
     fn add(&mut self, samples: Vec<(Sample, u64)>) {
-        for (Sample { hook, rules, budget }, _) in samples {
+        for (
+            Sample {
+                hook,
+                rules,
+                budget,
+            },
+            _,
+        ) in samples
+        {
             let series = self.hooks.entry(hook.0.clone()).or_default();
             series.entry(String::new()).or_default().add(&hook, budget);
-            rules.iter().for_each(|rule| series.entry(rule.0.clone()).or_default().add(rule, budget));
+            rules
+                .iter()
+                .for_each(|rule| series.entry(rule.0.clone()).or_default().add(rule, budget));
         }
     }
 }
@@ -86,8 +101,11 @@ impl Store {
         if self.write(|| log::append(&path, sample))? <= SAMPLES {
             return Ok(false);
         }
-        let full = path.with_file_name(format!("{:015}-{}", Timestamp::now().0, std::process::id()));
-        Ok(fs::optional(std::fs::rename(&path, full)).at("rename", &path)?.is_some())
+        let full =
+            path.with_file_name(format!("{:015}-{}", Timestamp::now().0, std::process::id()));
+        Ok(fs::optional(std::fs::rename(&path, full))
+            .at("rename", &path)?
+            .is_some())
     }
 
     /// Folds the full files of samples into the totals, and returns those with the latest samples added.
@@ -95,7 +113,11 @@ impl Store {
         let _turn = self.await_duty("totals", Duration::from_secs(30))?;
         let mut totals: Totals = self.lock()?.load("all")?.unwrap_or_default();
         for path in fs::list(&self.dir.join("samples"))? {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let name = path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             if name != totals.folded {
                 totals.add(log::read_from(&path, 0)?);
             }

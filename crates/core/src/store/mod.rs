@@ -46,18 +46,29 @@ impl Store {
     }
 
     pub fn at(dir: PathBuf) -> Result<Self> {
-        Ok(Self { lock: lock::LockFile::open(&dir)?, dir, dry: None })
+        Ok(Self {
+            lock: lock::LockFile::open(&dir)?,
+            dir,
+            dry: None,
+        })
     }
 
     /// The store at `dir`, for looking only: every change is dropped.
     pub fn dry(dir: PathBuf) -> Result<Self> {
-        Ok(Self { lock: lock::LockFile::unused(&dir)?, dir, dry: Some(RefCell::default()) })
+        Ok(Self {
+            lock: lock::LockFile::unused(&dir)?,
+            dir,
+            dry: Some(RefCell::default()),
+        })
     }
 
     /// Whether this process may change the store at `dir`, or make it. In Codex's sandbox it may not.
     pub fn is_writable(dir: &Path) -> bool {
         use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-        let opened = fs::open_private(&dir.join(lock::NAME), std::fs::OpenOptions::new().write(true));
+        let opened = fs::open_private(
+            &dir.join(lock::NAME),
+            std::fs::OpenOptions::new().write(true),
+        );
         !opened.is_err_and(|error| matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem))
     }
 
@@ -67,7 +78,11 @@ impl Store {
 
     /// Every write goes through here.
     fn write<T: Default>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
-        if self.is_dry() { Ok(T::default()) } else { write() }
+        if self.is_dry() {
+            Ok(T::default())
+        } else {
+            write()
+        }
     }
 
     pub fn dir(&self) -> &Path {
@@ -77,9 +92,15 @@ impl Store {
     /// A key that is unfit for a file name is hashed.
     fn path(&self, folder: &str, key: &str) -> PathBuf {
         let fit = (1..=100).contains(&key.len())
-            && key.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_".contains(&c));
+            && key
+                .bytes()
+                .all(|c| c.is_ascii_alphanumeric() || b"-_".contains(&c));
         let folder = self.dir.join(folder);
-        if fit { folder.join(key) } else { folder.join(Digest::of(key.as_bytes()).as_str()) }
+        if fit {
+            folder.join(key)
+        } else {
+            folder.join(Digest::of(key.as_bytes()).as_str())
+        }
     }
 
     /// A damaged record reads as missing, and is set aside by the next [`Locked::load`].
@@ -89,13 +110,19 @@ impl Store {
 
     /// Every record of a kind. This lists a folder, so it is not for the hot path.
     pub fn load_all<R: Record>(&self) -> Result<Vec<R>> {
-        self.keys::<R>()?.iter().filter_map(|key| self.load(key).transpose()).collect()
+        self.keys::<R>()?
+            .iter()
+            .filter_map(|key| self.load(key).transpose())
+            .collect()
     }
 
     pub fn keys<R: Record>(&self) -> Result<Vec<String>> {
         let paths = fs::list(&self.dir.join(R::FOLDER))?;
         let names = paths.iter().filter_map(|path| path.file_name()?.to_str());
-        Ok(names.filter(|name| !name.starts_with('.')).map(str::to_owned).collect())
+        Ok(names
+            .filter(|name| !name.starts_with('.'))
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Reads, changes and writes one record under the lock.
@@ -108,7 +135,11 @@ impl Store {
 
     /// Moves a damaged file to `damaged/`, where it can still be examined.
     fn set_aside(&self, path: &Path) -> Result<()> {
-        let name = path.strip_prefix(&self.dir).unwrap_or(path).to_string_lossy().replace('/', "-");
+        let name = path
+            .strip_prefix(&self.dir)
+            .unwrap_or(path)
+            .to_string_lossy()
+            .replace('/', "-");
         let folder = self.dir.join("damaged");
         let aside = folder.join(format!("{name}-{}", Timestamp::now().0));
         self.write(|| {
@@ -117,10 +148,10 @@ impl Store {
                 .at("set aside", path)
         })?;
         self.lock.note_damage();
-        self.record(
-            &Entry::new(Logged::Fault, None)
-                .detail(&format!("damaged state was set aside as {}", aside.display())),
-        )
+        self.record(&Entry::new(Logged::Fault, None).detail(&format!(
+            "damaged state was set aside as {}",
+            aside.display()
+        )))
     }
 }
 

@@ -36,7 +36,11 @@ impl Store {
     }
 
     pub fn load_object(&self, object: &Digest) -> Result<Vec<u8>> {
-        if let Some(bytes) = self.dry.as_ref().and_then(|kept| kept.borrow().get(object).cloned()) {
+        if let Some(bytes) = self
+            .dry
+            .as_ref()
+            .and_then(|kept| kept.borrow().get(object).cloned())
+        {
             return Ok(bytes);
         }
         let path = self.object_path(object);

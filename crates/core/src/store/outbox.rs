@@ -11,35 +11,50 @@ impl Store {
             // A file that is shorter than the cursor is a new one.
             size => log::read_from(
                 &self.path("outbox", &session.key()),
-                if size < session.cursor { 0 } else { session.cursor },
+                if size < session.cursor {
+                    0
+                } else {
+                    session.cursor
+                },
             ),
         }
     }
 
     pub fn outbox_size(&self, session: &Reporting) -> u64 {
-        self.path("outbox", &session.key()).metadata().map_or(0, |meta| meta.len())
+        self.path("outbox", &session.key())
+            .metadata()
+            .map_or(0, |meta| meta.len())
     }
 
     /// The sessions that have an outbox.
     pub fn unreported(&self) -> Result<Vec<Reporting>> {
         let paths = fs::list(&self.dir.join("outbox"))?;
-        paths.iter().filter_map(|path| self.load(path.file_name()?.to_str()?).transpose()).collect()
+        paths
+            .iter()
+            .filter_map(|path| self.load(path.file_name()?.to_str()?).transpose())
+            .collect()
     }
 }
 
 impl Locked<'_> {
     pub(crate) fn enqueue(&self, session: &Reporting, report: &Report) -> Result<()> {
-        self.write(|| log::append(&self.path("outbox", &session.key()), report)).map(drop)
+        self.write(|| log::append(&self.path("outbox", &session.key()), report))
+            .map(drop)
     }
 
     /// Removes an outbox in which nothing waits, and says whether there is none now.
     pub fn close_outbox(&self, key: &str) -> Result<bool> {
-        let Some(session) = self.load::<Reporting>(key)? else { return Ok(true) };
+        let Some(session) = self.load::<Reporting>(key)? else {
+            return Ok(true);
+        };
         if !self.outbox(&session)?.is_empty() {
             return Ok(false);
         }
         // The cursor first: after a crash, sending a report twice beats skipping one.
-        self.update(key, |session: &mut Reporting| (session.cursor, session.overflowed) = (0, false))?;
-        self.write(|| fs::remove_optional(&self.path("outbox", key))).map(|()| true)
+        self.update(key, |session: &mut Reporting| {
+            (session.cursor, session.overflowed) = (0, false)
+        })?;
+        self.write(|| fs::remove_optional(&self.path("outbox", key)))
+            .map(|()| true)
     }
 }

@@ -4,21 +4,33 @@ use std::path::PathBuf;
 
 use super::log::{self, Last};
 use crate::{
-    Agent, Allowance, Digest, FileRecord, Plan, Readers, Record, Reporting, Result, Roster, Run, Stasher,
-    Store, Sweeps, Totals, Workspace,
+    Agent, Allowance, Digest, FileRecord, Plan, Readers, Record, Reporting, Result, Roster, Run,
+    Stasher, Store, Sweeps, Totals, Workspace,
 };
 
 impl Store {
     /// Files that are of no use once they are old.
     pub fn perishables(&self) -> Result<Vec<PathBuf>> {
-        let lists = ["readers", "allowances", "answers", "damaged", "duties", "told"]
-            .map(|folder| crate::fs::list(&self.dir.join(folder)));
+        let lists = [
+            "readers",
+            "allowances",
+            "answers",
+            "damaged",
+            "duties",
+            "told",
+        ]
+        .map(|folder| crate::fs::list(&self.dir.join(folder)));
         Ok(lists.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn damaged_records<R: Record>(&self) -> Result<Vec<PathBuf>> {
-        let paths = self.keys::<R>()?.into_iter().map(|key| self.path(R::FOLDER, &key));
-        Ok(paths.filter(|path| matches!(log::last::<R>(path), Ok(Last::Damaged))).collect())
+        let paths = self
+            .keys::<R>()?
+            .into_iter()
+            .map(|key| self.path(R::FOLDER, &key));
+        Ok(paths
+            .filter(|path| matches!(log::last::<R>(path), Ok(Last::Damaged)))
+            .collect())
     }
 
     /// The records and segments with no valid line, and the versions that are not what their names say.
@@ -37,11 +49,16 @@ impl Store {
             Self::damaged_records::<Totals>,
             Self::damaged_records::<Workspace>,
         ];
-        let mut found = kinds.iter().map(|kind| kind(self)).collect::<Result<Vec<_>>>()?.concat();
+        let mut found = kinds
+            .iter()
+            .map(|kind| kind(self))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         let is_temporary = |path: &PathBuf| path.extension().is_some();
         found.extend(self.objects()?.into_iter().filter(|path| {
             !is_temporary(path)
-                && std::fs::read(path).is_ok_and(|bytes| !path.ends_with(Digest::of(&bytes).as_str()))
+                && std::fs::read(path)
+                    .is_ok_and(|bytes| !path.ends_with(Digest::of(&bytes).as_str()))
         }));
         let is_noise = |path: &PathBuf| {
             path.metadata().is_ok_and(|meta| meta.len() > 0)
@@ -67,7 +84,8 @@ impl Store {
         damaged.iter().try_for_each(|path| self.set_aside(path))?;
         locked.save(Roster::KEY, &self.roster()?)?;
         let text =
-            "protection is reduced: damaged state was set aside, so some claims may be forgotten".to_owned();
+            "protection is reduced: damaged state was set aside, so some claims may be forgotten"
+                .to_owned();
         for agent in self.present()?.iter().filter(|_| !damaged.is_empty()) {
             self.notify(&agent.id, &crate::Notice::Warning { text: text.clone() })?;
         }

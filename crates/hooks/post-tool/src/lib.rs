@@ -39,7 +39,11 @@ impl Handler for PostTool {
 }
 
 fn summary(invocation: &Invocation) -> String {
-    invocation.event.call().map(|call| call.summary(&invocation.agent.checkout)).unwrap_or_default()
+    invocation
+        .event
+        .call()
+        .map(|call| call.summary(&invocation.agent.checkout))
+        .unwrap_or_default()
 }
 
 fn count_step(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
@@ -52,17 +56,26 @@ fn release(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
     let (ids, ending) = match &invocation.event.kind {
         Kind::Batch(ids) => (ids.clone(), Ending::Unknown),
         // A command that fails may still have written; an edit that fails has not.
-        Kind::PostTool { call, failed: true, .. } if !matches!(call.action, Action::Shell(_)) => {
-            (vec![call.id.clone()], Ending::Unknown)
-        }
+        Kind::PostTool {
+            call, failed: true, ..
+        } if !matches!(call.action, Action::Shell(_)) => (vec![call.id.clone()], Ending::Unknown),
         Kind::PostTool { call, .. } => (vec![call.id.clone()], Ending::Reported),
         _ => return Ok(Verdict::Pass),
     };
     // An edit that `pre-tool` missed, or has given up on, is still this agent's.
     if !invocation.event.edits().is_empty()
-        && !invocation.agent.calls.iter().any(|call| ids.contains(&call.id))
+        && !invocation
+            .agent
+            .calls
+            .iter()
+            .any(|call| ids.contains(&call.id))
     {
-        let files = invocation.event.edits().iter().map(|edit| edit.path.clone()).collect();
+        let files = invocation
+            .event
+            .edits()
+            .iter()
+            .map(|edit| edit.path.clone())
+            .collect();
         invocation.agent.calls.push(Call {
             id: ids[0].clone(),
             kind: CallKind::Edit,
@@ -90,7 +103,10 @@ fn release(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
         marks: vec![Mark::Opaque],
         ..call.clone()
     });
-    invocation.end_calls(|call| ids.contains(&call.id) && call.kind != CallKind::Background, ending)?;
+    invocation.end_calls(
+        |call| ids.contains(&call.id) && call.kind != CallKind::Background,
+        ending,
+    )?;
     if let Some(call) = background {
         invocation.update(|agent| agent.calls.push(call));
     }
@@ -100,7 +116,11 @@ fn release(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
 /// Those who have read a file are told of changes to it when those are saved.
 fn note_reads(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
     let cx = invocation.cx;
-    if let Kind::PostTool { call, failed: false, .. } = &invocation.event.kind
+    if let Kind::PostTool {
+        call,
+        failed: false,
+        ..
+    } = &invocation.event.kind
         && let Action::Read(path, lines) = &call.action
         && let Some(file) = cx.checkout.locate(path)
     {
@@ -112,7 +132,10 @@ fn note_reads(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> 
 fn audit(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
     let failed = matches!(invocation.event.kind, Kind::PostTool { failed: true, .. });
     let detail = summary(invocation) + if failed { " (failed)" } else { "" };
-    invocation.cx.store.record(&invocation.entry(Logged::Tool).detail(&detail))?;
+    invocation
+        .cx
+        .store
+        .record(&invocation.entry(Logged::Tool).detail(&detail))?;
     Ok(Verdict::Pass)
 }
 
@@ -121,13 +144,24 @@ fn show_runs(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
     let (cx, now) = (invocation.cx, Timestamp::now());
     let interval = std::time::Duration::from_millis(cx.config.settings.progress_update_interval_ms);
     for watch in invocation.agent.runs.clone() {
-        if watch.is_over || watch.shown.as_ref().is_some_and(|(_, time)| time.is_within(interval, now)) {
+        if watch.is_over
+            || watch
+                .shown
+                .as_ref()
+                .is_some_and(|(_, time)| time.is_within(interval, now))
+        {
             continue;
         }
         let run = Run::find(cx, &watch.run).ok();
-        let (line, is_over) = run.map_or((String::new(), true), |run| (run.line(), run.state.is_over()));
+        let (line, is_over) = run.map_or((String::new(), true), |run| {
+            (run.line(), run.state.is_over())
+        });
         let digest = Digest::of(line.as_bytes());
-        let is_news = !line.is_empty() && watch.shown.as_ref().is_none_or(|(shown, _)| *shown != digest);
+        let is_news = !line.is_empty()
+            && watch
+                .shown
+                .as_ref()
+                .is_none_or(|(shown, _)| *shown != digest);
         if is_news {
             invocation.tell(line);
         }
@@ -137,7 +171,9 @@ fn show_runs(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
                     .runs
                     .iter_mut()
                     .filter(|same| same.run == watch.run)
-                    .for_each(|same| (same.shown, same.is_over) = (Some((digest.clone(), now)), is_over));
+                    .for_each(|same| {
+                        (same.shown, same.is_over) = (Some((digest.clone(), now)), is_over)
+                    });
             });
         }
     }

@@ -18,7 +18,10 @@ pub(crate) fn detect(call: &mut PreTool, invocation: &mut Invocation) -> Result<
             continue;
         }
         for conflict in opened.tracked.conflicts(opened.result.as_deref())? {
-            let (path, root) = (text::plain(&conflict.ours.path), text::path(&conflict.theirs.checkout.root));
+            let (path, root) = (
+                text::plain(&conflict.ours.path),
+                text::path(&conflict.theirs.checkout.root),
+            );
             let place = if conflict.lines.is_empty() {
                 "it too".to_owned()
             } else {

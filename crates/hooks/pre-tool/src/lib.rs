@@ -37,7 +37,10 @@ pub struct PreTool {
 }
 
 fn may_write(invocation: &Invocation) -> bool {
-    matches!(invocation.event.action(), Some(Action::Edit(_) | Action::Shell(_)))
+    matches!(
+        invocation.event.action(),
+        Some(Action::Edit(_) | Action::Shell(_))
+    )
 }
 
 fn is_command(invocation: &Invocation) -> bool {
@@ -45,20 +48,34 @@ fn is_command(invocation: &Invocation) -> bool {
 }
 
 fn is_operation(invocation: &Invocation) -> bool {
-    invocation.event.call().is_some_and(|call| !call.is_read_only())
+    invocation
+        .event
+        .call()
+        .is_some_and(|call| !call.is_read_only())
 }
 
 impl Handler for PreTool {
     const HOOK: Hook = Hook::PreTool;
     const RULES: &[Rule<Self>] = &[
         Rule::standard("run_outputs", 130, runs::conducts, runs::outputs).always(),
-        Rule::standard("read_only_worker", 120, runs::is_reading_worker, runs::confine).always(),
+        Rule::standard(
+            "read_only_worker",
+            120,
+            runs::is_reading_worker,
+            runs::confine,
+        )
+        .always(),
         Rule::standard("shared_work_guard", 110, is_command, guard::shared_work).always(),
         Rule::standard("file_lock_check", 100, may_write, locks::check),
         Rule::standard("resource_allocation", 90, is_operation, resources::allocate),
         Rule::standard("conflict_detection", 80, may_write, conflicts::detect),
         Rule::standard("loss_guard", 75, is_command, guard::losses).always(),
-        Rule::standard("permission_validation", 70, may_write, permissions::validate),
+        Rule::standard(
+            "permission_validation",
+            70,
+            may_write,
+            permissions::validate,
+        ),
     ];
 
     fn begin(invocation: &mut Invocation) -> Result<Self> {
@@ -67,15 +84,28 @@ impl Handler for PreTool {
         if is_command(invocation) {
             return Ok(command::prepare(invocation));
         }
-        let targets = invocation.event.edits().iter().map(|edit| edit.path.clone()).collect();
-        Ok(Self { writes: writes::of_edits(invocation), targets, ..Self::default() })
+        let targets = invocation
+            .event
+            .edits()
+            .iter()
+            .map(|edit| edit.path.clone())
+            .collect();
+        Ok(Self {
+            writes: writes::of_edits(invocation),
+            targets,
+            ..Self::default()
+        })
     }
 
     fn conclude(self, invocation: &mut Invocation, outcome: &mut Outcome) -> Result<bool> {
         if outcome.is_denied() || !invocation.is_first() {
             return Ok(true);
         }
-        if self.programs.iter().any(|program| program.starts_with("maestro ")) {
+        if self
+            .programs
+            .iter()
+            .any(|program| program.starts_with("maestro "))
+        {
             invocation.say_where_maestro_is();
         }
         admission::admit(self, invocation, outcome)

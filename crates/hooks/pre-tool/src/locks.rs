@@ -23,7 +23,9 @@ pub(crate) fn check(call: &mut PreTool, invocation: &mut Invocation) -> Result<V
     invocation.take_back_notices();
     let more = reasons.len().saturating_sub(3);
     reasons.truncate(3);
-    reasons.extend((more > 0).then(|| format!("The same goes for {}.", text::count(more, "more file"))));
+    reasons.extend(
+        (more > 0).then(|| format!("The same goes for {}.", text::count(more, "more file"))),
+    );
     Ok(Verdict::Deny(reasons.join("\n")))
 }
 
@@ -39,7 +41,11 @@ fn check_file(write: &mut Write, invocation: &mut Invocation) -> Result<Option<S
         since: now,
         wholesale: change.is_wholesale(),
     };
-    let obstacles = match opened.tracked.passage(&invocation.agent, &change, opened.result.as_deref())? {
+    let obstacles = match opened.tracked.passage(
+        &invocation.agent,
+        &change,
+        opened.result.as_deref(),
+    )? {
         Passage::Claimed(obstacles) => obstacles,
         Passage::Locked(holder, since) => {
             wait(invocation, wait_for(&holder));
@@ -50,11 +56,19 @@ fn check_file(write: &mut Write, invocation: &mut Invocation) -> Result<Option<S
             )));
         }
     };
-    if let Some(obstacle) = obstacles.first().filter(|obstacle| obstacle.stance <= Stance::Unread) {
+    if let Some(obstacle) = obstacles
+        .first()
+        .filter(|obstacle| obstacle.stance <= Stance::Unread)
+    {
         if obstacle.stance == Stance::Protected {
             wait(invocation, wait_for(&obstacle.holder));
         }
-        return Ok(Some(refusal(&name, obstacle, opened.result.is_some(), &change)));
+        return Ok(Some(refusal(
+            &name,
+            obstacle,
+            opened.result.is_some(),
+            &change,
+        )));
     }
     for obstacle in obstacles {
         let (holder, claim) = (&obstacle.holder, &obstacle.claim);
@@ -86,21 +100,38 @@ fn wait(invocation: &mut Invocation, wait: Wait) {
     invocation.forget_wait(wait.file.clone());
     invocation.update(|agent| {
         agent.waits.push(wait);
-        agent.waits.drain(..agent.waits.len().saturating_sub(WAITS_KEPT));
+        agent
+            .waits
+            .drain(..agent.waits.len().saturating_sub(WAITS_KEPT));
     });
 }
 
 fn refusal(name: &str, obstacle: &Obstacle, result_is_known: bool, change: &Change) -> String {
-    let Obstacle { holder, claim, lines, .. } = obstacle;
+    let Obstacle {
+        holder,
+        claim,
+        lines,
+        ..
+    } = obstacle;
     let now = Timestamp::now();
-    let mut reason =
-        format!("{name} has uncommitted work by {}, held since {}", holder.label(), claim.since.ago(now));
-    reason.push_str(match (lines.is_empty(), result_is_known || change.is_wholesale()) {
-        (true, _) => ", and is protected as a whole.",
-        (false, true) => ", and this would change or drop these lines of it:",
-        (false, false) => ", and what this does to these lines of it cannot be foreseen:",
-    });
-    reason.extend(lines.iter().take(LINES_SHOWN).map(|line| format!("\n  {line}")));
+    let mut reason = format!(
+        "{name} has uncommitted work by {}, held since {}",
+        holder.label(),
+        claim.since.ago(now)
+    );
+    reason.push_str(
+        match (lines.is_empty(), result_is_known || change.is_wholesale()) {
+            (true, _) => ", and is protected as a whole.",
+            (false, true) => ", and this would change or drop these lines of it:",
+            (false, false) => ", and what this does to these lines of it cannot be foreseen:",
+        },
+    );
+    reason.extend(
+        lines
+            .iter()
+            .take(LINES_SHOWN)
+            .map(|line| format!("\n  {line}")),
+    );
     if lines.len() > LINES_SHOWN {
         reason.push_str("\n  ...");
     }

@@ -21,10 +21,14 @@ pub(crate) fn validate(call: &mut PreTool, invocation: &mut Invocation) -> Resul
         }
     }
     for path in &call.targets {
-        let shown = text::path(path.strip_prefix(&invocation.agent.checkout).unwrap_or(path));
+        let shown = text::path(
+            path.strip_prefix(&invocation.agent.checkout)
+                .unwrap_or(path),
+        );
         if cx.config.settings.sensitive_file_warning && places::is_sensitive(path) {
-            let warning =
-                format!("{shown} is a sensitive file. Keep its secrets out of commits, logs and replies.");
+            let warning = format!(
+                "{shown} is a sensitive file. Keep its secrets out of commits, logs and replies."
+            );
             invocation.tell_once(format!("sensitive {shown}"), warning);
         }
         match trespass(invocation, path)? {
@@ -50,7 +54,11 @@ pub(crate) fn validate(call: &mut PreTool, invocation: &mut Invocation) -> Resul
         }
     }
     questions.truncate(4);
-    Ok(if questions.is_empty() { Verdict::Pass } else { Verdict::Ask(questions.join("\n")) })
+    Ok(if questions.is_empty() {
+        Verdict::Pass
+    } else {
+        Verdict::Ask(questions.join("\n"))
+    })
 }
 
 enum Trespass {
@@ -64,24 +72,31 @@ fn trespass(invocation: &Invocation, path: &Path) -> Result<Option<Trespass>> {
     if path.starts_with(&agent.checkout) || places::is_exempt(cx, path) {
         return Ok(None);
     }
-    if cx.checkout.locate(path).is_some_and(|file| file.is_run_output())
+    if cx
+        .checkout
+        .locate(path)
+        .is_some_and(|file| file.is_run_output())
         || maestro_core::RepoFile::is_message(path)
     {
         return Ok(None);
     }
     let own = Checkout::discover(&agent.checkout);
-    let sibling = Checkout::around(path).filter(|other| own.is_repository() && other.shares_store_with(&own));
+    let sibling =
+        Checkout::around(path).filter(|other| own.is_repository() && other.shares_store_with(&own));
     let (folder, place) = match (sibling, cx.config.settings.workspace_only) {
         // The project around the submodule in which the agent started.
         (Some(other), _) if !other.is_linked() && !own.is_linked() => return Ok(None),
         (_, WorkspaceOnly::Deny) => return Ok(Some(Trespass::Forbidden)),
-        (Some(other), _) if own.is_linked() => {
-            (other.root, "in another checkout of this repository, not in this agent's own")
-        }
-        (None, WorkspaceOnly::Ask) if invocation.event.command().is_none() => {
-            (path.parent().unwrap_or(path).to_owned(), "outside this checkout")
-        }
+        (Some(other), _) if own.is_linked() => (
+            other.root,
+            "in another checkout of this repository, not in this agent's own",
+        ),
+        (None, WorkspaceOnly::Ask) if invocation.event.command().is_none() => (
+            path.parent().unwrap_or(path).to_owned(),
+            "outside this checkout",
+        ),
         _ => return Ok(None),
     };
-    Ok((!maestro_work::is_approved(cx, agent, path)?).then_some(Trespass::Unapproved(folder, place)))
+    Ok((!maestro_work::is_approved(cx, agent, path)?)
+        .then_some(Trespass::Unapproved(folder, place)))
 }

@@ -63,7 +63,8 @@ pub(crate) fn holds_home(cx: &Context, path: &Path) -> bool {
 pub(crate) fn is_in_project(cx: &Context, path: &Path) -> bool {
     let here = &cx.checkout;
     path.starts_with(&here.root) && (here.is_repository() || !holds_home(cx, &here.root))
-        || here.is_repository() && Checkout::around(path).is_some_and(|other| other.shares_store_with(here))
+        || here.is_repository()
+            && Checkout::around(path).is_some_and(|other| other.shares_store_with(here))
 }
 
 /// Whether it is temporary or a cache. A project or a home folder is neither, wherever it lies.
@@ -75,22 +76,31 @@ pub(crate) fn is_disposable(cx: &Context, path: &Path) -> bool {
     let in_home = home(cx)
         .filter(|home| home.parent().is_some())
         .and_then(|home| Some(path.strip_prefix(home).ok()?.to_owned()));
-    let is_built = path
-        .iter()
-        .any(|part| ["node_modules", "__pycache__", ".pytest_cache"].iter().any(|name| part == *name));
+    let is_built = path.iter().any(|part| {
+        ["node_modules", "__pycache__", ".pytest_cache"]
+            .iter()
+            .any(|name| part == *name)
+    });
     is_built
         || match in_home {
             Some(rest) => {
                 CACHES.iter().any(|cache| rest.starts_with(cache))
                     || path.starts_with(&own_temp) && !holds_home(cx, &own_temp)
             }
-            None => path.starts_with(own_temp) || TEMPORARY.iter().any(|folder| path.starts_with(folder)),
+            None => {
+                path.starts_with(own_temp)
+                    || TEMPORARY.iter().any(|folder| path.starts_with(folder))
+            }
         }
 }
 
 pub(crate) fn is_system(cx: &Context, path: &Path) -> bool {
     let in_home = home(cx).is_some_and(|home| path.starts_with(home));
-    !in_home && path.iter().nth(1).is_some_and(|top| SYSTEM.iter().any(|name| top == *name))
+    !in_home
+        && path
+            .iter()
+            .nth(1)
+            .is_some_and(|top| SYSTEM.iter().any(|name| top == *name))
 }
 
 /// Whether `security.allow_paths` covers it.
@@ -101,31 +111,44 @@ pub(crate) fn is_allowed(cx: &Context, path: &Path) -> bool {
             _ => cx.checkout.root.join(entry),
         };
         let pattern = fs::resolve(&entry).to_string_lossy().into_owned();
-        path.ancestors().any(|above| text::fits(&pattern, &above.to_string_lossy()))
+        path.ancestors()
+            .any(|above| text::fits(&pattern, &above.to_string_lossy()))
     })
 }
 
 /// Whether writing there is no concern of `workspace_only`.
 pub(crate) fn is_exempt(cx: &Context, path: &Path) -> bool {
     let hosts = [cx.env.claude_home(), cx.env.codex_home()];
-    let is_hosts = hosts.iter().flatten().any(|folder| path.starts_with(fs::resolve(folder)))
+    let is_hosts = hosts
+        .iter()
+        .flatten()
+        .any(|folder| path.starts_with(fs::resolve(folder)))
         && !is_in_project(cx, path);
     is_hosts || is_disposable(cx, path) || is_allowed(cx, path)
 }
 
 /// Whether it is our configuration or our state.
 pub(crate) fn is_ours(cx: &Context, path: &Path) -> bool {
-    let is_project_file = [Config::PROJECT_FILE, ".amux/hooks.yaml"].iter().any(|name| path.ends_with(name));
+    let is_project_file = [Config::PROJECT_FILE, ".amux/hooks.yaml"]
+        .iter()
+        .any(|name| path.ends_with(name));
     // Resolving costs a system call for each part, so only paths that could be ours pay for it.
-    let may_be_ours =
-        path.extension().is_some_and(|extension| extension == "toml") || !path.starts_with(&cx.checkout.root);
+    let may_be_ours = path
+        .extension()
+        .is_some_and(|extension| extension == "toml")
+        || !path.starts_with(&cx.checkout.root);
     is_project_file
         || path.starts_with(cx.store.dir())
         || may_be_ours && {
-            let in_state =
-                cx.env.state_dir().into_iter().flat_map(|dir| ["trust", "store"].map(|name| dir.join(name)));
-            let mut own =
-                Config::user_files(&cx.env).into_iter().chain(cx.env.path(Var::Config)).chain(in_state);
+            let in_state = cx
+                .env
+                .state_dir()
+                .into_iter()
+                .flat_map(|dir| ["trust", "store"].map(|name| dir.join(name)));
+            let mut own = Config::user_files(&cx.env)
+                .into_iter()
+                .chain(cx.env.path(Var::Config))
+                .chain(in_state);
             own.any(|own| path.starts_with(fs::resolve(&own)))
         }
 }
@@ -138,9 +161,19 @@ pub(crate) fn is_sensitive(path: &Path) -> bool {
     }
     name == ".env"
         || name.starts_with(".env.")
-        || [".netrc", ".pgpass", ".git-credentials", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"]
-            .contains(&&*name)
+        || [
+            ".netrc",
+            ".pgpass",
+            ".git-credentials",
+            "id_rsa",
+            "id_dsa",
+            "id_ecdsa",
+            "id_ed25519",
+        ]
+        .contains(&&*name)
         || name.contains('.') && ["pem", "key", "p12", "pfx", "jks", "ppk"].contains(&last)
-        || [".aws/credentials", ".git/config", ".kube/config"].iter().any(|end| path.ends_with(end))
+        || [".aws/credentials", ".git/config", ".kube/config"]
+            .iter()
+            .any(|end| path.ends_with(end))
         || path.iter().any(|part| part == ".ssh" || part == ".gnupg")
 }

@@ -41,7 +41,12 @@ pub(crate) fn allocate(call: &mut PreTool, invocation: &mut Invocation) -> Resul
 /// Who holds the slots, if none is free. They are counted from the calls that run, so none can leak.
 pub(crate) fn slot_holders(invocation: &Invocation) -> Result<Option<Vec<String>>> {
     let (cx, me) = (invocation.cx, &invocation.agent);
-    let Some(limit) = cx.config.settings.max_concurrent_operations.filter(|limit| *limit > 0) else {
+    let Some(limit) = cx
+        .config
+        .settings
+        .max_concurrent_operations
+        .filter(|limit| *limit > 0)
+    else {
         return Ok(None);
     };
     let mut holders = Vec::new();
@@ -49,7 +54,11 @@ pub(crate) fn slot_holders(invocation: &Invocation) -> Result<Option<Vec<String>
         // An agent's own earlier write is over, or the host would not have begun this call.
         let is_over = |call: &Call| {
             agent.id == me.id
-                && (!call.files.is_empty() || invocation.event.call().is_some_and(|this| this.id == call.id))
+                && (!call.files.is_empty()
+                    || invocation
+                        .event
+                        .call()
+                        .is_some_and(|this| this.id == call.id))
         };
         let runs = |call: &&Call| {
             !is_over(call)

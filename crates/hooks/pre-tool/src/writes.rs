@@ -21,7 +21,12 @@ pub(crate) struct Opened {
 
 impl Write {
     pub(crate) fn new(file: RepoFile, change: Change) -> Self {
-        Self { file, change, allowed: false, opened: None }
+        Self {
+            file,
+            change,
+            allowed: false,
+            opened: None,
+        }
     }
 
     pub(crate) fn open(&mut self, cx: &'static Context) -> Result<&mut Opened> {
@@ -29,7 +34,10 @@ impl Write {
             Some(opened) => opened,
             None => {
                 let tracked = Tracked::open(cx, self.file.clone())?;
-                Opened { result: self.change.result(tracked.bytes()), tracked }
+                Opened {
+                    result: self.change.result(tracked.bytes()),
+                    tracked,
+                }
             }
         };
         Ok(self.opened.insert(opened))
@@ -38,7 +46,11 @@ impl Write {
 
 pub(crate) fn of_edits(invocation: &Invocation) -> Vec<Write> {
     let edits = invocation.event.edits().iter();
-    let located = edits
-        .filter_map(|edit| Some(Write::new(invocation.cx.checkout.locate(&edit.path)?, edit.change.clone())));
+    let located = edits.filter_map(|edit| {
+        Some(Write::new(
+            invocation.cx.checkout.locate(&edit.path)?,
+            edit.change.clone(),
+        ))
+    });
     located.filter(|write| !write.file.is_internal()).collect()
 }

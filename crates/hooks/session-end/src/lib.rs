@@ -15,7 +15,12 @@ impl Handler for SessionEnd {
         Rule::standard(
             "server_report",
             90,
-            |invocation| matches!(invocation.event.kind, Kind::SessionEnd { goes_on: false, .. }),
+            |invocation| {
+                matches!(
+                    invocation.event.kind,
+                    Kind::SessionEnd { goes_on: false, .. }
+                )
+            },
             report,
         )
         .always(),
@@ -33,7 +38,10 @@ impl Handler for SessionEnd {
 fn end(_: &mut SessionEnd, invocation: &mut Invocation) -> Result<Verdict> {
     let (cx, agent) = (invocation.cx, &invocation.agent);
     // First, so that a supervisor that finds its conductor ended knows that a successor is coming.
-    if matches!(invocation.event.kind, Kind::SessionEnd { cleared: true, .. }) {
+    if matches!(
+        invocation.event.kind,
+        Kind::SessionEnd { cleared: true, .. }
+    ) {
         cx.store.update(Roster::KEY, |roster: &mut Roster| {
             roster.cleared.insert(0, agent.id.clone());
             roster.cleared.truncate(8);
@@ -45,6 +53,12 @@ fn end(_: &mut SessionEnd, invocation: &mut Invocation) -> Result<Verdict> {
 
 fn report(_: &mut SessionEnd, invocation: &mut Invocation) -> Result<Verdict> {
     // Claude Code cancels this hook after 1.5 s, whatever its timeout says.
-    invocation.report(|_| News::End { failed: false, code: 0 }, Duration::from_millis(900))?;
+    invocation.report(
+        |_| News::End {
+            failed: false,
+            code: 0,
+        },
+        Duration::from_millis(900),
+    )?;
     Ok(Verdict::Pass)
 }

@@ -13,9 +13,26 @@ pub struct SessionStart;
 impl Handler for SessionStart {
     const HOOK: Hook = Hook::SessionStart;
     const RULES: &[Rule<Self>] = &[
-        Rule::standard("agent_cleanup", 100, |invocation| invocation.agent.parent.is_none(), clear_up),
-        Rule::standard("work_saving", 90, |invocation| invocation.agent.parent.is_none(), save_work).always(),
-        Rule::standard("server_report", 85, |invocation| invocation.agent.parent.is_none(), report).always(),
+        Rule::standard(
+            "agent_cleanup",
+            100,
+            |invocation| invocation.agent.parent.is_none(),
+            clear_up,
+        ),
+        Rule::standard(
+            "work_saving",
+            90,
+            |invocation| invocation.agent.parent.is_none(),
+            save_work,
+        )
+        .always(),
+        Rule::standard(
+            "server_report",
+            85,
+            |invocation| invocation.agent.parent.is_none(),
+            report,
+        )
+        .always(),
         Rule::standard("briefing", 80, |_| true, briefing::brief),
     ];
 
@@ -60,7 +77,10 @@ fn report(_: &mut SessionStart, invocation: &mut Invocation) -> Result<Verdict> 
     // Well inside the host's 5 s, which the other rules need too.
     const PATIENCE: Duration = Duration::from_secs(2);
     Reporter::retry(invocation.cx)?;
-    if matches!(invocation.event.kind, Kind::SessionStart(Source::Startup | Source::Resume)) {
+    if matches!(
+        invocation.event.kind,
+        Kind::SessionStart(Source::Startup | Source::Resume)
+    ) {
         invocation.report(|reporter| reporter.start(invocation.agent.role), PATIENCE)?;
     }
     Ok(Verdict::Pass)
@@ -70,17 +90,31 @@ fn report(_: &mut SessionStart, invocation: &mut Invocation) -> Result<Verdict> 
 fn succeed(invocation: &mut Invocation) -> Result<()> {
     let (cx, me) = (invocation.cx, invocation.agent.clone());
     let roster: Roster = cx.store.load(Roster::KEY)?.unwrap_or_default();
-    let mut cleared = roster.cleared.iter().filter_map(|id| cx.store.load::<Agent>(id).ok().flatten());
-    let Some(former) = cleared.find(|former| former.process == me.process && former.id != me.id) else {
+    let mut cleared = roster
+        .cleared
+        .iter()
+        .filter_map(|id| cx.store.load::<Agent>(id).ok().flatten());
+    let Some(former) = cleared.find(|former| former.process == me.process && former.id != me.id)
+    else {
         return Ok(());
     };
     maestro_work::transfer(cx, &former.id, &me.id)?;
-    for run in former.runs.iter().filter_map(|watch| Run::find(cx, &watch.run).ok()) {
+    for run in former
+        .runs
+        .iter()
+        .filter_map(|watch| Run::find(cx, &watch.run).ok())
+    {
         Run::update(cx, &run.id, |run| run.conductor = Some(me.id.clone()))?;
     }
-    cx.store.update(Roster::KEY, |roster: &mut Roster| roster.cleared.retain(|id| *id != former.id))?;
-    cx.store.unread(&former)?.iter().try_for_each(|(notice, _)| cx.store.notify(&me.id, notice))?;
-    invocation
-        .update(|agent| (agent.name, agent.folder, agent.runs) = (former.name, former.folder, former.runs));
+    cx.store.update(Roster::KEY, |roster: &mut Roster| {
+        roster.cleared.retain(|id| *id != former.id)
+    })?;
+    cx.store
+        .unread(&former)?
+        .iter()
+        .try_for_each(|(notice, _)| cx.store.notify(&me.id, notice))?;
+    invocation.update(|agent| {
+        (agent.name, agent.folder, agent.runs) = (former.name, former.folder, former.runs)
+    });
     invocation.save(&cx.store.lock()?)
 }

@@ -12,7 +12,12 @@ pub struct Stop;
 impl Handler for Stop {
     const HOOK: Hook = Hook::Stop;
     const RULES: &[Rule<Self>] = &[
-        Rule::standard("unread_messages", 100, Invocation::may_hold_turn, hold_for_messages),
+        Rule::standard(
+            "unread_messages",
+            100,
+            Invocation::may_hold_turn,
+            hold_for_messages,
+        ),
         Rule::standard("pending_runs", 90, runs::is_due, runs::hold),
         maestro_protocol::context_warning(),
     ];
@@ -34,14 +39,19 @@ impl Handler for Stop {
         }
         match invocation.event.kind.clone() {
             Kind::Stop { running } => end_turn(invocation, running.as_deref(), None)?,
-            Kind::SubagentStop => maestro_work::end_agent(invocation.cx, &invocation.agent, State::Ended)?,
+            Kind::SubagentStop => {
+                maestro_work::end_agent(invocation.cx, &invocation.agent, State::Ended)?
+            }
             Kind::Pause(Pause::Interrupt) => end_turn(invocation, None, None)?,
             Kind::Pause(Pause::Failure(cause)) => end_turn(invocation, None, Some(cause))?,
-            Kind::Pause(Pause::Permission(call)) => {
-                invocation.update(move |agent| agent.needs_user = Some(format!("permission for {call}")))
-            }
-            Kind::Pause(Pause::Notification { message, needs_user: true }) => {
-                invocation.update(|agent| agent.needs_user = agent.needs_user.take().or(Some(message)));
+            Kind::Pause(Pause::Permission(call)) => invocation
+                .update(move |agent| agent.needs_user = Some(format!("permission for {call}"))),
+            Kind::Pause(Pause::Notification {
+                message,
+                needs_user: true,
+            }) => {
+                invocation
+                    .update(|agent| agent.needs_user = agent.needs_user.take().or(Some(message)));
             }
             _ => {}
         }
@@ -65,7 +75,10 @@ fn end_turn(
 ) -> Result<()> {
     invocation.sweep_behind()?;
     let all_over = running.is_none_or(<[String]>::is_empty);
-    invocation.end_calls(|call| all_over || call.kind != CallKind::Background, Ending::Unknown)?;
+    invocation.end_calls(
+        |call| all_over || call.kind != CallKind::Background,
+        Ending::Unknown,
+    )?;
     // An interrupted subagent never says that it has stopped.
     if let Some(running) = running.filter(|_| invocation.agent.has_delegated) {
         for child in invocation.cx.store.present()? {

@@ -19,17 +19,28 @@ pub(crate) fn is_due(invocation: &Invocation) -> bool {
 pub(crate) fn hold(_: &mut Stop, invocation: &mut Invocation) -> Result<Verdict> {
     let (cx, agent) = (invocation.cx, invocation.agent.clone());
     let open = || {
-        let runs = agent.runs.iter().filter_map(|watch| Run::find(cx, &watch.run).ok());
-        runs.filter(|run| !run.seen && run.conductor.as_ref() == Some(&agent.id)).collect::<Vec<_>>()
+        let runs = agent
+            .runs
+            .iter()
+            .filter_map(|watch| Run::find(cx, &watch.run).ok());
+        runs.filter(|run| !run.seen && run.conductor.as_ref() == Some(&agent.id))
+            .collect::<Vec<_>>()
     };
     // It was told to wait and is back already, so it may not run that command.
-    if open().iter().all(|run| agent.runs.iter().any(|watch| watch.run == run.id && watch.asked)) {
+    if open().iter().all(|run| {
+        agent
+            .runs
+            .iter()
+            .any(|watch| watch.run == run.id && watch.asked)
+    }) {
         let has_news = || {
             open().iter().all(|run| run.state.is_over())
                 || !agent.is_alive()
                 || cx.store.has_messages(&agent).unwrap_or(true)
         };
-        poll_until(LONGEST_WAIT, Duration::from_millis(100), || has_news().then_some(()));
+        poll_until(LONGEST_WAIT, Duration::from_millis(100), || {
+            has_news().then_some(())
+        });
     }
     let mut reasons = Vec::new();
     for run in open() {

@@ -18,7 +18,12 @@ impl Handler for TrackFile {
 
 fn track(_: &mut TrackFile, invocation: &mut Invocation) -> Result<Verdict> {
     let cx = invocation.cx;
-    for file in invocation.event.edits().iter().filter_map(|edit| cx.checkout.locate(&edit.path)) {
+    for file in invocation
+        .event
+        .edits()
+        .iter()
+        .filter_map(|edit| cx.checkout.locate(&edit.path))
+    {
         invocation.track(&file)?;
     }
     Ok(Verdict::Pass)

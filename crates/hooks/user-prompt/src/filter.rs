@@ -8,23 +8,39 @@ use regex_lite::RegexBuilder;
 use crate::{UserPrompt, typed};
 
 fn matches(pattern: &str, prompt: &str) -> bool {
-    let as_regex =
-        RegexBuilder::new(pattern).case_insensitive(true).build().is_ok_and(|regex| regex.is_match(prompt));
+    let as_regex = RegexBuilder::new(pattern)
+        .case_insensitive(true)
+        .build()
+        .is_ok_and(|regex| regex.is_match(prompt));
     !pattern.is_empty()
-        && (as_regex || text::fits(&format!("*{}*", pattern.to_lowercase()), &prompt.to_lowercase()))
+        && (as_regex
+            || text::fits(
+                &format!("*{}*", pattern.to_lowercase()),
+                &prompt.to_lowercase(),
+            ))
 }
 
 pub(crate) fn filter(_: &mut UserPrompt, invocation: &mut Invocation) -> Result<Verdict> {
     let (cx, prompt) = (invocation.cx, typed(invocation).unwrap_or_default());
-    if let Some(pattern) = cx.config.settings.blocked_prompts.iter().find(|pattern| matches(pattern, prompt))
+    if let Some(pattern) = cx
+        .config
+        .settings
+        .blocked_prompts
+        .iter()
+        .find(|pattern| matches(pattern, prompt))
     {
         return Ok(Verdict::Deny(format!(
             "This prompt matches `{}` in security.blocked_prompts.",
             text::plain(pattern)
         )));
     }
-    let Some(kind) = secrets::find(prompt) else { return Ok(Verdict::Pass) };
-    if !cx.store.lock()?.first_telling(&invocation.agent.id, &format!("held back {}", prompt.trim()))? {
+    let Some(kind) = secrets::find(prompt) else {
+        return Ok(Verdict::Pass);
+    };
+    if !cx.store.lock()?.first_telling(
+        &invocation.agent.id,
+        &format!("held back {}", prompt.trim()),
+    )? {
         return Ok(Verdict::Pass);
     }
     Ok(Verdict::Deny(format!(

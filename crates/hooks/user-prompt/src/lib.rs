@@ -18,7 +18,15 @@ pub struct UserPrompt {
 
 /// The prompt, if the user typed it.
 fn typed(invocation: &Invocation) -> Option<&str> {
-    if let Kind::Prompt { text, from_user: true } = &invocation.event.kind { Some(text) } else { None }
+    if let Kind::Prompt {
+        text,
+        from_user: true,
+    } = &invocation.event.kind
+    {
+        Some(text)
+    } else {
+        None
+    }
 }
 
 fn is_typed(invocation: &Invocation) -> bool {
@@ -53,7 +61,10 @@ impl Handler for UserPrompt {
             invocation.update(|agent| (agent.stops_held, agent.delegated) = (0, Vec::new()));
         }
         if let Some(task) = self.task {
-            invocation.cx.store.record(&invocation.entry(Logged::Prompt).detail(&task))?;
+            invocation
+                .cx
+                .store
+                .record(&invocation.entry(Logged::Prompt).detail(&task))?;
             invocation.update(|agent| agent.task = task);
         }
         Ok(true)
@@ -66,7 +77,8 @@ fn extract_task(prompt: &mut UserPrompt, invocation: &mut Invocation) -> Result<
 }
 
 fn assign(prompt: &mut UserPrompt, invocation: &mut Invocation) -> Result<Verdict> {
-    prompt.plan = typed(invocation).and_then(|text| plan_for(invocation.cx, text, &invocation.agent.folder));
+    prompt.plan =
+        typed(invocation).and_then(|text| plan_for(invocation.cx, text, &invocation.agent.folder));
     Ok(Verdict::Pass)
 }
 
@@ -85,7 +97,10 @@ fn start(invocation: &mut Invocation, plan: &Plan) {
                 String::new()
             };
             (
-                format!("Started the run {id}. `maestro run cancel {id}` stops it.\n{}", plan.outline()),
+                format!(
+                    "Started the run {id}. `maestro run cancel {id}` stops it.\n{}",
+                    plan.outline()
+                ),
                 format!(
                     "Do not do these tasks yourself: run `maestro run wait {id}`. In a tool call, {{{{{first}}}}} is {first}'s answer and workers/{first}/out/ its folder.{land}"
                 ),

@@ -36,7 +36,11 @@ fn claude(cx: &Context) -> Option<Check> {
     Some(match crate::install::hindrance(cx) {
         Some(hindrance) => Check::fail("claude", hindrance, "Remove that setting."),
         None if is_in_claude(&cx.env) => Check::ok("claude", "the plugin is installed"),
-        None => Check::warn("claude", "the plugin loads only with --plugin-dir", "Run `maestro install`."),
+        None => Check::warn(
+            "claude",
+            "the plugin loads only with --plugin-dir",
+            "Run `maestro install`.",
+        ),
     })
 }
 
@@ -47,11 +51,16 @@ fn codex(cx: &Context) -> Option<Check> {
             .is_some_and(|settings| settings["hooks"]["Stop"].is_object())
     };
     let files = text::list(
-        codex_files(cx).into_iter().flatten().filter(has_old_table).map(|file| text::path(&file)),
+        codex_files(cx)
+            .into_iter()
+            .flatten()
+            .filter(has_old_table)
+            .map(|file| text::path(&file)),
         2,
     );
     if !files.is_empty() {
-        let finding = format!("today's Codex does not start with the [hooks.Stop] table in {files}");
+        let finding =
+            format!("today's Codex does not start with the [hooks.Stop] table in {files}");
         return Some(Check::fail(
             "codex",
             finding,
@@ -80,11 +89,15 @@ fn codex(cx: &Context) -> Option<Check> {
         Ok(hooks) => match hooks
             .iter()
             .filter(|hook| {
-                hook["enabled"] != true || hook["trustStatus"] != "trusted" && hook["isManaged"] != true
+                hook["enabled"] != true
+                    || hook["trustStatus"] != "trusted" && hook["isManaged"] != true
             })
             .count()
         {
-            0 => Check::ok("codex", "the plugin is installed, and its hooks are trusted"),
+            0 => Check::ok(
+                "codex",
+                "the plugin is installed, and its hooks are trusted",
+            ),
             count => Check::fail(
                 "codex",
                 format!(
@@ -108,24 +121,38 @@ fn our_hooks(cx: &Context) -> Result<Vec<Value>> {
             .stdout(Stdio::piped())
             .stderr(Stdio::null()),
     )?;
-    let (mut input, output) = server.stdin.take().zip(server.stdout.take()).context("Codex has no pipes")?;
+    let (mut input, output) = server
+        .stdin
+        .take()
+        .zip(server.stdout.take())
+        .context("Codex has no pipes")?;
     let (sender, answers) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         let mut lines = BufReader::new(output)
             .lines()
             .map_while(Result::ok)
             .filter_map(|line| serde_json::from_str::<Value>(&line).ok());
-        lines.find(|line| line["id"] == 2).map(|answer| sender.send(answer))
+        lines
+            .find(|line| line["id"] == 2)
+            .map(|answer| sender.send(answer))
     });
     let hello = json!({ "id": 1, "method": "initialize", "params": { "clientInfo": { "name": "maestro", "version": env!("CARGO_PKG_VERSION") } } });
-    let question = json!({ "id": 2, "method": "hooks/list", "params": { "cwds": [cx.checkout.root] } });
-    let answer = writeln!(input, "{hello}\n{}\n{question}", json!({ "method": "initialized" }))
-        .ok()
-        .and_then(|()| answers.recv_timeout(Duration::from_secs(30)).ok());
+    let question =
+        json!({ "id": 2, "method": "hooks/list", "params": { "cwds": [cx.checkout.root] } });
+    let answer = writeln!(
+        input,
+        "{hello}\n{}\n{question}",
+        json!({ "method": "initialized" })
+    )
+    .ok()
+    .and_then(|()| answers.recv_timeout(Duration::from_secs(30)).ok());
     process::signal_group(server.id(), Signal::KILL);
     server.wait()?;
     let hooks = answer
         .and_then(|answer| answer["result"]["data"][0]["hooks"].as_array().cloned())
         .context("`codex app-server` did not list them")?;
-    Ok(hooks.into_iter().filter(|hook| hook["pluginId"] == plugin_id()).collect())
+    Ok(hooks
+        .into_iter()
+        .filter(|hook| hook["pluginId"] == plugin_id())
+        .collect())
 }

@@ -40,15 +40,27 @@ struct Check {
 
 impl Check {
     fn ok(name: &'static str, finding: impl Into<String>) -> Self {
-        Self { name, level: Level::Ok, finding: finding.into(), remedy: None }
+        Self {
+            name,
+            level: Level::Ok,
+            finding: finding.into(),
+            remedy: None,
+        }
     }
 
     fn warn(name: &'static str, finding: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { level: Level::Warn, remedy: Some(remedy.into()), ..Self::ok(name, finding) }
+        Self {
+            level: Level::Warn,
+            remedy: Some(remedy.into()),
+            ..Self::ok(name, finding)
+        }
     }
 
     fn fail(name: &'static str, finding: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { level: Level::Fail, ..Self::warn(name, finding, remedy) }
+        Self {
+            level: Level::Fail,
+            ..Self::warn(name, finding, remedy)
+        }
     }
 }
 
@@ -57,7 +69,11 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let mut checks = vec![rehearsal::check(&env)];
     checks.extend(configuration(&checkout, &env));
     // A store that cannot be opened is the next check's to report.
-    checks.extend(maestro_core::Context::dry(env, &checkout.root).iter().flat_map(hosts::check));
+    checks.extend(
+        maestro_core::Context::dry(env, &checkout.root)
+            .iter()
+            .flat_map(hosts::check),
+    );
     checks.extend(state::check(options.fix));
     if options.format.json {
         say!("{}", serde_json::json!({ "checks": checks }));
@@ -74,7 +90,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
             }
         }
     }
-    let failed = checks.iter().filter(|check| check.level == Level::Fail).count();
+    let failed = checks
+        .iter()
+        .filter(|check| check.level == Level::Fail)
+        .count();
     ensure!(failed == 0, "{} failed", text::count(failed, "check"));
     Ok(())
 }
@@ -90,9 +109,17 @@ fn configuration(checkout: &Checkout, env: &Env) -> Vec<Check> {
     };
     let mut checks: Vec<Check> = config.problems.iter().map(problem).collect();
     if env.is_on(Var::Disable) {
-        checks.push(Check::fail("config", "MAESTRO_DISABLE turns every hook off", "Unset it."));
+        checks.push(Check::fail(
+            "config",
+            "MAESTRO_DISABLE turns every hook off",
+            "Unset it.",
+        ));
     }
-    if let Some(source) = config.sources.get("hooks.enabled").filter(|_| !config.settings.enabled) {
+    if let Some(source) = config
+        .sources
+        .get("hooks.enabled")
+        .filter(|_| !config.settings.enabled)
+    {
         checks.push(Check::fail(
             "config",
             format!("{source} turns every hook off"),
@@ -100,7 +127,10 @@ fn configuration(checkout: &Checkout, env: &Env) -> Vec<Check> {
         ));
     }
     if checks.is_empty() {
-        checks.push(Check::ok("config", format!("{} set", text::count(config.sources.len(), "key"))));
+        checks.push(Check::ok(
+            "config",
+            format!("{} set", text::count(config.sources.len(), "key")),
+        ));
     }
     checks
 }

@@ -15,7 +15,10 @@ use crate::install::hook_binary;
 
 pub(super) fn check(env: &Env) -> Check {
     match rehearse(env) {
-        Ok(()) => Check::ok("hooks", "all seven run, and refused a collision in a scratch repository"),
+        Ok(()) => Check::ok(
+            "hooks",
+            "all seven run, and refused a collision in a scratch repository",
+        ),
         Err(error) => Check::fail(
             "hooks",
             format!("{error:#}"),
@@ -41,7 +44,10 @@ fn rehearse(env: &Env) -> Result<()> {
         let output = process::run(
             &mut command,
             payload.to_string().as_bytes(),
-            Limits { timeout: Some(Duration::from_secs(10)), output: 1 << 16 },
+            Limits {
+                timeout: Some(Duration::from_secs(10)),
+                output: 1 << 16,
+            },
         )?;
         ensure!(
             output.success() && output.stderr.is_empty(),
@@ -58,7 +64,12 @@ fn rehearse(env: &Env) -> Result<()> {
         fire(Hook::PreTool, "second")?.contains("\"deny\""),
         "pre-tool let a second agent write a locked file"
     );
-    [Hook::PostTool, Hook::TrackFile, Hook::Stop, Hook::SessionEnd]
-        .into_iter()
-        .try_for_each(|hook| fire(hook, "first").map(drop))
+    [
+        Hook::PostTool,
+        Hook::TrackFile,
+        Hook::Stop,
+        Hook::SessionEnd,
+    ]
+    .into_iter()
+    .try_for_each(|hook| fire(hook, "first").map(drop))
 }

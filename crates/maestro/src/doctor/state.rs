@@ -8,13 +8,15 @@ use maestro_core::{Agent, Context, Entry, FORMAT, Logged, Timestamp, text};
 use super::Check;
 
 pub(super) fn check(fix: bool) -> Vec<Check> {
-    crate::caller::context().and_then(|cx| examine(&cx, fix)).unwrap_or_else(|error| {
-        vec![Check::fail(
-            "store",
-            format!("{error:#}"),
-            "Until that is put right, the hooks let every call through.",
-        )]
-    })
+    crate::caller::context()
+        .and_then(|cx| examine(&cx, fix))
+        .unwrap_or_else(|error| {
+            vec![Check::fail(
+                "store",
+                format!("{error:#}"),
+                "Until that is put right, the hooks let every call through.",
+            )]
+        })
 }
 
 fn examine(cx: &Context, fix: bool) -> Result<Vec<Check>> {
@@ -23,7 +25,11 @@ fn examine(cx: &Context, fix: bool) -> Result<Vec<Check>> {
     let probe = store.dir().join("probe.tmp");
     maestro_core::fs::write_atomically(&probe, b"probe", maestro_core::fs::PRIVATE)?;
     maestro_core::fs::remove_optional(&probe)?;
-    let damage = if fix { store.repair()? } else { store.damaged()?.len() };
+    let damage = if fix {
+        store.repair()?
+    } else {
+        store.damaged()?.len()
+    };
     if fix {
         maestro_work::reap(cx)?;
     }
@@ -31,21 +37,35 @@ fn examine(cx: &Context, fix: bool) -> Result<Vec<Check>> {
     let mut checks = vec![match (damage, fix) {
         (0, _) => Check::ok("store", format!("{place}, format {FORMAT}")),
         (_, true) => Check::ok("store", format!("moved {records} to {place}/damaged")),
-        (_, false) => Check::fail("store", format!("{place} has {records}"), "Run `maestro doctor --fix`."),
+        (_, false) => Check::fail(
+            "store",
+            format!("{place} has {records}"),
+            "Run `maestro doctor --fix`.",
+        ),
     }];
     let now = Timestamp::now();
-    checks.push(match store.load_all::<Agent>()?.into_iter().max_by_key(|agent| agent.seen) {
-        Some(agent) => {
-            Check::ok("events", format!("{} last called a hook here {}", agent.host, agent.seen.ago(now)))
-        }
-        None => Check::warn(
-            "events",
-            "no host has called a hook here yet",
-            "Start an agent here with the plugin loaded, and run this again.",
-        ),
-    });
-    let remedy =
-        "They are kept, and tried again by each new session. Check that the server runs at that URL.";
+    checks.push(
+        match store
+            .load_all::<Agent>()?
+            .into_iter()
+            .max_by_key(|agent| agent.seen)
+        {
+            Some(agent) => Check::ok(
+                "events",
+                format!(
+                    "{} last called a hook here {}",
+                    agent.host,
+                    agent.seen.ago(now)
+                ),
+            ),
+            None => Check::warn(
+                "events",
+                "no host has called a hook here yet",
+                "Start an agent here with the plugin loaded, and run this again.",
+            ),
+        },
+    );
+    let remedy = "They are kept, and tried again by each new session. Check that the server runs at that URL.";
     checks.extend(
         crate::session::backlogs(cx)?
             .iter()
@@ -54,11 +74,13 @@ fn examine(cx: &Context, fix: bool) -> Result<Vec<Check>> {
     let dropped = store.entries(1, |entry| {
         entry.event == Logged::Drop && entry.time.is_within(Duration::from_secs(86_400), now)
     })?;
-    checks.extend(
-        dropped
-            .into_iter()
-            .map(|entry| Check::warn("server", entry.detail, "`maestro log` has every dropped report.")),
-    );
+    checks.extend(dropped.into_iter().map(|entry| {
+        Check::warn(
+            "server",
+            entry.detail,
+            "`maestro log` has every dropped report.",
+        )
+    }));
     let is_recent_fault = |entry: &Entry| {
         entry.event == Logged::Fault && entry.time.is_within(Duration::from_secs(86_400), now)
     };

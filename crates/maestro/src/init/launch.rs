@@ -18,9 +18,17 @@ pub(super) fn system_prompt(manifest: &Manifest, skills: &[Skill]) -> String {
         Role::Orchestrator => "You are a Maestro orchestrator. Split the tasks that you are given, hand the parts to workers, and check what comes back.",
     }.to_owned();
     prompt.push_str(" Other agents may work in this repository: leave their uncommitted work alone, and commit with `maestro commit`.\n");
-    for task in manifest.tasks.iter().filter(|task| !task.criteria.is_empty()) {
+    for task in manifest
+        .tasks
+        .iter()
+        .filter(|task| !task.criteria.is_empty())
+    {
         prompt.push_str(&format!("\nTask {} is done when:\n", task.id));
-        prompt.extend(task.criteria.iter().map(|criterion| format!("- {criterion}\n")));
+        prompt.extend(
+            task.criteria
+                .iter()
+                .map(|criterion| format!("- {criterion}\n")),
+        );
     }
     prompt.extend(skills.iter().map(|skill| {
         format!(
@@ -35,10 +43,11 @@ pub(super) fn system_prompt(manifest: &Manifest, skills: &[Skill]) -> String {
 
 /// It starts with a word, so that no host takes it for an option or a slash command.
 pub(super) fn opening_prompt(manifest: &Manifest) -> String {
-    let tasks = manifest
-        .tasks
-        .iter()
-        .map(|task| format!("Task {}: {}\n{}", task.id, task.title, task.description).trim_end().to_owned());
+    let tasks = manifest.tasks.iter().map(|task| {
+        format!("Task {}: {}\n{}", task.id, task.title, task.description)
+            .trim_end()
+            .to_owned()
+    });
     tasks.collect::<Vec<_>>().join("\n\n")
 }
 
@@ -57,7 +66,10 @@ pub(super) fn arguments(
     );
     let (plugin, instructions) = (
         plugin.to_string_lossy(),
-        format!("developer_instructions={}", serde_json::Value::from(system.as_str())),
+        format!(
+            "developer_instructions={}",
+            serde_json::Value::from(system.as_str())
+        ),
     );
     let mut extra: Vec<&str> = extra.iter().map(String::as_str).collect();
     let mut args: Vec<&str> = Vec::new();
@@ -75,7 +87,9 @@ pub(super) fn arguments(
             args.extend(["--append-system-prompt", &system]);
         }
         Host::Codex => {
-            let is_headless = extra.first().is_some_and(|first| ["exec", "-p"].contains(first));
+            let is_headless = extra
+                .first()
+                .is_some_and(|first| ["exec", "-p"].contains(first));
             extra.drain(..usize::from(is_headless));
             // The shared daemon would run the session in another terminal's environment.
             args.extend([
@@ -94,7 +108,11 @@ pub(super) fn arguments(
         }
     }
     // Before the user's own options, one of which may take any number of values.
-    args.into_iter().chain([opening.as_str()]).chain(extra).map(str::to_owned).collect()
+    args.into_iter()
+        .chain([opening.as_str()])
+        .chain(extra)
+        .map(str::to_owned)
+        .collect()
 }
 
 pub(super) fn shown(host: Host, args: &[String]) -> String {

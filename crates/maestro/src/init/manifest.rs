@@ -42,31 +42,51 @@ impl<'a> Field<'a> {
     }
 
     fn read<T>(&self, expected: &str, read: impl FnOnce(&'a Value) -> Option<T>) -> Result<T> {
-        let found =
-            if self.1.is_null() { "missing".to_owned() } else { text::excerpt(&self.1.to_string(), 40) };
-        read(self.1)
-            .with_context(|| format!("`{}` is {found}; expected {expected}", self.0.trim_start_matches('.')))
+        let found = if self.1.is_null() {
+            "missing".to_owned()
+        } else {
+            text::excerpt(&self.1.to_string(), 40)
+        };
+        read(self.1).with_context(|| {
+            format!(
+                "`{}` is {found}; expected {expected}",
+                self.0.trim_start_matches('.')
+            )
+        })
     }
 
     fn text(&self) -> Result<String> {
         self.read("some text", |value| {
-            value.as_str().filter(|text| !text.trim().is_empty()).map(str::to_owned)
+            value
+                .as_str()
+                .filter(|text| !text.trim().is_empty())
+                .map(str::to_owned)
         })
     }
 
     fn optional<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<Option<T>> {
-        (!self.1.is_null() && self.1 != "").then(|| read(self)).transpose()
+        (!self.1.is_null() && self.1 != "")
+            .then(|| read(self))
+            .transpose()
     }
 
     fn list<T>(&self, read: impl Fn(&Self) -> Result<T>) -> Result<Vec<T>> {
         let items = self.read("a list", Value::as_array)?.iter().enumerate();
-        items.map(|(index, item)| read(&Self(format!("{}[{index}]", self.0), item))).collect()
+        items
+            .map(|(index, item)| read(&Self(format!("{}[{index}]", self.0), item)))
+            .collect()
     }
 
     fn word<T: Copy>(&self, words: &[(&str, T)]) -> Result<T> {
-        let expected = format!("one of {}", text::list(words.iter().map(|(word, _)| word), 9));
+        let expected = format!(
+            "one of {}",
+            text::list(words.iter().map(|(word, _)| word), 9)
+        );
         self.read(&expected, |value| {
-            words.iter().find(|(word, _)| value == word).map(|(_, meaning)| *meaning)
+            words
+                .iter()
+                .find(|(word, _)| value == word)
+                .map(|(_, meaning)| *meaning)
         })
     }
 }
@@ -75,8 +95,9 @@ impl Manifest {
     pub(super) fn load(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path).at("read the manifest", path)?;
         let parse = || {
-            let json: Value = serde_json::from_str(&text::decode(&bytes).map_err(|cause| anyhow!(cause))?)
-                .context("it is not valid JSON")?;
+            let json: Value =
+                serde_json::from_str(&text::decode(&bytes).map_err(|cause| anyhow!(cause))?)
+                    .context("it is not valid JSON")?;
             Self::from(&Field(String::new(), &json))
         };
         parse().with_context(|| format!("cannot use the manifest {}", text::path(path)))
@@ -84,19 +105,31 @@ impl Manifest {
 
     fn from(root: &Field) -> Result<Self> {
         root.get("manifestVersion").read("\"1.0\"", |value| {
-            value.as_str().filter(|version| version.split('.').next() == Some("1"))
+            value
+                .as_str()
+                .filter(|version| version.split('.').next() == Some("1"))
         })?;
-        let role =
-            root.get(if root.1["role"].is_null() && !root.1["mode"].is_null() { "mode" } else { "role" });
-        let role = role.read("worker or orchestrator (or, as `mode`, worker or coordinator)", |value| {
-            value.as_str().and_then(role_in)
-        })?;
-        root.get("tasks").read("a list of one task or more", |value| value.as_array()?.first())?;
+        let role = root.get(if root.1["role"].is_null() && !root.1["mode"].is_null() {
+            "mode"
+        } else {
+            "role"
+        });
+        let role = role.read(
+            "worker or orchestrator (or, as `mode`, worker or coordinator)",
+            |value| value.as_str().and_then(role_in),
+        )?;
+        root.get("tasks")
+            .read("a list of one task or more", |value| {
+                value.as_array()?.first()
+            })?;
         let task = |task: &Field| {
             Ok(Task {
                 id: task.get("id").text()?,
                 title: task.get("title").text()?,
-                description: task.get("description").optional(Field::text)?.unwrap_or_default(),
+                description: task
+                    .get("description")
+                    .optional(Field::text)?
+                    .unwrap_or_default(),
                 criteria: task.get("acceptanceCriteria").list(Field::text)?,
                 project: task.get("projectId").optional(Field::text)?,
             })
@@ -115,15 +148,23 @@ impl Manifest {
             tasks,
             host: root
                 .get("agentTool")
-                .optional(|tool| tool.word(&[("claude-code", Host::Claude), ("codex", Host::Codex)]))?
+                .optional(|tool| {
+                    tool.word(&[("claude-code", Host::Claude), ("codex", Host::Codex)])
+                })?
                 .unwrap_or_default(),
             model: session.get("model").text()?,
             access: session.get("permissionMode").word(&modes)?,
-            folder: session.get("workingDirectory").optional(Field::text)?.map(PathBuf::from),
+            folder: session
+                .get("workingDirectory")
+                .optional(Field::text)?
+                .map(PathBuf::from),
             max_turns: session
                 .get("maxTurns")
                 .optional(|turns| turns.read("a whole number", Value::as_u64))?,
-            skills: root.get("skills").optional(|skills| skills.list(Field::text))?.unwrap_or_default(),
+            skills: root
+                .get("skills")
+                .optional(|skills| skills.list(Field::text))?
+                .unwrap_or_default(),
         })
     }
 }

@@ -68,9 +68,11 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
     );
 
     let folder = match &options.workspace {
-        Some(name) => {
-            crate::workspace::folder(&Context::open(env.clone(), &folder)?, name, !options.dry_run)?
-        }
+        Some(name) => crate::workspace::folder(
+            &Context::open(env.clone(), &folder)?,
+            name,
+            !options.dry_run,
+        )?,
         None => folder,
     };
     let mut settings = vec![(Var::Manifest, path.to_string_lossy().into_owned())];
@@ -81,11 +83,23 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
             .filter(|_| env.get(Var::Project).is_none())
             .map(|project| (Var::Project, project)),
     );
-    let env = settings.iter().fold(env, |env, (var, value)| env.with(var.name(), value));
-    let cx = if options.dry_run { Context::dry(env, &folder) } else { Context::open(env, &folder) }?;
+    let env = settings
+        .iter()
+        .fold(env, |env, (var, value)| env.with(var.name(), value));
+    let cx = if options.dry_run {
+        Context::dry(env, &folder)
+    } else {
+        Context::open(env, &folder)
+    }?;
     let skills = find_skills(&cx, &manifest.skills)?;
     let plugin = install::plugin_dir(&cx.env, role, !options.dry_run)?;
-    let args = launch::arguments(&manifest, &skills, &plugin, cx.env.get(Var::HostSession), &options.args);
+    let args = launch::arguments(
+        &manifest,
+        &skills,
+        &plugin,
+        cx.env.get(Var::HostSession),
+        &options.args,
+    );
     // The most that Linux lets one argument hold.
     ensure!(
         args.iter().all(|arg| arg.len() < 128 << 10),
@@ -98,12 +112,23 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
             bold("System prompt"),
             text::plain_lines(&launch::system_prompt(&manifest, &skills))
         );
-        say!("{}\n{}\n", bold("Opening prompt"), text::plain_lines(&launch::opening_prompt(&manifest)));
-        say!("{}\n{}", bold(format!("Command, in {}", shown(&folder))), launch::shown(manifest.host, &args));
+        say!(
+            "{}\n{}\n",
+            bold("Opening prompt"),
+            text::plain_lines(&launch::opening_prompt(&manifest))
+        );
+        say!(
+            "{}\n{}",
+            bold(format!("Command, in {}", shown(&folder))),
+            launch::shown(manifest.host, &args)
+        );
         return Ok(());
     }
     let mut command = Command::new(cx.env.host_program(manifest.host)?);
-    command.args(args).current_dir(&folder).envs(settings.iter().map(|(var, value)| (var.name(), value)));
+    command
+        .args(args)
+        .current_dir(&folder)
+        .envs(settings.iter().map(|(var, value)| (var.name(), value)));
     attend(&cx, role, &mut command)
 }
 
@@ -140,38 +165,54 @@ fn find_skills(cx: &Context, names: &[String]) -> Result<Vec<Skill>> {
 /// Runs the host between the two reports, and ends with its exit code.
 fn attend(cx: &Context, role: Role, command: &mut Command) -> Result<()> {
     let mut signals = SignalsInfo::<WithOrigin>::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
-    let is_online = Reporter::open(cx)?.ok().map(|reporter| reporter.take_charge()).transpose()?.is_some();
-    let tell =
-        |news: &dyn Fn(&Reporter) -> News, is_wanted: bool| match session::report(cx, news, Duration::MAX) {
-            Ok(outcome) if outcome == session::REPORTED || !is_wanted => {}
-            Ok(outcome) => caution(&format!("server report: {outcome}")),
-            Err(error) => caution(&format!("server report: {error:#}")),
-        };
+    let is_online = Reporter::open(cx)?
+        .ok()
+        .map(|reporter| reporter.take_charge())
+        .transpose()?
+        .is_some();
+    let tell = |news: &dyn Fn(&Reporter) -> News, is_wanted: bool| match session::report(
+        cx,
+        news,
+        Duration::MAX,
+    ) {
+        Ok(outcome) if outcome == session::REPORTED || !is_wanted => {}
+        Ok(outcome) => caution(&format!("server report: {outcome}")),
+        Err(error) => caution(&format!("server report: {error:#}")),
+    };
     tell(&|reporter| reporter.start(role), true);
     let interrupted = AtomicBool::new(false);
-    let status = process::spawn(command).map_err(anyhow::Error::from).and_then(|mut child| {
-        let (host, handle) = (ProcessId::of(child.id()), signals.handle());
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                for origin in &mut signals {
-                    interrupted.store(true, Ordering::SeqCst);
-                    // What the terminal sends has reached the host as well.
-                    let is_ours_alone = origin.process.is_some() || origin.signal == SIGHUP;
-                    Signal::from_named_raw(origin.signal)
-                        .filter(|_| is_ours_alone)
-                        .into_iter()
-                        .for_each(|signal| host.signal(signal));
-                }
-            });
-            let status = child.wait();
-            handle.close();
-            Ok(status?)
-        })
-    });
+    let status = process::spawn(command)
+        .map_err(anyhow::Error::from)
+        .and_then(|mut child| {
+            let (host, handle) = (ProcessId::of(child.id()), signals.handle());
+            std::thread::scope(|scope| {
+                scope.spawn(|| {
+                    for origin in &mut signals {
+                        interrupted.store(true, Ordering::SeqCst);
+                        // What the terminal sends has reached the host as well.
+                        let is_ours_alone = origin.process.is_some() || origin.signal == SIGHUP;
+                        Signal::from_named_raw(origin.signal)
+                            .filter(|_| is_ours_alone)
+                            .into_iter()
+                            .for_each(|signal| host.signal(signal));
+                    }
+                });
+                let status = child.wait();
+                handle.close();
+                Ok(status?)
+            })
+        });
     let code = status.as_ref().map_or(Some(1), ExitStatus::code);
     // Claude Code exits with 0 on SIGINT.
     let failed = code != Some(0) || interrupted.load(Ordering::SeqCst);
-    tell(&|_| News::End { failed, code: code.unwrap_or(0) }, is_online);
+    tell(
+        &|_| News::End {
+            failed,
+            code: code.unwrap_or(0),
+        },
+        is_online,
+    );
     status?;
-    code.filter(|code| *code != 0).map_or(Ok(()), |code| Err(Exit(code as u8).into()))
+    code.filter(|code| *code != 0)
+        .map_or(Ok(()), |code| Err(Exit(code as u8).into()))
 }

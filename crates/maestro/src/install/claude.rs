@@ -30,7 +30,10 @@ const HARMLESS: [&str; 15] = [
 ];
 
 fn file(env: &Env) -> Result<PathBuf> {
-    Ok(env.claude_home().ok_or(Error::NoHome)?.join("settings.json"))
+    Ok(env
+        .claude_home()
+        .ok_or(Error::NoHome)?
+        .join("settings.json"))
 }
 
 fn parse(text: &str) -> Option<Value> {
@@ -44,8 +47,12 @@ fn parse(text: &str) -> Option<Value> {
 
 fn settings(env: &Env) -> Result<Value> {
     let file = file(env)?;
-    parse(&read(&file)?.unwrap_or_default())
-        .with_context(|| format!("{} is not a JSON object; correct it, and try again", text::path(&file)))
+    parse(&read(&file)?.unwrap_or_default()).with_context(|| {
+        format!(
+            "{} is not a JSON object; correct it, and try again",
+            text::path(&file)
+        )
+    })
 }
 
 pub(crate) fn is_registered(env: &Env) -> bool {
@@ -54,8 +61,8 @@ pub(crate) fn is_registered(env: &Env) -> bool {
 
 /// A setting, the user's or this project's, that keeps our hooks from running.
 pub(crate) fn hindrance(cx: &maestro_core::Context) -> Option<String> {
-    let project =
-        ["settings.json", "settings.local.json"].map(|name| cx.checkout.root.join(".claude").join(name));
+    let project = ["settings.json", "settings.local.json"]
+        .map(|name| cx.checkout.root.join(".claude").join(name));
     file(&cx.env).into_iter().chain(project).find_map(|file| {
         let settings = parse(&read(&file).ok()??)?;
         let deed = if settings["disableAllHooks"] == true {
@@ -68,7 +75,10 @@ pub(crate) fn hindrance(cx: &maestro_core::Context) -> Option<String> {
 }
 
 pub(super) fn register(env: &Env, dir: &Path) -> Result<()> {
-    let (known, dir) = (settings(env)?["extraKnownMarketplaces"][MARKETPLACE].clone(), dir.to_string_lossy());
+    let (known, dir) = (
+        settings(env)?["extraKnownMarketplaces"][MARKETPLACE].clone(),
+        dir.to_string_lossy(),
+    );
     // A local marketplace's plugin runs from its own folder, so an upgrade needs no more than laying it out.
     if is_registered(env) && known["source"]["path"] == *dir {
         say!("Claude Code has the plugin already.");
@@ -85,7 +95,10 @@ pub(super) fn register(env: &Env, dir: &Path) -> Result<()> {
 }
 
 pub(super) fn missing_rules(env: &Env) -> Result<Vec<String>> {
-    let allowed = settings(env)?["permissions"]["allow"].as_array().cloned().unwrap_or_default();
+    let allowed = settings(env)?["permissions"]["allow"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
     Ok(HARMLESS
         .iter()
         .map(|command| format!("Bash(maestro {command} *)"))
@@ -94,17 +107,25 @@ pub(super) fn missing_rules(env: &Env) -> Result<Vec<String>> {
 }
 
 pub(super) fn add_rules(env: &Env, rules: &[String]) -> Result<()> {
-    let (mut receipt, mut settings) = (Receipt::open(env, Host::Claude, &file(env)?)?, settings(env)?);
+    let (mut receipt, mut settings) = (
+        Receipt::open(env, Host::Claude, &file(env)?)?,
+        settings(env)?,
+    );
     receipt.rules.extend_from_slice(rules);
     receipt.save(env, Host::Claude)?;
-    let allowed = settings["permissions"]["allow"].as_array().cloned().unwrap_or_default();
+    let allowed = settings["permissions"]["allow"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
     anyhow::ensure!(
         settings["permissions"].is_object() || settings["permissions"].is_null(),
         "`permissions` in {} is not an object; correct it",
         text::path(&file(env)?)
     );
-    settings["permissions"]["allow"] =
-        allowed.into_iter().chain(rules.iter().map(|rule| json!(rule))).collect();
+    settings["permissions"]["allow"] = allowed
+        .into_iter()
+        .chain(rules.iter().map(|rule| json!(rule)))
+        .collect();
     rewrite(&file(env)?, &format!("{settings:#}\n"))
 }
 
@@ -132,12 +153,19 @@ pub(super) fn unregister(env: &Env) -> Result<()> {
     if has_host && !known["extraKnownMarketplaces"][MARKETPLACE].is_null() {
         manage(env, Host::Claude, &["marketplace", "remove", MARKETPLACE])?;
     }
-    let Some(receipt) = Receipt::load(env, Host::Claude)? else { return Ok(()) };
+    let Some(receipt) = Receipt::load(env, Host::Claude)? else {
+        return Ok(());
+    };
     let mut settings = settings(env)?;
     // What a host that is gone can no longer take out.
-    for (table, key) in [("/enabledPlugins", plugin_id().as_str()), ("/extraKnownMarketplaces", MARKETPLACE)]
-    {
-        settings.pointer_mut(table).and_then(Value::as_object_mut).and_then(|table| table.remove(key));
+    for (table, key) in [
+        ("/enabledPlugins", plugin_id().as_str()),
+        ("/extraKnownMarketplaces", MARKETPLACE),
+    ] {
+        settings
+            .pointer_mut(table)
+            .and_then(Value::as_object_mut)
+            .and_then(|table| table.remove(key));
     }
     if let Some(Value::Array(allowed)) = settings.pointer_mut("/permissions/allow") {
         allowed.retain(|rule| !receipt.rules.iter().any(|ours| rule == ours));

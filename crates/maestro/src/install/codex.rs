@@ -24,7 +24,13 @@ fn meaning(text: &str) -> Option<Value> {
 }
 
 fn settings(env: &Env) -> Value {
-    file(env).and_then(|file| read(&file)).ok().flatten().as_deref().and_then(meaning).unwrap_or_default()
+    file(env)
+        .and_then(|file| read(&file))
+        .ok()
+        .flatten()
+        .as_deref()
+        .and_then(meaning)
+        .unwrap_or_default()
 }
 
 pub(crate) fn is_registered(env: &Env) -> bool {
@@ -41,20 +47,35 @@ pub(super) fn is_current(env: &Env, dir: &Path) -> bool {
         .join(MARKETPLACE)
         .join(&name)
         .join(env!("CARGO_PKG_VERSION"));
-    let binaries =
-        Hook::ALL.map(Hook::binary).into_iter().chain(["maestro"]).map(|binary| format!("bin/{binary}"));
-    let mut paths =
-        binaries.chain(generated_files(Role::Worker).into_iter().map(|(path, _)| path.to_owned()));
-    paths.all(|path| std::fs::read(copy.join(&path)).ok() == std::fs::read(dir.join(&name).join(&path)).ok())
+    let binaries = Hook::ALL
+        .map(Hook::binary)
+        .into_iter()
+        .chain(["maestro"])
+        .map(|binary| format!("bin/{binary}"));
+    let mut paths = binaries.chain(
+        generated_files(Role::Worker)
+            .into_iter()
+            .map(|(path, _)| path.to_owned()),
+    );
+    paths.all(|path| {
+        std::fs::read(copy.join(&path)).ok() == std::fs::read(dir.join(&name).join(&path)).ok()
+    })
 }
 
 fn document(file: &Path, text: &str) -> Result<DocumentMut> {
-    text.parse().with_context(|| format!("{} is not valid TOML; correct it, and try again", text::path(file)))
+    text.parse().with_context(|| {
+        format!(
+            "{} is not valid TOML; correct it, and try again",
+            text::path(file)
+        )
+    })
 }
 
 /// Today's Codex does not start with `[hooks.Stop]` as a table, so that goes to our file of the same scope.
 fn move_stop_table(from: &Path, to: &Path) -> Result<bool> {
-    let Some(original) = read(from)? else { return Ok(false) };
+    let Some(original) = read(from)? else {
+        return Ok(false);
+    };
     let mut theirs = document(from, &original)?;
     let Some(hooks) = theirs
         .get_mut("hooks")
@@ -88,7 +109,11 @@ fn move_stop_table(from: &Path, to: &Path) -> Result<bool> {
     let text = theirs.to_string();
     rewrite(
         from,
-        &if original.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text },
+        &if original.contains("\r\n") {
+            text.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            text
+        },
     )?;
     say!(
         "Moved [hooks.Stop] from {} to {}, because Codex does not start with it. The file as it was: {}.",
@@ -110,8 +135,10 @@ pub(super) fn register(cx: &Context, dir: &Path) -> Result<()> {
     {
         say!("Those commands run once you have approved them with `maestro trust`.");
     }
-    let (source, path) =
-        (settings(env)["marketplaces"][MARKETPLACE]["source"].clone(), dir.to_string_lossy());
+    let (source, path) = (
+        settings(env)["marketplaces"][MARKETPLACE]["source"].clone(),
+        dir.to_string_lossy(),
+    );
     if is_registered(env) && source == *path && is_current(env, dir) {
         say!("Codex has the plugin already.");
     } else {
@@ -144,9 +171,13 @@ pub(super) fn unregister(env: &Env) -> Result<()> {
             manage(env, Host::Codex, &[command, &[key]].concat())?;
         } else {
             let mut document = document(&file, &read(&file)?.unwrap_or_default())?;
-            document[table].as_table_like_mut().and_then(|table| table.remove(key));
+            document[table]
+                .as_table_like_mut()
+                .and_then(|table| table.remove(key));
             rewrite(&file, &document.to_string())?;
         }
     }
-    Receipt::load(env, Host::Codex)?.map_or(Ok(()), |receipt| receipt.close(env, Host::Codex, &file, meaning))
+    Receipt::load(env, Host::Codex)?.map_or(Ok(()), |receipt| {
+        receipt.close(env, Host::Codex, &file, meaning)
+    })
 }

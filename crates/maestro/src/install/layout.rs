@@ -27,7 +27,9 @@ pub(super) fn put(path: &Path, content: &[u8], mode: u32) -> Result<bool> {
     {
         return Ok(false);
     }
-    path.parent().map_or(Ok(()), |folder| std::fs::create_dir_all(folder).at("create", folder))?;
+    path.parent().map_or(Ok(()), |folder| {
+        std::fs::create_dir_all(folder).at("create", folder)
+    })?;
     fs::write_atomically(path, content, mode)?;
     Ok(true)
 }
@@ -48,14 +50,21 @@ pub(super) fn lay_out(dir: &Path) -> Result<bool> {
             .collect::<Result<Vec<_>>>()?
         {
             let (name, source) = binary;
-            changed |=
-                put(&root.join("bin").join(name), &std::fs::read(&source).at("read", &source)?, 0o755)?;
+            changed |= put(
+                &root.join("bin").join(name),
+                &std::fs::read(&source).at("read", &source)?,
+                0o755,
+            )?;
         }
         for (path, content) in generated_files(role) {
             changed |= put(
                 &root.join(path),
                 content.as_bytes(),
-                if content.starts_with("#!") { 0o755 } else { 0o644 },
+                if content.starts_with("#!") {
+                    0o755
+                } else {
+                    0o644
+                },
             )?;
         }
     }

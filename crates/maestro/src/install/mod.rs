@@ -39,7 +39,8 @@ pub(crate) struct Options {
 
 /// Knows its values, for the shells' completion.
 pub(crate) fn host_parser() -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(Host::ALL.iter().map(|host| host.as_str())).try_map(|word| word.parse::<Host>())
+    PossibleValuesParser::new(Host::ALL.iter().map(|host| host.as_str()))
+        .try_map(|word| word.parse::<Host>())
 }
 
 /// How the hosts name the plugin that is installed.
@@ -58,7 +59,10 @@ fn own_dir(env: &Env) -> Result<PathBuf> {
 /// The plugin beside the one that this program is in; else a copy for this release, which `lay_out`
 /// makes. The installed plugins are left to `maestro install`.
 pub(crate) fn plugin_dir(env: &Env, role: Role, lay_out: bool) -> Result<PathBuf> {
-    let beside = process::maestro_path()?.ancestors().nth(3).map(|dir| dir.join(plugin_name(role)));
+    let beside = process::maestro_path()?
+        .ancestors()
+        .nth(3)
+        .map(|dir| dir.join(plugin_name(role)));
     if let Some(plugin) = beside.filter(|plugin| plugin.join("bin/pre-tool").exists()) {
         return Ok(plugin);
     }
@@ -75,7 +79,10 @@ fn manage(env: &Env, host: Host, args: &[&str]) -> Result<()> {
     let output = process::run(
         command.arg("plugin").args(args).current_dir("/"),
         &[],
-        Limits { timeout: Some(Duration::from_secs(120)), output: 1 << 16 },
+        Limits {
+            timeout: Some(Duration::from_secs(120)),
+            output: 1 << 16,
+        },
     )?;
     ensure!(
         output.success(),
@@ -87,39 +94,66 @@ fn manage(env: &Env, host: Host, args: &[&str]) -> Result<()> {
 }
 
 fn link_path(env: &Env) -> Option<PathBuf> {
-    env.path(maestro_core::Var::Home).map(|home| home.join(".local/bin/maestro"))
+    env.path(maestro_core::Var::Home)
+        .map(|home| home.join(".local/bin/maestro"))
 }
 
 /// Puts `maestro` where shells look, unless a `maestro` is there.
 fn link(env: &Env, dir: &Path) -> Result<()> {
-    let Some(link) = link_path(env).filter(|link| link.symlink_metadata().is_err()) else { return Ok(()) };
+    let Some(link) = link_path(env).filter(|link| link.symlink_metadata().is_err()) else {
+        return Ok(());
+    };
     let folder = link.parent().unwrap_or(&link);
     std::fs::create_dir_all(folder).at("create", folder)?;
-    std::os::unix::fs::symlink(dir.join(plugin_name(Role::Worker)).join("bin/maestro"), &link)
-        .at("link", &link)?;
+    std::os::unix::fs::symlink(
+        dir.join(plugin_name(Role::Worker)).join("bin/maestro"),
+        &link,
+    )
+    .at("link", &link)?;
     say!(
         "Linked {}.{}",
         shown(&link),
-        if env.find_program("maestro").is_some() { "" } else { " Add its folder to your PATH." }
+        if env.find_program("maestro").is_some() {
+            ""
+        } else {
+            " Add its folder to your PATH."
+        }
     );
     Ok(())
 }
 
 pub(crate) fn install(options: &Options) -> Result<()> {
     let env = Env::capture();
-    let dir = options.dir.as_deref().map_or_else(|| own_dir(&env), caller::resolve)?;
-    let only_codex = env.host_program(Host::Claude).is_err() && env.host_program(Host::Codex).is_ok();
-    let host =
-        options.host.or(options.dir.is_none().then_some(if only_codex { Host::Codex } else { Host::Claude }));
+    let dir = options
+        .dir
+        .as_deref()
+        .map_or_else(|| own_dir(&env), caller::resolve)?;
+    let only_codex =
+        env.host_program(Host::Claude).is_err() && env.host_program(Host::Codex).is_ok();
+    let host = options
+        .host
+        .or(options.dir.is_none().then_some(if only_codex {
+            Host::Codex
+        } else {
+            Host::Claude
+        }));
     host.map(|host| env.host_program(host)).transpose()?;
     let changed = layout::lay_out(&dir)?;
     say!(
         "{} {}.",
-        if changed { "Laid out both plugins in" } else { "Both plugins are up to date in" },
+        if changed {
+            "Laid out both plugins in"
+        } else {
+            "Both plugins are up to date in"
+        },
         shown(&dir)
     );
     let Some(host) = host else { return Ok(()) };
-    layout::put(&dir.join(MARKETPLACE_FILE), marketplace(".").as_bytes(), 0o644)?;
+    layout::put(
+        &dir.join(MARKETPLACE_FILE),
+        marketplace(".").as_bytes(),
+        0o644,
+    )?;
     link(&env, &dir)?;
     let cx = Context::dry(env, &caller::folder()?)?;
     // Codex runs a copy, which an upgrade must reach too.
@@ -137,7 +171,9 @@ pub(crate) fn install(options: &Options) -> Result<()> {
             .for_each(|hindrance| caution(&format!("no hook will run here while {hindrance}")));
         offer_rules(&cx.env, options.allow_rules)?;
     } else if options.allow_rules {
-        caution("--allow-rules is for Claude Code; Codex runs those commands in its sandbox without asking");
+        caution(
+            "--allow-rules is for Claude Code; Codex runs those commands in its sandbox without asking",
+        );
     }
     Ok(())
 }
@@ -151,7 +187,9 @@ fn offer_rules(env: &Env, is_wanted: bool) -> Result<()> {
         "These allow rules let agents run Maestro's harmless commands without asking you:\n  {}",
         text::list(&rules, 30)
     );
-    if is_wanted || std::io::stdin().is_terminal() && confirm("Add them to Claude Code's settings?")? {
+    if is_wanted
+        || std::io::stdin().is_terminal() && confirm("Add them to Claude Code's settings?")?
+    {
         claude::add_rules(env, &rules)?;
         say!("Added.");
     } else {
@@ -174,7 +212,9 @@ pub(crate) fn uninstall(host: Option<Host>) -> Result<()> {
                 target.ends_with(Path::new(&plugin_name(Role::Worker)).join("bin/maestro"))
             })
         };
-        link_path(&env).filter(is_ours).map_or(Ok(()), |link| fs::remove_optional(&link))?;
+        link_path(&env)
+            .filter(is_ours)
+            .map_or(Ok(()), |link| fs::remove_optional(&link))?;
         for dir in [own_dir(&env)?, copies_dir(&env)?] {
             fs::optional(std::fs::remove_dir_all(&dir)).at("remove", &dir)?;
         }

@@ -17,8 +17,14 @@ pub(super) struct Receipt {
 
 /// Replaces a file of the user's, keeping its mode and any link that leads to it.
 pub(super) fn rewrite(file: &Path, text: &str) -> Result<()> {
-    let mode = file.metadata().map_or(fs::PRIVATE, |meta| meta.permissions().mode() & 0o777);
-    Ok(fs::write_atomically(&fs::resolve(file), text.as_bytes(), mode)?)
+    let mode = file
+        .metadata()
+        .map_or(fs::PRIVATE, |meta| meta.permissions().mode() & 0o777);
+    Ok(fs::write_atomically(
+        &fs::resolve(file),
+        text.as_bytes(),
+        mode,
+    )?)
 }
 
 pub(super) fn read(file: &Path) -> Result<Option<String>> {
@@ -27,22 +33,37 @@ pub(super) fn read(file: &Path) -> Result<Option<String>> {
 
 impl Receipt {
     fn path(env: &Env, host: Host) -> Result<PathBuf> {
-        Ok(env.state_dir().ok_or(Error::NoHome)?.join(format!("installed-{host}.json")))
+        Ok(env
+            .state_dir()
+            .ok_or(Error::NoHome)?
+            .join(format!("installed-{host}.json")))
     }
 
     pub(super) fn load(env: &Env, host: Host) -> Result<Option<Self>> {
-        Ok(fs::read_optional(&Self::path(env, host)?)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+        Ok(fs::read_optional(&Self::path(env, host)?)?
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok()))
     }
 
     /// Makes sure that there is one, from before any change to `file`.
     pub(super) fn open(env: &Env, host: Host, file: &Path) -> Result<Self> {
-        let receipt = Self::load(env, host)?
-            .map_or_else(|| read(file).map(|original| Self { original, rules: Vec::new() }), Ok)?;
+        let receipt = Self::load(env, host)?.map_or_else(
+            || {
+                read(file).map(|original| Self {
+                    original,
+                    rules: Vec::new(),
+                })
+            },
+            Ok,
+        )?;
         receipt.save(env, host).map(|()| receipt)
     }
 
     pub(super) fn save(&self, env: &Env, host: Host) -> Result<()> {
-        Ok(fs::write_atomically(&Self::path(env, host)?, &serde_json::to_vec(self)?, fs::PRIVATE)?)
+        Ok(fs::write_atomically(
+            &Self::path(env, host)?,
+            &serde_json::to_vec(self)?,
+            fs::PRIVATE,
+        )?)
     }
 
     /// If `file` means what it did before, gives it back its very bytes.
@@ -55,8 +76,10 @@ impl Receipt {
     ) -> Result<()> {
         let now = meaning(&read(file)?.unwrap_or_default());
         if now.is_some() && now == meaning(self.original.as_deref().unwrap_or_default()) {
-            self.original
-                .map_or_else(|| Ok(fs::remove_optional(file)?), |original| rewrite(file, &original))?;
+            self.original.map_or_else(
+                || Ok(fs::remove_optional(file)?),
+                |original| rewrite(file, &original),
+            )?;
         }
         Ok(fs::remove_optional(&Self::path(env, host)?)?)
     }

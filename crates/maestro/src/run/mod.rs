@@ -89,7 +89,9 @@ pub(crate) struct Which {
 fn find(cx: &Context, id: Option<&str>) -> Result<Run> {
     match id {
         Some(id) => Ok(Run::find(cx, id)?),
-        None => Run::all(cx)?.pop().context("there is no run here; `maestro run start` starts one"),
+        None => Run::all(cx)?
+            .pop()
+            .context("there is no run here; `maestro run start` starts one"),
     }
 }
 
@@ -101,7 +103,10 @@ impl Which {
     /// A conductor that has been shown how its run ended is not held for it.
     fn note_seen(&self, cx: &Context, run: &Run) -> Result<()> {
         if !cx.store.is_dry()
-            && self.acting.agent(cx)?.is_some_and(|agent| Some(agent.session()) == run.conductor.as_ref())
+            && self
+                .acting
+                .agent(cx)?
+                .is_some_and(|agent| Some(agent.session()) == run.conductor.as_ref())
         {
             Run::update(cx, &run.id, |run| run.seen = true)?;
         }
@@ -120,12 +125,16 @@ fn read_plan(file: &Path) -> Result<Plan> {
         if source.trim_start().starts_with('{') {
             return Ok(serde_json::from_str(&source)?);
         }
-        Ok(serde_json::from_value(
-            parse_toml(&source).map_err(|(line, cause)| anyhow!("line {line}: {cause}"))?,
-        )?)
+        Ok(serde_json::from_value(parse_toml(&source).map_err(
+            |(line, cause)| anyhow!("line {line}: {cause}"),
+        )?)?)
     };
-    let plan =
-        parse().and_then(|plan| plan.ordered().map(drop).map_err(|cause| anyhow!(cause)).map(|()| plan));
+    let plan = parse().and_then(|plan| {
+        plan.ordered()
+            .map(drop)
+            .map_err(|cause| anyhow!(cause))
+            .map(|()| plan)
+    });
     plan.with_context(|| format!("the plan in {} is refused", text::path(file)))
 }
 
@@ -134,7 +143,11 @@ pub(crate) fn run(command: &Command) -> Result<()> {
         command,
         Command::Plan { .. } | Command::Status { .. } | Command::Wait { .. } | Command::Logs { .. }
     );
-    let cx = &if only_reads { caller::context_to_read() } else { caller::context() }?;
+    let cx = &if only_reads {
+        caller::context_to_read()
+    } else {
+        caller::context()
+    }?;
     match command {
         Command::Plan { prompt, format } => plan(cx, prompt, *format)?,
         Command::Start { plan_file, acting } => {
@@ -156,7 +169,10 @@ pub(crate) fn run(command: &Command) -> Result<()> {
             ));
             say!("{}", run.id);
         }
-        Command::Status { run: Some(id), format } => view::status(&Run::find(cx, id)?, *format)?,
+        Command::Status {
+            run: Some(id),
+            format,
+        } => view::status(&Run::find(cx, id)?, *format)?,
         Command::Status { run: None, format } => view::list(&Run::all(cx)?, *format)?,
         Command::Wait { which, format } => {
             let run = view::follow(cx, &which.find(cx)?)?;
@@ -168,19 +184,25 @@ pub(crate) fn run(command: &Command) -> Result<()> {
             which.note_seen(cx, &run)?;
             ensure!(run.state == Stage::Done, "{} is {}", run.id, run.state);
         }
-        Command::Logs { run, worker, format } => {
-            view::logs(&find(cx, run.as_deref())?, worker.as_deref(), *format)?
-        }
+        Command::Logs {
+            run,
+            worker,
+            format,
+        } => view::logs(&find(cx, run.as_deref())?, worker.as_deref(), *format)?,
         Command::Cancel(which) => {
             let id = which.find(cx)?.id;
             Run::update(cx, &id, |run| {
-                run.ending = run.ending.or((!run.state.is_over()).then_some(Stage::Cancelled))
+                run.ending = run
+                    .ending
+                    .or((!run.state.is_over()).then_some(Stage::Cancelled))
             })?;
             let over = poll_until(Duration::from_secs(60), Duration::from_millis(20), || {
                 Run::find(cx, &id).ok().filter(|run| run.state.is_over())
             });
             let run = over.with_context(|| {
-                format!("{id} has been told to stop, and has not yet; see `maestro run status {id}`")
+                format!(
+                    "{id} has been told to stop, and has not yet; see `maestro run status {id}`"
+                )
             })?;
             which.note_seen(cx, &run)?;
             say!("{}", run.line());
@@ -188,12 +210,30 @@ pub(crate) fn run(command: &Command) -> Result<()> {
         Command::Resume(which) => {
             let _turn = cx.store.await_duty("resume", Duration::from_secs(10))?;
             let run = which.find(cx)?;
-            ensure!(run.state.is_over(), "{} is still running: {}", run.id, run.line());
-            if run.workers.iter().all(|worker| worker.state == Stage::Done) && run.state == Stage::Done {
+            ensure!(
+                run.state.is_over(),
+                "{} is still running: {}",
+                run.id,
+                run.line()
+            );
+            if run.workers.iter().all(|worker| worker.state == Stage::Done)
+                && run.state == Stage::Done
+            {
                 say!("{} is done already.", run.id);
                 return Ok(());
             }
-            say!("{}", run.launch(cx, which.acting.agent(cx)?.as_ref().map(|agent| agent.session()))?.line());
+            say!(
+                "{}",
+                run.launch(
+                    cx,
+                    which
+                        .acting
+                        .agent(cx)?
+                        .as_ref()
+                        .map(|agent| agent.session())
+                )?
+                .line()
+            );
         }
         Command::Land { run, partial } => {
             let landed = maestro_runs::land(

@@ -43,7 +43,17 @@ struct WorkerStatus {
 impl RunStatus {
     pub(crate) fn of(run: &Run) -> Self {
         let worker = |worker: &Worker| {
-            let Worker { id, state, steps, percent, phase, cost_usd, branch, cause, .. } = worker.clone();
+            let Worker {
+                id,
+                state,
+                steps,
+                percent,
+                phase,
+                cost_usd,
+                branch,
+                cause,
+                ..
+            } = worker.clone();
             WorkerStatus {
                 out: run.out(&id),
                 id,
@@ -57,7 +67,11 @@ impl RunStatus {
                 cause,
             }
         };
-        let seconds = run.ended.unwrap_or_else(Timestamp::now).since(run.started).as_secs();
+        let seconds = run
+            .ended
+            .unwrap_or_else(Timestamp::now)
+            .since(run.started)
+            .as_secs();
         Self {
             id: run.id.clone(),
             state: run.state,
@@ -72,16 +86,26 @@ impl RunStatus {
 }
 
 fn spending(cost: Option<f64>, seconds: u64) -> String {
-    cost.map(|cost| format!("${cost:.2}, ")).unwrap_or_default() + &text::span(Duration::from_secs(seconds))
+    cost.map(|cost| format!("${cost:.2}, ")).unwrap_or_default()
+        + &text::span(Duration::from_secs(seconds))
 }
 
 impl std::fmt::Display for RunStatus {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (state, workers) = (
-            if self.landed { "landed" } else { self.state.as_str() },
+            if self.landed {
+                "landed"
+            } else {
+                self.state.as_str()
+            },
             self.line.strip_prefix(&self.id).unwrap_or_default(),
         );
-        write!(f, "{} {state}, {}{workers}", self.id, spending(Some(self.cost_usd), self.seconds))
+        write!(
+            f,
+            "{} {state}, {}{workers}",
+            self.id,
+            spending(Some(self.cost_usd), self.seconds)
+        )
     }
 }
 
@@ -90,7 +114,13 @@ pub(super) fn list(runs: &[Run], format: Format) -> Result<()> {
     match (format.json, runs.is_empty()) {
         (true, _) => say!("{}", json!({ "runs": runs })),
         (_, true) => say!("There is no run here."),
-        _ => say!("{}", runs.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")),
+        _ => say!(
+            "{}",
+            runs.iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join("\n")
+        ),
     }
     Ok(())
 }
@@ -101,23 +131,39 @@ pub(super) fn status(run: &Run, format: Format) -> Result<()> {
         say!("{}", json!(status));
         return Ok(());
     }
-    say!("{} {}, {}", bold(&run.id), run.state, spending(Some(status.cost_usd), status.seconds));
+    say!(
+        "{} {}, {}",
+        bold(&run.id),
+        run.state,
+        spending(Some(status.cost_usd), status.seconds)
+    );
     for worker in &run.workers {
         let more = if worker.state == Stage::Done {
             text::path(&run.result(&worker.id))
         } else {
             text::plain(&worker.cause)
         };
-        say!("  {:<24} {:<12} {}", worker.summary(), spending(worker.cost_usd, worker.seconds()), dim(more));
+        say!(
+            "  {:<24} {:<12} {}",
+            worker.summary(),
+            spending(worker.cost_usd, worker.seconds()),
+            dim(more)
+        );
     }
     Ok(())
 }
 
 /// Waits for the run's end, with a bar for each worker if stderr is a terminal.
 pub(super) fn follow(cx: &Context, run: &Run) -> Result<Run> {
-    let (bars, style) = (MultiProgress::new(), ProgressStyle::with_template("{bar:24} {wide_msg}")?);
-    let bars: Vec<ProgressBar> =
-        run.workers.iter().map(|_| bars.add(ProgressBar::new(100).with_style(style.clone()))).collect();
+    let (bars, style) = (
+        MultiProgress::new(),
+        ProgressStyle::with_template("{bar:24} {wide_msg}")?,
+    );
+    let bars: Vec<ProgressBar> = run
+        .workers
+        .iter()
+        .map(|_| bars.add(ProgressBar::new(100).with_style(style.clone())))
+        .collect();
     loop {
         let run = Run::find(cx, &run.id)?;
         if run.state.is_over() {
@@ -130,7 +176,11 @@ pub(super) fn follow(cx: &Context, run: &Run) -> Result<Run> {
             } else {
                 worker.percent.unwrap_or(0).into()
             });
-            bar.set_message(format!("{}  {}", worker.summary(), spending(worker.cost_usd, worker.seconds())));
+            bar.set_message(format!(
+                "{}  {}",
+                worker.summary(),
+                spending(worker.cost_usd, worker.seconds())
+            ));
         }
         std::thread::sleep(Duration::from_millis(25));
     }
@@ -138,8 +188,9 @@ pub(super) fn follow(cx: &Context, run: &Run) -> Result<Run> {
 
 pub(super) fn logs(run: &Run, worker: Option<&str>, format: Format) -> Result<()> {
     let bytes = fs::read_optional(&run.dir().join("events.jsonl"))?.unwrap_or_default();
-    let events =
-        bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok());
+    let events = bytes
+        .split(|byte| *byte == b'\n')
+        .filter_map(|line| serde_json::from_slice::<Value>(line).ok());
     for event in events.filter(|event| worker.is_none_or(|worker| event["worker"] == worker)) {
         let field = |name: &str| text::plain(event[name].as_str().unwrap_or_default());
         match format.json {
@@ -153,5 +204,9 @@ pub(super) fn logs(run: &Run, worker: Option<&str>, format: Format) -> Result<()
             ),
         }
     }
-    if format.json { Ok(()) } else { status(run, format) }
+    if format.json {
+        Ok(())
+    } else {
+        status(run, format)
+    }
 }

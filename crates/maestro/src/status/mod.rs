@@ -23,15 +23,23 @@ pub(crate) fn show(cx: &Context, is_live: bool, format: Format) -> Result<()> {
         say!("{}", serde_json::to_string_pretty(&snapshot)?);
         return Ok(());
     }
-    let listed: Vec<&AgentStatus> = snapshot.agents.iter().filter(|agent| agent.is_of_interest()).collect();
+    let listed: Vec<&AgentStatus> = snapshot
+        .agents
+        .iter()
+        .filter(|agent| agent.is_of_interest())
+        .collect();
     if listed.is_empty() {
         say!("No agent is at work in {}.", shown(&cx.checkout.root));
     }
     for agent in listed {
         say!("{}", describe(agent, cx).join("\n    "));
     }
-    for (_, run) in
-        snapshot.runs.iter().rev().enumerate().filter(|(newer, run)| *newer < 3 || !run.state.is_over())
+    for (_, run) in snapshot
+        .runs
+        .iter()
+        .rev()
+        .enumerate()
+        .filter(|(newer, run)| *newer < 3 || !run.state.is_over())
     {
         say!("{run}");
     }
@@ -50,9 +58,12 @@ fn describe(agent: &AgentStatus, cx: &Context) -> Vec<String> {
         State::Dead => bad(agent.state),
         State::Idle | State::Ended => dim(agent.state),
     };
-    let kind = agent.parent.as_ref().map_or(format!("{} {}", agent.host, agent.role), |parent| {
-        format!("subagent of {}", cx.store.name_of(parent))
-    });
+    let kind = agent
+        .parent
+        .as_ref()
+        .map_or(format!("{} {}", agent.host, agent.role), |parent| {
+            format!("subagent of {}", cx.store.name_of(parent))
+        });
     let facts = format!(
         "{kind}, {}, seen {}",
         text::count(agent.steps as usize, "step"),
@@ -64,15 +75,46 @@ fn describe(agent: &AgentStatus, cx: &Context) -> Vec<String> {
             lines.push(format!("{} {value}", dim(format!("{label:<6}"))));
         }
     };
-    add("needs", agent.needs_user.as_deref().map(|what| warn(format!("you: {what}"))).unwrap_or_default());
+    add(
+        "needs",
+        agent
+            .needs_user
+            .as_deref()
+            .map(|what| warn(format!("you: {what}")))
+            .unwrap_or_default(),
+    );
     add("task", agent.task.clone());
-    add("in", if agent.checkout == cx.checkout.root { String::new() } else { shown(&agent.checkout) });
-    add("last", if agent.state == State::Working { agent.activity.clone() } else { String::new() });
-    add(if agent.has_finished() { "left" } else { "holds" }, text::list(&agent.files, 8));
+    add(
+        "in",
+        if agent.checkout == cx.checkout.root {
+            String::new()
+        } else {
+            shown(&agent.checkout)
+        },
+    );
+    add(
+        "last",
+        if agent.state == State::Working {
+            agent.activity.clone()
+        } else {
+            String::new()
+        },
+    );
+    add(
+        if agent.has_finished() {
+            "left"
+        } else {
+            "holds"
+        },
+        text::list(&agent.files, 8),
+    );
     add(
         "waits",
         text::list(
-            agent.waits.iter().map(|wait| format!("on {} for {}", cx.store.name_of(&wait.holder), wait.path)),
+            agent
+                .waits
+                .iter()
+                .map(|wait| format!("on {} for {}", cx.store.name_of(&wait.holder), wait.path)),
             4,
         ),
     );

@@ -34,19 +34,31 @@ fn section(title: &str, colour: Color) -> Block<'static> {
 }
 
 fn named(name: &str, rest: &str) -> Line<'static> {
-    Line::from(vec![format!("  {name:<4} ").bold(), text::plain(rest).into()])
+    Line::from(vec![
+        format!("  {name:<4} ").bold(),
+        text::plain(rest).into(),
+    ])
 }
 
 /// Paths by their last part: the end of a line is the first thing to be cut.
 fn brief(words: &str) -> String {
-    words.split(' ').map(|word| word.rsplit('/').next().unwrap_or(word)).collect::<Vec<_>>().join(" ")
+    words
+        .split(' ')
+        .map(|word| word.rsplit('/').next().unwrap_or(word))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The line within `width` columns, with an ellipsis where the rest was.
 fn fit(mut line: Line<'static>, width: u16) -> Line<'static> {
     let mut room = usize::from(width);
     for span in &mut line.spans {
-        span.content = if room == 0 { String::new() } else { text::cut(&span.content, room) }.into();
+        span.content = if room == 0 {
+            String::new()
+        } else {
+            text::cut(&span.content, room)
+        }
+        .into();
         room = room.saturating_sub(span.width());
     }
     line
@@ -87,7 +99,11 @@ fn card(snapshot: &Snapshot, agent: &AgentStatus, width: u16) -> Text<'static> {
     } else {
         format!(
             "  {} {}",
-            if agent.has_finished() { "left" } else { "holds" },
+            if agent.has_finished() {
+                "left"
+            } else {
+                "holds"
+            },
             brief(&text::list(&agent.files, 3))
         )
     };
@@ -99,7 +115,11 @@ fn card(snapshot: &Snapshot, agent: &AgentStatus, width: u16) -> Text<'static> {
     capped(
         vec![
             Line::from(head),
-            Line::from(vec![format!("     {activity}").dim(), waits.yellow(), files.into()]),
+            Line::from(vec![
+                format!("     {activity}").dim(),
+                waits.yellow(),
+                files.into(),
+            ]),
         ],
         2,
         width.saturating_sub(2),
@@ -119,22 +139,39 @@ fn diff_line(line: &str) -> Line<'static> {
 
 impl Screen {
     fn position(&self) -> Option<usize> {
-        self.snapshot.agents.iter().position(|agent| Some(&agent.id) == self.selected.as_ref())
+        self.snapshot
+            .agents
+            .iter()
+            .position(|agent| Some(&agent.id) == self.selected.as_ref())
     }
 
     pub(super) fn select(&mut self, step: isize) {
         let last = self.snapshot.agents.len().saturating_sub(1);
-        let index = self.position().map_or(0, |index| index.saturating_add_signed(step).min(last));
-        self.selected = self.snapshot.agents.get(index).map(|agent| agent.id.clone());
+        let index = self
+            .position()
+            .map_or(0, |index| index.saturating_add_signed(step).min(last));
+        self.selected = self
+            .snapshot
+            .agents
+            .get(index)
+            .map(|agent| agent.id.clone());
     }
 
     /// The lists under the agents, each with its title.
     fn lists(&self, width: u16) -> Vec<(&'static str, Color, Vec<Line<'static>>)> {
-        let Snapshot { conflicts, runs, reports, .. } = &self.snapshot;
+        let Snapshot {
+            conflicts,
+            runs,
+            reports,
+            ..
+        } = &self.snapshot;
         let plain = |text: String| Line::from(format!("  {text}"));
         let refusal = |entry: &Entry| {
             named(
-                entry.agent.as_ref().map_or("-", |agent| self.snapshot.name_of(agent)),
+                entry
+                    .agent
+                    .as_ref()
+                    .map_or("-", |agent| self.snapshot.name_of(agent)),
                 &format!("{}: {}", entry.time.ago(Timestamp::now()), entry.detail),
             )
         };
@@ -142,11 +179,31 @@ impl Screen {
             (
                 "Conflicts",
                 Color::Red,
-                conflicts.iter().map(ToString::to_string).map(plain).collect::<Vec<_>>(),
+                conflicts
+                    .iter()
+                    .map(ToString::to_string)
+                    .map(plain)
+                    .collect::<Vec<_>>(),
             ),
-            ("Runs", Color::Cyan, runs.iter().rev().map(ToString::to_string).map(plain).collect()),
-            ("Server", Color::Yellow, reports.iter().map(ToString::to_string).map(plain).collect()),
-            ("Latest refusals", Color::Magenta, self.refusals.iter().rev().map(refusal).collect()),
+            (
+                "Runs",
+                Color::Cyan,
+                runs.iter()
+                    .rev()
+                    .map(ToString::to_string)
+                    .map(plain)
+                    .collect(),
+            ),
+            (
+                "Server",
+                Color::Yellow,
+                reports.iter().map(ToString::to_string).map(plain).collect(),
+            ),
+            (
+                "Latest refusals",
+                Color::Magenta,
+                self.refusals.iter().rev().map(refusal).collect(),
+            ),
         ];
         lists
             .into_iter()
@@ -157,16 +214,22 @@ impl Screen {
 
     pub(super) fn draw(&self, frame: &mut Frame) {
         let (agents, selected) = (&self.snapshot.agents, self.position());
-        let [head, body, foot] =
-            Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)])
-                .areas(frame.area());
+        let [head, body, foot] = Layout::vertical([
+            Constraint::Length(1),
+            Constraint::Fill(1),
+            Constraint::Length(1),
+        ])
+        .areas(frame.area());
         let name = text::plain(&self.root.file_name().unwrap_or_default().to_string_lossy());
         frame.render_widget(
             Line::from(vec![
                 "maestro ".bold(),
                 format!(
                     "{name}, {}",
-                    text::count(agents.iter().filter(|agent| !agent.has_finished()).count(), "agent")
+                    text::count(
+                        agents.iter().filter(|agent| !agent.has_finished()).count(),
+                        "agent"
+                    )
                 )
                 .into(),
             ]),
@@ -178,7 +241,9 @@ impl Screen {
             "↑↓ select an agent to see its diff  q quit"
         };
         frame.render_widget(
-            self.trouble.as_ref().map_or(keys.dim(), |trouble| text::plain(trouble).red()),
+            self.trouble
+                .as_ref()
+                .map_or(keys.dim(), |trouble| text::plain(trouble).red()),
             foot,
         );
 
@@ -197,14 +262,27 @@ impl Screen {
         );
         urgent.extend(urgent.is_empty().then(|| Line::from("  nobody").dim()));
         let urgent = capped(urgent, ROWS + 2, body.width);
-        let lists = if selected.is_some() { Vec::new() } else { self.lists(body.width) };
+        let lists = if selected.is_some() {
+            Vec::new()
+        } else {
+            self.lists(body.width)
+        };
         let height = |rows: usize| u16::try_from(rows + 1).unwrap_or(u16::MAX);
         let mut rows = vec![Constraint::Length(height(urgent.len()))];
         // The agents scroll, so they give way first.
-        let below: u16 =
-            lists.iter().map(|(.., lines)| height(lines.len())).sum::<u16>() + height(urgent.len());
-        let room = if selected.is_some() { body.height / 3 } else { body.height.saturating_sub(below) };
-        rows.push(Constraint::Length(height(2 * agents.len().max(1)).min(room.max(3))));
+        let below: u16 = lists
+            .iter()
+            .map(|(.., lines)| height(lines.len()))
+            .sum::<u16>()
+            + height(urgent.len());
+        let room = if selected.is_some() {
+            body.height / 3
+        } else {
+            body.height.saturating_sub(below)
+        };
+        rows.push(Constraint::Length(
+            height(2 * agents.len().max(1)).min(room.max(3)),
+        ));
         rows.extend(
             lists
                 .iter()
@@ -213,11 +291,17 @@ impl Screen {
         );
         let areas = Layout::vertical(rows).split(body);
         if !self.is_zoomed || selected.is_none() {
-            frame.render_widget(Paragraph::new(urgent).block(section("Needs you", Color::Yellow)), areas[0]);
+            frame.render_widget(
+                Paragraph::new(urgent).block(section("Needs you", Color::Yellow)),
+                areas[0],
+            );
             let cards = if agents.is_empty() {
                 vec![Text::from("No agent is at work here.").dim()]
             } else {
-                agents.iter().map(|agent| card(&self.snapshot, agent, body.width)).collect()
+                agents
+                    .iter()
+                    .map(|agent| card(&self.snapshot, agent, body.width))
+                    .collect()
             };
             let shown = usize::from(areas[1].height.saturating_sub(1) / 2);
             let title = if shown < agents.len() {
@@ -229,18 +313,31 @@ impl Screen {
                 .block(section(&title, Color::Green))
                 .highlight_symbol("> ")
                 .highlight_spacing(ratatui::widgets::HighlightSpacing::Always);
-            frame.render_stateful_widget(list, areas[1], &mut ListState::default().with_selected(selected));
+            frame.render_stateful_widget(
+                list,
+                areas[1],
+                &mut ListState::default().with_selected(selected),
+            );
         }
         for ((title, colour, lines), area) in lists.into_iter().zip(&areas[2..]) {
             frame.render_widget(Paragraph::new(lines).block(section(title, colour)), *area);
         }
         if let Some(agent) = selected.map(|index| &agents[index]) {
-            let lines: Vec<Line> =
-                self.diff.lines().skip(self.scroll).take(body.height.into()).map(diff_line).collect();
-            let lines =
-                if lines.is_empty() { vec![Line::from("  no uncommitted lines").dim()] } else { lines };
+            let lines: Vec<Line> = self
+                .diff
+                .lines()
+                .skip(self.scroll)
+                .take(body.height.into())
+                .map(diff_line)
+                .collect();
+            let lines = if lines.is_empty() {
+                vec![Line::from("  no uncommitted lines").dim()]
+            } else {
+                lines
+            };
             frame.render_widget(
-                Paragraph::new(lines).block(section(&format!("Diff of {}", agent.name), Color::Cyan)),
+                Paragraph::new(lines)
+                    .block(section(&format!("Diff of {}", agent.name), Color::Cyan)),
                 if self.is_zoomed { body } else { areas[2] },
             );
         }

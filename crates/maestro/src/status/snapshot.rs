@@ -55,7 +55,10 @@ impl std::fmt::Display for ConflictStatus {
             format!(
                 "{} in {}",
                 self.by[index],
-                self.checkouts[index].file_name().unwrap_or_default().to_string_lossy()
+                self.checkouts[index]
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
             )
         };
         let lines = if self.lines.is_empty() {
@@ -63,7 +66,12 @@ impl std::fmt::Display for ConflictStatus {
         } else {
             format!(", lines {}", text::ranges(&self.lines))
         };
-        f.write_str(&text::plain(&format!("{}{lines}: {} and {}", self.path, side(0), side(1))))
+        f.write_str(&text::plain(&format!(
+            "{}{lines}: {} and {}",
+            self.path,
+            side(0),
+            side(1)
+        )))
     }
 }
 
@@ -78,7 +86,10 @@ fn conflicts(cx: &Context) -> Result<Vec<ConflictStatus>> {
             lines: conflict.lines,
         })
     };
-    maestro_work::all_conflicts(cx)?.into_iter().map(status).collect()
+    maestro_work::all_conflicts(cx)?
+        .into_iter()
+        .map(status)
+        .collect()
 }
 
 impl AgentStatus {
@@ -94,7 +105,10 @@ impl AgentStatus {
 
 impl Snapshot {
     pub(crate) fn name_of(&self, id: &AgentId) -> &str {
-        self.agents.iter().find(|agent| agent.id == *id).map_or("-", |agent| &agent.name)
+        self.agents
+            .iter()
+            .find(|agent| agent.id == *id)
+            .map_or("-", |agent| &agent.name)
     }
 
     pub(crate) fn take(cx: &Context) -> Result<Self> {
@@ -148,7 +162,10 @@ impl Snapshot {
         };
         Ok(Self {
             agents: agents.into_iter().map(status).collect(),
-            runs: maestro_core::Run::all(cx)?.iter().map(crate::run::RunStatus::of).collect(),
+            runs: maestro_core::Run::all(cx)?
+                .iter()
+                .map(crate::run::RunStatus::of)
+                .collect(),
             conflicts: conflicts(cx)?,
             reports: crate::session::backlogs(cx)?,
         })

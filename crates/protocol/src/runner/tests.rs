@@ -24,8 +24,13 @@ impl Handler for Scripted {
             20,
             |_| true,
             |_, invocation| {
-                let rest = invocation.event.command().and_then(|command| command.strip_prefix("become "));
-                Ok(rest.map_or(Verdict::Pass, |rest| Verdict::Modify(json!({ "command": rest }))))
+                let rest = invocation
+                    .event
+                    .command()
+                    .and_then(|command| command.strip_prefix("become "));
+                Ok(rest.map_or(Verdict::Pass, |rest| {
+                    Verdict::Modify(json!({ "command": rest }))
+                }))
             },
         ),
         Rule::standard(
@@ -45,15 +50,25 @@ impl Handler for Scripted {
 fn answer(command: &str, setting: (&str, &str)) -> (Value, Vec<String>) {
     let home = tempfile::tempdir().unwrap();
     let pairs = [("HOME", home.path().to_str().unwrap()), setting];
-    let env: Env = pairs.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-    let payload =
-        json!({ "session_id": "s", "cwd": "/", "tool_name": "Bash", "tool_input": { "command": command } });
+    let env: Env = pairs
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .collect();
+    let payload = json!({ "session_id": "s", "cwd": "/", "tool_name": "Bash", "tool_input": { "command": command } });
     let answer = respond::<Scripted>(&env, &Options::default(), payload.to_string().leak())
         .unwrap()
         .unwrap_or_default();
-    let faults =
-        Store::at(env.spare_store_dir().unwrap()).unwrap().entries(9, |entry| entry.event == Logged::Fault);
-    (answer["hookSpecificOutput"].clone(), faults.unwrap().into_iter().map(|entry| entry.detail).collect())
+    let faults = Store::at(env.spare_store_dir().unwrap())
+        .unwrap()
+        .entries(9, |entry| entry.event == Logged::Fault);
+    (
+        answer["hookSpecificOutput"].clone(),
+        faults
+            .unwrap()
+            .into_iter()
+            .map(|entry| entry.detail)
+            .collect(),
+    )
 }
 
 fn reason(command: &str, setting: (&str, &str)) -> Value {
@@ -67,8 +82,14 @@ const DEFAULTS: (&str, &str) = ("UNRELATED", "");
 
 #[test]
 fn a_panic_or_an_error_decides_nothing_and_is_recorded() {
-    assert_eq!(answer("panic", DEFAULTS), (Value::Null, vec!["pre-tool: panic: a bug".to_owned()]));
-    assert_eq!(answer("error", DEFAULTS), (Value::Null, vec!["pre-tool: a failure".to_owned()]));
+    assert_eq!(
+        answer("panic", DEFAULTS),
+        (Value::Null, vec!["pre-tool: panic: a bug".to_owned()])
+    );
+    assert_eq!(
+        answer("error", DEFAULTS),
+        (Value::Null, vec!["pre-tool: a failure".to_owned()])
+    );
 }
 
 #[test]
@@ -86,10 +107,25 @@ fn every_rule_judges_a_modified_input() {
 
 #[test]
 fn settings_pick_and_order_the_rules() {
-    assert_eq!(reason("harmful", ("MAESTRO_HOOKS__PRE_TOOL__DISABLED", "guard")), "Maestro: last");
-    assert_eq!(reason("harmful", ("MAESTRO_HOOKS__PRE_TOOL__ENABLED", "['rewrite']")), Value::Null);
     assert_eq!(
-        reason("harmful", ("MAESTRO_HOOKS__PRE_TOOL__PRIORITY_OVERRIDE", "{ last = 99 }")),
+        reason("harmful", ("MAESTRO_HOOKS__PRE_TOOL__DISABLED", "guard")),
+        "Maestro: last"
+    );
+    assert_eq!(
+        reason(
+            "harmful",
+            ("MAESTRO_HOOKS__PRE_TOOL__ENABLED", "['rewrite']")
+        ),
+        Value::Null
+    );
+    assert_eq!(
+        reason(
+            "harmful",
+            (
+                "MAESTRO_HOOKS__PRE_TOOL__PRIORITY_OVERRIDE",
+                "{ last = 99 }"
+            )
+        ),
         "Maestro: last"
     );
 }

@@ -16,10 +16,17 @@ pub(crate) struct Decision {
 }
 
 pub(crate) fn render(event: &Event, decision: Decision) -> Option<Value> {
-    let Decision { refusal, input, mut for_agent, for_user } = decision;
+    let Decision {
+        refusal,
+        input,
+        mut for_agent,
+        for_user,
+    } = decision;
     let (mut answer, mut specific) = (Map::new(), Map::new());
     let mut refusal = refusal;
-    if let Some(hint) = super::whereabouts(event.host).filter(|hint| !for_agent.contains(hint.as_str())) {
+    if let Some(hint) =
+        super::whereabouts(event.host).filter(|hint| !for_agent.contains(hint.as_str()))
+    {
         match &mut refusal {
             Some(refusal) => refusal.reason.extend(["\n", &hint]),
             None if for_agent.contains("`maestro ") => for_agent.extend(["\n", &hint]),
@@ -32,17 +39,24 @@ pub(crate) fn render(event: &Event, decision: Decision) -> Option<Value> {
             for_agent = format!("{}\n{for_agent}", refusal.message())
         }
         (Kind::PreTool(_), Some(refusal)) => {
-            specific.insert("permissionDecision".into(), json!(if refusal.asks { "ask" } else { "deny" }));
+            specific.insert(
+                "permissionDecision".into(),
+                json!(if refusal.asks { "ask" } else { "deny" }),
+            );
             specific.insert("permissionDecisionReason".into(), refusal.message().into());
         }
         (_, Some(refusal)) => {
             let reason = [refusal.message(), std::mem::take(&mut for_agent)].join("\n");
-            answer.extend([("decision".into(), json!("block")), ("reason".into(), reason.trim_end().into())]);
+            answer.extend([
+                ("decision".into(), json!("block")),
+                ("reason".into(), reason.trim_end().into()),
+            ]);
         }
         (_, None) => {}
     }
     specific.extend(input.map(|input| ("updatedInput".into(), input)));
-    specific.extend((!for_agent.is_empty()).then(|| ("additionalContext".into(), for_agent.into())));
+    specific
+        .extend((!for_agent.is_empty()).then(|| ("additionalContext".into(), for_agent.into())));
     if !specific.is_empty() {
         specific.insert("hookEventName".into(), event.name.clone().into());
         answer.insert("hookSpecificOutput".into(), specific.into());

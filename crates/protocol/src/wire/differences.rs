@@ -34,8 +34,14 @@ impl Event {
     /// Drops the commands that this turn's end has started already: Codex's `notify` follows its Stop.
     pub(crate) fn drop_repeats(&self, cx: &Context, commands: &mut Vec<UserCommand>) -> Result<()> {
         let is_repeatable = |command: &UserCommand| command.dialect == Dialect::CodexStop;
-        if let Some(turn) = self.turn.as_ref().filter(|_| commands.iter().any(is_repeatable))
-            && !cx.store.lock()?.first_telling(&self.session, &format!("ended {turn}"))?
+        if let Some(turn) = self
+            .turn
+            .as_ref()
+            .filter(|_| commands.iter().any(is_repeatable))
+            && !cx
+                .store
+                .lock()?
+                .first_telling(&self.session, &format!("ended {turn}"))?
         {
             commands.retain(|command| !is_repeatable(command));
         }
@@ -45,20 +51,33 @@ impl Event {
 
 impl Invocation {
     fn correction(&self) -> Option<String> {
-        let input = &self.event.call().filter(|_| self.event.host == Host::Codex)?.input;
-        Some(input["command"].as_str().map_or_else(|| input.to_string(), str::to_owned))
+        let input = &self
+            .event
+            .call()
+            .filter(|_| self.event.host == Host::Codex)?
+            .input;
+        Some(
+            input["command"]
+                .as_str()
+                .map_or_else(|| input.to_string(), str::to_owned),
+        )
     }
 
     /// Whether this call is one that the agent was told to make, and so is not to be rewritten again.
     pub(crate) fn is_corrected(&self) -> bool {
         self.correction().is_some_and(|call| {
-            self.cx.store.was_told(&self.agent.id, &format!("correct {call}")).unwrap_or(false)
+            self.cx
+                .store
+                .was_told(&self.agent.id, &format!("correct {call}"))
+                .unwrap_or(false)
         })
     }
 
     /// Codex would run a call that is answered with an ask or a new input, so there each becomes a deny.
     pub(crate) fn fit_to_host(&self, outcome: &mut Outcome) {
-        let Some(call) = self.correction() else { return };
+        let Some(call) = self.correction() else {
+            return;
+        };
         match &mut outcome.refusal {
             Some(refusal) if refusal.asks => {
                 refusal.asks = false;
@@ -68,13 +87,17 @@ impl Invocation {
             }
             None if outcome.modified => {
                 // If this cannot be noted, the corrected call is merely judged afresh.
-                let _ = self
-                    .cx
-                    .store
-                    .lock()
-                    .and_then(|locked| locked.first_telling(&self.agent.id, &format!("correct {call}")));
-                let reason = format!("This call has to be changed. Make it again, exactly so:\n{call}");
-                outcome.refusal = Some(Refusal { rule: "rewrite".to_owned(), reason, asks: false, id: None });
+                let _ = self.cx.store.lock().and_then(|locked| {
+                    locked.first_telling(&self.agent.id, &format!("correct {call}"))
+                });
+                let reason =
+                    format!("This call has to be changed. Make it again, exactly so:\n{call}");
+                outcome.refusal = Some(Refusal {
+                    rule: "rewrite".to_owned(),
+                    reason,
+                    asks: false,
+                    id: None,
+                });
             }
             _ => {}
         }

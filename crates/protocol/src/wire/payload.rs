@@ -83,8 +83,11 @@ pub(crate) fn parse(
             })?
         }
     };
-    let name =
-        wire.hook_event_name.take().or_else(|| hook.events().next().map(str::to_owned)).unwrap_or_default();
+    let name = wire
+        .hook_event_name
+        .take()
+        .or_else(|| hook.events().next().map(str::to_owned))
+        .unwrap_or_default();
     ensure!(
         hook.events().any(|event| event == name),
         "`{}` is not an event of this hook",
@@ -100,8 +103,12 @@ pub(crate) fn parse(
         Some(cwd) if cwd.is_absolute() => cwd,
         other => folder().join(other.unwrap_or_default()),
     };
-    let subagent = wire.agent_id.take().filter(|id| !id.is_empty() && *id != session);
-    let subagent = subagent.map(|id| (AgentId::new(id), wire.agent_type.take().unwrap_or_default()));
+    let subagent = wire
+        .agent_id
+        .take()
+        .filter(|id| !id.is_empty() && *id != session);
+    let subagent =
+        subagent.map(|id| (AgentId::new(id), wire.agent_type.take().unwrap_or_default()));
     let kind = wire.kind(&name, &cwd)?;
     // Compaction ends a subagent that never started.
     if kind == Kind::SubagentStop && subagent.as_ref().is_none_or(|(_, kind)| kind.is_empty()) {
@@ -123,15 +130,22 @@ pub(crate) fn parse(
         transcript: wire.transcript_path,
         turn: wire.turn_id,
         outer_call: wire.parent_tool_use_id,
-        variety: wire.source.or(wire.notification_type).or(wire.trigger).or(wire.reason),
-        context_window: wire.context_window.and_then(|window| window.context_window_size),
+        variety: wire
+            .source
+            .or(wire.notification_type)
+            .or(wire.trigger)
+            .or(wire.reason),
+        context_window: wire
+            .context_window
+            .and_then(|window| window.context_window_size),
         kind,
     }))
 }
 
 impl PayloadWire<'_> {
     fn kind(&mut self, name: &str, cwd: &Path) -> Result<Kind> {
-        let ids = |all: Option<Vec<IdWire>>| all.map(|all| all.into_iter().map(|one| one.id).collect());
+        let ids =
+            |all: Option<Vec<IdWire>>| all.map(|all| all.into_iter().map(|one| one.id).collect());
         Ok(match name {
             "SessionStart" => Kind::SessionStart(match self.source.as_deref() {
                 Some("resume") => Source::Resume,
@@ -142,23 +156,39 @@ impl PayloadWire<'_> {
             "SubagentStart" => Kind::SubagentStart,
             "UserPromptSubmit" => {
                 let text = self.prompt.take().context("the payload has no prompt")?;
-                Kind::Prompt { from_user: !text.trim_start().starts_with("<task-notification>"), text }
+                Kind::Prompt {
+                    from_user: !text.trim_start().starts_with("<task-notification>"),
+                    text,
+                }
             }
             "PreToolUse" => Kind::PreTool(self.call(cwd)?),
             "PostToolUse" | "PostToolUseFailure" => {
                 let call = self.call(cwd)?;
-                let response = self.tool_response.filter(|_| matches!(call.action, Action::Shell(_)));
-                let response =
-                    response.and_then(|raw| serde_json::from_str::<ShellResponseWire>(raw.get()).ok());
+                let response = self
+                    .tool_response
+                    .filter(|_| matches!(call.action, Action::Shell(_)));
+                let response = response
+                    .and_then(|raw| serde_json::from_str::<ShellResponseWire>(raw.get()).ok());
                 let outlives = response.is_some_and(|response| response.task.is_some());
-                Kind::PostTool { call, failed: name != "PostToolUse", outlives }
+                Kind::PostTool {
+                    call,
+                    failed: name != "PostToolUse",
+                    outlives,
+                }
             }
             "PostToolBatch" => Kind::Batch(ids(self.tool_calls.take()).unwrap_or_default()),
-            "Stop" => Kind::Stop { running: ids(self.background_tasks.take()) },
+            "Stop" => Kind::Stop {
+                running: ids(self.background_tasks.take()),
+            },
             "SubagentStop" => Kind::SubagentStop,
             "StopFailure" => {
-                let cause = self.error.map_or("an error", |raw| raw.get().trim_matches('"'));
-                Kind::Pause(Pause::Failure(format!("stopped by {}", text::excerpt(cause, 80))))
+                let cause = self
+                    .error
+                    .map_or("an error", |raw| raw.get().trim_matches('"'));
+                Kind::Pause(Pause::Failure(format!(
+                    "stopped by {}",
+                    text::excerpt(cause, 80)
+                )))
             }
             "PermissionRequest" => Kind::Pause(Pause::Permission(self.call(cwd)?.summary(cwd))),
             "Notification" => {
@@ -166,8 +196,12 @@ impl PayloadWire<'_> {
                     self.notification_type.as_deref(),
                     None | Some("permission_prompt" | "elicitation_dialog")
                 );
-                let message = text::excerpt(self.message.as_deref().unwrap_or("waiting for input"), 160);
-                Kind::Pause(Pause::Notification { message, needs_user: asks })
+                let message =
+                    text::excerpt(self.message.as_deref().unwrap_or("waiting for input"), 160);
+                Kind::Pause(Pause::Notification {
+                    message,
+                    needs_user: asks,
+                })
             }
             "Interrupt" => Kind::Pause(Pause::Interrupt),
             "PreCompact" => Kind::PreCompact,
@@ -181,7 +215,10 @@ impl PayloadWire<'_> {
 
     fn call(&mut self, cwd: &Path) -> Result<ToolCall> {
         let input = self.tool_input.take();
-        let name = self.tool_name.take().or_else(|| input.get("file_path").map(|_| String::new()));
+        let name = self
+            .tool_name
+            .take()
+            .or_else(|| input.get("file_path").map(|_| String::new()));
         let name = name.context("the payload has no tool_name")?;
         Ok(ToolCall {
             id: self.tool_use_id.take().unwrap_or_default(),
@@ -197,7 +234,9 @@ pub(crate) fn parse_notification(
     json: &str,
     folder: impl FnOnce() -> PathBuf,
 ) -> Result<Option<(Event, Value)>> {
-    let notification: Value = serde_json::from_str(json).ok().context("the last argument is not JSON")?;
+    let notification: Value = serde_json::from_str(json)
+        .ok()
+        .context("the last argument is not JSON")?;
     if notification["type"] != "agent-turn-complete" {
         return Ok(None);
     }
@@ -216,11 +255,20 @@ fn mend_surrogates(json: &str) -> String {
     while let Some(at) = rest.find('\\') {
         let escape = &rest[at..];
         let (length, is_whole) = match unit(escape) {
-            Some(0xd800..0xdc00) if matches!(unit(&escape[6..]), Some(0xdc00..0xe000)) => (12, true),
+            Some(0xd800..0xdc00) if matches!(unit(&escape[6..]), Some(0xdc00..0xe000)) => {
+                (12, true)
+            }
             Some(unit) => (6, !(0xd800..0xe000).contains(&unit)),
             None => (escape.chars().take(2).map(char::len_utf8).sum(), true),
         };
-        mended.extend([&rest[..at], if is_whole { &escape[..length] } else { "\\ufffd" }]);
+        mended.extend([
+            &rest[..at],
+            if is_whole {
+                &escape[..length]
+            } else {
+                "\\ufffd"
+            },
+        ]);
         rest = &escape[length..];
     }
     mended + rest
@@ -234,14 +282,25 @@ mod tests {
 
     #[test]
     fn half_a_character_does_not_cost_the_event() {
-        let event = parse(PROMPT, Hook::UserPrompt, None, PathBuf::new).unwrap().unwrap();
-        assert_eq!(event.kind, Kind::Prompt { text: "a\u{fffd} 😀\\ud83d".into(), from_user: true });
+        let event = parse(PROMPT, Hook::UserPrompt, None, PathBuf::new)
+            .unwrap()
+            .unwrap();
+        assert_eq!(
+            event.kind,
+            Kind::Prompt {
+                text: "a\u{fffd} 😀\\ud83d".into(),
+                from_user: true
+            }
+        );
     }
 
     #[test]
     fn a_payload_that_is_cut_anywhere_is_an_error_and_not_a_panic() {
         for end in 0..PROMPT.len() {
-            assert!(parse(&PROMPT[..end], Hook::UserPrompt, None, PathBuf::new).is_err(), "{end}");
+            assert!(
+                parse(&PROMPT[..end], Hook::UserPrompt, None, PathBuf::new).is_err(),
+                "{end}"
+            );
         }
     }
 }

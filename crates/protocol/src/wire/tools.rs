@@ -30,7 +30,12 @@ pub(crate) fn action(tool: &str, input: &Value, cwd: &Path) -> Result<Action> {
             .with_context(|| format!("the input of {tool} has no text in `{field}`"))
     };
     let path = |field: &str| text(input, field).map(|path| fs::resolve(&cwd.join(path)));
-    let edit = |field: &str, change: Change| Ok(Action::Edit(vec![FileEdit { path: path(field)?, change }]));
+    let edit = |field: &str, change: Change| {
+        Ok(Action::Edit(vec![FileEdit {
+            path: path(field)?,
+            change,
+        }]))
+    };
     let replacement = |from: &Value| {
         Some(Replacement {
             old: text(from, "old_string").ok()?,
@@ -42,17 +47,35 @@ pub(crate) fn action(tool: &str, input: &Value, cwd: &Path) -> Result<Action> {
     let replace = |all: Option<Vec<Replacement>>| all.map_or(Change::InPlace, Change::Replace);
     match tool {
         "Read" => {
-            let number = |field: &str| input[field].as_u64().and_then(|number| usize::try_from(number).ok());
+            let number = |field: &str| {
+                input[field]
+                    .as_u64()
+                    .and_then(|number| usize::try_from(number).ok())
+            };
             let (first, count) = (number("offset").unwrap_or(1).max(1), number("limit"));
-            let last =
-                count.map_or(usize::MAX - 1, |count| (first - 1).saturating_add(count).min(usize::MAX - 1));
-            Ok(Action::Read(path("file_path")?, (first > 1 || count.is_some()).then_some((first, last))))
+            let last = count.map_or(usize::MAX - 1, |count| {
+                (first - 1).saturating_add(count).min(usize::MAX - 1)
+            });
+            Ok(Action::Read(
+                path("file_path")?,
+                (first > 1 || count.is_some()).then_some((first, last)),
+            ))
         }
-        "Write" => edit("file_path", text(input, "content").map_or(Change::Overwrite, Change::Write)),
-        "Edit" | "" => edit("file_path", replace(replacement(input).map(|one| vec![one]))),
+        "Write" => edit(
+            "file_path",
+            text(input, "content").map_or(Change::Overwrite, Change::Write),
+        ),
+        "Edit" | "" => edit(
+            "file_path",
+            replace(replacement(input).map(|one| vec![one])),
+        ),
         "MultiEdit" => edit(
             "file_path",
-            replace(input["edits"].as_array().and_then(|all| all.iter().map(replacement).collect())),
+            replace(
+                input["edits"]
+                    .as_array()
+                    .and_then(|all| all.iter().map(replacement).collect()),
+            ),
         ),
         "NotebookEdit" => edit("notebook_path", Change::InPlace),
         "apply_patch" => {
@@ -78,15 +101,28 @@ pub(crate) fn with_time_limit(
     limit: std::time::Duration,
 ) -> Option<Value> {
     let limit = u64::try_from(limit.as_millis()).ok()?;
-    let mut input = input.as_object().filter(|_| host == maestro_core::Host::Claude)?.clone();
+    let mut input = input
+        .as_object()
+        .filter(|_| host == maestro_core::Host::Claude)?
+        .clone();
     let old = input.insert("timeout".to_owned(), limit.into());
-    old.and_then(|old| old.as_u64()).is_none_or(|old| old > limit).then(|| input.into())
+    old.and_then(|old| old.as_u64())
+        .is_none_or(|old| old > limit)
+        .then(|| input.into())
 }
 
 /// The names by which a user's matcher may mean a tool, so that one matcher serves every host.
 pub(crate) fn names(tool: &str) -> Vec<String> {
-    let aliases: &[&str] = if tool == "apply_patch" { &["Edit", "Write"] } else { &[] };
-    [tool].iter().chain(aliases).map(|name| (*name).to_owned()).collect()
+    let aliases: &[&str] = if tool == "apply_patch" {
+        &["Edit", "Write"]
+    } else {
+        &[]
+    };
+    [tool]
+        .iter()
+        .chain(aliases)
+        .map(|name| (*name).to_owned())
+        .collect()
 }
 
 /// What a text in a tool's input is.

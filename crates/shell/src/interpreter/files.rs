@@ -7,8 +7,10 @@ use crate::stream::is_known;
 use crate::{Effect, FileKind, How};
 
 /// Names under `/dev` that stand for disks.
-const DISKS: [&str; 13] =
-    ["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/", "dm-", "md", "loop", "root"];
+const DISKS: [&str; 13] = [
+    "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/", "dm-", "md", "loop",
+    "root",
+];
 
 pub(crate) fn is_disk(path: &Path) -> bool {
     path.to_str()
@@ -21,7 +23,11 @@ impl Shell<'_> {
         if name.is_empty() || name.len() > 4096 || !is_known(name) {
             return None;
         }
-        if name.starts_with('/') { Some(name.into()) } else { Some(self.scope.cwd.as_ref()?.join(name)) }
+        if name.starts_with('/') {
+            Some(name.into())
+        } else {
+            Some(self.scope.cwd.as_ref()?.join(name))
+        }
     }
 
     /// The file that opening `name` reaches.
@@ -39,7 +45,9 @@ impl Shell<'_> {
     pub(crate) fn entry(&self, name: &str) -> Option<PathBuf> {
         let path = self.absolute(name)?;
         match (path.parent(), path.file_name()) {
-            (Some(parent), Some(last)) if !name.ends_with('/') && !name.ends_with("/.") && name != "." => {
+            (Some(parent), Some(last))
+                if !name.ends_with('/') && !name.ends_with("/.") && name != "." =>
+            {
                 Some(self.world.resolve(parent).join(last))
             }
             _ => self.target(name),
@@ -49,7 +57,12 @@ impl Shell<'_> {
     pub(crate) fn kind(&self, path: &Path) -> Option<FileKind> {
         match self.made.get(path) {
             Some(kind) => *kind,
-            None if path.ancestors().any(|above| self.made.get(above) == Some(&None)) => None,
+            None if path
+                .ancestors()
+                .any(|above| self.made.get(above) == Some(&None)) =>
+            {
+                None
+            }
             None => self.world.kind(path),
         }
     }
@@ -59,9 +72,15 @@ impl Shell<'_> {
     }
 
     pub(crate) fn list(&mut self, folder: &Path) -> Vec<(String, FileKind)> {
-        let mut entries = if self.spend(2) { self.world.list(folder) } else { Vec::new() };
+        let mut entries = if self.spend(2) {
+            self.world.list(folder)
+        } else {
+            Vec::new()
+        };
         self.spend(entries.len());
-        entries.retain(|(name, _)| self.made.is_empty() || self.made.get(&folder.join(name)) != Some(&None));
+        entries.retain(|(name, _)| {
+            self.made.is_empty() || self.made.get(&folder.join(name)) != Some(&None)
+        });
         entries
     }
 
@@ -87,7 +106,9 @@ impl Shell<'_> {
     }
 
     pub(crate) fn write_at(&mut self, path: PathBuf, how: How) {
-        let is_special = ["/dev", "/proc", "/sys"].iter().any(|folder| path.starts_with(folder))
+        let is_special = ["/dev", "/proc", "/sys"]
+            .iter()
+            .any(|folder| path.starts_with(folder))
             && !path.starts_with("/dev/shm");
         if is_disk(&path) {
             self.effect(Effect::Device(path));
@@ -102,7 +123,9 @@ impl Shell<'_> {
         if name.is_empty() {
             return;
         }
-        let Some(path) = self.entry(name) else { return self.miss() };
+        let Some(path) = self.entry(name) else {
+            return self.miss();
+        };
         if recursive || self.kind(&path) != Some(FileKind::Folder) {
             self.make(&path, None);
             self.effect(Effect::Remove(path));

@@ -42,11 +42,17 @@ pub(crate) struct Ran {
 
 impl Ran {
     pub(crate) fn silent(status: Option<bool>) -> Self {
-        Self { status, output: Stream::text("") }
+        Self {
+            status,
+            output: Stream::text(""),
+        }
     }
 
     pub(crate) fn printing(output: Stream) -> Self {
-        Self { status: None, output }
+        Self {
+            status: None,
+            output,
+        }
     }
 }
 
@@ -68,7 +74,10 @@ pub(crate) struct Shell<'a> {
 
 impl<'a> Shell<'a> {
     pub(crate) fn new(world: &'a dyn World, cwd: &Path) -> Self {
-        let scope = Scope { cwd: Some(cwd.to_owned()), ..Scope::default() };
+        let scope = Scope {
+            cwd: Some(cwd.to_owned()),
+            ..Scope::default()
+        };
         Self {
             world,
             scope,
@@ -138,7 +147,10 @@ impl<'a> Shell<'a> {
 
     /// Runs text that a command gives to a shell.
     pub(crate) fn script(&mut self, source: &str, input: &Stream) -> Ran {
-        match syntax::parse(source).ok().filter(|_| self.spend(source.len() / 16)) {
+        match syntax::parse(source)
+            .ok()
+            .filter(|_| self.spend(source.len() / 16))
+        {
             Some(node) => self.run(&node, input),
             None => {
                 self.miss();
@@ -158,16 +170,24 @@ impl<'a> Shell<'a> {
             Node::Chain(first, rest) => self.chain(first, rest, input),
             Node::Pipeline(nodes) => {
                 let start = Ran::printing(input.clone());
-                nodes.iter().fold(start, |before, node| self.forked(node, &before.output))
+                nodes
+                    .iter()
+                    .fold(start, |before, node| self.forked(node, &before.output))
             }
             Node::Negated(node) => {
                 let ran = self.run(node, input);
-                Ran { status: ran.status.map(|status| !status), ..ran }
+                Ran {
+                    status: ran.status.map(|status| !status),
+                    ..ran
+                }
             }
             Node::If(arms, otherwise) => self.conditional(arms, otherwise, input),
             Node::Test(words) => {
                 let words: Vec<Vec<Piece>> = words.iter().map(|word| self.pieces(word)).collect();
-                let words: Vec<String> = words.iter().map(|pieces| self.glance(&joined(pieces))).collect();
+                let words: Vec<String> = words
+                    .iter()
+                    .map(|pieces| self.glance(&joined(pieces)))
+                    .collect();
                 Ran::silent(programs::verdict(self, &words))
             }
             Node::Subshell(node) => self.subshell(|shell| shell.run(node, input)),
@@ -176,13 +196,18 @@ impl<'a> Shell<'a> {
                 Ran::printing(self.forked(node, input).output)
             }
             Node::Branches(nodes) => {
-                nodes.iter().for_each(|node| drop(self.perhaps(node, input)));
+                nodes
+                    .iter()
+                    .for_each(|node| drop(self.perhaps(node, input)));
                 Ran::default()
             }
             Node::For { name, words, body } => {
                 let words: Vec<Vec<Piece>> = words.iter().map(|word| self.pieces(word)).collect();
                 self.repeat(name, body, |shell| {
-                    words.iter().flat_map(|pieces| shell.fields(pieces)).collect()
+                    words
+                        .iter()
+                        .flat_map(|pieces| shell.fields(pieces))
+                        .collect()
                 })
             }
             Node::While { condition, body } => self.while_loop(condition, body, input),
@@ -209,7 +234,10 @@ impl<'a> Shell<'a> {
                 && status == Some(false)
                 && !matches!(node, Node::Chain(..));
         }
-        Ran { status, output: Stream::join(outputs) }
+        Ran {
+            status,
+            output: Stream::join(outputs),
+        }
     }
 
     fn chain(&mut self, first: &Node, rest: &[(bool, Node)], input: &Stream) -> Ran {
@@ -219,12 +247,21 @@ impl<'a> Shell<'a> {
                 Some(status) if status != *wanted => continue,
                 Some(_) => {
                     let next = self.run(node, input);
-                    Ran { output: Stream::join(vec![ran.output, next.output]), ..next }
+                    Ran {
+                        output: Stream::join(vec![ran.output, next.output]),
+                        ..next
+                    }
                 }
                 None => {
                     // `a && b` fails for certain if `b` does, whatever `a` did.
-                    let status = self.perhaps(node, input).status.filter(|status| status != wanted);
-                    Ran { status, output: Stream::Unknown }
+                    let status = self
+                        .perhaps(node, input)
+                        .status
+                        .filter(|status| status != wanted);
+                    Ran {
+                        status,
+                        output: Stream::Unknown,
+                    }
                 }
             };
         }
@@ -260,9 +297,16 @@ impl<'a> Shell<'a> {
     }
 
     fn forked(&mut self, node: &Node, input: &Stream) -> Ran {
-        let before = self.calls.last_mut().map(|(_, forked)| std::mem::replace(forked, true));
+        let before = self
+            .calls
+            .last_mut()
+            .map(|(_, forked)| std::mem::replace(forked, true));
         let ran = self.subshell(|shell| shell.run(node, input));
-        self.calls.last_mut().zip(before).into_iter().for_each(|((_, forked), before)| *forked = before);
+        self.calls
+            .last_mut()
+            .zip(before)
+            .into_iter()
+            .for_each(|((_, forked), before)| *forked = before);
         ran
     }
 
@@ -272,29 +316,46 @@ impl<'a> Shell<'a> {
         let read = self.analysis.steps[start..]
             .iter()
             .find(|step| step.words.first().is_some_and(|word| word == "read"));
-        let Some(args) =
-            read.map(|step| programs::read_args(&step.words[1..])).filter(|args| args.operands.len() == 1)
+        let Some(args) = read
+            .map(|step| programs::read_args(&step.words[1..]))
+            .filter(|args| args.operands.len() == 1)
         else {
             return Ran::printing(
-                self.perhaps(body, input).output.filtered(crate::programs::Filter::Unknown),
+                self.perhaps(body, input)
+                    .output
+                    .filtered(crate::programs::Filter::Unknown),
             );
         };
         self.repeat(&args.operands[0], body, |shell| {
-            shell.force(input).split_terminator(['\n', '\0']).map(str::to_owned).collect()
+            shell
+                .force(input)
+                .split_terminator(['\n', '\0'])
+                .map(str::to_owned)
+                .collect()
         })
     }
 
     /// A loop. Its values are worked out only if a trial without them misses an effect.
-    fn repeat(&mut self, name: &str, body: &Node, values: impl FnOnce(&mut Self) -> Vec<String>) -> Ran {
-        let (steps, opaque, misses, bulk) =
-            (self.analysis.steps.len(), self.analysis.opaque, self.misses, self.bulk);
+    fn repeat(
+        &mut self,
+        name: &str,
+        body: &Node,
+        values: impl FnOnce(&mut Self) -> Vec<String>,
+    ) -> Ran {
+        let (steps, opaque, misses, bulk) = (
+            self.analysis.steps.len(),
+            self.analysis.opaque,
+            self.misses,
+            self.bulk,
+        );
         let (scope, made) = (self.scope.clone(), self.made.clone());
         self.spend(made.len());
         self.assign(name, vec![Stream::Unknown]);
         self.perhaps(body, &Stream::Unknown);
         if self.misses > misses {
             self.analysis.steps.truncate(steps);
-            (self.scope, self.made, self.analysis.opaque, self.misses) = (scope, made, opaque, misses);
+            (self.scope, self.made, self.analysis.opaque, self.misses) =
+                (scope, made, opaque, misses);
             for value in values(self) {
                 self.bulk = true;
                 self.assign(name, vec![Stream::text(value)]);
@@ -327,7 +388,9 @@ impl<'a> Shell<'a> {
 
     fn command(&mut self, words: &[Vec<Piece>], input: &Stream) -> Ran {
         let mut argv = self.fields(&words[0]);
-        let Some(name) = argv.first().cloned() else { return self.command_after_empty(words, input) };
+        let Some(name) = argv.first().cloned() else {
+            return self.command_after_empty(words, input);
+        };
         let function = self.scope.functions.get(&name).cloned();
         for pieces in &words[1..] {
             if function.is_some() || programs::needs_arguments(&name) {
@@ -335,7 +398,8 @@ impl<'a> Shell<'a> {
             } else {
                 // Globs stay as they are, and are then nothing that could be known.
                 let word = self.glance(&joined(pieces));
-                let vanishes = word.is_empty() && pieces.iter().all(|piece| matches!(piece, Piece::Split(_)));
+                let vanishes =
+                    word.is_empty() && pieces.iter().all(|piece| matches!(piece, Piece::Split(_)));
                 argv.extend((!vanishes).then_some(word));
             }
         }
@@ -372,7 +436,13 @@ impl<'a> Shell<'a> {
         self.calls.push((argv[0].clone(), false));
         let arguments = argv[1..]
             .iter()
-            .map(|word| if is_known(word) { Stream::text(word.as_str()) } else { Stream::Unknown })
+            .map(|word| {
+                if is_known(word) {
+                    Stream::text(word.as_str())
+                } else {
+                    Stream::Unknown
+                }
+            })
             .collect();
         let arguments = std::mem::replace(&mut self.scope.arguments, arguments);
         let ran = self.run(body, input);

@@ -7,21 +7,39 @@ use crate::stream::{Stream, is_known};
 use crate::syntax::{Node, Part, Redirect};
 
 impl Shell<'_> {
-    pub(super) fn redirected(&mut self, node: &Node, redirects: &[Redirect], input: &Stream) -> Ran {
+    pub(super) fn redirected(
+        &mut self,
+        node: &Node,
+        redirects: &[Redirect],
+        input: &Stream,
+    ) -> Ran {
         let (mut input, mut targets) = (input.clone(), Vec::new());
         for redirect in redirects {
             match redirect {
-                Redirect::Here(text) => input = text.get().map_or(Stream::text(""), |word| self.value(word)),
+                Redirect::Here(text) => {
+                    input = text.get().map_or(Stream::text(""), |word| self.value(word))
+                }
                 Redirect::Read(word) => {
                     let pieces = self.pieces(word);
                     let is_pipe = matches!(&word[..], [Part::Text { text, .. }, Part::Command { .. }] if text == "/dev/fd/");
-                    input = if is_pipe { joined(&pieces[1..]) } else { Stream::Unknown };
+                    input = if is_pipe {
+                        joined(&pieces[1..])
+                    } else {
+                        Stream::Unknown
+                    };
                 }
-                Redirect::Write { target, append, stdout } => {
+                Redirect::Write {
+                    target,
+                    append,
+                    stdout,
+                } => {
                     let pieces = self.pieces(target);
                     // Named before the command runs, which may change the folder.
-                    for name in
-                        self.fields(&pieces).into_iter().take(1).filter(|name| !name.starts_with("/dev/fd/"))
+                    for name in self
+                        .fields(&pieces)
+                        .into_iter()
+                        .take(1)
+                        .filter(|name| !name.starts_with("/dev/fd/"))
                     {
                         targets.push((self.target(&name), *append, *stdout));
                     }
@@ -34,9 +52,16 @@ impl Shell<'_> {
             self.begin_step(Vec::new());
         }
         for (path, append, stdout) in targets.into_iter().rev() {
-            let output =
-                if stdout { std::mem::replace(&mut ran.output, Stream::text("")) } else { Stream::Unknown };
-            let how = if append { How::Append } else { self.content(&output) };
+            let output = if stdout {
+                std::mem::replace(&mut ran.output, Stream::text(""))
+            } else {
+                Stream::Unknown
+            };
+            let how = if append {
+                How::Append
+            } else {
+                self.content(&output)
+            };
             match path {
                 Some(path) => self.write_at(path, how),
                 None => self.miss(),
@@ -47,6 +72,8 @@ impl Shell<'_> {
 
     /// How a file is written when `output` replaces it.
     pub(crate) fn content(&mut self, output: &Stream) -> How {
-        Some(self.glance(output)).filter(|text| is_known(text)).map_or(How::Output, How::Content)
+        Some(self.glance(output))
+            .filter(|text| is_known(text))
+            .map_or(How::Output, How::Content)
     }
 }

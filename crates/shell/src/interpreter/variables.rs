@@ -32,9 +32,11 @@ impl Shell<'_> {
         let unknown = || vec![Stream::Unknown];
         match (name, name.parse::<usize>()) {
             ("@" | "*", _) => Some(self.scope.arguments.clone()),
-            (_, Ok(position @ 1..)) => {
-                self.scope.arguments.get(position - 1).map(|argument| vec![argument.clone()])
-            }
+            (_, Ok(position @ 1..)) => self
+                .scope
+                .arguments
+                .get(position - 1)
+                .map(|argument| vec![argument.clone()]),
             ("PWD", _) => Some(
                 self.scope
                     .cwd
@@ -42,14 +44,19 @@ impl Shell<'_> {
                     .and_then(|cwd| cwd.to_str())
                     .map_or_else(unknown, |cwd| vec![Stream::text(cwd)]),
             ),
-            _ => self.scope.variables.get(name).map(|items| items.to_vec()).or_else(|| {
-                let is_ordinary = name.starts_with(|c: char| c.is_ascii_alphabetic())
-                    && !THEIR_OWN.iter().any(|own| name.starts_with(own));
-                self.world
-                    .variable(name)
-                    .map(|value| vec![Stream::text(value)])
-                    .or_else(|| (self.scope.sourced || !is_ordinary).then(unknown))
-            }),
+            _ => self
+                .scope
+                .variables
+                .get(name)
+                .map(|items| items.to_vec())
+                .or_else(|| {
+                    let is_ordinary = name.starts_with(|c: char| c.is_ascii_alphabetic())
+                        && !THEIR_OWN.iter().any(|own| name.starts_with(own));
+                    self.world
+                        .variable(name)
+                        .map(|value| vec![Stream::text(value)])
+                        .or_else(|| (self.scope.sourced || !is_ordinary).then(unknown))
+                }),
         }
     }
 
@@ -63,7 +70,11 @@ impl Shell<'_> {
             match assignment {
                 Assignment::Scalar(name, word) => {
                     let value = self.value(word);
-                    let value = if self.spend(20) { value } else { Stream::Unknown };
+                    let value = if self.spend(20) {
+                        value
+                    } else {
+                        Stream::Unknown
+                    };
                     self.assign(name, vec![value]);
                 }
                 Assignment::Array(name, words) => {

@@ -13,13 +13,21 @@ fn line(text: Option<&str>) -> Ran {
 
 pub(super) fn echo(_: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let is_option = |word: &&String| {
-        word.strip_prefix('-')
-            .is_some_and(|letters| !letters.is_empty() && letters.chars().all(|c| "neE".contains(c)))
+        word.strip_prefix('-').is_some_and(|letters| {
+            !letters.is_empty() && letters.chars().all(|c| "neE".contains(c))
+        })
     };
     let (options, words) = argv[1..].split_at(argv[1..].iter().take_while(is_option).count());
     let has = |letter: char| options.iter().any(|option| option.contains(letter));
-    let text = if has('e') { unescape(&words.join(" ")) } else { words.join(" ") };
-    Ran { status: Some(true), output: Stream::text(if has('n') { text } else { text + "\n" }) }
+    let text = if has('e') {
+        unescape(&words.join(" "))
+    } else {
+        words.join(" ")
+    };
+    Ran {
+        status: Some(true),
+        output: Stream::text(if has('n') { text } else { text + "\n" }),
+    }
 }
 
 fn unescape(text: &str) -> String {
@@ -34,9 +42,13 @@ fn unescape(text: &str) -> String {
 
 pub(super) fn printf(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let args = Args::leading(&argv[1..], "v");
-    args.value("v").into_iter().for_each(|name| shell.assign(&name, vec![Stream::Unknown]));
-    let Some((format, values)) =
-        args.operands.split_first().filter(|(format, values)| shell.spend(format.len() * values.len() / 128))
+    args.value("v")
+        .into_iter()
+        .for_each(|name| shell.assign(&name, vec![Stream::Unknown]));
+    let Some((format, values)) = args
+        .operands
+        .split_first()
+        .filter(|(format, values)| shell.spend(format.len() * values.len() / 128))
     else {
         return Ran::default();
     };
@@ -48,9 +60,14 @@ pub(super) fn printf(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let (mut text, mut values) = (String::new(), values.iter().peekable());
     loop {
         text.push_str(parts[0]);
-        parts[1..].iter().for_each(|part| text.extend([values.next().map_or("", String::as_str), part]));
+        parts[1..]
+            .iter()
+            .for_each(|part| text.extend([values.next().map_or("", String::as_str), part]));
         if parts.len() == 1 || values.peek().is_none() {
-            return Ran { status: Some(true), output: Stream::text(text) };
+            return Ran {
+                status: Some(true),
+                output: Stream::text(text),
+            };
         }
     }
 }
@@ -81,8 +98,15 @@ pub(crate) fn read_args(words: &[String]) -> Args {
 }
 
 pub(super) fn read(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
-    let names = if argv[0] == "read" { read_args(&argv[1..]) } else { Args::parse(&argv[1..], "d n") };
-    names.operands.iter().for_each(|name| shell.assign(name, vec![Stream::Unknown]));
+    let names = if argv[0] == "read" {
+        read_args(&argv[1..])
+    } else {
+        Args::parse(&argv[1..], "d n")
+    };
+    names
+        .operands
+        .iter()
+        .for_each(|name| shell.assign(name, vec![Stream::Unknown]));
     Ran::silent(None)
 }
 
@@ -92,8 +116,9 @@ pub(super) fn source(shell: &mut Shell, _: &[String], _: &Stream) -> Ran {
 }
 
 pub(super) fn cd(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
-    let variable =
-        |shell: &mut Shell, name: &str| shell.force(&Stream::join(shell.lookup(name).unwrap_or_default()));
+    let variable = |shell: &mut Shell, name: &str| {
+        shell.force(&Stream::join(shell.lookup(name).unwrap_or_default()))
+    };
     let name = match Args::parse(&argv[1..], "").operands.pop() {
         None => variable(shell, "HOME"),
         Some(name) if name == "-" => variable(shell, "OLDPWD"),
@@ -108,7 +133,10 @@ pub(super) fn cd(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let before = shell.lookup("PWD").unwrap_or_default();
     shell.assign("OLDPWD", before);
     let before = std::mem::replace(&mut shell.scope.cwd, folder);
-    shell.scope.earlier_folders.extend((argv[0] == "pushd").then_some(before));
+    shell
+        .scope
+        .earlier_folders
+        .extend((argv[0] == "pushd").then_some(before));
     Ran::silent(exists.then_some(true))
 }
 
@@ -123,10 +151,16 @@ pub(super) fn popd(shell: &mut Shell, _: &[String], _: &Stream) -> Ran {
 pub(super) fn mktemp(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let name = format!("/tmp/mktemp.unnamed.{}", shell.analysis.steps.len());
     let is_folder = Args::parse(&argv[1..], "p").has("d directory");
-    shell
-        .target(&name)
-        .into_iter()
-        .for_each(|path| shell.make(&path, Some(if is_folder { FileKind::Folder } else { FileKind::File })));
+    shell.target(&name).into_iter().for_each(|path| {
+        shell.make(
+            &path,
+            Some(if is_folder {
+                FileKind::Folder
+            } else {
+                FileKind::File
+            }),
+        )
+    });
     line(Some(&name))
 }
 
@@ -139,8 +173,14 @@ pub(super) fn dirname(_: &mut Shell, argv: &[String], _: &Stream) -> Ran {
 }
 
 pub(super) fn basename(_: &mut Shell, argv: &[String], _: &Stream) -> Ran {
-    let name = argv.get(1).and_then(|path| Path::new(path).file_name()?.to_str());
-    line(name.map(|name| argv.get(2).and_then(|suffix| name.strip_suffix(suffix.as_str())).unwrap_or(name)))
+    let name = argv
+        .get(1)
+        .and_then(|path| Path::new(path).file_name()?.to_str());
+    line(name.map(|name| {
+        argv.get(2)
+            .and_then(|suffix| name.strip_suffix(suffix.as_str()))
+            .unwrap_or(name)
+    }))
 }
 
 pub(super) fn realpath(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
@@ -165,7 +205,9 @@ pub(crate) fn verdict(shell: &Shell, words: &[String]) -> Option<bool> {
         ["!", ..] if words.len() <= 4 => verdict(shell, &words[1..]).map(|result| !result),
         [""] | ["-n" | "-d" | "-e" | "-f", ""] | ["", "!=", ""] => Some(false),
         ["-z", ""] | ["", "=" | "==", ""] => Some(true),
-        ["-e" | "-f", name] if !shell.analysis.opaque && shell.kind_of(name) == Some(FileKind::File) => {
+        ["-e" | "-f", name]
+            if !shell.analysis.opaque && shell.kind_of(name) == Some(FileKind::File) =>
+        {
             Some(true)
         }
         _ => None,

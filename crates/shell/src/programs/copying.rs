@@ -13,15 +13,23 @@ pub(super) fn copy(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let program = argv[0].as_str();
     let mut args = Args::parse(
         &argv[1..],
-        if program == "install" { "t m o g S target-directory mode" } else { "t S target-directory suffix" },
+        if program == "install" {
+            "t m o g S target-directory mode"
+        } else {
+            "t S target-directory suffix"
+        },
     );
     if program == "ln" && args.operands.len() == 1 && !args.has("t") {
         args.operands.push(".".into());
     }
     let folder = args.value("t target-directory");
-    let destination =
-        folder.clone().or_else(|| args.operands.pop()).filter(|_| !(program == "install" && args.has("d")));
-    let Some(destination) = destination else { return Ran::silent(None) };
+    let destination = folder
+        .clone()
+        .or_else(|| args.operands.pop())
+        .filter(|_| !(program == "install" && args.has("d")));
+    let Some(destination) = destination else {
+        return Ran::silent(None);
+    };
     let as_file = args.has("T no-target-directory")
         || program == "ln" && args.has("n") && shell.kind_of(&destination) == Some(FileKind::Link);
     for source in &args.operands {
@@ -36,26 +44,42 @@ pub(super) fn copy(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
             .unwrap_or_default()
             .to_string_lossy();
         let to = if into {
-            format!("{destination}/{}", if args.has("parents") { source } else { &*name })
+            format!(
+                "{destination}/{}",
+                if args.has("parents") { source } else { &*name }
+            )
         } else {
             destination.clone()
         };
         // `cp` writes through a link; the others replace it.
-        let (Some(from), Some(to)) =
-            (shell.entry(source), if program == "cp" { shell.target(&to) } else { shell.entry(&to) })
-        else {
+        let (Some(from), Some(to)) = (
+            shell.entry(source),
+            if program == "cp" {
+                shell.target(&to)
+            } else {
+                shell.entry(&to)
+            },
+        ) else {
             shell.miss();
             continue;
         };
         let exists = shell.kind(&to).is_some();
-        let spares = if program == "ln" { !args.has("f force") } else { args.has("n no-clobber") };
+        let spares = if program == "ln" {
+            !args.has("f force")
+        } else {
+            args.has("n no-clobber")
+        };
         if exists && spares && kind != Some(FileKind::Folder) || from == to {
             continue;
         }
         if kind != Some(FileKind::Folder) {
             if exists && args.has("b backup") {
                 shell.write(
-                    &format!("{}{}", to.display(), args.value("S suffix").unwrap_or("~".into())),
+                    &format!(
+                        "{}{}",
+                        to.display(),
+                        args.value("S suffix").unwrap_or("~".into())
+                    ),
                     How::Overwrite,
                 );
             }
@@ -74,29 +98,48 @@ pub(super) fn copy(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
 
 pub(super) fn rsync(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let mut args = Args::parse(&argv[1..], "e f exclude include filter rsh");
-    let is_remote = |name: &String| name.split('/').next().is_some_and(|first| first.contains(':'));
-    let Some(destination) =
-        args.operands.pop().filter(|name| !is_remote(name) && !args.has("n dry-run list-only"))
+    let is_remote = |name: &String| {
+        name.split('/')
+            .next()
+            .is_some_and(|first| first.contains(':'))
+    };
+    let Some(destination) = args
+        .operands
+        .pop()
+        .filter(|name| !is_remote(name) && !args.has("n dry-run list-only"))
     else {
         return Ran::default();
     };
-    let spared: Vec<_> =
-        args.values("exclude").iter().filter_map(|glob| pattern(glob.trim_matches('/'))).collect();
+    let spared: Vec<_> = args
+        .values("exclude")
+        .iter()
+        .filter_map(|glob| pattern(glob.trim_matches('/')))
+        .collect();
     let deletes = args
         .has("del delete delete-before delete-during delete-after delete-delay delete-excluded")
         && args.operands.len() == 1;
     shell.analysis.opaque = true;
     for source in args.operands.iter().filter(|source| !is_remote(source)) {
-        let (Some(from), Some(to)) = (shell.target(source), shell.target(&destination)) else { continue };
+        let (Some(from), Some(to)) = (shell.target(source), shell.target(&destination)) else {
+            continue;
+        };
         let inside = |folder: &Path| folder.join(from.file_name().unwrap_or_default());
         if shell.kind(&from) != Some(FileKind::Folder) {
             shell.write_at(
-                if shell.is_folder(&destination) || destination.ends_with('/') { inside(&to) } else { to },
+                if shell.is_folder(&destination) || destination.ends_with('/') {
+                    inside(&to)
+                } else {
+                    to
+                },
                 How::Overwrite,
             );
             continue;
         }
-        let to = if source.ends_with('/') || source.ends_with('.') { to } else { inside(&to) };
+        let to = if source.ends_with('/') || source.ends_with('.') {
+            to
+        } else {
+            inside(&to)
+        };
         let mut folders = Vec::from_iter(deletes.then(PathBuf::new));
         while let Some(folder) = folders.pop() {
             for (name, kind) in shell

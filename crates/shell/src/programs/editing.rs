@@ -7,20 +7,31 @@ use crate::stream::Stream;
 use crate::{Effect, FileKind, How};
 
 fn write_all(shell: &mut Shell, names: &[String], how: &How) -> Ran {
-    names.iter().filter(|name| *name != "-").for_each(|name| shell.write(name, how.clone()));
+    names
+        .iter()
+        .filter(|name| *name != "-")
+        .for_each(|name| shell.write(name, how.clone()));
     Ran::silent(None)
 }
 
 /// An in-place edit, which cannot create its file. `*` in a backup's suffix stands for the name.
 fn edit_all(shell: &mut Shell, names: &[String], backup: Option<String>) -> Ran {
     for name in names {
-        if shell.target(name).is_some_and(|path| shell.kind(&path).is_none()) && !shell.analysis.opaque {
+        if shell
+            .target(name)
+            .is_some_and(|path| shell.kind(&path).is_none())
+            && !shell.analysis.opaque
+        {
             continue;
         }
         shell.write(name, How::InPlace);
         if let Some(suffix) = backup.as_ref().filter(|suffix| !suffix.is_empty()) {
             shell.write(
-                &if suffix.contains('*') { suffix.replace('*', name) } else { format!("{name}{suffix}") },
+                &if suffix.contains('*') {
+                    suffix.replace('*', name)
+                } else {
+                    format!("{name}{suffix}")
+                },
                 How::Overwrite,
             );
         }
@@ -39,13 +50,20 @@ pub(super) fn rm(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
 pub(super) fn shred(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let args = Args::parse(&argv[1..], "n s iterations size");
     write_all(shell, &args.operands, &How::Overwrite);
-    args.operands.iter().filter(|_| args.has("u remove")).for_each(|name| shell.remove(name, false));
+    args.operands
+        .iter()
+        .filter(|_| args.has("u remove"))
+        .for_each(|name| shell.remove(name, false));
     Ran::silent(None)
 }
 
 pub(super) fn tee(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
     let args = Args::parse(&argv[1..], "");
-    let how = if args.has("a append") { How::Append } else { shell.content(input) };
+    let how = if args.has("a append") {
+        How::Append
+    } else {
+        shell.content(input)
+    };
     write_all(shell, &args.operands, &how);
     Ran::printing(input.clone())
 }
@@ -58,7 +76,10 @@ pub(super) fn sed(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let mut args = Args::parse(&argv[1..], "e f l ?i expression file");
     // BSD's form, `-i ''`, leaves an empty operand.
     args.operands.retain(|operand| !operand.is_empty());
-    let files = args.operands.get(usize::from(!args.has("e f expression file"))..).unwrap_or_default();
+    let files = args
+        .operands
+        .get(usize::from(!args.has("e f expression file"))..)
+        .unwrap_or_default();
     if args.has("i in-place") {
         return edit_all(shell, files, args.value("i in-place"));
     }
@@ -72,29 +93,57 @@ pub(super) fn perl(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
         shell.analysis.opaque = true;
         return Ran::default();
     }
-    edit_all(shell, args.operands.get(usize::from(!args.has("e E"))..).unwrap_or_default(), args.value("i"))
+    edit_all(
+        shell,
+        args.operands
+            .get(usize::from(!args.has("e E"))..)
+            .unwrap_or_default(),
+        args.value("i"),
+    )
 }
 
 pub(super) fn awk(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
     let args = Args::leading(&argv[1..], "F v f i");
-    let Some((program, files)) = args.operands.split_first() else { return Ran::default() };
+    let Some((program, files)) = args.operands.split_first() else {
+        return Ran::default();
+    };
     if args.value("i").is_some_and(|library| library == "inplace") {
         return edit_all(shell, files, None);
     }
     shell.analysis.opaque |= args.has("f") || program.contains('>') || program.contains("system");
     let compact = program.replace(' ', "");
-    let field = compact.strip_prefix("{print$").and_then(|rest| rest.strip_suffix('}')?.parse().ok());
-    through(input, files, field.filter(|field| *field > 0 && !args.has("F")).map(Filter::Field))
+    let field = compact
+        .strip_prefix("{print$")
+        .and_then(|rest| rest.strip_suffix('}')?.parse().ok());
+    through(
+        input,
+        files,
+        field
+            .filter(|field| *field > 0 && !args.has("F"))
+            .map(Filter::Field),
+    )
 }
 
 pub(super) fn touch(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
-    write_all(shell, &Args::parse(&argv[1..], "d r t date reference").operands, &How::Append)
+    write_all(
+        shell,
+        &Args::parse(&argv[1..], "d r t date reference").operands,
+        &How::Append,
+    )
 }
 
 pub(super) fn truncate(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let args = Args::parse(&argv[1..], "s r size reference");
     let empties = args.value("s size").is_some_and(|size| size == "0");
-    write_all(shell, &args.operands, &if empties { How::Content(String::new()) } else { How::Overwrite })
+    write_all(
+        shell,
+        &args.operands,
+        &if empties {
+            How::Content(String::new())
+        } else {
+            How::Overwrite
+        },
+    )
 }
 
 pub(super) fn mkdir(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
@@ -110,7 +159,9 @@ pub(super) fn mkdir(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
 }
 
 pub(super) fn dd(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
-    let keeps = argv.iter().any(|word| word.starts_with("conv=") && word.contains("notrunc"));
+    let keeps = argv
+        .iter()
+        .any(|word| word.starts_with("conv=") && word.contains("notrunc"));
     if let Some(name) = argv.iter().find_map(|word| word.strip_prefix("of=")) {
         shell.write(name, if keeps { How::InPlace } else { How::Output });
     }
@@ -124,7 +175,11 @@ pub(super) fn download(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
         ("O o output-document", "O output-document")
     };
     let args = Args::parse(&argv[1..], valued);
-    shell.analysis.opaque |= if argv[0] == "curl" { args.has("O remote-name") } else { !args.has(output) };
+    shell.analysis.opaque |= if argv[0] == "curl" {
+        args.has("O remote-name")
+    } else {
+        !args.has(output)
+    };
     write_all(shell, &args.values(output), &How::Output);
     Ran::default()
 }

@@ -39,13 +39,20 @@ impl Filter {
             Self::Unknown => return None,
             Self::TrimEnd => return Some(text.trim_end_matches('\n').to_owned()),
             Self::Delete(characters) => return Some(text.replace(|c| characters.contains(c), "")),
-            Self::Grep { pattern, invert, any_case } => {
+            Self::Grep {
+                pattern,
+                invert,
+                any_case,
+            } => {
                 let regex = RegexBuilder::new(pattern)
                     .case_insensitive(*any_case)
                     .size_limit(1 << 16)
                     .build()
                     .ok()?;
-                lines.into_iter().filter(|line| regex.is_match(line) != *invert).collect()
+                lines
+                    .into_iter()
+                    .filter(|line| regex.is_match(line) != *invert)
+                    .collect()
             }
             Self::Head(count) => lines.into_iter().take(*count).collect(),
             Self::From(first) => lines.into_iter().skip(first.saturating_sub(1)).collect(),
@@ -56,7 +63,11 @@ impl Filter {
                 .collect(),
             Self::Field(number) => lines
                 .into_iter()
-                .map(|line| line.split_whitespace().nth(number.saturating_sub(1)).unwrap_or_default())
+                .map(|line| {
+                    line.split_whitespace()
+                        .nth(number.saturating_sub(1))
+                        .unwrap_or_default()
+                })
                 .collect(),
         };
         Some(kept.into_iter().flat_map(|line| [line, end]).collect())
@@ -66,13 +77,17 @@ impl Filter {
 /// The filtered input, if the program reads its input and no file.
 pub(super) fn through(input: &Stream, files: &[String], filter: Option<Filter>) -> Ran {
     Ran::printing(
-        filter.filter(|_| files.is_empty()).map_or(Stream::Unknown, |filter| input.clone().filtered(filter)),
+        filter
+            .filter(|_| files.is_empty())
+            .map_or(Stream::Unknown, |filter| input.clone().filtered(filter)),
     )
 }
 
 pub(super) fn note_reads(shell: &mut Shell, files: &[String]) {
     for name in files.iter().take(20) {
-        if let Some(path) = shell.target(name).filter(|path| shell.kind(path) == Some(crate::FileKind::File))
+        if let Some(path) = shell
+            .target(name)
+            .filter(|path| shell.kind(path) == Some(crate::FileKind::File))
         {
             shell.effect(Effect::Read(path));
         }
@@ -81,11 +96,13 @@ pub(super) fn note_reads(shell: &mut Shell, files: &[String]) {
 
 pub(super) fn cat(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
     note_reads(shell, &Args::parse(&argv[1..], "b w").operands);
-    Ran::printing(if argv[0] == "cat" && argv[1..].iter().all(|word| word == "-") {
-        input.clone()
-    } else {
-        Stream::Unknown
-    })
+    Ran::printing(
+        if argv[0] == "cat" && argv[1..].iter().all(|word| word == "-") {
+            input.clone()
+        } else {
+            Stream::Unknown
+        },
+    )
 }
 
 pub(super) fn head(_: &mut Shell, argv: &[String], input: &Stream) -> Ran {
@@ -129,17 +146,31 @@ pub(super) fn grep(_: &mut Shell, argv: &[String], input: &Stream) -> Ran {
     } else {
         either
     };
-    let filter = Filter::Grep { pattern, invert: args.has("v invert-match"), any_case: args.has("i") };
-    through(input, &args.operands, args.has_only("e regexp v invert-match i E F P w x z").then_some(filter))
+    let filter = Filter::Grep {
+        pattern,
+        invert: args.has("v invert-match"),
+        any_case: args.has("i"),
+    };
+    through(
+        input,
+        &args.operands,
+        args.has_only("e regexp v invert-match i E F P w x z")
+            .then_some(filter),
+    )
 }
 
 pub(super) fn sort(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
     let args = Args::parse(&argv[1..], "o k t S T output");
-    args.value("o output").into_iter().for_each(|file| shell.write(&file, crate::How::InPlace));
+    args.value("o output")
+        .into_iter()
+        .for_each(|file| shell.write(&file, crate::How::InPlace));
     // The order does not matter to a list of files, but it does to a file's content.
     Ran::printing(
         if args.operands.is_empty()
-            && matches!(input, Stream::Git(..) | Stream::Find(_) | Stream::Filtered(..))
+            && matches!(
+                input,
+                Stream::Git(..) | Stream::Find(_) | Stream::Filtered(..)
+            )
         {
             input.clone()
         } else {
@@ -153,7 +184,9 @@ pub(super) fn cut(_: &mut Shell, argv: &[String], input: &Stream) -> Ran {
     through(
         input,
         &args.operands,
-        args.value("b c").and_then(|range| range.strip_suffix('-')?.parse().ok()).map(Filter::Columns),
+        args.value("b c")
+            .and_then(|range| range.strip_suffix('-')?.parse().ok())
+            .map(Filter::Columns),
     )
 }
 
@@ -162,7 +195,9 @@ pub(super) fn tr(_: &mut Shell, argv: &[String], input: &Stream) -> Ran {
     through(
         input,
         &args.operands,
-        args.value("d").filter(|set| !set.contains(['\\', '[', '-'])).map(Filter::Delete),
+        args.value("d")
+            .filter(|set| !set.contains(['\\', '[', '-']))
+            .map(Filter::Delete),
     )
 }
 

@@ -13,20 +13,32 @@ const EVERYTHING: &str = ":/";
 
 pub(super) fn git(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
     let global = Args::leading(&argv[1..], "C c git-dir work-tree namespace");
-    let Some((subcommand, words)) = global.operands.split_first() else { return Ran::default() };
+    let Some((subcommand, words)) = global.operands.split_first() else {
+        return Ran::default();
+    };
     shell.subshell(|shell| {
         for folder in global.values("C work-tree") {
             shell.scope.cwd = shell.target(&folder);
         }
         let is_known_place = !global.has("git-dir") || global.has("work-tree");
-        let Some(folder) = shell.scope.cwd.clone().filter(|_| is_known_place && is_known(subcommand)) else {
+        let Some(folder) = shell
+            .scope
+            .cwd
+            .clone()
+            .filter(|_| is_known_place && is_known(subcommand))
+        else {
             shell.miss();
             return Ran::default();
         };
         // A diff is never asked for, but what it covers matters to a program that applies it in reverse.
         if subcommand == "diff" && !is_listing(subcommand, words) {
             let args = Args::parse(words, "");
-            let paths = args.operands.iter().filter(|path| shell.kind_of(path).is_some()).cloned().collect();
+            let paths = args
+                .operands
+                .iter()
+                .filter(|path| shell.kind_of(path).is_some())
+                .cloned()
+                .collect();
             return Ran::printing(Stream::Diff(folder, or_everything(paths)));
         }
         if subcommand == "apply" && !Args::parse(words, "").has("cached check stat") {
@@ -35,7 +47,8 @@ pub(super) fn git(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
         if is_listing(subcommand, words) {
             return Ran::printing(Stream::Git(folder, global.operands.clone()));
         }
-        if READ_ONLY.split(' ').any(|name| name == subcommand) || Args::parse(words, "m").has("help dry-run")
+        if READ_ONLY.split(' ').any(|name| name == subcommand)
+            || Args::parse(words, "m").has("help dry-run")
         {
             return Ran::default();
         }
@@ -44,10 +57,17 @@ pub(super) fn git(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
         }
         shell.analysis.opaque |= !matches!(subcommand.as_str(), "add" | "branch" | "push" | "mv");
         let mut operations = operations(shell, subcommand, words);
-        if shell.lookup("GIT_INDEX_FILE").is_some_and(|file| !shell.glance(&Stream::join(file)).is_empty()) {
+        if shell
+            .lookup("GIT_INDEX_FILE")
+            .is_some_and(|file| !shell.glance(&Stream::join(file)).is_empty())
+        {
             operations.retain(|one| !matches!(one, GitOp::Add { .. }));
         }
-        if global.values("c").iter().any(|setting| setting.to_lowercase().ends_with(".autostash=true")) {
+        if global
+            .values("c")
+            .iter()
+            .any(|setting| setting.to_lowercase().ends_with(".autostash=true"))
+        {
             operations
                 .iter_mut()
                 .filter(|one| matches!(one, GitOp::Autostash { .. }))
@@ -60,7 +80,9 @@ pub(super) fn git(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
         {
             shell.miss();
         }
-        operations.into_iter().for_each(|operation| shell.effect(Effect::Git(folder.clone(), operation)));
+        operations
+            .into_iter()
+            .for_each(|operation| shell.effect(Effect::Git(folder.clone(), operation)));
         Ran::default()
     })
 }
@@ -73,7 +95,13 @@ pub(super) fn patch(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
         && args.has("R reverse")
         && !args.has("dry-run")
     {
-        shell.effect(Effect::Git(folder.clone(), GitOp::Discard { paths: paths.clone(), source: None }));
+        shell.effect(Effect::Git(
+            folder.clone(),
+            GitOp::Discard {
+                paths: paths.clone(),
+                source: None,
+            },
+        ));
     }
     Ran::default()
 }
@@ -87,7 +115,10 @@ pub(super) fn gh(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     {
         shell.effect(Effect::Git(
             folder,
-            GitOp::Switch { target: format!("pull/{number}/head"), at_head: false },
+            GitOp::Switch {
+                target: format!("pull/{number}/head"),
+                at_head: false,
+            },
         ));
     }
     Ran::default()
@@ -97,8 +128,12 @@ pub(super) fn gh(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
 fn is_listing(subcommand: &str, words: &[String]) -> bool {
     let args = Args::parse(words, "format sort");
     let harmless = match subcommand {
-        "diff" if args.has("name-only") => "name-only z cached staged diff-filter relative no-renames",
-        "ls-files" => "c d m o i z cached deleted modified others ignored exclude-standard directory",
+        "diff" if args.has("name-only") => {
+            "name-only z cached staged diff-filter relative no-renames"
+        }
+        "ls-files" => {
+            "c d m o i z cached deleted modified others ignored exclude-standard directory"
+        }
         "status" if args.has("s short porcelain") => "s short porcelain",
         "for-each-ref" => "format sort merged no-merged",
         "rev-parse" => "show-toplevel abbrev-ref short verify git-dir",
@@ -111,7 +146,11 @@ fn is_listing(subcommand: &str, words: &[String]) -> bool {
 }
 
 fn or_everything(paths: Vec<String>) -> Vec<String> {
-    if paths.is_empty() { vec![EVERYTHING.to_owned()] } else { paths }
+    if paths.is_empty() {
+        vec![EVERYTHING.to_owned()]
+    } else {
+        paths
+    }
 }
 
 fn discard_all(source: &str) -> GitOp {
@@ -138,41 +177,64 @@ fn operations(shell: &Shell, subcommand: &str, words: &[String]) -> Vec<GitOp> {
     let (paths, forced) = (args.operands.clone(), args.has("f force"));
     let is_dry = args.has("n") && subcommand != "commit";
     let one = match subcommand {
-        _ if is_dry || args.has("p patch interactive abort continue skip quit") => return Vec::new(),
+        _ if is_dry || args.has("p patch interactive abort continue skip quit") => {
+            return Vec::new();
+        }
         "checkout" | "switch" => return checkout(shell, subcommand, &args),
         "stash" => return stash(&args),
         "push" => return push(&args),
         "branch" => return branch(&args),
         "reset" if args.has("hard") => {
             let to = first.unwrap_or_else(|| "HEAD".to_owned());
-            return vec![discard_all(&to), GitOp::DropCommits { branch: None, to: Some(to) }];
+            return vec![
+                discard_all(&to),
+                GitOp::DropCommits {
+                    branch: None,
+                    to: Some(to),
+                },
+            ];
         }
-        "bisect" if first.as_deref() == Some("start") && paths.len() > 2 => {
-            GitOp::Switch { target: paths[2].clone(), at_head: false }
-        }
+        "bisect" if first.as_deref() == Some("start") && paths.len() > 2 => GitOp::Switch {
+            target: paths[2].clone(),
+            at_head: false,
+        },
         "read-tree" if args.has("reset") && args.has("u") => discard_all("HEAD"),
-        "checkout-index" if forced && args.has("a all") => {
-            GitOp::Discard { paths: vec![".".to_owned()], source: None }
-        }
+        "checkout-index" if forced && args.has("a all") => GitOp::Discard {
+            paths: vec![".".to_owned()],
+            source: None,
+        },
         "restore" if !paths.is_empty() && (args.has("W worktree") || !args.has("S staged")) => {
             GitOp::Discard {
                 paths,
-                source: args.value("s source").or_else(|| args.has("S staged").then(|| "HEAD".to_owned())),
+                source: args
+                    .value("s source")
+                    .or_else(|| args.has("S staged").then(|| "HEAD".to_owned())),
             }
         }
-        "rm" if !args.has("cached") && !paths.is_empty() => GitOp::Remove { paths, force: forced },
+        "rm" if !args.has("cached") && !paths.is_empty() => GitOp::Remove {
+            paths,
+            force: forced,
+        },
         "clean" if forced && !args.has("X i") => {
             let folders = args.has("d") || !paths.is_empty();
             GitOp::Clean {
-                paths: if paths.is_empty() { vec![".".to_owned()] } else { paths },
+                paths: if paths.is_empty() {
+                    vec![".".to_owned()]
+                } else {
+                    paths
+                },
                 folders,
                 except: args.values("e exclude"),
             }
         }
         "add" | "stage"
-            if !args.has("N i intent-to-add") && (!paths.is_empty() || args.has("A u all update")) =>
+            if !args.has("N i intent-to-add")
+                && (!paths.is_empty() || args.has("A u all update")) =>
         {
-            GitOp::Add { paths: or_everything(paths), untracked: !args.has("u update") }
+            GitOp::Add {
+                paths: or_everything(paths),
+                untracked: !args.has("u update"),
+            }
         }
         "commit" => {
             let staging = if args.has("a all") {
@@ -182,7 +244,10 @@ fn operations(shell: &Shell, subcommand: &str, words: &[String]) -> Vec<GitOp> {
             } else {
                 Staging::Only(paths)
             };
-            GitOp::Commit { staging, runs_hooks: !args.has("n no-verify") }
+            GitOp::Commit {
+                staging,
+                runs_hooks: !args.has("n no-verify"),
+            }
         }
         "pull" | "rebase" | "merge" if !args.has("no-autostash") => {
             let setting = if subcommand == "rebase" || args.has("r rebase") {
@@ -190,19 +255,32 @@ fn operations(shell: &Shell, subcommand: &str, words: &[String]) -> Vec<GitOp> {
             } else {
                 "merge.autoStash"
             };
-            GitOp::Autostash { setting: (!args.has("autostash")).then_some(setting) }
+            GitOp::Autostash {
+                setting: (!args.has("autostash")).then_some(setting),
+            }
         }
-        "update-ref" if args.has("d") && first.as_deref() == Some("refs/stash") => {
-            GitOp::Unstash { entry: None, applies: false, drops: true }
-        }
+        "update-ref" if args.has("d") && first.as_deref() == Some("refs/stash") => GitOp::Unstash {
+            entry: None,
+            applies: false,
+            drops: true,
+        },
         "update-ref" if args.has("d") => {
-            match first.as_deref().and_then(|name| name.strip_prefix("refs/heads/")) {
-                Some(name) => GitOp::DropCommits { branch: Some(name.to_owned()), to: None },
+            match first
+                .as_deref()
+                .and_then(|name| name.strip_prefix("refs/heads/"))
+            {
+                Some(name) => GitOp::DropCommits {
+                    branch: Some(name.to_owned()),
+                    to: None,
+                },
                 None => return Vec::new(),
             }
         }
         "worktree" if first.as_deref() == Some("remove") && paths.len() > 1 => {
-            GitOp::RemoveCheckout { path: shell.target(&paths[1]).unwrap_or_default(), force: forced }
+            GitOp::RemoveCheckout {
+                path: shell.target(&paths[1]).unwrap_or_default(),
+                force: forced,
+            }
         }
         _ => return Vec::new(),
     };
@@ -211,8 +289,9 @@ fn operations(shell: &Shell, subcommand: &str, words: &[String]) -> Vec<GitOp> {
 
 fn checkout(shell: &Shell, subcommand: &str, args: &Args) -> Vec<GitOp> {
     let created = args.value("b B c C orphan create force-create");
-    let is_path =
-        |name: &String| shell.kind_of(name).is_some() || name.contains(['*', '?']) || name.starts_with(':');
+    let is_path = |name: &String| {
+        shell.kind_of(name).is_some() || name.contains(['*', '?']) || name.starts_with(':')
+    };
     let names = match args.before_dashes {
         _ if subcommand == "switch" || created.is_some() => args.operands.len(),
         Some(count) => count,
@@ -222,12 +301,15 @@ fn checkout(shell: &Shell, subcommand: &str, args: &Args) -> Vec<GitOp> {
     let start = names.first().cloned();
     if !paths.is_empty() {
         // Taking one side of a conflict is part of finishing a merge.
-        return Vec::from_iter(
-            (!args.has("ours theirs m merge"))
-                .then(|| GitOp::Discard { paths: paths.to_vec(), source: start }),
-        );
+        return Vec::from_iter((!args.has("ours theirs m merge")).then(|| GitOp::Discard {
+            paths: paths.to_vec(),
+            source: start,
+        }));
     }
-    let mut operations = Vec::from_iter(args.has("f force discard-changes").then(|| discard_all("HEAD")));
+    let mut operations = Vec::from_iter(
+        args.has("f force discard-changes")
+            .then(|| discard_all("HEAD")),
+    );
     if args.has("B C force-create") {
         operations.push(GitOp::DropCommits {
             branch: created.clone(),
@@ -235,29 +317,58 @@ fn checkout(shell: &Shell, subcommand: &str, args: &Args) -> Vec<GitOp> {
         });
     }
     operations.extend(match (created, start) {
-        (Some(name), None) => Some(GitOp::Switch { target: name, at_head: !args.has("orphan") }),
-        (Some(_), Some(start)) => Some(GitOp::Switch { at_head: start == "HEAD", target: start }),
-        (None, start) => start.map(|target| GitOp::Switch { target, at_head: false }),
+        (Some(name), None) => Some(GitOp::Switch {
+            target: name,
+            at_head: !args.has("orphan"),
+        }),
+        (Some(_), Some(start)) => Some(GitOp::Switch {
+            at_head: start == "HEAD",
+            target: start,
+        }),
+        (None, start) => start.map(|target| GitOp::Switch {
+            target,
+            at_head: false,
+        }),
     });
     operations
 }
 
 fn stash(args: &Args) -> Vec<GitOp> {
-    let verb = args.operands.first().filter(|_| args.before_dashes != Some(0)).map_or("push", String::as_str);
-    let rest = args.operands.get(usize::from(args.before_dashes != Some(0))..).unwrap_or_default();
-    let entry = rest
-        .last()
-        .map_or(Some(0), |name| name.trim_start_matches("stash@{").trim_end_matches('}').parse().ok());
+    let verb = args
+        .operands
+        .first()
+        .filter(|_| args.before_dashes != Some(0))
+        .map_or("push", String::as_str);
+    let rest = args
+        .operands
+        .get(usize::from(args.before_dashes != Some(0))..)
+        .unwrap_or_default();
+    let entry = rest.last().map_or(Some(0), |name| {
+        name.trim_start_matches("stash@{")
+            .trim_end_matches('}')
+            .parse()
+            .ok()
+    });
     let untracked = args.has("u a include-untracked all");
     Vec::from_iter(match verb {
-        "push" => Some(GitOp::Stash { paths: or_everything(rest.to_vec()), untracked }),
-        "save" => Some(GitOp::Stash { paths: or_everything(Vec::new()), untracked }),
+        "push" => Some(GitOp::Stash {
+            paths: or_everything(rest.to_vec()),
+            untracked,
+        }),
+        "save" => Some(GitOp::Stash {
+            paths: or_everything(Vec::new()),
+            untracked,
+        }),
         "pop" | "apply" | "drop" => entry.map(|entry| GitOp::Unstash {
             entry: Some(entry),
             applies: verb != "drop",
             drops: verb != "apply",
         }),
-        "clear" => Some(GitOp::Unstash { entry: None, applies: false, drops: true }),
+        "clear" => Some(GitOp::Unstash {
+            entry: None,
+            applies: false,
+            drops: true,
+        }),
         _ => None,
     })
 }
@@ -274,17 +385,28 @@ fn branch(args: &Args) -> Vec<GitOp> {
         }
         [.., name] if args.has("M C") => vec![drop_commits(
             name,
-            Some(args.operands.first().filter(|first| *first != name).map_or("HEAD", String::as_str)),
+            Some(
+                args.operands
+                    .first()
+                    .filter(|first| *first != name)
+                    .map_or("HEAD", String::as_str),
+            ),
         )],
         [name, start @ ..] if args.has("f force") => {
-            vec![drop_commits(name, Some(start.first().map_or("HEAD", String::as_str)))]
+            vec![drop_commits(
+                name,
+                Some(start.first().map_or("HEAD", String::as_str)),
+            )]
         }
         _ => Vec::new(),
     }
 }
 
 fn push(args: &Args) -> Vec<GitOp> {
-    let (remote, refspecs) = (args.operands.first(), args.operands.get(1..).unwrap_or_default());
+    let (remote, refspecs) = (
+        args.operands.first(),
+        args.operands.get(1..).unwrap_or_default(),
+    );
     let forced = args.has("f force force-with-lease mirror");
     let force_push = |branches: Vec<String>, deletes: bool| GitOp::ForcePush {
         remote: remote.cloned(),
@@ -297,7 +419,11 @@ fn push(args: &Args) -> Vec<GitOp> {
     }
     let one = |refspec: &String| {
         let deletes = args.has("d delete") || refspec.trim_start_matches('+').starts_with(':');
-        let name = refspec.rsplit(':').next()?.trim_start_matches('+').trim_start_matches("refs/heads/");
+        let name = refspec
+            .rsplit(':')
+            .next()?
+            .trim_start_matches('+')
+            .trim_start_matches("refs/heads/");
         let branches = Vec::from_iter((!matches!(name, "HEAD" | "@")).then(|| name.to_owned()));
         (forced || deletes || refspec.starts_with('+')).then(|| force_push(branches, deletes))
     };

@@ -31,11 +31,11 @@ fn lookup(path: &str) -> Option<Program> {
     use Program::*;
     Some(match base_name(path) {
         "[" | "test" => Light(builtins::test),
-        "date" | "df" | "diff" | "cmp" | "comm" | "du" | "file" | "free" | "id" | "jq" | "lsblk"
-        | "md5sum" | "nproc" | "od" | "printenv" | "ps" | "readlink" | "rg" | "seq" | "sha256sum"
-        | "sleep" | "stat" | "tree" | "type" | "uname" | "wc" | "which" | "whoami" | "history" | "column"
-        | "hostname" | "pgrep" | "rmdir" | "wait" | "unset" | "shopt" | "umask" | "break" | "continue"
-        | "return" => ReadOnly,
+        "date" | "df" | "diff" | "cmp" | "comm" | "du" | "file" | "free" | "id" | "jq"
+        | "lsblk" | "md5sum" | "nproc" | "od" | "printenv" | "ps" | "readlink" | "rg" | "seq"
+        | "sha256sum" | "sleep" | "stat" | "tree" | "type" | "uname" | "wc" | "which"
+        | "whoami" | "history" | "column" | "hostname" | "pgrep" | "rmdir" | "wait" | "unset"
+        | "shopt" | "umask" | "break" | "continue" | "return" => ReadOnly,
 
         "true" | ":" => Light(|_, _, _| Ran::silent(Some(true))),
         "false" => Light(|_, _, _| Ran::silent(Some(false))),
@@ -82,7 +82,11 @@ fn lookup(path: &str) -> Option<Program> {
         "apply_patch" | "applypatch" => Full(editing::apply_patch),
         "gh" => Light(git::gh),
         "rimraf" => Full(|shell, argv, input| {
-            editing::rm(shell, &[&["rm".to_owned(), "-rf".to_owned()], &argv[1..]].concat(), input)
+            editing::rm(
+                shell,
+                &[&["rm".to_owned(), "-rf".to_owned()], &argv[1..]].concat(),
+                input,
+            )
         }),
         "npx" | "bunx" => Wrapper("p package", 0),
         "uv" | "poetry" | "pipenv" | "bundle" | "pnpm" => Full(wrappers::project_runner),
@@ -110,7 +114,9 @@ fn lookup(path: &str) -> Option<Program> {
 
 fn base_name(path: &str) -> &str {
     // `./rm` is the project's own script, but `/usr/bin/rm` is the usual program.
-    path.rsplit_once('/').filter(|(folder, _)| folder.ends_with("bin")).map_or(path, |(_, name)| name)
+    path.rsplit_once('/')
+        .filter(|(folder, _)| folder.ends_with("bin"))
+        .map_or(path, |(_, name)| name)
 }
 
 pub(crate) fn needs_arguments(name: &str) -> bool {
@@ -133,7 +139,9 @@ pub(crate) fn run(shell: &mut Shell, mut argv: Vec<String>, input: &Stream) -> R
     shell.spend(argv.len());
     shell.begin_step(argv.clone());
     match program {
-        Some(Program::Light(handler) | Program::Full(handler)) => return handler(shell, &argv, input),
+        Some(Program::Light(handler) | Program::Full(handler)) => {
+            return handler(shell, &argv, input);
+        }
         Some(_) => {}
         None if is_known(&argv[0]) => shell.analysis.opaque = true,
         None => shell.miss(),

@@ -9,14 +9,19 @@ use crate::syntax::in_name;
 pub(super) fn inner(shell: &mut Shell, words: &[String], input: &Stream) -> Ran {
     let assignments: Vec<(&str, &str)> = words
         .iter()
-        .map_while(|word| word.split_once('=').filter(|(name, _)| name.chars().all(in_name)))
+        .map_while(|word| {
+            word.split_once('=')
+                .filter(|(name, _)| name.chars().all(in_name))
+        })
         .collect();
     let command = words[assignments.len()..].to_vec();
     if command.is_empty() || !shell.spend(words.len()) {
         return Ran::default();
     }
     shell.subshell(|shell| {
-        assignments.iter().for_each(|(name, value)| shell.assign(name, vec![Stream::text(*value)]));
+        assignments
+            .iter()
+            .for_each(|(name, value)| shell.assign(name, vec![Stream::text(*value)]));
         shell.deeper(|shell| super::run(shell, command, input))
     })
 }
@@ -44,12 +49,17 @@ pub(super) fn shell(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
     let args = Args::leading(&argv[1..], "o O");
     let (source, arguments) = match args.operands.split_first() {
         _ if args.has("n") => return Ran::default(),
-        Some((source, rest)) if args.has("c") => (source.clone(), rest.get(1..).unwrap_or_default()),
+        Some((source, rest)) if args.has("c") => {
+            (source.clone(), rest.get(1..).unwrap_or_default())
+        }
         Some(_) if !args.has("s") => (UNKNOWN.to_string(), &[][..]),
         _ => (shell.force(input), &args.operands[..]),
     };
     shell.subshell(|shell| {
-        shell.scope.arguments = arguments.iter().map(|word| Stream::text(word.as_str())).collect();
+        shell.scope.arguments = arguments
+            .iter()
+            .map(|word| Stream::text(word.as_str()))
+            .collect();
         shell.scope.exits_on_error = args.has("e");
         // `sh -c '...' name` makes `name` its `$0`.
         args.operands
@@ -57,7 +67,14 @@ pub(super) fn shell(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
             .filter(|_| args.has("c"))
             .into_iter()
             .for_each(|name| shell.assign("0", vec![Stream::text(name.as_str())]));
-        shell.script(&source, if args.has("c") { input } else { &Stream::Unknown })
+        shell.script(
+            &source,
+            if args.has("c") {
+                input
+            } else {
+                &Stream::Unknown
+            },
+        )
     })
 }
 
@@ -82,35 +99,58 @@ pub(super) fn trap(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
 pub(super) fn heeds_operands(command: &[String]) -> bool {
     let only_reads = |name: &str| {
         matches!(name, "sed" | "awk")
-            && !command.iter().any(|word| word.starts_with('-') && word.contains('i'))
+            && !command
+                .iter()
+                .any(|word| word.starts_with('-') && word.contains('i'))
     };
-    command.first().is_some_and(|name| super::needs_arguments(name) && !only_reads(name))
+    command
+        .first()
+        .is_some_and(|name| super::needs_arguments(name) && !only_reads(name))
 }
 
 pub(super) fn xargs(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
-    let args = Args::leading(&argv[1..], "a d E I L n P s ?i arg-file delimiter max-args max-procs");
+    let args = Args::leading(
+        &argv[1..],
+        "a d E I L n P s ?i arg-file delimiter max-args max-procs",
+    );
     if !heeds_operands(&args.operands) {
         return Ran::printing(
-            inner(shell, &args.operands, &Stream::Unknown).output.filtered(super::Filter::Unknown),
+            inner(shell, &args.operands, &Stream::Unknown)
+                .output
+                .filtered(super::Filter::Unknown),
         );
     }
-    let text = shell.force(if args.has("a arg-file") { &Stream::Unknown } else { input });
-    let placeholder = args.value("I i replace").or_else(|| args.has("i replace").then(|| "{}".to_owned()));
+    let text = shell.force(if args.has("a arg-file") {
+        &Stream::Unknown
+    } else {
+        input
+    });
+    let placeholder = args
+        .value("I i replace")
+        .or_else(|| args.has("i replace").then(|| "{}".to_owned()));
     let items: Vec<String> = match () {
         () if args.has("0 null") => text.split_terminator('\0').map(str::to_owned).collect(),
-        () if placeholder.is_some() || args.has("d delimiter") => {
-            text.lines().map(|line| line.trim_start().to_owned()).collect()
-        }
+        () if placeholder.is_some() || args.has("d delimiter") => text
+            .lines()
+            .map(|line| line.trim_start().to_owned())
+            .collect(),
         () => text.split_whitespace().map(str::to_owned).collect(),
     };
     shell.bulk = true;
     match placeholder.filter(|placeholder| !placeholder.is_empty()) {
         Some(placeholder) => each(shell, &args.operands, &placeholder, &items),
         None => {
-            let size = args.value("n max-args").and_then(|size| size.parse().ok()).unwrap_or(usize::MAX);
-            items
-                .chunks(size.max(1))
-                .for_each(|batch| drop(inner(shell, &[&args.operands, batch].concat(), &Stream::Unknown)));
+            let size = args
+                .value("n max-args")
+                .and_then(|size| size.parse().ok())
+                .unwrap_or(usize::MAX);
+            items.chunks(size.max(1)).for_each(|batch| {
+                drop(inner(
+                    shell,
+                    &[&args.operands, batch].concat(),
+                    &Stream::Unknown,
+                ))
+            });
         }
     }
     Ran::default()
@@ -123,7 +163,10 @@ pub(super) fn each(shell: &mut Shell, command: &[String], placeholder: &str, ite
         if shell.spend(size * item.len() / 4096) {
             inner(
                 shell,
-                &command.iter().map(|word| word.replace(placeholder, item)).collect::<Vec<_>>(),
+                &command
+                    .iter()
+                    .map(|word| word.replace(placeholder, item))
+                    .collect::<Vec<_>>(),
                 &Stream::Unknown,
             );
         }
@@ -133,7 +176,11 @@ pub(super) fn each(shell: &mut Shell, command: &[String], placeholder: &str, ite
 /// `uv run COMMAND` and the like, which may also install things on the way.
 pub(super) fn project_runner(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
     shell.analysis.opaque = true;
-    let verb = if matches!(argv[0].as_str(), "bundle" | "pnpm") { "exec" } else { "run" };
+    let verb = if matches!(argv[0].as_str(), "bundle" | "pnpm") {
+        "exec"
+    } else {
+        "run"
+    };
     match argv.get(1).is_some_and(|word| word == verb) {
         true => inner(
             shell,

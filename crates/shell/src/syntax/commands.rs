@@ -9,7 +9,9 @@ const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", 
 
 impl Parser<'_> {
     fn sees(&self, keyword: &str) -> bool {
-        self.rest().strip_prefix(keyword).is_some_and(|after| after.chars().next().is_none_or(ends_word))
+        self.rest()
+            .strip_prefix(keyword)
+            .is_some_and(|after| after.chars().next().is_none_or(ends_word))
     }
 
     fn keyword(&mut self, keyword: &str) -> bool {
@@ -20,7 +22,11 @@ impl Parser<'_> {
     /// A list, and the keyword that must end it.
     fn list_until(&mut self, keyword: &str) -> Parsed<Node> {
         let list = self.list()?;
-        if self.keyword(keyword) { Ok(list) } else { self.error() }
+        if self.keyword(keyword) {
+            Ok(list)
+        } else {
+            self.error()
+        }
     }
 
     pub(super) fn list(&mut self) -> Parsed<Node> {
@@ -34,7 +40,11 @@ impl Parser<'_> {
                     return Ok(Node::Sequence(nodes));
                 }
                 let node = parser.chain()?;
-                nodes.push(if parser.eat("&") { Node::Background(Box::new(node)) } else { node });
+                nodes.push(if parser.eat("&") {
+                    Node::Background(Box::new(node))
+                } else {
+                    node
+                });
                 if !parser.rest().starts_with(";;") && !parser.rest().starts_with(";&") {
                     parser.eat(";");
                 }
@@ -51,7 +61,11 @@ impl Parser<'_> {
             self.blank_lines()?;
             rest.push((flag, self.pipeline()?));
         }
-        Ok(if rest.is_empty() { first } else { Node::Chain(Box::new(first), rest) })
+        Ok(if rest.is_empty() {
+            first
+        } else {
+            Node::Chain(Box::new(first), rest)
+        })
     }
 
     fn pipeline(&mut self) -> Parsed<Node> {
@@ -64,8 +78,16 @@ impl Parser<'_> {
             self.blank_lines()?;
             nodes.push(self.command()?);
         }
-        let node = if nodes.len() == 1 { nodes.remove(0) } else { Node::Pipeline(nodes) };
-        Ok(if negated { Node::Negated(Box::new(node)) } else { node })
+        let node = if nodes.len() == 1 {
+            nodes.remove(0)
+        } else {
+            Node::Pipeline(nodes)
+        };
+        Ok(if negated {
+            Node::Negated(Box::new(node))
+        } else {
+            node
+        })
     }
 
     fn command(&mut self) -> Parsed<Node> {
@@ -76,7 +98,11 @@ impl Parser<'_> {
             None => self.simple(&mut redirects)?,
         };
         while self.redirect(&mut redirects)? {}
-        Ok(if redirects.is_empty() { node } else { Node::Redirected(Box::new(node), redirects) })
+        Ok(if redirects.is_empty() {
+            node
+        } else {
+            Node::Redirected(Box::new(node), redirects)
+        })
     }
 
     fn compound(&mut self) -> Parsed<Option<Node>> {
@@ -117,7 +143,9 @@ impl Parser<'_> {
             .trim_start_matches(' ')
             .strip_prefix('(')
             .and_then(|rest| rest.trim_start_matches(' ').strip_prefix(')'));
-        after.map(|after| self.at = self.source.len() - after.len()).is_some()
+        after
+            .map(|after| self.at = self.source.len() - after.len())
+            .is_some()
     }
 
     fn function(&mut self, name: String) -> Parsed<Node> {
@@ -169,13 +197,24 @@ impl Parser<'_> {
         let counted = self.arithmetic()?;
         let name = self.take_while(in_name).to_owned();
         self.blank_lines()?;
-        let all_arguments = Part::Parameter { name: "@".into(), operation: None, quoted: true };
-        let words =
-            if self.keyword("in") { self.words()? } else { vec![vec![counted.unwrap_or(all_arguments)]] };
+        let all_arguments = Part::Parameter {
+            name: "@".into(),
+            operation: None,
+            quoted: true,
+        };
+        let words = if self.keyword("in") {
+            self.words()?
+        } else {
+            vec![vec![counted.unwrap_or(all_arguments)]]
+        };
         self.eat(";");
         self.blank_lines()?;
         self.expect("do")?;
-        Ok(Node::For { name, words, body: Box::new(self.list_until("done")?) })
+        Ok(Node::For {
+            name,
+            words,
+            body: Box::new(self.list_until("done")?),
+        })
     }
 
     fn words(&mut self) -> Parsed<Vec<Word>> {
@@ -196,8 +235,9 @@ impl Parser<'_> {
     fn simple(&mut self, redirects: &mut Vec<Redirect>) -> Parsed<Node> {
         let (start, mut assignments, mut words) = (self.at, Vec::new(), Vec::new());
         // `export A=1` and its kin assign just as `A=1` does.
-        let declares =
-            ["export", "local", "declare", "readonly", "typeset"].iter().any(|keyword| self.keyword(keyword));
+        let declares = ["export", "local", "declare", "readonly", "typeset"]
+            .iter()
+            .any(|keyword| self.keyword(keyword));
         loop {
             if self.redirect(redirects)? {
                 continue;
@@ -233,12 +273,20 @@ impl Parser<'_> {
             return Ok(None);
         }
         let old = appends.then(|| {
-            vec![Part::Parameter { name: name.clone(), operation: Some(("[@]", Vec::new())), quoted: true }]
+            vec![Part::Parameter {
+                name: name.clone(),
+                operation: Some(("[@]", Vec::new())),
+                quoted: true,
+            }]
         });
         if !self.eat("(") {
             return Ok(Some(Assignment::Scalar(
                 name,
-                [old, self.word()?].into_iter().flatten().flatten().collect(),
+                [old, self.word()?]
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .collect(),
             )));
         }
         let mut items = Vec::from_iter(old);
@@ -258,9 +306,13 @@ impl Parser<'_> {
         self.blanks();
         let start = self.at;
         let descriptor = self.take_while(|c| c.is_ascii_digit());
-        let operators = ["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">|", ">&", ">"];
+        let operators = [
+            "<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">|", ">&", ">",
+        ];
         let is_substitution = self.rest().starts_with("<(") || self.rest().starts_with(">(");
-        let Some(operator) = operators.into_iter().find(|operator| !is_substitution && self.eat(operator))
+        let Some(operator) = operators
+            .into_iter()
+            .find(|operator| !is_substitution && self.eat(operator))
         else {
             self.at = start;
             return Ok(false);
@@ -269,16 +321,27 @@ impl Parser<'_> {
         let is_descriptor = matches!(&target[..], [Part::Text { text, .. }] if text.chars().all(|c| c.is_ascii_digit() || c == '-'));
         match operator {
             "<<<" => {
-                target.push(Part::Text { text: "\n".into(), quoted: true });
+                target.push(Part::Text {
+                    text: "\n".into(),
+                    quoted: true,
+                });
                 redirects.push(Redirect::Here(Rc::new(OnceCell::from(target))));
             }
             "<<" | "<<-" => {
                 let text = Rc::new(OnceCell::new());
                 let delimiter = target
                     .iter()
-                    .map(|part| if let Part::Text { text, .. } = part { text.as_str() } else { "" })
+                    .map(|part| {
+                        if let Part::Text { text, .. } = part {
+                            text.as_str()
+                        } else {
+                            ""
+                        }
+                    })
                     .collect();
-                let expands = target.iter().all(|part| matches!(part, Part::Text { quoted: false, .. }));
+                let expands = target
+                    .iter()
+                    .all(|part| matches!(part, Part::Text { quoted: false, .. }));
                 self.pending.push(Heredoc {
                     delimiter,
                     strips_tabs: operator == "<<-",

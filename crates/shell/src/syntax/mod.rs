@@ -115,12 +115,21 @@ pub(crate) fn parse(source: &str) -> Parsed<Node> {
 
 impl<'a> Parser<'a> {
     fn new(source: &'a str, depth: usize) -> Self {
-        Self { source, at: 0, depth, pending: Vec::new() }
+        Self {
+            source,
+            at: 0,
+            depth,
+            pending: Vec::new(),
+        }
     }
 
     fn script(&mut self) -> Parsed<Node> {
         let node = self.list()?;
-        if self.rest().is_empty() { Ok(node) } else { self.error() }
+        if self.rest().is_empty() {
+            Ok(node)
+        } else {
+            self.error()
+        }
     }
 
     fn rest(&self) -> &'a str {
@@ -132,7 +141,9 @@ impl<'a> Parser<'a> {
     }
 
     fn next(&mut self) -> Parsed<char> {
-        let Some(c) = self.peek() else { return self.error() };
+        let Some(c) = self.peek() else {
+            return self.error();
+        };
         self.at += c.len_utf8();
         Ok(c)
     }
@@ -181,7 +192,9 @@ impl<'a> Parser<'a> {
     fn blank_lines(&mut self) -> Parsed<()> {
         self.blanks();
         while self.eat("\n") {
-            std::mem::take(&mut self.pending).into_iter().try_for_each(|heredoc| self.heredoc(heredoc))?;
+            std::mem::take(&mut self.pending)
+                .into_iter()
+                .try_for_each(|heredoc| self.heredoc(heredoc))?;
             self.blanks();
         }
         Ok(())
@@ -191,7 +204,11 @@ impl<'a> Parser<'a> {
         let mut text = String::new();
         while !self.rest().is_empty() {
             let line = self.take_while(|c| c != '\n');
-            let line = if heredoc.strips_tabs { line.trim_start_matches('\t') } else { line };
+            let line = if heredoc.strips_tabs {
+                line.trim_start_matches('\t')
+            } else {
+                line
+            };
             // Inside `$( )`, bash also ends a heredoc at `EOF)`.
             if let Some(after) = line
                 .strip_prefix(&heredoc.delimiter)

@@ -3,13 +3,17 @@
 use super::{Node, Parsed, Parser, Part, Word, ends_word, in_name};
 
 /// Longer ones first.
-const OPERATORS: [&str; 16] =
-    ["[@]", "[*]", ":-", ":=", ":?", ":+", "##", "%%", "//", "-", "=", "?", "+", "#", "%", "/"];
+const OPERATORS: [&str; 16] = [
+    "[@]", "[*]", ":-", ":=", ":?", ":+", "##", "%%", "//", "-", "=", "?", "+", "#", "%", "/",
+];
 
 fn push(word: &mut Word, more: &str, is_quoted: bool) {
     match word.last_mut() {
         Some(Part::Text { text, quoted }) if *quoted == is_quoted => text.push_str(more),
-        _ => word.push(Part::Text { text: more.to_owned(), quoted: is_quoted }),
+        _ => word.push(Part::Text {
+            text: more.to_owned(),
+            quoted: is_quoted,
+        }),
     }
 }
 
@@ -29,12 +33,20 @@ impl Parser<'_> {
             if self.eat("<(") || self.eat(">(") {
                 // It stands for a pipe. Reading that gives the command's output.
                 word.extend([
-                    Part::Text { text: "/dev/fd/".into(), quoted: true },
-                    Part::Command { body: self.substitution()?, quoted: true },
+                    Part::Text {
+                        text: "/dev/fd/".into(),
+                        quoted: true,
+                    },
+                    Part::Command {
+                        body: self.substitution()?,
+                        quoted: true,
+                    },
                 ]);
                 continue;
             }
-            let Some(c) = self.peek().filter(|c| !ends(*c)) else { return Ok(word) };
+            let Some(c) = self.peek().filter(|c| !ends(*c)) else {
+                return Ok(word);
+            };
             self.at += c.len_utf8();
             match c {
                 '\\' if self.eat("\n") || self.rest().is_empty() => {}
@@ -76,7 +88,10 @@ impl Parser<'_> {
                 '$' => self.dollar(&mut word, true)?,
                 '`' => word.push(self.backquoted(true)?),
                 _ if self.eat("\n") => {}
-                _ if self.peek().is_some_and(|c| matches!(c, '\\' | '$' | '`') || Some(c) == end) => {
+                _ if self
+                    .peek()
+                    .is_some_and(|c| matches!(c, '\\' | '$' | '`') || Some(c) == end) =>
+                {
                     push_char(&mut word, self.next()?, true)
                 }
                 _ => push(&mut word, "\\", true),
@@ -116,7 +131,10 @@ impl Parser<'_> {
         loop {
             match self.next()? {
                 '`' => break,
-                '\\' if self.peek().is_some_and(|c| "\\`$".contains(c) || quoted && c == '"') => {
+                '\\' if self
+                    .peek()
+                    .is_some_and(|c| "\\`$".contains(c) || quoted && c == '"') =>
+                {
                     source.push(self.next()?)
                 }
                 c => source.push(c),
@@ -125,23 +143,32 @@ impl Parser<'_> {
         // Bash parses this only when it gets here, so an error in it stops nothing else.
         Ok(Parser::new(&source, self.depth)
             .script()
-            .map_or(Part::Unknown(Vec::new()), |body| Part::Command { body, quoted }))
+            .map_or(Part::Unknown(Vec::new()), |body| Part::Command {
+                body,
+                quoted,
+            }))
     }
 
     /// `(( ... ))`, if that comes next and is not two subshells.
     pub(super) fn arithmetic(&mut self) -> Parsed<Option<Part>> {
-        let Some(inner) = self.rest().strip_prefix("((") else { return Ok(None) };
+        let Some(inner) = self.rest().strip_prefix("((") else {
+            return Ok(None);
+        };
         let mut open = 0usize;
         let closes = |c: char| {
             let is_end = c == ')' && open == 0;
             open = open.wrapping_add_signed(isize::from(c == '(') - isize::from(c == ')'));
             is_end
         };
-        let Some(length) = inner.find(closes).filter(|length| inner[*length..].starts_with("))")) else {
+        let Some(length) = inner
+            .find(closes)
+            .filter(|length| inner[*length..].starts_with("))"))
+        else {
             return Ok(None);
         };
         self.at += length + 4;
-        let word = self.nested(|parser| Parser::new(&inner[..length], parser.depth).quoted(None))?;
+        let word =
+            self.nested(|parser| Parser::new(&inner[..length], parser.depth).quoted(None))?;
         Ok(Some(Part::Unknown(vec![Node::Data(vec![word])])))
     }
 
@@ -149,20 +176,30 @@ impl Parser<'_> {
         if let Some(part) = self.arithmetic()? {
             word.push(part);
         } else if self.eat("(") {
-            word.push(Part::Command { body: self.substitution()?, quoted });
+            word.push(Part::Command {
+                body: self.substitution()?,
+                quoted,
+            });
         } else if self.eat("{") {
             word.push(self.nested(|parser| parser.braced(quoted))?);
         } else {
             match self.parameter_name(false) {
                 name if name.is_empty() => push(word, "$", quoted),
-                name => word.push(Part::Parameter { name, operation: None, quoted }),
+                name => word.push(Part::Parameter {
+                    name,
+                    operation: None,
+                    quoted,
+                }),
             }
         }
         Ok(())
     }
 
     fn parameter_name(&mut self, braced: bool) -> String {
-        match self.peek().filter(|c| "@*#?$!-".contains(*c) || c.is_ascii_digit() && !braced) {
+        match self
+            .peek()
+            .filter(|c| "@*#?$!-".contains(*c) || c.is_ascii_digit() && !braced)
+        {
             Some(c) => {
                 self.at += 1;
                 c.to_string()
@@ -178,7 +215,11 @@ impl Parser<'_> {
         self.expect("}")?;
         Ok(match operator {
             None if !operand.is_empty() => Part::Unknown(vec![Node::Data(vec![operand])]),
-            _ => Part::Parameter { name, operation: operator.map(|operator| (operator, operand)), quoted },
+            _ => Part::Parameter {
+                name,
+                operation: operator.map(|operator| (operator, operand)),
+                quoted,
+            },
         })
     }
 }

@@ -22,16 +22,21 @@ fn merged(
     new: Option<&TreeEntry>,
 ) -> Result<Option<Option<Content>>> {
     let read = |entry: Option<&TreeEntry>| {
-        entry.map(|entry| checked_out(&tracked.file, entry, tracked.content.as_ref())).transpose()
+        entry
+            .map(|entry| checked_out(&tracked.file, entry, tracked.content.as_ref()))
+            .transpose()
     };
     let (old, new) = (read(old)?, read(new)?);
     Ok(match (&tracked.content, &new) {
         (ours, theirs) if ours == theirs => Some(new),
-        (Some(ours), Some(theirs)) if old.is_some() => {
-            merge(bytes(old.as_ref()), &ours.bytes, &theirs.bytes, Apart::NoOverlap)
-                .ok()
-                .map(|text| Some(Content::new(text, theirs.blob.mode)))
-        }
+        (Some(ours), Some(theirs)) if old.is_some() => merge(
+            bytes(old.as_ref()),
+            &ours.bytes,
+            &theirs.bytes,
+            Apart::NoOverlap,
+        )
+        .ok()
+        .map(|text| Some(Content::new(text, theirs.blob.mode))),
         _ => None,
     })
 }
@@ -40,7 +45,10 @@ fn merged(
 /// given the change after all. `None`, with nothing changed, if HEAD has left `from`.
 pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<Option<Vec<String>>> {
     let _turn = super::take_turn(cx)?;
-    let (repository, dirty) = (Repository(&cx.checkout), survey(cx, &cx.checkout.root, &[])?);
+    let (repository, dirty) = (
+        Repository(&cx.checkout),
+        survey(cx, &cx.checkout.root, &[])?,
+    );
     if head(&cx.checkout)? != from {
         return Ok(None);
     }
@@ -49,7 +57,12 @@ pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<Option<Vec<Str
     let is_ignored = |(path, old, _): &&TreeChange| {
         old.is_none()
             && !is_dirty(path)
-            && cx.checkout.root.join(path).symlink_metadata().is_ok_and(|meta| !meta.is_dir())
+            && cx
+                .checkout
+                .root
+                .join(path)
+                .symlink_metadata()
+                .is_ok_and(|meta| !meta.is_dir())
     };
     let in_the_way = text::list(shared.iter().filter(is_ignored).map(|(path, ..)| path), 12);
     anyhow::ensure!(
@@ -57,36 +70,67 @@ pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<Option<Vec<Str
         "it would overwrite {in_the_way}, which git ignores here; move that away first"
     );
     shared.retain(|(path, ..)| is_dirty(path));
-    let (index, mut before, mut after, mut clashes) =
-        (repository.staged(&[])?, String::new(), String::new(), Vec::new());
+    let (index, mut before, mut after, mut clashes) = (
+        repository.staged(&[])?,
+        String::new(),
+        String::new(),
+        Vec::new(),
+    );
     let mut kept = String::new();
     for (path, old, new) in &shared {
         let file = cx.checkout.file(path);
         clashes.extend(
-            merged(&Tracked::open(cx, file.clone())?, old.as_ref(), new.as_ref())?.is_none().then_some(path),
+            merged(
+                &Tracked::open(cx, file.clone())?,
+                old.as_ref(),
+                new.as_ref(),
+            )?
+            .is_none()
+            .then_some(path),
         );
         before += &index_line(path, index.get(path), to);
         after += &index_line(path, new.as_ref(), to);
-        if let (Some(staged), Some(new)) =
-            (index.get(path).filter(|staged| Some(*staged) != old.as_ref()), new)
-        {
-            kept += &index_line(path, Some(&restage(&file, &[], staged, old.as_ref(), new)?), to);
+        if let (Some(staged), Some(new)) = (
+            index
+                .get(path)
+                .filter(|staged| Some(*staged) != old.as_ref()),
+            new,
+        ) {
+            kept += &index_line(
+                path,
+                Some(&restage(&file, &[], staged, old.as_ref(), new)?),
+                to,
+            );
         }
     }
     if !clashes.is_empty() {
-        bail!("uncommitted work in {} conflicts with it; commit that work first", text::list(clashes, 12));
+        bail!(
+            "uncommitted work in {} conflicts with it; commit that work first",
+            text::list(clashes, 12)
+        );
     }
     // Git leaves a file alone whose index entry is the new one already.
     let stage = |lines: String| {
         if lines.is_empty() {
             Ok(())
         } else {
-            repository.git(["update-index", "-z", "--index-info"]).input(lines).bytes().map(drop)
+            repository
+                .git(["update-index", "-z", "--index-info"])
+                .input(lines)
+                .bytes()
+                .map(drop)
         }
     };
     stage(after)?;
     if let Err(error) = repository
-        .git(["merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", to])
+        .git([
+            "merge",
+            "-q",
+            "--ff-only",
+            "--no-autostash",
+            "--no-overwrite-ignore",
+            to,
+        ])
         .untimed()
         .bytes()
     {
@@ -94,7 +138,10 @@ pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<Option<Vec<Str
     }
     // HEAD has moved, so nothing below may stop halfway. An agent's lock or git's lasts a moment.
     let insist = |work: &dyn Fn() -> Result<()>| {
-        poll_until(Duration::from_secs(15), Duration::from_millis(200), || work().ok()).is_some()
+        poll_until(Duration::from_secs(15), Duration::from_millis(200), || {
+            work().ok()
+        })
+        .is_some()
     };
     insist(&|| stage(kept.clone()));
     shared.retain(|(path, old, new)| {
@@ -103,12 +150,21 @@ pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<Option<Vec<Str
     Ok(Some(shared.into_iter().map(|(path, ..)| path).collect()))
 }
 
-fn carry(cx: &Context, file: &RepoFile, old: Option<&TreeEntry>, new: Option<&TreeEntry>) -> Result<()> {
+fn carry(
+    cx: &Context,
+    file: &RepoFile,
+    old: Option<&TreeEntry>,
+    new: Option<&TreeEntry>,
+) -> Result<()> {
     Tracked::rewrite(
         cx,
         file,
         &Author::Outside,
-        |tracked| merged(tracked, old, new)?.map(Some).context("it conflicts now"),
+        |tracked| {
+            merged(tracked, old, new)?
+                .map(Some)
+                .context("it conflicts now")
+        },
         |tracked| tracked.record.lost.retain(|lost| lost.confirmed),
     )
 }

@@ -32,8 +32,19 @@ impl<'a> Hooks<'a> {
             return Ok(None);
         }
         let name = Digest::of(cx.checkout.root.as_os_str().as_encoded_bytes());
-        let scratch = cx.env.state_dir().ok_or(Error::NoHome)?.join("scratch").join(name.as_str());
-        Ok(Some(Self { cx, folder, names, root: scratch.join("tree"), git_dir: scratch.join("git") }))
+        let scratch = cx
+            .env
+            .state_dir()
+            .ok_or(Error::NoHome)?
+            .join("scratch")
+            .join(name.as_str());
+        Ok(Some(Self {
+            cx,
+            folder,
+            names,
+            root: scratch.join("tree"),
+            git_dir: scratch.join("git"),
+        }))
     }
 
     fn git(&self, args: &[&str]) -> Git {
@@ -52,10 +63,17 @@ impl<'a> Hooks<'a> {
         };
         line(
             &self.git_dir.join("commondir"),
-            checkout.common_dir().unwrap_or(&checkout.root).display().to_string(),
+            checkout
+                .common_dir()
+                .unwrap_or(&checkout.root)
+                .display()
+                .to_string(),
         )?;
         line(&self.git_dir.join("HEAD"), head)?;
-        line(&self.root.join(".git"), format!("gitdir: {}", self.git_dir.display()))?;
+        line(
+            &self.root.join(".git"),
+            format!("gitdir: {}", self.git_dir.display()),
+        )?;
         fs::remove_optional(&self.git_dir.join("index.lock"))?;
         self.git(&["clean", "-ffdxq"]).bytes()?;
         self.git(&["read-tree", "--reset", "-u", tree]).bytes()?;
@@ -67,8 +85,13 @@ impl<'a> Hooks<'a> {
             return Ok(true);
         }
         let setting = format!("core.hooksPath={}", self.folder.display());
-        let git = self.git(&["-c", &setting, "hook", "run", name, "--"]).args(args);
-        let output = git.env("GIT_INDEX_FILE", self.git_dir.join("index")).env("GIT_EDITOR", ":").output()?;
+        let git = self
+            .git(&["-c", &setting, "hook", "run", name, "--"])
+            .args(args);
+        let output = git
+            .env("GIT_INDEX_FILE", self.git_dir.join("index"))
+            .env("GIT_EDITOR", ":")
+            .output()?;
         remarks.extend([&output.stdout, &output.stderr].map(|said| String::from_utf8_lossy(said)));
         Ok(output.success())
     }
@@ -85,9 +108,11 @@ impl<'a> Hooks<'a> {
         let file = self.git_dir.join("COMMIT_EDITMSG");
         fs::write_atomically(&file, format!("{message}\n").as_bytes(), fs::PRIVATE)?;
         let path = file.to_string_lossy();
-        for (name, args) in
-            [("pre-commit", &[][..]), ("prepare-commit-msg", &[&path, "message"]), ("commit-msg", &[&path])]
-        {
+        for (name, args) in [
+            ("pre-commit", &[][..]),
+            ("prepare-commit-msg", &[&path, "message"]),
+            ("commit-msg", &[&path]),
+        ] {
             let passed = self.run(name, args, remarks)?;
             if name == "pre-commit" {
                 // A link is no folder, so the pattern that ignores the folder may not have kept it out.
@@ -97,16 +122,30 @@ impl<'a> Hooks<'a> {
                 self.bring_back_fixes(agent, tree, remarks)?;
             }
             if !passed {
-                bail!("the {name} hook refused, so nothing was committed:\n{}", remarks.trim());
+                bail!(
+                    "the {name} hook refused, so nothing was committed:\n{}",
+                    remarks.trim()
+                );
             }
         }
         let message = std::fs::read(&file).at("read", &file)?;
-        Ok((self.git(&["write-tree"]).text()?, String::from_utf8_lossy(&message).into_owned()))
+        Ok((
+            self.git(&["write-tree"]).text()?,
+            String::from_utf8_lossy(&message).into_owned(),
+        ))
     }
 
     fn bring_back_fixes(&self, agent: &Agent, tree: &str, remarks: &mut String) -> Result<()> {
-        for path in
-            self.git(&["diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", tree]).fields()?
+        for path in self
+            .git(&[
+                "diff",
+                "--name-only",
+                "--no-renames",
+                "--ignore-submodules",
+                "-z",
+                tree,
+            ])
+            .fields()?
         {
             let (file, copy) = (self.cx.checkout.file(&path), self.root.join(&path));
             let fixed = Content::at(&copy, u64::MAX)?;
@@ -115,14 +154,17 @@ impl<'a> Hooks<'a> {
                 .transpose()?;
             let plan = |tracked: &mut Tracked| match (&given, &tracked.content, &fixed) {
                 (given, now, _)
-                    if given.as_ref().map(|given| &given.bytes) == now.as_ref().map(|now| &now.bytes) =>
+                    if given.as_ref().map(|given| &given.bytes)
+                        == now.as_ref().map(|now| &now.bytes) =>
                 {
                     Ok(Some(fixed.clone()))
                 }
                 (Some(given), Some(now), Some(fixed)) => {
                     match merge(&given.bytes, &now.bytes, &fixed.bytes, Apart::NoOverlap) {
                         Ok(text) => Ok(Some(Some(Content::new(text, now.blob.mode)))),
-                        Err(clash) => bail!("lines {} hold other changes", text::ranges(&clash.lines)),
+                        Err(clash) => {
+                            bail!("lines {} hold other changes", text::ranges(&clash.lines))
+                        }
                     }
                 }
                 _ => bail!("it holds other changes"),
@@ -135,7 +177,9 @@ impl<'a> Hooks<'a> {
                 |_| (),
             ) {
                 Ok(()) => format!("The hook's fix to {path} is in the working tree.\n"),
-                Err(error) => format!("The hook's fix to {path} is not in the working tree: {error:#}.\n"),
+                Err(error) => {
+                    format!("The hook's fix to {path} is not in the working tree: {error:#}.\n")
+                }
             });
         }
         Ok(())

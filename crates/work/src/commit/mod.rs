@@ -39,14 +39,20 @@ pub struct Committed {
 
 pub fn commit(cx: &Context, request: &CommitRequest) -> Result<Committed> {
     let checkout = &cx.checkout;
-    ensure!(checkout.is_repository(), "{} is in no git repository", text::path(&checkout.root));
+    ensure!(
+        checkout.is_repository(),
+        "{} is in no git repository",
+        text::path(&checkout.root)
+    );
     Repository(checkout).ensure_not_midway()?;
     let _turn = take_turn(cx)?;
     let hooks = Hooks::find(cx, request.runs_hooks)?;
     crate::sweep(cx)?;
     for _ in 0..ATTEMPTS {
         let parent = head(checkout)?;
-        let Some((parts, inferred)) = parts::gather(cx, request, &parent)? else { continue };
+        let Some((parts, inferred)) = parts::gather(cx, request, &parent)? else {
+            continue;
+        };
         if parts.is_empty() {
             let hint = format!(
                 "; its commands seem to have changed {}: name what is to be committed",
@@ -58,27 +64,45 @@ pub fn commit(cx: &Context, request: &CommitRequest) -> Result<Committed> {
                 if inferred.is_empty() { "" } else { &hint }
             );
         }
-        let (mut tree, mut message, mut remarks) =
-            (build_tree(cx, &parent, &parts)?, request.message.to_owned(), String::new());
+        let (mut tree, mut message, mut remarks) = (
+            build_tree(cx, &parent, &parts)?,
+            request.message.to_owned(),
+            String::new(),
+        );
         if let Some(hooks) = &hooks {
             (tree, message) = hooks.before(request.agent, &tree, &message, &mut remarks)?;
         }
         let commit = create(cx, &tree, &parent, &message)?;
         let subject = text::excerpt(message.trim_start().lines().next().unwrap_or_default(), 200);
-        let Some(files) = publish::publish(cx, &parts, &parent, &commit, &subject)? else { continue };
-        parts.iter().try_for_each(|part| part.note_committed(cx, &commit))?;
+        let Some(files) = publish::publish(cx, &parts, &parent, &commit, &subject)? else {
+            continue;
+        };
+        parts
+            .iter()
+            .try_for_each(|part| part.note_committed(cx, &commit))?;
         cx.store.record(
-            &Entry::new(Logged::Commit, Some(&request.agent.id)).detail(&format!("{commit:.8} {subject}")),
+            &Entry::new(Logged::Commit, Some(&request.agent.id))
+                .detail(&format!("{commit:.8} {subject}")),
         )?;
-        hooks.iter().try_for_each(|hooks| hooks.after(&mut remarks))?;
-        return Ok(Committed { commit, files, inferred, remarks });
+        hooks
+            .iter()
+            .try_for_each(|hooks| hooks.after(&mut remarks))?;
+        return Ok(Committed {
+            commit,
+            files,
+            inferred,
+            remarks,
+        });
     }
     bail!("HEAD kept moving, so nothing was committed; try again")
 }
 
 /// One of our commands at a time moves a checkout's HEAD.
 fn take_turn(cx: &Context) -> Result<maestro_core::OnDuty<'_>> {
-    Ok(cx.store.await_duty(&format!("commit {}", cx.checkout.id()), Duration::from_secs(900))?)
+    Ok(cx.store.await_duty(
+        &format!("commit {}", cx.checkout.id()),
+        Duration::from_secs(900),
+    )?)
 }
 
 /// One line for `git update-index -z --index-info`. No entry removes the path.
@@ -91,17 +115,25 @@ fn index_line(path: &str, entry: Option<&TreeEntry>, like: &str) -> String {
 
 /// The parent's tree with the parts in it, made in an index of our own.
 fn build_tree(cx: &Context, parent: &str, parts: &[Part]) -> Result<String> {
-    let index = cx
-        .store
-        .dir()
-        .join(format!("index-{}", maestro_core::Digest::of(cx.checkout.id().as_bytes()).short()));
+    let index = cx.store.dir().join(format!(
+        "index-{}",
+        maestro_core::Digest::of(cx.checkout.id().as_bytes()).short()
+    ));
     // Ours is the only commit at work here, so a lock is one that a killed process left.
     fs::remove_optional(&index.with_extension("lock"))?;
     let git = |args: &[&str]| private(&cx.checkout.root, &index, args);
-    git(&["read-tree", if parent.is_empty() { "--empty" } else { parent }]).bytes()?;
-    let lines: String =
-        parts.iter().map(|part| index_line(&part.file.path, part.entry.as_ref(), parent)).collect();
-    git(&["update-index", "-z", "--index-info"]).input(lines).bytes()?;
+    git(&[
+        "read-tree",
+        if parent.is_empty() { "--empty" } else { parent },
+    ])
+    .bytes()?;
+    let lines: String = parts
+        .iter()
+        .map(|part| index_line(&part.file.path, part.entry.as_ref(), parent))
+        .collect();
+    git(&["update-index", "-z", "--index-info"])
+        .input(lines)
+        .bytes()?;
     let tree = git(&["write-tree"]).text()?;
     fs::remove_optional(&index)?;
     Ok(tree)
@@ -114,10 +146,16 @@ fn private(root: &Path, index: &Path, args: &[&str]) -> Git {
 fn create(cx: &Context, tree: &str, parent: &str, message: &str) -> Result<String> {
     let repository = Repository(&cx.checkout);
     let message = repository.git(["stripspace"]).input(message).bytes()?;
-    ensure!(!message.is_empty(), "the commit message is empty; give one with -m");
+    ensure!(
+        !message.is_empty(),
+        "the commit message is empty; give one with -m"
+    );
     // `commit-tree` does not look at this setting.
     let signing = repository.is_set("commit.gpgsign")?.then_some("-S");
-    let parent = (!parent.is_empty()).then_some(["-p", parent]).into_iter().flatten();
+    let parent = (!parent.is_empty())
+        .then_some(["-p", parent])
+        .into_iter()
+        .flatten();
     repository
         .git(["commit-tree", tree])
         .args(parent)

@@ -38,9 +38,13 @@ pub(super) fn publish(
         for (path, old, new) in &changes {
             let entry = match (staged.get(path), new) {
                 (staged, _) if staged == old.as_ref() => new.clone(),
-                (Some(staged), Some(new)) => {
-                    Some(restage(&cx.checkout.file(path), parts, staged, old.as_ref(), new)?)
-                }
+                (Some(staged), Some(new)) => Some(restage(
+                    &cx.checkout.file(path),
+                    parts,
+                    staged,
+                    old.as_ref(),
+                    new,
+                )?),
                 // Its removal is staged.
                 (None, _) => continue,
                 (Some(_), None) => None,
@@ -48,16 +52,29 @@ pub(super) fn publish(
             lines.push_str(&index_line(path, entry.as_ref(), commit));
         }
         let moved = with_head_locked(cx, parent, commit, subject, || {
-            repository.git(["update-index", "-z", "--index-info"]).input(lines).bytes().map(drop)
+            repository
+                .git(["update-index", "-z", "--index-info"])
+                .input(lines)
+                .bytes()
+                .map(drop)
         });
-        Ok(moved.map_err(|error| obstacle = format!("{error:#}")).ok().map(|()| true))
+        Ok(moved
+            .map_err(|error| obstacle = format!("{error:#}"))
+            .ok()
+            .map(|()| true))
     };
-    match poll_until(PATIENCE, Duration::from_millis(100), || attempt().transpose()).transpose()? {
+    match poll_until(PATIENCE, Duration::from_millis(100), || {
+        attempt().transpose()
+    })
+    .transpose()?
+    {
         None => bail!("nothing was committed: {obstacle}"),
         Some(false) => Ok(None),
         Some(true) => {
             // Only so that the new entries do not look modified to plumbing; git does it by itself, too.
-            repository.git(["update-index", "-q", "--refresh"]).succeeds()?;
+            repository
+                .git(["update-index", "-q", "--refresh"])
+                .succeeds()?;
             Ok(Some(changes.into_iter().map(|(path, ..)| path).collect()))
         }
     }
@@ -73,18 +90,31 @@ pub(super) fn restage(
 ) -> Result<TreeEntry> {
     let read = |entry: &TreeEntry| checked_out(file, entry, None);
     let (ours, theirs) = (read(staged)?, read(new)?);
-    let merged = match parts.iter().find(|part| part.file == *file && part.entry.as_ref() == Some(new)) {
+    let merged = match parts
+        .iter()
+        .find(|part| part.file == *file && part.entry.as_ref() == Some(new))
+    {
         Some(part) => part.onto(&ours.bytes),
         None => merge(
-            &old.map(read).transpose()?.map(|old| old.bytes).unwrap_or_default(),
+            &old.map(read)
+                .transpose()?
+                .map(|old| old.bytes)
+                .unwrap_or_default(),
             &ours.bytes,
             &theirs.bytes,
             Apart::NoOverlap,
         )
         .ok(),
     };
-    let mode = if old.is_some_and(|old| old.mode == new.mode) { ours.blob.mode } else { theirs.blob.mode };
-    merged.map_or_else(|| Ok(new.clone()), |text| store(file, &Content::new(text, mode)))
+    let mode = if old.is_some_and(|old| old.mode == new.mode) {
+        ours.blob.mode
+    } else {
+        theirs.blob.mode
+    };
+    merged.map_or_else(
+        || Ok(new.clone()),
+        |text| store(file, &Content::new(text, mode)),
+    )
 }
 
 /// Runs `meanwhile` while no other commit can land, and then moves HEAD. A plain commit thus never
@@ -100,13 +130,24 @@ fn with_head_locked(
     let mut git = Repository(&cx.checkout)
         .git(["update-ref", "-m", &format!("commit: {subject}"), "--stdin"])
         .converse()?;
-    let (mut orders, answers) = git.stdin.take().zip(git.stdout.take()).context("git has no pipes")?;
+    let (mut orders, answers) = git
+        .stdin
+        .take()
+        .zip(git.stdout.take())
+        .context("git has no pipes")?;
     let mut answers = BufReader::new(answers).lines().map_while(Result::ok);
-    let old = if parent.is_empty() { "0".repeat(commit.len()) } else { parent.to_owned() };
+    let old = if parent.is_empty() {
+        "0".repeat(commit.len())
+    } else {
+        parent.to_owned()
+    };
     let mut order = |text: &str, wanted: &str| {
         orders.write_all(text.as_bytes()).is_ok() && answers.any(|answer| answer == wanted)
     };
-    let moved = match order(&format!("start\nupdate HEAD {commit} {old}\nprepare\n"), "prepare: ok") {
+    let moved = match order(
+        &format!("start\nupdate HEAD {commit} {old}\nprepare\n"),
+        "prepare: ok",
+    ) {
         true => meanwhile().map(|()| order("commit\n", "commit: ok")),
         false => Ok(false),
     };

@@ -25,7 +25,8 @@ pub(super) enum Fate {
 fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || *byte > 127;
     let is_layout = |byte: u8| byte.is_ascii_whitespace() || b",;(){}'\"\\".contains(&byte);
-    line.chunk_by(move |a, b| in_name(a) && in_name(b)).filter(move |word| !is_layout(word[0]))
+    line.chunk_by(move |a, b| in_name(a) && in_name(b))
+        .filter(move |word| !is_layout(word[0]))
 }
 
 fn numbered_words<'a>(
@@ -39,7 +40,11 @@ impl Carried {
     /// `current` has the authors of the `old` lines.
     pub(super) fn find(current: &[Line], old: &Lines, new: &Lines, hunks: &[Hunk]) -> Self {
         let mut carried = Self::default();
-        if hunks.iter().flat_map(|hunk| &current[hunk.old.clone()]).all(|line| *line == Line::Kept) {
+        if hunks
+            .iter()
+            .flat_map(|hunk| &current[hunk.old.clone()])
+            .all(|line| *line == Line::Kept)
+        {
             return carried;
         }
         // A diff can split one reformatted passage at a line that it happens to share.
@@ -57,17 +62,25 @@ impl Carried {
         let after = || numbered_words(new, hunks.iter().flat_map(|hunk| hunk.new.clone()));
         // Formatters also sort what an import names.
         let is_import = |number: usize| {
-            words(old[number]).next().is_some_and(|word| [&b"use"[..], b"import", b"from"].contains(&word))
+            words(old[number])
+                .next()
+                .is_some_and(|word| [&b"use"[..], b"import", b"from"].contains(&word))
         };
         let is_sorted = || {
-            let (mut before, mut after): (Vec<_>, Vec<_>) =
-                (before().map(|(_, word)| word).collect(), after().map(|(_, word)| word).collect());
+            let (mut before, mut after): (Vec<_>, Vec<_>) = (
+                before().map(|(_, word)| word).collect(),
+                after().map(|(_, word)| word).collect(),
+            );
             before.sort_unstable();
             after.sort_unstable();
             before == after
         };
-        let is_one_import = matches!(hunks, [hunk] if hunk.old.len() == 1 && is_import(hunk.old.start));
-        if !(before().map(|(_, word)| word).eq(after().map(|(_, word)| word)) || is_one_import && is_sorted())
+        let is_one_import =
+            matches!(hunks, [hunk] if hunk.old.len() == 1 && is_import(hunk.old.start));
+        if !(before()
+            .map(|(_, word)| word)
+            .eq(after().map(|(_, word)| word))
+            || is_one_import && is_sorted())
         {
             return false;
         }
@@ -79,7 +92,10 @@ impl Carried {
             self.fates.insert(from, Fate::Reformatted(to));
         }
         // A line without words, such as a brace, goes with the one before it.
-        for hunk in hunks.iter().filter(|hunk| !hunk.old.is_empty() && !hunk.new.is_empty()) {
+        for hunk in hunks
+            .iter()
+            .filter(|hunk| !hunk.old.is_empty() && !hunk.new.is_empty())
+        {
             let mut origin = hunk.old.start;
             for to in hunk.new.clone() {
                 origin = *self.origins.entry(to).or_insert(origin);
@@ -96,7 +112,10 @@ impl Carried {
         // A last line gains its line end when something is appended, and is still the same line.
         let text = |line: &[u8]| line.strip_suffix(b"\n").unwrap_or(line).to_vec();
         let mut gone: HashMap<Vec<u8>, VecDeque<usize>> = HashMap::new();
-        for from in hunks.iter().flat_map(|hunk| hunk.old.clone()).filter(|from| current[*from] != Line::Kept)
+        for from in hunks
+            .iter()
+            .flat_map(|hunk| hunk.old.clone())
+            .filter(|from| current[*from] != Line::Kept)
         {
             gone.entry(text(old[from])).or_default().push_back(from);
         }
@@ -110,7 +129,8 @@ impl Carried {
                         || hunk.old.contains(from)
                         || previous.map(|at| at + 1) == Some(*from)
                 };
-                previous = candidates.and_then(|all| all.remove(all.iter().take(50).position(fits)?));
+                previous =
+                    candidates.and_then(|all| all.remove(all.iter().take(50).position(fits)?));
                 if let Some(from) = previous {
                     self.origins.insert(to, from);
                     self.fates.insert(from, Fate::Moved);

@@ -29,7 +29,11 @@ pub(crate) fn adder(line: Line) -> Option<usize> {
 }
 
 pub(crate) fn remover(line: Line) -> Option<usize> {
-    if let Line::Removed(claim) = line { Some(claim) } else { None }
+    if let Line::Removed(claim) = line {
+        Some(claim)
+    } else {
+        None
+    }
 }
 
 pub(crate) fn owner(line: Line) -> Option<usize> {
@@ -50,7 +54,9 @@ impl Weave {
         };
         (count(adder)? == base && count(remover)? == now).then(|| {
             let mut lines = Vec::with_capacity(stretches.iter().map(|stretch| stretch.0).sum());
-            stretches.iter().for_each(|stretch| lines.resize(lines.len() + stretch.0, stretch.1));
+            stretches
+                .iter()
+                .for_each(|stretch| lines.resize(lines.len() + stretch.0, stretch.1));
             Self(lines)
         })
     }
@@ -60,14 +66,25 @@ impl Weave {
     }
 
     pub(crate) fn stretches(&self) -> Vec<Stretch> {
-        let stretches: Vec<Stretch> =
-            self.0.chunk_by(|a, b| a == b).map(|same| Stretch(same.len(), same[0])).collect();
-        if matches!(stretches[..], [Stretch(_, Line::Kept)]) { Vec::new() } else { stretches }
+        let stretches: Vec<Stretch> = self
+            .0
+            .chunk_by(|a, b| a == b)
+            .map(|same| Stretch(same.len(), same[0]))
+            .collect();
+        if matches!(stretches[..], [Stretch(_, Line::Kept)]) {
+            Vec::new()
+        } else {
+            stretches
+        }
     }
 
     pub(crate) fn placed(&self) -> impl Iterator<Item = Placed> {
         self.0.iter().scan((0, 0), |(base, now), &line| {
-            let placed = Placed { line, base: *base, now: *now };
+            let placed = Placed {
+                line,
+                base: *base,
+                now: *now,
+            };
             *base += usize::from(adder(line).is_none());
             *now += usize::from(remover(line).is_none());
             Some(placed)
@@ -104,28 +121,55 @@ impl Weave {
     }
 
     /// The same work, measured from another base. What no claim accounts for goes to `outside`.
-    pub(crate) fn rebase(&self, old_base: &Lines, new_base: &Lines, now: &Lines, outside: usize) -> Self {
+    pub(crate) fn rebase(
+        &self,
+        old_base: &Lines,
+        new_base: &Lines,
+        now: &Lines,
+        outside: usize,
+    ) -> Self {
         let current = self.current();
-        let old_removers: Vec<_> =
-            self.0.iter().filter(|line| adder(**line).is_none()).map(|line| remover(*line)).collect();
-        let removers: Vec<_> =
-            diff::survivors(new_base, old_base).into_iter().map(|at| old_removers[at?]).collect();
+        let old_removers: Vec<_> = self
+            .0
+            .iter()
+            .filter(|line| adder(**line).is_none())
+            .map(|line| remover(*line))
+            .collect();
+        let removers: Vec<_> = diff::survivors(new_base, old_base)
+            .into_iter()
+            .map(|at| old_removers[at?])
+            .collect();
         let unaccounted = |hunk: &Hunk| {
-            let added = current[hunk.new.clone()].iter().filter(|line| **line == Line::Kept);
-            added.count() + removers[hunk.old.clone()].iter().filter(|claim| claim.is_none()).count()
+            let added = current[hunk.new.clone()]
+                .iter()
+                .filter(|line| **line == Line::Kept);
+            added.count()
+                + removers[hunk.old.clone()]
+                    .iter()
+                    .filter(|claim| claim.is_none())
+                    .count()
         };
         let (mut lines, mut done) = (Vec::new(), 0);
         for hunk in diff::cheapest_hunks(new_base, now, unaccounted) {
             lines.extend((done..hunk.new.start).map(|_| Line::Kept));
             let added = &current[hunk.new.clone()];
-            let replacer =
-                added.iter().all(|line| *line != Line::Kept).then(|| adder(*added.first()?)).flatten();
+            let replacer = added
+                .iter()
+                .all(|line| *line != Line::Kept)
+                .then(|| adder(*added.first()?))
+                .flatten();
             lines.extend(
-                removers[hunk.old].iter().map(|claim| Line::Removed(claim.or(replacer).unwrap_or(outside))),
+                removers[hunk.old]
+                    .iter()
+                    .map(|claim| Line::Removed(claim.or(replacer).unwrap_or(outside))),
             );
-            lines.extend(
-                added.iter().map(|&line| if line == Line::Kept { Line::Added(outside) } else { line }),
-            );
+            lines.extend(added.iter().map(|&line| {
+                if line == Line::Kept {
+                    Line::Added(outside)
+                } else {
+                    line
+                }
+            }));
             done = hunk.new.end;
         }
         lines.extend((done..now.len()).map(|_| Line::Kept));

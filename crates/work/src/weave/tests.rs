@@ -25,25 +25,46 @@ fn show(weave: &Weave) -> String {
 
 #[test]
 fn lines_keep_their_authors_as_others_edit_around_them() {
-    assert_eq!(authors("a\nb\n", &["a\nx\nb\n", "y\na\nx\nc\n"]), "+1 . +0 -1 +1");
+    assert_eq!(
+        authors("a\nb\n", &["a\nx\nb\n", "y\na\nx\nc\n"]),
+        "+1 . +0 -1 +1"
+    );
 }
 
 #[test]
 fn undoing_a_change_ends_its_claim() {
-    assert_eq!(authors("a\nb\nc\n", &["x\nb\ny\n", "a\nb\ny\n"]), ". . -0 +0");
+    assert_eq!(
+        authors("a\nb\nc\n", &["x\nb\ny\n", "a\nb\ny\n"]),
+        ". . -0 +0"
+    );
 }
 
 #[test]
 fn a_block_with_the_same_edges_is_not_put_inside_its_neighbour() {
     let (first, second) = ("#[test]\nfn a() {\n}\n", "#[test]\nfn b() {\n}\n");
-    assert_eq!(authors("", &[first, &format!("{second}{first}")]), "+1 +1 +1 +0 +0 +0");
-    assert_eq!(authors("", &[first, &format!("{first}{second}")]), "+0 +0 +0 +1 +1 +1");
+    assert_eq!(
+        authors("", &[first, &format!("{second}{first}")]),
+        "+1 +1 +1 +0 +0 +0"
+    );
+    assert_eq!(
+        authors("", &[first, &format!("{first}{second}")]),
+        "+0 +0 +0 +1 +1 +1"
+    );
 }
 
 #[test]
 fn reformatting_and_moving_keep_the_author_and_a_new_operator_does_not() {
-    assert_eq!(authors("k\n", &["k\nfn a(){b(1,2)}\n", "k\nfn a() {\n    b(1, 2);\n}\n"]), ". +0 +0 +0");
-    assert_eq!(authors("k\nl\nm\n", &["x\nk\nl\nm\n", "k\nl\nm\nx\n"]), ". . . +0");
+    assert_eq!(
+        authors(
+            "k\n",
+            &["k\nfn a(){b(1,2)}\n", "k\nfn a() {\n    b(1, 2);\n}\n"]
+        ),
+        ". +0 +0 +0"
+    );
+    assert_eq!(
+        authors("k\nl\nm\n", &["x\nk\nl\nm\n", "k\nl\nm\nx\n"]),
+        ". . . +0"
+    );
     assert_eq!(authors("k\n", &["k\na + b\n", "k\na - b\n"]), ". +1");
     assert_eq!(authors("k\n", &["k\nx", "k\nx\ny\n"]), ". +0 +1");
 }
@@ -63,7 +84,10 @@ fn any_edits_and_rebases_leave_a_weave_that_spells_both_texts() {
         for _ in 0..random.usize(1..4) {
             let start = random.usize(..=lines.len());
             let end = random.usize(start..=lines.len().min(start + 2));
-            lines.splice(start..end, (0..random.usize(..4)).map(|_| pool[random.usize(..pool.len())]));
+            lines.splice(
+                start..end,
+                (0..random.usize(..4)).map(|_| pool[random.usize(..pool.len())]),
+            );
         }
         lines
     };
@@ -76,7 +100,10 @@ fn any_edits_and_rebases_leave_a_weave_that_spells_both_texts() {
                 (weave, base) = (weave.rebase(&base, &next, &now, 9), next);
             } else {
                 let next = mutate(&now, &mut random);
-                (weave, now) = (weave.edit(&base, &now, &next, random.usize(..3)).weave, next);
+                (weave, now) = (
+                    weave.edit(&base, &now, &next, random.usize(..3)).weave,
+                    next,
+                );
             }
             assert_eq!(
                 Weave::from_stretches(&weave.stretches(), base.len(), now.len()).as_ref(),

@@ -8,8 +8,11 @@ use crate::{Git, Repository};
 
 pub(super) fn uncommitted(workspace: &Workspace) -> Result<Vec<String>> {
     // A name that is not UTF-8 counts too.
-    let status =
-        Git::new(&workspace.path, ["status", "--porcelain", "-z", "-uall", "--no-renames"]).bytes()?;
+    let status = Git::new(
+        &workspace.path,
+        ["status", "--porcelain", "-z", "-uall", "--no-renames"],
+    )
+    .bytes()?;
     Ok(String::from_utf8_lossy(&status)
         .split('\0')
         .filter_map(|line| line.get(3..))
@@ -18,11 +21,21 @@ pub(super) fn uncommitted(workspace: &Workspace) -> Result<Vec<String>> {
 }
 
 pub(super) fn blob(cx: &Context, workspace: &Workspace, path: &str) -> Option<Blob> {
-    Some(Content::at(&workspace.path.join(path), cx.config.settings.skip_over_bytes).ok()??.blob)
+    Some(
+        Content::at(
+            &workspace.path.join(path),
+            cx.config.settings.skip_over_bytes,
+        )
+        .ok()??
+        .blob,
+    )
 }
 
 fn is_furniture(cx: &Context, workspace: &Workspace, path: &str) -> bool {
-    workspace.furniture.get(path).is_some_and(|made| *made == blob(cx, workspace, path))
+    workspace
+        .furniture
+        .get(path)
+        .is_some_and(|made| *made == blob(cx, workspace, path))
 }
 
 /// What is in a workspace.
@@ -35,20 +48,39 @@ pub struct Inventory {
 }
 
 pub fn inventory(cx: &Context, workspace: &Workspace) -> Result<Inventory> {
-    let agents =
-        cx.store.living()?.into_iter().filter(|agent| agent.checkout.starts_with(&workspace.path)).collect();
+    let agents = cx
+        .store
+        .living()?
+        .into_iter()
+        .filter(|agent| agent.checkout.starts_with(&workspace.path))
+        .collect();
     if !workspace.path.exists() {
-        return Ok(Inventory { agents, uncommitted: Vec::new(), ahead: 0, behind: 0 });
+        return Ok(Inventory {
+            agents,
+            uncommitted: Vec::new(),
+            ahead: 0,
+            behind: 0,
+        });
     }
     let counts = Git::new(
         &workspace.path,
-        ["rev-list", "--left-right", "--count", &format!("HEAD...{}", workspace.base), "--"],
+        [
+            "rev-list",
+            "--left-right",
+            "--count",
+            &format!("HEAD...{}", workspace.base),
+            "--",
+        ],
     )
     .answer()?
     .unwrap_or_default();
-    let mut counts = counts.split_whitespace().map(|count| count.parse().unwrap_or(0));
-    let uncommitted =
-        uncommitted(workspace)?.into_iter().filter(|path| !is_furniture(cx, workspace, path)).collect();
+    let mut counts = counts
+        .split_whitespace()
+        .map(|count| count.parse().unwrap_or(0));
+    let uncommitted = uncommitted(workspace)?
+        .into_iter()
+        .filter(|path| !is_furniture(cx, workspace, path))
+        .collect();
     Ok(Inventory {
         agents,
         uncommitted,
@@ -72,16 +104,22 @@ pub fn commit_workspace(cx: &Context, workspace: &Workspace, message: &str) -> R
     let has_strayed = checkout.branch().as_ref() != Some(&workspace.branch);
     if has_strayed {
         // The branch that it is on may be one of the user's.
-        repository.git(["update-ref", "--no-deref", "HEAD", "HEAD"]).bytes()?;
+        repository
+            .git(["update-ref", "--no-deref", "HEAD", "HEAD"])
+            .bytes()?;
     }
     repository.commit_all(message, &furniture)?;
     if has_strayed {
         let strayed = crate::settle::head(&checkout)?;
-        let is_behind =
-            repository.git(["merge-base", "--is-ancestor", &workspace.branch, "HEAD"]).succeeds()?;
+        let is_behind = repository
+            .git(["merge-base", "--is-ancestor", &workspace.branch, "HEAD"])
+            .succeeds()?;
         let exists = Git::commit(&checkout.root, &workspace.branch)?.is_some();
-        let clashes =
-            if exists && !is_behind { repository.merge(&workspace.branch, message)? } else { Vec::new() };
+        let clashes = if exists && !is_behind {
+            repository.merge(&workspace.branch, message)?
+        } else {
+            Vec::new()
+        };
         ensure!(
             clashes.is_empty(),
             "the work at {strayed:.8} conflicts with the branch {} in {}; resolve that in {}",
@@ -89,7 +127,9 @@ pub fn commit_workspace(cx: &Context, workspace: &Workspace, message: &str) -> R
             text::list(clashes, 8),
             text::path(&workspace.path)
         );
-        repository.git(["checkout", "-qB", &workspace.branch]).bytes()?;
+        repository
+            .git(["checkout", "-qB", &workspace.branch])
+            .bytes()?;
     }
     Ok(())
 }

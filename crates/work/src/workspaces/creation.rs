@@ -24,9 +24,14 @@ pub fn create_workspace(
             .into_iter()
             .map(|path| (path.clone(), blob(cx, workspace, &path)))
             .collect();
-        let workspace = Workspace { ready: true, furniture, ..workspace.clone() };
+        let workspace = Workspace {
+            ready: true,
+            furniture,
+            ..workspace.clone()
+        };
         cx.store.record(
-            &Entry::new(Logged::Workspace, None).detail(&format!("created {name} on {}", workspace.branch)),
+            &Entry::new(Logged::Workspace, None)
+                .detail(&format!("created {name} on {}", workspace.branch)),
         )?;
         cx.store.lock()?.save(name, &workspace)?;
         Ok(workspace)
@@ -40,7 +45,9 @@ pub fn in_scratch_workspace<T>(
     base: &str,
     work: impl FnOnce(&Checkout) -> Result<T>,
 ) -> Result<T> {
-    build(cx, name, Some(base), |workspace| work(&Checkout::discover(&workspace.path)))
+    build(cx, name, Some(base), |workspace| {
+        work(&Checkout::discover(&workspace.path))
+    })
 }
 
 /// Makes the checkout, and takes it down again unless `finish` has saved it as ready.
@@ -51,7 +58,11 @@ fn build<T>(
     finish: impl FnOnce(&Workspace) -> Result<T>,
 ) -> Result<T> {
     let (path, root) = (workspace_path(cx, name)?, &cx.checkout.root);
-    ensure!(cx.checkout.is_repository(), "{} is in no git repository", text::path(root));
+    ensure!(
+        cx.checkout.is_repository(),
+        "{} is in no git repository",
+        text::path(root)
+    );
     let commit = Git::commit(root, base.unwrap_or("HEAD"))?.with_context(|| match base {
         Some(base) => format!("there is no commit `{}`; check --base", text::plain(base)),
         None => "this repository has no commit yet; make one first".to_owned(),
@@ -75,19 +86,30 @@ fn build<T>(
         text::path(&path)
     );
     // A branch may hold the saved work of an earlier workspace of this name.
-    let mut branches =
-        (1..).map(
-            |number| if number == 1 { format!("maestro/{name}") } else { format!("maestro/{name}-{number}") },
-        );
+    let mut branches = (1..).map(|number| {
+        if number == 1 {
+            format!("maestro/{name}")
+        } else {
+            format!("maestro/{name}-{number}")
+        }
+    });
     let branch = branches
-        .find(|branch| !Git::commit(root, &format!("refs/heads/{branch}")).is_ok_and(|found| found.is_some()))
+        .find(|branch| {
+            !Git::commit(root, &format!("refs/heads/{branch}")).is_ok_and(|found| found.is_some())
+        })
         .unwrap_or_default();
     let base = base
         .filter(|base| !base.contains("HEAD"))
         .map(str::to_owned)
         .or_else(|| cx.checkout.branch())
         .unwrap_or_else(|| commit.clone());
-    let workspace = Workspace { name: name.to_owned(), path, branch, base, ..Workspace::default() };
+    let workspace = Workspace {
+        name: name.to_owned(),
+        path,
+        branch,
+        base,
+        ..Workspace::default()
+    };
     cx.store.lock()?.save(name, &workspace)?;
     let add = || {
         let _turn = git_turn(cx)?;
@@ -97,7 +119,11 @@ fn build<T>(
             .bytes()
     };
     let result = add().and_then(|_| finish(&workspace));
-    if !cx.store.load::<Workspace>(name)?.is_some_and(|saved| saved.ready) {
+    if !cx
+        .store
+        .load::<Workspace>(name)?
+        .is_some_and(|saved| saved.ready)
+    {
         dismantle(cx, &workspace, true)?;
     }
     result

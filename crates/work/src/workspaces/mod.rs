@@ -26,7 +26,10 @@ fn duty(name: &str) -> String {
 }
 
 pub fn workspace_at(cx: &Context, root: &Path) -> Option<Workspace> {
-    cx.store.load::<Workspace>(root.file_name()?.to_str()?).ok()?.filter(|workspace| workspace.path == root)
+    cx.store
+        .load::<Workspace>(root.file_name()?.to_str()?)
+        .ok()?
+        .filter(|workspace| workspace.path == root)
 }
 
 /// The finished workspaces. What a killed `create` left is cleared away first.
@@ -38,12 +41,18 @@ pub fn workspaces(cx: &Context) -> Result<Vec<Workspace>> {
             if workspace.path.exists()
                 && Checkout::discover(&workspace.path).common_dir() != cx.checkout.common_dir()
             {
-                Repository(&cx.checkout).git(["worktree", "repair"]).args([&workspace.path]).succeeds()?;
+                Repository(&cx.checkout)
+                    .git(["worktree", "repair"])
+                    .args([&workspace.path])
+                    .succeeds()?;
             }
             all.push(workspace);
         } else if !cx.store.is_dry()
             && let Some(_turn) = cx.store.try_duty(&duty(&workspace.name))?
-            && cx.store.load::<Workspace>(&workspace.name)?.is_some_and(|now| !now.ready)
+            && cx
+                .store
+                .load::<Workspace>(&workspace.name)?
+                .is_some_and(|now| !now.ready)
         {
             clear_away(cx, &workspace)?;
         }
@@ -55,14 +64,30 @@ pub fn workspaces(cx: &Context) -> Result<Vec<Workspace>> {
 pub fn workspace_path(cx: &Context, name: &str) -> Result<std::path::PathBuf> {
     let is_fit = name.len() <= 64
         && name.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
     ensure!(
         is_fit && !name.contains("..") && !name.ends_with('.') && !name.ends_with(".lock"),
         "`{}` cannot name a workspace; use up to 64 letters, digits, `-`, `_` and single dots, starting with a letter or digit",
         text::plain(name)
     );
-    let project = cx.checkout.project_root().file_name().unwrap_or_default().to_string_lossy();
-    let folder =
-        format!("{project}-{}", Digest::of(cx.checkout.project().as_os_str().as_encoded_bytes()).short());
-    Ok(fs::resolve(&cx.env.state_dir().ok_or(Error::NoHome)?.join("workspaces").join(folder)).join(name))
+    let project = cx
+        .checkout
+        .project_root()
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let folder = format!(
+        "{project}-{}",
+        Digest::of(cx.checkout.project().as_os_str().as_encoded_bytes()).short()
+    );
+    Ok(fs::resolve(
+        &cx.env
+            .state_dir()
+            .ok_or(Error::NoHome)?
+            .join("workspaces")
+            .join(folder),
+    )
+    .join(name))
 }

@@ -15,23 +15,34 @@ pub fn remove_workspace(
     force: bool,
     tear_down: impl FnOnce(&Checkout) -> Result<()>,
 ) -> Result<Option<String>> {
-    let workspace = workspaces(cx)?.into_iter().find(|workspace| workspace.name == name);
+    let workspace = workspaces(cx)?
+        .into_iter()
+        .find(|workspace| workspace.name == name);
     let workspace = workspace.with_context(|| {
-        format!("there is no workspace `{}`; `maestro workspace list` shows them", text::plain(name))
+        format!(
+            "there is no workspace `{}`; `maestro workspace list` shows them",
+            text::plain(name)
+        )
     })?;
     let _mine = cx.store.await_duty(&duty(name), Duration::from_secs(5))?;
-    let (found, main) = (inventory(cx, &workspace)?, Checkout::discover(cx.checkout.project_root()));
+    let (found, main) = (
+        inventory(cx, &workspace)?,
+        Checkout::discover(cx.checkout.project_root()),
+    );
     ensure!(
         found.agents.is_empty(),
         "{} still works in `{name}`; end it first",
         text::list(found.agents.iter().map(Agent::label), 4)
     );
     let unmerged = || Repository(&main).stranded(Some(&workspace.branch), None, &[]);
-    let checkout = Checkout::around(&workspace.path).filter(|checkout| checkout.root == workspace.path);
+    let checkout =
+        Checkout::around(&workspace.path).filter(|checkout| checkout.root == workspace.path);
     let loose = checkout
         .as_ref()
         .filter(|checkout| checkout.branch().is_none())
-        .map_or(Ok(0), |checkout| Repository(checkout).stranded(None, Some(&workspace.branch), &[]))?;
+        .map_or(Ok(0), |checkout| {
+            Repository(checkout).stranded(None, Some(&workspace.branch), &[])
+        })?;
     let remedy = "merge that, or pass --force to keep it on its branch and remove the checkout";
     match (found.uncommitted.len(), unmerged()? + loose) {
         _ if force => {}
@@ -46,7 +57,10 @@ pub fn remove_workspace(
         ),
     }
     if let Some(checkout) = checkout {
-        let nested = found.uncommitted.iter().find(|path| workspace.path.join(path).join(".git").exists());
+        let nested = found
+            .uncommitted
+            .iter()
+            .find(|path| workspace.path.join(path).join(".git").exists());
         ensure!(
             nested.is_none(),
             "{} in `{name}` is a repository of its own with changes, which cannot be saved; push or move it first",
@@ -76,20 +90,28 @@ pub fn remove_workspace(
         if !found.uncommitted.is_empty() || loose > 0 {
             let there = cx.at(&checkout.root)?;
             crate::sweep(&there)?;
-            commit_workspace(cx, &workspace, &format!("Save the uncommitted work of the workspace {name}"))?;
+            commit_workspace(
+                cx,
+                &workspace,
+                &format!("Save the uncommitted work of the workspace {name}"),
+            )?;
             crate::sweep(&there)?;
         }
         tear_down(&checkout)?;
         // That may have taken long.
         let late = inventory(cx, &workspace)?;
-        ensure!(late.agents.is_empty(), "an agent has started in `{name}` meanwhile; end it first");
+        ensure!(
+            late.agents.is_empty(),
+            "an agent has started in `{name}` meanwhile; end it first"
+        );
         if !late.uncommitted.is_empty() {
             crate::sweep(&cx.at(&checkout.root)?)?;
         }
     }
     let is_needed = unmerged()? > 0;
     dismantle(cx, &workspace, !is_needed)?;
-    cx.store.record(&Entry::new(Logged::Workspace, None).detail(&format!("removed {name}")))?;
+    cx.store
+        .record(&Entry::new(Logged::Workspace, None).detail(&format!("removed {name}")))?;
     Ok(is_needed.then_some(workspace.branch))
 }
 
@@ -105,7 +127,9 @@ pub(super) fn dismantle(cx: &Context, workspace: &Workspace, with_branch: bool) 
     let home = cx.checkout.common_dir().unwrap_or(&cx.checkout.root);
     fs::optional(std::fs::remove_dir_all(&workspace.path)).at("remove", &workspace.path)?;
     // Each fails only if git never had it.
-    Git::new(home, ["worktree", "remove", "-f", "-f"]).args([&workspace.path]).succeeds()?;
+    Git::new(home, ["worktree", "remove", "-f", "-f"])
+        .args([&workspace.path])
+        .succeeds()?;
     if with_branch {
         Git::new(home, ["branch", "-D", &workspace.branch]).succeeds()?;
     }

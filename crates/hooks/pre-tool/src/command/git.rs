@@ -50,9 +50,14 @@ fn scope(checkout: &Checkout, folder: &Path, pathspecs: &[String], bulk: bool) -
     if pathspecs.iter().any(|spec| place(spec) == checkout.root) {
         return Scope::Tree;
     }
-    let is_pattern =
-        |spec: &String| spec.contains(['*', '?', '[']) || spec.starts_with(':') || place(spec).is_dir();
-    if bulk || pathspecs.iter().any(is_pattern) { Scope::Many } else { Scope::Named }
+    let is_pattern = |spec: &String| {
+        spec.contains(['*', '?', '[']) || spec.starts_with(':') || place(spec).is_dir()
+    };
+    if bulk || pathspecs.iter().any(is_pattern) {
+        Scope::Many
+    } else {
+        Scope::Named
+    }
 }
 
 /// The untracked files that `git clean` takes. Without `-d` it stays out of untracked folders.
@@ -62,8 +67,8 @@ fn cleaned(
     folders: bool,
     except: &[String],
 ) -> Result<HashSet<PathBuf>> {
-    let listing =
-        Git::new(folder, ["ls-files", "-zo", "--exclude-standard"]).args((!folders).then_some("--directory"));
+    let listing = Git::new(folder, ["ls-files", "-zo", "--exclude-standard"])
+        .args((!folders).then_some("--directory"));
     let names = listing
         .args(except.iter().map(|pattern| format!("--exclude={pattern}")))
         .args(["--"])
@@ -79,7 +84,9 @@ fn cleaned(
 impl Reader<'_> {
     pub(super) fn git(&mut self, folder: &Path, operation: &GitOp, bulk: bool) -> Result<()> {
         let is_real = folder.is_dir() && !places::is_disposable(self.cx, folder);
-        let Some(checkout) = Checkout::around(folder).filter(|_| is_real) else { return Ok(()) };
+        let Some(checkout) = Checkout::around(folder).filter(|_| is_real) else {
+            return Ok(());
+        };
         self.call.uses_git = true;
         let repository = Repository(&checkout);
         match operation {
@@ -87,7 +94,8 @@ impl Reader<'_> {
                 self.discard(&checkout, folder, paths, source.as_deref(), bulk)?
             }
             GitOp::Remove { paths, force } => {
-                let files = self.at_risk(folder, paths, |_, dirty| Ok(*force && !dirty.untracked))?;
+                let files =
+                    self.at_risk(folder, paths, |_, dirty| Ok(*force && !dirty.untracked))?;
                 self.stake(Stake::Discard {
                     files,
                     scope: scope(&checkout, folder, paths, bulk),
@@ -98,7 +106,11 @@ impl Reader<'_> {
                     .iter()
                     .for_each(|name| self.change(&checkout.root.join(name), Change::Remove));
             }
-            GitOp::Clean { paths, folders, except } => {
+            GitOp::Clean {
+                paths,
+                folders,
+                except,
+            } => {
                 self.replay_unseen()?;
                 let taken = cleaned(folder, paths, *folders, except)?;
                 let files = self.at_risk(folder, paths, |_, dirty| {
@@ -113,32 +125,51 @@ impl Reader<'_> {
             }
             GitOp::DropCommits { branch, to } => {
                 let branch = branch.clone().or_else(|| self.earlier.branch.clone());
-                let count =
-                    repository.stranded(branch.as_deref(), to.as_deref(), &self.earlier.deleted_branches)?;
-                let name = branch.or_else(|| checkout.branch()).unwrap_or_else(|| "HEAD".to_owned());
+                let count = repository.stranded(
+                    branch.as_deref(),
+                    to.as_deref(),
+                    &self.earlier.deleted_branches,
+                )?;
+                let name = branch
+                    .or_else(|| checkout.branch())
+                    .unwrap_or_else(|| "HEAD".to_owned());
                 if count > 0 {
                     self.stake(Stake::Irreplaceable(format!(
                         "leave {} of {name} on no branch and no remote",
                         text::count(count, "commit")
                     )));
                 }
-                self.earlier.deleted_branches.extend(to.is_none().then_some(name));
+                self.earlier
+                    .deleted_branches
+                    .extend(to.is_none().then_some(name));
             }
             GitOp::Switch { target, at_head } => self.switch(&checkout, target, *at_head)?,
             GitOp::Stash { paths, untracked } => {
-                let files = self.at_risk(folder, paths, |_, dirty| Ok(*untracked || !dirty.untracked))?;
+                let files =
+                    self.at_risk(folder, paths, |_, dirty| Ok(*untracked || !dirty.untracked))?;
                 self.earlier.put_away.extend(paths_of(&files));
                 self.earlier.pushed_stashes += usize::from(!files.is_empty());
-                self.mark(Mark::Stashes(repository.stashes()?.into_iter().next().unwrap_or_default()));
+                self.mark(Mark::Stashes(
+                    repository.stashes()?.into_iter().next().unwrap_or_default(),
+                ));
                 self.stake(Stake::Hide { files, by: None });
             }
             GitOp::Autostash { setting } => {
-                if self.has_company()? && setting.map_or(Ok(true), |setting| repository.is_set(setting))? {
+                if self.has_company()?
+                    && setting.map_or(Ok(true), |setting| repository.is_set(setting))?
+                {
                     let files = self.at_risk(folder, &[], |_, dirty| Ok(!dirty.untracked))?;
-                    self.stake(Stake::Hide { files, by: Some("autostash") });
+                    self.stake(Stake::Hide {
+                        files,
+                        by: Some("autostash"),
+                    });
                 }
             }
-            GitOp::Unstash { entry, applies, drops } => self.unstash(&checkout, *entry, *applies, *drops)?,
+            GitOp::Unstash {
+                entry,
+                applies,
+                drops,
+            } => self.unstash(&checkout, *entry, *applies, *drops)?,
             GitOp::Add { paths, untracked } if self.has_company()? => {
                 let files = self.staged(folder, paths, *untracked)?;
                 self.stake(Stake::Take {
@@ -147,15 +178,27 @@ impl Reader<'_> {
                     verb: "stage",
                 });
             }
-            GitOp::Commit { staging, runs_hooks } if self.has_company()? && !checkout.is_midway() => {
+            GitOp::Commit {
+                staging,
+                runs_hooks,
+            } if self.has_company()? && !checkout.is_midway() => {
                 self.commit(&checkout, folder, staging, *runs_hooks)?
             }
-            GitOp::Add { .. } | GitOp::Commit { .. } => {
-                self.earlier.unseen.push((folder.to_owned(), operation.clone()))
-            }
-            GitOp::ForcePush { remote, branches, deletes } => {
-                let current =
-                    self.earlier.branch.clone().or_else(|| checkout.branch()).filter(|_| branches.is_empty());
+            GitOp::Add { .. } | GitOp::Commit { .. } => self
+                .earlier
+                .unseen
+                .push((folder.to_owned(), operation.clone())),
+            GitOp::ForcePush {
+                remote,
+                branches,
+                deletes,
+            } => {
+                let current = self
+                    .earlier
+                    .branch
+                    .clone()
+                    .or_else(|| checkout.branch())
+                    .filter(|_| branches.is_empty());
                 let remote = remote.as_deref().unwrap_or("origin");
                 for branch in branches.iter().chain(&current) {
                     if branch == "*" || repository.is_main_branch(remote, branch)? {
@@ -221,7 +264,9 @@ impl Reader<'_> {
             Some(_) => !dirty.untracked || self.earlier.has_staged(dirty),
             None => dirty.unstaged && !self.earlier.has_staged(dirty),
         };
-        let files = self.at_risk(folder, paths, |_, dirty| Ok(is_lost(dirty) && !is_merged(dirty)))?;
+        let files = self.at_risk(folder, paths, |_, dirty| {
+            Ok(is_lost(dirty) && !is_merged(dirty))
+        })?;
         paths_of(&files).for_each(|path| self.change(&path, Change::Overwrite));
         // A reset to another commit moves HEAD too, and is nobody's edit.
         if let Some(source) = source.filter(|source| *source != "HEAD" && paths != [":/"]) {
@@ -229,7 +274,11 @@ impl Reader<'_> {
                 self.change(&checkout.root.join(name), Change::Overwrite);
             }
         }
-        self.stake(Stake::Discard { files, scope: scope(checkout, folder, paths, bulk), verb: "discard" });
+        self.stake(Stake::Discard {
+            files,
+            scope: scope(checkout, folder, paths, bulk),
+            verb: "discard",
+        });
         Ok(())
     }
 
@@ -256,7 +305,11 @@ impl Reader<'_> {
 
     /// The files that a commit takes. Later operations find them put away.
     fn committed(&mut self, folder: &Path, staging: &Staging) -> Result<Vec<AtRisk>> {
-        let paths = if let Staging::Only(paths) = staging { paths.as_slice() } else { &[] };
+        let paths = if let Staging::Only(paths) = staging {
+            paths.as_slice()
+        } else {
+            &[]
+        };
         let is_whole = |dirty: &Dirty| {
             self.earlier.has_staged(dirty)
                 || *staging != Staging::Index && !dirty.untracked
@@ -289,10 +342,17 @@ impl Reader<'_> {
         } else {
             Scope::Tree
         };
-        self.stake(Stake::Take { files, scope, verb: "commit" });
+        self.stake(Stake::Take {
+            files,
+            scope,
+            verb: "commit",
+        });
         if runs_hooks && let Some(tool) = Repository(checkout).stashing_hook()? {
             let files = self.at_risk(folder, &[], |_, dirty| Ok(dirty.unstaged))?;
-            self.stake(Stake::Hide { files, by: Some(tool) });
+            self.stake(Stake::Hide {
+                files,
+                by: Some(tool),
+            });
         }
         Ok(())
     }
@@ -308,7 +368,10 @@ impl Reader<'_> {
         }
         if !at_head {
             let files = self.at_risk(&checkout.root, &[], |_, _| Ok(true))?;
-            self.stake(Stake::Switch { target: target.to_owned(), files });
+            self.stake(Stake::Switch {
+                target: target.to_owned(),
+                files,
+            });
         }
         Ok(())
     }
@@ -327,7 +390,9 @@ impl Reader<'_> {
             if applies {
                 self.earlier.put_away.clear();
             } else if !was_applied {
-                self.stake(Stake::Irreplaceable("drop the work that it has just stashed".to_owned()));
+                self.stake(Stake::Irreplaceable(
+                    "drop the work that it has just stashed".to_owned(),
+                ));
             }
         }
         for (number, commit) in repository
@@ -345,7 +410,10 @@ impl Reader<'_> {
                     .flatten())
             })?;
             match maker.filter(|maker| drops && !maker.is_kin(self.me) && maker.is_alive()) {
-                Some(maker) => self.stake(Stake::Unstash { number, maker: Box::new(maker) }),
+                Some(maker) => self.stake(Stake::Unstash {
+                    number,
+                    maker: Box::new(maker),
+                }),
                 None if !applies && !was_applied && !repository.has_applied(commit)? => {
                     self.stake(Stake::Irreplaceable(format!(
                         "drop stash@{{{number}}}, whose changes are not in the working tree"

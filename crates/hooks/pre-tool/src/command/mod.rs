@@ -36,40 +36,74 @@ struct Reader<'a> {
 pub(crate) fn prepare(invocation: &mut Invocation) -> PreTool {
     let cx = invocation.cx;
     let command = invocation.event.command().unwrap_or_default();
-    let analysis = maestro_shell::analyse(command, &cx.resolve(&invocation.event.cwd), &Machine(&cx.env));
+    let analysis = maestro_shell::analyse(
+        command,
+        &cx.resolve(&invocation.event.cwd),
+        &Machine(&cx.env),
+    );
     let analysis = analysis.unwrap_or_else(|cause| {
         invocation.fault("shell", &anyhow!("the command was not judged: {cause}"));
-        Analysis { opaque: true, ..Analysis::default() }
+        Analysis {
+            opaque: true,
+            ..Analysis::default()
+        }
     });
     if analysis.cut_short {
-        invocation.fault("shell", &anyhow!("the command was judged only in part: it is too involved"));
+        invocation.fault(
+            "shell",
+            &anyhow!("the command was judged only in part: it is too involved"),
+        );
     }
     let (call, errors) = read(cx, &invocation.agent, &analysis);
-    errors.iter().take(1).for_each(|error| invocation.fault("shell", error));
+    errors
+        .iter()
+        .take(1)
+        .for_each(|error| invocation.fault("shell", error));
     call
 }
 
 /// A step that cannot be looked into does not keep the others from being judged.
 fn read(cx: &Context, me: &Agent, analysis: &Analysis) -> (PreTool, Vec<anyhow::Error>) {
-    let mut reader =
-        Reader { cx, me, call: PreTool::default(), allowed: false, earlier: git::Earlier::default() };
-    let errors = analysis.steps.iter().filter_map(|step| reader.step(step).err()).collect();
-    let flags = [(analysis.opaque, Mark::Opaque), (analysis.outlives, Mark::Outlives)];
-    flags.into_iter().filter(|(is_set, _)| *is_set).for_each(|(_, mark)| reader.mark(mark));
+    let mut reader = Reader {
+        cx,
+        me,
+        call: PreTool::default(),
+        allowed: false,
+        earlier: git::Earlier::default(),
+    };
+    let errors = analysis
+        .steps
+        .iter()
+        .filter_map(|step| reader.step(step).err())
+        .collect();
+    let flags = [
+        (analysis.opaque, Mark::Opaque),
+        (analysis.outlives, Mark::Outlives),
+    ];
+    flags
+        .into_iter()
+        .filter(|(is_set, _)| *is_set)
+        .for_each(|(_, mark)| reader.mark(mark));
     (reader.call, errors)
 }
 
 impl Reader<'_> {
     fn step(&mut self, step: &Step) -> Result<()> {
         let program = step.words.join(" ");
-        self.allowed =
-            self.cx.config.settings.allow_commands.iter().any(|pattern| text::fits(pattern, &program));
+        self.allowed = self
+            .cx
+            .config
+            .settings
+            .allow_commands
+            .iter()
+            .any(|pattern| text::fits(pattern, &program));
         self.call.programs.push(program);
         let mut removals: Vec<PathBuf> = Vec::new();
         for effect in &step.effects {
             match effect {
                 Effect::Read(path)
-                    if self.call.marks.len() < READS_NOTED && path.starts_with(&self.cx.checkout.root) =>
+                    if self.call.marks.len() < READS_NOTED
+                        && path.starts_with(&self.cx.checkout.root) =>
                 {
                     self.mark(Mark::Reads(path.clone()));
                 }
@@ -85,12 +119,13 @@ impl Reader<'_> {
                         .for_each(|(path, change)| self.change(&path, change));
                 }
                 Effect::Git(folder, operation) => self.git(folder, operation, step.bulk)?,
-                Effect::Device(path) => {
-                    self.stake(Stake::Catastrophe(format!("overwrite the disk {}", path.display())))
-                }
-                Effect::ForkBomb => {
-                    self.stake(Stake::Catastrophe("start processes until the machine stalls".to_owned()))
-                }
+                Effect::Device(path) => self.stake(Stake::Catastrophe(format!(
+                    "overwrite the disk {}",
+                    path.display()
+                ))),
+                Effect::ForkBomb => self.stake(Stake::Catastrophe(
+                    "start processes until the machine stalls".to_owned(),
+                )),
                 Effect::Maestro(command) => self.mark(Mark::Runs(command.clone())),
             }
         }
@@ -108,7 +143,9 @@ impl Reader<'_> {
     }
 
     fn target(&mut self, path: &Path) {
-        self.call.targets.extend((!self.allowed).then(|| path.to_owned()));
+        self.call
+            .targets
+            .extend((!self.allowed).then(|| path.to_owned()));
     }
 
     /// Has the call hold the file, if it is one that we keep track of.
@@ -117,14 +154,20 @@ impl Reader<'_> {
         if self.call.writes.len() >= FILES_HELD {
             return self.mark(Mark::Opaque);
         }
-        if let Some(earlier) = self.call.writes.iter_mut().find(|write| write.file.absolute() == path) {
+        if let Some(earlier) = self
+            .call
+            .writes
+            .iter_mut()
+            .find(|write| write.file.absolute() == path)
+        {
             // After two changes the result is unknown, and the harsher one counts.
             earlier.change = match (&earlier.change, change) {
                 (Change::Write(_), Change::Append | Change::InPlace) => Change::Overwrite,
                 (first, Change::Append)
-                | (first @ (Change::Output | Change::Overwrite | Change::Remove), Change::InPlace) => {
-                    first.clone()
-                }
+                | (
+                    first @ (Change::Output | Change::Overwrite | Change::Remove),
+                    Change::InPlace,
+                ) => first.clone(),
                 (_, second) => second,
             };
             return;
@@ -133,8 +176,11 @@ impl Reader<'_> {
             !file.is_internal()
                 && (!file.checkout.is_repository() || file.checkout.shares_store_with(&cx.checkout))
         };
-        if let Some(file) =
-            cx.checkout.locate(path).filter(is_tracked).filter(|_| !places::is_disposable(cx, path))
+        if let Some(file) = cx
+            .checkout
+            .locate(path)
+            .filter(is_tracked)
+            .filter(|_| !places::is_disposable(cx, path))
         {
             let mut write = Write::new(file, change);
             write.allowed = self.allowed;
@@ -143,7 +189,11 @@ impl Reader<'_> {
     }
 
     /// Runs `look` in the context of a checkout, which may belong to another repository.
-    fn within<T>(&self, checkout: &Checkout, look: impl FnOnce(&Context) -> Result<T>) -> Result<T> {
+    fn within<T>(
+        &self,
+        checkout: &Checkout,
+        look: impl FnOnce(&Context) -> Result<T>,
+    ) -> Result<T> {
         if checkout.shares_store_with(&self.cx.checkout) {
             look(self.cx)
         } else {

@@ -74,7 +74,10 @@ pub(crate) fn shared_work(call: &mut PreTool, invocation: &mut Invocation) -> Re
     if let Some(reason) = call.stakes.iter().find_map(shared::objection) {
         return Ok(Verdict::Deny(reason));
     }
-    call.stakes.iter().filter_map(shared::remark).for_each(|text| invocation.tell_once(text.clone(), text));
+    call.stakes
+        .iter()
+        .filter_map(shared::remark)
+        .for_each(|text| invocation.tell_once(text.clone(), text));
     Ok(Verdict::Pass)
 }
 
@@ -82,10 +85,26 @@ pub(crate) fn shared_work(call: &mut PreTool, invocation: &mut Invocation) -> Re
 pub(crate) fn losses(call: &mut PreTool, invocation: &mut Invocation) -> Result<Verdict> {
     let line = invocation.event.command().unwrap_or_default().trim();
     let is_met = |pattern: &&String| {
-        text::fits(pattern, line) || call.programs.iter().any(|program| text::fits(pattern, program))
+        text::fits(pattern, line)
+            || call
+                .programs
+                .iter()
+                .any(|program| text::fits(pattern, program))
     };
-    Ok(match invocation.cx.config.settings.deny_commands.iter().find(is_met) {
-        Some(pattern) => Verdict::Deny(format!("security.deny_commands forbids `{}`.", text::plain(pattern))),
-        None => losses::judge(&call.stakes),
-    })
+    Ok(
+        match invocation
+            .cx
+            .config
+            .settings
+            .deny_commands
+            .iter()
+            .find(is_met)
+        {
+            Some(pattern) => Verdict::Deny(format!(
+                "security.deny_commands forbids `{}`.",
+                text::plain(pattern)
+            )),
+            None => losses::judge(&call.stakes),
+        },
+    )
 }

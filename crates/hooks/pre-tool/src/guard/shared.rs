@@ -26,8 +26,13 @@ fn theirs(files: &[AtRisk], counts: impl Fn(&Owner) -> bool) -> Option<String> {
 
 /// A command with the caller's own files after it, if it has any.
 fn on_own(command: &str, files: &[AtRisk], wanted: impl Fn(&AtRisk) -> bool) -> Option<String> {
-    let own = files.iter().filter(|file| file.is_own() && wanted(file)).take(20);
-    let own: Vec<String> = own.map(|file| text::plain(&text::quote(&file.name))).collect();
+    let own = files
+        .iter()
+        .filter(|file| file.is_own() && wanted(file))
+        .take(20);
+    let own: Vec<String> = own
+        .map(|file| text::plain(&text::quote(&file.name)))
+        .collect();
     (!own.is_empty()).then(|| format!("`{command} -- {}`", own.join(" ")))
 }
 
@@ -37,8 +42,12 @@ pub(super) fn objection(stake: &Stake) -> Option<String> {
     Some(match stake {
         Stake::Discard { files, verb, .. } => {
             let theirs = theirs(files, minds)?;
-            let restore = on_own("git restore", files, |file| !file.dirty.untracked && *verb == "discard");
-            let remove = on_own("rm", files, |file| file.dirty.untracked || *verb != "discard");
+            let restore = on_own("git restore", files, |file| {
+                !file.dirty.untracked && *verb == "discard"
+            });
+            let remove = on_own("rm", files, |file| {
+                file.dirty.untracked || *verb != "discard"
+            });
             let own: Vec<String> = restore.into_iter().chain(remove).collect();
             let advice = match own.is_empty() {
                 true => "No file here is yours alone. `maestro diff` shows your own lines, which an edit can undo.".to_owned(),
@@ -48,7 +57,9 @@ pub(super) fn objection(stake: &Stake) -> Option<String> {
         }
         Stake::Take { files, scope, verb } => {
             // Naming a file overrules a guess about who changed it.
-            let theirs = theirs(files, |owner| owner.minds && (!owner.inferred || *scope != Scope::Named))?;
+            let theirs = theirs(files, |owner| {
+                owner.minds && (!owner.inferred || *scope != Scope::Named)
+            })?;
             let whole = on_own("git add", files, |_| true)
                 .filter(|_| *verb == "stage")
                 .map(|command| format!(" Or stage yours alone: {command}."));
@@ -97,5 +108,8 @@ pub(super) fn remark(stake: &Stake) -> Option<String> {
         Stake::Hide { files, by: None } => (files, "stash"),
         _ => return None,
     };
-    Some(format!("This will also {verb} work that is not yours: {}.", theirs(files, |_| true)?))
+    Some(format!(
+        "This will also {verb} work that is not yours: {}.",
+        theirs(files, |_| true)?
+    ))
 }

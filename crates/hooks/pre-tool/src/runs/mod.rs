@@ -15,46 +15,68 @@ pub(crate) fn conducts(invocation: &Invocation) -> bool {
 
 /// Whether a program takes in a worker's branch.
 fn merges(program: &str, run: &Run, worker: &str) -> bool {
-    let (words, branch): (Vec<&str>, _) =
-        (program.split(' ').collect(), format!("maestro/{}", run.workspace(worker)));
+    let (words, branch): (Vec<&str>, _) = (
+        program.split(' ').collect(),
+        format!("maestro/{}", run.workspace(worker)),
+    );
     words[0] == "git"
-        && words.iter().any(|word| ["merge", "rebase", "cherry-pick", "pull"].contains(word))
+        && words
+            .iter()
+            .any(|word| ["merge", "rebase", "cherry-pick", "pull"].contains(word))
         && words.iter().any(|word| word.ends_with(&branch))
 }
 
 /// `run_outputs`.
 pub(crate) fn outputs(judged: &mut PreTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let (cx, Some(call)) = (invocation.cx, invocation.event.call()) else { return Ok(Verdict::Pass) };
+    let (cx, Some(call)) = (invocation.cx, invocation.event.call()) else {
+        return Ok(Verdict::Pass);
+    };
     let mut may_refer = false;
     call.map_input(|text, _| {
-        may_refer |= ["workers", "{{", "maestro/"].iter().any(|sign| text.contains(sign));
+        may_refer |= ["workers", "{{", "maestro/"]
+            .iter()
+            .any(|sign| text.contains(sign));
         String::new()
     });
     if !may_refer {
         return Ok(Verdict::Pass);
     }
-    let runs: Vec<Run> =
-        invocation.agent.runs.iter().filter_map(|watch| Run::find(cx, &watch.run).ok()).collect();
+    let runs: Vec<Run> = invocation
+        .agent
+        .runs
+        .iter()
+        .filter_map(|watch| Run::find(cx, &watch.run).ok())
+        .collect();
     let mut needs: Vec<Need> = Vec::new();
-    let input = call.map_input(|text, field| rewrite(text, field, &runs, &invocation.event.cwd, &mut needs));
+    let input = call
+        .map_input(|text, field| rewrite(text, field, &runs, &invocation.event.cwd, &mut needs));
     for run in &runs {
-        let merged = run
-            .workers
-            .iter()
-            .filter(|worker| judged.programs.iter().any(|program| merges(program, run, &worker.id)));
+        let merged = run.workers.iter().filter(|worker| {
+            judged
+                .programs
+                .iter()
+                .any(|program| merges(program, run, &worker.id))
+        });
         needs.extend(merged.map(|worker| (run, Some(worker))));
     }
-    if let Some((run, worker)) =
-        needs.iter().find(|(run, worker)| !worker.map_or(run.state, |worker| worker.state).is_over())
+    if let Some((run, worker)) = needs
+        .iter()
+        .find(|(run, worker)| !worker.map_or(run.state, |worker| worker.state).is_over())
     {
-        let who = worker.map_or("Not every worker is".to_owned(), |worker| format!("{} is not", worker.id));
+        let who = worker.map_or("Not every worker is".to_owned(), |worker| {
+            format!("{} is not", worker.id)
+        });
         return Ok(Verdict::Deny(format!(
             "{who} done yet: {}.\nRun `maestro run wait {}`, and try again.",
             run.line(),
             run.id
         )));
     }
-    let verdict = if input == call.input { Verdict::Pass } else { Verdict::Modify(input) };
+    let verdict = if input == call.input {
+        Verdict::Pass
+    } else {
+        Verdict::Modify(input)
+    };
     for (run, worker) in needs {
         if let Some(worker) = worker.filter(|worker| worker.state != Stage::Done) {
             return Ok(Verdict::Deny(format!(
@@ -79,16 +101,19 @@ pub(crate) fn is_reading_worker(invocation: &Invocation) -> bool {
 pub(crate) fn confine(judged: &mut PreTool, invocation: &mut Invocation) -> Result<Verdict> {
     let cx = invocation.cx;
     let out = cx.env.path(Var::Out).unwrap_or_default();
-    let writes =
-        judged.targets.iter().any(|path| !path.starts_with(&out) && !places::is_disposable(cx, path));
-    let is_harmless = |command: &str| {
-        ["progress", "status", "diff", "blame", "history", "log", "send", "inbox", "explain"]
-            .contains(&command)
-    };
-    let may_write = judged
-        .marks
+    let writes = judged
+        .targets
         .iter()
-        .any(|mark| *mark == Mark::Opaque || matches!(mark, Mark::Runs(command) if !is_harmless(command)));
+        .any(|path| !path.starts_with(&out) && !places::is_disposable(cx, path));
+    let is_harmless = |command: &str| {
+        [
+            "progress", "status", "diff", "blame", "history", "log", "send", "inbox", "explain",
+        ]
+        .contains(&command)
+    };
+    let may_write = judged.marks.iter().any(|mark| {
+        *mark == Mark::Opaque || matches!(mark, Mark::Runs(command) if !is_harmless(command))
+    });
     Ok(match writes || may_write || judged.uses_git {
         true => Verdict::Deny(format!(
             "This worker only reads, and this call could change the checkout. Write only in {}.",

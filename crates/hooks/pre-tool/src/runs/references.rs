@@ -32,9 +32,14 @@ fn start_of(text: &str, at: usize, cwd: &Path) -> Option<usize> {
 
 fn placeholder<'a>(text: &str, at: usize, runs: &'a [Run], cwd: &Path) -> Option<Reference<'a>> {
     let (id, rest) = text[at + 2..].split_once("}}")?;
-    let (run, worker) = runs.iter().find_map(|run| Some((run, run.worker(id.trim())?)))?;
+    let (run, worker) = runs
+        .iter()
+        .find_map(|run| Some((run, run.worker(id.trim())?)))?;
     let range = start_of(text, at, cwd).unwrap_or(at)..text.len() - rest.len();
-    Some(Reference { need: (run, Some(worker)), rewrite: Some((range, run.result(&worker.id))) })
+    Some(Reference {
+        need: (run, Some(worker)),
+        rewrite: Some((range, run.result(&worker.id))),
+    })
 }
 
 fn folder<'a>(text: &str, at: usize, runs: &'a [Run], cwd: &Path) -> Option<Reference<'a>> {
@@ -45,8 +50,14 @@ fn folder<'a>(text: &str, at: usize, runs: &'a [Run], cwd: &Path) -> Option<Refe
         .split(|c: char| c.is_whitespace() || "/'\";|&)".contains(c))
         .next()
         .unwrap_or_default();
-    if let Some(run) = runs.iter().find(|run| text[..at].ends_with(&format!("{}/{}/", Run::HOME, run.id))) {
-        return Some(Reference { need: (run, run.worker(part)), rewrite: None });
+    if let Some(run) = runs
+        .iter()
+        .find(|run| text[..at].ends_with(&format!("{}/{}/", Run::HOME, run.id)))
+    {
+        return Some(Reference {
+            need: (run, run.worker(part)),
+            rewrite: None,
+        });
     }
     let (start, below) = (start_of(text, at, cwd)?, rest?.strip_prefix(part)?);
     let need = match runs.iter().find_map(|run| Some((run, run.worker(part)?))) {
@@ -59,7 +70,10 @@ fn folder<'a>(text: &str, at: usize, runs: &'a [Run], cwd: &Path) -> Option<Refe
         }
         _ => return None,
     };
-    Some(Reference { need, rewrite: Some((start..end, need.0.dir().join("workers"))) })
+    Some(Reference {
+        need,
+        rewrite: Some((start..end, need.0.dir().join("workers"))),
+    })
 }
 
 /// Whether the place is in a heredoc or a comment, or in a quoted text that is echoed into a file.
@@ -67,10 +81,17 @@ fn is_content(command: &str, marks: &[Quoting], at: usize) -> bool {
     let is_bare = |index: usize, signs: &[u8]| {
         marks[index] == Quoting::Bare && signs.contains(&command.as_bytes()[index])
     };
-    let start = (0..at).rfind(|index| is_bare(*index, b";|&\n(")).map_or(0, |index| index + 1);
-    let is_echoed = matches!(command[start..].split_whitespace().next(), Some("echo" | "printf"));
+    let start = (0..at)
+        .rfind(|index| is_bare(*index, b";|&\n("))
+        .map_or(0, |index| index + 1);
+    let is_echoed = matches!(
+        command[start..].split_whitespace().next(),
+        Some("echo" | "printf")
+    );
     let is_redirected = || {
-        (at..command.len()).find(|index| is_bare(*index, b";|&\n>")).is_some_and(|index| is_bare(index, b">"))
+        (at..command.len())
+            .find(|index| is_bare(*index, b";|&\n>"))
+            .is_some_and(|index| is_bare(index, b">"))
     };
     marks[at] == Quoting::Data || marks[at] != Quoting::Bare && is_echoed && is_redirected()
 }
@@ -84,21 +105,29 @@ pub(super) fn rewrite<'a>(
     needs: &mut Vec<Need<'a>>,
 ) -> String {
     let quoting = (field == Field::Command).then(|| maestro_shell::quoting(text));
-    let mut places: Vec<(usize, &str)> =
-        text.match_indices("{{").chain(text.match_indices("workers")).take(1000).collect();
+    let mut places: Vec<(usize, &str)> = text
+        .match_indices("{{")
+        .chain(text.match_indices("workers"))
+        .take(1000)
+        .collect();
     places.sort_unstable();
     let (mut result, mut done) = (String::new(), 0);
-    for (at, sign) in places
-        .into_iter()
-        .filter(|(at, _)| quoting.as_ref().is_none_or(|marks| !is_content(text, marks, *at)))
-    {
-        let Some(reference) = (if sign == "{{" { placeholder } else { folder })(text, at, runs, cwd) else {
+    for (at, sign) in places.into_iter().filter(|(at, _)| {
+        quoting
+            .as_ref()
+            .is_none_or(|marks| !is_content(text, marks, *at))
+    }) {
+        let Some(reference) =
+            (if sign == "{{" { placeholder } else { folder })(text, at, runs, cwd)
+        else {
             continue;
         };
         needs.push(reference.need);
         if let Some((range, path)) = reference.rewrite.filter(|(range, _)| range.start >= done) {
-            let spelled =
-                quoting.as_ref().map_or(Quoting::Data, |marks| marks[at]).spell(&path.to_string_lossy());
+            let spelled = quoting
+                .as_ref()
+                .map_or(Quoting::Data, |marks| marks[at])
+                .spell(&path.to_string_lossy());
             result.extend([&text[done..range.start], &spelled]);
             done = range.end;
         }

@@ -7,8 +7,14 @@ use super::words::{JOBS, Word, orders_an_edit, words};
 /// What follows a bullet or a number.
 fn item(line: &str) -> Option<&str> {
     let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let marks: &[char] = if rest.len() < line.len() { &['.', ')', ':'] } else { &['-', '*', '•', '+'] };
-    rest.strip_prefix(marks)?.strip_prefix(char::is_whitespace).map(str::trim)
+    let marks: &[char] = if rest.len() < line.len() {
+        &['.', ')', ':']
+    } else {
+        &['-', '*', '•', '+']
+    };
+    rest.strip_prefix(marks)?
+        .strip_prefix(char::is_whitespace)
+        .map(str::trim)
 }
 
 /// A list on one line: `1. a 2. b`, or `a; b`.
@@ -16,7 +22,8 @@ fn inline_items(text: &str) -> Vec<String> {
     let mut items: Vec<String> = Vec::new();
     for word in text.split_whitespace() {
         match (
-            word.trim_start_matches('(').strip_suffix(['.', ')']) == Some(&(items.len() + 1).to_string()),
+            word.trim_start_matches('(').strip_suffix(['.', ')'])
+                == Some(&(items.len() + 1).to_string()),
             items.last_mut(),
         ) {
             (true, _) => items.push(String::new()),
@@ -37,7 +44,10 @@ pub(super) fn tasks(prompt: &str) -> Option<Vec<Task>> {
         (Vec::new(), String::new(), usize::MAX);
     for line in body.lines().filter(|line| !line.trim().is_empty()) {
         let indent = line.len() - line.trim_start().len();
-        match (item(line.trim_start()).filter(|_| indent <= depth.saturating_add(1)), items.last_mut()) {
+        match (
+            item(line.trim_start()).filter(|_| indent <= depth.saturating_add(1)),
+            items.last_mut(),
+        ) {
             (Some(text), _) => {
                 items.push(text.to_owned());
                 depth = depth.min(indent);
@@ -70,19 +80,36 @@ pub(super) fn tasks(prompt: &str) -> Option<Vec<Task>> {
 
 /// The tasks in "after 1 and 2", but none in "after 3 retries".
 fn needs(words: &[Word]) -> Vec<String> {
-    let number = |word: &Word| word.lower.trim_start_matches(['#', 'w']).parse::<u32>().ok();
+    let number = |word: &Word| {
+        word.lower
+            .trim_start_matches(['#', 'w'])
+            .parse::<u32>()
+            .ok()
+    };
     let mut needs = Vec::new();
-    for (index, _) in words.iter().enumerate().filter(|(_, word)| word.is("after")) {
+    for (index, _) in words
+        .iter()
+        .enumerate()
+        .filter(|(_, word)| word.is("after"))
+    {
         let named: Vec<&Word> = words[index + 1..]
             .iter()
             .take_while(|word| number(word).is_some() || word.is("and & both task* step* item*"))
             .collect();
         let next = words.get(index + 1 + named.len());
         let is_complete = index == 0
-            || named.last().is_some_and(|last| last.mark != ' ' || number(last).is_none())
-            || next.is_none_or(|next| next.starts_line || next.is("is are has have finish* complete* land*"));
+            || named
+                .last()
+                .is_some_and(|last| last.mark != ' ' || number(last).is_none())
+            || next.is_none_or(|next| {
+                next.starts_line || next.is("is are has have finish* complete* land*")
+            });
         needs.extend(
-            named.into_iter().filter(|_| is_complete).filter_map(number).map(|number| format!("W{number}")),
+            named
+                .into_iter()
+                .filter(|_| is_complete)
+                .filter_map(number)
+                .map(|number| format!("W{number}")),
         );
     }
     needs

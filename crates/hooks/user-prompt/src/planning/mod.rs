@@ -24,7 +24,11 @@ pub fn plan_for(cx: &Context, prompt: &str, folder: &Path) -> Option<Plan> {
 
 /// `exists` says whether a name is a file or folder of the project.
 pub fn plan_in(prompt: &str, exists: &dyn Fn(&str) -> bool) -> Option<Plan> {
-    let mut tasks: Vec<Task> = explicit::tasks(prompt).or_else(|| same_job::tasks(prompt, exists))?;
-    tasks.iter_mut().enumerate().for_each(|(index, task)| task.id = format!("W{}", index + 1));
+    let mut tasks: Vec<Task> =
+        explicit::tasks(prompt).or_else(|| same_job::tasks(prompt, exists))?;
+    tasks
+        .iter_mut()
+        .enumerate()
+        .for_each(|(index, task)| task.id = format!("W{}", index + 1));
     Some(Plan { tasks })
 }

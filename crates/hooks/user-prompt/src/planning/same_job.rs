@@ -20,8 +20,7 @@ const INTRODUCES: &str = "in of on for at over through within inside under from 
 /// Before the list, they make the job a question, a statement, or one about something else.
 const NO_ORDER: &str = "why how whether which if when where is are was were has have had should must needs failed fails failure log logs trace traceback output said says found shows showed not no except but without everything";
 const STATEMENT: &str = "is are was were has have had went looks look found showed shows failed fails passed done complete completed finished pending";
-const BY_HAND: &str =
-    "yourself myself sequential* serial* inline manually personally later tomorrow yet nevermind wait unless";
+const BY_HAND: &str = "yourself myself sequential* serial* inline manually personally later tomorrow yet nevermind wait unless";
 
 /// What may follow the list directly.
 const QUALIFIES: &str = "for in with from on to against before regarding about looking focusing checking paying using according per do does contain* say says separately individually independently \
@@ -34,11 +33,15 @@ const REPORTS: &str = "report list tell give show flag note point suggest recomm
 fn only_qualifies(last: &Word, tail: &[Word]) -> bool {
     let is_link = |word: &Word| word.is("and but then also please just");
     let opens_report = |at: usize| {
-        tail[at..].iter().find(|word| !is_link(word)).is_none_or(|word| word.is(REPORTS) || word.is(JOBS))
+        tail[at..]
+            .iter()
+            .find(|word| !is_link(word))
+            .is_none_or(|word| word.is(REPORTS) || word.is(JOBS))
     };
     tail.iter().enumerate().all(|(at, word)| {
         let before = at.checked_sub(1).map_or(last, |at| &tail[at]);
-        let next = |ahead: usize, list: &str| tail.get(at + ahead).is_some_and(|word| word.is(list));
+        let next =
+            |ahead: usize, list: &str| tail.get(at + ahead).is_some_and(|word| word.is(list));
         let picks_a_file = word.is("which")
             && before.is("me and say decide pick see out")
             && !tail.get(at + 1).is_some_and(|noun| {
@@ -48,7 +51,8 @@ fn only_qualifies(last: &Word, tail: &[Word]) -> bool {
             || word.starts_line
             || word.is("then")
             || is_link(word) && next(2, "them it those these");
-        !picks_a_file && (at > 0 && !starts_clause || at == 0 && word.is(QUALIFIES) || opens_report(at))
+        !picks_a_file
+            && (at > 0 && !starts_clause || at == 0 && word.is(QUALIFIES) || opens_report(at))
     })
 }
 
@@ -68,7 +72,11 @@ fn list(words: &[Word], exists: &dyn Fn(&str) -> bool) -> Range<usize> {
     for (index, word) in words.iter().enumerate() {
         if is_name(word) {
             let first = *start.get_or_insert(index);
-            best = if index + 1 - first > best.len() { first..index + 1 } else { best };
+            best = if index + 1 - first > best.len() {
+                first..index + 1
+            } else {
+                best
+            };
             start = start.filter(|_| !".!?".contains(word.mark));
         } else if !word.is("and & + plus also the as well") {
             start = None;
@@ -81,13 +89,18 @@ fn list(words: &[Word], exists: &dyn Fn(&str) -> bool) -> Range<usize> {
 fn is_order(words: &[Word], list: &Range<usize>) -> bool {
     let ends_sentence = |index: &usize| ".!?".contains(words[*index].mark);
     // The list may be a sentence of its own, after the order.
-    let start = (0..list.start.saturating_sub(1)).rfind(ends_sentence).map_or(0, |end| end + 1);
+    let start = (0..list.start.saturating_sub(1))
+        .rfind(ends_sentence)
+        .map_or(0, |end| end + 1);
     // "Before the release, review ..." is an order for now.
     let lead_in = words[start..list.start]
         .iter()
         .position(|word| word.mark == ',')
         .filter(|_| words[start].is("before ahead"));
-    let (head, tail) = (&words[start + lead_in.map_or(0, |comma| comma + 1)..list.start], &words[list.end..]);
+    let (head, tail) = (
+        &words[start + lead_in.map_or(0, |comma| comma + 1)..list.start],
+        &words[list.end..],
+    );
     // In "Audit passed for ..." and "Review notes on ...", the job's name is a noun.
     let is_noun = head.windows(3).any(|three| {
         let is_about = three[1].lower.ends_with("ed")
@@ -95,13 +108,19 @@ fn is_order(words: &[Word], list: &Range<usize>) -> bool {
             || three[1].is("results findings notes status ready due");
         three[0].is(JOBS) && is_about && three[2].is("for on of")
     });
-    let Some(verb) = head.iter().chain(tail).find(|word| !word.is(COURTESY)).filter(|word| word.is(JOBS))
+    let Some(verb) = head
+        .iter()
+        .chain(tail)
+        .find(|word| !word.is(COURTESY))
+        .filter(|word| word.is(JOBS))
     else {
         return false;
     };
     let is_question = head.first().is_some_and(|first| first.is("do"))
         && head.get(1).is_some_and(|second| second.is("you i we"))
-        || head.first().is_some_and(|first| first.is("can could would will"))
+        || head
+            .first()
+            .is_some_and(|first| first.is("can could would will"))
             && !head.get(1).is_some_and(|second| second.is("you u we"));
     let is_own_plan = head.windows(2).any(|pair| {
         pair[0].is("i we") && pair[1].is("will can could just do also")
@@ -113,7 +132,9 @@ fn is_order(words: &[Word], list: &Range<usize>) -> bool {
     }) && !head.iter().any(|word| word.is("what"));
     // A colon before the list's own introduces pasted text.
     let is_introduced = head.last().is_none_or(|last| {
-        last.is(JOBS) || last.is(INTRODUCES) || last.mark != ' ' && !head.iter().any(|word| word.is("this"))
+        last.is(JOBS)
+            || last.is(INTRODUCES)
+            || last.mark != ' ' && !head.iter().any(|word| word.is("this"))
     });
     let is_pasted = head.iter().rev().skip(1).any(|word| word.mark == ':') || !is_introduced;
     let is_for_an_edit =
@@ -121,7 +142,11 @@ fn is_order(words: &[Word], list: &Range<usize>) -> bool {
     let has = |list: &str| words.iter().any(|word| word.is(list));
     let has_phrase = |first: &str, second: &str, reach: usize| {
         (0..words.len()).any(|index| {
-            words[index].is(first) && words[index + 1..].iter().take(reach).any(|word| word.is(second))
+            words[index].is(first)
+                && words[index + 1..]
+                    .iter()
+                    .take(reach)
+                    .any(|word| word.is(second))
         })
     };
     let is_joint = has(TOGETHER) && !has("separately individually independently")
@@ -177,8 +202,10 @@ pub(super) fn tasks(prompt: &str, exists: &dyn Fn(&str) -> bool) -> Option<Vec<T
         .filter(|name| !name.trim_matches(['.', '/']).is_empty() && exists(name))
     {
         names.extend(
-            (!names.iter().any(|known| known.trim_end_matches('/') == name.trim_end_matches('/')))
-                .then_some(name),
+            (!names
+                .iter()
+                .any(|known| known.trim_end_matches('/') == name.trim_end_matches('/')))
+            .then_some(name),
         );
     }
     let names_more = words[..list.start]
@@ -188,12 +215,17 @@ pub(super) fn tasks(prompt: &str, exists: &dyn Fn(&str) -> bool) -> Option<Vec<T
     if names.len() < 3 || names_more || orders_an_edit(&words) || !is_order(&words, &list) {
         return None;
     }
-    let (before, after) =
-        (&prompt[..words[list.start].range.start], &prompt[words[list.end - 1].range.end..]);
+    let (before, after) = (
+        &prompt[..words[list.start].range.start],
+        &prompt[words[list.end - 1].range.end..],
+    );
     Some(
         names
             .into_iter()
-            .map(|name| Task { prompt: format!("{before}{name}{after}"), ..Task::default() })
+            .map(|name| Task {
+                prompt: format!("{before}{name}{after}"),
+                ..Task::default()
+            })
             .collect(),
     )
 }

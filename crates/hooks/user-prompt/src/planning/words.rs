@@ -26,7 +26,9 @@ impl Word<'_> {
     /// Whether it is in a list that spaces separate. A `*` ends a stem.
     pub(super) fn is(&self, list: &str) -> bool {
         list.split(' ').any(|known| {
-            known.strip_suffix('*').map_or(known == self.lower, |stem| self.lower.starts_with(stem))
+            known
+                .strip_suffix('*')
+                .map_or(known == self.lower, |stem| self.lower.starts_with(stem))
         })
     }
 }
@@ -35,9 +37,13 @@ impl Word<'_> {
 pub(super) fn words(prompt: &str) -> Vec<Word<'_>> {
     let (mut words, mut at, mut starts_line): (Vec<Word>, _, _) = (Vec::new(), 0, true);
     for piece in prompt.split_inclusive(|c: char| c.is_whitespace() || c == ',') {
-        let body =
-            piece.trim_end().trim_end_matches([',', '.', ';', ':', '!', '?', ')']).trim_start_matches('(');
-        let text = body.trim_matches(['`', '"', '\'', '*', '“', '”', '‘', '’']).trim_start_matches('@');
+        let body = piece
+            .trim_end()
+            .trim_end_matches([',', '.', ';', ':', '!', '?', ')'])
+            .trim_start_matches('(');
+        let text = body
+            .trim_matches(['`', '"', '\'', '*', '“', '”', '‘', '’'])
+            .trim_start_matches('@');
         let start = at + piece.len() - piece.trim_start_matches('(').len();
         let is_bullet = text.chars().all(|c| "-–—•".contains(c))
             || starts_line && text.chars().all(|c| c.is_ascii_digit());
@@ -55,7 +61,10 @@ pub(super) fn words(prompt: &str) -> Vec<Word<'_>> {
                 starts_line,
                 mark,
             });
-        } else if let Some(last) = words.last_mut().filter(|last| last.mark == ' ' && !text.is_empty()) {
+        } else if let Some(last) = words
+            .last_mut()
+            .filter(|last| last.mark == ' ' && !text.is_empty())
+        {
             last.mark = ',';
         }
         starts_line = piece.ends_with('\n') || starts_line && is_bullet;
