@@ -4,19 +4,12 @@
 mod checkout;
 mod config;
 mod context;
-mod digest;
-mod env;
 mod error;
-pub mod fs;
-mod liveness;
-pub mod process;
 mod records;
-mod reporter;
+mod reports;
 mod runs;
-pub mod secrets;
 mod store;
-pub mod text;
-mod time;
+mod sys;
 
 pub use checkout::{Checkout, RepoFile};
 pub use config::{
@@ -24,10 +17,7 @@ pub use config::{
     UserCommand, WorkspaceOnly, nearest, parse_duration, parse_toml,
 };
 pub use context::Context;
-pub use digest::Digest;
-pub use env::{Env, Var};
 pub use error::{Error, IoContext, Result};
-pub use liveness::ProcessId;
 pub use records::agent::{Agent, AgentId, Call, CallKind, Host, Mark, Role, Roster, State, Wait};
 pub use records::entry::{Entry, Logged};
 pub use records::file::{
@@ -37,6 +27,10 @@ pub use records::notice::Notice;
 pub use records::report::{News, Phase, Report, Reporting};
 pub use records::repository::{Allowance, Stasher, Sweeps, Window, Workspace};
 pub use records::run::{Plan, Run, Stage, Task, Watch, Worker};
-pub use reporter::{Reporter, Skipped, role_in};
+pub use reports::{Reporter, Skipped, role_in};
 pub use store::{FORMAT, Locked, OnDuty, Record, Ruling, Sample, Series, Store, Timing, Totals};
-pub use time::Timestamp;
+pub use sys::digest::Digest;
+pub use sys::env::{Env, Var};
+pub use sys::liveness::ProcessId;
+pub use sys::time::Timestamp;
+pub use sys::{fs, process, secrets, text};

@@ -1,0 +1,10 @@
+//! The operating system, and text that comes from outside.
+
+pub(crate) mod digest;
+pub(crate) mod env;
+pub mod fs;
+pub(crate) mod liveness;
+pub mod process;
+pub mod secrets;
+pub mod text;
+pub(crate) mod time;
