@@ -9,8 +9,10 @@ use maestro_core::{Context, Env, Role};
 
 use crate::caller::{self, Acting};
 use crate::{
-    authorship, config, doctor, guard, hooks, init, install, log, messages, release, run, session,
-    status, trust, versions, workspace,
+    commands::authorship, commands::config, commands::doctor, commands::guard, commands::hooks,
+    commands::init, commands::log, commands::messages, commands::release, commands::run,
+    commands::session, commands::status, commands::trust, commands::versions, commands::workspace,
+    install,
 };
 
 /// Keeps coding agents in one repository from losing or committing each other's work.
@@ -193,7 +195,7 @@ enum Command {
     },
     /// Show latency, decisions and errors for each hook and rule
     #[command(after_help = "Example:\n  maestro metrics --prometheus")]
-    Metrics(crate::metrics::Options),
+    Metrics(crate::commands::metrics::Options),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(maestro completions bash)")]
     Completions {
@@ -208,7 +210,7 @@ impl Cli {
         match self.command {
             Command::Status { watch, format } => status::show(&to_read()?, watch, format),
             Command::Statusline => status::line::show(),
-            Command::Metrics(options) => crate::metrics::show(&to_read()?, &options),
+            Command::Metrics(options) => crate::commands::metrics::show(&to_read()?, &options),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "maestro", &mut script);

@@ -1,29 +1,14 @@
 //! The `maestro` command.
 
 #[macro_use]
-mod output;
+mod ui;
 
-mod authorship;
 mod caller;
 mod cli;
-mod config;
-mod doctor;
-mod guard;
-mod hooks;
-mod init;
+mod commands;
 mod install;
 mod jobs;
-mod log;
-mod messages;
-mod metrics;
-mod release;
-mod run;
-mod session;
 mod signals;
-mod status;
-mod trust;
-mod versions;
-mod workspace;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -39,7 +24,7 @@ fn main() -> ExitCode {
     let Err(error) = result else {
         return ExitCode::SUCCESS;
     };
-    if let Some(output::Exit(code)) = error.downcast_ref() {
+    if let Some(ui::output::Exit(code)) = error.downcast_ref() {
         return ExitCode::from(*code);
     }
     // Whoever reads our output, such as `head`, has seen enough.
@@ -51,6 +36,10 @@ fn main() -> ExitCode {
     }
     let message = maestro_core::text::plain_lines(&format!("{error:#}"));
     // With stderr closed, the exit code is all that is left.
-    let _ = writeln!(anstream::stderr(), "{} {message}", output::bad("error:"));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{} {message}",
+        ui::output::bad("error:")
+    );
     ExitCode::FAILURE
 }

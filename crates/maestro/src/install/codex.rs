@@ -11,7 +11,7 @@ use toml_edit::{DocumentMut, Item};
 
 use super::settings::{read, rewrite};
 use super::{Receipt, manage, plugin_id};
-use crate::output::shown;
+use crate::ui::output::shown;
 
 pub(crate) const TRUST_STEP: &str = "Start `codex`, and trust them under \"Hooks need review\" or in /hooks. It asks again after every upgrade.";
 

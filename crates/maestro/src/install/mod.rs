@@ -22,7 +22,7 @@ pub(crate) use self::codex::{TRUST_STEP, is_registered as is_in_codex};
 pub(crate) use self::layout::hook_binary;
 use self::settings::Receipt;
 use crate::caller;
-use crate::output::{caution, confirm, shown};
+use crate::ui::output::{caution, confirm, shown};
 
 #[derive(Args)]
 pub(crate) struct Options {

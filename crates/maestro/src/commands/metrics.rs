@@ -6,7 +6,7 @@ use maestro_core::{Context, Ruling, Series, Totals, text};
 use serde_json::{Value, json};
 
 use crate::cli::Format;
-use crate::output::{bold, dim};
+use crate::ui::output::{bold, dim};
 
 #[derive(Args)]
 pub(crate) struct Options {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::cli::Format;
-use crate::output::{bold, dim};
+use crate::ui::output::{bold, dim};
 
 /// The JSON of `maestro run status`.
 #[derive(Serialize)]

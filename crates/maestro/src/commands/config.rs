@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::caller;
 use crate::cli::Format;
-use crate::output::{dim, warn};
+use crate::ui::output::{dim, warn};
 
 pub(crate) fn show(format: Format) -> Result<()> {
     let config = Config::load(

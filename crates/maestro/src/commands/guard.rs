@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::caller::{self, Acting};
 use crate::cli::Format;
-use crate::output::{bad, dim, good, warn};
+use crate::ui::output::{bad, dim, good, warn};
 
 pub(crate) fn explain(command: &str, acting: &Acting, format: Format) -> Result<()> {
     let folder = fs::resolve(&caller::folder()?);

@@ -12,7 +12,7 @@ use maestro_core::{Context, State, Timestamp, text};
 
 pub(crate) use self::snapshot::{AgentStatus, Snapshot};
 use crate::cli::Format;
-use crate::output::{bad, bold, dim, good, shown, warn};
+use crate::ui::output::{bad, bold, dim, good, shown, warn};
 
 pub(crate) fn show(cx: &Context, is_live: bool, format: Format) -> Result<()> {
     if is_live && std::io::stdout().is_terminal() {

@@ -9,7 +9,7 @@ use maestro_core::{Context, On, text};
 use serde_json::json;
 
 use crate::cli::Format;
-use crate::output::{aside, bold, caution, dim, shown};
+use crate::ui::output::{aside, bold, caution, dim, shown};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {

@@ -67,7 +67,7 @@ fn examine(cx: &Context, fix: bool) -> Result<Vec<Check>> {
     );
     let remedy = "They are kept, and tried again by each new session. Check that the server runs at that URL.";
     checks.extend(
-        crate::session::backlogs(cx)?
+        crate::commands::session::backlogs(cx)?
             .iter()
             .map(|backlog| Check::warn("server", backlog.to_string(), remedy)),
     );

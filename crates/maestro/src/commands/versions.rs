@@ -9,11 +9,11 @@ use maestro_core::{Author, Blob, Context, text};
 use maestro_work::{Restoration, Restored, Version};
 use serde_json::json;
 
-use crate::authorship::author_json;
 use crate::caller::{self, Acting};
 use crate::cli::Format;
-use crate::log::{Names, about};
-use crate::output::{bad, bold, clock, dim, good};
+use crate::commands::authorship::author_json;
+use crate::commands::log::{Names, about};
+use crate::ui::output::{bad, bold, clock, dim, good};
 
 #[derive(Args)]
 pub(crate) struct HistoryOptions {

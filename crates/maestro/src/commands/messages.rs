@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::caller::{self, Acting};
 use crate::cli::Format;
-use crate::output::{clock, dim};
+use crate::ui::output::{clock, dim};
 
 const SHOWN: usize = 20;
 

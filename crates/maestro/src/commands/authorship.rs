@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use crate::caller::{self, Acting};
 use crate::cli::Format;
-use crate::log::Names;
-use crate::output::{bold, diff_line, dim};
+use crate::commands::log::Names;
+use crate::ui::output::{bold, diff_line, dim};
 
 /// The JSON fields that name an author, with `more`.
 pub(crate) fn author_json(author: &Author, names: &mut Names, mut more: Value) -> Value {

@@ -14,7 +14,7 @@ use serde_json::json;
 pub(crate) use self::view::RunStatus;
 use crate::caller::{self, Acting};
 use crate::cli::Format;
-use crate::output::{aside, bold};
+use crate::ui::output::{aside, bold};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {

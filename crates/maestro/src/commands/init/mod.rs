@@ -18,8 +18,8 @@ use signal_hook::iterator::exfiltrator::WithOrigin;
 
 use self::launch::Skill;
 use self::manifest::Manifest;
-use crate::output::{Exit, bold, caution, shown};
-use crate::{caller, install, session};
+use crate::ui::output::{Exit, bold, caution, shown};
+use crate::{caller, commands::session, install};
 
 #[derive(Subcommand)]
 pub(crate) enum Init {
@@ -68,7 +68,7 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
     );
 
     let folder = match &options.workspace {
-        Some(name) => crate::workspace::folder(
+        Some(name) => crate::commands::workspace::folder(
             &Context::open(env.clone(), &folder)?,
             name,
             !options.dry_run,

@@ -10,9 +10,9 @@ use serde::Serialize;
 #[derive(Default, Serialize)]
 pub(crate) struct Snapshot {
     pub(crate) agents: Vec<AgentStatus>,
-    pub(crate) runs: Vec<crate::run::RunStatus>,
+    pub(crate) runs: Vec<crate::commands::run::RunStatus>,
     pub(crate) conflicts: Vec<ConflictStatus>,
-    pub(crate) reports: Vec<crate::session::Backlog>,
+    pub(crate) reports: Vec<crate::commands::session::Backlog>,
 }
 
 #[derive(Serialize)]
@@ -164,10 +164,10 @@ impl Snapshot {
             agents: agents.into_iter().map(status).collect(),
             runs: maestro_core::Run::all(cx)?
                 .iter()
-                .map(crate::run::RunStatus::of)
+                .map(crate::commands::run::RunStatus::of)
                 .collect(),
             conflicts: conflicts(cx)?,
-            reports: crate::session::backlogs(cx)?,
+            reports: crate::commands::session::backlogs(cx)?,
         })
     }
 }

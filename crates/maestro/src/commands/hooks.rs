@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::cli::Format;
-use crate::output::{aside, bad, bold, caution, clock, dim, good};
+use crate::ui::output::{aside, bad, bold, caution, clock, dim, good};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -144,7 +144,7 @@ fn list(cx: &Context, format: Format) -> Result<()> {
         }
     }
     for problem in problems {
-        say!("{} {problem}", crate::output::warn("warning:"));
+        say!("{} {problem}", crate::ui::output::warn("warning:"));
     }
     Ok(())
 }

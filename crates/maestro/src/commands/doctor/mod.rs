@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::caller;
 use crate::cli::Format;
-use crate::output::{bad, dim, good, warn};
+use crate::ui::output::{bad, dim, good, warn};
 
 #[derive(Args)]
 pub(crate) struct Options {

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use maestro_commands::{AMUX_FILE, CODEX_FILE, amux_commands, codex_commands, scripts_of};
 use maestro_core::{Config, Context, Trust, UserCommand, fs, text};
 
-use crate::output::{bold, confirm, shown};
+use crate::ui::output::{bold, confirm, shown};
 
 type Reader = fn(&Path, &[u8]) -> Vec<UserCommand>;
 
@@ -36,7 +36,7 @@ fn subjects(cx: &Context) -> Result<Vec<(PathBuf, Vec<u8>)>> {
             scripts_of(
                 cx,
                 command,
-                &crate::hooks::sample(cx, command.event, "Bash"),
+                &crate::commands::hooks::sample(cx, command.event, "Bash"),
             )
         }) {
             if !found.iter().any(|(known, _)| *known == script) {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::caller;
 use crate::cli::Format;
-use crate::output::{bad, bold, dim, warn};
+use crate::ui::output::{bad, bold, dim, warn};
 
 const SHOWN_ON_A_TERMINAL: usize = 100;
 
@@ -184,7 +184,7 @@ fn to_line(entry: &Entry, names: &mut Names) -> String {
         .into_iter()
         .filter(|word| !word.is_empty());
     let words: Vec<String> = words.map(|word| text::plain(&word)).chain(tags).collect();
-    let time = crate::output::clock(entry.time);
+    let time = crate::ui::output::clock(entry.time);
     format!(
         "{} {} {event} {}",
         dim(time),

@@ -1,0 +1,4 @@
+//! What the user sees.
+
+#[macro_use]
+pub(crate) mod output;
