@@ -7,7 +7,7 @@ use anyhow::Result;
 use maestro_core::{Checkout, IoContext, fs};
 
 use crate::Git;
-use crate::settle::TreeEntry;
+use crate::tracking::settle::TreeEntry;
 
 pub(crate) type TreeChange = (String, Option<TreeEntry>, Option<TreeEntry>);
 

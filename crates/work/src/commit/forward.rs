@@ -8,11 +8,11 @@ use maestro_core::{Author, Context, RepoFile, text};
 
 use super::index_line;
 use super::publish::restage;
-use crate::content::{Content, bytes};
 use crate::merge::{Apart, merge};
 use crate::repository::TreeChange;
-use crate::settle::{TreeEntry, checked_out, head};
-use crate::tracked::Tracked;
+use crate::tracking::content::{Content, bytes};
+use crate::tracking::settle::{TreeEntry, checked_out, head};
+use crate::tracking::tracked::Tracked;
 use crate::{Repository, survey};
 
 /// What a file with uncommitted changes becomes; `None` if they conflict.

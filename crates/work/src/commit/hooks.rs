@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use maestro_core::{Agent, Author, Context, Digest, Error, IoContext, fs, text};
 
-use crate::content::Content;
 use crate::merge::{Apart, merge};
-use crate::settle::{checked_out, tree_entry};
-use crate::tracked::Tracked;
+use crate::tracking::content::Content;
+use crate::tracking::settle::{checked_out, tree_entry};
+use crate::tracking::tracked::Tracked;
 use crate::{Git, Repository};
 
 pub(super) struct Hooks<'a> {
@@ -55,7 +55,7 @@ impl<'a> Hooks<'a> {
     fn prepare(&self, tree: &str) -> Result<Vec<String>> {
         let checkout = &self.cx.checkout;
         let head = checkout.branch().map_or_else(
-            || crate::settle::head(checkout),
+            || crate::tracking::settle::head(checkout),
             |branch| Ok(format!("ref: refs/heads/{branch}")),
         )?;
         let line = |path: &Path, text: String| {

@@ -15,7 +15,7 @@ use maestro_core::{Agent, Context, Entry, Logged, RepoFile, fs, text};
 pub use self::forward::fast_forward;
 use self::hooks::Hooks;
 use self::parts::Part;
-use crate::settle::{TreeEntry, head};
+use crate::tracking::settle::{TreeEntry, head};
 use crate::{Git, Repository};
 
 const ATTEMPTS: usize = 50;

@@ -4,11 +4,11 @@ use anyhow::{Result, bail};
 use maestro_core::{Author, Blob, Context, IoContext, RepoFile, Work, text};
 
 use super::CommitRequest;
-use crate::content::{Content, git_mode};
-use crate::holdings::records;
-use crate::settle::{TreeEntry, head};
-use crate::tracked::{Texts, Tracked};
-use crate::{Repository, claims};
+use crate::protection::holdings::records;
+use crate::tracking::content::{Content, git_mode};
+use crate::tracking::settle::{TreeEntry, head};
+use crate::tracking::tracked::{Texts, Tracked};
+use crate::{Repository, tracking::claims};
 
 /// One file's part in a commit.
 pub(super) struct Part {
@@ -183,7 +183,7 @@ impl Part {
 
     /// We know which lines went in; comparing texts could mistake another's equal line for one of them.
     pub(super) fn note_committed(&self, cx: &Context, commit: &str) -> Result<()> {
-        let is_as_planned = crate::settle::tree_entry(&self.file, commit)? == self.entry;
+        let is_as_planned = crate::tracking::settle::tree_entry(&self.file, commit)? == self.entry;
         Tracked::update(cx, &self.file, |tracked| {
             if is_as_planned
                 && tracked.record.work.now == self.work.now

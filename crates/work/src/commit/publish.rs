@@ -10,9 +10,9 @@ use maestro_core::{Context, RepoFile};
 use super::index_line;
 use super::parts::{Part, store};
 use crate::Repository;
-use crate::content::Content;
 use crate::merge::{Apart, merge};
-use crate::settle::{TreeEntry, checked_out, head};
+use crate::tracking::content::Content;
+use crate::tracking::settle::{TreeEntry, checked_out, head};
 
 /// How long another git command may hold the index or the branch.
 const PATIENCE: Duration = Duration::from_secs(60);

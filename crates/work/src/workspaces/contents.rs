@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use maestro_core::{Agent, Blob, Checkout, Context, Workspace, text};
 
-use crate::content::Content;
+use crate::tracking::content::Content;
 use crate::{Git, Repository};
 
 pub(super) fn uncommitted(workspace: &Workspace) -> Result<Vec<String>> {
@@ -110,7 +110,7 @@ pub fn commit_workspace(cx: &Context, workspace: &Workspace, message: &str) -> R
     }
     repository.commit_all(message, &furniture)?;
     if has_strayed {
-        let strayed = crate::settle::head(&checkout)?;
+        let strayed = crate::tracking::settle::head(&checkout)?;
         let is_behind = repository
             .git(["merge-base", "--is-ancestor", &workspace.branch, "HEAD"])
             .succeeds()?;

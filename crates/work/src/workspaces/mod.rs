@@ -1,5 +1,7 @@
 //! Linked checkouts that we create, each on a branch of its own.
 
+pub(crate) mod conflicts;
+
 mod contents;
 mod creation;
 mod removal;

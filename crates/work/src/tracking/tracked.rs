@@ -10,10 +10,10 @@ use maestro_core::{
     Logged, Lost, Notice, RepoFile, Timestamp, Work, fs,
 };
 
-use crate::content::{self, Content, bytes, git_mode};
 use crate::diff::{count_lines, lines};
+use crate::tracking::content::{self, Content, bytes, git_mode};
 use crate::weave::{Weave, owner};
-use crate::{claims, readers};
+use crate::{tracking::claims, tracking::readers};
 
 /// How many losses of one file are kept ready for `maestro restore`. Older ones stay in its history.
 const LOSSES_KEPT: usize = 8;
@@ -222,7 +222,7 @@ impl<'a> Tracked<'a> {
                         .as_ref()
                         .map(content::changed_at)
                 };
-                crate::sweep::suspects(
+                crate::tracking::sweep::suspects(
                     self.cx,
                     &self.file.checkout,
                     self.changed_at.or_else(folder_time).unwrap_or_default(),

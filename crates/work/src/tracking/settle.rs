@@ -8,10 +8,10 @@ use maestro_core::{
     Author, Blob, Checkout, Claim, Entry, Logged, Lost, Notice, RepoFile, Timestamp, Work,
 };
 
-use crate::content::{Content, bytes, git_mode};
 use crate::diff::lines;
-use crate::tracked::{Texts, Tracked};
-use crate::{Git, claims};
+use crate::tracking::content::{Content, bytes, git_mode};
+use crate::tracking::tracked::{Texts, Tracked};
+use crate::{Git, tracking::claims};
 
 /// A file in a commit.
 #[derive(Clone, Debug, PartialEq)]

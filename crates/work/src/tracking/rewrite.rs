@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 use maestro_core::{Author, Context, Digest, Lock, RepoFile, Timestamp, fs};
 
-use crate::content::Content;
-use crate::tracked::Tracked;
+use crate::tracking::content::Content;
+use crate::tracking::tracked::Tracked;
 
 impl<'a> Tracked<'a> {
     /// Saves the file as it is, and then makes it what `plan` gives, if anything, as `author`'s change.

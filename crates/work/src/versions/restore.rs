@@ -8,10 +8,10 @@ use maestro_core::{
     text,
 };
 
-use crate::content::{Content, bytes, git_mode};
-use crate::holdings::records;
 use crate::merge::{Apart, merge};
-use crate::tracked::{Texts, Tracked};
+use crate::protection::holdings::records;
+use crate::tracking::content::{Content, bytes, git_mode};
+use crate::tracking::tracked::{Texts, Tracked};
 use crate::{Change, Passage, Stance};
 
 #[derive(Clone, Debug, PartialEq)]

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use maestro_core::{Author, Context, FileRecord, RepoFile};
 
-use crate::holdings::records;
-use crate::tracked::Tracked;
+use crate::protection::holdings::records;
+use crate::tracking::tracked::Tracked;
 
 pub fn keep_output(cx: &Context, file: &RepoFile, author: &Author) -> Result<()> {
     Tracked::update(cx, file, |tracked| {

@@ -7,9 +7,9 @@ use maestro_core::{
     AgentId, Author, Claim, Context, Entry, FileRecord, Logged, RepoFile, Timestamp,
 };
 
-use crate::claims;
-use crate::survey::is_up_to_date;
-use crate::tracked::{Tracked, file_of};
+use crate::tracking::claims;
+use crate::tracking::survey::is_up_to_date;
+use crate::tracking::tracked::{Tracked, file_of};
 
 /// An agent's claim on a file, or its lock.
 #[derive(Clone, Debug)]

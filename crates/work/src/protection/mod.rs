@@ -1,15 +1,17 @@
 //! Whether an agent may change a file, given what others have in it.
 
+pub(crate) mod holdings;
+
 use std::time::Duration;
 
 use anyhow::Result;
 use maestro_core::{Agent, Claim, Context, Granularity, Readers, State, Timestamp, Wait, text};
 
 use crate::Change;
-use crate::calls::is_running;
-use crate::content::bytes;
+use crate::agents::calls::is_running;
 use crate::diff::{is_binary, lines};
-use crate::tracked::Tracked;
+use crate::tracking::content::bytes;
+use crate::tracking::tracked::Tracked;
 use crate::weave::{Placed, owner, remover};
 
 /// What another agent's claim means for one change.
@@ -111,7 +113,7 @@ impl Tracked<'_> {
     }
 
     fn foreign_claims(&self, me: &Agent) -> Result<Vec<(usize, Agent)>> {
-        Ok(crate::claims::foreign(
+        Ok(crate::tracking::claims::foreign(
             self.cx,
             &self.record.work.claims,
             me,

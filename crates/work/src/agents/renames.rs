@@ -3,8 +3,8 @@
 use anyhow::Result;
 use maestro_core::{Author, Context, FileRecord, RepoFile, Timestamp, Work};
 
-use crate::claims;
-use crate::tracked::{Texts, Tracked};
+use crate::tracking::claims;
+use crate::tracking::tracked::{Texts, Tracked};
 
 /// The files among a call's that are gone, with the work that others had in them. Call it before
 /// the call's changes are recorded.

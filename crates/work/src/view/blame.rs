@@ -3,10 +3,10 @@
 use anyhow::Result;
 use maestro_core::{Author, Context, RepoFile};
 
-use crate::content::{Content, bytes, git_mode};
 use crate::diff::{is_binary, lines};
-use crate::holdings::records;
-use crate::tracked::Tracked;
+use crate::protection::holdings::records;
+use crate::tracking::content::{Content, bytes, git_mode};
+use crate::tracking::tracked::Tracked;
 use crate::weave::{owner, remover};
 
 pub struct Blamed {

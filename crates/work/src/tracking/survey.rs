@@ -6,8 +6,8 @@ use anyhow::Result;
 use maestro_core::{Agent, Author, Checkout, Claim, Context, Entry, FileRecord, Logged, RepoFile};
 
 use crate::Git;
-use crate::settle::{TreeEntry, head};
-use crate::tracked::{Tracked, stamp_of};
+use crate::tracking::settle::{TreeEntry, head};
+use crate::tracking::tracked::{Tracked, stamp_of};
 
 /// More new files than this at once are generated ones that git was not told to ignore.
 const NEW_FILES_SAVED: usize = 5000;
@@ -46,7 +46,7 @@ impl Dirty {
                 agent,
             }
         };
-        Ok(crate::claims::foreign(cx, &self.claims, me)?
+        Ok(crate::tracking::claims::foreign(cx, &self.claims, me)?
             .into_iter()
             .map(owner)
             .collect())

@@ -7,11 +7,11 @@ use maestro_core::{Agent, Blob, Checkout, Context, Digest, FileRecord, Record, R
 use serde::{Deserialize, Serialize};
 
 use crate::Repository;
-use crate::content::{Content, bytes};
 use crate::diff::{hunks, lines};
 use crate::merge::{Apart, merge};
-use crate::settle::{checked_out, head, tree_entry};
-use crate::tracked::Tracked;
+use crate::tracking::content::{Content, bytes};
+use crate::tracking::settle::{checked_out, head, tree_entry};
+use crate::tracking::tracked::Tracked;
 
 /// Beyond these, checkouts are ones that nobody has cleaned up.
 const CHECKOUTS_COMPARED: usize = 24;

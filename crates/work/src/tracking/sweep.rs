@@ -10,10 +10,10 @@ use maestro_core::{
     Sweeps, Timestamp, Window, process, text,
 };
 
-use crate::holdings::records;
-use crate::settle::head;
-use crate::survey::{is_up_to_date, survey};
-use crate::tracked::Tracked;
+use crate::protection::holdings::records;
+use crate::tracking::settle::head;
+use crate::tracking::survey::{is_up_to_date, survey};
+use crate::tracking::tracked::Tracked;
 
 /// File times come from a coarser clock than ours.
 const SLACK: Duration = Duration::from_millis(10);

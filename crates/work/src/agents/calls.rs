@@ -8,8 +8,8 @@ use maestro_core::{
     Agent, Author, Call, CallKind, Context, Mark, RepoFile, Settings, Timestamp, fs,
 };
 
-use crate::renames;
-use crate::tracked::Tracked;
+use crate::agents::renames;
+use crate::tracking::tracked::Tracked;
 
 /// An edit takes milliseconds, so one that has not reported back by now never will.
 const EDIT_LAPSE: Duration = Duration::from_secs(10);
@@ -87,13 +87,13 @@ pub fn end_calls(
     renames::follow(cx, &author, &files, &departures)?;
     calls
         .iter()
-        .try_for_each(|call| crate::marks::follow_up(cx, agent, call, ending))?;
+        .try_for_each(|call| crate::agents::marks::follow_up(cx, agent, call, ending))?;
     let opaque: Vec<&Call> = calls
         .iter()
         .filter(|call| call.marks.contains(&Mark::Opaque))
         .collect();
     if !opaque.is_empty() {
-        crate::sweep::after(cx, agent, &opaque)?;
+        crate::tracking::sweep::after(cx, agent, &opaque)?;
     }
     Ok(changed)
 }

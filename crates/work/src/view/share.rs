@@ -2,10 +2,10 @@
 
 use maestro_core::{Line, Work};
 
-use crate::content::{Content, bytes};
 use crate::diff::{lines, survivors};
 use crate::merge::{Apart, Clash, join, merge};
-use crate::tracked::Texts;
+use crate::tracking::content::{Content, bytes};
+use crate::tracking::tracked::Texts;
 use crate::weave::{Placed, adder, owner, remover};
 
 pub(crate) type Mine<'a> = &'a dyn Fn(usize) -> bool;

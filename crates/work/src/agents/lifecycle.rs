@@ -3,8 +3,8 @@
 use anyhow::Result;
 use maestro_core::{Agent, Context, State};
 
-use crate::calls::{Ending, end_calls};
-use crate::holdings::transfer;
+use crate::agents::calls::{Ending, end_calls};
+use crate::protection::holdings::transfer;
 
 /// Ends an agent and its subagents. A subagent's work passes to its parent.
 pub fn end_agent(cx: &Context, agent: &Agent, state: State) -> Result<()> {

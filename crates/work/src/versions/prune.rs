@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::Result;
 use maestro_core::{Agent, AgentId, Context, FileRecord, Store, Sweeps, Timestamp, Work, fs};
 
-use crate::holdings::records;
-use crate::tracked::Tracked;
+use crate::protection::holdings::records;
+use crate::tracking::tracked::Tracked;
 
 const DAY: Duration = Duration::from_secs(86_400);
 /// A hook saves content just before the journal names it.
@@ -144,7 +144,8 @@ pub fn prune(cx: &Context, lost: bool) -> Result<Pruned> {
 /// Drops the records of files without work, and returns the objects and agents that the others name.
 fn prune_records(cx: &Context, lost: bool) -> Result<(HashSet<PathBuf>, HashSet<AgentId>)> {
     for (file, record) in records(cx, |record| !record.work.claims.is_empty())? {
-        if !crate::survey::is_up_to_date(&record, &file, file.checkout.head().as_deref()) {
+        if !crate::tracking::survey::is_up_to_date(&record, &file, file.checkout.head().as_deref())
+        {
             Tracked::update(cx, &file, Tracked::refresh)?;
         }
     }
@@ -160,7 +161,7 @@ fn prune_records(cx: &Context, lost: bool) -> Result<(HashSet<PathBuf>, HashSet<
             locked.save(&key, &record)?;
         }
         let has_work = !record.work.claims.is_empty()
-            && (!lost || crate::tracked::file_of(&record, &cx.checkout).is_some());
+            && (!lost || crate::tracking::tracked::file_of(&record, &cx.checkout).is_some());
         let is_recent = |former: &Work| {
             former
                 .claims

@@ -1,0 +1,4 @@
+pub(crate) mod history;
+pub(crate) mod outputs;
+pub(crate) mod prune;
+pub(crate) mod restore;
