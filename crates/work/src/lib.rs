@@ -3,15 +3,20 @@
 mod agents;
 mod change;
 mod commit;
+#[path = "../../lines/src/diff.rs"]
 mod diff;
+#[path = "../../git/src/command.rs"]
 mod git;
 mod machine;
+#[path = "../../lines/src/merge.rs"]
 mod merge;
 mod protection;
+#[path = "../../git/src/repository.rs"]
 mod repository;
 mod tracking;
 mod versions;
 mod view;
+#[path = "../../lines/src/weave/mod.rs"]
 mod weave;
 mod workspaces;
 

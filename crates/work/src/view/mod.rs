@@ -1,2 +1,3 @@
 pub(crate) mod blame;
+#[path = "../../../lines/src/woven.rs"]
 pub(crate) mod share;
