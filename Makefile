@@ -46,5 +46,5 @@ bench:
 lint:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	shellcheck -x .ci/run scripts/* crates/protocol/plugin/check tests/guard/make-fixture tests/formats/make-fixture
+	shellcheck -x .ci/run scripts/* crates/hosts/plugin/check tests/guard/make-fixture tests/formats/make-fixture
 	actionlint .github/workflows/*.yml

@@ -6,6 +6,7 @@ mod arrival;
 mod chain;
 mod context_use;
 mod entry;
+#[path = "../../hosts/src/event/mod.rs"]
 mod event;
 mod faults;
 mod invocation;
@@ -14,6 +15,7 @@ mod notices;
 mod options;
 mod reports;
 mod runner;
+#[path = "../../hosts/src/plugin/table.rs"]
 mod table;
 mod user;
 mod waking;

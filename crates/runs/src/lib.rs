@@ -5,6 +5,7 @@ mod hosts;
 mod landing;
 mod pruning;
 mod schedule;
+#[path = "../../hosts/src/worker.rs"]
 mod stream;
 mod supervisor;
 mod worker;

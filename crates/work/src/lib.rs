@@ -1,6 +1,7 @@
 //! Uncommitted work: who wrote it, who may change it, and how it is kept. All that calls git is here.
 
 mod agents;
+#[path = "../../hosts/src/event/change.rs"]
 mod change;
 mod commit;
 #[path = "../../lines/src/diff.rs"]

@@ -1,8 +1,11 @@
 //! `maestro install` and `maestro uninstall`.
 
+#[path = "../../../hosts/src/claude/install.rs"]
 mod claude;
+#[path = "../../../hosts/src/codex/install.rs"]
 mod codex;
 mod layout;
+#[path = "../../../hosts/src/install.rs"]
 mod settings;
 
 use std::io::IsTerminal;

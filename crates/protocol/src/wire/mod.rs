@@ -1,8 +1,11 @@
 //! The hosts' JSON, and all that differs between them. Nothing outside this module knows either.
 
+#[path = "../../../hosts/src/wire/answer.rs"]
 mod answer;
 mod differences;
+#[path = "../../../hosts/src/wire/payload.rs"]
 mod payload;
+#[path = "../../../hosts/src/wire/tools.rs"]
 mod tools;
 mod transcript;
 

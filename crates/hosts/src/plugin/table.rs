@@ -212,15 +212,15 @@ pub fn marketplace(folder: &str) -> String {
 /// A plugin's generated files, by their paths within it.
 pub fn generated_files(role: Role) -> Vec<(&'static str, String)> {
     let mut texts = vec![
-        ("hooks/check", include_str!("../plugin/check")),
+        ("hooks/check", include_str!("../../plugin/check")),
         (
             "skills/maestro/SKILL.md",
-            include_str!("../plugin/maestro.md"),
+            include_str!("../../plugin/maestro.md"),
         ),
     ];
     texts.extend(
         (role == Role::Orchestrator)
-            .then_some(("skills/run/SKILL.md", include_str!("../plugin/run.md"))),
+            .then_some(("skills/run/SKILL.md", include_str!("../../plugin/run.md"))),
     );
     let files = [
         (".claude-plugin/plugin.json", manifest(role, Host::Claude)),
