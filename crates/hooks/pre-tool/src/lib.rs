@@ -1,11 +1,14 @@
 //! Before a tool call: may it go ahead, and what does it hold while it runs?
 
 mod admission;
+#[path = "../../../guard/src/assess/mod.rs"]
 mod command;
 mod conflicts;
+#[path = "../../../guard/src/decide/mod.rs"]
 mod guard;
 mod locks;
 mod permissions;
+#[path = "../../../guard/src/places.rs"]
 mod places;
 mod resources;
 mod runs;
