@@ -1,16 +1,12 @@
 //! What a command line will do, read from its syntax. Nothing is run and nothing is kept: all that
 //! is known of the machine comes through [`World`].
 //!
-//! To teach it a program, add a line to the table in `programs/mod.rs`.
+//! To teach it a program, add a line to the table in `interpreter/programs/mod.rs`.
 
-mod args;
 mod effect;
-mod expand;
 mod interpreter;
 mod patch;
-mod programs;
 mod quoting;
-mod stream;
 mod syntax;
 mod world;
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Shell;
-use crate::stream::is_known;
+use crate::interpreter::stream::is_known;
 use crate::{Effect, FileKind, How};
 
 /// Names under `/dev` that stand for disks.

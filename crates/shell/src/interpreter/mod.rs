@@ -1,17 +1,21 @@
 //! Following a script's control flow without running it.
 
+mod args;
+mod expand;
 mod files;
+mod programs;
 mod redirects;
+pub(crate) mod stream;
 mod variables;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::expand::{Piece, joined};
-use crate::stream::{Stream, is_known};
+use crate::interpreter::expand::{Piece, joined};
+use crate::interpreter::stream::{Stream, is_known};
 use crate::syntax::{self, Assignment, DEPTH_LIMIT, Node, Word};
-use crate::{Analysis, Effect, FileKind, Step, World, programs};
+use crate::{Analysis, Effect, FileKind, Step, World};
 
 /// Units of work for one command line: a command costs 20, a folder entry 1.
 const BUDGET: usize = 400_000;
@@ -323,7 +327,7 @@ impl<'a> Shell<'a> {
             return Ran::printing(
                 self.perhaps(body, input)
                     .output
-                    .filtered(crate::programs::Filter::Unknown),
+                    .filtered(crate::interpreter::programs::Filter::Unknown),
             );
         };
         self.repeat(&args.operands[0], body, |shell| {

@@ -2,8 +2,8 @@
 
 use super::{Ran, Shell};
 use crate::How;
-use crate::expand::joined;
-use crate::stream::{Stream, is_known};
+use crate::interpreter::expand::joined;
+use crate::interpreter::stream::{Stream, is_known};
 use crate::syntax::{Node, Part, Redirect};
 
 impl Shell<'_> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Shell;
-use crate::stream::Stream;
+use crate::interpreter::stream::Stream;
 use crate::syntax::Assignment;
 
 /// Set by the shell or the host for the command, but not for a hook.

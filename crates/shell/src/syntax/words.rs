@@ -110,7 +110,7 @@ impl Parser<'_> {
                     't' => '\t',
                     'r' => '\r',
                     c @ ('\\' | '\'' | '"') => c,
-                    _ => crate::stream::UNKNOWN,
+                    _ => crate::interpreter::stream::UNKNOWN,
                 },
                 c => c,
             });

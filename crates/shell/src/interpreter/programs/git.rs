@@ -1,8 +1,8 @@
 //! Git's subcommands.
 
-use crate::args::Args;
+use crate::interpreter::args::Args;
+use crate::interpreter::stream::{Stream, is_known};
 use crate::interpreter::{Ran, Shell};
-use crate::stream::{Stream, is_known};
 use crate::{Effect, GitOp, Staging};
 
 const READ_ONLY: &str = "blame cat-file check-ignore describe diff diff-tree fetch for-each-ref grep help log ls-files ls-remote ls-tree \

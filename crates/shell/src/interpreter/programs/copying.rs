@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::args::Args;
-use crate::expand::pattern;
+use crate::interpreter::args::Args;
+use crate::interpreter::expand::pattern;
+use crate::interpreter::stream::Stream;
 use crate::interpreter::{Ran, Shell};
-use crate::stream::Stream;
 use crate::{Effect, FileKind, How};
 
 /// `mv`, `cp`, `install` and `ln`.

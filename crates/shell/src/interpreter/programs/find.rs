@@ -10,9 +10,9 @@ use glob::{MatchOptions, Pattern};
 
 use super::wrappers::{each, heeds_operands, inner};
 use crate::FileKind;
-use crate::expand::pattern;
+use crate::interpreter::expand::pattern;
+use crate::interpreter::stream::{Stream, UNKNOWN, is_known};
 use crate::interpreter::{Ran, Shell};
-use crate::stream::{Stream, UNKNOWN, is_known};
 
 enum Test {
     All(Vec<Test>),

@@ -6,9 +6,9 @@ use regex_lite::RegexBuilder;
 
 use super::Search;
 use crate::Effect;
-use crate::args::Args;
+use crate::interpreter::args::Args;
+use crate::interpreter::stream::Stream;
 use crate::interpreter::{Ran, Shell};
-use crate::stream::Stream;
 
 #[derive(Clone)]
 pub(crate) enum Filter {

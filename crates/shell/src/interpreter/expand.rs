@@ -4,8 +4,8 @@ use glob::{MatchOptions, Pattern};
 
 use crate::FileKind;
 use crate::interpreter::Shell;
-use crate::programs::Filter;
-use crate::stream::{Stream, UNKNOWN, is_known};
+use crate::interpreter::programs::Filter;
+use crate::interpreter::stream::{Stream, UNKNOWN, is_known};
 use crate::syntax::{Part, Word};
 
 const BRACE_LIMIT: usize = 1000;

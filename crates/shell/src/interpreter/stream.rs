@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use crate::interpreter::Shell;
-use crate::programs::{Filter, Search};
+use crate::interpreter::programs::{Filter, Search};
 use crate::syntax::DEPTH_LIMIT;
 
 /// Stands, inside a text, for a part that cannot be known. It is a noncharacter, so no file has it.

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use crate::FileKind;
-use crate::args::Args;
+use crate::interpreter::args::Args;
+use crate::interpreter::stream::{Stream, UNKNOWN};
 use crate::interpreter::{Ran, Shell};
-use crate::stream::{Stream, UNKNOWN};
 
 fn line(text: Option<&str>) -> Ran {
     Ran::printing(text.map_or(Stream::Unknown, |text| Stream::text(format!("{text}\n"))))
@@ -167,7 +167,7 @@ pub(super) fn mktemp(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
 pub(super) fn dirname(_: &mut Shell, argv: &[String], _: &Stream) -> Ran {
     let parent = argv
         .get(1)
-        .filter(|path| crate::stream::is_known(path))
+        .filter(|path| crate::interpreter::stream::is_known(path))
         .and_then(|path| Path::new(path).parent()?.to_str());
     line(parent.map(|parent| if parent.is_empty() { "." } else { parent }))
 }

@@ -1,9 +1,9 @@
 //! Programs that write, change or remove the files that they name.
 
 use super::filters::{Filter, note_reads, through};
-use crate::args::Args;
+use crate::interpreter::args::Args;
+use crate::interpreter::stream::Stream;
 use crate::interpreter::{Ran, Shell};
-use crate::stream::Stream;
 use crate::{Effect, FileKind, How};
 
 fn write_all(shell: &mut Shell, names: &[String], how: &How) -> Ran {

@@ -1,8 +1,8 @@
 //! Programs that run other commands.
 
-use crate::args::Args;
+use crate::interpreter::args::Args;
+use crate::interpreter::stream::{Stream, UNKNOWN};
 use crate::interpreter::{Ran, Shell};
-use crate::stream::{Stream, UNKNOWN};
 use crate::syntax::in_name;
 
 /// Runs a wrapper's command, which may start with assignments.

@@ -11,9 +11,10 @@ mod wrappers;
 pub(crate) use self::builtins::{read_args, verdict};
 pub(crate) use self::filters::Filter;
 pub(crate) use self::find::Search;
+use crate::Effect;
+use crate::interpreter::args::Args;
+use crate::interpreter::stream::{Stream, is_known};
 use crate::interpreter::{Ran, Shell};
-use crate::stream::{Stream, is_known};
-use crate::{Effect, args::Args};
 
 type Handler = fn(&mut Shell, &[String], &Stream) -> Ran;
 
