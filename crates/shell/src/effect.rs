@@ -1,13 +1,21 @@
+//! The result of an analysis.
+
 use std::path::PathBuf;
+
+use crate::patch::FilePatch;
+use crate::syntax::Span;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Analysis {
     pub steps: Vec<Step>,
-    /// It may write files that `steps` does not name.
+    /// For each step, the place in the command line of the command that it comes from. A step of
+    /// a nested script, as in `bash -c '...'`, has the place of the command that runs the script.
+    pub spans: Vec<Span>,
+    /// The command may write files that `steps` does not name.
     pub opaque: bool,
-    /// Part of it goes on in the background.
+    /// Part of the command goes on in the background.
     pub outlives: bool,
-    /// It was too involved to follow to its end.
+    /// The command was too complex to follow to its end.
     pub cut_short: bool,
 }
 
@@ -16,45 +24,51 @@ pub struct Analysis {
 pub struct Step {
     /// The program and its arguments, without wrappers such as `sudo`.
     pub words: Vec<String>,
+    /// The working folder, if it can be known.
     pub folder: Option<PathBuf>,
-    /// Its operands come from a glob, a list or a loop, and were not typed one by one.
+    /// The operands come from a glob, a list or a loop, and were not typed one by one.
     pub bulk: bool,
     pub effects: Vec<Effect>,
 }
 
-/// Paths are absolute and resolved.
+/// Something that a step does. Paths are absolute and resolved.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     Read(PathBuf),
-    Write(PathBuf, How),
-    /// A file, or a folder with all that is in it.
+    Write(PathBuf, WriteKind),
+    /// Removes a file, or a folder with all that is in it.
     Remove(PathBuf),
-    /// A file or folder that goes on under another name.
+    /// Renames a file or folder; this is its old name.
     MoveAway(PathBuf),
-    /// Every file under the first folder is written under the second.
+    /// Writes every file under the first folder under the second.
     CopyTree(PathBuf, PathBuf),
-    /// Codex's kind of patch, from this folder.
-    Patch(PathBuf, Vec<crate::FilePatch>),
+    /// Applies a patch in `apply_patch`'s format, from this folder.
+    Patch(PathBuf, Vec<FilePatch>),
+    /// Runs git in this folder.
     Git(PathBuf, GitOp),
-    /// A disk is overwritten or formatted.
+    /// Overwrites or formats a disk.
     Device(PathBuf),
     ForkBomb,
-    /// One of our own subcommands.
+    /// Runs this subcommand of `maestro`.
     Maestro(String),
 }
 
+/// What a write does to the file's earlier content.
 #[derive(Clone, Debug, PartialEq)]
-pub enum How {
+pub enum WriteKind {
+    /// Replaces it with this text.
     Content(String),
-    /// Keeps what is there.
+    /// Keeps it.
     Append,
+    /// Edits it, as `sed -i` does.
     InPlace,
-    /// Replaced by a program's output.
+    /// Replaces it with a program's output.
     Output,
+    /// Replaces it in some other way, as `cp` does.
     Overwrite,
 }
 
-/// Paths here are git's pathspecs, relative to the folder in which it runs.
+/// A git operation. Its paths are pathspecs, relative to the folder in which git runs.
 #[derive(Clone, Debug, PartialEq)]
 pub enum GitOp {
     /// Puts files back as they are in `source`; without one, as they are staged.
@@ -77,9 +91,9 @@ pub enum GitOp {
         branch: Option<String>,
         to: Option<String>,
     },
-    /// `at_head`: it only makes a new branch where HEAD is.
     Switch {
         target: String,
+        /// It only makes a new branch where HEAD is.
         at_head: bool,
     },
     Stash {
@@ -90,8 +104,8 @@ pub enum GitOp {
     Autostash {
         setting: Option<&'static str>,
     },
-    /// `None` is the whole stack.
     Unstash {
+        /// `None` is the whole stack.
         entry: Option<usize>,
         applies: bool,
         drops: bool,
@@ -104,9 +118,10 @@ pub enum GitOp {
         staging: Staging,
         runs_hooks: bool,
     },
-    /// Overwrites or deletes branches of a remote; the current one if none is named, and `*` is all.
+    /// Overwrites or deletes branches of a remote.
     ForcePush {
         remote: Option<String>,
+        /// Empty for the current branch; `*` is all of them.
         branches: Vec<String>,
         deletes: bool,
     },

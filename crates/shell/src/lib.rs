@@ -1,33 +1,32 @@
-//! What a command line will do, read from its syntax. Nothing is run and nothing is kept: all that
-//! is known of the machine comes through [`World`].
+//! Works out what a command line will do, from its syntax. Nothing is run and nothing is kept: all
+//! that is known of the machine comes through [`World`].
 //!
 //! To teach it a program, add a line to the table in `interpreter/programs/mod.rs`.
 
 mod effect;
 mod interpreter;
+mod outline;
 mod patch;
 mod quoting;
+mod released;
 mod syntax;
+mod unknown;
 mod world;
 
-pub use effect::{Analysis, Effect, GitOp, How, Staging, Step};
+use std::path::Path;
+
+pub use effect::{Analysis, Effect, GitOp, Staging, Step, WriteKind};
+pub use outline::Outline;
 pub use patch::{Chunk, FilePatch, apply_chunks, parse_patch};
-pub use quoting::{Quoting, quoting};
-pub use syntax::Unreadable;
+pub use quoting::Quoting;
+pub use released::*;
+pub use syntax::{ParseError, SimpleCommand, Span};
 pub use world::{FileKind, World};
 
-const SIZE_LIMIT: usize = 1 << 20;
-
-/// The effects of running `command` in `cwd`. Branches that may run count as run.
-pub fn analyse(
-    command: &str,
-    cwd: &std::path::Path,
-    world: &dyn World,
-) -> Result<Analysis, Unreadable> {
-    if command.len() > SIZE_LIMIT {
-        return Err(Unreadable::TooLong);
-    }
-    Ok(interpreter::Shell::new(world, cwd).finish(&syntax::parse(command)?))
+/// Returns the effects of running `command` in `cwd`. Branches that may run count as run.
+pub fn analyse(command: &str, cwd: &Path, world: &dyn World) -> Result<Analysis, ParseError> {
+    let script = syntax::parse(command)?;
+    Ok(interpreter::Shell::new(world, cwd).analyse(&script.root))
 }
 
 #[cfg(test)]

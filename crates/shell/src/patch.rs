@@ -1,7 +1,8 @@
-//! The patches that Codex's `apply_patch` takes, and what they leave.
+//! Parses and applies patches in the format of Codex's `apply_patch`.
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum FilePatch {
+    /// The path, and the content.
     Add(String, String),
     Delete(String),
     Update {
@@ -17,129 +18,155 @@ pub struct Chunk {
     anchors: Vec<String>,
     old: Vec<String>,
     new: Vec<String>,
-    at_end: bool,
+    is_at_end: bool,
 }
 
-/// `None` if the text is no patch.
+/// Returns the patch's files, or `None` if the text is no patch.
 pub fn parse_patch(text: &str) -> Option<Vec<FilePatch>> {
     let mut lines = text
         .lines()
         .skip_while(|line| line.trim() != "*** Begin Patch");
     lines.next()?;
+
     let mut files = Vec::new();
     for line in lines.take_while(|line| line.trim_end() != "*** End Patch") {
         // Inside an update, a line that starts with a space is context, whatever it looks like.
-        let is_context = line.starts_with(' ')
-            && matches!(files.last(), Some(FilePatch::Update { chunks, .. }) if !chunks.is_empty());
-        let header = |name: &str| {
-            line.trim()
-                .strip_prefix(name)
-                .filter(|_| !is_context)
-                .map(|path| path.trim().to_owned())
-        };
-        if let Some(path) = header("*** Add File:") {
+        if let Some(FilePatch::Update { chunks, .. }) = files.last_mut()
+            && !chunks.is_empty()
+            && line.starts_with(' ')
+        {
+            add_chunk_line(chunks, line);
+        } else if let Some(path) = header_path(line, "*** Add File:") {
             files.push(FilePatch::Add(path, String::new()));
-        } else if let Some(path) = header("*** Delete File:") {
+        } else if let Some(path) = header_path(line, "*** Delete File:") {
             files.push(FilePatch::Delete(path));
-        } else if let Some(path) = header("*** Update File:") {
+        } else if let Some(path) = header_path(line, "*** Update File:") {
             files.push(FilePatch::Update {
                 path,
                 to: None,
                 chunks: Vec::new(),
             });
-        } else {
-            match (files.last_mut(), header("*** Move to:")) {
-                (Some(FilePatch::Update { to, .. }), Some(path)) => *to = Some(path),
-                (Some(FilePatch::Update { chunks, .. }), None) => extend(chunks, line),
-                (Some(FilePatch::Add(_, content)), _) => content.extend(
-                    line.strip_prefix('+')
-                        .into_iter()
-                        .flat_map(|line| [line, "\n"]),
-                ),
-                _ => {}
-            }
+        } else if let Some(file) = files.last_mut() {
+            add_body_line(file, line);
         }
     }
     Some(files)
 }
 
-fn extend(chunks: &mut Vec<Chunk>, line: &str) {
+fn header_path(line: &str, header: &str) -> Option<String> {
+    Some(line.trim().strip_prefix(header)?.trim().to_owned())
+}
+
+fn add_body_line(file: &mut FilePatch, line: &str) {
+    match file {
+        FilePatch::Update { to, chunks, .. } => match header_path(line, "*** Move to:") {
+            Some(path) => *to = Some(path),
+            None => add_chunk_line(chunks, line),
+        },
+        FilePatch::Add(_, content) => {
+            if let Some(added) = line.strip_prefix('+') {
+                content.push_str(added);
+                content.push('\n');
+            }
+        }
+        FilePatch::Delete(_) => {}
+    }
+}
+
+fn add_chunk_line(chunks: &mut Vec<Chunk>, line: &str) {
     let anchor = line.strip_prefix("@@");
+    let has_lines = |chunk: &Chunk| !chunk.old.is_empty() || !chunk.new.is_empty();
     if chunks
         .last()
-        .is_none_or(|last| anchor.is_some() && !(last.old.is_empty() && last.new.is_empty()))
+        .is_none_or(|last| anchor.is_some() && has_lines(last))
     {
         chunks.push(Chunk::default());
     }
     let Some(chunk) = chunks.last_mut() else {
         return;
     };
-    match (anchor, line.split_at_checked(1).unwrap_or((" ", line))) {
-        (Some(anchor), _) => chunk
-            .anchors
-            .extend(Some(anchor.trim().to_owned()).filter(|anchor| !anchor.is_empty())),
-        (_, ("+", text)) => chunk.new.push(text.to_owned()),
-        (_, ("-", text)) => chunk.old.push(text.to_owned()),
-        (_, (" ", text)) => [&mut chunk.old, &mut chunk.new]
-            .into_iter()
-            .for_each(|side| side.push(text.to_owned())),
-        _ => chunk.at_end |= line.trim() == "*** End of File",
+
+    if let Some(anchor) = anchor {
+        if !anchor.trim().is_empty() {
+            chunk.anchors.push(anchor.trim().to_owned());
+        }
+        return;
+    }
+
+    // A line without a prefix, such as an empty one, is context.
+    match line.split_at_checked(1).unwrap_or((" ", line)) {
+        ("+", text) => chunk.new.push(text.to_owned()),
+        ("-", text) => chunk.old.push(text.to_owned()),
+        (" ", text) => {
+            chunk.old.push(text.to_owned());
+            chunk.new.push(text.to_owned());
+        }
+        _ => chunk.is_at_end |= line.trim() == "*** End of File",
     }
 }
 
-/// Where `wanted` is, from `from` on: exactly if it can be, else apart from blanks at the lines' ends.
-fn seek(lines: &[&str], wanted: &[String], from: usize, at_end: bool) -> Option<usize> {
-    let last = lines.len().checked_sub(wanted.len())?;
-    let views: [fn(&str) -> &str; 3] = [|line| line, str::trim_end, str::trim];
-    let fits = |at: &usize, view: fn(&str) -> &str| {
-        wanted
-            .iter()
-            .zip(&lines[*at..])
-            .all(|(wanted, line)| view(wanted) == view(line))
-    };
-    views.into_iter().find_map(|view| {
-        (if at_end { last.max(from) } else { from }..=last).find(|at| fits(at, view))
-    })
+/// Finds `wanted` in `lines`, from `from` on: exactly if it can, or else ignoring blanks at the
+/// ends of the lines.
+fn find_lines(lines: &[&str], wanted: &[String], from: usize) -> Option<usize> {
+    let last_start = lines.len().checked_sub(wanted.len())?;
+    let normalisers: [fn(&str) -> &str; 3] = [|line| line, str::trim_end, str::trim];
+    for normalise in normalisers {
+        for start in from..=last_start {
+            let mut pairs = wanted.iter().zip(&lines[start..]);
+            if pairs.all(|(wanted, line)| normalise(wanted) == normalise(line)) {
+                return Some(start);
+            }
+        }
+    }
+    None
 }
 
-/// The text that the chunks leave; `None` if one of them does not fit.
+impl Chunk {
+    /// Finds the lines `old`, where this chunk may apply.
+    fn locate(&self, lines: &[&str], old: &[String], from: usize) -> Option<usize> {
+        if self.is_at_end {
+            let last_start = lines.len().saturating_sub(old.len());
+            return find_lines(lines, old, from.max(last_start));
+        }
+        find_lines(lines, old, from)
+    }
+}
+
+/// Returns the text after the chunks, or `None` if one of them does not fit.
 pub fn apply_chunks(chunks: &[Chunk], text: &str) -> Option<String> {
     let lines: Vec<&str> = text.split_terminator('\n').collect();
-    let (mut result, mut appended, mut done, mut from): (Vec<&str>, Vec<&str>, _, _) =
-        (Vec::new(), Vec::new(), 0, 0);
+    let mut result: Vec<&str> = Vec::new();
+    let mut appended: Vec<&str> = Vec::new();
+    let mut copied_until = 0;
+    let mut search_from = 0;
+
     for chunk in chunks {
-        for anchor in chunk.anchors.chunks(1) {
-            from = seek(&lines, anchor, from, false)? + 1;
+        for anchor in &chunk.anchors {
+            search_from = find_lines(&lines, std::slice::from_ref(anchor), search_from)? + 1;
         }
-        let (mut old, mut new) = (&chunk.old[..], &chunk.new[..]);
+
+        let mut old = chunk.old.as_slice();
+        let mut new = chunk.new.as_slice();
         if old.is_empty() {
             appended.extend(new.iter().map(String::as_str));
             continue;
         }
         // An empty last line may stand only for the end of the file.
-        if seek(&lines, old, from, chunk.at_end).is_none() {
-            (old, new) = (
-                old.strip_suffix(&[String::new()])?,
-                new.strip_suffix(&[String::new()]).unwrap_or(new),
-            );
+        if chunk.locate(&lines, old, search_from).is_none() {
+            old = old.strip_suffix(&[String::new()])?;
+            new = new.strip_suffix(&[String::new()]).unwrap_or(new);
         }
-        let at = seek(&lines, old, from, chunk.at_end)?;
-        result.extend(
-            lines[done..at]
-                .iter()
-                .copied()
-                .chain(new.iter().map(String::as_str)),
-        );
-        (done, from) = (at + old.len(), at + old.len());
+
+        let start = chunk.locate(&lines, old, search_from)?;
+        result.extend(&lines[copied_until..start]);
+        result.extend(new.iter().map(String::as_str));
+        copied_until = start + old.len();
+        search_from = copied_until;
     }
-    Some(
-        result
-            .iter()
-            .chain(&lines[done..])
-            .chain(&appended)
-            .flat_map(|line| [*line, "\n"])
-            .collect(),
-    )
+
+    result.extend(&lines[copied_until..]);
+    result.extend(appended);
+    Some(result.into_iter().flat_map(|line| [line, "\n"]).collect())
 }
 
 #[cfg(test)]
@@ -147,42 +174,65 @@ mod tests {
     use super::*;
 
     fn apply(body: &str, text: &str) -> Option<String> {
-        match &parse_patch(&format!(
-            "*** Begin Patch\n*** Update File: f\n{body}*** End Patch"
-        ))?[..]
-        {
+        let patch = format!("*** Begin Patch\n*** Update File: f\n{body}*** End Patch");
+        match &parse_patch(&patch)?[..] {
             [FilePatch::Update { chunks, .. }] => apply_chunks(chunks, text),
             _ => None,
         }
     }
 
     #[test]
-    fn anchors_the_end_and_loose_blanks_pick_the_place() {
+    fn a_chunk_applies_where_its_markers_say() {
         let text = "a\nx\nb\n  x\nx";
-        assert_eq!(apply("@@ b\n-x\n+y\n", text).unwrap(), "a\nx\nb\n  x\ny\n");
-        assert_eq!(apply("@@\n b\n-x\n+y\n", text).unwrap(), "a\nx\nb\ny\nx\n");
-        assert_eq!(
-            apply("-x\n*** End of File\n", text).unwrap(),
-            "a\nx\nb\n  x\n"
-        );
-        assert_eq!(apply("@@\n+z\n", "a\n").unwrap(), "a\nz\n");
-        assert_eq!(apply("@@\n-absent\n", text), None);
+        let rows = [
+            (
+                "an exact match after an anchor",
+                "@@ b\n-x\n+y\n",
+                text,
+                "a\nx\nb\n  x\ny\n",
+            ),
+            (
+                "other indentation",
+                "@@\n b\n-x\n+y\n",
+                text,
+                "a\nx\nb\ny\nx\n",
+            ),
+            (
+                "the end of the file",
+                "-x\n*** End of File\n",
+                text,
+                "a\nx\nb\n  x\n",
+            ),
+            ("no context", "@@\n+z\n", "a\n", "a\nz\n"),
+        ];
+        for (row, body, before, after) in rows {
+            assert_eq!(apply(body, before).as_deref(), Some(after), "{row}");
+        }
+    }
+
+    #[test]
+    fn a_chunk_whose_lines_are_absent_does_not_apply() {
+        assert_eq!(apply("@@\n-absent\n", "a\nx\n"), None);
     }
 
     #[test]
     fn a_random_edit_written_as_a_patch_gives_the_edited_text() {
         let mut random = fastrand::Rng::with_seed(8);
         for _ in 0..500 {
-            let (mut text, mut body, mut edited) = (String::new(), String::new(), String::new());
+            let mut text = String::new();
+            let mut body = String::new();
+            let mut edited = String::new();
             for number in 0..random.usize(1..20) {
                 let line = format!("line {number}\n");
                 text += &line;
-                let (part, result) = match random.usize(..4) {
-                    0 => (format!("@@\n-{line}"), String::new()),
-                    1 => (format!("@@\n {line}+é\n"), format!("{line}é\n")),
-                    _ => (String::new(), line),
-                };
-                (body, edited) = (body + &part, edited + &result);
+                match random.usize(..4) {
+                    0 => body += &format!("@@\n-{line}"),
+                    1 => {
+                        body += &format!("@@\n {line}+é\n");
+                        edited += &format!("{line}é\n");
+                    }
+                    _ => edited += &line,
+                }
             }
             assert_eq!(apply(&body, &text), Some(edited), "{body}");
         }

@@ -1,6 +1,6 @@
 use std::path::{Component, Path, PathBuf};
 
-use super::*;
+use super::{Analysis, Effect, FileKind, ParseError, World, analyse};
 
 /// `/app`, with `src/a.rs` and `src/b.rs`. Git is never to be asked.
 struct Small;
@@ -25,30 +25,30 @@ impl World for Small {
     }
 
     fn list(&self, folder: &Path) -> Vec<(String, FileKind)> {
-        let first = |file: &&str| {
-            Some(
-                Path::new(file)
-                    .strip_prefix(folder)
-                    .ok()?
-                    .iter()
-                    .next()?
-                    .to_str()?
-                    .to_owned(),
-            )
-        };
-        let names: std::collections::BTreeSet<String> = FILES.iter().filter_map(first).collect();
-        names
-            .into_iter()
-            .map(|name| (name.clone(), self.kind(&folder.join(name)).unwrap()))
-            .collect()
+        let mut entries = Vec::new();
+        for file in FILES {
+            let Ok(below) = Path::new(file).strip_prefix(folder) else {
+                continue;
+            };
+            if let Some(name) = below.iter().next() {
+                let kind = self.kind(&folder.join(name)).unwrap();
+                entries.push((name.to_str().unwrap().to_owned(), kind));
+            }
+        }
+        entries.dedup();
+        entries
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {
-        path.components()
-            .fold(PathBuf::new(), |above, part| match part {
-                Component::ParentDir => above.parent().unwrap_or(&above).to_owned(),
-                _ => above.join(part),
-            })
+        let mut resolved = PathBuf::new();
+        for component in path.components() {
+            if component == Component::ParentDir {
+                resolved.pop();
+            } else {
+                resolved.push(component);
+            }
+        }
+        resolved
     }
 
     fn git_output(&self, _: &Path, args: &[String]) -> Option<String> {
@@ -60,7 +60,7 @@ impl World for Small {
     }
 }
 
-fn analysed(command: &str) -> Result<Analysis, Unreadable> {
+fn analysed(command: &str) -> Result<Analysis, ParseError> {
     analyse(command, Path::new("/app"), &Small)
 }
 
@@ -116,21 +116,22 @@ const WRAPPERS: [&str; 24] = [
 ];
 
 fn wrap(form: &str, command: &str) -> String {
-    form.split_once('@').map_or_else(
-        || form.replacen('%', &quote(command), 1),
-        |(before, after)| format!("{before}{command}{after}"),
-    )
+    match form.split_once('@') {
+        Some((before, after)) => format!("{before}{command}{after}"),
+        None => form.replacen('%', &quote(command), 1),
+    }
 }
 
 #[test]
 fn wrapping_a_command_keeps_its_effects() {
     let mut random = fastrand::Rng::with_seed(3);
     for command in HARMFUL {
-        assert_ne!(effects(command), []);
+        assert_ne!(effects(command), [], "{command}");
         for _ in 0..150 {
-            let wrapped = (0..random.usize(1..4)).fold(command.to_owned(), |inner, _| {
-                wrap(WRAPPERS[random.usize(..WRAPPERS.len())], &inner)
-            });
+            let mut wrapped = command.to_owned();
+            for _ in 0..random.usize(1..4) {
+                wrapped = wrap(WRAPPERS[random.usize(..WRAPPERS.len())], &wrapped);
+            }
             assert_eq!(effects(&wrapped), effects(command), "{wrapped}");
         }
     }
@@ -160,34 +161,76 @@ fn quoting_a_command_as_data_removes_its_effects() {
 
 #[test]
 fn no_input_panics_or_hangs() {
-    let tokens = "( ) (( )) $( ${ } { ` ' \" \\ \n ; ;; & | < > << <<- <( = * ? [ ]] , .. ~ $ $@ # % / é x EOF if then fi for in do done case esac \
-                  while f() f rm git find xargs eval bash -c -exec -I cd printf sed mv stash push --";
+    let tokens = "( ) (( )) $( ${ } { ` ' \" \\ \n ; ;; & | < > << <<- <( = * ? [ ]] , .. ~ $ $@ \
+        # % / é x EOF if then fi for in do done case esac while f() f rm git find xargs eval bash \
+        -c -exec -I cd printf sed mv stash push --";
     let tokens: Vec<&str> = tokens.split(' ').chain([" "; 30]).collect();
     let mut random = fastrand::Rng::with_seed(4);
-    let readable = (0..30_000).filter(|_| {
-        analysed(
-            &(0..random.usize(..14))
-                .map(|_| tokens[random.usize(..tokens.len())])
-                .collect::<String>(),
-        )
-        .is_ok()
-    });
-    assert!(readable.count() > 3000);
+
+    let mut parsed = 0;
+    for _ in 0..30_000 {
+        let mut command = String::new();
+        for _ in 0..random.usize(..14) {
+            command.push_str(tokens[random.usize(..tokens.len())]);
+        }
+        let Ok(analysis) = analysed(&command) else {
+            continue;
+        };
+
+        parsed += 1;
+        assert_eq!(analysis.spans.len(), analysis.steps.len(), "{command}");
+        for span in analysis.spans {
+            assert!(command.get(span).is_some(), "{command}");
+        }
+    }
+    assert!(parsed > 3000);
 }
 
 #[test]
-fn what_is_too_large_is_given_up_with_a_reason() {
+fn a_step_has_the_span_of_the_command_that_it_comes_from() {
+    let command = "cd src && rm \"$(echo a.rs)\"; sh -c 'ls; pwd'";
+    let analysis = analysed(command).unwrap();
+
+    let typed: Vec<&str> = analysis
+        .spans
+        .into_iter()
+        .map(|span| &command[span])
+        .collect();
+    let script = "sh -c 'ls; pwd'";
+    assert_eq!(
+        typed,
+        [
+            "cd src",
+            "echo a.rs",
+            "rm \"$(echo a.rs)\"",
+            script,
+            script,
+            script
+        ]
+    );
+}
+
+#[test]
+fn a_huge_command_is_too_long() {
     assert_eq!(
         analysed(&"x".repeat((1 << 20) + 1)),
-        Err(Unreadable::TooLong)
+        Err(ParseError::TooLong)
     );
+}
+
+#[test]
+fn endless_nesting_is_too_deep() {
     for opener in ["( ", "(", "$(", "${a:-", "\"$(", "{ ", "if ", "f() "] {
         assert_eq!(
             analysed(&opener.repeat(10_000)),
-            Err(Unreadable::TooDeep),
+            Err(ParseError::TooDeep),
             "{opener}"
         );
     }
+}
+
+#[test]
+fn a_command_that_grows_without_bound_is_cut_short() {
     let bombs = [
         format!("a=x; {} rm $a", "a=$a$a; ".repeat(80)),
         format!(

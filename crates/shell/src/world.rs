@@ -1,3 +1,5 @@
+//! The questions that an analysis may ask about the machine.
+
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,14 +13,14 @@ pub enum FileKind {
 pub trait World {
     fn variable(&self, name: &str) -> Option<String>;
 
-    /// Without following a link at the end of the path, unless that ends in `/.`.
+    /// Returns what is at `path`. A link at its end is not followed, unless the path ends in `/.`.
     fn kind(&self, path: &Path) -> Option<FileKind>;
 
     fn list(&self, folder: &Path) -> Vec<(String, FileKind)>;
 
-    /// The path without `..` and without symbolic links.
+    /// Returns the path without `..` and without symbolic links.
     fn resolve(&self, path: &Path) -> PathBuf;
 
-    /// The output of a git command that only lists things. Asked only when an effect depends on it.
+    /// Runs a git command that only lists things. Called only when an effect depends on the list.
     fn git_output(&self, folder: &Path, args: &[String]) -> Option<String>;
 }

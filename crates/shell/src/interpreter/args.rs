@@ -1,87 +1,122 @@
-//! Splitting a program's arguments into options and operands, the GNU way.
+//! Splits a program's arguments into options and operands, the GNU way.
+//!
+//! A list of option names is one string with spaces between the names, and without dashes.
 
 #[derive(Debug, Default)]
-pub(crate) struct Args {
-    /// Without their dashes.
+pub(super) struct Args {
+    /// Each option's name, and its value.
     options: Vec<(String, Option<String>)>,
-    pub(crate) operands: Vec<String>,
+    pub(super) operands: Vec<String>,
     /// How many operands came before `--`, if that was given.
-    pub(crate) before_dashes: Option<usize>,
+    pub(super) operands_before_dashes: Option<usize>,
+}
+
+#[derive(PartialEq)]
+enum OptionsEnd {
+    AtDashes,
+    AtFirstOperand,
+}
+
+fn is_listed(name: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
 }
 
 impl Args {
-    /// `valued` lists, with spaces between, the options that take a value. After `?`, as in `?i`,
-    /// a value is optional and must be attached.
-    pub(crate) fn parse(words: &[String], valued: &str) -> Self {
-        Self::read(words, valued, false)
+    /// `with_value` lists the options that take a value. After `?`, as in `?i`, the value is
+    /// optional and must be attached.
+    pub(super) fn parse(words: &[String], with_value: &str) -> Self {
+        Self::read(words, with_value, OptionsEnd::AtDashes)
     }
 
-    /// Options end at the first operand, as for a program that runs another.
-    pub(crate) fn leading(words: &[String], valued: &str) -> Self {
-        Self::read(words, valued, true)
+    /// Like [`Self::parse`], but options end at the first operand, as for a program that runs
+    /// another.
+    pub(super) fn parse_leading(words: &[String], with_value: &str) -> Self {
+        Self::read(words, with_value, OptionsEnd::AtFirstOperand)
     }
 
-    fn read(words: &[String], valued: &str, stops: bool) -> Self {
-        let takes = |name: &str| valued.split(' ').any(|known| known == name);
-        let (mut args, mut words) = (Self::default(), words.iter().cloned());
+    fn read(words: &[String], with_value: &str, options_end: OptionsEnd) -> Self {
+        let mut args = Self::default();
+        let mut words = words.iter().cloned();
         while let Some(word) = words.next() {
             if word == "--" {
-                args.before_dashes = Some(args.operands.len());
+                args.operands_before_dashes = Some(args.operands.len());
                 break;
-            } else if let Some(long) = word.strip_prefix("--") {
-                args.options.push(match long.split_once('=') {
+            }
+
+            if let Some(long) = word.strip_prefix("--") {
+                let option = match long.split_once('=') {
                     Some((name, value)) => (name.to_owned(), Some(value.to_owned())),
-                    None => (long.to_owned(), takes(long).then(|| words.next()).flatten()),
-                });
-            } else if let Some(letters) =
-                word.strip_prefix('-').filter(|letters| !letters.is_empty())
-            {
-                for (at, letter) in letters.char_indices() {
-                    let (name, attached) = (letter.to_string(), &letters[at + letter.len_utf8()..]);
-                    let (required, optional) = (takes(&name), takes(&format!("?{name}")));
-                    let value = if attached.is_empty() {
-                        required.then(|| words.next()).flatten()
-                    } else {
-                        Some(attached.to_owned())
-                    };
-                    args.options
-                        .push((name, value.filter(|_| required || optional)));
-                    if required || optional {
-                        break;
-                    }
-                }
+                    None if is_listed(long, with_value) => (long.to_owned(), words.next()),
+                    None => (long.to_owned(), None),
+                };
+                args.options.push(option);
+            } else if word.starts_with('-') && word != "-" {
+                args.read_short_options(&word[1..], with_value, &mut words);
             } else {
                 args.operands.push(word);
-                if stops {
+                if options_end == OptionsEnd::AtFirstOperand {
                     break;
                 }
             }
         }
+
         args.operands.extend(words);
         args
     }
 
-    fn matching<'a>(&'a self, names: &str) -> impl Iterator<Item = &'a Option<String>> {
-        self.options
+    /// Reads a group such as `-rf` or `-n5`. An option that takes a value ends the group.
+    fn read_short_options(
+        &mut self,
+        letters: &str,
+        with_value: &str,
+        later_words: &mut impl Iterator<Item = String>,
+    ) {
+        for (offset, letter) in letters.char_indices() {
+            let name = letter.to_string();
+            let needs_value = is_listed(&name, with_value);
+            if !needs_value && !is_listed(&format!("?{name}"), with_value) {
+                self.options.push((name, None));
+                continue;
+            }
+
+            let attached = &letters[offset + letter.len_utf8()..];
+            let value = if !attached.is_empty() {
+                Some(attached.to_owned())
+            } else if needs_value {
+                later_words.next()
+            } else {
+                None
+            };
+            self.options.push((name, value));
+            return;
+        }
+    }
+
+    /// Whether any of these options was given.
+    pub(super) fn has(&self, names: &str) -> bool {
+        self.options.iter().any(|(name, _)| is_listed(name, names))
+    }
+
+    /// Whether no other option than these was given.
+    pub(super) fn has_only(&self, names: &str) -> bool {
+        self.options.iter().all(|(name, _)| is_listed(name, names))
+    }
+
+    pub(super) fn values(&self, names: &str) -> Vec<String> {
+        let given = self
+            .options
             .iter()
-            .filter(move |(name, _)| names.split(' ').any(|wanted| wanted == name))
-            .map(|(_, value)| value)
+            .filter(|(name, _)| is_listed(name, names));
+        given.filter_map(|(_, value)| value.clone()).collect()
     }
 
-    /// Whether any of these options, with spaces between, was given.
-    pub(crate) fn has(&self, names: &str) -> bool {
-        self.matching(names).next().is_some()
-    }
-
-    pub(crate) fn has_only(&self, names: &str) -> bool {
-        self.matching(names).count() == self.options.len()
-    }
-
-    pub(crate) fn values(&self, names: &str) -> Vec<String> {
-        self.matching(names).flatten().cloned().collect()
-    }
-
-    pub(crate) fn value(&self, names: &str) -> Option<String> {
+    /// Returns the last value given for any of these options.
+    pub(super) fn value(&self, names: &str) -> Option<String> {
         self.values(names).pop()
+    }
+
+    /// Returns the operands from the one at `index` on.
+    pub(super) fn operands_from(&self, index: usize) -> &[String] {
+        self.operands.get(index..).unwrap_or_default()
     }
 }

@@ -3,132 +3,159 @@
 use std::path::{Path, PathBuf};
 
 use super::Shell;
-use crate::interpreter::stream::is_known;
-use crate::{Effect, FileKind, How};
+use crate::effect::{Effect, WriteKind};
+use crate::unknown::is_known;
+use crate::world::FileKind;
 
-/// Names under `/dev` that stand for disks.
+pub(super) const MAX_PATH_LENGTH: usize = 4096;
+
+/// Prefixes of the names under `/dev` that stand for disks.
 const DISKS: [&str; 13] = [
     "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/", "dm-", "md", "loop",
     "root",
 ];
 
-pub(crate) fn is_disk(path: &Path) -> bool {
-    path.to_str()
-        .and_then(|path| path.strip_prefix("/dev/"))
-        .is_some_and(|name| DISKS.iter().any(|disk| name.starts_with(disk)))
+fn is_disk(path: &Path) -> bool {
+    let Some(name) = path.to_str().and_then(|path| path.strip_prefix("/dev/")) else {
+        return false;
+    };
+    DISKS.iter().any(|disk| name.starts_with(disk))
+}
+
+/// Whether the path is a device or a kernel interface, and not a file with content.
+fn is_special(path: &Path) -> bool {
+    let is_in_system_folder = ["/dev", "/proc", "/sys"]
+        .iter()
+        .any(|folder| path.starts_with(folder));
+    is_in_system_folder && !path.starts_with("/dev/shm")
+}
+
+/// What a removal does when it meets a folder.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Folders {
+    Remove,
+    Keep,
 }
 
 impl Shell<'_> {
     fn absolute(&self, name: &str) -> Option<PathBuf> {
-        if name.is_empty() || name.len() > 4096 || !is_known(name) {
+        if name.is_empty() || name.len() > MAX_PATH_LENGTH || !is_known(name) {
             return None;
         }
         if name.starts_with('/') {
-            Some(name.into())
-        } else {
-            Some(self.scope.cwd.as_ref()?.join(name))
+            return Some(name.into());
         }
+        Some(self.scope.cwd.as_ref()?.join(name))
     }
 
-    /// The file that opening `name` reaches.
-    pub(crate) fn target(&self, name: &str) -> Option<PathBuf> {
+    /// Returns the file that opening `name` reaches, or `None` if that cannot be known.
+    pub(super) fn resolve_target(&self, name: &str) -> Option<PathBuf> {
         let path = self.absolute(name)?;
         // Resolving `/dev/stdout` would give our own output.
-        Some(if path.starts_with("/dev") || path.starts_with("/proc") {
-            path
-        } else {
-            self.world.resolve(&path)
-        })
+        if path.starts_with("/dev") || path.starts_with("/proc") {
+            return Some(path);
+        }
+        Some(self.world.resolve(&path))
     }
 
-    /// The entry that removing or renaming `name` reaches: a link itself, unless a slash follows it.
-    pub(crate) fn entry(&self, name: &str) -> Option<PathBuf> {
+    /// Returns the entry that removing or renaming `name` reaches: a link itself, unless a slash
+    /// follows it.
+    pub(super) fn resolve_entry(&self, name: &str) -> Option<PathBuf> {
         let path = self.absolute(name)?;
-        match (path.parent(), path.file_name()) {
-            (Some(parent), Some(last))
-                if !name.ends_with('/') && !name.ends_with("/.") && name != "." =>
-            {
-                Some(self.world.resolve(parent).join(last))
-            }
-            _ => self.target(name),
+        let follows_link = name.ends_with('/') || name.ends_with("/.") || name == ".";
+        if !follows_link
+            && let Some(parent) = path.parent()
+            && let Some(file_name) = path.file_name()
+        {
+            return Some(self.world.resolve(parent).join(file_name));
         }
+        self.resolve_target(name)
     }
 
-    pub(crate) fn kind(&self, path: &Path) -> Option<FileKind> {
-        match self.made.get(path) {
-            Some(kind) => *kind,
-            None if path
-                .ancestors()
-                .any(|above| self.made.get(above) == Some(&None)) =>
-            {
-                None
-            }
-            None => self.world.kind(path),
+    /// Returns what is at `path` by now.
+    pub(super) fn kind_at(&self, path: &Path) -> Option<FileKind> {
+        if let Some(kind) = self.changed_files.get(path) {
+            return *kind;
         }
+        if path.ancestors().any(|folder| self.was_removed(folder)) {
+            return None;
+        }
+        self.world.kind(path)
     }
 
-    pub(crate) fn kind_of(&self, name: &str) -> Option<FileKind> {
-        self.kind(&self.entry(name)?)
+    fn was_removed(&self, path: &Path) -> bool {
+        self.changed_files.get(path).is_some_and(Option::is_none)
     }
 
-    pub(crate) fn list(&mut self, folder: &Path) -> Vec<(String, FileKind)> {
-        let mut entries = if self.spend(2) {
-            self.world.list(folder)
-        } else {
-            Vec::new()
-        };
+    pub(super) fn kind_of(&self, name: &str) -> Option<FileKind> {
+        self.kind_at(&self.resolve_entry(name)?)
+    }
+
+    /// Whether `name` is a folder, or a link to one.
+    pub(super) fn is_folder(&self, name: &str) -> bool {
+        self.resolve_target(name)
+            .is_some_and(|path| self.kind_at(&path) == Some(FileKind::Folder))
+    }
+
+    pub(super) fn list(&mut self, folder: &Path) -> Vec<(String, FileKind)> {
+        if !self.spend(2) {
+            return Vec::new();
+        }
+        let mut entries = self.world.list(folder);
         self.spend(entries.len());
-        entries.retain(|(name, _)| {
-            self.made.is_empty() || self.made.get(&folder.join(name)) != Some(&None)
-        });
+
+        if !self.changed_files.is_empty() {
+            entries.retain(|(name, _)| !self.was_removed(&folder.join(name)));
+        }
         entries
     }
 
-    /// Runs something whose effects count, but which later commands do not yet see.
-    pub(crate) fn aside<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
-        let made = self.made.clone();
-        self.spend(made.len());
+    /// Runs something whose effects count, but which later commands do not see yet.
+    pub(super) fn deferred<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let changed_files = self.changed_files.clone();
+        self.spend(changed_files.len());
         let result = run(self);
-        self.made = made;
+        self.changed_files = changed_files;
         result
     }
 
-    pub(crate) fn make(&mut self, path: &Path, kind: Option<FileKind>) {
-        self.made.insert(path.to_owned(), kind);
+    pub(super) fn note_created(&mut self, path: &Path, kind: FileKind) {
+        self.changed_files.insert(path.to_owned(), Some(kind));
     }
 
-    pub(crate) fn write(&mut self, name: &str, how: How) {
-        match self.target(name) {
-            Some(path) => self.write_at(path, how),
+    pub(super) fn note_removed(&mut self, path: &Path) {
+        self.changed_files.insert(path.to_owned(), None);
+    }
+
+    pub(super) fn write(&mut self, name: &str, kind: WriteKind) {
+        match self.resolve_target(name) {
+            Some(path) => self.write_path(path, kind),
             None if name.starts_with("/dev/fd/") => {}
-            None => self.miss(),
+            None => self.note_unknown_write(),
         }
     }
 
-    pub(crate) fn write_at(&mut self, path: PathBuf, how: How) {
-        let is_special = ["/dev", "/proc", "/sys"]
-            .iter()
-            .any(|folder| path.starts_with(folder))
-            && !path.starts_with("/dev/shm");
+    pub(super) fn write_path(&mut self, path: PathBuf, kind: WriteKind) {
         if is_disk(&path) {
-            self.effect(Effect::Device(path));
-        } else if !is_special && self.kind(&path) != Some(FileKind::Folder) {
-            self.make(&path, Some(FileKind::File));
-            self.effect(Effect::Write(path, how));
+            self.add_effect(Effect::Device(path));
+        } else if !is_special(&path) && self.kind_at(&path) != Some(FileKind::Folder) {
+            self.note_created(&path, FileKind::File);
+            self.add_effect(Effect::Write(path, kind));
         }
     }
 
-    /// A folder goes only if `recursive`.
-    pub(crate) fn remove(&mut self, name: &str, recursive: bool) {
+    pub(super) fn remove(&mut self, name: &str, folders: Folders) {
         if name.is_empty() {
             return;
         }
-        let Some(path) = self.entry(name) else {
-            return self.miss();
+        let Some(path) = self.resolve_entry(name) else {
+            self.note_unknown_write();
+            return;
         };
-        if recursive || self.kind(&path) != Some(FileKind::Folder) {
-            self.make(&path, None);
-            self.effect(Effect::Remove(path));
+
+        if folders == Folders::Remove || self.kind_at(&path) != Some(FileKind::Folder) {
+            self.note_removed(&path);
+            self.add_effect(Effect::Remove(path));
         }
     }
 }

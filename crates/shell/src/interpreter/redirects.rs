@@ -1,79 +1,104 @@
 //! Redirections.
 
-use super::{Ran, Shell};
-use crate::How;
-use crate::interpreter::expand::joined;
-use crate::interpreter::stream::{Stream, is_known};
-use crate::syntax::{Node, Part, Redirect};
+use std::path::PathBuf;
+
+use super::expand::join_pieces;
+use super::{CommandResult, Shell, Stream};
+use crate::effect::WriteKind;
+use crate::syntax::{Node, Part, Redirect, Word};
+use crate::unknown::is_known;
+
+struct OutputFile {
+    /// `None` if it cannot be known.
+    path: Option<PathBuf>,
+    appends: bool,
+    is_stdout: bool,
+}
 
 impl Shell<'_> {
-    pub(super) fn redirected(
+    pub(super) fn run_redirected(
         &mut self,
         node: &Node,
         redirects: &[Redirect],
         input: &Stream,
-    ) -> Ran {
-        let (mut input, mut targets) = (input.clone(), Vec::new());
+    ) -> CommandResult {
+        // The files are named before the command runs, since it may change the folder.
+        let mut input = input.clone();
+        let mut output_files = Vec::new();
         for redirect in redirects {
             match redirect {
-                Redirect::Here(text) => {
-                    input = text.get().map_or(Stream::text(""), |word| self.value(word))
-                }
-                Redirect::Read(word) => {
-                    let pieces = self.pieces(word);
-                    let is_pipe = matches!(&word[..], [Part::Text { text, .. }, Part::Command { .. }] if text == "/dev/fd/");
-                    input = if is_pipe {
-                        joined(&pieces[1..])
-                    } else {
-                        Stream::Unknown
+                Redirect::Here(body) => {
+                    input = match body.get() {
+                        Some(word) => self.word_value(word),
+                        None => Stream::empty(),
                     };
                 }
+                Redirect::Read(word) => input = self.input_from(word),
                 Redirect::Write {
                     target,
-                    append,
-                    stdout,
+                    appends,
+                    is_stdout,
                 } => {
-                    let pieces = self.pieces(target);
-                    // Named before the command runs, which may change the folder.
-                    for name in self
-                        .fields(&pieces)
-                        .into_iter()
-                        .take(1)
-                        .filter(|name| !name.starts_with("/dev/fd/"))
+                    let pieces = self.substitute(target);
+                    if let Some(name) = self.expand(&pieces).first()
+                        && !name.starts_with("/dev/fd/")
                     {
-                        targets.push((self.target(&name), *append, *stdout));
+                        output_files.push(OutputFile {
+                            path: self.resolve_target(name),
+                            appends: *appends,
+                            is_stdout: *is_stdout,
+                        });
                     }
                 }
             }
         }
-        let first_step = self.analysis.steps.len();
-        let mut ran = self.run(node, &input);
-        if !matches!(node, Node::Simple { .. }) || self.analysis.steps.len() == first_step {
+
+        let step_count = self.analysis.steps.len();
+        let mut result = self.run(node, &input);
+        let has_own_step =
+            matches!(node, Node::Simple { .. }) && self.analysis.steps.len() > step_count;
+        if !has_own_step {
             self.begin_step(Vec::new());
         }
-        for (path, append, stdout) in targets.into_iter().rev() {
-            let output = if stdout {
-                std::mem::replace(&mut ran.output, Stream::text(""))
+
+        // Of several redirections of stdout, the last gets the output.
+        for file in output_files.into_iter().rev() {
+            let mut output = Stream::Unknown;
+            if file.is_stdout {
+                output = std::mem::replace(&mut result.output, Stream::empty());
+            }
+
+            let kind = if file.appends {
+                WriteKind::Append
             } else {
-                Stream::Unknown
+                self.replacement_by(&output)
             };
-            let how = if append {
-                How::Append
-            } else {
-                self.content(&output)
-            };
-            match path {
-                Some(path) => self.write_at(path, how),
-                None => self.miss(),
+            match file.path {
+                Some(path) => self.write_path(path, kind),
+                None => self.note_unknown_write(),
             }
         }
-        ran
+        result
     }
 
-    /// How a file is written when `output` replaces it.
-    pub(crate) fn content(&mut self, output: &Stream) -> How {
-        Some(self.glance(output))
-            .filter(|text| is_known(text))
-            .map_or(How::Output, How::Content)
+    /// Returns what `< word` gives to read. It is known only for a process substitution.
+    fn input_from(&mut self, word: &Word) -> Stream {
+        let pieces = self.substitute(word);
+        match &word[..] {
+            [Part::Text { text, .. }, Part::Command { .. }] if text == "/dev/fd/" => {
+                join_pieces(&pieces[1..])
+            }
+            _ => Stream::Unknown,
+        }
+    }
+
+    /// Returns the kind of write that replaces a file with `output`.
+    pub(super) fn replacement_by(&mut self, output: &Stream) -> WriteKind {
+        let text = self.evaluate_cheaply(output);
+        if is_known(&text) {
+            WriteKind::Content(text)
+        } else {
+            WriteKind::Output
+        }
     }
 }

@@ -4,24 +4,22 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use crate::interpreter::Shell;
-use crate::interpreter::programs::{Filter, Search};
+use super::Shell;
+use super::programs::{Filter, Search};
 use crate::syntax::DEPTH_LIMIT;
+use crate::unknown::{UNKNOWN, is_known};
 
-/// Stands, inside a text, for a part that cannot be known. It is a noncharacter, so no file has it.
-pub(crate) const UNKNOWN: char = '\u{ffff}';
-
-pub(crate) fn is_known(text: &str) -> bool {
-    !text.contains(UNKNOWN)
-}
+/// What a question to git takes from the budget.
+const GIT_COST: usize = 2000;
 
 #[derive(Clone, Default)]
-pub(crate) enum Stream {
+pub(super) enum Stream {
     #[default]
     Unknown,
     Text(Rc<str>),
+    /// The output of git with these arguments, in this folder.
     Git(PathBuf, Vec<String>),
-    /// The uncommitted changes to these pathspecs.
+    /// The uncommitted changes to these pathspecs, in this folder.
     Diff(PathBuf, Vec<String>),
     Find(Rc<Search>),
     Filtered(Rc<Stream>, Filter),
@@ -29,55 +27,77 @@ pub(crate) enum Stream {
 }
 
 impl Stream {
-    pub(crate) fn text(text: impl Into<Rc<str>>) -> Self {
+    pub(super) fn text(text: impl Into<Rc<str>>) -> Self {
         Self::Text(text.into())
     }
 
-    pub(crate) fn join(mut parts: Vec<Self>) -> Self {
+    pub(super) fn empty() -> Self {
+        Self::text("")
+    }
+
+    pub(super) fn join(mut parts: Vec<Self>) -> Self {
         parts.retain(|part| !matches!(part, Self::Text(text) if text.is_empty()));
         match parts.len() {
-            0 => Self::text(""),
+            0 => Self::empty(),
             1 => parts.remove(0),
             _ => Self::Joined(parts.into()),
         }
     }
 
-    pub(crate) fn filtered(self, filter: Filter) -> Self {
+    pub(super) fn filtered(self, filter: Filter) -> Self {
         Self::Filtered(Rc::new(self), filter)
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    Cheap,
+    Full,
+}
+
 impl Shell<'_> {
-    /// The stream's text, with [`UNKNOWN`] for what cannot be known.
-    pub(crate) fn force(&mut self, stream: &Stream) -> String {
-        self.evaluate(stream, true, 0)
+    /// Returns the stream's text, with [`UNKNOWN`] for what cannot be known.
+    pub(super) fn evaluate(&mut self, stream: &Stream) -> String {
+        self.evaluate_with(stream, Effort::Full, 0)
     }
 
-    /// Like [`Self::force`], but without asking git or walking folders.
-    pub(crate) fn glance(&mut self, stream: &Stream) -> String {
-        self.evaluate(stream, false, 0)
+    /// Like [`Self::evaluate`], but without asking git or walking folders.
+    pub(super) fn evaluate_cheaply(&mut self, stream: &Stream) -> String {
+        self.evaluate_with(stream, Effort::Cheap, 0)
     }
 
-    fn evaluate(&mut self, stream: &Stream, at_any_cost: bool, depth: usize) -> String {
+    fn evaluate_with(&mut self, stream: &Stream, effort: Effort, depth: usize) -> String {
+        if depth > DEPTH_LIMIT {
+            return UNKNOWN.to_string();
+        }
+
         let text = match stream {
-            _ if depth > DEPTH_LIMIT => None,
             Stream::Text(text) => Some(text.to_string()),
-            Stream::Git(folder, args) if at_any_cost && self.spend(2000) => {
+            Stream::Git(folder, args) if effort == Effort::Full && self.spend(GIT_COST) => {
                 self.world.git_output(folder, args)
             }
-            Stream::Find(search) if at_any_cost => Some(search.output(self)),
-            Stream::Filtered(input, filter) => Some(self.evaluate(input, at_any_cost, depth + 1))
-                .filter(|text| is_known(text))
-                .and_then(|text| filter.apply(&text)),
-            Stream::Joined(parts) if self.spend(parts.len()) => Some(
-                parts
-                    .iter()
-                    .map(|part| self.evaluate(part, at_any_cost, depth + 1))
-                    .collect(),
-            ),
+            Stream::Find(search) if effort == Effort::Full => Some(search.output(self)),
+            Stream::Filtered(input, filter) => {
+                let input = self.evaluate_with(input, effort, depth + 1);
+                if is_known(&input) {
+                    filter.apply(&input)
+                } else {
+                    None
+                }
+            }
+            Stream::Joined(parts) if self.spend(parts.len()) => {
+                let mut text = String::new();
+                for part in parts.iter() {
+                    text.push_str(&self.evaluate_with(part, effort, depth + 1));
+                }
+                Some(text)
+            }
             _ => None,
         };
-        text.filter(|text| self.spend(text.len() / 128))
-            .unwrap_or_else(|| UNKNOWN.to_string())
+
+        match text {
+            Some(text) if self.spend(text.len() / 128) => text,
+            _ => UNKNOWN.to_string(),
+        }
     }
 }

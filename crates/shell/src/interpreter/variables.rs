@@ -1,13 +1,13 @@
 //! Shell variables.
 
+use std::path::Path;
 use std::rc::Rc;
 
-use super::Shell;
-use crate::interpreter::stream::Stream;
+use super::{Shell, Stream};
 use crate::syntax::Assignment;
 
-/// Set by the shell or the host for the command, but not for a hook.
-const THEIR_OWN: [&str; 16] = [
+/// Prefixes of the variables that the shell or the host sets for a command, but not for a hook.
+const SET_ONLY_FOR_COMMANDS: [&str; 16] = [
     "BASH",
     "CLAUDE",
     "CODEX",
@@ -26,64 +26,63 @@ const THEIR_OWN: [&str; 16] = [
     "USER",
 ];
 
+const MAX_ASSIGNMENTS: usize = 1000;
+const MAX_ARRAY_ITEMS: usize = 10_000;
+
 impl Shell<'_> {
-    /// A variable's items: one, unless it is an array. `None` if it is unset.
-    pub(crate) fn lookup(&self, name: &str) -> Option<Vec<Stream>> {
-        let unknown = || vec![Stream::Unknown];
-        match (name, name.parse::<usize>()) {
-            ("@" | "*", _) => Some(self.scope.arguments.clone()),
-            (_, Ok(position @ 1..)) => self
-                .scope
-                .arguments
-                .get(position - 1)
-                .map(|argument| vec![argument.clone()]),
-            ("PWD", _) => Some(
-                self.scope
-                    .cwd
-                    .as_ref()
-                    .and_then(|cwd| cwd.to_str())
-                    .map_or_else(unknown, |cwd| vec![Stream::text(cwd)]),
-            ),
-            _ => self
-                .scope
-                .variables
-                .get(name)
-                .map(|items| items.to_vec())
-                .or_else(|| {
-                    let is_ordinary = name.starts_with(|c: char| c.is_ascii_alphabetic())
-                        && !THEIR_OWN.iter().any(|own| name.starts_with(own));
-                    self.world
-                        .variable(name)
-                        .map(|value| vec![Stream::text(value)])
-                        .or_else(|| (self.scope.sourced || !is_ordinary).then(unknown))
-                }),
+    /// Returns a variable's items: one, unless it is an array. `None` if it is unset.
+    pub(super) fn lookup(&self, name: &str) -> Option<Vec<Stream>> {
+        if name == "@" || name == "*" {
+            return Some(self.scope.arguments.clone());
         }
+        if let Ok(position @ 1..) = name.parse::<usize>() {
+            let argument = self.scope.arguments.get(position - 1)?;
+            return Some(vec![argument.clone()]);
+        }
+        if name == "PWD" {
+            let cwd = self.scope.cwd.as_deref().and_then(Path::to_str);
+            return Some(vec![cwd.map_or(Stream::Unknown, Stream::text)]);
+        }
+
+        if let Some(items) = self.scope.variables.get(name) {
+            return Some(items.to_vec());
+        }
+        if let Some(value) = self.world.variable(name) {
+            return Some(vec![Stream::text(value)]);
+        }
+
+        let is_special = !name.starts_with(|c: char| c.is_ascii_alphabetic());
+        let is_hidden = SET_ONLY_FOR_COMMANDS
+            .iter()
+            .any(|prefix| name.starts_with(prefix));
+        if is_special || is_hidden || self.scope.has_unseen_variables {
+            return Some(vec![Stream::Unknown]);
+        }
+        None
     }
 
-    pub(crate) fn assign(&mut self, name: &str, items: Vec<Stream>) {
+    pub(super) fn assign(&mut self, name: &str, items: Vec<Stream>) {
         self.spend(self.scope.variables.len() / 8 + items.len());
         Rc::make_mut(&mut self.scope.variables).insert(name.to_owned(), items.into());
     }
 
-    pub(super) fn apply(&mut self, assignments: &[Assignment]) {
-        for assignment in assignments.iter().take(1000) {
+    pub(super) fn apply_assignments(&mut self, assignments: &[Assignment]) {
+        for assignment in assignments.iter().take(MAX_ASSIGNMENTS) {
             match assignment {
                 Assignment::Scalar(name, word) => {
-                    let value = self.value(word);
-                    let value = if self.spend(20) {
-                        value
-                    } else {
-                        Stream::Unknown
-                    };
+                    let mut value = self.word_value(word);
+                    if !self.spend(20) {
+                        value = Stream::Unknown;
+                    }
                     self.assign(name, vec![value]);
                 }
                 Assignment::Array(name, words) => {
                     let mut items = Vec::new();
                     for word in words {
-                        let pieces = self.pieces(word);
-                        items.extend(self.fields(&pieces).into_iter().map(Stream::text));
+                        let pieces = self.substitute(word);
+                        items.extend(self.expand(&pieces).into_iter().map(Stream::text));
                     }
-                    items.truncate(10_000);
+                    items.truncate(MAX_ARRAY_ITEMS);
                     self.assign(name, items);
                 }
             }

@@ -1,28 +1,35 @@
-//! Lists, pipelines, compound commands and redirections.
+//! Parses lists, pipelines, compound commands and simple commands.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::{Assignment, Heredoc, Node, Parsed, Parser, Part, Redirect, Word, ends_word, in_name};
+use super::parser::{Parser, ends_word, is_name_char};
+use super::{
+    Assignment, ChainOperator, Node, Operation, Parsed, Part, Quotes, Redirect, SimpleCommand, Word,
+};
 
+/// Keywords that end a list.
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 
+/// Commands that assign just as `A=1` does.
+const DECLARATIONS: [&str; 5] = ["export", "local", "declare", "readonly", "typeset"];
+
 impl Parser<'_> {
-    fn sees(&self, keyword: &str) -> bool {
-        self.rest()
-            .strip_prefix(keyword)
-            .is_some_and(|after| after.chars().next().is_none_or(ends_word))
+    fn is_at_keyword(&self, keyword: &str) -> bool {
+        let Some(after) = self.rest().strip_prefix(keyword) else {
+            return false;
+        };
+        after.chars().next().is_none_or(ends_word)
     }
 
-    fn keyword(&mut self, keyword: &str) -> bool {
-        self.blanks();
-        self.sees(keyword) && self.eat(keyword)
+    fn eat_keyword(&mut self, keyword: &str) -> bool {
+        self.skip_blanks();
+        self.is_at_keyword(keyword) && self.eat(keyword)
     }
 
-    /// A list, and the keyword that must end it.
+    /// Parses a list, and the keyword that must end it.
     fn list_until(&mut self, keyword: &str) -> Parsed<Node> {
         let list = self.list()?;
-        if self.keyword(keyword) {
+        if self.eat_keyword(keyword) {
             Ok(list)
         } else {
             self.error()
@@ -30,215 +37,230 @@ impl Parser<'_> {
     }
 
     pub(super) fn list(&mut self) -> Parsed<Node> {
-        self.nested(|parser| {
-            let mut nodes = Vec::new();
-            loop {
-                parser.blank_lines()?;
-                if matches!(parser.peek(), None | Some(')' | ';'))
-                    || CLOSERS.iter().any(|closer| parser.sees(closer))
-                {
-                    return Ok(Node::Sequence(nodes));
-                }
-                let node = parser.chain()?;
-                nodes.push(if parser.eat("&") {
-                    Node::Background(Box::new(node))
-                } else {
-                    node
-                });
-                if !parser.rest().starts_with(";;") && !parser.rest().starts_with(";&") {
-                    parser.eat(";");
-                }
+        self.nested(Self::list_items)
+    }
+
+    fn list_items(&mut self) -> Parsed<Node> {
+        let mut nodes = Vec::new();
+        loop {
+            self.skip_blank_lines();
+            let is_at_closer = CLOSERS.iter().any(|closer| self.is_at_keyword(closer));
+            if is_at_closer || matches!(self.peek(), None | Some(')' | ';')) {
+                return Ok(Node::Sequence(nodes));
             }
-        })
+
+            let node = self.chain()?;
+            if self.eat("&") {
+                nodes.push(Node::Background(Box::new(node)));
+            } else {
+                nodes.push(node);
+            }
+
+            let ends_case_arm = self.rest().starts_with(";;") || self.rest().starts_with(";&");
+            if !ends_case_arm {
+                self.eat(";");
+            }
+        }
     }
 
     fn chain(&mut self) -> Parsed<Node> {
-        let (first, mut rest) = (self.pipeline()?, Vec::new());
-        while let Some(flag) = [("&&", true), ("||", false)]
-            .into_iter()
-            .find_map(|(operator, flag)| self.eat(operator).then_some(flag))
-        {
-            self.blank_lines()?;
-            rest.push((flag, self.pipeline()?));
+        let first = self.pipeline()?;
+        let mut rest = Vec::new();
+        loop {
+            let operator = if self.eat("&&") {
+                ChainOperator::And
+            } else if self.eat("||") {
+                ChainOperator::Or
+            } else {
+                break;
+            };
+            self.skip_blank_lines();
+            rest.push((operator, self.pipeline()?));
         }
-        Ok(if rest.is_empty() {
-            first
-        } else {
-            Node::Chain(Box::new(first), rest)
-        })
+
+        if rest.is_empty() {
+            return Ok(first);
+        }
+        Ok(Node::Chain(Box::new(first), rest))
     }
 
     fn pipeline(&mut self) -> Parsed<Node> {
-        if self.keyword("time") {
-            self.keyword("-p");
+        if self.eat_keyword("time") {
+            self.eat_keyword("-p");
         }
-        let negated = self.keyword("!");
+        let is_negated = self.eat_keyword("!");
+
         let mut nodes = vec![self.command()?];
         while !self.rest().starts_with("||") && (self.eat("|&") || self.eat("|")) {
-            self.blank_lines()?;
+            self.skip_blank_lines();
             nodes.push(self.command()?);
         }
+
         let node = if nodes.len() == 1 {
             nodes.remove(0)
         } else {
             Node::Pipeline(nodes)
         };
-        Ok(if negated {
-            Node::Negated(Box::new(node))
-        } else {
-            node
-        })
+        if is_negated {
+            return Ok(Node::Negated(Box::new(node)));
+        }
+        Ok(node)
     }
 
     fn command(&mut self) -> Parsed<Node> {
-        self.blanks();
+        self.skip_blanks();
         let mut redirects = Vec::new();
         let node = match self.compound()? {
             Some(node) => node,
             None => self.simple(&mut redirects)?,
         };
         while self.redirect(&mut redirects)? {}
-        Ok(if redirects.is_empty() {
-            node
-        } else {
-            Node::Redirected(Box::new(node), redirects)
-        })
+
+        if redirects.is_empty() {
+            return Ok(node);
+        }
+        Ok(Node::Redirected(Box::new(node), redirects))
     }
 
+    /// Parses a compound command, if one comes next.
     fn compound(&mut self) -> Parsed<Option<Node>> {
-        Ok(Some(if let Some(inner) = self.arithmetic()? {
-            Node::Data(vec![vec![inner]])
+        let node = if let Some(arithmetic) = self.arithmetic()? {
+            Node::Data(vec![vec![arithmetic]])
         } else if self.eat("(") {
             let body = self.list()?;
             self.expect(")")?;
             Node::Subshell(Box::new(body))
-        } else if self.keyword("{") {
+        } else if self.eat_keyword("{") {
             self.list_until("}")?
-        } else if self.keyword("[[") {
+        } else if self.eat_keyword("[[") {
             self.test()?
-        } else if self.keyword("if") {
+        } else if self.eat_keyword("if") {
             self.conditional()?
-        } else if self.keyword("case") {
+        } else if self.eat_keyword("case") {
             self.case()?
-        } else if self.keyword("for") || self.keyword("select") {
+        } else if self.eat_keyword("for") || self.eat_keyword("select") {
             self.for_loop()?
-        } else if self.keyword("while") || self.keyword("until") {
+        } else if self.eat_keyword("while") || self.eat_keyword("until") {
             Node::While {
                 condition: Box::new(self.list_until("do")?),
                 body: Box::new(self.list_until("done")?),
             }
-        } else if self.keyword("function") {
-            self.blanks();
-            let name = self.take_while(|c| !ends_word(c)).to_owned();
-            self.parentheses();
-            self.function(name)?
+        } else if self.eat_keyword("function") {
+            self.skip_blanks();
+            let name = self.take_while(|c| !ends_word(c));
+            self.eat_empty_parentheses();
+            self.function_body(name)?
         } else {
             return Ok(None);
-        }))
+        };
+        Ok(Some(node))
     }
 
-    fn parentheses(&mut self) -> bool {
-        let after = self
-            .rest()
-            .trim_start_matches(' ')
-            .strip_prefix('(')
-            .and_then(|rest| rest.trim_start_matches(' ').strip_prefix(')'));
-        after
-            .map(|after| self.at = self.source.len() - after.len())
-            .is_some()
+    fn eat_empty_parentheses(&mut self) -> bool {
+        let start = self.offset;
+        for parenthesis in ["(", ")"] {
+            self.take_while(|c| c == ' ');
+            if !self.eat(parenthesis) {
+                self.offset = start;
+                return false;
+            }
+        }
+        true
     }
 
-    fn function(&mut self, name: String) -> Parsed<Node> {
-        self.blank_lines()?;
-        Ok(Node::Function(name, Rc::new(self.nested(Self::command)?)))
+    fn function_body(&mut self, name: &str) -> Parsed<Node> {
+        self.skip_blank_lines();
+        let body = self.nested(Self::command)?;
+        Ok(Node::Function(name.to_owned(), Rc::new(body)))
     }
 
     fn test(&mut self) -> Parsed<Node> {
         let mut words = Vec::new();
-        while !self.keyword("]]") {
-            match self.word()? {
-                Some(word) => words.push(word),
-                None => drop(self.next()?),
+        while !self.eat_keyword("]]") {
+            if let Some(word) = self.word()? {
+                words.push(word);
+            } else {
+                // An operator such as `&&` or `<`.
+                self.next()?;
             }
         }
         Ok(Node::Test(words))
     }
 
     fn conditional(&mut self) -> Parsed<Node> {
-        let mut arms = vec![(self.list_until("then")?, self.list()?)];
-        while self.keyword("elif") {
-            arms.push((self.list_until("then")?, self.list()?));
+        let mut arms = Vec::new();
+        loop {
+            let condition = self.list_until("then")?;
+            arms.push((condition, self.list()?));
+            if !self.eat_keyword("elif") {
+                break;
+            }
         }
-        self.keyword("else");
-        Ok(Node::If(arms, Box::new(self.list_until("fi")?)))
+
+        self.eat_keyword("else");
+        let otherwise = Box::new(self.list_until("fi")?);
+        Ok(Node::If { arms, otherwise })
     }
 
     fn case(&mut self) -> Parsed<Node> {
-        let mut parts = vec![Node::Data(vec![self.required_word()?])];
-        self.blank_lines()?;
+        let subject = self.required_word()?;
+        self.skip_blank_lines();
         self.expect("in")?;
+
+        let mut nodes = vec![Node::Data(vec![subject])];
         loop {
-            self.blank_lines()?;
-            if self.keyword("esac") {
-                return Ok(Node::Branches(parts));
+            self.skip_blank_lines();
+            if self.eat_keyword("esac") {
+                return Ok(Node::Case(nodes));
             }
+
+            // The patterns are skipped, since any arm may run.
             self.eat("(");
             while !self.words()?.is_empty() && self.eat("|") {}
             self.expect(")")?;
-            parts.push(self.list()?);
-            if ![";;&", ";;", ";&"].iter().any(|end| self.eat(end)) && !self.sees("esac") {
+
+            nodes.push(self.list()?);
+            let is_terminated = self.eat(";;&") || self.eat(";;") || self.eat(";&");
+            if !is_terminated && !self.is_at_keyword("esac") {
                 return self.error();
             }
         }
     }
 
     fn for_loop(&mut self) -> Parsed<Node> {
-        self.blanks();
-        let counted = self.arithmetic()?;
-        let name = self.take_while(in_name).to_owned();
-        self.blank_lines()?;
-        let all_arguments = Part::Parameter {
-            name: "@".into(),
-            operation: None,
-            quoted: true,
-        };
-        let words = if self.keyword("in") {
+        self.skip_blanks();
+        let arithmetic = self.arithmetic()?;
+        let name = self.take_while(is_name_char).to_owned();
+        self.skip_blank_lines();
+
+        let words = if self.eat_keyword("in") {
             self.words()?
         } else {
-            vec![vec![counted.unwrap_or(all_arguments)]]
+            let all_arguments = Part::Parameter {
+                name: "@".into(),
+                operation: None,
+                quotes: Quotes::Quoted,
+            };
+            vec![vec![arithmetic.unwrap_or(all_arguments)]]
         };
+
         self.eat(";");
-        self.blank_lines()?;
+        self.skip_blank_lines();
         self.expect("do")?;
-        Ok(Node::For {
-            name,
-            words,
-            body: Box::new(self.list_until("done")?),
-        })
+        let body = Box::new(self.list_until("done")?);
+        Ok(Node::For { name, words, body })
     }
 
-    fn words(&mut self) -> Parsed<Vec<Word>> {
-        let mut words = Vec::new();
-        self.blanks();
-        while let Some(word) = self.word()? {
-            words.push(word);
-            self.blanks();
-        }
-        Ok(words)
-    }
-
-    fn required_word(&mut self) -> Parsed<Word> {
-        self.blanks();
-        self.word()?.map_or_else(|| self.error(), Ok)
-    }
-
+    /// Parses a simple command, or the definition of a function, which starts in the same way.
     fn simple(&mut self, redirects: &mut Vec<Redirect>) -> Parsed<Node> {
-        let (start, mut assignments, mut words) = (self.at, Vec::new(), Vec::new());
-        // `export A=1` and its kin assign just as `A=1` does.
-        let declares = ["export", "local", "declare", "readonly", "typeset"]
-            .iter()
-            .any(|keyword| self.keyword(keyword));
+        let start = self.offset;
+        let is_declaration = DECLARATIONS.iter().any(|keyword| self.eat_keyword(keyword));
+
+        let mut assignments = Vec::new();
+        let mut words = Vec::new();
+        let mut end;
         loop {
+            end = self.offset;
             if self.redirect(redirects)? {
                 continue;
             }
@@ -248,116 +270,82 @@ impl Parser<'_> {
                 assignments.push(assignment);
                 continue;
             }
+
             let Some(word) = self.word()? else { break };
             if words.is_empty()
                 && let [Part::Text { text, .. }] = &word[..]
-                && self.parentheses()
+                && self.eat_empty_parentheses()
             {
-                return self.function(text.clone());
+                return self.function_body(text);
             }
-            words.extend((!declares).then_some(word));
+            if !is_declaration {
+                words.push(word);
+            }
         }
-        if self.at == start || self.peek() == Some('(') {
-            self.error()
-        } else {
-            Ok(Node::Simple { assignments, words })
+        if self.offset == start || self.peek() == Some('(') {
+            return self.error();
         }
+
+        self.commands.push(SimpleCommand {
+            span: start..end,
+            words: words.iter().map(literal_text).collect(),
+            writes_file: redirects
+                .iter()
+                .any(|redirect| matches!(redirect, Redirect::Write { .. })),
+        });
+        Ok(Node::Simple {
+            assignments,
+            words,
+            span: self.in_command_line(start..end),
+        })
     }
 
+    /// Parses an assignment, if one comes next.
     fn assignment(&mut self) -> Parsed<Option<Assignment>> {
-        let start = self.at;
-        let name = self.take_while(in_name).to_owned();
+        let start = self.offset;
+        let name = self.take_while(is_name_char).to_owned();
         let appends = self.eat("+=");
-        if name.is_empty() || !appends && !self.eat("=") {
-            self.at = start;
+        let has_operator = appends || self.eat("=");
+        if name.is_empty() || !has_operator {
+            self.offset = start;
             return Ok(None);
         }
-        let old = appends.then(|| {
-            vec![Part::Parameter {
+
+        // `A+=x` is read as `A="${A[@]}"x`.
+        let mut value = Word::new();
+        if appends {
+            value.push(Part::Parameter {
                 name: name.clone(),
-                operation: Some(("[@]", Vec::new())),
-                quoted: true,
-            }]
-        });
-        if !self.eat("(") {
-            return Ok(Some(Assignment::Scalar(
-                name,
-                [old, self.word()?]
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .collect(),
-            )));
+                operation: Some(Operation {
+                    operator: "[@]",
+                    operand: Word::new(),
+                }),
+                quotes: Quotes::Quoted,
+            });
         }
-        let mut items = Vec::from_iter(old);
+
+        if !self.eat("(") {
+            value.extend(self.word()?.unwrap_or_default());
+            return Ok(Some(Assignment::Scalar(name, value)));
+        }
+
+        let mut items = Vec::new();
+        if appends {
+            items.push(value);
+        }
         while !self.eat(")") {
-            let before = self.at;
+            let before = self.offset;
             items.extend(self.words()?);
-            self.blank_lines()?;
-            if self.at == before {
+            self.skip_blank_lines();
+            if self.offset == before {
                 return self.error();
             }
         }
         Ok(Some(Assignment::Array(name, items)))
     }
+}
 
-    /// Reads a redirection, if one comes next.
-    fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> Parsed<bool> {
-        self.blanks();
-        let start = self.at;
-        let descriptor = self.take_while(|c| c.is_ascii_digit());
-        let operators = [
-            "<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">|", ">&", ">",
-        ];
-        let is_substitution = self.rest().starts_with("<(") || self.rest().starts_with(">(");
-        let Some(operator) = operators
-            .into_iter()
-            .find(|operator| !is_substitution && self.eat(operator))
-        else {
-            self.at = start;
-            return Ok(false);
-        };
-        let mut target = self.required_word()?;
-        let is_descriptor = matches!(&target[..], [Part::Text { text, .. }] if text.chars().all(|c| c.is_ascii_digit() || c == '-'));
-        match operator {
-            "<<<" => {
-                target.push(Part::Text {
-                    text: "\n".into(),
-                    quoted: true,
-                });
-                redirects.push(Redirect::Here(Rc::new(OnceCell::from(target))));
-            }
-            "<<" | "<<-" => {
-                let text = Rc::new(OnceCell::new());
-                let delimiter = target
-                    .iter()
-                    .map(|part| {
-                        if let Part::Text { text, .. } = part {
-                            text.as_str()
-                        } else {
-                            ""
-                        }
-                    })
-                    .collect();
-                let expands = target
-                    .iter()
-                    .all(|part| matches!(part, Part::Text { quoted: false, .. }));
-                self.pending.push(Heredoc {
-                    delimiter,
-                    strips_tabs: operator == "<<-",
-                    expands,
-                    text: Rc::clone(&text),
-                });
-                redirects.push(Redirect::Here(text));
-            }
-            "<&" | ">&" if is_descriptor => {}
-            "<" | "<&" | "<>" => redirects.push(Redirect::Read(target)),
-            _ => redirects.push(Redirect::Write {
-                target,
-                append: operator.ends_with(">>"),
-                stdout: matches!(descriptor, "" | "1"),
-            }),
-        }
-        Ok(true)
-    }
+/// Returns the word without its quotes, if nothing in it is expanded.
+fn literal_text(word: &Word) -> Option<String> {
+    word.iter().map(Part::text).collect()
 }

@@ -1,191 +1,229 @@
 //! Programs that write, change or remove the files that they name.
 
-use super::filters::{Filter, note_reads, through};
-use crate::interpreter::args::Args;
-use crate::interpreter::stream::Stream;
-use crate::interpreter::{Ran, Shell};
-use crate::{Effect, FileKind, How};
+use super::filters::{Filter, filter_input, note_reads};
+use super::{Args, CommandResult, Shell, Stream};
+use crate::effect::{Effect, WriteKind};
+use crate::interpreter::files::Folders;
+use crate::patch::parse_patch;
+use crate::world::FileKind;
 
-fn write_all(shell: &mut Shell, names: &[String], how: &How) -> Ran {
-    names
-        .iter()
-        .filter(|name| *name != "-")
-        .for_each(|name| shell.write(name, how.clone()));
-    Ran::silent(None)
+fn write_all(shell: &mut Shell, names: &[String], kind: &WriteKind) {
+    for name in names {
+        if name != "-" {
+            shell.write(name, kind.clone());
+        }
+    }
 }
 
-/// An in-place edit, which cannot create its file. `*` in a backup's suffix stands for the name.
-fn edit_all(shell: &mut Shell, names: &[String], backup: Option<String>) -> Ran {
+/// Records an edit in place, which cannot create its file.
+fn edit_in_place(
+    shell: &mut Shell,
+    names: &[String],
+    backup_suffix: Option<&str>,
+) -> CommandResult {
     for name in names {
-        if shell
-            .target(name)
-            .is_some_and(|path| shell.kind(&path).is_none())
-            && !shell.analysis.opaque
-        {
+        let is_missing = shell
+            .resolve_target(name)
+            .is_some_and(|path| shell.kind_at(&path).is_none());
+        if is_missing && !shell.analysis.opaque {
             continue;
         }
-        shell.write(name, How::InPlace);
-        if let Some(suffix) = backup.as_ref().filter(|suffix| !suffix.is_empty()) {
-            shell.write(
-                &if suffix.contains('*') {
-                    suffix.replace('*', name)
-                } else {
-                    format!("{name}{suffix}")
-                },
-                How::Overwrite,
-            );
+        shell.write(name, WriteKind::InPlace);
+
+        let backup = match backup_suffix {
+            None | Some("") => continue,
+            // A star stands for the file's name.
+            Some(suffix) if suffix.contains('*') => suffix.replace('*', name),
+            Some(suffix) => format!("{name}{suffix}"),
+        };
+        shell.write(&backup, WriteKind::Overwrite);
+    }
+    CommandResult::silent()
+}
+
+fn remove_operands(shell: &mut Shell, args: &Args, folders: Folders) -> CommandResult {
+    if !args.has("help version") {
+        for name in &args.operands {
+            shell.remove(name, folders);
         }
     }
-    Ran::silent(None)
+    CommandResult::silent()
 }
 
-pub(super) fn rm(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
+pub(super) fn rm(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
     let args = Args::parse(&argv[1..], "");
-    for name in args.operands.iter().filter(|_| !args.has("help version")) {
-        shell.remove(name, args.has("r R recursive"));
-    }
-    Ran::silent(None)
-}
-
-pub(super) fn shred(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
-    let args = Args::parse(&argv[1..], "n s iterations size");
-    write_all(shell, &args.operands, &How::Overwrite);
-    args.operands
-        .iter()
-        .filter(|_| args.has("u remove"))
-        .for_each(|name| shell.remove(name, false));
-    Ran::silent(None)
-}
-
-pub(super) fn tee(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
-    let args = Args::parse(&argv[1..], "");
-    let how = if args.has("a append") {
-        How::Append
+    let folders = if args.has("r R recursive") {
+        Folders::Remove
     } else {
-        shell.content(input)
+        Folders::Keep
     };
-    write_all(shell, &args.operands, &how);
-    Ran::printing(input.clone())
+    remove_operands(shell, &args, folders)
 }
 
-pub(super) fn sponge(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
-    write_all(shell, &Args::parse(&argv[1..], "").operands, &How::InPlace)
+pub(super) fn rimraf(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+    remove_operands(shell, &Args::parse(&argv[1..], ""), Folders::Remove)
 }
 
-pub(super) fn sed(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
+pub(super) fn shred(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+    let args = Args::parse(&argv[1..], "n s iterations size");
+    write_all(shell, &args.operands, &WriteKind::Overwrite);
+    if args.has("u remove") {
+        for name in &args.operands {
+            shell.remove(name, Folders::Keep);
+        }
+    }
+    CommandResult::silent()
+}
+
+pub(super) fn tee(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
+    let args = Args::parse(&argv[1..], "");
+    let kind = if args.has("a append") {
+        WriteKind::Append
+    } else {
+        shell.replacement_by(input)
+    };
+    write_all(shell, &args.operands, &kind);
+    CommandResult::printing(input.clone())
+}
+
+pub(super) fn sponge(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+    let args = Args::parse(&argv[1..], "");
+    write_all(shell, &args.operands, &WriteKind::InPlace);
+    CommandResult::silent()
+}
+
+/// Returns the operands after the script, which is the first unless an option gave it.
+fn files_after_script<'a>(args: &'a Args, script_options: &str) -> &'a [String] {
+    if args.has(script_options) {
+        &args.operands
+    } else {
+        args.operands_from(1)
+    }
+}
+
+pub(super) fn sed(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
     let mut args = Args::parse(&argv[1..], "e f l ?i expression file");
     // BSD's form, `-i ''`, leaves an empty operand.
     args.operands.retain(|operand| !operand.is_empty());
-    let files = args
-        .operands
-        .get(usize::from(!args.has("e f expression file"))..)
-        .unwrap_or_default();
+
+    let files = files_after_script(&args, "e f expression file");
     if args.has("i in-place") {
-        return edit_all(shell, files, args.value("i in-place"));
+        return edit_in_place(shell, files, args.value("i in-place").as_deref());
     }
     note_reads(shell, files);
-    Ran::default()
+    CommandResult::unknown()
 }
 
-pub(super) fn perl(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
-    let args = Args::leading(&argv[1..], "e E I r ?i ?M ?m ?F");
+/// `perl` and `ruby`.
+pub(super) fn perl(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+    let args = Args::parse_leading(&argv[1..], "e E I r ?i ?M ?m ?F");
     if !args.has("i") {
-        shell.analysis.opaque = true;
-        return Ran::default();
+        shell.mark_opaque();
+        return CommandResult::unknown();
     }
-    edit_all(
+    edit_in_place(
         shell,
-        args.operands
-            .get(usize::from(!args.has("e E"))..)
-            .unwrap_or_default(),
-        args.value("i"),
+        files_after_script(&args, "e E"),
+        args.value("i").as_deref(),
     )
 }
 
-pub(super) fn awk(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
-    let args = Args::leading(&argv[1..], "F v f i");
-    let Some((program, files)) = args.operands.split_first() else {
-        return Ran::default();
+pub(super) fn awk(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
+    let args = Args::parse_leading(&argv[1..], "F v f i");
+    let Some((script, files)) = args.operands.split_first() else {
+        return CommandResult::unknown();
     };
-    if args.value("i").is_some_and(|library| library == "inplace") {
-        return edit_all(shell, files, None);
+    if args.value("i").as_deref() == Some("inplace") {
+        return edit_in_place(shell, files, None);
     }
-    shell.analysis.opaque |= args.has("f") || program.contains('>') || program.contains("system");
-    let compact = program.replace(' ', "");
-    let field = compact
-        .strip_prefix("{print$")
-        .and_then(|rest| rest.strip_suffix('}')?.parse().ok());
-    through(
-        input,
-        files,
-        field
-            .filter(|field| *field > 0 && !args.has("F"))
-            .map(Filter::Field),
-    )
+    if args.has("f") || script.contains('>') || script.contains("system") {
+        shell.mark_opaque();
+    }
+
+    match printed_field(script) {
+        Some(field) if field > 0 && !args.has("F") => {
+            filter_input(input, files, Filter::Field(field))
+        }
+        _ => CommandResult::unknown(),
+    }
 }
 
-pub(super) fn touch(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
-    write_all(
-        shell,
-        &Args::parse(&argv[1..], "d r t date reference").operands,
-        &How::Append,
-    )
+/// Returns the number in an awk script such as `{print $2}`.
+fn printed_field(script: &str) -> Option<usize> {
+    let compact = script.replace(' ', "");
+    compact
+        .strip_prefix("{print$")?
+        .strip_suffix('}')?
+        .parse()
+        .ok()
 }
 
-pub(super) fn truncate(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
+pub(super) fn touch(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+    let args = Args::parse(&argv[1..], "d r t date reference");
+    write_all(shell, &args.operands, &WriteKind::Append);
+    CommandResult::silent()
+}
+
+pub(super) fn truncate(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
     let args = Args::parse(&argv[1..], "s r size reference");
-    let empties = args.value("s size").is_some_and(|size| size == "0");
-    write_all(
-        shell,
-        &args.operands,
-        &if empties {
-            How::Content(String::new())
-        } else {
-            How::Overwrite
-        },
-    )
+    let kind = match args.value("s size").as_deref() {
+        Some("0") => WriteKind::Content(String::new()),
+        _ => WriteKind::Overwrite,
+    };
+    write_all(shell, &args.operands, &kind);
+    CommandResult::silent()
 }
 
-pub(super) fn mkdir(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
+pub(super) fn mkdir(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
     for name in Args::parse(&argv[1..], "m mode").operands {
-        for folder in shell.target(&name).iter().flat_map(|path| path.ancestors()) {
-            if shell.kind(folder).is_some() {
+        let Some(path) = shell.resolve_target(&name) else {
+            continue;
+        };
+        for folder in path.ancestors() {
+            if shell.kind_at(folder).is_some() {
                 break;
             }
-            shell.make(folder, Some(FileKind::Folder));
+            shell.note_created(folder, FileKind::Folder);
         }
     }
-    Ran::silent(None)
+    CommandResult::silent()
 }
 
-pub(super) fn dd(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
-    let keeps = argv
+pub(super) fn dd(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+    let keeps_the_rest = argv
         .iter()
         .any(|word| word.starts_with("conv=") && word.contains("notrunc"));
+    let kind = if keeps_the_rest {
+        WriteKind::InPlace
+    } else {
+        WriteKind::Output
+    };
     if let Some(name) = argv.iter().find_map(|word| word.strip_prefix("of=")) {
-        shell.write(name, if keeps { How::InPlace } else { How::Output });
+        shell.write(name, kind);
     }
-    Ran::default()
+    CommandResult::unknown()
 }
 
-pub(super) fn download(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
-    let (valued, output) = if argv[0] == "curl" {
-        ("o H d X u A F w m output", "o output")
-    } else {
-        ("O o output-document", "O output-document")
-    };
-    let args = Args::parse(&argv[1..], valued);
-    shell.analysis.opaque |= if argv[0] == "curl" {
-        args.has("O remote-name")
-    } else {
-        !args.has(output)
-    };
-    write_all(shell, &args.values(output), &How::Output);
-    Ran::default()
+pub(super) fn curl(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+    let args = Args::parse(&argv[1..], "o H d X u A F w m output");
+    if args.has("O remote-name") {
+        shell.mark_opaque();
+    }
+    write_all(shell, &args.values("o output"), &WriteKind::Output);
+    CommandResult::unknown()
 }
 
-/// `mkfs` and its kin. An image file is fair game, and so is a look that changes nothing.
-pub(super) fn format(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
+pub(super) fn wget(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+    let args = Args::parse(&argv[1..], "O o output-document");
+    if !args.has("O output-document") {
+        shell.mark_opaque();
+    }
+    write_all(shell, &args.values("O output-document"), &WriteKind::Output);
+    CommandResult::unknown()
+}
+
+/// `mkfs` and similar programs. Formatting an image file is harmless, and so is a dry run.
+pub(super) fn format_disk(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
     let args = Args::parse(&argv[1..], "t L");
     let erases = match argv[0].as_str() {
         "wipefs" => args.has("a o all offset") && !args.has("n no-act"),
@@ -193,20 +231,28 @@ pub(super) fn format(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
         "mke2fs" | "mkfs.ext2" | "mkfs.ext3" | "mkfs.ext4" => !args.has("n"),
         _ => true,
     };
-    let devices = args
-        .operands
-        .iter()
-        .filter(|name| erases && name.starts_with("/dev/") && !name.starts_with("/dev/shm/"));
-    devices.for_each(|name| shell.effect(Effect::Device(name.into())));
-    shell.analysis.opaque = true;
-    Ran::default()
+
+    for name in &args.operands {
+        if erases && name.starts_with("/dev/") && !name.starts_with("/dev/shm/") {
+            shell.add_effect(Effect::Device(name.into()));
+        }
+    }
+    shell.mark_opaque();
+    CommandResult::unknown()
 }
 
-pub(super) fn apply_patch(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
-    let text = argv.get(1).cloned().unwrap_or_else(|| shell.glance(input));
-    match shell.scope.cwd.clone().zip(crate::parse_patch(&text)) {
-        Some((folder, files)) => shell.effect(Effect::Patch(folder, files)),
-        None => shell.miss(),
+pub(super) fn apply_patch(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
+    let text = match argv.get(1) {
+        Some(text) => text.clone(),
+        None => shell.evaluate_cheaply(input),
+    };
+
+    if let Some(folder) = shell.scope.cwd.clone()
+        && let Some(files) = parse_patch(&text)
+    {
+        shell.add_effect(Effect::Patch(folder, files));
+    } else {
+        shell.note_unknown_write();
     }
-    Ran::default()
+    CommandResult::unknown()
 }

@@ -4,206 +4,229 @@ use std::rc::Rc;
 
 use regex_lite::RegexBuilder;
 
-use super::Search;
-use crate::Effect;
-use crate::interpreter::args::Args;
-use crate::interpreter::stream::Stream;
-use crate::interpreter::{Ran, Shell};
+use super::{Args, CommandResult, Search, Shell, Stream};
+use crate::effect::{Effect, WriteKind};
+use crate::world::FileKind;
 
+/// The most reads that one command is credited with.
+const MAX_READS: usize = 20;
+
+/// What a program does to the text that passes through it. Numbers count from 1.
 #[derive(Clone)]
-pub(crate) enum Filter {
+pub(in crate::interpreter) enum Filter {
     Unknown,
-    /// What a command substitution does.
-    TrimEnd,
+    /// Takes the newlines off the end, as a command substitution does.
+    TrimNewlines,
     Grep {
         pattern: String,
-        invert: bool,
-        any_case: bool,
+        inverts: bool,
+        ignores_case: bool,
     },
     Head(usize),
-    /// From this line on, counted from 1.
-    From(usize),
     Tail(usize),
-    /// From this character of each line on, counted from 1.
-    Columns(usize),
-    /// This word of each line, counted from 1.
+    FromLine(usize),
+    FromColumn(usize),
+    /// Keeps this word of each line.
     Field(usize),
-    Delete(String),
+    DeleteChars(String),
 }
 
 impl Filter {
-    pub(crate) fn apply(&self, text: &str) -> Option<String> {
-        let end = if text.contains('\0') { "\0" } else { "\n" };
-        let lines: Vec<&str> = text.split_terminator(end).collect();
+    /// Returns the filtered text, or `None` if it cannot be known.
+    pub(in crate::interpreter) fn apply(&self, text: &str) -> Option<String> {
+        let terminator = if text.contains('\0') { '\0' } else { '\n' };
+        let lines = text.split_terminator(terminator);
+
         let kept: Vec<&str> = match self {
             Self::Unknown => return None,
-            Self::TrimEnd => return Some(text.trim_end_matches('\n').to_owned()),
-            Self::Delete(characters) => return Some(text.replace(|c| characters.contains(c), "")),
+            Self::TrimNewlines => return Some(text.trim_end_matches('\n').to_owned()),
+            Self::DeleteChars(chars) => return Some(text.replace(|c| chars.contains(c), "")),
             Self::Grep {
                 pattern,
-                invert,
-                any_case,
+                inverts,
+                ignores_case,
             } => {
                 let regex = RegexBuilder::new(pattern)
-                    .case_insensitive(*any_case)
+                    .case_insensitive(*ignores_case)
                     .size_limit(1 << 16)
                     .build()
                     .ok()?;
                 lines
-                    .into_iter()
-                    .filter(|line| regex.is_match(line) != *invert)
+                    .filter(|line| regex.is_match(line) != *inverts)
                     .collect()
             }
-            Self::Head(count) => lines.into_iter().take(*count).collect(),
-            Self::From(first) => lines.into_iter().skip(first.saturating_sub(1)).collect(),
-            Self::Tail(count) => lines[lines.len().saturating_sub(*count)..].to_vec(),
-            Self::Columns(first) => lines
-                .into_iter()
-                .map(|line| line.get(first.saturating_sub(1)..).unwrap_or_default())
-                .collect(),
-            Self::Field(number) => lines
-                .into_iter()
-                .map(|line| {
-                    line.split_whitespace()
-                        .nth(number.saturating_sub(1))
-                        .unwrap_or_default()
-                })
-                .collect(),
+            Self::Head(count) => lines.take(*count).collect(),
+            Self::Tail(count) => {
+                let skipped = lines.clone().count().saturating_sub(*count);
+                lines.skip(skipped).collect()
+            }
+            Self::FromLine(number) => lines.skip(number.saturating_sub(1)).collect(),
+            Self::FromColumn(number) => {
+                let start = number.saturating_sub(1);
+                lines
+                    .map(|line| line.get(start..).unwrap_or_default())
+                    .collect()
+            }
+            Self::Field(number) => {
+                let index = number.saturating_sub(1);
+                lines
+                    .map(|line| line.split_whitespace().nth(index).unwrap_or_default())
+                    .collect()
+            }
         };
-        Some(kept.into_iter().flat_map(|line| [line, end]).collect())
+
+        let mut output = String::new();
+        for line in kept {
+            output.push_str(line);
+            output.push(terminator);
+        }
+        Some(output)
     }
 }
 
-/// The filtered input, if the program reads its input and no file.
-pub(super) fn through(input: &Stream, files: &[String], filter: Option<Filter>) -> Ran {
-    Ran::printing(
-        filter
-            .filter(|_| files.is_empty())
-            .map_or(Stream::Unknown, |filter| input.clone().filtered(filter)),
-    )
+/// Prints the filtered input. If the program reads files instead, its output is unknown.
+pub(super) fn filter_input(input: &Stream, files: &[String], filter: Filter) -> CommandResult {
+    if !files.is_empty() {
+        return CommandResult::unknown();
+    }
+    CommandResult::printing(input.clone().filtered(filter))
 }
 
 pub(super) fn note_reads(shell: &mut Shell, files: &[String]) {
-    for name in files.iter().take(20) {
-        if let Some(path) = shell
-            .target(name)
-            .filter(|path| shell.kind(path) == Some(crate::FileKind::File))
+    for name in files.iter().take(MAX_READS) {
+        if let Some(path) = shell.resolve_target(name)
+            && shell.kind_at(&path) == Some(FileKind::File)
         {
-            shell.effect(Effect::Read(path));
+            shell.add_effect(Effect::Read(path));
         }
     }
 }
 
-pub(super) fn cat(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
+/// `cat`, and the pagers.
+pub(super) fn cat(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
     note_reads(shell, &Args::parse(&argv[1..], "b w").operands);
-    Ran::printing(
-        if argv[0] == "cat" && argv[1..].iter().all(|word| word == "-") {
-            input.clone()
-        } else {
-            Stream::Unknown
-        },
-    )
-}
 
-pub(super) fn head(_: &mut Shell, argv: &[String], input: &Stream) -> Ran {
-    let args = Args::parse(&argv[1..], "n c lines bytes");
-    let count = args
-        .value("n lines")
-        .or_else(|| Some(argv.get(1)?.strip_prefix('-')?.to_owned()))
-        .unwrap_or_else(|| "10".into());
-    let kind = if count.starts_with('+') {
-        Filter::From
-    } else if argv[0] == "head" {
-        Filter::Head
+    let copies_input = argv[0] == "cat" && argv[1..].iter().all(|word| word == "-");
+    if copies_input {
+        CommandResult::printing(input.clone())
     } else {
-        Filter::Tail
-    };
-    through(input, &args.operands, count.parse().ok().map(kind))
+        CommandResult::unknown()
+    }
 }
 
-pub(super) fn grep(_: &mut Shell, argv: &[String], input: &Stream) -> Ran {
+pub(super) fn head_or_tail(_: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
+    let args = Args::parse(&argv[1..], "n c lines bytes");
+    let count_option = args.value("n lines");
+    // The short form is `head -5`.
+    let short_form = argv.get(1).and_then(|word| word.strip_prefix('-'));
+    let count_text = count_option.as_deref().or(short_form).unwrap_or("10");
+    let Ok(count) = count_text.parse() else {
+        return CommandResult::unknown();
+    };
+
+    let filter = if count_text.starts_with('+') {
+        Filter::FromLine(count)
+    } else if argv[0] == "head" {
+        Filter::Head(count)
+    } else {
+        Filter::Tail(count)
+    };
+    filter_input(input, &args.operands, filter)
+}
+
+pub(super) fn grep(_: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
     let mut args = Args::parse(&argv[1..], "e f m A B C regexp");
+    if !args.has_only("e regexp v invert-match i E F P w x z") {
+        return CommandResult::unknown();
+    }
     let mut patterns = args.values("e regexp");
     if patterns.is_empty() && !args.operands.is_empty() {
         patterns.push(args.operands.remove(0));
     }
-    let translate = |pattern: &String| match argv[0].as_str() {
-        name if name == "fgrep" || args.has("F") => regex_lite::escape(pattern),
-        name if name == "egrep" || args.has("E P") => pattern.clone(),
-        // In a basic expression these are special only after a backslash.
-        _ => "|()+?{}".chars().fold(pattern.clone(), |text, c| {
-            text.split(&format!("\\{c}"))
-                .map(|part| part.replace(c, &format!("\\{c}")))
-                .collect::<Vec<_>>()
-                .join(&c.to_string())
-        }),
-    };
-    let either = patterns.iter().map(translate).collect::<Vec<_>>().join("|");
-    let pattern = if args.has("x") {
-        format!("^(?:{either})$")
+
+    for pattern in &mut patterns {
+        if argv[0] == "fgrep" || args.has("F") {
+            *pattern = regex_lite::escape(pattern);
+        } else if argv[0] != "egrep" && !args.has("E P") {
+            *pattern = basic_to_extended_regex(pattern);
+        }
+    }
+
+    let mut pattern = patterns.join("|");
+    if args.has("x") {
+        pattern = format!("^(?:{pattern})$");
     } else if args.has("w") {
-        format!("\\b(?:{either})\\b")
-    } else {
-        either
-    };
+        pattern = format!("\\b(?:{pattern})\\b");
+    }
     let filter = Filter::Grep {
         pattern,
-        invert: args.has("v invert-match"),
-        any_case: args.has("i"),
+        inverts: args.has("v invert-match"),
+        ignores_case: args.has("i"),
     };
-    through(
-        input,
-        &args.operands,
-        args.has_only("e regexp v invert-match i E F P w x z")
-            .then_some(filter),
-    )
+    filter_input(input, &args.operands, filter)
 }
 
-pub(super) fn sort(shell: &mut Shell, argv: &[String], input: &Stream) -> Ran {
+/// In a basic expression `|()+?{}` are special only after a backslash; in an extended one, only
+/// without it.
+fn basic_to_extended_regex(pattern: &str) -> String {
+    let mut text = pattern.to_owned();
+    for c in "|()+?{}".chars() {
+        let escaped = format!("\\{c}");
+        let parts: Vec<String> = text
+            .split(&escaped)
+            .map(|part| part.replace(c, &escaped))
+            .collect();
+        text = parts.join(&c.to_string());
+    }
+    text
+}
+
+/// `sort` and `uniq`.
+pub(super) fn sort(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
     let args = Args::parse(&argv[1..], "o k t S T output");
-    args.value("o output")
-        .into_iter()
-        .for_each(|file| shell.write(&file, crate::How::InPlace));
+    if let Some(file) = args.value("o output") {
+        shell.write(&file, WriteKind::InPlace);
+    }
+
     // The order does not matter to a list of files, but it does to a file's content.
-    Ran::printing(
-        if args.operands.is_empty()
-            && matches!(
-                input,
-                Stream::Git(..) | Stream::Find(_) | Stream::Filtered(..)
-            )
-        {
-            input.clone()
-        } else {
-            Stream::Unknown
-        },
-    )
+    let is_list = matches!(
+        input,
+        Stream::Git(..) | Stream::Find(_) | Stream::Filtered(..)
+    );
+    if is_list && args.operands.is_empty() {
+        CommandResult::printing(input.clone())
+    } else {
+        CommandResult::unknown()
+    }
 }
 
-pub(super) fn cut(_: &mut Shell, argv: &[String], input: &Stream) -> Ran {
+/// Follows `cut -c N-`.
+pub(super) fn cut(_: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
     let args = Args::parse(&argv[1..], "b c d f");
-    through(
-        input,
-        &args.operands,
-        args.value("b c")
-            .and_then(|range| range.strip_suffix('-')?.parse().ok())
-            .map(Filter::Columns),
-    )
+    let first_column = args
+        .value("b c")
+        .and_then(|range| range.strip_suffix('-')?.parse().ok());
+    match first_column {
+        Some(column) => filter_input(input, &args.operands, Filter::FromColumn(column)),
+        None => CommandResult::unknown(),
+    }
 }
 
-pub(super) fn tr(_: &mut Shell, argv: &[String], input: &Stream) -> Ran {
+/// Follows `tr -d` with plain characters.
+pub(super) fn tr(_: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
     let args = Args::parse(&argv[1..], "d");
-    through(
-        input,
-        &args.operands,
-        args.value("d")
-            .filter(|set| !set.contains(['\\', '[', '-']))
-            .map(Filter::Delete),
-    )
+    match args.value("d") {
+        Some(chars) if !chars.contains(['\\', '[', '-']) => {
+            filter_input(input, &args.operands, Filter::DeleteChars(chars))
+        }
+        _ => CommandResult::unknown(),
+    }
 }
 
-pub(super) fn ls(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
+pub(super) fn ls(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
     let args = Args::parse(&argv[1..], "");
-    let search = Search::listing(shell, &args.operands, args.has("A"), args.has("d"))
-        .filter(|_| args.has_only("1 A d"));
-    Ran::printing(search.map_or(Stream::Unknown, |search| Stream::Find(Rc::new(search))))
+    match Search::for_ls(shell, &args) {
+        Some(search) => CommandResult::printing(Stream::Find(Rc::new(search))),
+        None => CommandResult::unknown(),
+    }
 }

@@ -6,154 +6,217 @@ mod editing;
 mod filters;
 mod find;
 mod git;
+mod git_operations;
 mod wrappers;
 
-pub(crate) use self::builtins::{read_args, verdict};
-pub(crate) use self::filters::Filter;
-pub(crate) use self::find::Search;
-use crate::Effect;
-use crate::interpreter::args::Args;
-use crate::interpreter::stream::{Stream, is_known};
-use crate::interpreter::{Ran, Shell};
+pub(super) use self::builtins::{evaluate_test, names_set_by_read};
+pub(super) use self::filters::Filter;
+pub(super) use self::find::Search;
+use super::args::Args;
+use super::{CommandResult, Shell, Status, Stream};
+use crate::effect::Effect;
+use crate::unknown::is_known;
 
-type Handler = fn(&mut Shell, &[String], &Stream) -> Ran;
+/// Records a program's effects. It gets the whole command, with the program's base name first, and
+/// the standard input.
+type Handler = fn(&mut Shell, &[String], &Stream) -> CommandResult;
 
 enum Program {
     /// Writes nothing, whatever its arguments.
     ReadOnly,
-    /// Writes nothing, and needs its arguments only as typed: no glob is expanded for it.
-    Light(Handler),
-    Full(Handler),
-    /// Runs the command in its operands: its options that take a value, and the operands before the command.
-    Wrapper(&'static str, usize),
+    /// Its handler takes the arguments as typed, which saves expanding globs and lists.
+    AsTyped(Handler),
+    /// Its handler takes the arguments fully expanded.
+    Expanded(Handler),
+    /// Runs the command in its operands.
+    Wrapper {
+        options_with_value: &'static str,
+        /// How many operands come before the command.
+        own_operands: usize,
+    },
 }
+
+fn wrapper(options_with_value: &'static str, own_operands: usize) -> Program {
+    Program::Wrapper {
+        options_with_value,
+        own_operands,
+    }
+}
+
+const READ_ONLY: [&str; 40] = [
+    "break",
+    "cmp",
+    "column",
+    "comm",
+    "continue",
+    "date",
+    "df",
+    "diff",
+    "du",
+    "file",
+    "free",
+    "history",
+    "hostname",
+    "id",
+    "jq",
+    "lsblk",
+    "md5sum",
+    "nproc",
+    "od",
+    "pgrep",
+    "printenv",
+    "ps",
+    "readlink",
+    "return",
+    "rg",
+    "rmdir",
+    "seq",
+    "sha256sum",
+    "shopt",
+    "sleep",
+    "stat",
+    "tree",
+    "type",
+    "umask",
+    "uname",
+    "unset",
+    "wait",
+    "wc",
+    "which",
+    "whoami",
+];
 
 fn lookup(path: &str) -> Option<Program> {
-    use Program::*;
-    Some(match base_name(path) {
-        "[" | "test" => Light(builtins::test),
-        "date" | "df" | "diff" | "cmp" | "comm" | "du" | "file" | "free" | "id" | "jq"
-        | "lsblk" | "md5sum" | "nproc" | "od" | "printenv" | "ps" | "readlink" | "rg" | "seq"
-        | "sha256sum" | "sleep" | "stat" | "tree" | "type" | "uname" | "wc" | "which"
-        | "whoami" | "history" | "column" | "hostname" | "pgrep" | "rmdir" | "wait" | "unset"
-        | "shopt" | "umask" | "break" | "continue" | "return" => ReadOnly,
+    use Program::{AsTyped, Expanded, ReadOnly};
 
-        "true" | ":" => Light(|_, _, _| Ran::silent(Some(true))),
-        "false" => Light(|_, _, _| Ran::silent(Some(false))),
-        "echo" => Light(builtins::echo),
-        "printf" => Light(builtins::printf),
-        "pwd" => Light(builtins::pwd),
-        "exit" => Light(builtins::exit),
-        "set" => Light(builtins::set),
-        "read" | "mapfile" | "readarray" => Light(builtins::read),
-        "source" | "." => Light(builtins::source),
-        "cd" | "pushd" => Full(builtins::cd),
-        "popd" => Light(builtins::popd),
-        "mktemp" => Light(builtins::mktemp),
-        "dirname" => Light(builtins::dirname),
-        "basename" => Light(builtins::basename),
-        "realpath" => Light(builtins::realpath),
-        "ls" => Light(filters::ls),
+    let program = match base_name(path) {
+        "[" | "test" => AsTyped(builtins::test),
+        "true" | ":" => AsTyped(|_, _, _| CommandResult::silent_with(Status::Success)),
+        "false" => AsTyped(|_, _, _| CommandResult::silent_with(Status::Failure)),
+        "echo" => AsTyped(builtins::echo),
+        "printf" => AsTyped(builtins::printf),
+        "pwd" => AsTyped(builtins::pwd),
+        "exit" => AsTyped(builtins::exit),
+        "set" => AsTyped(builtins::set),
+        "read" | "mapfile" | "readarray" => AsTyped(builtins::read),
+        "source" | "." => AsTyped(builtins::source),
+        "cd" | "pushd" => Expanded(builtins::cd),
+        "popd" => AsTyped(builtins::popd),
+        "mktemp" => AsTyped(builtins::mktemp),
+        "dirname" => AsTyped(builtins::dirname),
+        "basename" => AsTyped(builtins::basename),
+        "realpath" => AsTyped(builtins::realpath),
 
-        "cat" | "nl" | "less" | "more" | "bat" => Light(filters::cat),
-        "head" | "tail" => Light(filters::head),
-        "grep" | "egrep" | "fgrep" => Light(filters::grep),
-        "sort" | "uniq" => Light(filters::sort),
-        "cut" => Light(filters::cut),
-        "tr" => Light(filters::tr),
-        "awk" | "gawk" => Full(editing::awk),
+        "ls" => AsTyped(filters::ls),
+        "cat" | "nl" | "less" | "more" | "bat" => AsTyped(filters::cat),
+        "head" | "tail" => AsTyped(filters::head_or_tail),
+        "grep" | "egrep" | "fgrep" => AsTyped(filters::grep),
+        "sort" | "uniq" => AsTyped(filters::sort),
+        "cut" => AsTyped(filters::cut),
+        "tr" => AsTyped(filters::tr),
 
-        "rm" => Full(editing::rm),
-        "unlink" => Full(editing::rm),
-        "shred" => Full(editing::shred),
-        "tee" => Full(editing::tee),
-        "sponge" => Full(editing::sponge),
-        "sed" | "gsed" => Full(editing::sed),
-        "perl" | "ruby" => Full(editing::perl),
-        "touch" => Full(editing::touch),
-        "truncate" => Full(editing::truncate),
-        "mkdir" => Full(editing::mkdir),
-        "dd" => Full(editing::dd),
-        "curl" | "wget" => Full(editing::download),
-        "mv" | "cp" | "install" | "ln" => Full(copying::copy),
-        "rsync" => Full(copying::rsync),
-        "find" => Full(find::find),
-        "git" => Full(git::git),
-        "patch" => Light(git::patch),
-        "apply_patch" | "applypatch" => Full(editing::apply_patch),
-        "gh" => Light(git::gh),
-        "rimraf" => Full(|shell, argv, input| {
-            editing::rm(
-                shell,
-                &[&["rm".to_owned(), "-rf".to_owned()], &argv[1..]].concat(),
-                input,
-            )
-        }),
-        "npx" | "bunx" => Wrapper("p package", 0),
-        "uv" | "poetry" | "pipenv" | "bundle" | "pnpm" => Full(wrappers::project_runner),
-        "wipefs" | "blkdiscard" | "mkswap" | "mke2fs" | "sgdisk" => Full(editing::format),
-        name if name.starts_with("mkfs") => Full(editing::format),
-        "maestro" => Light(maestro),
+        "awk" | "gawk" => Expanded(editing::awk),
+        "rm" | "unlink" => Expanded(editing::rm),
+        "rimraf" => Expanded(editing::rimraf),
+        "shred" => Expanded(editing::shred),
+        "tee" => Expanded(editing::tee),
+        "sponge" => Expanded(editing::sponge),
+        "sed" | "gsed" => Expanded(editing::sed),
+        "perl" | "ruby" => Expanded(editing::perl),
+        "touch" => Expanded(editing::touch),
+        "truncate" => Expanded(editing::truncate),
+        "mkdir" => Expanded(editing::mkdir),
+        "dd" => Expanded(editing::dd),
+        "curl" => Expanded(editing::curl),
+        "wget" => Expanded(editing::wget),
+        "apply_patch" | "applypatch" => Expanded(editing::apply_patch),
+        "wipefs" | "blkdiscard" | "mkswap" | "mke2fs" | "sgdisk" => Expanded(editing::format_disk),
+        name if name.starts_with("mkfs") => Expanded(editing::format_disk),
 
-        "bash" | "sh" | "zsh" | "dash" | "ksh" => Full(wrappers::shell),
-        "eval" => Full(wrappers::eval),
-        "trap" => Light(wrappers::trap),
-        "env" => Full(wrappers::env),
-        "xargs" => Full(wrappers::xargs),
-        "command" => Full(wrappers::command),
-        "sudo" | "doas" => Wrapper("u g h p C D R T U user group host prompt chdir", 0),
-        "timeout" => Wrapper("s k signal kill-after", 1),
-        "flock" => Wrapper("w E timeout", 1),
-        "nice" | "ionice" => Wrapper("n c adjustment class", 0),
-        "stdbuf" => Wrapper("i o e", 0),
-        "time" => Wrapper("f o format output", 0),
-        "exec" => Wrapper("a", 0),
-        "nohup" | "setsid" | "builtin" | "busybox" => Wrapper("", 0),
+        "mv" | "cp" | "install" | "ln" => Expanded(copying::copy),
+        "rsync" => Expanded(copying::rsync),
+        "find" => Expanded(find::find),
+        "git" => Expanded(git::git),
+        "patch" => AsTyped(git::patch),
+        "gh" => AsTyped(git::gh),
+        "maestro" => AsTyped(maestro),
+
+        "bash" | "sh" | "zsh" | "dash" | "ksh" => Expanded(wrappers::shell),
+        "eval" => Expanded(wrappers::eval),
+        "trap" => AsTyped(wrappers::trap),
+        "env" => Expanded(wrappers::env),
+        "xargs" => Expanded(wrappers::xargs),
+        "command" => Expanded(wrappers::command),
+        "uv" | "poetry" | "pipenv" | "bundle" | "pnpm" => Expanded(wrappers::project_runner),
+        "npx" | "bunx" => wrapper("p package", 0),
+        "sudo" | "doas" => wrapper("u g h p C D R T U user group host prompt chdir", 0),
+        "timeout" => wrapper("s k signal kill-after", 1),
+        "flock" => wrapper("w E timeout", 1),
+        "nice" | "ionice" => wrapper("n c adjustment class", 0),
+        "stdbuf" => wrapper("i o e", 0),
+        "time" => wrapper("f o format output", 0),
+        "exec" => wrapper("a", 0),
+        "nohup" | "setsid" | "builtin" | "busybox" => wrapper("", 0),
+
+        name if READ_ONLY.contains(&name) => ReadOnly,
         _ => return None,
-    })
+    };
+    Some(program)
 }
 
+/// Takes the folder off a usual program such as `/usr/bin/rm`, but not off the project's `./rm`.
 fn base_name(path: &str) -> &str {
-    // `./rm` is the project's own script, but `/usr/bin/rm` is the usual program.
-    path.rsplit_once('/')
-        .filter(|(folder, _)| folder.ends_with("bin"))
-        .map_or(path, |(_, name)| name)
+    match path.rsplit_once('/') {
+        Some((folder, name)) if folder.ends_with("bin") => name,
+        _ => path,
+    }
 }
 
-pub(crate) fn needs_arguments(name: &str) -> bool {
-    matches!(lookup(name), Some(Program::Full(_) | Program::Wrapper(..)))
+pub(super) fn needs_expanded_arguments(name: &str) -> bool {
+    matches!(
+        lookup(name),
+        Some(Program::Expanded(_) | Program::Wrapper { .. })
+    )
 }
 
-/// Its output is made of its arguments, so it is known only if they are.
-pub(crate) fn prints_arguments(name: &str) -> bool {
+/// Whether the program's output is made of its arguments.
+pub(super) fn prints_arguments(name: &str) -> bool {
     matches!(base_name(name), "echo" | "printf")
 }
 
-/// `argv` is not empty. Handlers get it whole, with the program's base name first.
-pub(crate) fn run(shell: &mut Shell, mut argv: Vec<String>, input: &Stream) -> Ran {
+/// Records the effects of a program. `argv` must not be empty.
+pub(super) fn run(shell: &mut Shell, mut argv: Vec<String>, input: &Stream) -> CommandResult {
     let program = lookup(&argv[0]);
-    if let Some(Program::Wrapper(valued, skipped)) = program {
-        let operands = Args::leading(&argv[1..], valued).operands;
-        return wrappers::inner(shell, operands.get(skipped..).unwrap_or_default(), input);
+    if let Some(Program::Wrapper {
+        options_with_value,
+        own_operands,
+    }) = program
+    {
+        let args = Args::parse_leading(&argv[1..], options_with_value);
+        return wrappers::run_wrapped(shell, args.operands_from(own_operands), input);
     }
+
     argv[0] = base_name(&argv[0]).to_owned();
     shell.spend(argv.len());
     shell.begin_step(argv.clone());
+
     match program {
-        Some(Program::Light(handler) | Program::Full(handler)) => {
+        Some(Program::AsTyped(handler) | Program::Expanded(handler)) => {
             return handler(shell, &argv, input);
         }
-        Some(_) => {}
-        None if is_known(&argv[0]) => shell.analysis.opaque = true,
-        None => shell.miss(),
+        Some(Program::ReadOnly | Program::Wrapper { .. }) => {}
+        None if is_known(&argv[0]) => shell.mark_opaque(),
+        None => shell.note_unknown_write(),
     }
-    Ran::default()
+    CommandResult::unknown()
 }
 
-fn maestro(shell: &mut Shell, argv: &[String], _: &Stream) -> Ran {
+fn maestro(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
     let args = Args::parse(&argv[1..], "");
-    if let Some(subcommand) = args.operands.first().filter(|_| !args.has("h help")) {
-        shell.effect(Effect::Maestro(subcommand.clone()));
+    if !args.has("h help")
+        && let Some(subcommand) = args.operands.first()
+    {
+        shell.add_effect(Effect::Maestro(subcommand.clone()));
     }
-    Ran::default()
+    CommandResult::unknown()
 }

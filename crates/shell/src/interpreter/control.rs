@@ -1,0 +1,237 @@
+//! Control flow: sequences, chains, pipelines, conditions and loops.
+
+use std::rc::Rc;
+
+use super::expand::join_pieces;
+use super::programs::{self, Filter};
+use super::{CommandResult, Shell, Status, Stream};
+use crate::syntax::{ChainOperator, Node, Word};
+
+impl Shell<'_> {
+    pub(super) fn run(&mut self, node: &Node, input: &Stream) -> CommandResult {
+        self.nested(|shell| shell.run_node(node, input))
+    }
+
+    fn run_node(&mut self, node: &Node, input: &Stream) -> CommandResult {
+        match node {
+            Node::Simple {
+                assignments,
+                words,
+                span,
+            } => self.run_simple(assignments, words, span.as_ref(), input),
+            Node::Sequence(nodes) => self.run_sequence(nodes, input),
+            Node::Chain(first, rest) => self.run_chain(first, rest, input),
+            Node::Pipeline(nodes) => {
+                let mut result = CommandResult::printing(input.clone());
+                for node in nodes {
+                    result = self.run_forked(node, &result.output);
+                }
+                result
+            }
+            Node::Negated(node) => {
+                let mut result = self.run(node, input);
+                result.status = result.status.negated();
+                result
+            }
+            Node::If { arms, otherwise } => self.run_if(arms, otherwise, input),
+            Node::Test(words) => self.run_test(words),
+            Node::Subshell(node) => self.in_subshell(|shell| shell.run(node, input)),
+            Node::Background(node) => {
+                self.analysis.outlives = true;
+                CommandResult::printing(self.run_forked(node, input).output)
+            }
+            Node::Case(nodes) => {
+                for node in nodes {
+                    self.run_optional(node, input);
+                }
+                CommandResult::unknown()
+            }
+            Node::For { name, words, body } => {
+                let words = self.substitute_all(words);
+                self.run_loop(name, body, |shell| {
+                    words
+                        .iter()
+                        .flat_map(|pieces| shell.expand(pieces))
+                        .collect()
+                })
+            }
+            Node::While { condition, body } => self.run_while(condition, body, input),
+            Node::Function(name, body) => {
+                Rc::make_mut(&mut self.scope.functions).insert(name.clone(), Rc::clone(body));
+                CommandResult::silent_with(Status::Success)
+            }
+            Node::Data(words) => {
+                self.substitute_all(words);
+                CommandResult::silent()
+            }
+            Node::Redirected(node, redirects) => self.run_redirected(node, redirects, input),
+        }
+    }
+
+    fn run_sequence(&mut self, nodes: &[Node], input: &Stream) -> CommandResult {
+        let mut status = Status::Unknown;
+        let mut outputs = Vec::new();
+        for node in nodes {
+            let result = self.run(node, input);
+            status = result.status;
+            outputs.push(result.output);
+
+            // `set -e` does not act on a failure inside `a && b`.
+            let is_fatal = self.scope.exits_on_error && !matches!(node, Node::Chain(..));
+            if status == Status::Failure && is_fatal && !self.scope.may_be_skipped {
+                self.scope.has_exited = true;
+            }
+        }
+        CommandResult {
+            status,
+            output: Stream::join(outputs),
+        }
+    }
+
+    fn run_chain(
+        &mut self,
+        first: &Node,
+        rest: &[(ChainOperator, Node)],
+        input: &Stream,
+    ) -> CommandResult {
+        let mut result = self.run(first, input);
+        for (operator, node) in rest {
+            let continues_on = match operator {
+                ChainOperator::And => Status::Success,
+                ChainOperator::Or => Status::Failure,
+            };
+
+            if result.status == continues_on {
+                let next = self.run(node, input);
+                result = CommandResult {
+                    status: next.status,
+                    output: Stream::join(vec![result.output, next.output]),
+                };
+            } else if result.status == Status::Unknown {
+                // `a && b` fails for certain if `b` does, whatever `a` did.
+                let next = self.run_optional(node, input);
+                result = CommandResult::unknown();
+                if next.status != continues_on {
+                    result.status = next.status;
+                }
+            }
+        }
+        result
+    }
+
+    fn run_if(&mut self, arms: &[(Node, Node)], otherwise: &Node, input: &Stream) -> CommandResult {
+        let could_be_skipped = self.scope.may_be_skipped;
+        let mut last_body = otherwise;
+        for (condition, body) in arms {
+            match self.run(condition, input).status {
+                Status::Failure => {}
+                Status::Success => {
+                    last_body = body;
+                    break;
+                }
+                Status::Unknown => {
+                    self.scope.may_be_skipped = true;
+                    self.run(body, input);
+                }
+            }
+        }
+
+        self.run(last_body, input);
+        self.scope.may_be_skipped = could_be_skipped;
+        CommandResult::unknown()
+    }
+
+    fn run_test(&mut self, words: &[Word]) -> CommandResult {
+        let mut texts = Vec::new();
+        for pieces in self.substitute_all(words) {
+            texts.push(self.evaluate_cheaply(&join_pieces(&pieces)));
+        }
+        CommandResult::silent_with(programs::evaluate_test(self, &texts))
+    }
+
+    /// Runs something that the real shell may skip, so that an `exit` in it ends nothing.
+    fn run_optional(&mut self, node: &Node, input: &Stream) -> CommandResult {
+        let could_be_skipped = std::mem::replace(&mut self.scope.may_be_skipped, true);
+        let result = self.run(node, input);
+        self.scope.may_be_skipped = could_be_skipped;
+        result
+    }
+
+    /// Runs something in a process of its own: part of a pipeline, or a background job.
+    fn run_forked(&mut self, node: &Node, input: &Stream) -> CommandResult {
+        let mut had_forked = false;
+        if let Some(call) = self.call_stack.last_mut() {
+            had_forked = std::mem::replace(&mut call.has_forked, true);
+        }
+
+        let result = self.in_subshell(|shell| shell.run(node, input));
+
+        if let Some(call) = self.call_stack.last_mut() {
+            call.has_forked = had_forked;
+        }
+        result
+    }
+
+    /// Runs `while read NAME` once for each line of the input, and any other loop once.
+    fn run_while(&mut self, condition: &Node, body: &Node, input: &Stream) -> CommandResult {
+        let first_step = self.analysis.steps.len();
+        self.run_optional(condition, input);
+
+        let mut condition_steps = self.analysis.steps[first_step..].iter();
+        let read =
+            condition_steps.find(|step| step.words.first().is_some_and(|word| word == "read"));
+        let names = read.map(|step| programs::names_set_by_read(&step.words[1..]));
+        let Some([name]) = names.as_deref() else {
+            let output = self.run_optional(body, input).output;
+            return CommandResult::printing(output.filtered(Filter::Unknown));
+        };
+
+        self.run_loop(name, body, |shell| {
+            let text = shell.evaluate(input);
+            text.split_terminator(['\n', '\0'])
+                .map(str::to_owned)
+                .collect()
+        })
+    }
+
+    /// Runs a loop's body with the variable `name` set to each value.
+    ///
+    /// The values can be costly, so the body first runs once without them. They are worked out
+    /// only if that trial meets a write that it cannot name.
+    fn run_loop(
+        &mut self,
+        name: &str,
+        body: &Node,
+        values: impl FnOnce(&mut Self) -> Vec<String>,
+    ) -> CommandResult {
+        let step_count = self.analysis.steps.len();
+        let was_opaque = self.analysis.opaque;
+        let was_bulk = self.is_bulk;
+        let unknown_writes = self.unknown_writes;
+        let scope = self.scope.clone();
+        let changed_files = self.changed_files.clone();
+        self.spend(changed_files.len());
+
+        self.assign(name, vec![Stream::Unknown]);
+        self.run_optional(body, &Stream::Unknown);
+
+        if self.unknown_writes > unknown_writes {
+            // Undo the trial.
+            self.analysis.steps.truncate(step_count);
+            self.analysis.spans.truncate(step_count);
+            self.analysis.opaque = was_opaque;
+            self.unknown_writes = unknown_writes;
+            self.scope = scope;
+            self.changed_files = changed_files;
+
+            for value in values(self) {
+                self.is_bulk = true;
+                self.assign(name, vec![Stream::text(value)]);
+                self.run_optional(body, &Stream::Unknown);
+            }
+        }
+
+        self.is_bulk = was_bulk;
+        CommandResult::unknown()
+    }
+}
