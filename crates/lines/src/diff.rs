@@ -1,134 +1,146 @@
-//! Lines, and the differences between two lists of them.
+//! The differences between two lists of lines. This is the product's one diff engine.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 
-pub(crate) type Lines<'a> = [&'a [u8]];
+use crate::text::Lines;
 
-pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_some()
-}
+/// Unchanged lines that are kept around the changed middle, as room for hunks to slide in.
+const MARGIN: usize = 40;
+/// How far [`diff_with_cost`] slides a hunk.
+const MAX_SLIDE: usize = 100;
 
-/// Lines with their ends. Binary content is one line, so that it has one author.
-pub(crate) fn lines(bytes: &[u8]) -> Vec<&[u8]> {
-    if is_binary(bytes) {
-        return vec![bytes];
-    }
-    let mut start = 0;
-    let ends = memchr::memchr_iter(b'\n', bytes)
-        .map(|at| at + 1)
-        .chain([bytes.len()]);
-    // Sized first: growing would touch twice the memory, and page faults are most of a hook's time.
-    let mut lines = Vec::with_capacity(count_lines(bytes));
-    lines.extend(
-        ends.map(|end| &bytes[std::mem::replace(&mut start, end)..end])
-            .filter(|line| !line.is_empty()),
-    );
-    lines
-}
-
-/// As many as [`lines`] gives.
-pub(crate) fn count_lines(bytes: &[u8]) -> usize {
-    if is_binary(bytes) {
-        1
-    } else {
-        memchr::memchr_iter(b'\n', bytes).count()
-            + usize::from(bytes.last().is_some_and(|last| *last != b'\n'))
-    }
-}
-
+/// Old lines, and the new lines that replace them. Both count from 0.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Hunk {
-    pub(crate) old: Range<usize>,
-    pub(crate) new: Range<usize>,
+pub struct Hunk {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
 }
 
 impl Hunk {
+    /// The numbers, from 1, of its new lines. A pure removal gives the line now in its place.
+    pub(crate) fn new_line_numbers(&self) -> RangeInclusive<usize> {
+        let first = self.new.start + 1;
+        first..=self.new.end.max(first)
+    }
+
     fn shifted(&self, by: isize) -> Self {
-        let shift = |range: &Range<usize>| {
-            range.start.wrapping_add_signed(by)..range.end.wrapping_add_signed(by)
-        };
+        let shift = |index: usize| index.wrapping_add_signed(by);
         Self {
-            old: shift(&self.old),
-            new: shift(&self.new),
+            old: shift(self.old.start)..shift(self.old.end),
+            new: shift(self.new.start)..shift(self.new.end),
         }
     }
 }
 
-pub(crate) fn hunks(old: &Lines, new: &Lines) -> Vec<Hunk> {
-    // Most edits are small: only the changed middle, and room to slide in, is worth interning.
-    const MARGIN: usize = 40;
-    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tail = old[head..]
-        .iter()
-        .rev()
-        .zip(new[head..].iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
-    // A few lines replaced by wholly different ones are one hunk, which spares the differ's tables.
-    let (before, after) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
-    if (1..=MARGIN * MARGIN).contains(&before.len().saturating_mul(after.len()))
-        && !before.iter().any(|line| after.contains(line))
-    {
-        return vec![Hunk {
-            old: head..head + before.len(),
-            new: head..head + after.len(),
-        }];
+/// Finds the hunks that turn `old` into `new`.
+pub fn diff(old: &Lines, new: &Lines) -> Vec<Hunk> {
+    // Most edits are small, so only the changed middle is worth comparing.
+    let prefix = count_equal(old.iter(), new.iter());
+    let suffix = count_equal(old[prefix..].iter().rev(), new[prefix..].iter().rev());
+
+    let only_hunk = Hunk {
+        old: prefix..old.len() - suffix,
+        new: prefix..new.len() - suffix,
+    };
+    if is_small_replacement(&old[only_hunk.old.clone()], &new[only_hunk.new.clone()]) {
+        return vec![only_hunk];
     }
-    let (head, tail) = (head.saturating_sub(MARGIN), tail.saturating_sub(MARGIN));
+
+    let prefix = prefix.saturating_sub(MARGIN);
+    let suffix = suffix.saturating_sub(MARGIN);
     let mut input = InternedInput::default();
-    input.update_before(old[head..old.len() - tail].iter().copied());
-    input.update_after(new[head..new.len() - tail].iter().copied());
+    input.update_before(old[prefix..old.len() - suffix].iter().copied());
+    input.update_after(new[prefix..new.len() - suffix].iter().copied());
+
     let mut diff = Diff::compute(Algorithm::Histogram, &input);
     diff.postprocess_lines(&input);
-    let place = |range: Range<u32>| head + range.start as usize..head + range.end as usize;
-    diff.hunks()
-        .map(|hunk| Hunk {
-            old: place(hunk.before),
-            new: place(hunk.after),
-        })
-        .collect()
-}
 
-/// Like [`hunks`], but where repeated lines let an insertion or a removal sit in several places,
-/// it takes the cheapest. That keeps a `}` with the author of the block that it closes.
-pub(crate) fn cheapest_hunks(old: &Lines, new: &Lines, cost: impl Fn(&Hunk) -> usize) -> Vec<Hunk> {
-    const REACH: usize = 100;
-    let mut all = hunks(old, new);
-    for index in 0..all.len() {
-        let hunk = all[index].clone();
-        let (lines, range) = match (hunk.old.is_empty(), hunk.new.is_empty()) {
-            (true, _) => (new, &hunk.new),
-            (_, true) => (old, &hunk.old),
-            _ => continue,
-        };
-        let above = hunk.old.start - index.checked_sub(1).map_or(0, |before| all[before].old.end);
-        let below = all.get(index + 1).map_or(old.len(), |next| next.old.start) - hunk.old.end;
-        let up = (1..=above.min(REACH))
-            .take_while(|by| lines[range.start - by] == lines[range.end - by])
-            .count();
-        let down = (0..below.min(REACH))
-            .take_while(|by| lines[range.start + by] == lines[range.end + by])
-            .count();
-        if up + down > 0 {
-            let best = (-(up as isize)..=down as isize)
-                .min_by_key(|by| (cost(&hunk.shifted(*by)), by.abs()));
-            all[index] = hunk.shifted(best.unwrap_or(0));
-        }
+    let in_whole_text =
+        |range: Range<u32>| prefix + range.start as usize..prefix + range.end as usize;
+    let mut hunks = Vec::new();
+    for hunk in diff.hunks() {
+        hunks.push(Hunk {
+            old: in_whole_text(hunk.before),
+            new: in_whole_text(hunk.after),
+        });
     }
-    all
+    hunks
 }
 
-/// For each old line, where it is among the new ones.
-pub(crate) fn survivors(old: &Lines, new: &Lines) -> Vec<Option<usize>> {
-    let mut places = Vec::with_capacity(old.len());
+fn count_equal<T: PartialEq>(
+    left: impl Iterator<Item = T>,
+    right: impl Iterator<Item = T>,
+) -> usize {
+    left.zip(right)
+        .take_while(|(left, right)| left == right)
+        .count()
+}
+
+/// Whether a few lines are replaced by wholly different ones, which needs no diff algorithm.
+fn is_small_replacement(old: &Lines, new: &Lines) -> bool {
+    let comparisons = old.len().saturating_mul(new.len());
+    (1..=MARGIN * MARGIN).contains(&comparisons) && !old.iter().any(|line| new.contains(line))
+}
+
+/// Like [`diff`], but puts each insertion or removal where `cost` is lowest.
+///
+/// Repeated lines let such a hunk sit in several places. The right choice keeps a `}` with the
+/// author of the block that it closes.
+pub(crate) fn diff_with_cost(old: &Lines, new: &Lines, cost: impl Fn(&Hunk) -> usize) -> Vec<Hunk> {
+    let mut hunks = diff(old, new);
+    let mut previous_end = 0;
+    for index in 0..hunks.len() {
+        let hunk = &hunks[index];
+        let next_start = hunks
+            .get(index + 1)
+            .map_or(old.len(), |next| next.old.start);
+        let room_above = hunk.old.start - previous_end;
+        let room_below = next_start - hunk.old.end;
+
+        let shifts = if hunk.old.is_empty() {
+            possible_shifts(new, &hunk.new, room_above, room_below)
+        } else if hunk.new.is_empty() {
+            possible_shifts(old, &hunk.old, room_above, room_below)
+        } else {
+            0..=0
+        };
+        if shifts != (0..=0) {
+            let best = shifts.min_by_key(|by| (cost(&hunk.shifted(*by)), by.abs()));
+            hunks[index] = hunk.shifted(best.unwrap_or(0));
+        }
+
+        previous_end = hunks[index].old.end;
+    }
+    hunks
+}
+
+/// How far `range` can slide up (negative) and down without changing the text.
+fn possible_shifts(
+    lines: &Lines,
+    range: &Range<usize>,
+    room_above: usize,
+    room_below: usize,
+) -> RangeInclusive<isize> {
+    let up = (1..=room_above.min(MAX_SLIDE))
+        .take_while(|by| lines[range.start - by] == lines[range.end - by])
+        .count();
+    let down = (0..room_below.min(MAX_SLIDE))
+        .take_while(|by| lines[range.start + by] == lines[range.end + by])
+        .count();
+    -up.cast_signed()..=down.cast_signed()
+}
+
+/// For each old line, finds its index among the new lines, if it is still there.
+pub(crate) fn map_lines(old: &Lines, new: &Lines) -> Vec<Option<usize>> {
+    let mut positions = Vec::with_capacity(old.len());
     let mut next = 0;
-    for hunk in hunks(old, new) {
-        places.extend((next..hunk.new.start).map(Some));
-        places.resize(hunk.old.end, None);
+    for hunk in diff(old, new) {
+        positions.extend((next..hunk.new.start).map(Some));
+        positions.resize(hunk.old.end, None);
         next = hunk.new.end;
     }
-    places.extend((next..new.len()).map(Some));
-    places
+    positions.extend((next..new.len()).map(Some));
+    positions
 }

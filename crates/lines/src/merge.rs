@@ -1,143 +1,186 @@
-//! Three-way merges of lines. Unlike a library's, this one says which lines conflict, and can take
-//! changes to neighbouring lines.
+//! Three-way merges of lines.
+//!
+//! This is our own because it must name the lines that conflict, and can take changes to
+//! neighbouring lines.
 
-use crate::diff::{Hunk, hunks, lines};
+use crate::diff::{Hunk, diff};
+use crate::text::{Lines, push_line, split_lines};
 
-/// How near two changes may come.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Apart {
-    /// As git wants it: an unchanged line lies between them.
-    ByOneLine,
-    NoOverlap,
+/// What happens when the two sides change neighbouring lines.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Neighbours {
+    /// They conflict, as in git: an unchanged line must lie between two changes.
+    Conflict,
+    /// They merge. Only changes that overlap conflict.
+    Merge,
 }
 
+/// Why a merge failed.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Clash {
+pub struct MergeConflict {
     /// The numbers, from 1, of our lines that conflict.
-    pub(crate) lines: Vec<usize>,
-    /// Where in the base their conflicting changes start.
-    pub(crate) spots: Vec<usize>,
-    /// The merge without those changes.
-    pub(crate) rest: Vec<u8>,
+    pub our_lines: Vec<usize>,
+    /// The base lines, from 0, at which their conflicting changes start.
+    pub base_positions: Vec<usize>,
+    /// The merged text without their conflicting changes.
+    pub partial: Vec<u8>,
 }
 
-/// Both sides' changes to `base`.
-pub(crate) fn merge(
+/// One side's hunk, with the lines that it puts in.
+struct Replacement<'a> {
+    hunk: &'a Hunk,
+    lines: &'a Lines<'a>,
+}
+
+/// Applies both sides' changes to `base`.
+pub fn merge(
     base: &[u8],
     ours: &[u8],
     theirs: &[u8],
-    apart: Apart,
-) -> Result<Vec<u8>, Clash> {
-    let (base, ours, theirs) = (lines(base), lines(ours), lines(theirs));
-    let (left, right) = (hunks(&base, &ours), hunks(&base, &theirs));
-    let collide = |a: &Hunk, b: &Hunk| match apart {
-        Apart::ByOneLine => a.old.start <= b.old.end && b.old.start <= a.old.end,
-        Apart::NoOverlap => a.old == b.old || a.old.start < b.old.end && b.old.start < a.old.end,
-    };
-    let mut changes: Vec<(&Hunk, &[&[u8]])> = left
-        .iter()
-        .map(|hunk| (hunk, &ours[hunk.new.clone()]))
-        .collect();
-    let (mut conflicts, mut spots) = (Vec::new(), Vec::new());
-    for hunk in &right {
-        let near = left[left.partition_point(|ours| ours.old.end < hunk.old.start)..].iter();
-        let near = near.take_while(|ours| ours.old.start <= hunk.old.end);
-        let met: Vec<&Hunk> = near.filter(|ours| collide(ours, hunk)).collect();
-        match met[..] {
-            [] => changes.push((hunk, &theirs[hunk.new.clone()])),
-            [same]
-                if same.old == hunk.old && ours[same.new.clone()] == theirs[hunk.new.clone()] => {}
+    neighbours: Neighbours,
+) -> Result<Vec<u8>, MergeConflict> {
+    let base = split_lines(base);
+    let ours = split_lines(ours);
+    let theirs = split_lines(theirs);
+    let our_hunks = diff(&base, &ours);
+    let their_hunks = diff(&base, &theirs);
+
+    let mut replacements = Vec::new();
+    for hunk in &our_hunks {
+        replacements.push(Replacement {
+            hunk,
+            lines: &ours[hunk.new.clone()],
+        });
+    }
+
+    let mut our_lines = Vec::new();
+    let mut base_positions = Vec::new();
+    for hunk in &their_hunks {
+        let lines = &theirs[hunk.new.clone()];
+        let colliding = colliding_hunks(&our_hunks, hunk, neighbours);
+        match colliding[..] {
+            [] => replacements.push(Replacement { hunk, lines }),
+            // Both sides made the same change.
+            [our] if our.old == hunk.old && ours[our.new.clone()] == *lines => {}
             _ => {
-                conflicts
-                    .extend(met.iter().flat_map(|ours| {
-                        ours.new.start + 1..=ours.new.end.max(ours.new.start + 1)
-                    }));
-                spots.push(hunk.old.start);
+                our_lines.extend(colliding.into_iter().flat_map(Hunk::new_line_numbers));
+                base_positions.push(hunk.old.start);
             }
         }
     }
-    conflicts.sort_unstable();
-    conflicts.dedup();
-    changes.sort_by_key(|(hunk, _)| (hunk.old.start, hunk.old.end));
-    let (mut merged, mut done) = (Vec::new(), 0);
-    for (hunk, new) in changes {
-        merged.extend([&base[done..hunk.old.start], new].concat());
-        done = hunk.old.end;
+
+    let merged = apply(&base, replacements);
+    if base_positions.is_empty() {
+        return Ok(merged);
     }
-    let text = join(merged.into_iter().chain(base[done..].iter().copied()));
-    if spots.is_empty() {
-        Ok(text)
-    } else {
-        Err(Clash {
-            lines: conflicts,
-            spots,
-            rest: text,
-        })
-    }
+
+    our_lines.sort_unstable();
+    our_lines.dedup();
+    Err(MergeConflict {
+        our_lines,
+        base_positions,
+        partial: merged,
+    })
 }
 
-/// A line that was the last one gains its line end when another follows it.
-pub(crate) fn join<'a>(lines: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
-    let mut text = Vec::new();
-    for line in lines {
-        if text.last().is_some_and(|last| *last != b'\n') {
-            text.push(b'\n');
+/// Those of our hunks that cannot be merged with one of theirs.
+fn colliding_hunks<'a>(ours: &'a [Hunk], theirs: &Hunk, neighbours: Neighbours) -> Vec<&'a Hunk> {
+    let first_near = ours.partition_point(|hunk| hunk.old.end < theirs.old.start);
+
+    let mut colliding = Vec::new();
+    for hunk in &ours[first_near..] {
+        if hunk.old.start > theirs.old.end {
+            break;
         }
-        text.extend_from_slice(line);
+        let overlaps = hunk.old == theirs.old
+            || (hunk.old.start < theirs.old.end && theirs.old.start < hunk.old.end);
+        if overlaps || neighbours == Neighbours::Conflict {
+            colliding.push(hunk);
+        }
+    }
+    colliding
+}
+
+fn apply(base: &Lines, mut replacements: Vec<Replacement>) -> Vec<u8> {
+    replacements.sort_by_key(|replacement| (replacement.hunk.old.start, replacement.hunk.old.end));
+
+    let mut text = Vec::new();
+    let mut next = 0;
+    for Replacement { hunk, lines } in replacements {
+        for line in base[next..hunk.old.start].iter().chain(lines) {
+            push_line(&mut text, line);
+        }
+        next = hunk.old.end;
+    }
+    for line in &base[next..] {
+        push_line(&mut text, line);
     }
     text
 }
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+    use std::process::Command;
+
     use super::*;
-    use crate::Git;
+
+    fn edit_at_random(base: &[String], side: &str, random: &mut fastrand::Rng) -> String {
+        let mut lines = base.to_vec();
+        for edit in 0..random.usize(1..3) {
+            let at = random.usize(..lines.len());
+            let new = (0..random.usize(..3)).map(|number| format!("{side} {edit} {number}\n"));
+            lines.splice(at..at + random.usize(..2), new);
+        }
+        lines.concat()
+    }
+
+    fn merge_with_git(folder: &Path, base: &str, ours: &str, theirs: &str) -> Option<Vec<u8>> {
+        for (name, text) in [("base", base), ("ours", ours), ("theirs", theirs)] {
+            std::fs::write(folder.join(name), text).unwrap();
+        }
+        let git = Command::new("git")
+            .args(["merge-file", "-p", "ours", "base", "theirs"])
+            .current_dir(folder)
+            .output()
+            .unwrap();
+        if git.status.success() {
+            Some(git.stdout)
+        } else {
+            None
+        }
+    }
 
     #[test]
     fn it_agrees_with_git_on_random_edits() {
-        let (mut random, folder) = (fastrand::Rng::with_seed(4), tempfile::tempdir().unwrap());
-        let base: Vec<String> = (0..14).map(|number| format!("line {number}\n")).collect();
+        let mut random = fastrand::Rng::with_seed(4);
+        let folder = tempfile::tempdir().unwrap();
+        let lines: Vec<String> = (0..14).map(|number| format!("line {number}\n")).collect();
+        let base = lines.concat();
         for _ in 0..200 {
-            let mut edited = |side: &str| {
-                let mut lines = base.clone();
-                for edit in 0..random.usize(1..3) {
-                    let at = random.usize(..lines.len());
-                    let new =
-                        (0..random.usize(..3)).map(|number| format!("{side} {edit} {number}\n"));
-                    lines.splice(at..at + random.usize(..2), new);
-                }
-                lines.concat()
-            };
-            let texts = [
-                ("ours", edited("ours")),
-                ("base", base.concat()),
-                ("theirs", edited("theirs")),
-            ];
-            texts
-                .iter()
-                .for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-            let git = Git::new(
-                folder.path(),
-                ["merge-file", "-p", "ours", "base", "theirs"],
-            )
-            .bytes()
-            .ok();
-            let [ours, base, theirs] = texts.each_ref().map(|(_, text)| text.as_bytes());
+            let ours = edit_at_random(&lines, "ours", &mut random);
+            let theirs = edit_at_random(&lines, "theirs", &mut random);
+
+            let merged = merge(
+                base.as_bytes(),
+                ours.as_bytes(),
+                theirs.as_bytes(),
+                Neighbours::Conflict,
+            );
+
             assert_eq!(
-                merge(base, ours, theirs, Apart::ByOneLine).ok(),
-                git,
-                "{texts:?}"
+                merged.ok(),
+                merge_with_git(folder.path(), &base, &ours, &theirs),
+                "{ours:?} {theirs:?}"
             );
         }
     }
 
     #[test]
     fn neighbouring_lines_merge_only_if_that_is_asked_for() {
-        let merged =
-            |apart| merge(b"a\nb\n", b"A\nb\n", b"a\nB\n", apart).map_err(|clash| clash.lines);
-        assert_eq!(
-            (merged(Apart::NoOverlap), merged(Apart::ByOneLine)),
-            (Ok(b"A\nB\n".to_vec()), Err(vec![1]))
-        );
+        let merged = |neighbours| merge(b"a\nb\n", b"A\nb\n", b"a\nB\n", neighbours);
+
+        assert_eq!(merged(Neighbours::Merge), Ok(b"A\nB\n".to_vec()));
+        assert_eq!(merged(Neighbours::Conflict).unwrap_err().our_lines, [1]);
     }
 }

@@ -1,98 +1,124 @@
-//! Taking one author's part out of a file's work, as pure functions. `mine` picks claims by index.
+//! Taking some authors' changes out of a weave.
 
-use maestro_core::{Line, Work};
+use std::collections::HashSet;
 
-use crate::diff::{lines, survivors};
-use crate::merge::{Apart, Clash, join, merge};
-use crate::tracking::content::{Content, bytes};
-use crate::tracking::tracked::Texts;
-use crate::weave::{Placed, adder, owner, remover};
+use crate::diff::map_lines;
+use crate::line::Line;
+use crate::merge::{MergeConflict, Neighbours, merge};
+use crate::text::{push_line, split_lines};
+use crate::weave::{NumberedLine, Weave};
 
-pub(crate) type Mine<'a> = &'a dyn Fn(usize) -> bool;
+/// Picks claims by their index.
+pub type ClaimFilter<'a> = &'a dyn Fn(usize) -> bool;
 
-impl Texts {
-    /// The text in which exactly the changes that `applies` picks have been made.
-    fn select(&self, applies: impl Fn(&Placed) -> bool) -> Vec<u8> {
-        let (base, now) = (
-            lines(bytes(self.base.as_ref())),
-            lines(bytes(self.now.as_ref())),
-        );
-        join(self.weave.placed().filter_map(|placed| match placed.line {
-            Line::Kept => Some(base[placed.base]),
-            Line::Removed(_) => (!applies(&placed)).then(|| base[placed.base]),
-            _ => applies(&placed).then(|| now[placed.now]),
-        }))
+/// A weave with the two texts that it describes.
+#[derive(Clone, Copy)]
+pub struct WovenText<'a> {
+    /// The committed text.
+    pub base: &'a [u8],
+    /// The current text.
+    pub now: &'a [u8],
+    pub weave: &'a Weave,
+}
+
+/// A claim whose lines cannot be separated from the picked ones.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Dependency {
+    pub claim: usize,
+    pub kind: DependencyKind,
+}
+
+/// How two claims are tied together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DependencyKind {
+    /// The picked lines lie inside the other claim's, which can be committed first.
+    OneWay,
+    /// One has rewritten part of the other, so they can only be committed together.
+    Mutual,
+}
+
+impl WovenText<'_> {
+    /// The committed text with only the picked claims' changes.
+    pub fn with_only(&self, picked: ClaimFilter) -> Vec<u8> {
+        self.with_changes(|line| line.kind.claim().is_some_and(picked))
     }
 
-    /// The committed file with only these claims' changes; `None` if there would be no such file.
-    pub(crate) fn share(&self, work: &Work, mine: Mine) -> Option<Content> {
-        let shape = if work.shape.is_some_and(mine) {
-            self.now.as_ref()
-        } else {
-            self.base.as_ref().or(self.now.as_ref())
-        }?;
-        let text = self.select(|placed| owner(placed.line).is_some_and(mine));
-        let whole = [&self.now, &self.base]
-            .into_iter()
-            .flatten()
-            .find(|whole| whole.blob.skipped && whole.bytes == text);
-        Some(
-            whole
-                .cloned()
-                .unwrap_or_else(|| Content::new(text, shape.blob.mode)),
-        )
-    }
-
-    /// `onto` with these claims' changes, of which it may have some already, as it may of others'.
-    pub(crate) fn graft(&self, mine: Mine, onto: &[u8]) -> Result<Vec<u8>, Clash> {
-        let kept = |text: &Option<Content>| survivors(&lines(bytes(text.as_ref())), &lines(onto));
-        let (of_base, of_now) = (kept(&self.base), kept(&self.now));
-        let is_made = |placed: &Placed| match remover(placed.line) {
-            Some(_) => of_base[placed.base].is_none(),
-            None => of_now[placed.now].is_some(),
-        };
-        let is_mine = |placed: &Placed| owner(placed.line).is_some_and(mine);
-        // A line that the claim replaced and that somebody has replaced otherwise since is a conflict.
-        let placed: Vec<Placed> = self.weave.placed().collect();
-        let passages = placed.chunk_by(|a, b| owner(a.line) == owner(b.line));
-        let undone = passages.filter(|passage| {
-            let mut added = passage
-                .iter()
-                .filter(|placed| adder(placed.line).is_some())
-                .peekable();
-            is_mine(&passage[0]) && added.peek().is_some() && !added.any(is_made)
-        });
-        let undone: std::collections::HashSet<usize> = undone
-            .flatten()
-            .filter(|placed| remover(placed.line).is_some())
-            .map(|placed| placed.base)
-            .collect();
-        let ancestor = self.select(|placed| {
-            is_made(placed) && !(remover(placed.line).is_some() && undone.contains(&placed.base))
-        });
-        merge(
-            &ancestor,
-            onto,
-            &self.select(|placed| is_mine(placed) || is_made(placed)),
-            Apart::NoOverlap,
-        )
-    }
-
-    /// Another claim without which these make no sense, or which has rewritten part of them; and
-    /// whether that one can be committed first.
-    pub(crate) fn entanglement(&self, work: &Work, mine: Mine) -> Option<(usize, bool)> {
-        let creator = work
-            .shape
-            .filter(|creator| self.base.is_none() && !mine(*creator));
-        let tangles = self.weave.placed().filter_map(|placed| match placed.line {
-            Line::Inside(by, other) if mine(by) && !mine(other) => Some((other, true)),
-            Line::Over(by, other) if mine(by) != mine(other) => {
-                Some((if mine(by) { other } else { by }, false))
+    /// Makes the picked claims' changes in `target`, which may have some of the changes already.
+    pub fn apply_onto(&self, picked: ClaimFilter, target: &[u8]) -> Result<Vec<u8>, MergeConflict> {
+        let target_lines = split_lines(target);
+        let base_in_target = map_lines(&split_lines(self.base), &target_lines);
+        let now_in_target = map_lines(&split_lines(self.now), &target_lines);
+        let is_picked = |line: &NumberedLine| line.kind.claim().is_some_and(picked);
+        let is_applied = |line: &NumberedLine| {
+            if line.kind.is_removed() {
+                base_in_target[line.base].is_none()
+            } else {
+                now_in_target[line.now].is_some()
             }
-            _ => None,
+        };
+
+        // If the target lacks both a replaced line and its replacement, somebody has replaced it
+        // differently. Keeping that line in the ancestor makes the merge report a conflict.
+        let mut replaced_differently = HashSet::new();
+        let lines: Vec<NumberedLine> = self.weave.numbered().collect();
+        for block in lines.chunk_by(|above, below| above.kind.claim() == below.kind.claim()) {
+            let adds_lines = block.iter().any(|line| line.kind.is_added());
+            let target_has_some = block
+                .iter()
+                .any(|line| line.kind.is_added() && is_applied(line));
+            if is_picked(&block[0]) && adds_lines && !target_has_some {
+                let removed = block.iter().filter(|line| line.kind.is_removed());
+                replaced_differently.extend(removed.map(|line| line.base));
+            }
+        }
+
+        let ancestor = self.with_changes(|line| {
+            is_applied(line)
+                && !(line.kind.is_removed() && replaced_differently.contains(&line.base))
         });
-        tangles
-            .chain(creator.map(|creator| (creator, true)))
-            .min_by_key(|(_, goes_first)| *goes_first)
+        let wanted = self.with_changes(|line| is_picked(line) || is_applied(line));
+        merge(&ancestor, target, &wanted, Neighbours::Merge)
+    }
+
+    /// Finds a claim that the picked ones cannot be committed without. A mutual one comes first.
+    pub fn dependency(&self, picked: ClaimFilter) -> Option<Dependency> {
+        let mut one_way = None;
+        for line in self.weave.numbered() {
+            match line.kind {
+                Line::Over(editor, other) if picked(editor) != picked(other) => {
+                    let claim = if picked(editor) { other } else { editor };
+                    return Some(Dependency {
+                        claim,
+                        kind: DependencyKind::Mutual,
+                    });
+                }
+                Line::Inside(editor, other)
+                    if one_way.is_none() && picked(editor) && !picked(other) =>
+                {
+                    one_way = Some(Dependency {
+                        claim: other,
+                        kind: DependencyKind::OneWay,
+                    });
+                }
+                _ => {}
+            }
+        }
+        one_way
+    }
+
+    /// The committed text with those additions and removals that `is_wanted` picks.
+    fn with_changes(&self, is_wanted: impl Fn(&NumberedLine) -> bool) -> Vec<u8> {
+        let base = split_lines(self.base);
+        let now = split_lines(self.now);
+
+        let mut text = Vec::new();
+        for line in self.weave.numbered() {
+            if line.kind == Line::Kept || (line.kind.is_removed() && !is_wanted(&line)) {
+                push_line(&mut text, base[line.base]);
+            } else if line.kind.is_added() && is_wanted(&line) {
+                push_line(&mut text, now[line.now]);
+            }
+        }
+        text
     }
 }

@@ -1,224 +1,200 @@
 //! Applying one edit to a weave.
 
-use maestro_core::Line;
-
 use super::carry::{Carried, Fate};
-use super::{Placed, Weave, adder, owner, remover};
-use crate::diff::{self, Hunk, Lines};
+use super::simplify::simplify;
+use super::{NumberedLine, Weave};
+use crate::diff::{Hunk, diff_with_cost};
+use crate::line::Line;
+use crate::text::Lines;
 
+/// The result of an edit.
 #[derive(Debug)]
-pub(crate) struct Edited {
-    pub(crate) weave: Weave,
+pub struct Edited {
+    pub weave: Weave,
     /// Claimed lines that the edit removes or rewrites, and claimed removals that it undoes.
-    pub(crate) dropped: Vec<Placed>,
+    pub dropped: Vec<NumberedLine>,
     /// Claimed lines whose words survive in another layout.
-    pub(crate) reformatted: Vec<Placed>,
+    pub reformatted: Vec<NumberedLine>,
     /// The numbers, from 1, of the new text's changed lines.
-    pub(crate) changed: Vec<usize>,
+    pub changed: Vec<usize>,
 }
 
 impl Weave {
-    /// The weave after claim `by` has turned `old` into `new`.
-    pub(crate) fn edit(&self, base: &Lines, old: &Lines, new: &Lines, by: usize) -> Edited {
-        let current = self.current();
-        let foreign = |line: &Line| adder(*line).filter(|claim| *claim != by);
-        let around = |hunk: &Hunk| {
-            let above = foreign(&current[hunk.old.start.checked_sub(1)?])?;
-            (foreign(current.get(hunk.old.end)?)? == above).then_some(above)
+    /// Records that the claim `editor` has turned the current text `old` into `new`.
+    pub fn edit(&self, base: &Lines, old: &Lines, new: &Lines, editor: usize) -> Edited {
+        let before = Before {
+            lines: self.current(),
+            editor,
         };
-        let intrusion = |hunk: &Hunk| {
-            let lines = &current[hunk.old.clone()];
-            let kept = lines.iter().filter(|line| **line == Line::Kept).count();
-            2 * (lines.iter().filter_map(foreign).count() + usize::from(around(hunk).is_some()))
-                + kept
-        };
-        let hunks = diff::cheapest_hunks(old, new, intrusion);
-        let changed = hunks
-            .iter()
-            .flat_map(|hunk| hunk.new.start + 1..=hunk.new.end.max(hunk.new.start + 1))
-            .collect();
+        let hunks = diff_with_cost(old, new, |hunk| before.intrusion(hunk));
+        let changed = hunks.iter().flat_map(Hunk::new_line_numbers).collect();
+
         if new == base {
-            let dropped = self
-                .placed()
-                .filter(|placed| placed.line != Line::Kept)
-                .collect();
             return Edited {
                 weave: Self::unchanged(new.len()),
-                dropped,
+                dropped: self
+                    .numbered()
+                    .filter(|line| line.kind != Line::Kept)
+                    .collect(),
                 reformatted: Vec::new(),
                 changed,
             };
         }
 
-        let carried = Carried::find(&current, old, new, &hunks);
-        let inherited = |to: usize| {
-            Some(current[*carried.origins.get(&to)?]).filter(|line| *line != Line::Kept)
-        };
-        let mut edited = Edited {
-            weave: Self(Vec::new()),
+        let mut builder = Builder {
+            carried: Carried::find(&before.lines, old, new, &hunks),
+            before,
+            lines: Vec::with_capacity(self.0.len() + 8),
             dropped: Vec::new(),
             reformatted: Vec::new(),
-            changed,
         };
-        let mut rest = self.placed().peekable();
-        let mut lines = Vec::with_capacity(self.0.len() + 8);
-        for hunk in &hunks {
-            let mut fresh = around(hunk).map_or(Line::Added(by), |other| Line::Inside(by, other));
-            while let Some(placed) = rest
-                .next_if(|next| next.now < hunk.old.end + usize::from(remover(next.line).is_some()))
-            {
-                match (placed.line, carried.fates.get(&placed.now)) {
-                    (line, _) if placed.now < hunk.old.start || remover(line).is_some() => {
-                        lines.push(line)
-                    }
-                    (Line::Kept, Some(Fate::Reformatted(to))) => {
-                        lines.push(Line::Removed(inherited(*to).and_then(adder).unwrap_or(by)))
-                    }
-                    (Line::Kept, _) => lines.push(Line::Removed(by)),
-                    (_, Some(Fate::Moved)) => {}
-                    (_, Some(Fate::Reformatted(_))) => edited.reformatted.push(placed),
-                    (line, None) => {
-                        edited.dropped.push(placed);
-                        fresh = foreign(&line).map_or(
-                            if fresh == Line::Added(by) {
-                                line
-                            } else {
-                                fresh
-                            },
-                            |other| Line::Over(by, other),
-                        );
-                    }
+        builder.apply(self, &hunks);
+
+        let Builder {
+            lines,
+            mut dropped,
+            reformatted,
+            ..
+        } = builder;
+        let weave = simplify(Self(lines), base, new, &hunks, editor, &mut dropped);
+        Edited {
+            weave,
+            dropped,
+            reformatted,
+            changed,
+        }
+    }
+}
+
+/// The current text's lines before the edit, from the editor's point of view.
+struct Before {
+    lines: Vec<Line>,
+    editor: usize,
+}
+
+impl Before {
+    /// The claim that added the line, unless that is the editor's.
+    fn other_claim(&self, line: Line) -> Option<usize> {
+        line.added_by().filter(|claim| *claim != self.editor)
+    }
+
+    /// The other claim that has the lines both above and below the hunk.
+    fn surrounding_claim(&self, hunk: &Hunk) -> Option<usize> {
+        let above = self.other_claim(self.lines[hunk.old.start.checked_sub(1)?])?;
+        let below = self.other_claim(*self.lines.get(hunk.old.end)?)?;
+        if above == below { Some(above) } else { None }
+    }
+
+    /// How far a hunk reaches into what is not the editor's. Others' lines weigh double.
+    fn intrusion(&self, hunk: &Hunk) -> usize {
+        let mut cost = 0;
+        for &line in &self.lines[hunk.old.clone()] {
+            if line == Line::Kept {
+                cost += 1;
+            } else if self.other_claim(line).is_some() {
+                cost += 2;
+            }
+        }
+        if self.surrounding_claim(hunk).is_some() {
+            cost += 2;
+        }
+        cost
+    }
+}
+
+/// Writes the new weave, hunk by hunk.
+struct Builder {
+    before: Before,
+    carried: Carried,
+    lines: Vec<Line>,
+    dropped: Vec<NumberedLine>,
+    reformatted: Vec<NumberedLine>,
+}
+
+impl Builder {
+    fn apply(&mut self, weave: &Weave, hunks: &[Hunk]) {
+        let editor = self.before.editor;
+        let mut remaining = weave.numbered().peekable();
+        for hunk in hunks {
+            let mut new_kind = match self.before.surrounding_claim(hunk) {
+                Some(other) => Line::Inside(editor, other),
+                None => Line::Added(editor),
+            };
+
+            // Removals right after the hunk come along, so that they stay above its new lines.
+            let is_reached = |line: &NumberedLine| {
+                line.now < hunk.old.end || (line.now == hunk.old.end && line.kind.is_removed())
+            };
+            while let Some(line) = remaining.next_if(is_reached) {
+                if line.now < hunk.old.start || line.kind.is_removed() {
+                    self.lines.push(line.kind);
+                } else {
+                    new_kind = self.remove_line(line, new_kind);
                 }
             }
-            // A passage of another's that has been moved into the midst of new lines is nothing without them.
-            let is_fresh = |to: &usize| inherited(*to).is_none();
-            let midst = hunk.new.clone().find(is_fresh).unwrap_or(usize::MAX)
-                ..hunk.new.clone().rfind(is_fresh).unwrap_or(0);
-            let has_travelled = |to: usize| {
-                carried.origins.get(&to).is_some_and(|from| {
-                    !hunk.old.contains(from) && carried.fates.get(from) == Some(&Fate::Moved)
-                })
-            };
-            lines.extend(hunk.new.clone().map(
-                |to| match inherited(to).as_ref().and_then(foreign) {
-                    Some(other) if midst.contains(&to) && has_travelled(to) => {
-                        Line::Over(other, by)
-                    }
-                    _ => inherited(to).unwrap_or(fresh),
-                },
-            ));
+
+            self.add_lines(hunk, new_kind);
         }
-        lines.extend(rest.map(|placed| placed.line));
+        self.lines.extend(remaining.map(|line| line.kind));
+    }
 
-        let mut placed = Vec::with_capacity(lines.len());
-        edited.weave.0.reserve(lines.len());
-        placed.extend(Self(lines).placed());
-        let mut emptied: Vec<usize> = edited
-            .dropped
-            .iter()
-            .filter_map(|placed| foreign(&placed.line))
-            .collect();
-        emptied.dedup();
-        for passage in placed.chunk_by(|a, b| (a.line == Line::Kept) == (b.line == Line::Kept)) {
-            if passage[0].line == Line::Kept {
-                edited
-                    .weave
-                    .0
-                    .resize(edited.weave.0.len() + passage.len(), Line::Kept);
-                continue;
+    /// Takes out a line that a hunk replaces, and returns the kind that its new lines now get.
+    fn remove_line(&mut self, line: NumberedLine, new_kind: Line) -> Line {
+        let editor = self.before.editor;
+        match (line.kind, self.carried.fates.get(&line.now)) {
+            (Line::Kept, Some(Fate::Reformatted(to))) => {
+                let remover = self.inherited_kind(*to).and_then(Line::added_by);
+                self.lines.push(Line::Removed(remover.unwrap_or(editor)));
             }
-            let start = edited.weave.0.len();
-            cancel_out(passage, base, new, &hunks, &mut edited);
-            take_over(&mut edited.weave.0[start..], by, &emptied);
+            (Line::Kept, _) => self.lines.push(Line::Removed(editor)),
+            (_, Some(Fate::Moved)) => {}
+            (_, Some(Fate::Reformatted(_))) => self.reformatted.push(line),
+            (_, None) => {
+                self.dropped.push(line);
+                if let Some(other) = self.before.other_claim(line.kind) {
+                    return Line::Over(editor, other);
+                }
+                // The editor's own line passes on whatever it depended on.
+                if new_kind == Line::Added(editor) {
+                    return line.kind;
+                }
+            }
         }
-        edited
+        new_kind
     }
-}
 
-/// Appends a passage, in which a removed line that has just been written again counts as kept.
-fn cancel_out(passage: &[Placed], base: &Lines, new: &Lines, hunks: &[Hunk], edited: &mut Edited) {
-    let is_new = |placed: &Placed| {
-        let hunk = hunks.get(hunks.partition_point(|hunk| hunk.new.end <= placed.now));
-        adder(placed.line).is_some() && hunk.is_some_and(|hunk| hunk.new.contains(&placed.now))
-    };
-    let removed: Vec<&Placed> = passage
-        .iter()
-        .filter(|placed| remover(placed.line).is_some())
-        .collect();
-    if removed.is_empty() || !passage.iter().any(is_new) {
-        return edited
-            .weave
-            .0
-            .extend(passage.iter().map(|placed| placed.line));
-    }
-    let added: Vec<&Placed> = passage
-        .iter()
-        .filter(|placed| adder(placed.line).is_some())
-        .collect();
-    let before: Vec<&[u8]> = removed.iter().map(|placed| base[placed.base]).collect();
-    let after: Vec<&[u8]> = added
-        .iter()
-        .map(|placed| if is_new(placed) { new[placed.now] } else { &[] })
-        .collect();
-    let pairs = diff::survivors(&before, &after);
-    if pairs.iter().all(Option::is_none) {
-        return edited
-            .weave
-            .0
-            .extend(passage.iter().map(|placed| placed.line));
-    }
-    let mut done = 0;
-    for (placed, again) in removed.into_iter().zip(pairs) {
-        let Some(again) = again else {
-            edited.weave.0.push(placed.line);
-            continue;
-        };
-        edited.weave.0.extend(
-            added[done..again]
-                .iter()
-                .map(|placed| placed.line)
-                .chain([Line::Kept]),
-        );
-        edited.dropped.push(*placed);
-        done = again + 1;
-    }
-    edited
-        .weave
-        .0
-        .extend(added[done..].iter().map(|placed| placed.line));
-}
+    fn add_lines(&mut self, hunk: &Hunk, new_kind: Line) {
+        let is_new = |index: &usize| self.inherited_kind(*index).is_none();
+        let first_new = hunk.new.clone().find(is_new).unwrap_or(usize::MAX);
+        let last_new = hunk.new.clone().rfind(is_new).unwrap_or(0);
 
-/// Whoever has replaced or removed all that another added to a passage answers for its removals too.
-/// `editor` has just dropped lines of the claims in `emptied`.
-fn take_over(passage: &mut [Line], editor: usize, emptied: &[usize]) {
-    let is_complete =
-        |passage: &[Line], other: usize| !passage.iter().any(|line| adder(*line) == Some(other));
-    let mut pairs: Vec<(usize, usize)> = passage
-        .iter()
-        .filter_map(|line| {
-            if let Line::Over(by, other) = *line {
-                Some((by, other))
-            } else {
-                None
-            }
-        })
-        .collect();
-    pairs.dedup();
-    if passage.contains(&Line::Removed(editor)) {
-        pairs.extend(emptied.iter().map(|other| (editor, *other)));
-    }
-    for (by, other) in pairs {
-        if is_complete(passage, other) {
-            for line in passage
-                .iter_mut()
-                .filter(|line| owner(**line) == Some(other) || **line == Line::Over(by, other))
+        for index in hunk.new.clone() {
+            let mut kind = self.inherited_kind(index).unwrap_or(new_kind);
+
+            // Another's lines that were moved in between new lines make no sense without them.
+            if let Some(other) = self.before.other_claim(kind)
+                && (first_new..last_new).contains(&index)
+                && self.was_moved_from_elsewhere(index, hunk)
             {
-                *line = if remover(*line).is_some() {
-                    Line::Removed(by)
-                } else {
-                    Line::Added(by)
-                };
+                kind = Line::Over(other, self.before.editor);
             }
+            self.lines.push(kind);
         }
+    }
+
+    /// The kind of the claimed line that the new line at `index` comes from.
+    fn inherited_kind(&self, index: usize) -> Option<Line> {
+        let origin = *self.carried.origins.get(&index)?;
+        match self.before.lines[origin] {
+            Line::Kept => None,
+            kind => Some(kind),
+        }
+    }
+
+    fn was_moved_from_elsewhere(&self, index: usize, hunk: &Hunk) -> bool {
+        let Some(origin) = self.carried.origins.get(&index) else {
+            return false;
+        };
+        !hunk.old.contains(origin) && self.carried.fates.get(origin) == Some(&Fate::Moved)
     }
 }

@@ -1,0 +1,17 @@
+//! Diffs, merges and authorship by line. Everything here is a pure function of bytes.
+
+mod diff;
+mod line;
+mod merge;
+mod text;
+mod unified;
+mod weave;
+mod woven;
+
+pub use diff::{Hunk, diff};
+pub use line::{Line, Stretch};
+pub use merge::{MergeConflict, Neighbours, merge};
+pub use text::{Lines, count_lines, is_binary, split_lines};
+pub use unified::unified_hunks;
+pub use weave::{Edited, NumberedLine, Weave};
+pub use woven::{ClaimFilter, Dependency, DependencyKind, WovenText};

@@ -1,0 +1,55 @@
+//! Splitting bytes into lines, and joining them again.
+
+/// A text's lines, each with its line end.
+pub type Lines<'a> = [&'a [u8]];
+
+/// Whether the content is binary, by git's test: a NUL in the first 8,000 bytes.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    let start = &bytes[..bytes.len().min(8000)];
+    memchr::memchr(0, start).is_some()
+}
+
+/// Splits content into lines. Binary content is one line, so that it has one author.
+pub fn split_lines(bytes: &[u8]) -> Vec<&[u8]> {
+    if is_binary(bytes) {
+        return vec![bytes];
+    }
+
+    // Sized first: growing would touch twice the memory, and page faults are most of a hook's time.
+    let mut lines = Vec::with_capacity(count_lines(bytes));
+    let mut start = 0;
+    for newline in memchr::memchr_iter(b'\n', bytes) {
+        lines.push(&bytes[start..=newline]);
+        start = newline + 1;
+    }
+    if start < bytes.len() {
+        lines.push(&bytes[start..]);
+    }
+    lines
+}
+
+/// Counts the lines that [`split_lines`] would give.
+pub fn count_lines(bytes: &[u8]) -> usize {
+    if is_binary(bytes) {
+        return 1;
+    }
+
+    let newlines = memchr::memchr_iter(b'\n', bytes).count();
+    if lacks_final_newline(bytes) {
+        newlines + 1
+    } else {
+        newlines
+    }
+}
+
+/// Appends a line to a text. A former last line gains the line end that it lacked.
+pub(crate) fn push_line(text: &mut Vec<u8>, line: &[u8]) {
+    if lacks_final_newline(text) {
+        text.push(b'\n');
+    }
+    text.extend_from_slice(line);
+}
+
+fn lacks_final_newline(bytes: &[u8]) -> bool {
+    !bytes.is_empty() && !bytes.ends_with(b"\n")
+}
