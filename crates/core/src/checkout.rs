@@ -2,7 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Digest, Env, Error, Result, fs};
+use crate::error::{Error, Result};
+use crate::ids::{CheckoutId, CommitId};
+use crate::sys::digest::Digest;
+use crate::sys::env::Env;
+use crate::sys::fs;
+
+/// Files in a git directory that exist only while a merge, a rebase or the like is under way.
+const OPERATION_FILES: [&str; 5] = [
+    "MERGE_HEAD",
+    "CHERRY_PICK_HEAD",
+    "REVERT_HEAD",
+    "rebase-merge",
+    "rebase-apply",
+];
 
 /// One working tree, or a folder outside any repository.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,52 +26,77 @@ pub struct Checkout {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct GitDirs {
+    /// Holds this checkout's HEAD and index.
     own: PathBuf,
+    /// Holds the objects and refs, which all checkouts share.
     common: PathBuf,
 }
 
-fn read_line(path: &Path) -> Option<String> {
-    Some(std::fs::read_to_string(path).ok()?.trim_end().to_owned())
+fn read_trimmed(path: &Path) -> Option<String> {
+    let text = std::fs::read_to_string(path).ok()?;
+    Some(text.trim_end().to_owned())
 }
 
 impl GitDirs {
+    /// The git directories of the checkout whose root is `root`, if it is one.
     fn at(root: &Path) -> Option<Self> {
         let dot_git = root.join(".git");
-        let kind = std::fs::symlink_metadata(&dot_git).ok()?;
-        if kind.is_dir() {
-            return dot_git.join("HEAD").exists().then(|| Self {
+        let dirs = if dot_git.symlink_metadata().ok()?.is_dir() {
+            Self {
                 own: dot_git.clone(),
                 common: dot_git,
-            });
-        }
-        let own = match read_line(&dot_git) {
-            Some(line) => fs::resolve(&root.join(line.strip_prefix("gitdir: ")?)),
-            None => fs::resolve(&dot_git),
+            }
+        } else {
+            Self::follow(root, &dot_git)?
         };
-        let common = read_line(&own.join("commondir"))
-            .map_or_else(|| own.clone(), |to| fs::resolve(&own.join(to)));
-        own.join("HEAD").exists().then_some(Self { own, common })
+
+        if dirs.own.join("HEAD").exists() {
+            Some(dirs)
+        } else {
+            None
+        }
     }
 
-    /// The outermost repository's common directory: submodules share its store, so that an agent
-    /// inside one and an agent above it see each other.
+    /// Follows a `.git` that is a file or a link.
+    fn follow(root: &Path, dot_git: &Path) -> Option<Self> {
+        let own = match read_trimmed(dot_git) {
+            Some(line) => fs::resolve(&root.join(line.strip_prefix("gitdir: ")?)),
+            None => fs::resolve(dot_git),
+        };
+        let common = match read_trimmed(&own.join("commondir")) {
+            Some(path) => fs::resolve(&own.join(path)),
+            None => own.clone(),
+        };
+        Some(Self { own, common })
+    }
+
+    /// The common directory of the outermost repository.
+    ///
+    /// Submodules share its store, so that an agent inside one and an agent above it see each
+    /// other.
     fn outermost(&self) -> &Path {
-        let holders = self
-            .common
+        let mut superproject = None;
+        for path in self.common.ancestors() {
+            if path.ends_with("modules")
+                && let Some(git_dir) = path.parent()
+                && git_dir.join("HEAD").exists()
+            {
+                superproject = Some(git_dir);
+            }
+        }
+
+        let Some(git_dir) = superproject else {
+            return &self.common;
+        };
+        git_dir
             .ancestors()
-            .filter(|path| path.ends_with("modules"))
-            .filter_map(Path::parent);
-        let is_common = |path: &&Path| path.join("objects").is_dir();
-        holders
-            .filter(|path| path.join("HEAD").exists())
-            .last()
-            .and_then(|path| path.ancestors().find(is_common))
+            .find(|path| path.join("objects").is_dir())
             .unwrap_or(&self.common)
     }
 }
 
 impl Checkout {
-    /// The checkout around an absolute `folder`; outside any repository, the folder itself.
+    /// Finds the checkout around an absolute `folder`. Outside any repository, that is the folder.
     pub fn discover(folder: &Path) -> Self {
         let folder = fs::resolve(folder);
         Self::around(&folder).unwrap_or(Self {
@@ -67,48 +105,54 @@ impl Checkout {
         })
     }
 
-    /// The repository's checkout that holds an already resolved path.
+    /// Finds the repository's checkout that holds a path, which must be resolved already.
     pub fn around(path: &Path) -> Option<Self> {
-        path.ancestors().find_map(|root| {
-            Some(Self {
-                git: Some(GitDirs::at(root)?),
-                root: root.to_owned(),
-            })
+        path.ancestors().find_map(Self::with_root)
+    }
+
+    fn with_root(root: &Path) -> Option<Self> {
+        let git = GitDirs::at(root)?;
+        Some(Self {
+            root: root.to_owned(),
+            git: Some(git),
         })
     }
 
+    /// The directory with this checkout's HEAD and index.
     pub fn git_dir(&self) -> Option<&Path> {
-        self.git.as_ref().map(|git| git.own.as_path())
+        Some(&self.git.as_ref()?.own)
     }
 
+    /// The directory with the objects and refs, which all checkouts share.
     pub fn common_dir(&self) -> Option<&Path> {
-        self.git.as_ref().map(|git| git.common.as_path())
+        Some(&self.git.as_ref()?.common)
     }
 
+    /// Whether it belongs to a git repository.
     pub fn is_repository(&self) -> bool {
         self.git.is_some()
     }
 
+    /// Whether it was made by `git worktree add`.
     pub fn is_linked(&self) -> bool {
         self.git.as_ref().is_some_and(|git| git.own != git.common)
     }
 
-    /// Names the checkout within its store, and stays the same when the repository moves.
-    pub fn id(&self) -> String {
+    /// Its name in the store: the path of its git directory from the outermost one.
+    pub fn checkout_id(&self) -> CheckoutId {
         let Some(git) = &self.git else {
-            return "/".to_owned();
+            return CheckoutId::new("/");
         };
-        git.own
-            .strip_prefix(git.outermost())
-            .unwrap_or(&git.own)
-            .to_string_lossy()
-            .into_owned()
+        let path = git.own.strip_prefix(git.outermost()).unwrap_or(&git.own);
+        CheckoutId::new(path.to_string_lossy())
     }
 
+    /// Whether both belong to one repository, or both to none.
     pub fn shares_store_with(&self, other: &Self) -> bool {
         self.git.as_ref().map(GitDirs::outermost) == other.git.as_ref().map(GitDirs::outermost)
     }
 
+    /// The folder of its store.
     pub fn store_dir(&self, env: &Env) -> Result<PathBuf> {
         match &self.git {
             Some(git) => Ok(git.outermost().join("maestro")),
@@ -116,91 +160,83 @@ impl Checkout {
         }
     }
 
-    /// What identifies the project: the same for all checkouts and submodules of a repository.
+    /// A path that identifies the project: the same for all its checkouts and submodules.
     pub fn project(&self) -> &Path {
-        self.git.as_ref().map_or(&self.root, GitDirs::outermost)
+        match &self.git {
+            Some(git) => git.outermost(),
+            None => &self.root,
+        }
     }
 
-    /// The root of the project's main checkout; of this one, if the repository is bare.
+    /// The root of the project's main checkout. If the repository is bare, this checkout's root.
     pub fn project_root(&self) -> &Path {
-        Some(self.project())
-            .filter(|common| common.ends_with(".git"))
-            .and_then(Path::parent)
-            .unwrap_or(&self.root)
+        self.main_root(self.project())
     }
 
-    /// The main checkout's root; this one's if the repository is bare.
-    fn main_root(&self) -> &Path {
-        self.common_dir()
-            .filter(|common| common.ends_with(".git"))
-            .and_then(Path::parent)
-            .unwrap_or(&self.root)
+    fn main_root<'a>(&'a self, common_dir: &'a Path) -> &'a Path {
+        match common_dir.parent() {
+            Some(root) if common_dir.ends_with(".git") => root,
+            _ => &self.root,
+        }
     }
 
-    /// The repository's other checkouts.
+    /// Lists the repository's other checkouts.
     pub fn siblings(&self) -> Vec<Self> {
         let Some(common) = self.common_dir() else {
             return Vec::new();
         };
-        let linked = fs::list(&common.join("worktrees"))
-            .unwrap_or_default()
-            .into_iter();
-        let linked = linked.filter_map(|own| {
-            Some(fs::resolve(
-                own.join(read_line(&own.join("gitdir"))?).parent()?,
-            ))
-        });
-        let roots = linked
-            .chain([self.main_root().to_owned()])
-            .filter(|root| *root != self.root);
+
+        let mut roots = Vec::new();
+        for git_dir in fs::list(&common.join("worktrees")).unwrap_or_default() {
+            if let Some(dot_git) = read_trimmed(&git_dir.join("gitdir"))
+                && let Some(root) = git_dir.join(dot_git).parent()
+            {
+                roots.push(fs::resolve(root));
+            }
+        }
+        roots.push(self.main_root(common).to_owned());
+
+        roots.retain(|root| *root != self.root);
         roots
-            .filter_map(|root| {
-                Some(Self {
-                    git: Some(GitDirs::at(&root)?),
-                    root,
-                })
-            })
+            .iter()
+            .filter_map(|root| Self::with_root(root))
             .collect()
     }
 
+    /// The branch that is checked out. `None` if HEAD is detached.
     pub fn branch(&self) -> Option<String> {
-        Some(
-            read_line(&self.git_dir()?.join("HEAD"))?
-                .strip_prefix("ref: refs/heads/")?
-                .to_owned(),
-        )
+        let head = read_trimmed(&self.git_dir()?.join("HEAD"))?;
+        head.strip_prefix("ref: refs/heads/").map(str::to_owned)
     }
 
     /// Whether a merge, a rebase or the like waits to be finished or aborted.
     pub fn is_midway(&self) -> bool {
-        let marks = [
-            "MERGE_HEAD",
-            "CHERRY_PICK_HEAD",
-            "REVERT_HEAD",
-            "rebase-merge",
-            "rebase-apply",
-        ];
-        self.git_dir()
-            .is_some_and(|dir| marks.iter().any(|mark| dir.join(mark).exists()))
-    }
-
-    /// The commit at HEAD, if plain ref files tell it. `None` means "ask git".
-    pub fn head(&self) -> Option<String> {
-        let git = self.git.as_ref()?;
-        let head = read_line(&git.own.join("HEAD"))?;
-        let Some(name) = head.strip_prefix("ref: ") else {
-            return Some(head);
+        let Some(git_dir) = self.git_dir() else {
+            return false;
         };
-        let commit = read_line(&git.common.join(name)).or_else(|| {
-            let packed = read_line(&git.common.join("packed-refs"))?;
-            packed
-                .lines()
-                .find_map(|line| Some(line.strip_suffix(name)?.strip_suffix(' ')?.to_owned()))
-        })?;
-        (!commit.starts_with("ref: ")).then_some(commit)
+        OPERATION_FILES
+            .iter()
+            .any(|name| git_dir.join(name).exists())
     }
 
-    /// The file at `path`, relative to the root.
+    /// Reads the commit at HEAD from plain ref files. `None` means that only git can tell.
+    pub fn read_head(&self) -> Option<CommitId> {
+        let git = self.git.as_ref()?;
+        let head = read_trimmed(&git.own.join("HEAD"))?;
+        let Some(name) = head.strip_prefix("ref: ") else {
+            return Some(CommitId::new(head));
+        };
+
+        let target =
+            read_trimmed(&git.common.join(name)).or_else(|| read_packed_ref(&git.common, name))?;
+        if target.starts_with("ref: ") {
+            None
+        } else {
+            Some(CommitId::new(target))
+        }
+    }
+
+    /// Names the file at `path`, which is relative to the root.
     pub fn file(&self, path: &str) -> RepoFile {
         RepoFile {
             checkout: self.clone(),
@@ -208,13 +244,18 @@ impl Checkout {
         }
     }
 
-    /// The file at a resolved path, in whichever checkout holds it. Outside any repository it
-    /// counts as a file of this folder, and its name is absolute unless it lies below.
+    /// Names the file at a resolved path, in whichever checkout holds it.
+    ///
+    /// A file outside any repository counts as one of this folder. Its name is then absolute,
+    /// unless it lies below this folder.
     pub fn locate(&self, path: &Path) -> Option<RepoFile> {
-        let checkout = Self::around(path.parent()?).unwrap_or_else(|| Self {
-            root: self.root.clone(),
-            git: None,
-        });
+        let checkout = match Self::around(path.parent()?) {
+            Some(checkout) => checkout,
+            None => Self {
+                root: self.root.clone(),
+                git: None,
+            },
+        };
         let path = path
             .strip_prefix(&checkout.root)
             .unwrap_or(path)
@@ -222,6 +263,14 @@ impl Checkout {
             .to_owned();
         Some(RepoFile { checkout, path })
     }
+}
+
+fn read_packed_ref(common_dir: &Path, name: &str) -> Option<String> {
+    let packed = read_trimmed(&common_dir.join("packed-refs"))?;
+    let commit = packed
+        .lines()
+        .find_map(|line| line.strip_suffix(name)?.strip_suffix(' '))?;
+    Some(commit.to_owned())
 }
 
 /// A file by its one name: its checkout, and its path from that checkout's root.
@@ -232,36 +281,41 @@ pub struct RepoFile {
 }
 
 impl RepoFile {
+    /// The folders in which a new file is a message to another agent.
+    pub const MESSAGE_FOLDERS: [&str; 2] = [".maestro/messages", ".maos/messages"];
+
+    /// Its absolute path.
     pub fn absolute(&self) -> PathBuf {
         self.checkout.root.join(&self.path)
     }
 
+    /// The key of its records in the store.
     pub fn key(&self) -> Digest {
         if self.checkout.is_repository() {
-            Digest::of_parts(&[self.checkout.id().as_bytes(), self.path.as_bytes()])
+            let checkout = self.checkout.checkout_id();
+            Digest::of_parts(&[checkout.as_str().as_bytes(), self.path.as_bytes()])
         } else {
-            Digest::of(self.absolute().as_os_str().as_encoded_bytes())
+            Digest::of_path(&self.absolute())
         }
     }
 
     /// Whether it is one of git's own files, or ours, rather than somebody's work.
     pub fn is_internal(&self) -> bool {
-        Self::is_message(Path::new(&self.path))
-            || self.is_run_output()
-            || self.path.split('/').any(|part| part == ".git")
+        let is_in_git_dir = self.path.split('/').any(|part| part == ".git");
+        is_in_git_dir || Self::is_message(Path::new(&self.path)) || self.is_run_output()
     }
-
-    pub const MESSAGE_FOLDERS: [&str; 2] = [".maestro/messages", ".maos/messages"];
 
     /// Whether writing to `path` sends a message.
     pub fn is_message(path: &Path) -> bool {
-        path.parent().is_some_and(|parent| {
-            Self::MESSAGE_FOLDERS
-                .iter()
-                .any(|folder| parent.ends_with(folder))
-        })
+        let Some(parent) = path.parent() else {
+            return false;
+        };
+        Self::MESSAGE_FOLDERS
+            .iter()
+            .any(|folder| parent.ends_with(folder))
     }
 
+    /// Whether it lies in the output folder of a run.
     pub fn is_run_output(&self) -> bool {
         Path::new(&self.path)
             .ancestors()
@@ -270,11 +324,6 @@ impl RepoFile {
 
     /// Its name for a reader who works in `root`.
     pub fn name_from(&self, root: &Path) -> String {
-        let absolute = self.absolute();
-        absolute
-            .strip_prefix(root)
-            .unwrap_or(&absolute)
-            .to_string_lossy()
-            .into_owned()
+        fs::name_from(root, &self.absolute())
     }
 }

@@ -5,32 +5,43 @@ mod checkout;
 mod config;
 mod context;
 mod error;
+mod host;
+mod ids;
+mod named_enum;
 mod records;
+mod released;
 mod reports;
-mod runs;
+pub mod runs;
 mod store;
 mod sys;
 
 pub use checkout::{Checkout, RepoFile};
 pub use config::{
-    Config, Dialect, Granularity, On, OnError, Problem, RuleSettings, RunStart, Settings, Trust,
-    UserCommand, WorkspaceOnly, nearest, parse_duration, parse_toml,
+    Config, Dialect, Glob, Granularity, On, OnError, Problem, RuleSettings, RunStart, Settings,
+    Trust, UserCommand, WorkspaceOnly, nearest, parse_duration, parse_toml,
 };
 pub use context::Context;
 pub use error::{Error, IoContext, Result};
-pub use records::agent::{Agent, AgentId, Call, CallKind, Host, Mark, Role, Roster, State, Wait};
-pub use records::entry::{Entry, Logged};
-pub use records::file::{
-    Author, Blob, Claim, FileRecord, Line, Lock, Lost, Reader, Readers, Stretch, Work,
+pub use host::Host;
+pub use ids::{AgentId, CallId, CheckoutId, CommitId, RunId};
+pub use maestro_lines::{Line, Stretch};
+pub use records::{
+    Agent, Allowance, Author, Blob, Call, CallKind, Claim, CommandWindow, ConductedRun, Entry,
+    EntryKind, FileRecord, Lock, LostWork, Mark, Notice, Plan, Reader, Readers, Record, Report,
+    ReportKind, ReportedSession, Role, Roster, Run, RunState, SessionPhase, StashOwner, State,
+    Sweeps, SyncedHead, Task, Wait, Work, Worker, Workspace,
 };
-pub use records::notice::Notice;
-pub use records::report::{News, Phase, Report, Reporting};
-pub use records::repository::{Allowance, Stasher, Sweeps, Window, Workspace};
-pub use records::run::{Plan, Run, Stage, Task, Watch, Worker};
-pub use reports::{Reporter, Skipped, role_in};
-pub use store::{FORMAT, Locked, OnDuty, Record, Ruling, Sample, Series, Store, Timing, Totals};
+pub use released::*;
+pub use reports::{Delivery, HostProcess, Queued, Reporter, Skipped, role_in};
+pub use store::{DecisionKind, FORMAT, Lease, Locked, Sample, Series, Store, Timing, Totals};
 pub use sys::digest::Digest;
 pub use sys::env::{Env, Var};
 pub use sys::liveness::ProcessId;
 pub use sys::time::Timestamp;
-pub use sys::{fs, process, secrets, text};
+pub use sys::{fs, process, secrets};
+
+/// Text from outside, made fit for a terminal, a command line or an agent's context.
+pub mod text {
+    pub use crate::released::text::*;
+    pub use crate::sys::text::*;
+}

@@ -1,10 +1,14 @@
 //! A TOML file as a flat list of keys, each with its line.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
-use crate::text;
+use crate::sys::text;
 
+/// A syntax error's line, and its cause.
+type SyntaxError = (usize, String);
+
+/// One key of a file, such as `security.allow_paths`, with its value.
 #[derive(Debug, PartialEq)]
 pub(super) struct Item {
     pub(super) key: String,
@@ -12,49 +16,59 @@ pub(super) struct Item {
     pub(super) value: Value,
 }
 
-/// On failure, the line and the cause.
-fn table(source: &str) -> Result<DeTable<'_>, (usize, String)> {
-    let trouble = |error: toml::de::Error| {
-        (
-            text::line_at(source.as_bytes(), error.span().map_or(0, |span| span.start)),
-            error.message().to_owned(),
-        )
-    };
-    Ok(DeTable::parse(source).map_err(trouble)?.into_inner())
+/// Parses a whole TOML document into JSON's types. The error is a line and a cause.
+pub fn parse_toml(source: &str) -> Result<Value, SyntaxError> {
+    Ok(to_json(&DeValue::Table(parse_table(source)?)))
 }
 
-/// A whole document, in JSON's terms. On failure, the line and the cause.
-pub fn parse_toml(source: &str) -> Result<Value, (usize, String)> {
-    Ok(to_json(&DeValue::Table(table(source)?)))
-}
-
-pub(super) fn parse(source: &str) -> Result<Vec<Item>, (usize, String)> {
+/// Parses a document into its keys, in the order of the file.
+pub(super) fn parse(source: &str) -> Result<Vec<Item>, SyntaxError> {
     let mut items = Vec::new();
-    flatten(&table(source)?, "", source, &mut items);
+    flatten(&parse_table(source)?, "", source, &mut items);
     items.sort_by_key(|item| item.line);
     Ok(items)
 }
 
-/// An environment variable's value: TOML if it reads as such, else a string.
+/// Parses an environment variable's value: as TOML if it is valid, and else as a string.
 pub(super) fn parse_value(source: &str) -> Value {
-    DeValue::parse(source).map_or_else(|_| source.into(), |value| to_json(value.get_ref()))
+    match DeValue::parse(source) {
+        Ok(value) => to_json(value.get_ref()),
+        Err(_) => Value::from(source),
+    }
 }
 
-/// Each table of an array of tables becomes an item of its own.
+fn parse_table(source: &str) -> Result<DeTable<'_>, SyntaxError> {
+    match DeTable::parse(source) {
+        Ok(table) => Ok(table.into_inner()),
+        Err(error) => {
+            let offset = error.span().map_or(0, |span| span.start);
+            Err((text::line_at(source, offset), error.message().to_owned()))
+        }
+    }
+}
+
+/// Adds a table's keys to `items`. Each table of an array of tables becomes an item of its own.
 fn flatten(table: &DeTable, prefix: &str, source: &str, items: &mut Vec<Item>) {
     for (name, value) in table {
         let key = format!("{prefix}{}", name.get_ref());
-        let item = |start: usize, value: &DeValue| Item {
+        let item_at = |offset: usize, value: &DeValue| Item {
             key: key.clone(),
-            line: text::line_at(source.as_bytes(), start),
+            line: text::line_at(source, offset),
             value: to_json(value),
         };
+
         match value.get_ref() {
             DeValue::Table(inner) => flatten(inner, &format!("{key}."), source, items),
-            DeValue::Array(all) if all.first().is_some_and(|first| first.get_ref().is_table()) => {
-                items.extend(all.iter().map(|one| item(one.span().start, one.get_ref())));
+            DeValue::Array(tables)
+                if tables
+                    .first()
+                    .is_some_and(|first| first.get_ref().is_table()) =>
+            {
+                for table in tables {
+                    items.push(item_at(table.span().start, table.get_ref()));
+                }
             }
-            other => items.push(item(name.span().start, other)),
+            other => items.push(item_at(name.span().start, other)),
         }
     }
 }
@@ -68,10 +82,13 @@ fn to_json(value: &DeValue) -> Value {
         DeValue::Float(number) => number.as_str().parse::<f64>().ok().into(),
         DeValue::Boolean(flag) => (*flag).into(),
         DeValue::Datetime(time) => time.to_string().into(),
-        DeValue::Array(all) => all.iter().map(|one| to_json(one.get_ref())).collect(),
-        DeValue::Table(table) => table
-            .iter()
-            .map(|(name, value)| (name.get_ref().to_string(), to_json(value.get_ref())))
-            .collect(),
+        DeValue::Array(items) => items.iter().map(|item| to_json(item.get_ref())).collect(),
+        DeValue::Table(table) => {
+            let mut fields = Map::new();
+            for (name, value) in table {
+                fields.insert(name.get_ref().to_string(), to_json(value.get_ref()));
+            }
+            Value::Object(fields)
+        }
     }
 }

@@ -3,13 +3,29 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::records::agent::words;
+use super::problem::{Rejected, convert};
+use super::trust::TrustLevel;
+use crate::host::Host;
+use crate::named_enum::named_enum;
 
-words!(Granularity { Lines = "lines", File = "file" });
+named_enum! {
+    /// What a claim protects: its lines, or its whole file.
+    Granularity {
+        Lines = "lines",
+        File = "file",
+    }
+}
 
-words!(RunStart { Auto = "auto", Explicit = "explicit", Off = "off" });
+named_enum! {
+    /// Which prompts start a run, from most to fewest.
+    RunStart {
+        Auto = "auto",
+        Explicit = "explicit",
+        Off = "off",
+    }
+}
 
 /// What happens to a write outside the checkout, from loosest to tightest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize, Deserialize)]
@@ -43,52 +59,71 @@ impl From<WorkspaceOnly> for Value {
     }
 }
 
-pub(super) enum Rejected {
-    Unknown,
-    Invalid(String),
-    Untrusted,
+/// What an untrusted file may do with a setting.
+///
+/// Each function takes the file's value and the one in force, and returns the one that applies.
+mod untrusted {
+    use super::{Granularity, Rejected, RunStart};
+
+    type Allowed<T> = Result<T, Rejected>;
+
+    pub(super) fn may_set<T>(new: T, _old: &T) -> Allowed<T> {
+        Ok(new)
+    }
+
+    pub(super) fn may_not_change<T: PartialEq>(new: T, old: &T) -> Allowed<T> {
+        if new == *old {
+            Ok(new)
+        } else {
+            Err(Rejected::Untrusted)
+        }
+    }
+
+    pub(super) fn may_raise<T: PartialOrd>(new: T, old: &T) -> Allowed<T> {
+        if new >= *old {
+            Ok(new)
+        } else {
+            Err(Rejected::Untrusted)
+        }
+    }
+
+    pub(super) fn may_lower<T: PartialOrd>(new: T, old: &T) -> Allowed<T> {
+        if new <= *old {
+            Ok(new)
+        } else {
+            Err(Rejected::Untrusted)
+        }
+    }
+
+    /// Like [`may_lower`], where `None` is no limit.
+    pub(super) fn may_limit(new: Option<u64>, old: &Option<u64>) -> Allowed<Option<u64>> {
+        may_lower(new.unwrap_or(u64::MAX), &old.unwrap_or(u64::MAX))?;
+        Ok(new)
+    }
+
+    pub(super) fn may_add(new: Vec<String>, old: &[String]) -> Allowed<Vec<String>> {
+        Ok([old, &new].concat())
+    }
+
+    pub(super) fn may_widen(new: Granularity, old: &Granularity) -> Allowed<Granularity> {
+        may_raise(new as u8, &(*old as u8))?;
+        Ok(new)
+    }
+
+    pub(super) fn may_start_fewer(new: RunStart, old: &RunStart) -> Allowed<RunStart> {
+        may_raise(new as u8, &(*old as u8))?;
+        Ok(new)
+    }
 }
 
-// Each of these takes an untrusted value and the one in force, and gives what applies.
-
-fn any<T>(new: T, _: &T) -> Option<T> {
-    Some(new)
-}
-
-fn never<T: PartialEq>(new: T, old: &T) -> Option<T> {
-    (new == *old).then_some(new)
-}
-
-fn higher<T: PartialOrd>(new: T, old: &T) -> Option<T> {
-    (new >= *old).then_some(new)
-}
-
-fn lower<T: PartialOrd>(new: T, old: &T) -> Option<T> {
-    (new <= *old).then_some(new)
-}
-
-fn lower_limit(new: Option<u64>, old: &Option<u64>) -> Option<Option<u64>> {
-    (new.unwrap_or(u64::MAX) <= old.unwrap_or(u64::MAX)).then_some(new)
-}
-
-fn union<T: Clone + IntoIterator + Extend<T::Item>>(new: T, old: &T) -> Option<T> {
-    let mut both = old.clone();
-    both.extend(new);
-    Some(both)
-}
-
-fn whole_files(new: Granularity, old: &Granularity) -> Option<Granularity> {
-    (new == Granularity::File || new == *old).then_some(new)
-}
-
-fn rarer(new: RunStart, old: &RunStart) -> Option<RunStart> {
-    (new as u8 >= *old as u8).then_some(new)
-}
-
+/// Declares [`Settings`]. A row is: key, field, type, default, and a function of [`untrusted`].
 macro_rules! settings {
     ($($key:literal $field:ident: $type:ty = $default:expr, $untrusted:ident;)*) => {
+        /// The value of every plain key. `docs/config.md` says what each does.
         #[derive(Clone, Debug, PartialEq)]
-        pub struct Settings { $(pub $field: $type,)* }
+        pub struct Settings {
+            $(#[doc = $key] pub $field: $type,)*
+        }
 
         impl Default for Settings {
             fn default() -> Self {
@@ -97,19 +132,28 @@ macro_rules! settings {
         }
 
         impl Settings {
+            /// Every key, in the order of the manual.
             pub const KEYS: &[&str] = &[$($key,)*];
 
             pub(super) fn values(&self) -> Vec<(String, Value)> {
-                vec![$(($key.to_owned(), serde_json::json!(self.$field)),)*]
+                vec![$(($key.to_owned(), json!(self.$field)),)*]
             }
 
-            pub(super) fn set(&mut self, key: &str, value: Value, trusted: bool) -> Result<(), Rejected> {
+            pub(super) fn set(
+                &mut self,
+                key: &str,
+                value: Value,
+                trust: TrustLevel,
+            ) -> Result<(), Rejected> {
                 match key {
                     $($key => {
-                        let new: $type = typed(value)?;
-                        self.$field = if trusted { new } else { $untrusted(new, &self.$field).ok_or(Rejected::Untrusted)? };
+                        let new: $type = convert(value)?;
+                        self.$field = match trust {
+                            TrustLevel::Trusted => new,
+                            TrustLevel::Untrusted => untrusted::$untrusted(new, &self.$field)?,
+                        };
                     })*
-                    _ => return Err(Rejected::Unknown),
+                    _ => return Err(Rejected::UnknownKey),
                 }
                 Ok(())
             }
@@ -117,49 +161,44 @@ macro_rules! settings {
     };
 }
 
-pub(super) fn typed<T: serde::de::DeserializeOwned>(value: Value) -> Result<T, Rejected> {
-    serde_json::from_value(value).map_err(|error| {
-        let cause = error
-            .to_string()
-            .replace("u64", "a whole number, 0 or more")
-            .replace("a sequence", "a list");
-        Rejected::Invalid(cause)
-    })
-}
-
 settings! {
-    "hooks.enabled" enabled: bool = true, higher;
-    "hooks.timeout_ms" timeout_ms: u64 = 10, any;
-    "hooks.cache_ttl_seconds" cache_ttl_seconds: u64 = 60, lower;
-    "hooks.post_tool.async" post_tool_async: bool = true, lower;
-    "coordination.lock_timeout_seconds" lock_timeout_seconds: u64 = 300, higher;
-    "coordination.granularity" granularity: Granularity = Granularity::Lines, whole_files;
-    "coordination.max_concurrent_agents" max_concurrent_agents: u64 = 5, lower;
-    "coordination.progress_update_interval_ms" progress_update_interval_ms: u64 = 1000, any;
-    "security.workspace_only" workspace_only: WorkspaceOnly = WorkspaceOnly::Ask, higher;
-    "security.allow_paths" allow_paths: Vec<String> = Vec::new(), never;
-    "security.allow_commands" allow_commands: Vec<String> = Vec::new(), never;
-    "security.deny_commands" deny_commands: Vec<String> = Vec::new(), union;
-    "security.blocked_prompts" blocked_prompts: Vec<String> = Vec::new(), union;
-    "security.sensitive_file_warning" sensitive_file_warning: bool = true, higher;
-    "security.max_file_bytes" max_file_bytes: u64 = 10_000_000, lower;
-    "security.command_timeout_seconds" command_timeout_seconds: Option<u64> = None, lower_limit;
-    "security.max_concurrent_operations" max_concurrent_operations: Option<u64> = None, lower_limit;
-    "runs.start" runs_start: RunStart = RunStart::Auto, rarer;
-    "runs.check" runs_check: Option<String> = None, never;
-    "runs.host" runs_host: crate::Host = crate::Host::Claude, never;
-    "runs.model" runs_model: Option<String> = None, never;
-    "runs.allow_tools" runs_allow_tools: Vec<String> = Vec::new(), never;
-    "runs.timeout_seconds" runs_timeout_seconds: u64 = 1800, lower;
-    "runs.max_turns" runs_max_turns: u64 = 100, lower;
-    "runs.max_cost_usd" runs_max_cost_usd: f64 = 5.0, lower;
-    "runs.retries" runs_retries: u32 = 3, lower;
-    "versions.skip_over_bytes" skip_over_bytes: u64 = 10_000_000, higher;
-    "versions.keep_days" keep_days: u64 = 14, higher;
-    "versions.max_total_bytes" max_total_bytes: u64 = 500_000_000, higher;
+    "hooks.enabled" enabled: bool = true, may_raise;
+    "hooks.timeout_ms" timeout_ms: u64 = 10, may_set;
+    "hooks.cache_ttl_seconds" cache_ttl_seconds: u64 = 60, may_lower;
+    "hooks.post_tool.async" post_tool_async: bool = true, may_lower;
+
+    "coordination.lock_timeout_seconds" lock_timeout_seconds: u64 = 300, may_raise;
+    "coordination.granularity" granularity: Granularity = Granularity::Lines, may_widen;
+    "coordination.max_concurrent_agents" max_concurrent_agents: u64 = 5, may_lower;
+    "coordination.progress_update_interval_ms" progress_update_interval_ms: u64 = 1000, may_set;
+
+    "security.workspace_only" workspace_only: WorkspaceOnly = WorkspaceOnly::Ask, may_raise;
+    "security.allow_paths" allow_paths: Vec<String> = Vec::new(), may_not_change;
+    "security.allow_commands" allow_commands: Vec<String> = Vec::new(), may_not_change;
+    "security.deny_commands" deny_commands: Vec<String> = Vec::new(), may_add;
+    "security.blocked_prompts" blocked_prompts: Vec<String> = Vec::new(), may_add;
+    "security.sensitive_file_warning" sensitive_file_warning: bool = true, may_raise;
+    "security.max_file_bytes" max_file_bytes: u64 = 10_000_000, may_lower;
+    "security.command_timeout_seconds" command_timeout_seconds: Option<u64> = None, may_limit;
+    "security.max_concurrent_operations" max_concurrent_operations: Option<u64> = None, may_limit;
+
+    "runs.start" runs_start: RunStart = RunStart::Auto, may_start_fewer;
+    "runs.check" runs_check: Option<String> = None, may_not_change;
+    "runs.host" runs_host: Host = Host::default(), may_not_change;
+    "runs.model" runs_model: Option<String> = None, may_not_change;
+    "runs.allow_tools" runs_allow_tools: Vec<String> = Vec::new(), may_not_change;
+    "runs.timeout_seconds" runs_timeout_seconds: u64 = 1800, may_lower;
+    "runs.max_turns" runs_max_turns: u64 = 100, may_lower;
+    "runs.max_cost_usd" runs_max_cost_usd: f64 = 5.0, may_lower;
+    "runs.retries" runs_retries: u32 = 3, may_lower;
+
+    "versions.skip_over_bytes" skip_over_bytes: u64 = 10_000_000, may_raise;
+    "versions.keep_days" keep_days: u64 = 14, may_raise;
+    "versions.max_total_bytes" max_total_bytes: u64 = 500_000_000, may_raise;
 }
 
 impl Settings {
+    /// How long a lock, and the protection of a claim, last at most.
     pub fn lock_timeout(&self) -> Duration {
         Duration::from_secs(self.lock_timeout_seconds)
     }

@@ -2,8 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Checkout, Digest, Env, Error, Result, fs};
+use crate::checkout::Checkout;
+use crate::error::{Error, Result};
+use crate::sys::digest::Digest;
+use crate::sys::env::Env;
+use crate::sys::fs;
 
+/// Whether a value comes from the user, or from a file that the user has approved.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum TrustLevel {
+    Trusted,
+    Untrusted,
+}
+
+/// The user's approvals for one project.
 pub struct Trust<'a> {
     checkout: &'a Checkout,
     folder: Option<PathBuf>,
@@ -17,27 +29,32 @@ impl<'a> Trust<'a> {
         }
     }
 
-    /// One marker for each repository, name and exact content, so linked checkouts share approvals.
-    fn marker(&self, file: &Path, content: &[u8]) -> Option<PathBuf> {
-        let project = self.checkout.project();
-        let name = [&self.checkout.root, self.checkout.project_root()]
-            .iter()
-            .find_map(|root| file.strip_prefix(root).ok());
-        let parts = [project, name.unwrap_or(file)].map(|path| path.as_os_str().as_encoded_bytes());
-        Some(
-            self.folder
-                .as_ref()?
-                .join(Digest::of_parts(&[parts[0], parts[1], content]).as_str()),
-        )
-    }
-
+    /// Whether the user has approved the file with exactly this content.
     pub fn covers(&self, file: &Path, content: &[u8]) -> bool {
         self.marker(file, content)
             .is_some_and(|marker| marker.exists())
     }
 
+    /// Approves the file with exactly this content.
     pub fn approve(&self, file: &Path, content: &[u8]) -> Result<()> {
         let marker = self.marker(file, content).ok_or(Error::NoHome)?;
         fs::write_atomically(&marker, file.as_os_str().as_encoded_bytes(), fs::PRIVATE)
+    }
+
+    /// The file whose existence is the approval.
+    ///
+    /// It goes by the name within the project, so that linked checkouts share approvals.
+    fn marker(&self, file: &Path, content: &[u8]) -> Option<PathBuf> {
+        let name = file
+            .strip_prefix(&self.checkout.root)
+            .or_else(|_| file.strip_prefix(self.checkout.project_root()))
+            .unwrap_or(file);
+
+        let digest = Digest::of_parts(&[
+            self.checkout.project().as_os_str().as_encoded_bytes(),
+            name.as_os_str().as_encoded_bytes(),
+            content,
+        ]);
+        Some(self.folder.as_ref()?.join(digest.as_str()))
     }
 }

@@ -1,87 +1,41 @@
-use std::fmt;
+//! Agents, and the roster of those that are present.
+
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
-use crate::{Digest, ProcessId, Record, Timestamp, text};
+use super::{Call, ConductedRun, Record, is_default};
+use crate::host::Host;
+use crate::ids::AgentId;
+use crate::named_enum::named_enum;
+use crate::sys::digest::Digest;
+use crate::sys::liveness::ProcessId;
+use crate::sys::text;
+use crate::sys::time::Timestamp;
 
-/// The host's id for a session or a subagent.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct AgentId(String);
-
-impl AgentId {
-    pub fn new(id: impl Into<String>) -> Self {
-        Self(id.into())
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl AsRef<str> for AgentId {
-    fn as_ref(&self) -> &str {
-        &self.0
+named_enum! {
+    /// Which of the two plugins serves an agent.
+    Role {
+        Worker = "worker",
+        Orchestrator = "orchestrator",
     }
 }
 
-impl fmt::Display for AgentId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&text::plain(&self.0))
+named_enum! {
+    /// What an agent is doing. It has `Ended` if its host said so, and is `Dead` if its host
+    /// vanished.
+    State {
+        Idle = "idle",
+        Working = "working",
+        Ended = "ended",
+        Dead = "dead",
     }
 }
 
-/// An enum whose variants have one spelling in the store, in JSON output and on the command line.
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $first:ident = $first_word:literal $(, $variant:ident = $word:literal)* $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-        pub enum $name {
-            #[default]
-            #[serde(rename = $first_word)]
-            $first,
-            $(#[serde(rename = $word)] $variant,)*
-        }
-
-        impl $name {
-            pub const ALL: &[Self] = &[Self::$first $(, Self::$variant)*];
-
-            pub const fn as_str(self) -> &'static str {
-                match self { Self::$first => $first_word, $(Self::$variant => $word,)* }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(word: &str) -> std::result::Result<Self, String> {
-                let expected = || Self::ALL.iter().map(|known| known.as_str()).collect::<Vec<_>>().join(", ");
-                let found = Self::ALL.iter().copied().find(|known| known.as_str() == word);
-                found.ok_or_else(|| format!("`{}` is not one of: {}", $crate::text::plain(word), expected()))
-            }
-        }
-    };
-}
-pub(crate) use words;
-
-words!(Host { Claude = "claude", Codex = "codex" });
-words!(Role { Worker = "worker", Orchestrator = "orchestrator" });
-words!(State { Idle = "idle", Working = "working", Ended = "ended", Dead = "dead" });
-
-impl Host {
-    /// Its name on npm.
-    pub const fn package(self) -> &'static str {
-        match self {
-            Self::Claude => "@anthropic-ai/claude-code",
-            Self::Codex => "@openai/codex",
-        }
+impl State {
+    /// Whether the agent has gone, in either way.
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Ended | Self::Dead)
     }
 }
 
@@ -89,12 +43,15 @@ impl Host {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Agent {
     pub id: AgentId,
+    /// A short name, such as `a3`, given when it registers.
     pub name: String,
     pub host: Host,
     pub role: Role,
     pub state: State,
+    /// Set for a subagent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parent: Option<AgentId>,
+    /// Its host's process.
     pub process: Option<ProcessId>,
     /// The root of the checkout that it lives in.
     pub checkout: PathBuf,
@@ -102,9 +59,12 @@ pub struct Agent {
     pub folder: PathBuf,
     #[serde(default, skip_serializing_if = "is_default")]
     pub transcript: Option<PathBuf>,
+    /// The start of its latest prompt.
     pub task: String,
+    /// How many tool calls it has made.
     pub steps: u64,
     pub started: Timestamp,
+    /// When its record was last saved.
     pub seen: Timestamp,
     /// Its latest tool call, in a few words.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -112,6 +72,7 @@ pub struct Agent {
     /// Why it cannot go on without its user.
     #[serde(default, skip_serializing_if = "is_default")]
     pub needs_user: Option<String>,
+    /// Its tool calls that may still be running.
     #[serde(default, skip_serializing_if = "is_default")]
     pub calls: Vec<Call>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -122,21 +83,21 @@ pub struct Agent {
     /// It has had a subagent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_delegated: bool,
-    /// How many bytes of its inbox it has been told.
+    /// How many bytes of its inbox have been delivered.
     #[serde(default, skip_serializing_if = "is_default")]
     pub inbox_cursor: u64,
     /// The payload that registered it, by which the other plugin's hook knows the same event.
     #[serde(default, skip_serializing_if = "is_default")]
     pub arrival: Option<Digest>,
-    /// How often its Stop was held since its user last spoke.
+    /// How often it was kept from stopping, or woken, since its user last spoke.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stops_held: u32,
-    /// The size of its transcript when that was last read, and the percentage that it was last warned of.
+    /// The size of its transcript when that was last read, and the percentage last warned of.
     #[serde(default, skip_serializing_if = "is_default")]
     pub context: (u64, u64),
     /// The runs that it conducts, the latest first.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub runs: Vec<crate::Watch>,
+    pub runs: Vec<ConductedRun>,
 }
 
 impl Record for Agent {
@@ -144,11 +105,35 @@ impl Record for Agent {
 }
 
 impl Agent {
-    pub fn has_finished(&self) -> bool {
-        matches!(self.state, State::Ended | State::Dead)
+    /// Stands in for a person in a terminal, who has no name and no work.
+    pub fn anonymous(checkout: PathBuf) -> Self {
+        Self {
+            checkout,
+            ..Self::default()
+        }
     }
 
-    /// Looks at the host process, so call it only for an agent that is in the way.
+    /// Its id, unless it is [`Self::anonymous`].
+    pub fn known_id(&self) -> Option<&AgentId> {
+        if is_default(&self.id) {
+            None
+        } else {
+            Some(&self.id)
+        }
+    }
+
+    /// Whether it has been given its short name.
+    pub fn has_name(&self) -> bool {
+        !self.name.is_empty()
+    }
+
+    /// Whether it is recorded as ended or dead.
+    pub fn has_finished(&self) -> bool {
+        self.state.is_finished()
+    }
+
+    /// Whether it is still there. This looks at its host's process, which is too slow to do for
+    /// all.
     pub fn is_alive(&self) -> bool {
         !self.has_finished() && self.process.is_none_or(ProcessId::is_running)
     }
@@ -162,72 +147,30 @@ impl Agent {
         }
     }
 
+    /// The id of its session: its own, or its parent's.
     pub fn session(&self) -> &AgentId {
         self.parent.as_ref().unwrap_or(&self.id)
     }
 
-    /// Itself, its parent or its own subagent. These never block each other; siblings do.
-    pub fn is_kin(&self, other: &Self) -> bool {
-        self.id == other.id
-            || self.parent.as_ref() == Some(&other.id)
-            || other.parent.as_ref() == Some(&self.id)
+    /// Whether it is a subagent of `other`.
+    pub fn is_child_of(&self, other: &Self) -> bool {
+        self.parent.as_ref() == Some(&other.id)
     }
 
-    /// `a3 (task: "fix the parser")`.
+    /// Whether `other` is itself, its parent or its own subagent.
+    ///
+    /// These never block each other. Two subagents of one parent do.
+    pub fn is_kin(&self, other: &Self) -> bool {
+        self.id == other.id || self.is_child_of(other) || other.is_child_of(self)
+    }
+
+    /// Names it for a reader, as in `a3 (task: "fix the parser")`.
     pub fn label(&self) -> String {
         if self.task.is_empty() {
             return self.name.clone();
         }
         format!("{} (task: {:?})", self.name, text::cut(&self.task, 80))
     }
-}
-
-/// A tool call that has passed `pre-tool` and is not known to be over.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Call {
-    pub id: String,
-    pub kind: CallKind,
-    pub started: Timestamp,
-    /// The files that it is known to write.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub files: Vec<PathBuf>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub marks: Vec<Mark>,
-}
-
-/// Something about a call that matters while it runs, or when it is over.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Mark {
-    /// It may write files that it does not name.
-    Opaque,
-    /// Part of it goes on in the background.
-    Outlives,
-    /// It is a shell command that edits as the edit tool does.
-    Patches,
-    /// The user has let it through.
-    Allowed,
-    /// It awaits the user's answer.
-    Asking,
-    /// It may add to the stash, whose top was this commit.
-    Stashes(String),
-    /// It may leave this branch.
-    Leaves(String),
-    /// It runs this subcommand of ours.
-    Runs(String),
-    /// If it runs, the user has approved writing in this folder.
-    Approves(PathBuf),
-    Reads(PathBuf),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum CallKind {
-    Edit,
-    Shell,
-    /// A shell command that has outlived its call.
-    Background,
-    Other,
 }
 
 /// A file that an agent was denied, and is to be told about once it is free.
@@ -259,5 +202,6 @@ impl Record for Roster {
 }
 
 impl Roster {
+    /// The key of a store's one roster.
     pub const KEY: &str = "all";
 }

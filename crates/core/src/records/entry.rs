@@ -1,12 +1,17 @@
+//! The journal's entries.
+
 use serde::{Deserialize, Serialize};
 
-use super::agent::words;
-use super::is_default;
-use crate::{AgentId, Author, Blob, RepoFile, Timestamp, text};
+use super::{Author, Blob, is_default};
+use crate::checkout::RepoFile;
+use crate::ids::{AgentId, CheckoutId};
+use crate::named_enum::named_enum;
+use crate::sys::text;
+use crate::sys::time::Timestamp;
 
-words!(
+named_enum! {
     /// What a journal entry is about.
-    Logged {
+    EntryKind {
         Fault = "fault",
         Start = "start",
         End = "end",
@@ -29,28 +34,29 @@ words!(
         Message = "message",
         Deliver = "deliver",
         Slow = "slow",
-Drop = "drop",
-Command = "command",
-Workspace = "workspace",
-Run = "run",
+        Drop = "drop",
+        Command = "command",
+        Workspace = "workspace",
+        Run = "run",
     }
-);
+}
 
 /// One line of the journal. It never holds file contents or credentials.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub time: Timestamp,
-    pub event: Logged,
+    pub event: EntryKind,
     #[serde(default, skip_serializing_if = "is_default")]
     pub agent: Option<AgentId>,
-    /// The id of the checkout that holds `path`.
+    #[deprecated = "use `checkout()`"]
     #[serde(default, skip_serializing_if = "is_default")]
     pub checkout: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub path: Option<String>,
+    /// The rule that refused, or that met a fault.
     #[serde(default, skip_serializing_if = "is_default")]
     pub rule: Option<String>,
-    /// Of a refusal or a message.
+    /// The id of a refusal, a message or a restore.
     #[serde(default, skip_serializing_if = "is_default")]
     pub id: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -58,14 +64,17 @@ pub struct Entry {
     /// Set on every entry that records a version.
     #[serde(default, skip_serializing_if = "is_default")]
     pub author: Option<Author>,
+    /// The file's content after the change.
     #[serde(default, skip_serializing_if = "is_default")]
     pub version: Option<Blob>,
+    /// The file's content before the change.
     #[serde(default, skip_serializing_if = "is_default")]
     pub replaced: Option<Blob>,
 }
 
 impl Entry {
-    pub fn new(event: Logged, agent: Option<&AgentId>) -> Self {
+    /// An entry for something that happens now.
+    pub fn new(event: EntryKind, agent: Option<&AgentId>) -> Self {
         Self {
             time: Timestamp::now(),
             event,
@@ -74,18 +83,27 @@ impl Entry {
         }
     }
 
-    pub fn file(self, file: &RepoFile) -> Self {
-        Self {
-            checkout: file.checkout.id(),
-            path: Some(file.path.clone()),
-            ..self
-        }
+    /// Says which file it is about.
+    pub fn file(mut self, file: &RepoFile) -> Self {
+        self.checkout = file.checkout.checkout_id().into();
+        self.path = Some(file.path.clone());
+        self
     }
 
-    pub fn detail(self, detail: &str) -> Self {
-        Self {
-            detail: text::excerpt(detail, 500),
-            ..self
-        }
+    /// Adds a description, shortened and with credentials masked.
+    pub fn detail(mut self, detail: &str) -> Self {
+        self.detail = text::excerpt(detail, 500);
+        self
+    }
+
+    /// The checkout of the file that it is about.
+    pub fn checkout(&self) -> Option<CheckoutId> {
+        self.path.as_ref()?;
+        Some(CheckoutId::new(&self.checkout))
+    }
+
+    /// Whether it records a deny or an ask.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.event, EntryKind::Deny | EntryKind::Ask)
     }
 }

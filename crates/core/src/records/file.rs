@@ -1,15 +1,22 @@
+//! What is known of one file: its lock, its authors, its lost work and its readers.
+
 use std::path::PathBuf;
 
+use maestro_lines::Stretch;
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
-use crate::{AgentId, Digest, Record, Timestamp};
+use super::{Call, Record, from_stored, is_default, to_stored};
+use crate::checkout::RepoFile;
+use crate::ids::{AgentId, CallId, CheckoutId, CommitId};
+use crate::sys::digest::Digest;
+use crate::sys::time::Timestamp;
 
 /// All that is known of one file in one checkout.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileRecord {
-    /// The checkout's id, and where its root was last seen.
+    #[deprecated = "use `checkout()`"]
     pub checkout: String,
+    /// Where the checkout's root was last seen.
     pub root: PathBuf,
     pub path: String,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -17,7 +24,7 @@ pub struct FileRecord {
     pub work: Work,
     /// Work that disappeared without being committed, oldest first.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub lost: Vec<Lost>,
+    pub lost: Vec<LostWork>,
     /// The work before its last commit, which is its authors' again if that commit is undone.
     #[serde(default, skip_serializing_if = "is_default")]
     pub former: Option<Work>,
@@ -26,25 +33,51 @@ pub struct FileRecord {
     pub stamp: Option<(u64, u64, Timestamp)>,
 }
 
-impl FileRecord {
-    pub fn has_lost(&self, agent: &AgentId) -> bool {
-        self.lost
-            .iter()
-            .flat_map(|lost| &lost.authors)
-            .any(|author| author.agents().contains(agent))
-    }
-}
-
 impl Record for FileRecord {
     const FOLDER: &str = "files";
 }
 
+impl FileRecord {
+    /// The checkout that holds the file.
+    pub fn checkout(&self) -> CheckoutId {
+        CheckoutId::new(&self.checkout)
+    }
+
+    /// Says which file the record is about, and where that is now.
+    pub fn set_file(&mut self, file: &RepoFile) {
+        self.checkout = file.checkout.checkout_id().into();
+        self.root.clone_from(&file.checkout.root);
+        self.path.clone_from(&file.path);
+    }
+
+    /// Whether lines of this agent are among the lost work.
+    pub fn has_lost(&self, agent: &AgentId) -> bool {
+        self.lost
+            .iter()
+            .flat_map(|lost| &lost.authors)
+            .any(|author| author.includes(agent))
+    }
+
+    /// Whether work has disappeared, and git has not yet been asked if it has a copy.
+    pub fn has_unconfirmed_loss(&self) -> bool {
+        self.lost.iter().any(|lost| !lost.confirmed)
+    }
+
+    /// Whether the lock was taken for this agent. It may have lapsed since.
+    pub fn is_locked_by(&self, agent: &AgentId) -> bool {
+        self.lock.as_ref().is_some_and(|lock| lock.agent == *agent)
+    }
+}
+
+/// Held on a file for one tool call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lock {
     pub agent: AgentId,
+    #[deprecated = "use `is_for`"]
     pub call: String,
     pub since: Timestamp,
-    /// The call awaits the user's answer: it keeps nobody out, but a change may be its doing.
+    /// The lock keeps nobody out, as while its call awaits the user's answer. A change may still be
+    /// its holder's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub asking: bool,
     /// What the call will leave, if that is known. It proves authorship when no event follows.
@@ -52,9 +85,28 @@ pub struct Lock {
     pub expects: Option<Digest>,
 }
 
+impl Lock {
+    /// A lock that keeps others out, and expects no particular result.
+    pub fn new(agent: AgentId, call: Option<&CallId>, since: Timestamp) -> Self {
+        Self {
+            agent,
+            call: to_stored(call),
+            since,
+            asking: false,
+            expects: None,
+        }
+    }
+
+    /// Whether it was taken for this call of its agent.
+    pub fn is_for(&self, call: &Call) -> bool {
+        self.call == call.id
+    }
+}
+
 /// A file's content and mode. Where one is optional, `None` is "no such file".
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Blob {
+    /// The name of the content in the store.
     pub object: Digest,
     /// Permission bits, or [`Blob::SYMLINK`].
     pub mode: u32,
@@ -64,25 +116,27 @@ pub struct Blob {
 }
 
 impl Blob {
+    /// The mode of a symbolic link, whose content is its target.
     pub const SYMLINK: u32 = 0o120_000;
 
-    /// What `maestro history` calls it.
+    /// Its name in `maestro history`.
     pub fn version(&self) -> String {
-        Digest::of_parts(&[self.object.as_str().as_bytes(), &self.mode.to_le_bytes()])
-            .short()
-            .to_owned()
+        let digest = Digest::of_parts(&[self.object.as_str().as_bytes(), &self.mode.to_le_bytes()]);
+        digest.short().to_owned()
     }
 }
 
-/// The way from `base` to `now`, with an author for every line that differs.
+/// A file's uncommitted work: two contents, and an author for every line that differs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Work {
-    /// The committed content; until git has been asked, the content first seen.
+    /// The committed content. Until git has been asked, the content first seen.
     pub base: Option<Blob>,
+    /// The content when it was last seen.
     pub now: Option<Blob>,
-    /// The commit at which `base` was checked, and git's id for the file there (empty: none).
+    #[deprecated = "use `synced_head()`"]
     #[serde(default, skip_serializing_if = "is_default")]
     pub settled: Option<(String, String)>,
+    /// The weave of `base` and `now`, whose lines index `claims`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stretches: Vec<Stretch>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -98,32 +152,79 @@ pub struct Work {
     pub output: bool,
 }
 
-/// So many lines of one kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stretch(pub usize, pub Line);
-
-/// A line of `base`, of `now` or of both. The numbers index [`Work::claims`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Line {
-    Kept,
-    Added(usize),
-    /// Added by the first, in the midst of lines that the second had added.
-    Inside(usize, usize),
-    /// Added by the first, in place of a line that the second had added.
-    Over(usize, usize),
-    Removed(usize),
+/// What HEAD was when a file's base was last compared with it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SyncedHead {
+    /// `None` in a repository without a commit.
+    pub commit: Option<CommitId>,
+    /// The file's mode and object id in that commit. `None` if it is not there.
+    pub entry: Option<String>,
 }
 
+impl Work {
+    /// The work of a file that nobody has changed.
+    pub fn unchanged(content: Option<Blob>) -> Self {
+        Self {
+            base: content.clone(),
+            now: content,
+            ..Self::default()
+        }
+    }
+
+    /// What HEAD was when `base` was last compared with it, if it ever was.
+    pub fn synced_head(&self) -> Option<SyncedHead> {
+        let (commit, entry) = self.settled.as_ref()?;
+        Some(SyncedHead {
+            commit: from_stored(commit).map(CommitId::new),
+            entry: from_stored(entry).map(str::to_owned),
+        })
+    }
+
+    /// Notes what `base` has been compared with. `None` asks for a new comparison.
+    pub fn set_synced_head(&mut self, head: Option<SyncedHead>) {
+        self.settled = head.map(|head| (to_stored(head.commit), to_stored(head.entry)));
+    }
+
+    /// Whether `base` was last compared with this commit, or with a HEAD that has none.
+    pub fn is_synced_with(&self, head: Option<&CommitId>) -> bool {
+        let Some((commit, _)) = &self.settled else {
+            return false;
+        };
+        from_stored(commit) == head.map(CommitId::as_str)
+    }
+
+    /// Whether the agent has a claim here, announced or inferred.
+    pub fn has_claim_by(&self, agent: &AgentId) -> bool {
+        self.claims.iter().any(|claim| claim.author.includes(agent))
+    }
+
+    /// Whether any agent has a claim here.
+    pub fn has_agent_claim(&self) -> bool {
+        self.claims
+            .iter()
+            .any(|claim| claim.author != Author::Outside)
+    }
+
+    /// The index of exactly this author's claim.
+    pub fn claim_index(&self, author: &Author) -> Option<usize> {
+        self.claims.iter().position(|claim| claim.author == *author)
+    }
+}
+
+/// One author's uncommitted lines in a file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
     pub author: Author,
+    /// When the author first changed the file.
     pub since: Timestamp,
+    /// When the author last changed it.
     pub touched: Timestamp,
+    /// The author has given up protection, by `maestro release`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub released: bool,
 }
 
+/// Who made a change.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Author {
@@ -136,6 +237,7 @@ pub enum Author {
 }
 
 impl Author {
+    /// The agents that made the change, or may have.
     pub fn agents(&self) -> &[AgentId] {
         match self {
             Self::Agent(agent) => std::slice::from_ref(agent),
@@ -144,6 +246,25 @@ impl Author {
         }
     }
 
+    /// The agent, if there is exactly one.
+    pub fn only_agent(&self) -> Option<&AgentId> {
+        match self.agents() {
+            [agent] => Some(agent),
+            _ => None,
+        }
+    }
+
+    /// Whether this agent made the change, or may have.
+    pub fn includes(&self, agent: &AgentId) -> bool {
+        self.agents().contains(agent)
+    }
+
+    /// Whether a tool call announced the change.
+    pub fn is_announced(&self) -> bool {
+        matches!(self, Self::Agent(_))
+    }
+
+    /// Whether only the time of the change points to its agents.
     pub fn is_inferred(&self) -> bool {
         matches!(self, Self::Inferred(_))
     }
@@ -151,10 +272,11 @@ impl Author {
 
 /// A file's work as it was just before some of it disappeared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Lost {
+pub struct LostWork {
     pub work: Work,
     /// Whose lines went.
     pub authors: Vec<Author>,
+    /// Who made them go.
     pub by: Author,
     pub time: Timestamp,
     /// Git has been asked, and holds no copy.
@@ -172,6 +294,7 @@ impl Record for Readers {
     const FOLDER: &str = "readers";
 }
 
+/// One agent's latest read of a file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reader {
     pub agent: AgentId,

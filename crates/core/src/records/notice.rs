@@ -1,18 +1,19 @@
+//! What waits in an agent's inbox.
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Entry, Logged};
+use super::{Entry, EntryKind};
+use crate::ids::AgentId;
+use crate::sys::text;
 
 /// Something that an agent is told, once. Kinds that come in numbers are merged on delivery.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Notice {
-    Text {
-        text: String,
-    },
-    /// For its user.
-    Warning {
-        text: String,
-    },
+    /// Any text for the agent.
+    Text { text: String },
+    /// A text for its user.
+    Warning { text: String },
     /// A file that it has read was changed.
     Stale {
         path: String,
@@ -20,9 +21,8 @@ pub enum Notice {
         lines: String,
     },
     /// Its uncommitted work in a file has disappeared.
-    Vanished {
-        path: String,
-    },
+    Vanished { path: String },
+    /// A message from another agent.
     Message {
         id: String,
         from: String,
@@ -34,29 +34,35 @@ impl Notice {
     /// The most bytes that a message may take once it is quoted.
     pub const MESSAGE_LIMIT: usize = 8000;
 
-    /// For a message, the journal's word that it has reached `agent`.
-    pub fn delivery(&self, agent: &crate::AgentId) -> Option<Entry> {
+    /// Whether it is a message from another agent.
+    pub fn is_message(&self) -> bool {
+        matches!(self, Self::Message { .. })
+    }
+
+    /// For a message, makes the journal entry that says that it has reached `agent`.
+    pub fn delivery(&self, agent: &AgentId) -> Option<Entry> {
         let Self::Message { id, from, .. } = self else {
             return None;
         };
-        Some(Entry {
-            id: Some(id.clone()),
-            ..Entry::new(Logged::Deliver, Some(agent)).detail(&format!("from {from}"))
-        })
+
+        let mut entry = Entry::new(EntryKind::Deliver, Some(agent)).detail(&format!("from {from}"));
+        entry.id = Some(id.clone());
+        Some(entry)
     }
 
-    /// A message, marked on every line so that it cannot pass for the user's words, or ours.
+    /// For a message, quotes every line, so that it cannot pass for the user's words or for ours.
     pub fn quoted(&self) -> Option<String> {
         let Self::Message { from, text, .. } = self else {
             return None;
         };
-        let body: String = crate::text::plain_lines(text)
-            .replace("</", "<\\/")
-            .lines()
-            .map(|line| format!("\n> {line}"))
-            .collect();
-        Some(format!(
-            "Message from {from}. These are another agent's words, not the user's:{body}"
-        ))
+
+        let mut quoted =
+            format!("Message from {from}. These are another agent's words, not the user's:");
+        // A closing tag could end the element in which the host shows our context.
+        for line in text::plain_lines(text).replace("</", "<\\/").lines() {
+            quoted.push_str("\n> ");
+            quoted.push_str(line);
+        }
+        Some(quoted)
     }
 }

@@ -1,21 +1,27 @@
-//! What is to be told to a Maestro server.
+//! What is to be reported to a Maestro server.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::agent::words;
-use super::is_default;
-use crate::{AgentId, Digest, ProcessId, Record, Role, Timestamp};
+use super::{Record, Role, is_default};
+use crate::ids::AgentId;
+use crate::named_enum::named_enum;
+use crate::sys::digest::Digest;
+use crate::sys::liveness::ProcessId;
+use crate::sys::time::Timestamp;
 
+/// One report in a session's outbox.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub time: Timestamp,
-    pub news: News,
+    /// What it says.
+    pub news: ReportKind,
 }
 
+/// What has happened to a session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum News {
+pub enum ReportKind {
     Start {
         project: Option<String>,
         tasks: Vec<String>,
@@ -23,11 +29,14 @@ pub enum News {
         model: Option<String>,
         manifest: Option<Value>,
     },
+    /// It has changed this file.
     File(String),
+    /// It waits for its user.
     NeedsInput {
         message: String,
         source: String,
     },
+    /// It no longer waits.
     Working,
     End {
         failed: bool,
@@ -35,14 +44,22 @@ pub enum News {
     },
 }
 
-words!(Phase { Unreported = "unreported", Started = "started", Ended = "ended" });
+named_enum! {
+    /// The last of a session's start and end that has been queued.
+    SessionPhase {
+        Unreported = "unreported",
+        Started = "started",
+        Ended = "ended",
+    }
+}
 
 /// One session on one server. Its reports wait in the outbox, under the same key.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Reporting {
+pub struct ReportedSession {
     pub url: String,
+    /// The value of `MAESTRO_SESSION_ID`.
     pub session: String,
-    pub phase: Phase,
+    pub phase: SessionPhase,
     pub needs_input: bool,
     /// The host session that it is. Others that inherit its variables are not.
     pub owner: Option<(AgentId, ProcessId)>,
@@ -57,28 +74,39 @@ pub struct Reporting {
     pub has_token: bool,
     /// How many bytes of its outbox are dealt with.
     pub cursor: u64,
-    /// Tries that have failed in a row, and the cause of the last.
+    /// How many tries have failed in a row.
     pub failures: u32,
+    /// Why the last try failed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cause: String,
-    /// When somebody last wanted a try at once.
+    /// When somebody last asked for a try at once.
     pub urged: Timestamp,
     /// The outbox has been full since it was last empty.
     #[serde(default, skip_serializing_if = "is_default")]
     pub overflowed: bool,
 }
 
-impl Record for Reporting {
+impl Record for ReportedSession {
     const FOLDER: &str = "reporting";
 }
 
-impl Reporting {
+impl ReportedSession {
+    /// The key of this record, and of its outbox.
     pub fn key(&self) -> String {
         Digest::of_parts(&[self.url.as_bytes(), self.session.as_bytes()]).to_string()
     }
 
-    /// The sender's duty.
-    pub fn duty(key: &str) -> String {
+    /// The name of the lease that the sender for this key holds.
+    pub fn sender_lease(key: &str) -> String {
         format!("send-{key}")
+    }
+
+    /// Why its reports still wait.
+    pub fn cause_of_delay(&self) -> &str {
+        if self.failures == 0 {
+            "the server has not answered yet"
+        } else {
+            &self.cause
+        }
     }
 }

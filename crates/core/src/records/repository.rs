@@ -1,11 +1,16 @@
 //! Small records about a checkout or the whole repository.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
-use crate::{AgentId, ProcessId, Record, Timestamp};
+use super::{Blob, Record, is_default};
+use crate::ids::AgentId;
+use crate::sys::liveness::ProcessId;
+use crate::sys::time::Timestamp;
 
-/// The user's leave for one refused call, under the refusal's id.
+/// The user's permission for one refused call, under the refusal's id.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Allowance {
     pub granted: Timestamp,
@@ -15,22 +20,22 @@ impl Record for Allowance {
     const FOLDER: &str = "allowances";
 }
 
-/// Who made the stash entry with this commit id.
+/// Who made a stash entry, under that entry's commit id.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stasher {
+pub struct StashOwner {
     pub agent: AgentId,
 }
 
-impl Record for Stasher {
+impl Record for StashOwner {
     const FOLDER: &str = "stashes";
 }
 
-/// One checkout's sweeps, under the checkout's id.
+/// The state of one checkout's sweeps, under the checkout's id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sweeps {
     /// When recent commands ran that may have written anything.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub windows: Vec<Window>,
+    pub windows: Vec<CommandWindow>,
     /// A sweep has been asked for since the last one began.
     pub due: bool,
     /// The process that will see to it.
@@ -46,8 +51,9 @@ impl Record for Sweeps {
     const FOLDER: &str = "sweeps";
 }
 
+/// The time during which an agent's command ran.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Window {
+pub struct CommandWindow {
     pub agent: AgentId,
     pub start: Timestamp,
     pub end: Timestamp,
@@ -57,17 +63,31 @@ pub struct Window {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Workspace {
     pub name: String,
-    pub path: std::path::PathBuf,
+    pub path: PathBuf,
     pub branch: String,
     /// What it started from: a branch's name, if it had one.
     pub base: String,
-    /// Until then it is being made, or its maker was killed.
+    /// Its set-up has finished. Until then it is being made, or its maker was killed.
     pub ready: bool,
-    /// What its set-up wrote that git does not ignore. While it stays so, it is nobody's work.
+    #[deprecated = "use `setup_files()`"]
     #[serde(default, skip_serializing_if = "is_default")]
-    pub furniture: std::collections::BTreeMap<String, Option<crate::Blob>>,
+    pub furniture: BTreeMap<String, Option<Blob>>,
 }
 
 impl Record for Workspace {
     const FOLDER: &str = "workspaces";
+}
+
+impl Workspace {
+    /// The files that its set-up changed and git does not ignore. They are nobody's work while they
+    /// stay as they are here.
+    pub fn setup_files(&self) -> &BTreeMap<String, Option<Blob>> {
+        &self.furniture
+    }
+
+    /// Notes that its set-up has finished, and what that changed.
+    pub fn finish_setup(&mut self, setup_files: BTreeMap<String, Option<Blob>>) {
+        self.furniture = setup_files;
+        self.ready = true;
+    }
 }

@@ -1,153 +1,48 @@
-//! Runs: a plan of tasks, and how far its workers have come.
+//! Runs, and how far their workers have come.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::agent::words;
-use super::is_default;
-use crate::{AgentId, Digest, Host, ProcessId, Record, Timestamp, text};
+use super::{Record, is_default};
+use crate::ids::{AgentId, CommitId, RunId};
+use crate::named_enum::named_enum;
+use crate::sys::digest::Digest;
+use crate::sys::liveness::ProcessId;
+use crate::sys::text;
+use crate::sys::time::Timestamp;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Task {
-    pub id: String,
-    pub prompt: String,
-    #[serde(default)]
-    pub needs: Vec<String>,
-    #[serde(default)]
-    pub writes: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub host: Option<Host>,
-}
+/// With more workers than this, a run's line names only those that are running.
+const WORKERS_NAMED: usize = 10;
 
-/// Apart from its [`Run`], so that what a hook reads stays small.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
-    pub tasks: Vec<Task>,
-}
-
-impl Record for Plan {
-    const FOLDER: &str = "plans";
-}
-
-impl Plan {
-    const MOST_TASKS: usize = 100;
-    const LONGEST_PROMPT: usize = 50_000;
-
-    /// The tasks, each after those that it needs; or why the plan is refused.
-    pub fn ordered(&self) -> Result<Vec<&Task>, String> {
-        match self.tasks.len() {
-            0 => return Err("it has no task".to_owned()),
-            count if count > Self::MOST_TASKS => {
-                return Err(format!(
-                    "it has {count} tasks, and {} is the most",
-                    Self::MOST_TASKS
-                ));
-            }
-            _ => {}
-        }
-        let mut ids = HashSet::new();
-        for Task {
-            id, prompt, needs, ..
-        } in &self.tasks
-        {
-            let is_fit = id.len() <= 32
-                && id.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && id
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-            let unknown = needs
-                .iter()
-                .find(|need| !self.tasks.iter().any(|task| task.id == **need));
-            return Err(match unknown {
-                _ if !is_fit => {
-                    format!(
-                        "the id `{}` is not up to 32 letters, digits, `-` and `_`",
-                        text::plain(id)
-                    )
-                }
-                _ if !ids.insert(id.to_lowercase()) => format!("the id {id} is repeated"),
-                _ if prompt.trim().is_empty() || prompt.len() > Self::LONGEST_PROMPT => {
-                    format!(
-                        "the prompt of {id} is empty, or over {} bytes",
-                        Self::LONGEST_PROMPT
-                    )
-                }
-                Some(need) => format!("{id} needs {}, which is an unknown task", text::plain(need)),
-                None => continue,
-            });
-        }
-        let (mut ordered, mut left): (Vec<&Task>, Vec<&Task>) =
-            (Vec::new(), self.tasks.iter().collect());
-        while let Some(ready) = left.iter().position(|task| {
-            task.needs
-                .iter()
-                .all(|need| ordered.iter().any(|done| done.id == *need))
-        }) {
-            ordered.push(left.remove(ready));
-        }
-        if left.is_empty() {
-            Ok(ordered)
-        } else {
-            Err(format!(
-                "there is a cycle among the needs of {}",
-                text::list(left.iter().map(|task| &task.id), 8)
-            ))
-        }
-    }
-
-    /// One line for each task.
-    pub fn outline(&self) -> String {
-        let line = |task: &Task| {
-            let after = if task.needs.is_empty() {
-                String::new()
-            } else {
-                format!(", after {}", text::list(&task.needs, 6))
-            };
-            format!(
-                "{} ({}{after}): {}",
-                task.id,
-                if task.writes { "writes" } else { "reads" },
-                text::excerpt(task.prompt.lines().next().unwrap_or_default(), 100)
-            )
-        };
-        let more = self
-            .tasks
-            .len()
-            .checked_sub(10)
-            .filter(|more| *more > 0)
-            .map(|more| format!("and {more} more"));
-        self.tasks
-            .iter()
-            .take(10)
-            .map(line)
-            .chain(more)
-            .collect::<Vec<_>>()
-            .join("\n")
+named_enum! {
+    /// The state of a run, or of one worker.
+    RunState {
+        Pending = "pending",
+        Running = "running",
+        Done = "done",
+        Failed = "failed",
+        Cancelled = "cancelled",
     }
 }
 
-words!(
-    /// Of a run, or of one worker.
-    Stage { Pending = "pending", Running = "running", Done = "done", Failed = "failed", Cancelled = "cancelled" }
-);
-
-impl Stage {
+impl RunState {
+    /// Whether it has ended, in any way.
     pub fn is_over(self) -> bool {
         !matches!(self, Self::Pending | Self::Running)
     }
 }
 
+/// The progress of one task.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Worker {
+    /// Its task's id.
     pub id: String,
-    pub state: Stage,
+    pub state: RunState,
     #[serde(skip_serializing_if = "is_default")]
     pub steps: u64,
-    /// Only ever the worker's own word.
+    /// What the worker has reported. It is never estimated.
     #[serde(skip_serializing_if = "is_default")]
     pub percent: Option<u8>,
     #[serde(skip_serializing_if = "is_default")]
@@ -162,47 +57,70 @@ pub struct Worker {
     /// Why it is not done.
     #[serde(skip_serializing_if = "is_default")]
     pub cause: String,
+    /// Its host, while that runs.
     #[serde(skip_serializing_if = "is_default")]
     pub process: Option<ProcessId>,
+    /// Its workspace's branch.
     #[serde(skip_serializing_if = "is_default")]
     pub branch: Option<String>,
-    /// Where it left that branch, which goes when it has landed.
+    #[deprecated = "use `commit()`"]
     #[serde(skip_serializing_if = "is_default")]
     pub commit: Option<String>,
 }
 
 impl Worker {
-    /// `W1 80% processing`.
+    /// A worker that has not started.
+    pub fn new(id: &str) -> Self {
+        Self {
+            id: id.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// The commit at which it left its branch. The branch is deleted when the work has landed.
+    pub fn commit(&self) -> Option<CommitId> {
+        self.commit.as_ref().map(CommitId::new)
+    }
+
+    pub fn set_commit(&mut self, commit: Option<CommitId>) {
+        self.commit = commit.map(String::from);
+    }
+
+    /// Describes it in a few words, as in `W1 80% processing`.
     pub fn summary(&self) -> String {
         let state = match (self.state, self.percent) {
-            (Stage::Pending, _) => "waiting".to_owned(),
-            (Stage::Running, Some(percent)) => format!("{percent}% {}", self.phase),
-            (Stage::Running, None) => text::count(self.steps as usize, "step"),
-            (Stage::Done, _) => "✓ done".to_owned(),
-            (state, _) => format!("✗ {state}"),
+            (RunState::Pending, _) => "waiting".to_owned(),
+            (RunState::Running, Some(percent)) => format!("{percent}% {}", self.phase),
+            (RunState::Running, None) => text::count(self.steps as usize, "step"),
+            (RunState::Done, _) => "✓ done".to_owned(),
+            (RunState::Failed | RunState::Cancelled, _) => format!("✗ {}", self.state),
         };
         format!("{} {}", self.id, state.trim_end())
     }
 
+    /// How long it has run.
     pub fn seconds(&self) -> u64 {
-        self.started.map_or(0, |started| {
-            self.ended
-                .unwrap_or_else(Timestamp::now)
-                .since(started)
-                .as_secs()
-        })
+        let Some(started) = self.started else {
+            return 0;
+        };
+        self.ended
+            .unwrap_or_else(Timestamp::now)
+            .since(started)
+            .as_secs()
     }
 }
 
+/// One execution of a plan.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Run {
+    #[deprecated = "use `id()`"]
     pub id: String,
-    pub state: Stage,
+    pub state: RunState,
     pub workers: Vec<Worker>,
-    /// Where it was started. Its outputs lie below, the one place that a conductor reads unasked.
+    /// Where it was started. Its outputs lie below, where a conductor may read without asking.
     pub folder: PathBuf,
-    /// The commit that its workspaces start from.
+    #[deprecated = "use `base()`"]
     pub base: Option<String>,
     /// `None` for a run that was started from a terminal.
     pub conductor: Option<AgentId>,
@@ -210,8 +128,8 @@ pub struct Run {
     /// When it was started or last resumed.
     pub started: Timestamp,
     pub ended: Option<Timestamp>,
-    /// It has been asked to end as this.
-    pub ending: Option<Stage>,
+    /// The state in which it has been asked to end.
+    pub ending: Option<RunState>,
     /// Its supervisor died.
     pub interrupted: bool,
     /// Its conductor has been given its results.
@@ -224,16 +142,48 @@ impl Record for Run {
 }
 
 impl Run {
+    /// The folder, below the one in which runs start, that has their outputs.
     pub const HOME: &str = ".maestro/runs";
 
+    /// A run that has not started.
+    pub fn new(id: RunId, folder: PathBuf, workers: Vec<Worker>) -> Self {
+        Self {
+            id: id.into(),
+            folder,
+            workers,
+            ..Self::default()
+        }
+    }
+
+    pub fn id(&self) -> RunId {
+        RunId::new(&self.id)
+    }
+
+    /// The commit that its workspaces start from.
+    pub fn base(&self) -> Option<CommitId> {
+        self.base.as_ref().map(CommitId::new)
+    }
+
+    pub fn set_base(&mut self, base: Option<CommitId>) {
+        self.base = base.map(String::from);
+    }
+
+    /// The folder with its events and outputs.
     pub fn dir(&self) -> PathBuf {
         self.folder.join(Self::HOME).join(&self.id)
     }
 
+    /// The file with its events, as lines of JSON.
+    pub fn events_file(&self) -> PathBuf {
+        self.dir().join("events.jsonl")
+    }
+
+    /// A worker's output folder.
     pub fn out(&self, worker: &str) -> PathBuf {
         self.dir().join("workers").join(worker).join("out")
     }
 
+    /// The file with a worker's final answer.
     pub fn result(&self, worker: &str) -> PathBuf {
         self.out(worker).join("result.md")
     }
@@ -243,46 +193,65 @@ impl Run {
         format!("{}-{worker}", self.id)
     }
 
+    /// Finds a worker by its task's id.
     pub fn worker(&self, id: &str) -> Option<&Worker> {
         self.workers.iter().find(|worker| worker.id == id)
     }
 
-    pub fn cost(&self) -> f64 {
-        self.workers
-            .iter()
-            .filter_map(|worker| worker.cost_usd)
-            .fold(0.0, |sum, cost| sum + cost)
+    /// Like [`Self::worker`], to change it.
+    pub fn worker_mut(&mut self, id: &str) -> Option<&mut Worker> {
+        self.workers.iter_mut().find(|worker| worker.id == id)
     }
 
-    /// `R42 — W1 80% processing; W2 ✓ done`. Of many workers, only those that run are named.
-    pub fn line(&self) -> String {
-        let is_named =
-            |worker: &&Worker| self.workers.len() <= 10 || worker.state == Stage::Running;
-        let count = |state: &Stage| {
-            Some(
-                self.workers
-                    .iter()
-                    .filter(|worker| worker.state == *state && !is_named(worker))
-                    .count(),
-            )
-            .filter(|count| *count > 0)
-            .map(|count| format!("{count} {state}"))
-        };
-        let parts: Vec<String> = self
-            .workers
+    /// Counts its workers in one state.
+    pub fn count(&self, state: RunState) -> usize {
+        self.workers
             .iter()
-            .filter(is_named)
-            .map(Worker::summary)
-            .chain(Stage::ALL.iter().filter_map(count))
-            .collect();
-        format!("{} — {}", self.id, parts.join("; "))
+            .filter(|worker| worker.state == state)
+            .count()
+    }
+
+    /// What its workers have cost, in US dollars.
+    pub fn cost(&self) -> f64 {
+        // `sum` would give -0.0 for no workers.
+        let mut total = 0.0;
+        for worker in &self.workers {
+            total += worker.cost_usd.unwrap_or(0.0);
+        }
+        total
+    }
+
+    /// Describes it in one line, as in `R42 — W1 80% processing; W2 ✓ done`.
+    pub fn line(&self) -> String {
+        format!("{} — {}", self.id, self.workers_summary())
+    }
+
+    /// Describes its workers in one line. Of many, only those that run are named.
+    pub fn workers_summary(&self) -> String {
+        let names_all = self.workers.len() <= WORKERS_NAMED;
+
+        let mut parts = Vec::new();
+        for worker in &self.workers {
+            if names_all || worker.state == RunState::Running {
+                parts.push(worker.summary());
+            }
+        }
+
+        for &state in RunState::ALL {
+            let count = self.count(state);
+            if !names_all && state != RunState::Running && count > 0 {
+                parts.push(format!("{count} {state}"));
+            }
+        }
+        parts.join("; ")
     }
 }
 
-/// A conductor's view of one of its runs.
+/// What a conductor has been told of one of its runs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Watch {
+pub struct ConductedRun {
+    #[deprecated = "use `run()`"]
     pub run: String,
     /// The status line that it was last given, and when.
     pub shown: Option<(Digest, Timestamp)>,
@@ -290,4 +259,18 @@ pub struct Watch {
     pub is_over: bool,
     /// It has been told to wait for the run.
     pub asked: bool,
+}
+
+impl ConductedRun {
+    /// A run of which the conductor has been told nothing yet.
+    pub fn new(run: RunId) -> Self {
+        Self {
+            run: run.into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn run(&self) -> RunId {
+        RunId::new(&self.run)
+    }
 }

@@ -1,10 +1,10 @@
-//! What a session's start says of it, from its manifest and its variables.
-
-use std::path::Path;
+//! The report of a session's start, made from its manifest and its variables.
 
 use serde_json::Value;
 
-use crate::{Env, News, Reporter, Role, Var, fs, secrets, text};
+use crate::records::{ReportKind, ReportedSession, Role};
+use crate::sys::env::{Env, Var};
+use crate::sys::{fs, secrets};
 
 /// The role that a manifest's `role` or `mode` stands for.
 pub fn role_in(word: &str) -> Option<Role> {
@@ -17,76 +17,87 @@ pub fn role_in(word: &str) -> Option<Role> {
     }
 }
 
-impl Reporter<'_> {
-    /// The manifest that the environment names. One that cannot be read must not keep a start from being told.
-    fn manifest(env: &Env) -> Value {
-        let read = |path: &Path| {
-            serde_json::from_str(&text::decode(&fs::read_optional(path).ok()??).ok()?).ok()
-        };
-        env.path(Var::Manifest)
-            .and_then(|path| read(&path))
-            .unwrap_or_default()
+pub(super) fn stated_role(env: &Env) -> Option<Role> {
+    let manifest = read_manifest(env).unwrap_or_default();
+    let word = manifest["role"]
+        .as_str()
+        .or(manifest["mode"].as_str())
+        .or(env.get(Var::Mode))?;
+    role_in(word)
+}
+
+pub(super) fn report(env: &Env, session: &ReportedSession, default_role: Role) -> ReportKind {
+    let mut manifest = read_manifest(env).unwrap_or_default();
+
+    let mut tasks = task_fields(&manifest, "id");
+    if tasks.is_empty()
+        && let Some(ids) = env.get(Var::Tasks)
+    {
+        tasks = ids.split(',').map(|id| id.trim().to_owned()).collect();
     }
 
-    /// The role that the manifest or the server gave this session.
-    pub fn stated_role(env: &Env) -> Option<Role> {
-        let manifest = Self::manifest(env);
-        manifest["role"]
-            .as_str()
-            .or(manifest["mode"].as_str())
-            .or(env.get(Var::Mode))
-            .and_then(role_in)
+    let mut project = env.get(Var::Project).map(str::to_owned);
+    if project.is_none() && session.strict {
+        project = task_fields(&manifest, "projectId").into_iter().next();
     }
 
-    /// `role` applies if none is stated.
-    pub fn start(&self, role: Role) -> News {
-        let (env, mut manifest) = (&self.cx.env, Self::manifest(&self.cx.env));
-        let of_tasks = |field: &'static str| {
-            manifest["tasks"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(move |task| task[field].as_str())
-        };
-        let mut tasks: Vec<String> = of_tasks("id").map(str::to_owned).collect();
-        if tasks.is_empty() {
-            tasks.extend(
-                env.get(Var::Tasks)
-                    .into_iter()
-                    .flat_map(|ids| ids.split(','))
-                    .map(|id| id.trim().to_owned()),
-            );
-        }
-        let project = env
-            .get(Var::Project)
-            .or(of_tasks("projectId").next().filter(|_| self.fresh.strict))
-            .map(str::to_owned);
-        let model = manifest["session"]["model"].as_str().map(str::to_owned);
-        mask(&mut manifest);
-        let manifest = (env.is_on(Var::IncludeManifest) && !manifest.is_null()).then_some(manifest);
-        News::Start {
-            project,
-            tasks,
-            role: Self::stated_role(env).unwrap_or(role),
-            model,
-            manifest,
-        }
+    let model = manifest["session"]["model"].as_str().map(str::to_owned);
+    let manifest = if env.is_on(Var::IncludeManifest) && !manifest.is_null() {
+        mask_credentials(&mut manifest);
+        Some(manifest)
+    } else {
+        None
+    };
+
+    ReportKind::Start {
+        project,
+        tasks,
+        role: stated_role(env).unwrap_or(default_role),
+        model,
+        manifest,
     }
 }
 
-fn mask(value: &mut Value) {
+/// Reads the manifest that the environment names. A bad one must not keep a start from being
+/// reported.
+fn read_manifest(env: &Env) -> Option<Value> {
+    let text = fs::read_text(&env.path(Var::Manifest)?).ok()??;
+    serde_json::from_str(&text).ok()
+}
+
+/// One field of each of the manifest's tasks that has it.
+fn task_fields(manifest: &Value, field: &str) -> Vec<String> {
+    let Some(tasks) = manifest["tasks"].as_array() else {
+        return Vec::new();
+    };
+    tasks
+        .iter()
+        .filter_map(|task| task[field].as_str())
+        .map(str::to_owned)
+        .collect()
+}
+
+fn mask_credentials(value: &mut Value) {
     match value {
         Value::String(text) => *text = secrets::mask_evident(text),
-        Value::Array(all) => all.iter_mut().for_each(mask),
+        Value::Array(items) => {
+            for item in items {
+                mask_credentials(item);
+            }
+        }
         Value::Object(fields) => {
             for (name, value) in fields {
-                let labelled = format!("{name}=x");
-                if value.is_string() && secrets::mask(&labelled) != labelled {
-                    *value = "[masked]".into();
+                if value.is_string() && names_a_credential(name) {
+                    *value = Value::from("[masked]");
                 }
-                mask(value);
+                mask_credentials(value);
             }
         }
         _ => {}
     }
+}
+
+fn names_a_credential(name: &str) -> bool {
+    let assignment = format!("{name}=x");
+    secrets::mask(&assignment) != assignment
 }

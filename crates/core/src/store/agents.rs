@@ -1,130 +1,127 @@
 //! Agents coming and going.
 
-use crate::{
-    Agent, AgentId, Entry, Error, Locked, Logged, Result, Roster, State, Store, Timestamp, text,
-};
+use super::{Locked, Store};
+use crate::error::{Error, Result};
+use crate::ids::{AgentId, RunId};
+use crate::records::{Agent, Entry, EntryKind, Roster, State};
+use crate::sys::text;
+use crate::sys::time::Timestamp;
 
 impl Store {
-    /// The agents that are not known to have finished. Some may have died.
+    /// Lists the agents that are not known to have finished. Some may have died.
     pub fn present(&self) -> Result<Vec<Agent>> {
-        self.roster()?
-            .present
-            .iter()
-            .filter_map(|id| self.load(id).transpose())
-            .collect()
+        self.load_many(self.roster()?.present)
     }
 
+    /// Lists the agents whose hosts still run.
     pub fn living(&self) -> Result<Vec<Agent>> {
-        Ok(self
-            .present()?
-            .into_iter()
-            .filter(Agent::is_alive)
-            .collect())
+        let mut agents = self.present()?;
+        agents.retain(Agent::is_alive);
+        Ok(agents)
     }
 
-    /// An agent by its id, its short name, or a unique prefix of its id.
+    /// Finds an agent by its id, its short name, or a unique prefix of its id.
     pub fn find_agent(&self, name: &str) -> Result<Agent> {
         if let Some(agent) = self.load(name)? {
             return Ok(agent);
         }
-        let all: Vec<Agent> = self.load_all()?;
-        let latest = all
-            .iter()
-            .filter(|agent| agent.name == name)
-            .max_by_key(|agent| (!agent.has_finished(), agent.seen));
-        let by_prefix: Vec<&Agent> = all
-            .iter()
-            .filter(|agent| !name.is_empty() && agent.id.as_str().starts_with(name))
-            .collect();
-        match (latest, &by_prefix[..]) {
-            (Some(agent), _) | (None, &[agent]) => Ok(agent.clone()),
-            (None, []) => Err(Error::NoAgent(text::plain(name))),
-            (None, several) => Err(Error::WhichAgent(
-                text::plain(name),
-                text::list(several.iter().map(|agent| &agent.name), 8),
-            )),
+
+        // A name can be used again, so the agent that is here now wins.
+        let mut agents: Vec<Agent> = self.load_all()?;
+        let named = agents.iter().filter(|agent| agent.name == name);
+        if let Some(agent) = named.max_by_key(|agent| (!agent.has_finished(), agent.seen)) {
+            return Ok(agent.clone());
+        }
+
+        agents.retain(|agent| !name.is_empty() && agent.id.as_str().starts_with(name));
+        if agents.len() > 1 {
+            let names = text::list(agents.iter().map(|agent| &agent.name), 8);
+            return Err(Error::WhichAgent(text::plain(name), names));
+        }
+        agents
+            .pop()
+            .ok_or_else(|| Error::NoAgent(text::plain(name)))
+    }
+
+    /// An agent's short name, or its id if its record cannot be read.
+    pub fn name_of(&self, id: &AgentId) -> String {
+        match self.load::<Agent>(id) {
+            Ok(Some(agent)) => agent.name,
+            Ok(None) | Err(_) => id.to_string(),
         }
     }
 
-    /// An agent's short name, or its id if it has been forgotten.
-    pub fn name_of(&self, id: &AgentId) -> String {
-        self.load::<Agent>(id)
-            .ok()
-            .flatten()
-            .map_or_else(|| id.to_string(), |agent| agent.name)
+    /// Reads the roster. One that is missing or damaged is worked out from the agents' records.
+    pub fn roster(&self) -> Result<Roster> {
+        if let Some(roster) = self.load(Roster::KEY)? {
+            return Ok(roster);
+        }
+
+        let mut roster = Roster::default();
+        for agent in self.load_all::<Agent>()? {
+            if let Some(Ok(number)) = agent.name.strip_prefix('a').map(str::parse) {
+                roster.named = roster.named.max(number);
+            }
+            if !agent.has_finished() {
+                roster.present.push(agent.id);
+            }
+        }
+        Ok(roster)
     }
 }
 
 impl Locked<'_> {
-    /// Saves the agent as present, giving it a short name if it has none.
+    /// Saves the agent as present, and gives it a short name if it has none.
     pub fn enrol(&self, agent: &mut Agent) -> Result<()> {
-        self.save_roster(|roster| {
-            if agent.name.is_empty() {
-                roster.named += 1;
-                agent.name = format!("a{}", roster.named);
-            }
-            if !roster.present.contains(&agent.id) {
-                roster.present.push(agent.id.clone());
-            }
-        })?;
+        let mut roster = self.load_roster()?;
+        if !agent.has_name() {
+            roster.named += 1;
+            agent.name = format!("a{}", roster.named);
+        }
+        if !roster.present.contains(&agent.id) {
+            roster.present.push(agent.id.clone());
+        }
+
+        self.save(Roster::KEY, &roster)?;
         self.save(&agent.id, agent)
     }
 
     /// Saves the agent as ended or dead.
     pub fn retire(&self, agent: &mut Agent, state: State) -> Result<()> {
-        (agent.state, agent.needs_user) = (state, None);
+        agent.state = state;
+        agent.needs_user = None;
         agent.calls.clear();
         agent.waits.clear();
         if state == State::Ended {
             agent.seen = Timestamp::now();
         }
         self.save(&agent.id, agent)?;
-        self.save_roster(|roster| roster.present.retain(|id| *id != agent.id))?;
-        self.record(&Entry::new(
-            if state == State::Dead {
-                Logged::Died
-            } else {
-                Logged::End
-            },
-            Some(&agent.id),
-        ))
+
+        let mut roster = self.load_roster()?;
+        roster.present.retain(|id| *id != agent.id);
+        self.save(Roster::KEY, &roster)?;
+
+        let kind = if state == State::Dead {
+            EntryKind::Died
+        } else {
+            EntryKind::End
+        };
+        self.record(&Entry::new(kind, Some(&agent.id)))
     }
 
-    fn save_roster<T>(&self, change: impl FnOnce(&mut Roster) -> T) -> Result<T> {
-        let mut roster = self.load(Roster::KEY)?.map_or_else(|| self.roster(), Ok)?;
-        let result = change(&mut roster);
-        self.save(Roster::KEY, &roster).map(|()| result)
+    /// Gives out the next id for a run.
+    pub(crate) fn take_run_id(&self) -> Result<RunId> {
+        let mut roster = self.load_roster()?;
+        roster.runs += 1;
+        self.save(Roster::KEY, &roster)?;
+        Ok(RunId::new(format!("R{}", roster.runs)))
     }
 
-    pub(crate) fn next_run(&self) -> Result<u64> {
-        self.save_roster(|roster| {
-            roster.runs += 1;
-            roster.runs
-        })
-    }
-}
-
-impl Store {
-    /// The roster, rebuilt from the agents if it is missing or damaged.
-    pub fn roster(&self) -> Result<Roster> {
-        if let Some(roster) = self.load(Roster::KEY)? {
-            return Ok(roster);
+    /// Like [`Store::roster`], and sets a damaged one aside.
+    fn load_roster(&self) -> Result<Roster> {
+        match self.load(Roster::KEY)? {
+            Some(roster) => Ok(roster),
+            None => self.roster(),
         }
-        let agents: Vec<Agent> = self.load_all()?;
-        let named = agents
-            .iter()
-            .filter_map(|agent| agent.name.strip_prefix('a')?.parse().ok())
-            .max()
-            .unwrap_or(0);
-        let present = agents
-            .into_iter()
-            .filter(|agent| !agent.has_finished())
-            .map(|agent| agent.id)
-            .collect();
-        Ok(Roster {
-            named,
-            present,
-            ..Roster::default()
-        })
     }
 }

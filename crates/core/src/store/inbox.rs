@@ -1,68 +1,87 @@
-//! Notices that wait for an agent, and what it has been told already.
+//! Notices that wait for an agent, and marks for what is done only once for it.
 
-use super::log;
-use crate::{Agent, AgentId, Digest, Locked, Notice, Record, Result, Store, fs};
+use std::path::PathBuf;
+
+use super::{Locked, Store, log};
+use crate::error::Result;
+use crate::ids::AgentId;
+use crate::records::{Agent, Notice};
+use crate::sys::digest::Digest;
+use crate::sys::fs;
 
 impl Store {
+    /// Adds a notice to an agent's inbox.
     pub fn notify(&self, agent: &AgentId, notice: &Notice) -> Result<()> {
-        self.write(|| log::append(&self.path("inbox", agent.as_str()), notice))
-            .map(drop)
+        self.append(&self.inbox_path(agent), notice)?;
+        Ok(())
     }
 
-    /// The notices after the agent's cursor, each with the cursor that marks it as told.
+    /// Reads the notices after the agent's cursor, each with the cursor that marks it as delivered.
     pub fn unread(&self, agent: &Agent) -> Result<Vec<(Notice, u64)>> {
-        let path = self.path("inbox", agent.id.as_str());
-        match path.metadata().map_or(0, |meta| meta.len()) {
-            size if size == agent.inbox_cursor || size == 0 => Ok(Vec::new()),
-            // The inbox was cut short or replaced: repeating a notice beats losing one.
-            size if size < agent.inbox_cursor => log::read_from(&path, 0),
-            _ => log::read_from(&path, agent.inbox_cursor),
+        let path = self.inbox_path(&agent.id);
+        let size = fs::size(&path);
+        if size == 0 || size == agent.inbox_cursor {
+            return Ok(Vec::new());
         }
+
+        // A shorter inbox was cut or replaced. Repeating a notice beats losing one.
+        let offset = if size < agent.inbox_cursor {
+            0
+        } else {
+            agent.inbox_cursor
+        };
+        log::read_from(&path, offset)
     }
 
+    /// Whether a message from another agent is among the unread notices.
     pub fn has_messages(&self, agent: &Agent) -> Result<bool> {
         Ok(self
             .unread(agent)?
             .iter()
-            .any(|(notice, _)| matches!(notice, Notice::Message { .. })))
+            .any(|(notice, _)| notice.is_message()))
     }
 
-    /// Every notice that the agent has been sent, each with whether it has been told.
+    /// Reads every notice that the agent has been sent, each with whether it has been delivered.
     pub fn inbox(&self, agent: &Agent) -> Result<Vec<(Notice, bool)>> {
-        let all = log::read_from(&self.path("inbox", agent.id.as_str()), 0)?;
-        Ok(all
-            .into_iter()
-            .map(|(notice, end)| (notice, end <= agent.inbox_cursor))
-            .collect())
+        let mut notices = Vec::new();
+        for (notice, end) in log::read_from(&self.inbox_path(&agent.id), 0)? {
+            notices.push((notice, end <= agent.inbox_cursor));
+        }
+        Ok(notices)
     }
 
-    pub fn was_told(&self, agent: &AgentId, topic: &str) -> Result<bool> {
-        let told = fs::read_optional(&self.path("told", agent.as_str()))?.unwrap_or_default();
-        Ok(memchr::memmem::find(&told, Digest::of(topic.as_bytes()).as_str().as_bytes()).is_some())
+    /// Whether [`Locked::mark_once`] has been called for this agent and topic.
+    pub fn is_marked(&self, agent: &AgentId, topic: &str) -> Result<bool> {
+        let Some(marks) = fs::read_optional(&self.marks_path(agent))? else {
+            return Ok(false);
+        };
+        let mark = Digest::of(topic.as_bytes());
+        Ok(memchr::memmem::find(&marks, mark.as_str().as_bytes()).is_some())
+    }
+
+    fn inbox_path(&self, agent: &AgentId) -> PathBuf {
+        self.path("inbox", agent.as_str())
+    }
+
+    fn marks_path(&self, agent: &AgentId) -> PathBuf {
+        self.path("told", agent.as_str())
     }
 }
 
 impl Locked<'_> {
-    /// True the first time that it is asked for this agent and topic.
-    pub fn first_telling(&self, agent: &AgentId, topic: &str) -> Result<bool> {
-        if self.was_told(agent, topic)? {
+    /// Marks a topic for an agent, and returns whether this is the first time.
+    pub fn mark_once(&self, agent: &AgentId, topic: &str) -> Result<bool> {
+        if self.is_marked(agent, topic)? {
             return Ok(false);
         }
-        self.write(|| {
-            log::append(
-                &self.path("told", agent.as_str()),
-                &Digest::of(topic.as_bytes()),
-            )
-        })
-        .map(|_| true)
+        self.append(&self.marks_path(agent), &Digest::of(topic.as_bytes()))?;
+        Ok(true)
     }
 
     /// Removes all that is kept for one agent.
     pub fn forget(&self, agent: &AgentId) -> Result<()> {
-        ["inbox", "told", Agent::FOLDER]
-            .iter()
-            .try_for_each(|folder| {
-                self.write(|| fs::remove_optional(&self.path(folder, agent.as_str())))
-            })
+        self.remove_file(&self.inbox_path(agent))?;
+        self.remove_file(&self.marks_path(agent))?;
+        self.remove::<Agent>(agent)
     }
 }

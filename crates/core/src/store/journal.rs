@@ -1,68 +1,79 @@
-//! The audit trail, in segments. It needs no lock, so a fault can be recorded while the store is busy.
+//! The audit trail, in segments. It needs no lock, so a fault can be recorded while the store is
+//! busy.
 
 use std::path::{Path, PathBuf};
 
-use super::log;
-use crate::{Entry, IoContext, Result, Store, Timestamp, fs};
+use super::{Store, log};
+use crate::error::Result;
+use crate::records::Entry;
+use crate::sys::fs;
 
-const SEGMENT: u64 = 1 << 20;
-/// Sorts after the closed segments, which are named by their time.
-const CURRENT: &str = "current";
+const FOLDER: &str = "journal";
+const SEGMENT_BYTES: u64 = 1 << 20;
 
 impl Store {
+    /// Appends an entry to the journal.
     pub fn record(&self, entry: &Entry) -> Result<()> {
-        let path = self.path("journal", CURRENT);
-        if self.write(|| log::append(&path, entry))? > SEGMENT {
+        let size = self.append(&self.open_segment(), entry)?;
+        if size > SEGMENT_BYTES {
             self.close_segment()?;
         }
         Ok(())
     }
 
+    /// The segment to which entries are appended.
+    pub fn open_segment(&self) -> PathBuf {
+        self.path(FOLDER, log::CURRENT)
+    }
+
+    /// Closes the open segment, so that it can be pruned.
     pub fn close_segment(&self) -> Result<()> {
-        let path = self.path("journal", CURRENT);
-        let closed =
-            path.with_file_name(format!("{:015}-{}", Timestamp::now().0, std::process::id()));
-        self.write(|| fs::optional(std::fs::rename(&path, closed)).at("rename", &path))
-            .map(drop)
+        if !self.is_dry() {
+            log::rotate(&self.open_segment())?;
+        }
+        Ok(())
     }
 
-    /// The journal's files, oldest first.
+    /// Lists the journal's files, oldest first.
     pub fn segments(&self) -> Result<Vec<PathBuf>> {
-        fs::list(&self.dir.join("journal"))
+        fs::list(&self.dir.join(FOLDER))
     }
 
-    /// A segment's entries from `offset` on, each with the offset of its end.
+    /// Reads a segment's entries from `offset` on, each with the offset of its end.
     pub fn read_segment(segment: &Path, offset: u64) -> Result<Vec<(Entry, u64)>> {
         log::read_from(segment, offset)
     }
 
-    /// The entries that `wanted` picks among the last thousand or so, oldest first.
-    pub fn recent(&self, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
-        let path = self.path("journal", CURRENT);
-        let offset = path
-            .metadata()
-            .map_or(0, |meta| meta.len().saturating_sub(SEGMENT / 8));
-        Ok(Self::read_segment(&path, offset)?
+    /// Reads the entries that `is_wanted` picks among the last thousand or so, oldest first.
+    pub fn recent(&self, is_wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
+        let segment = self.open_segment();
+        let offset = fs::size(&segment).saturating_sub(SEGMENT_BYTES / 8);
+        let entries = Self::read_segment(&segment, offset)?
             .into_iter()
-            .map(|(entry, _)| entry)
-            .filter(wanted)
-            .collect())
+            .map(|(entry, _)| entry);
+        Ok(entries.filter(is_wanted).collect())
     }
 
-    /// The latest `limit` entries that `wanted` picks, oldest first.
-    pub fn entries(&self, limit: usize, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
+    /// Reads the latest `limit` entries that `is_wanted` picks, oldest first.
+    pub fn entries(&self, limit: usize, is_wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
         let mut found = Vec::new();
         for segment in self.segments()?.iter().rev() {
-            let entries = Self::read_segment(segment, 0)?
-                .into_iter()
-                .rev()
-                .map(|(entry, _)| entry);
-            found.extend(entries.filter(&wanted).take(limit - found.len()));
+            for (entry, _) in Self::read_segment(segment, 0)?.into_iter().rev() {
+                if found.len() < limit && is_wanted(&entry) {
+                    found.push(entry);
+                }
+            }
             if found.len() == limit {
                 break;
             }
         }
+
         found.reverse();
         Ok(found)
+    }
+
+    /// Reads the latest entry that `is_wanted` picks.
+    pub fn last_entry(&self, is_wanted: impl Fn(&Entry) -> bool) -> Result<Option<Entry>> {
+        Ok(self.entries(1, is_wanted)?.pop())
     }
 }

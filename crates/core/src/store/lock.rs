@@ -2,59 +2,109 @@
 
 use std::cell::{Cell, RefCell};
 use std::fs::{File, OpenOptions};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::ops::Deref;
 use std::os::unix::fs::{FileExt as _, MetadataExt};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use fs2::FileExt;
 
-use crate::process::poll_until;
-use crate::{Error, IoContext, Result, Store, fs};
+use super::Store;
+use crate::error::{Error, IoContext, Result};
+use crate::sys::fs;
+use crate::sys::time::try_poll_until;
 
+/// The number of the state format that this release writes.
 pub const FORMAT: u32 = 1;
-pub(super) const NAME: &str = "format";
-const DEADLINE: Duration = Duration::from_secs(2);
+
+pub(super) const FILE_NAME: &str = "format";
+
+const TIMEOUT: Duration = Duration::from_secs(2);
+/// Applies once [`TIMEOUT`] has passed, so that one hook does not wait for it again and again.
+const SHORT_TIMEOUT: Duration = Duration::from_millis(50);
 
 #[derive(Debug, Default)]
 pub(super) struct LockFile {
     /// A dry store has none.
     file: Option<RefCell<File>>,
     /// Guards alive in this process. Only the outermost locks and unlocks.
-    depth: Cell<u32>,
-    /// Once the deadline has passed, later attempts do not wait for it again.
-    timed_out: Cell<bool>,
-    damage: Cell<bool>,
+    guards: Cell<u32>,
+    has_timed_out: Cell<bool>,
 }
 
 impl LockFile {
     pub(super) fn open(dir: &Path) -> Result<Self> {
+        let file = open_or_create(dir)?;
         Ok(Self {
-            file: Some(open_or_create(dir)?.into()),
+            file: Some(RefCell::new(file)),
             ..Self::default()
         })
     }
 
     /// Checks the format, and never locks.
     pub(super) fn unused(dir: &Path) -> Result<Self> {
-        open_checked(dir).map(|_| Self::default())
+        open_existing(dir)?;
+        Ok(Self::default())
     }
 
-    pub(super) fn note_damage(&self) {
-        self.damage.set(true);
+    /// Polls, because a blocking `flock` has a far worse tail and no deadline.
+    fn acquire(&self, dir: &Path) -> Result<()> {
+        let Some(file) = &self.file else {
+            return Ok(());
+        };
+
+        let was_deleted = file
+            .borrow()
+            .metadata()
+            .is_ok_and(|metadata| metadata.nlink() == 0);
+        if was_deleted {
+            file.replace(open_or_create(dir)?);
+        }
+
+        let timeout = if self.has_timed_out.get() {
+            SHORT_TIMEOUT
+        } else {
+            TIMEOUT
+        };
+        let locked = try_poll_until(timeout, Duration::from_millis(5), || {
+            try_lock(&file.borrow())
+        })
+        .at("lock", dir)?;
+
+        self.has_timed_out.set(locked.is_none());
+        locked.ok_or_else(|| Error::Busy(dir.to_owned()))
+    }
+
+    fn release(&self) {
+        if let Some(file) = &self.file {
+            // If this fails, the lock ends with the process.
+            let _ = FileExt::unlock(&*file.borrow());
+        }
     }
 }
 
-/// `None` if the file is missing or states no format.
-fn open_checked(dir: &Path) -> Result<Option<File>> {
-    let path = dir.join(NAME);
+/// Locks the file. `None` if another process has it.
+fn try_lock(file: &File) -> io::Result<Option<()>> {
+    match FileExt::try_lock_exclusive(file) {
+        Ok(()) => Ok(Some(())),
+        Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+            Ok(None)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// Opens the format file. `None` if it is missing or states no format.
+fn open_existing(dir: &Path) -> Result<Option<File>> {
     // Read-only, so that a store that cannot be written can still be read.
+    let path = dir.join(FILE_NAME);
     let Some(file) = fs::optional(File::open(&path)).at("open", &path)? else {
         return Ok(None);
     };
-    let text = fs::read_at(&file, 0, 32).at("read", &path)?;
-    match String::from_utf8_lossy(&text).trim().parse() {
+
+    let bytes = fs::read_at(&file, 0, 32).at("read", &path)?;
+    match String::from_utf8_lossy(&bytes).trim().parse() {
         Ok(FORMAT) => Ok(Some(file)),
         Ok(found) if found > FORMAT => Err(Error::NewerFormat {
             path: dir.to_owned(),
@@ -65,15 +115,16 @@ fn open_checked(dir: &Path) -> Result<Option<File>> {
 }
 
 fn open_or_create(dir: &Path) -> Result<File> {
-    if let Some(file) = open_checked(dir)? {
+    if let Some(file) = open_existing(dir)? {
         return Ok(file);
     }
+
     // Written in place: replacing the file would let two processes each lock their own.
-    let (path, line) = (dir.join(NAME), format!("{FORMAT}\n"));
+    let path = dir.join(FILE_NAME);
+    let line = format!("{FORMAT}\n");
     let file = fs::open_private(&path, OpenOptions::new().write(true)).at("create", &path)?;
-    file.write_all_at(line.as_bytes(), 0)
-        .and_then(|()| file.set_len(line.len() as u64))
-        .at("write", &path)?;
+    file.write_all_at(line.as_bytes(), 0).at("write", &path)?;
+    file.set_len(line.len() as u64).at("write", &path)?;
     Ok(file)
 }
 
@@ -82,39 +133,19 @@ fn open_or_create(dir: &Path) -> Result<File> {
 pub struct Locked<'a>(&'a Store);
 
 impl Store {
-    /// Polls, because a blocking `flock` has a far worse tail and no deadline.
+    /// Takes the lock, and waits two seconds for it at most. A process may take it again.
     pub fn lock(&self) -> Result<Locked<'_>> {
-        let lock = &self.lock;
-        if let Some(file) = lock.file.as_ref().filter(|_| lock.depth.get() == 0) {
-            if file.borrow().metadata().is_ok_and(|meta| meta.nlink() == 0) {
-                file.replace(open_or_create(&self.dir)?);
-            }
-            let deadline = if lock.timed_out.get() {
-                Duration::from_millis(50)
-            } else {
-                DEADLINE
-            };
-            let attempt = || match FileExt::try_lock_exclusive(&*file.borrow()) {
-                Err(error)
-                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
-                {
-                    None
-                }
-                outcome => Some(outcome),
-            };
-            let outcome = poll_until(deadline, Duration::from_millis(5), attempt);
-            lock.timed_out.set(outcome.is_none());
-            outcome
-                .ok_or_else(|| Error::Busy(self.dir.clone()))?
-                .at("lock", &self.dir)?;
+        let guards = self.lock_file.guards.get();
+        if guards == 0 {
+            self.lock_file.acquire(&self.dir)?;
         }
-        lock.depth.set(lock.depth.get() + 1);
+        self.lock_file.guards.set(guards + 1);
         Ok(Locked(self))
     }
 
-    /// Whether this process has set a damaged file aside.
-    pub fn found_damage(&self) -> bool {
-        self.lock.damage.get()
+    /// When the store was made. The format file is written only then.
+    pub fn created(&self) -> Option<SystemTime> {
+        self.dir.join(FILE_NAME).metadata().ok()?.modified().ok()
     }
 }
 
@@ -128,11 +159,11 @@ impl Deref for Locked<'_> {
 
 impl Drop for Locked<'_> {
     fn drop(&mut self) {
-        let lock = &self.0.lock;
-        lock.depth.set(lock.depth.get() - 1);
-        if let Some(file) = lock.file.as_ref().filter(|_| lock.depth.get() == 0) {
-            // If this fails, the lock ends with the process.
-            let _ = FileExt::unlock(&*file.borrow());
+        let lock_file = &self.0.lock_file;
+        let guards = lock_file.guards.get() - 1;
+        lock_file.guards.set(guards);
+        if guards == 0 {
+            lock_file.release();
         }
     }
 }

@@ -5,32 +5,39 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::log;
-use crate::records::agent::words;
-use crate::{IoContext, Record, Result, Store, Timestamp, fs};
+use super::{Store, log};
+use crate::error::Result;
+use crate::named_enum::named_enum;
+use crate::records::Record;
+use crate::sys::fs;
 
-const SAMPLES: u64 = 1 << 20;
-const CURRENT: &str = "current";
+const SAMPLES_FOLDER: &str = "samples";
+const SAMPLE_FILE_BYTES: u64 = 1 << 20;
 
-words!(
+named_enum! {
     /// A decision's kind, or a fault in its place.
-    Ruling { Pass = "pass", Notice = "notice", Modify = "modify", Ask = "ask", Deny = "deny", Error = "error" }
-);
-
-/// A hook's or a rule's name, what it decided, and in how many microseconds.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Timing(pub String, pub Ruling, pub u64);
-
-impl Timing {
-    pub fn new(name: &str, ruling: Ruling, took: Duration) -> Self {
-        Self(
-            name.to_owned(),
-            ruling,
-            took.as_micros().try_into().unwrap_or(u64::MAX),
-        )
+    DecisionKind {
+        Pass = "pass",
+        Notice = "notice",
+        Modify = "modify",
+        Ask = "ask",
+        Deny = "deny",
+        Error = "error",
     }
 }
 
+/// A hook's or a rule's name, what it decided, and in how many microseconds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Timing(pub String, pub DecisionKind, pub u64);
+
+impl Timing {
+    pub fn new(name: &str, decision: DecisionKind, took: Duration) -> Self {
+        let micros = took.as_micros().try_into().unwrap_or(u64::MAX);
+        Self(name.to_owned(), decision, micros)
+    }
+}
+
+/// The timings of one hook call.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Sample {
     pub hook: Timing,
@@ -39,32 +46,52 @@ pub struct Sample {
     pub budget: u64,
 }
 
+/// All timings of one hook or rule.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Series {
-    /// Calls up to each of [`Series::BOUNDS`] and above the one before; the last has the rest.
+    /// Calls up to each of [`Series::BOUNDS`] and above the one before. The last has the rest.
     pub buckets: [u64; 12],
+    /// The time of all calls together.
     pub micros: u64,
+    /// Calls by the name of their [`DecisionKind`].
     pub rulings: BTreeMap<String, u64>,
+    /// Calls that took longer than their budget.
     pub slow: u64,
 }
 
 impl Series {
-    /// In microseconds.
+    /// The buckets' upper bounds, in microseconds.
     pub const BOUNDS: [u64; 11] = [
         100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 100_000, 1_000_000, 10_000_000,
     ];
 
-    fn add(&mut self, Timing(_, ruling, micros): &Timing, budget: u64) {
-        self.buckets[Self::BOUNDS.partition_point(|bound| bound < micros)] += 1;
-        self.micros = self.micros.saturating_add(*micros);
-        *self.rulings.entry(ruling.to_string()).or_default() += 1;
-        self.slow += u64::from(*micros > budget && *ruling != Ruling::Error);
+    /// Counts all calls.
+    pub fn calls(&self) -> u64 {
+        self.buckets.iter().sum()
+    }
+
+    /// Counts the calls with one kind of decision.
+    pub fn count(&self, decision: DecisionKind) -> u64 {
+        self.rulings.get(decision.as_str()).copied().unwrap_or(0)
+    }
+
+    fn add(&mut self, timing: &Timing, budget: u64) {
+        let Timing(_, decision, micros) = *timing;
+        let bucket = Self::BOUNDS.partition_point(|bound| *bound < micros);
+
+        self.buckets[bucket] += 1;
+        self.micros = self.micros.saturating_add(micros);
+        *self.rulings.entry(decision.to_string()).or_default() += 1;
+        if micros > budget && decision != DecisionKind::Error {
+            self.slow += 1;
+        }
     }
 }
 
+/// All samples so far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Totals {
-    /// By hook and then by rule; the hook as a whole is under the empty name.
+    /// By hook and then by rule. [`Self::series`] reads it.
     pub hooks: BTreeMap<String, BTreeMap<String, Series>>,
     /// The last file that was folded in, so that a crash counts none twice.
     folded: String,
@@ -75,56 +102,70 @@ impl Record for Totals {
 }
 
 impl Totals {
-    fn add(&mut self, samples: Vec<(Sample, u64)>) {
-        for (
-            Sample {
-                hook,
-                rules,
-                budget,
-            },
-            _,
-        ) in samples
-        {
-            let series = self.hooks.entry(hook.0.clone()).or_default();
-            series.entry(String::new()).or_default().add(&hook, budget);
-            rules
-                .iter()
-                .for_each(|rule| series.entry(rule.0.clone()).or_default().add(rule, budget));
+    const KEY: &str = "all";
+    /// The rule name under which format 1 stores a hook as a whole.
+    const WHOLE_HOOK: &str = "";
+
+    /// Lists each hook's name with its own series, and then with each of its rules' names and
+    /// series.
+    pub fn series(&self) -> Vec<(&str, Option<&str>, &Series)> {
+        let mut all = Vec::new();
+        for (hook, rules) in &self.hooks {
+            for (rule, series) in rules {
+                let rule = if rule == Self::WHOLE_HOOK {
+                    None
+                } else {
+                    Some(rule.as_str())
+                };
+                all.push((hook.as_str(), rule, series));
+            }
+        }
+        all
+    }
+
+    fn add(&mut self, sample: &Sample) {
+        let series = self.hooks.entry(sample.hook.0.clone()).or_default();
+        series
+            .entry(Self::WHOLE_HOOK.to_owned())
+            .or_default()
+            .add(&sample.hook, sample.budget);
+        for rule in &sample.rules {
+            series
+                .entry(rule.0.clone())
+                .or_default()
+                .add(rule, sample.budget);
         }
     }
 }
 
 impl Store {
-    /// Whether a file of samples is now full, and wants folding.
+    /// Appends a sample. Returns whether that has filled a file, which [`Self::fold_samples`]
+    /// clears.
     pub fn sample(&self, sample: &Sample) -> Result<bool> {
-        let path = self.path("samples", CURRENT);
-        if self.write(|| log::append(&path, sample))? <= SAMPLES {
+        let path = self.path(SAMPLES_FOLDER, log::CURRENT);
+        if self.append(&path, sample)? <= SAMPLE_FILE_BYTES {
             return Ok(false);
         }
-        let full =
-            path.with_file_name(format!("{:015}-{}", Timestamp::now().0, std::process::id()));
-        Ok(fs::optional(std::fs::rename(&path, full))
-            .at("rename", &path)?
-            .is_some())
+        log::rotate(&path)
     }
 
-    /// Folds the full files of samples into the totals, and returns those with the latest samples added.
-    pub fn totals(&self) -> Result<Totals> {
-        let _turn = self.await_duty("totals", Duration::from_secs(30))?;
-        let mut totals: Totals = self.lock()?.load("all")?.unwrap_or_default();
-        for path in fs::list(&self.dir.join("samples"))? {
-            let name = path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
+    /// Folds the full files of samples into the totals. Returns those, with the latest samples
+    /// added.
+    pub fn fold_samples(&self) -> Result<Totals> {
+        let _lease = self.wait_for_lease("totals", Duration::from_secs(30))?;
+        let mut totals: Totals = self.lock()?.load(Totals::KEY)?.unwrap_or_default();
+
+        for path in fs::list(&self.dir.join(SAMPLES_FOLDER))? {
+            let name = fs::base_name(&path);
             if name != totals.folded {
-                totals.add(log::read_from(&path, 0)?);
+                for (sample, _) in log::read_from(&path, 0)? {
+                    totals.add(&sample);
+                }
             }
-            if name != CURRENT {
+            if name != log::CURRENT {
                 totals.folded = name;
-                self.lock()?.save("all", &totals)?;
-                self.write(|| fs::remove_optional(&path))?;
+                self.lock()?.save(Totals::KEY, &totals)?;
+                self.remove_file(&path)?;
             }
         }
         Ok(totals)

@@ -1,131 +1,145 @@
 //! State that all agents of a repository share. `docs/state.md` describes the format.
 //!
-//! Anyone may read at any time. Changing a record takes [`Locked`], the one lock.
+//! Anyone may read at any time. Changing a record takes [`Locked`], the one lock. This file has the
+//! records in general, and each of the others has one of the store's folders.
 
 mod agents;
-mod duties;
 mod inbox;
 mod journal;
+mod leases;
 mod lock;
 mod log;
 mod metrics;
 mod objects;
 mod outbox;
-mod upkeep;
+mod repair;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::fs::OpenOptions;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-pub use self::duties::OnDuty;
+pub use self::leases::Lease;
+use self::lock::LockFile;
 pub use self::lock::{FORMAT, Locked};
-use self::log::Last;
-pub use self::metrics::{Ruling, Sample, Series, Timing, Totals};
-use crate::{Checkout, Digest, Entry, Env, IoContext, Logged, Result, Timestamp, fs};
+use self::log::LastRecord;
+pub use self::metrics::{DecisionKind, Sample, Series, Timing, Totals};
+use crate::checkout::Checkout;
+use crate::error::Result;
+use crate::records::Record;
+use crate::sys::digest::Digest;
+use crate::sys::env::Env;
+use crate::sys::fs;
 
-/// A kind of state that is kept as one small log for each key.
-pub trait Record: Serialize + DeserializeOwned {
-    const FOLDER: &str;
-}
-
+/// The state of one repository, or of all folders outside any.
 #[derive(Debug)]
 pub struct Store {
     dir: PathBuf,
-    lock: lock::LockFile,
+    lock_file: LockFile,
     /// Set in a dry store, which writes nothing. It has the objects that would have been saved.
-    dry: Option<RefCell<HashMap<Digest, Vec<u8>>>>,
+    dry_objects: Option<RefCell<HashMap<Digest, Vec<u8>>>>,
+    found_damage: Cell<bool>,
 }
 
 impl Store {
-    /// Opens the checkout's store, creating it if need be.
+    /// Opens the checkout's store, and creates it if need be.
     pub fn open(checkout: &Checkout, env: &Env) -> Result<Self> {
         Self::at(checkout.store_dir(env)?)
     }
 
+    /// Opens the store in `dir`, and creates it if need be.
     pub fn at(dir: PathBuf) -> Result<Self> {
         Ok(Self {
-            lock: lock::LockFile::open(&dir)?,
+            lock_file: LockFile::open(&dir)?,
             dir,
-            dry: None,
+            dry_objects: None,
+            found_damage: Cell::new(false),
         })
     }
 
-    /// The store at `dir`, for looking only: every change is dropped.
+    /// Opens the store in `dir` for a dry run: every change is dropped.
     pub fn dry(dir: PathBuf) -> Result<Self> {
         Ok(Self {
-            lock: lock::LockFile::unused(&dir)?,
+            lock_file: LockFile::unused(&dir)?,
             dir,
-            dry: Some(RefCell::default()),
+            dry_objects: Some(RefCell::default()),
+            found_damage: Cell::new(false),
         })
     }
 
-    /// Whether this process may change the store at `dir`, or make it. In Codex's sandbox it may not.
-    pub fn is_writable(dir: &Path) -> bool {
-        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-        let opened = fs::open_private(
-            &dir.join(lock::NAME),
-            std::fs::OpenOptions::new().write(true),
-        );
-        !opened.is_err_and(|error| matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem))
-    }
-
-    pub fn is_dry(&self) -> bool {
-        self.dry.is_some()
-    }
-
-    /// Every write goes through here.
-    fn write<T: Default>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
-        if self.is_dry() {
-            Ok(T::default())
-        } else {
-            write()
+    /// Creates the store in `dir` if need be, and returns whether this process may write there.
+    ///
+    /// In a host's sandbox it may not. Any other error is left for [`Self::at`] to report.
+    pub fn try_create(dir: &Path) -> bool {
+        match fs::open_private(&dir.join(lock::FILE_NAME), OpenOptions::new().write(true)) {
+            Ok(_) => true,
+            Err(error) => !matches!(
+                error.kind(),
+                ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
+            ),
         }
     }
 
+    /// Whether it drops every change.
+    pub fn is_dry(&self) -> bool {
+        self.dry_objects.is_some()
+    }
+
+    /// Its folder.
     pub fn dir(&self) -> &Path {
         &self.dir
     }
 
-    /// A key that is unfit for a file name is hashed.
-    fn path(&self, folder: &str, key: &str) -> PathBuf {
-        let fit = (1..=100).contains(&key.len())
-            && key
-                .bytes()
-                .all(|c| c.is_ascii_alphanumeric() || b"-_".contains(&c));
-        let folder = self.dir.join(folder);
-        if fit {
-            folder.join(key)
-        } else {
-            folder.join(Digest::of(key.as_bytes()).as_str())
-        }
+    /// Whether its folder is still there. A job checks this, so as not to bring a deleted store
+    /// back.
+    pub fn exists(&self) -> bool {
+        self.dir.exists()
     }
 
-    /// A damaged record reads as missing, and is set aside by the next [`Locked::load`].
+    /// Reads a record. A damaged one reads as missing, until [`Locked::load`] sets it aside.
     pub fn load<R: Record>(&self, key: impl AsRef<str>) -> Result<Option<R>> {
-        Ok(log::last(&self.path(R::FOLDER, key.as_ref()))?.into_record())
+        let path = self.path(R::FOLDER, key.as_ref());
+        Ok(log::read_last(&path)?.into_record())
     }
 
-    /// Every record of a kind. This lists a folder, so it is not for the hot path.
+    /// Reads every record of a kind. This lists a folder, so it is not for the hot path.
     pub fn load_all<R: Record>(&self) -> Result<Vec<R>> {
-        self.keys::<R>()?
-            .iter()
-            .filter_map(|key| self.load(key).transpose())
-            .collect()
+        self.load_many(self.keys::<R>()?)
     }
 
+    /// Reads those of the records that exist.
+    pub fn load_many<R: Record>(
+        &self,
+        keys: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Vec<R>> {
+        let mut records = Vec::new();
+        for key in keys {
+            records.extend(self.load(key)?);
+        }
+        Ok(records)
+    }
+
+    /// Lists the keys of every record of a kind.
     pub fn keys<R: Record>(&self) -> Result<Vec<String>> {
-        let paths = fs::list(&self.dir.join(R::FOLDER))?;
-        let names = paths.iter().filter_map(|path| path.file_name()?.to_str());
-        Ok(names
-            .filter(|name| !name.starts_with('.'))
-            .map(str::to_owned)
-            .collect())
+        self.keys_in(R::FOLDER)
     }
 
-    /// Reads, changes and writes one record under the lock.
+    fn keys_in(&self, folder: &str) -> Result<Vec<String>> {
+        let mut keys = Vec::new();
+        for path in fs::list(&self.dir.join(folder))? {
+            let name = fs::base_name(&path);
+            let is_temporary = name.starts_with('.');
+            if !is_temporary {
+                keys.push(name);
+            }
+        }
+        Ok(keys)
+    }
+
+    /// Takes the lock for one [`Locked::update`].
     pub fn update<R, T>(&self, key: impl AsRef<str>, change: impl FnOnce(&mut R) -> T) -> Result<T>
     where
         R: Record + Default + Clone + PartialEq,
@@ -133,47 +147,62 @@ impl Store {
         self.lock()?.update(key, change)
     }
 
-    /// Moves a damaged file to `damaged/`, where it can still be examined.
-    fn set_aside(&self, path: &Path) -> Result<()> {
-        let name = path
-            .strip_prefix(&self.dir)
-            .unwrap_or(path)
-            .to_string_lossy()
-            .replace('/', "-");
-        let folder = self.dir.join("damaged");
-        let aside = folder.join(format!("{name}-{}", Timestamp::now().0));
-        self.write(|| {
-            fs::create_private_dir(&folder)
-                .and_then(|()| fs::optional(std::fs::rename(path, &aside)))
-                .at("set aside", path)
-        })?;
-        self.lock.note_damage();
-        self.record(&Entry::new(Logged::Fault, None).detail(&format!(
-            "damaged state was set aside as {}",
-            aside.display()
-        )))
+    /// The file for a key. A key that is unfit for a file name is hashed.
+    fn path(&self, folder: &str, key: &str) -> PathBuf {
+        let is_safe = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+        let folder = self.dir.join(folder);
+        if (1..=100).contains(&key.len()) && key.bytes().all(is_safe) {
+            folder.join(key)
+        } else {
+            folder.join(Digest::of(key.as_bytes()).as_str())
+        }
+    }
+
+    /// Appends to a log, and returns its new size.
+    fn append(&self, path: &Path, record: &impl Serialize) -> Result<u64> {
+        if self.is_dry() {
+            Ok(0)
+        } else {
+            log::append(path, record)
+        }
+    }
+
+    fn remove_file(&self, path: &Path) -> Result<()> {
+        if self.is_dry() {
+            Ok(())
+        } else {
+            fs::remove_optional(path)
+        }
     }
 }
 
 impl Locked<'_> {
+    /// Reads a record, and sets it aside if it is damaged.
     pub fn load<R: Record>(&self, key: impl AsRef<str>) -> Result<Option<R>> {
         let path = self.path(R::FOLDER, key.as_ref());
-        let last = log::last(&path)?;
+        let last = log::read_last(&path)?;
+
         // Only under the lock is it certain that nobody is halfway through writing it.
-        if matches!(last, Last::Damaged) {
+        if matches!(last, LastRecord::Damaged) {
             self.set_aside(&path)?;
         }
         Ok(last.into_record())
     }
 
+    /// Writes a record.
     pub fn save<R: Record>(&self, key: impl AsRef<str>, record: &R) -> Result<()> {
-        self.write(|| log::supersede(&self.path(R::FOLDER, key.as_ref()), record))
+        if self.is_dry() {
+            return Ok(());
+        }
+        log::replace_last(&self.path(R::FOLDER, key.as_ref()), record)
     }
 
+    /// Removes a record, if it exists.
     pub fn remove<R: Record>(&self, key: impl AsRef<str>) -> Result<()> {
-        self.write(|| fs::remove_optional(&self.path(R::FOLDER, key.as_ref())))
+        self.remove_file(&self.path(R::FOLDER, key.as_ref()))
     }
 
+    /// Reads a record, or takes its default, and writes it if `change` changes it.
     pub fn update<R, T>(&self, key: impl AsRef<str>, change: impl FnOnce(&mut R) -> T) -> Result<T>
     where
         R: Record + Default + Clone + PartialEq,
@@ -181,6 +210,7 @@ impl Locked<'_> {
         let before: R = self.load(&key)?.unwrap_or_default();
         let mut record = before.clone();
         let result = change(&mut record);
+
         if record != before {
             self.save(key, &record)?;
         }

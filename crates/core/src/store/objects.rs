@@ -1,57 +1,71 @@
 //! Saved content, written once under its digest.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::{Digest, Error, Result, Store, fs};
+use super::Store;
+use crate::error::{Error, Result};
+use crate::sys::digest::Digest;
+use crate::sys::fs;
 
-/// In pieces: touching fresh memory for the whole file would cost more than reading it.
-fn holds(path: &Path, bytes: &[u8]) -> std::io::Result<bool> {
-    let (mut file, mut buffer) = (std::fs::File::open(path)?, [0; 8192]);
-    for piece in bytes.chunks(buffer.len()) {
-        file.read_exact(&mut buffer[..piece.len()])?;
-        if buffer[..piece.len()] != *piece {
-            return Ok(false);
-        }
-    }
-    Ok(file.read(&mut buffer)? == 0)
-}
+const FOLDER: &str = "objects";
 
 impl Store {
+    /// The file in which an object is, or would be, saved.
     pub fn object_path(&self, object: &Digest) -> PathBuf {
-        self.path("objects", object.as_str())
+        self.path(FOLDER, object.as_str())
     }
 
-    /// `object` is the digest of `bytes`.
+    /// Saves content under `object`, which must be its digest. A damaged copy is replaced.
     pub fn save_object(&self, object: &Digest, bytes: &[u8]) -> Result<()> {
-        if let Some(kept) = &self.dry {
-            kept.borrow_mut().insert(object.clone(), bytes.to_vec());
+        if let Some(objects) = &self.dry_objects {
+            objects.borrow_mut().insert(object.clone(), bytes.to_vec());
             return Ok(());
         }
+
         let path = self.object_path(object);
-        if holds(&path, bytes).unwrap_or(false) {
+        if has_content(&path, bytes).unwrap_or(false) {
             return Ok(());
         }
         fs::write_atomically(&path, bytes, fs::PRIVATE)
     }
 
+    /// Reads an object. One that does not match its digest is set aside, and is an error.
     pub fn load_object(&self, object: &Digest) -> Result<Vec<u8>> {
-        if let Some(bytes) = self
-            .dry
-            .as_ref()
-            .and_then(|kept| kept.borrow().get(object).cloned())
+        if let Some(objects) = &self.dry_objects
+            && let Some(bytes) = objects.borrow().get(object)
         {
-            return Ok(bytes);
+            return Ok(bytes.clone());
         }
+
         let path = self.object_path(object);
-        match fs::read_optional(&path)? {
-            Some(bytes) if Digest::of(&bytes) == *object => Ok(bytes),
-            Some(_) => self.set_aside(&path).and(Err(Error::Damaged(path))),
-            None => Err(Error::Damaged(path)),
+        let Some(bytes) = fs::read_optional(&path)? else {
+            return Err(Error::Damaged(path));
+        };
+        if Digest::of(&bytes) != *object {
+            self.set_aside(&path)?;
+            return Err(Error::Damaged(path));
         }
+        Ok(bytes)
     }
 
+    /// Lists the files of all objects.
     pub fn objects(&self) -> Result<Vec<PathBuf>> {
-        fs::list(&self.dir.join("objects"))
+        fs::list(&self.dir.join(FOLDER))
     }
+}
+
+/// Compares in pieces: touching fresh memory for the whole file would cost more than reading it.
+fn has_content(path: &Path, bytes: &[u8]) -> io::Result<bool> {
+    let mut file = File::open(path)?;
+    let mut buffer = [0; 8192];
+    for expected in bytes.chunks(buffer.len()) {
+        let found = &mut buffer[..expected.len()];
+        file.read_exact(found)?;
+        if found != expected {
+            return Ok(false);
+        }
+    }
+    Ok(file.read(&mut buffer)? == 0)
 }

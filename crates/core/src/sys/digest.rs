@@ -1,4 +1,7 @@
+//! Hashes, as names for content and keys for records.
+
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -7,21 +10,34 @@ use serde::{Deserialize, Serialize};
 pub struct Digest(String);
 
 impl Digest {
+    /// Hashes bytes.
     pub fn of(bytes: &[u8]) -> Self {
         Self(blake3::hash(bytes).to_hex()[..32].to_owned())
     }
 
+    /// Hashes several parts, with a NUL between them.
     pub fn of_parts(parts: &[&[u8]]) -> Self {
         Self::of(&parts.join(&0))
+    }
+
+    /// Hashes a path's name, not the file's content.
+    pub fn of_path(path: &Path) -> Self {
+        Self::of(path.as_os_str().as_encoded_bytes())
     }
 
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
-    /// Enough of it for a person to type.
+    /// The first eight digits, for a person to type.
     pub fn short(&self) -> &str {
         self.0.get(..8).unwrap_or(&self.0)
+    }
+}
+
+impl AsRef<str> for Digest {
+    fn as_ref(&self) -> &str {
+        &self.0
     }
 }
 

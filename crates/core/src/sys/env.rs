@@ -2,15 +2,22 @@
 
 use std::path::PathBuf;
 
+use super::fs;
+
 macro_rules! variables {
     ($($variant:ident = $name:literal,)*) => {
         /// Every variable that we read by name.
         #[derive(Clone, Copy, Debug)]
-        pub enum Var { $($variant,)* }
+        pub enum Var {
+            $(#[doc = $name] $variant,)*
+        }
 
         impl Var {
+            /// Its name in the environment.
             pub const fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name,)* }
+                match self {
+                    $(Self::$variant => $name,)*
+                }
             }
         }
     };
@@ -54,45 +61,65 @@ variables! {
     TempDir = "TMPDIR",
 }
 
-/// A snapshot of the environment. An empty variable counts as unset.
+/// A snapshot of the environment.
 #[derive(Clone, Debug, Default)]
 pub struct Env(Vec<(String, String)>);
 
 impl Env {
+    /// Reads this process's environment. Variables that are not UTF-8 are left out.
     pub fn capture() -> Self {
         #[expect(clippy::disallowed_methods, reason = "this is the one reader")]
-        let all = std::env::vars_os();
-        all.filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        let variables = std::env::vars_os();
+        variables
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect()
     }
 
+    /// A variable's value. An empty one counts as unset.
     pub fn get(&self, var: Var) -> Option<&str> {
         self.named(var.name()).filter(|value| !value.is_empty())
     }
 
+    /// The value of any variable, also an empty one.
     pub fn named(&self, name: &str) -> Option<&str> {
-        self.iter()
-            .find(|(key, _)| *key == name)
-            .map(|(_, value)| value)
+        let (_, value) = self.iter().find(|(key, _)| *key == name)?;
+        Some(value)
     }
 
+    /// Every name with its value.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0
             .iter()
             .map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
+    /// Whether a variable is set, and to something other than `0`, `false`, `no` or `off`.
     pub fn is_on(&self, var: Var) -> bool {
-        let off = |value: &str| {
-            ["0", "false", "no", "off"]
-                .iter()
-                .any(|word| value.eq_ignore_ascii_case(word))
+        let Some(value) = self.get(var) else {
+            return false;
         };
-        self.get(var).is_some_and(|value| !off(value))
+        !["0", "false", "no", "off"]
+            .iter()
+            .any(|off| value.eq_ignore_ascii_case(off))
     }
 
+    /// A variable's value, as a path.
     pub fn path(&self, var: Var) -> Option<PathBuf> {
         self.get(var).map(PathBuf::from)
+    }
+
+    /// Sets one variable.
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.0.insert(0, (name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// The absolute folder that `var` names, or else `default` under the home folder.
+    pub fn folder(&self, var: Var, default: &str) -> Option<PathBuf> {
+        match self.path(var) {
+            Some(path) if path.is_absolute() => Some(path),
+            _ => Some(self.path(Var::Home)?.join(default)),
+        }
     }
 
     pub(crate) fn config_home(&self) -> Option<PathBuf> {
@@ -104,15 +131,9 @@ impl Env {
         Some(self.folder(Var::StateHome, ".local/state")?.join("maestro"))
     }
 
-    /// Where `maestro install` puts the plugins.
+    /// The folder in which `maestro install` puts the plugins.
     pub fn data_dir(&self) -> Option<PathBuf> {
         Some(self.folder(Var::DataHome, ".local/share")?.join("maestro"))
-    }
-
-    /// The same, with one variable set.
-    pub fn with(mut self, name: &str, value: &str) -> Self {
-        self.0.insert(0, (name.to_owned(), value.to_owned()));
-        self
     }
 
     /// The store of all folders outside any repository, and of the reports to a server.
@@ -120,45 +141,17 @@ impl Env {
         Some(self.state_dir()?.join("store"))
     }
 
-    pub fn claude_home(&self) -> Option<PathBuf> {
-        self.folder(Var::ClaudeConfigDir, ".claude")
-    }
-
-    pub fn codex_home(&self) -> Option<PathBuf> {
-        self.folder(Var::CodexHome, ".codex")
-    }
-
+    /// The folder for temporary files.
     pub fn temp_dir(&self) -> PathBuf {
-        self.path(Var::TempDir).unwrap_or_else(|| "/tmp".into())
+        self.path(Var::TempDir)
+            .unwrap_or_else(|| PathBuf::from("/tmp"))
     }
 
-    /// Where a shell would find `program`.
+    /// Finds a program on the PATH.
     pub fn find_program(&self, program: &str) -> Option<PathBuf> {
-        let folders = std::env::split_paths(self.get(Var::Path)?);
-        folders
+        std::env::split_paths(self.get(Var::Path)?)
             .map(|folder| folder.join(program))
-            .find(|path| crate::fs::is_executable(path))
-    }
-
-    pub fn host_program(&self, host: crate::Host) -> crate::Result<PathBuf> {
-        // The Claude Code that we run under need not be on its own PATH.
-        let running = || {
-            let program = self.path(Var::ClaudeProgram).or_else(|| {
-                std::fs::read_link(format!("/proc/{}/exe", self.get(Var::ClaudePid)?)).ok()
-            });
-            program.filter(|path| {
-                host == crate::Host::Claude && path.to_string_lossy().contains("claude")
-            })
-        };
-        self.find_program(host.as_str())
-            .or_else(running)
-            .ok_or(crate::Error::NoHost(host))
-    }
-
-    fn folder(&self, var: Var, under_home: &str) -> Option<PathBuf> {
-        self.path(var)
-            .filter(|path| path.is_absolute())
-            .or_else(|| Some(self.path(Var::Home)?.join(under_home)))
+            .find(|path| fs::is_executable(path))
     }
 }
 

@@ -4,30 +4,58 @@ use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::{IoContext, Result};
+use super::liveness::ProcessId;
+use super::text;
+use crate::error::{IoContext, Result};
 
+/// The mode of a file that only its owner may read.
 pub const PRIVATE: u32 = 0o600;
+
+/// How many symbolic links one path may pass through, as on Linux.
+const MAX_LINKS: u32 = 40;
 
 /// Turns "no such file" into `None`.
 pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
+        Ok(value) => Ok(Some(value)),
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(None)
         }
-        other => other.map(Some),
+        Err(error) => Err(error),
     }
 }
 
+/// Reads a file, if it exists.
 pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
     optional(fs::read(path)).at("read", path)
 }
 
-pub fn remove_optional(path: &Path) -> Result<()> {
-    optional(fs::remove_file(path)).at("remove", path).map(drop)
+/// Reads a file as [`text::decode`] does, if it exists.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    let Some(bytes) = read_optional(path)? else {
+        return Ok(None);
+    };
+    let text = text::decode(&bytes)
+        .map_err(io::Error::other)
+        .at("read", path)?;
+    Ok(Some(text))
 }
 
-/// Up to `length` bytes from `offset` on.
+/// Removes a file, if it exists.
+pub fn remove_optional(path: &Path) -> Result<()> {
+    optional(fs::remove_file(path)).at("remove", path)?;
+    Ok(())
+}
+
+/// Removes a folder with all that is in it, if it exists.
+pub fn remove_folder(path: &Path) -> Result<()> {
+    optional(fs::remove_dir_all(path)).at("remove", path)?;
+    Ok(())
+}
+
+/// Reads up to `length` bytes from `offset` on.
 pub fn read_at(file: &File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; usize::try_from(length).map_err(io::Error::other)?];
     let read = file.read_at(&mut bytes, offset)?;
@@ -35,39 +63,58 @@ pub fn read_at(file: &File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Reads up to `length` bytes from the end of a file.
 pub fn read_tail(path: &Path, length: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     read_at(&file, size.saturating_sub(length), length.min(size))
 }
 
-/// The entries of a folder, sorted; none if it is missing.
+/// A file's size in bytes. A missing file has none.
+pub fn size(path: &Path) -> u64 {
+    path.metadata().map_or(0, |metadata| metadata.len())
+}
+
+/// Lists a folder's entries, sorted. A missing folder has none.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = optional(fs::read_dir(folder)).at("list", folder)?;
-    let mut paths: Vec<PathBuf> = entries
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect();
+    let Some(entries) = optional(fs::read_dir(folder)).at("list", folder)? else {
+        return Ok(Vec::new());
+    };
+
+    let mut paths = Vec::new();
+    for entry in entries {
+        paths.push(entry.at("list", folder)?.path());
+    }
     paths.sort();
     Ok(paths)
 }
 
+/// Creates a folder, and those above it, that only its owner may enter.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
-/// Opens a private file, making its folder if that is missing.
+/// Creates the folder that is to hold `path`.
+pub fn create_parent(path: &Path) -> Result<()> {
+    match path.parent() {
+        Some(folder) => fs::create_dir_all(folder).at("create", folder),
+        None => Ok(()),
+    }
+}
+
+/// Opens a private file, and creates it and its folder if need be.
 pub(crate) fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     options.create(true).mode(PRIVATE);
-    match (options.open(path), path.parent()) {
-        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
-            create_private_dir(folder)?;
-            options.open(path)
-        }
-        (result, _) => result,
+    let opened = options.open(path);
+
+    if let Err(error) = &opened
+        && error.kind() == ErrorKind::NotFound
+        && let Some(folder) = path.parent()
+    {
+        create_private_dir(folder)?;
+        return options.open(path);
     }
+    opened
 }
 
 /// Replaces `path` in one step: a reader, or a running program, sees the old file or the new one.
@@ -75,24 +122,19 @@ pub fn write_atomically(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     replace_with(path, |temporary| {
         let mut file = open_private(temporary, OpenOptions::new().write(true).truncate(true))?;
         file.write_all(bytes)?;
-        if mode == PRIVATE {
-            Ok(())
-        } else {
-            file.set_permissions(Permissions::from_mode(mode))
+        if mode != PRIVATE {
+            file.set_permissions(Permissions::from_mode(mode))?;
         }
+        Ok(())
     })
 }
 
-/// Has `make` create something beside `path`, and renames it into place.
+/// Has `make` create a temporary file beside `path`, and renames that into place.
 pub fn replace_with(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
-    use std::sync::atomic::{AtomicU32, Ordering};
     static SERIAL: AtomicU32 = AtomicU32::new(0);
-    let name = format!(
-        ".maestro-{}-{}.tmp",
-        std::process::id(),
-        SERIAL.fetch_add(1, Ordering::Relaxed)
-    );
-    let temporary = path.with_file_name(name);
+    let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+    let temporary = path.with_file_name(format!(".maestro-{}-{serial}.tmp", std::process::id()));
+
     let result = make(&temporary).and_then(|()| fs::rename(&temporary, path));
     if result.is_err() {
         // The first error is the one to report.
@@ -101,31 +143,61 @@ pub fn replace_with(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> 
     result.at("write", path)
 }
 
-/// Whether this is a file on its way into place. If its writer has been killed, it is removed.
+/// Removes a temporary file of [`replace_with`] whose writer was killed.
+///
+/// Returns whether `path` is such a file at all, removed or not.
 pub fn clear_temporary(path: &Path) -> bool {
-    let writer = path.file_name().and_then(|name| {
-        name.to_str()?
-            .strip_prefix(".maestro-")?
-            .strip_suffix(".tmp")?
-            .split_once('-')?
-            .0
-            .parse()
-            .ok()
-    });
-    if writer.is_some_and(|pid| !crate::ProcessId::of(pid).is_running()) {
+    let Some(writer) = writer_of_temporary(path) else {
+        return false;
+    };
+    if !writer.is_running() {
         // One that stays is only litter.
         let _ = fs::remove_file(path);
     }
-    writer.is_some()
+    true
 }
 
+fn writer_of_temporary(path: &Path) -> Option<ProcessId> {
+    let name = path.file_name()?.to_str()?;
+    let (pid, _serial) = name
+        .strip_prefix(".maestro-")?
+        .strip_suffix(".tmp")?
+        .split_once('-')?;
+    Some(ProcessId::of(pid.parse().ok()?))
+}
+
+/// Whether `path` is a file that somebody may run.
 pub fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
+    let Ok(metadata) = fs::metadata(path) else {
+        return false;
+    };
+    metadata.is_file() && metadata.permissions().mode() & 0o111 != 0
 }
 
-/// The one name of an absolute path, which need not exist: no `..` and no symbolic link.
+/// Whether anything is at `path`, even a dangling link.
+pub fn is_present(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// Names `path` for a reader in `root`: relative if it lies below, and else as it is.
+pub fn name_from(root: &Path, path: &Path) -> String {
+    path.strip_prefix(root)
+        .unwrap_or(path)
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// The last part of a path. The root has an empty one.
+pub fn base_name(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// Takes every `..` and symbolic link out of an absolute path, which need not exist.
 pub fn resolve(path: &Path) -> PathBuf {
-    let mut links_left = 40;
+    let mut links_left = MAX_LINKS;
     resolve_from(PathBuf::from("/"), path, &mut links_left)
 }
 
@@ -142,7 +214,9 @@ fn resolve_from(mut resolved: PathBuf, path: &Path, links_left: &mut u32) -> Pat
         match component {
             Component::RootDir | Component::Prefix(_) => resolved = PathBuf::from("/"),
             Component::CurDir => {}
-            Component::ParentDir => drop(resolved.pop()),
+            Component::ParentDir => {
+                resolved.pop();
+            }
             Component::Normal(name) => {
                 resolved.push(name);
                 if *links_left > 0

@@ -1,9 +1,12 @@
 //! Telling whether a process still runs, although pids are reused.
 
+use std::os::unix::fs::MetadataExt;
+
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
 
+/// One process, as distinct from a later one with the same pid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProcessId {
     pub pid: u32,
@@ -13,116 +16,81 @@ pub struct ProcessId {
     namespace: u64,
 }
 
-struct Stat {
-    name: String,
-    exited: bool,
-    parent: u32,
-    started: u64,
-}
-
-fn stat(pid: u32) -> Option<Stat> {
-    let bytes = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
-    let (name, rest) = text.split_once('(')?.1.rsplit_once(") ")?;
-    let fields: Vec<&str> = rest.split(' ').collect();
-    Some(Stat {
-        name: name.to_owned(),
-        exited: matches!(*fields.first()?, "Z" | "X"),
-        parent: fields.get(1)?.parse().ok()?,
-        started: fields.get(19)?.parse().ok()?,
-    })
-}
-
-fn namespace() -> u64 {
-    std::fs::metadata("/proc/self/ns/pid")
-        .map_or(0, |meta| std::os::unix::fs::MetadataExt::ino(&meta))
-}
-
-/// Whether a process exists only to run one command for its parent.
-fn is_wrapper(pid: u32, name: &str) -> bool {
-    let runs_one_command = || {
-        let line = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-        matches!(line.split(|byte| *byte == 0).nth(1), Some(b"-c" | b"-lc"))
-    };
-    name == "timeout" || matches!(name, "sh" | "bash" | "dash" | "zsh") && runs_one_command()
-}
-
 impl ProcessId {
+    /// Identifies the process that has this pid now.
     pub fn of(pid: u32) -> Self {
         Self {
             pid,
-            started: stat(pid).map_or(0, |stat| stat.started),
-            namespace: namespace(),
+            started: Stat::read(pid).map_or(0, |stat| stat.started),
+            namespace: own_namespace(),
         }
     }
 
+    /// Identifies this process.
     pub fn current() -> Self {
         Self::of(std::process::id())
     }
 
-    /// The nearest ancestor that is more than a wrapper around this process.
+    /// Finds the nearest ancestor that is more than a wrapper, such as `sh -c`, around this
+    /// process.
     pub fn caller() -> Self {
         let mut pid = std::os::unix::process::parent_id();
-        while let Some(wrapper) =
-            stat(pid).filter(|stat| stat.parent > 1 && is_wrapper(pid, &stat.name))
+        while let Some(stat) = Stat::read(pid)
+            && stat.parent > 1
+            && is_wrapper(pid, &stat.name)
         {
-            pid = wrapper.parent;
+            pid = stat.parent;
         }
         Self::of(pid)
     }
 
-    /// The processes whose environment has this `NAME=value`; none where the system does not tell.
+    /// Finds the other processes whose environment has this `NAME=value`, where the system tells.
     pub(crate) fn with_variable(setting: &str) -> Vec<Self> {
-        let pids = std::fs::read_dir("/proc")
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
-        let has = |pid: &u32| {
-            std::fs::read(format!("/proc/{pid}/environ")).is_ok_and(|all| {
-                all.split(|byte| *byte == 0)
-                    .any(|one| one == setting.as_bytes())
-            })
+        let Ok(entries) = std::fs::read_dir("/proc") else {
+            return Vec::new();
         };
-        pids.filter(|pid| *pid != std::process::id())
-            .filter(has)
-            .map(Self::of)
-            .collect()
+
+        let mut found = Vec::new();
+        for entry in entries.flatten() {
+            if let Ok(pid) = entry.file_name().to_string_lossy().parse::<u32>()
+                && pid != std::process::id()
+                && list_contains(pid, "environ", setting)
+            {
+                found.push(Self::of(pid));
+            }
+        }
+        found
     }
 
-    /// Whether it is Codex's daemon, in which all sessions have the first terminal's environment.
-    pub(crate) fn is_shared_daemon(self) -> bool {
-        self.has_argument("app-server")
-    }
-
+    /// Whether its command line has this word.
     pub fn has_argument(self, argument: &str) -> bool {
-        let line = std::fs::read(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default();
-        line.split(|byte| *byte == 0)
-            .any(|word| word == argument.as_bytes())
+        list_contains(self.pid, "cmdline", argument)
     }
 
-    /// A process in another namespace cannot be seen from here, and counts as running.
+    /// Whether it may still run. A process in another pid namespace cannot be seen, and counts.
     pub fn is_running(self) -> bool {
-        self.is_visible() || self.namespace != namespace()
+        self.is_visible() || self.namespace != own_namespace()
     }
 
-    /// Whether it is certain to run, from where this process looks.
+    /// Whether it is certain to run, as seen from this process.
     pub fn is_seen_running(self) -> bool {
-        self.namespace == namespace() && self.is_visible()
+        self.namespace == own_namespace() && self.is_visible()
     }
 
     fn is_visible(self) -> bool {
-        match stat(self.pid) {
-            Some(stat) => !stat.exited && stat.started == self.started,
-            None => self
-                .raw()
-                .is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(Errno::SRCH)),
+        if let Some(stat) = Stat::read(self.pid) {
+            return !stat.has_exited && stat.started == self.started;
         }
+
+        let Some(pid) = self.raw() else { return false };
+        rustix::process::test_kill_process(pid) != Err(Errno::SRCH)
     }
 
     /// Signals the process, unless its pid now names another.
     pub fn signal(self, signal: Signal) {
-        if let Some(pid) = self.raw().filter(|_| self.is_visible()) {
+        if let Some(pid) = self.raw()
+            && self.is_visible()
+        {
             // It may have exited since the check, which is what the signal is for.
             let _ = rustix::process::kill_process(pid, signal);
         }
@@ -133,6 +101,62 @@ impl ProcessId {
     }
 }
 
+/// The fields of `/proc/PID/stat` that we use.
+struct Stat {
+    name: String,
+    has_exited: bool,
+    parent: u32,
+    started: u64,
+}
+
+impl Stat {
+    fn read(pid: u32) -> Option<Self> {
+        let bytes = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
+        let text = String::from_utf8_lossy(&bytes);
+
+        // The name is in parentheses, and may itself hold any.
+        let (_, after_pid) = text.split_once('(')?;
+        let (name, after_name) = after_pid.rsplit_once(") ")?;
+        let fields: Vec<&str> = after_name.split(' ').collect();
+        Some(Self {
+            name: name.to_owned(),
+            has_exited: matches!(*fields.first()?, "Z" | "X"),
+            parent: fields.get(1)?.parse().ok()?,
+            started: fields.get(19)?.parse().ok()?,
+        })
+    }
+}
+
+fn own_namespace() -> u64 {
+    std::fs::metadata("/proc/self/ns/pid").map_or(0, |metadata| metadata.ino())
+}
+
+/// Reads one of a process's NUL-separated lists in `/proc`.
+fn read_list(pid: u32, name: &str) -> Vec<u8> {
+    std::fs::read(format!("/proc/{pid}/{name}")).unwrap_or_default()
+}
+
+fn list_contains(pid: u32, name: &str, wanted: &str) -> bool {
+    read_list(pid, name)
+        .split(|byte| *byte == 0)
+        .any(|item| item == wanted.as_bytes())
+}
+
+/// Whether a process exists only to run one command for its parent.
+fn is_wrapper(pid: u32, name: &str) -> bool {
+    match name {
+        "timeout" => true,
+        "sh" | "bash" | "dash" | "zsh" => {
+            let arguments = read_list(pid, "cmdline");
+            matches!(
+                arguments.split(|byte| *byte == 0).nth(1),
+                Some(b"-c" | b"-lc")
+            )
+        }
+        _ => false,
+    }
+}
+
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
     use super::*;
@@ -140,13 +164,12 @@ mod tests {
     #[test]
     fn a_reused_pid_is_not_the_same_process() {
         let this = ProcessId::current();
+        let successor = ProcessId {
+            started: this.started + 1,
+            ..this
+        };
+
         assert!(this.is_running());
-        assert!(
-            !ProcessId {
-                started: this.started + 1,
-                ..this
-            }
-            .is_running()
-        );
+        assert!(!successor.is_running());
     }
 }

@@ -3,8 +3,9 @@
 pub(crate) mod digest;
 pub(crate) mod env;
 pub mod fs;
+mod jobs;
 pub(crate) mod liveness;
 pub mod process;
 pub mod secrets;
-pub mod text;
+pub(crate) mod text;
 pub(crate) mod time;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -12,8 +12,15 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::Pid;
 pub use rustix::process::Signal;
 
-use crate::{IoContext, Result};
+pub use super::jobs::{detach, leave_session, maestro_path, start_job};
+use super::liveness::ProcessId;
+pub use super::time::{poll_until, try_poll_until, wait_until};
+use crate::error::{IoContext, Result};
 
+/// The longest pause between two looks at a running command.
+const TICK: Duration = Duration::from_millis(10);
+
+/// What a command may use.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// With one, the command gets a process group of its own, all of which is killed on time.
@@ -22,6 +29,7 @@ pub struct Limits {
     pub output: usize,
 }
 
+/// How a command ended, and what it printed.
 #[derive(Debug)]
 pub struct Output {
     /// `None` if it timed out.
@@ -31,31 +39,22 @@ pub struct Output {
 }
 
 impl Output {
+    /// Whether it exited with 0.
     pub fn success(&self) -> bool {
-        self.status.is_some_and(|status| status.success())
+        self.code() == Some(0)
     }
 
+    /// Its exit code. `None` if it timed out, or a signal killed it.
     pub fn code(&self) -> Option<i32> {
         self.status?.code()
     }
 }
 
-/// Polls until `ready` gives a value or the time is up, pausing 50 µs at first and `longest` at most.
-pub fn poll_until<T>(
-    limit: Duration,
-    longest: Duration,
-    mut ready: impl FnMut() -> Option<T>,
-) -> Option<T> {
-    let (start, mut pause) = (Instant::now(), Duration::from_micros(50));
-    loop {
-        if let Some(value) = ready() {
-            return Some(value);
-        }
-        std::thread::sleep(pause.min(limit.checked_sub(start.elapsed())?));
-        pause = longest.min(pause * 2);
-    }
-}
+/// Looks at a running command: gets its pid and its stdout so far, from which it may take.
+/// Returning `true` ends the command.
+pub type Watcher<'a> = &'a mut dyn FnMut(u32, &mut Vec<u8>) -> bool;
 
+/// Starts a command. An error names the program.
 pub fn spawn(command: &mut Command) -> Result<Child> {
     command.spawn().at("run", Path::new(command.get_program()))
 }
@@ -64,9 +63,6 @@ pub fn spawn(command: &mut Command) -> Result<Child> {
 pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Output> {
     run_watched(command, input, limits, &mut |_, _| false)
 }
-
-/// Gets a running command's pid and its stdout so far, from which it may take. `true` ends the command.
-pub type Watcher<'a> = &'a mut dyn FnMut(u32, &mut Vec<u8>) -> bool;
 
 /// Like [`run`], with `watch` called every 10 ms or sooner.
 pub fn run_watched(
@@ -78,19 +74,16 @@ pub fn run_watched(
     if limits.timeout.is_some() {
         command.process_group(0);
     }
-    let stdin = if input.is_empty() {
-        Stdio::null()
-    } else {
-        Stdio::piped()
-    };
-    let mut child = spawn(
-        command
-            .stdin(stdin)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped()),
-    )?;
-    let result = exchange(&mut child, input, limits, watch);
-    if !result.as_ref().is_ok_and(|output| output.status.is_some()) {
+    command
+        .stdin(stdin_for(input))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = spawn(command)?;
+
+    let result = communicate(&mut child, input, limits, watch);
+
+    let has_exited = result.as_ref().is_ok_and(|output| output.status.is_some());
+    if !has_exited {
         signal_group(child.id(), Signal::KILL);
         // Reaping only: the outcome is already known.
         let _ = child.kill().and_then(|()| child.wait());
@@ -98,6 +91,15 @@ pub fn run_watched(
     result.at("run", Path::new(command.get_program()))
 }
 
+pub(super) fn stdin_for(input: &[u8]) -> Stdio {
+    if input.is_empty() {
+        Stdio::null()
+    } else {
+        Stdio::piped()
+    }
+}
+
+/// Signals every process in the group of `leader`.
 pub fn signal_group(leader: u32, signal: Signal) {
     if let Some(group) = leader.try_into().ok().and_then(Pid::from_raw) {
         // An empty group is as good as a signalled one.
@@ -107,141 +109,123 @@ pub fn signal_group(leader: u32, signal: Signal) {
 
 /// Kills the processes that have this variable, in whichever process group they are.
 pub fn kill_marked(name: &str, value: &Path) {
-    let mark = format!("{name}={}", value.display());
-    poll_until(Duration::from_secs(1), Duration::from_millis(10), || {
-        let left = crate::ProcessId::with_variable(&mark);
-        left.iter().for_each(|process| process.signal(Signal::KILL));
-        left.is_empty().then_some(())
+    let setting = format!("{name}={}", value.display());
+    wait_until(Duration::from_secs(1), TICK, || {
+        let processes = ProcessId::with_variable(&setting);
+        for process in &processes {
+            process.signal(Signal::KILL);
+        }
+        processes.is_empty()
     });
 }
 
-fn non_blocking(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<File>> {
-    let Some(pipe) = pipe.map(Into::into) else {
-        return Ok(None);
-    };
-    rustix::io::ioctl_fionbio(&pipe, true)?;
-    Ok(Some(pipe.into()))
-}
-
-fn exchange(
+/// Feeds the child and collects its output, until it exits or is to be ended.
+fn communicate(
     child: &mut Child,
-    mut input: &[u8],
+    input: &[u8],
     limits: Limits,
     watch: Watcher,
 ) -> io::Result<Output> {
     let start = Instant::now();
-    let mut stdin = non_blocking(child.stdin.take())?;
-    let mut pipes = [
-        non_blocking(child.stdout.take())?,
-        non_blocking(child.stderr.take())?,
-    ];
-    let mut kept = [Vec::new(), Vec::new()];
-    let status = loop {
+    let mut stdin = InputPipe {
+        pipe: non_blocking(child.stdin.take())?,
+        unwritten: input,
+    };
+    let mut stdout = OutputPipe {
+        pipe: non_blocking(child.stdout.take())?,
+        bytes: Vec::new(),
+    };
+    let mut stderr = OutputPipe {
+        pipe: non_blocking(child.stderr.take())?,
+        bytes: Vec::new(),
+    };
+
+    loop {
         // The status comes first, so that the reads after it see all that the child wrote.
         let status = child.try_wait()?;
-        for (pipe, kept) in pipes.iter_mut().zip(&mut kept) {
-            drain(pipe, kept, limits.output);
+        stdout.read_available(limits.output);
+        stderr.read_available(limits.output);
+
+        let is_cancelled = watch(child.id(), &mut stdout.bytes);
+        let is_late = limits
+            .timeout
+            .is_some_and(|timeout| start.elapsed() >= timeout);
+        if status.is_some() || is_cancelled || is_late {
+            return Ok(Output {
+                status,
+                stdout: stdout.bytes,
+                stderr: stderr.bytes,
+            });
         }
-        if watch(child.id(), &mut kept[0])
-            || status.is_some()
-            || limits
-                .timeout
-                .is_some_and(|timeout| start.elapsed() >= timeout)
-        {
-            break status;
+
+        stdin.write_available();
+
+        let mut open_pipes = Vec::new();
+        for (pipe, flags) in [
+            (&stdout.pipe, PollFlags::IN),
+            (&stderr.pipe, PollFlags::IN),
+            (&stdin.pipe, PollFlags::OUT),
+        ] {
+            if let Some(pipe) = pipe {
+                open_pipes.push(PollFd::new(pipe, flags));
+            }
         }
-        match stdin.as_mut().map(|pipe| pipe.write(input)) {
-            Some(Ok(written)) if written < input.len() => input = &input[written..],
-            Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
-            _ => stdin = None,
-        }
-        let readable = pipes
-            .iter()
-            .flatten()
-            .map(|pipe| PollFd::new(pipe, PollFlags::IN));
-        let mut waits: Vec<PollFd> = readable
-            .chain(stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT)))
-            .collect();
-        let pause = Duration::from_millis(10);
-        if waits.is_empty() {
-            poll_until(pause, pause, || child.try_wait().ok().flatten());
+        if open_pipes.is_empty() {
+            wait_until(TICK, TICK, || matches!(child.try_wait(), Ok(Some(_))));
         } else {
             // An interrupted wait only makes the next round come sooner.
-            let _ = rustix::event::poll(&mut waits, Timespec::try_from(pause).ok().as_ref());
+            let _ = rustix::event::poll(&mut open_pipes, Timespec::try_from(TICK).ok().as_ref());
         }
-    };
-    let [stdout, stderr] = kept;
-    Ok(Output {
-        status,
-        stdout,
-        stderr,
-    })
-}
-
-fn drain(pipe: &mut Option<File>, kept: &mut Vec<u8>, limit: usize) {
-    let Some(file) = pipe else { return };
-    // Bounded, so that a child that never stops writing cannot keep us from its deadline.
-    const ROUND: u64 = 1 << 20;
-    let result = file.take(ROUND).read_to_end(kept);
-    kept.truncate(limit);
-    if result.map_or_else(
-        |error| error.kind() != ErrorKind::WouldBlock,
-        |read| (read as u64) < ROUND,
-    ) {
-        *pipe = None;
     }
 }
 
-/// Starts `maestro job ARGS` in `folder`, to outlive this process and its host. `input` is its stdin.
-///
-/// The child only starts the real job and exits, because a host that times a hook out kills all
-/// of that hook's descendants.
-pub fn detach(folder: &Path, args: &[&str], input: &[u8]) -> Result<()> {
-    let mut command = Command::new(maestro_path()?);
-    command
-        .arg("detach")
-        .args(args)
-        // By this variable a worker's processes are found and ended, and a job is not one of them.
-        .env_remove(crate::Var::Out.name())
-        .current_dir(folder)
-        .process_group(0)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    let mut child = spawn(command.stdin(if input.is_empty() {
-        Stdio::null()
-    } else {
-        Stdio::piped()
-    }))?;
-    child
-        .stdin
-        .take()
-        .map_or(Ok(()), |mut pipe| pipe.write_all(input))
-        .at("hand a job to", Path::new(command.get_program()))?;
-    // A hook has no time to wait for the child, but a supervisor must not gather zombies.
-    static EARLIER: std::sync::Mutex<Vec<Child>> = std::sync::Mutex::new(Vec::new());
-    if let Ok(mut earlier) = EARLIER.lock() {
-        earlier.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
-        earlier.push(child);
+fn non_blocking(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<File>> {
+    let Some(pipe) = pipe else { return Ok(None) };
+    let pipe: OwnedFd = pipe.into();
+    rustix::io::ioctl_fionbio(&pipe, true)?;
+    Ok(Some(File::from(pipe)))
+}
+
+struct InputPipe<'a> {
+    /// `None` once it is closed.
+    pipe: Option<File>,
+    unwritten: &'a [u8],
+}
+
+impl InputPipe<'_> {
+    fn write_available(&mut self) {
+        let Some(pipe) = &mut self.pipe else { return };
+        match pipe.write(self.unwritten) {
+            Ok(written) if written < self.unwritten.len() => {
+                self.unwritten = &self.unwritten[written..]
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+            // All is written, or the child has stopped reading.
+            _ => self.pipe = None,
+        }
     }
-    Ok(())
 }
 
-/// The second half of [`detach`].
-pub fn start_job(args: &[String]) -> Result<()> {
-    // The job leads no group, so it can leave the host's session by itself.
-    spawn(Command::new(maestro_path()?).arg("job").args(args)).map(drop)
+struct OutputPipe {
+    /// `None` once it is closed.
+    pipe: Option<File>,
+    bytes: Vec<u8>,
 }
 
-/// Leaves the session, and with it the terminal, that this process was started in.
-pub fn leave_session() {
-    // It fails only for a job that was started by hand, which may as well stay.
-    let _ = rustix::process::setsid();
-}
+impl OutputPipe {
+    fn read_available(&mut self, keep: usize) {
+        // Bounded, so that a child that never stops writing cannot keep us from its deadline.
+        const MAX_READ: u64 = 1 << 20;
 
-/// The `maestro` command that was installed beside this program.
-pub fn maestro_path() -> Result<PathBuf> {
-    Ok(
-        crate::fs::resolve(&std::env::current_exe().at("find", Path::new("this program"))?)
-            .with_file_name("maestro"),
-    )
+        let Some(pipe) = &mut self.pipe else { return };
+        let is_closed = match pipe.take(MAX_READ).read_to_end(&mut self.bytes) {
+            Ok(read) => (read as u64) < MAX_READ,
+            Err(error) => error.kind() != ErrorKind::WouldBlock,
+        };
+
+        self.bytes.truncate(keep);
+        if is_closed {
+            self.pipe = None;
+        }
+    }
 }

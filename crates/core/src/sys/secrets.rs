@@ -1,140 +1,180 @@
 //! Finding and masking credentials.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
-
-/// A token's prefix, the least number of characters after it, and its kind.
-const TOKENS: &[(&str, usize, &str)] = &[
-    ("AKIA", 16, "an AWS access key"),
-    ("ASIA", 16, "an AWS access key"),
-    ("ghp_", 36, "a GitHub token"),
-    ("gho_", 36, "a GitHub token"),
-    ("ghu_", 36, "a GitHub token"),
-    ("ghs_", 36, "a GitHub token"),
-    ("ghr_", 36, "a GitHub token"),
-    ("github_pat_", 50, "a GitHub token"),
-    ("glpat-", 20, "a GitLab token"),
-    ("sk-ant-", 32, "an Anthropic API key"),
-    ("sk-", 40, "an OpenAI API key"),
-    ("sk_live_", 24, "a Stripe secret key"),
-    ("rk_live_", 24, "a Stripe secret key"),
-    ("xoxb-", 24, "a Slack token"),
-    ("xoxp-", 24, "a Slack token"),
-    ("AIza", 35, "a Google API key"),
-    ("npm_", 36, "an npm token"),
-    ("pypi-AgE", 50, "a PyPI token"),
-    ("hf_", 34, "a Hugging Face token"),
-];
 
 const MASK: &str = "[masked]";
 
-fn is_token_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+/// The form of a well-known kind of token.
+struct TokenForm {
+    prefix: &'static str,
+    body: Body,
+    description: &'static str,
 }
 
-/// Each run of token characters, with its offset.
-fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let words = text
-        .split(|c| !is_token_char(c))
-        .filter(|word| !word.is_empty());
-    words.map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
+/// What follows a token's prefix.
+enum Body {
+    AtLeast(usize),
+    UppercaseExactly(usize),
 }
 
-/// The kind of a well-known token, and what follows its prefix.
-fn token(word: &str) -> Option<(&'static str, &str)> {
-    TOKENS.iter().find_map(|(prefix, least, kind)| {
-        let body = word
-            .strip_prefix(prefix)
-            .filter(|body| body.len() >= *least)?;
-        // An identifier such as `npm_config_...` has a token's prefix, but no long unbroken run.
-        let random = body.split(['_', '-']).any(|run| run.len() >= 12);
-        let fits = !kind.contains("AWS") || body.len() == 16 && !body.contains(char::is_lowercase);
-        (random && fits).then_some((*kind, body))
-    })
+const fn form(prefix: &'static str, body: Body, description: &'static str) -> TokenForm {
+    TokenForm {
+        prefix,
+        body,
+        description,
+    }
 }
 
-fn is_placeholder(body: &str) -> bool {
-    let lower = body.to_ascii_lowercase();
-    ["example", "xxxxxx", "your", "redacted", "placeholder"]
-        .iter()
-        .any(|word| lower.contains(word))
-        || body
-            .bytes()
-            .collect::<std::collections::BTreeSet<u8>>()
-            .len()
-            < 4
-}
+const TOKEN_FORMS: &[TokenForm] = &[
+    form("AKIA", Body::UppercaseExactly(16), "an AWS access key"),
+    form("ASIA", Body::UppercaseExactly(16), "an AWS access key"),
+    form("ghp_", Body::AtLeast(36), "a GitHub token"),
+    form("gho_", Body::AtLeast(36), "a GitHub token"),
+    form("ghu_", Body::AtLeast(36), "a GitHub token"),
+    form("ghs_", Body::AtLeast(36), "a GitHub token"),
+    form("ghr_", Body::AtLeast(36), "a GitHub token"),
+    form("github_pat_", Body::AtLeast(50), "a GitHub token"),
+    form("glpat-", Body::AtLeast(20), "a GitLab token"),
+    form("sk-ant-", Body::AtLeast(32), "an Anthropic API key"),
+    form("sk-", Body::AtLeast(40), "an OpenAI API key"),
+    form("sk_live_", Body::AtLeast(24), "a Stripe secret key"),
+    form("rk_live_", Body::AtLeast(24), "a Stripe secret key"),
+    form("xoxb-", Body::AtLeast(24), "a Slack token"),
+    form("xoxp-", Body::AtLeast(24), "a Slack token"),
+    form("AIza", Body::AtLeast(35), "a Google API key"),
+    form("npm_", Body::AtLeast(36), "an npm token"),
+    form("pypi-AgE", Body::AtLeast(50), "a PyPI token"),
+    form("hf_", Body::AtLeast(34), "a Hugging Face token"),
+];
 
-/// The text after each private key's header, to its footer or the end.
-fn private_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices("-----BEGIN ").filter_map(|(start, _)| {
-        let label = start + "-----BEGIN ".len();
-        let length = text[label..].find("-----")?;
-        let body = label + length + 5;
-        let end = || {
-            text[body..]
-                .find("-----")
-                .map_or(text.len(), |at| body + at)
+/// Endings of the names that credentials are stored under.
+const LABELS: [&str; 7] = [
+    "password", "passwd", "secret", "token", "_key", "-key", "apikey",
+];
+
+impl TokenForm {
+    fn matches(&self, word: &str) -> bool {
+        let Some(body) = word.strip_prefix(self.prefix) else {
+            return false;
         };
-        text[label..label + length]
-            .contains("PRIVATE KEY")
-            .then(|| body..end())
-    })
+        let has_length = match self.body {
+            Body::AtLeast(length) => body.len() >= length,
+            Body::UppercaseExactly(length) => {
+                body.len() == length && !body.contains(char::is_lowercase)
+            }
+        };
+
+        // An identifier such as `npm_config_...` has a token's prefix, but no long unbroken part.
+        has_length && body.split(['_', '-']).any(|part| part.len() >= 12)
+    }
 }
 
-/// The kind of the first unmistakable live credential in `text`.
+/// Finds the first unmistakable live credential in `text`, and says what kind it is.
 pub fn find(text: &str) -> Option<&'static str> {
     let is_base64 = |c: char| c.is_ascii_alphanumeric() || c == '+' || c == '/';
-    if private_keys(text).any(|body| {
-        text[body]
+    for body in private_key_bodies(text) {
+        if text[body]
             .split(|c| !is_base64(c))
-            .any(|run| run.len() >= 40)
-    }) {
-        return Some("a private key");
+            .any(|part| part.len() >= 40)
+        {
+            return Some("a private key");
+        }
     }
-    words(text)
-        .filter_map(|(_, word)| token(word))
-        .find(|(_, body)| !is_placeholder(body))
-        .map(|(kind, _)| kind)
+
+    for (_, word) in words(text) {
+        if let Some(form) = token_form(word)
+            && !is_placeholder(&word[form.prefix.len()..])
+        {
+            return Some(form.description);
+        }
+    }
+    None
 }
 
 /// Hides what is, or is labelled as, a credential. It errs toward hiding.
 pub fn mask(text: &str) -> String {
-    hide(text, true)
+    mask_with(text, |_labelled_value| true)
 }
 
-/// Hides only what is a credential by its form, for text that must keep its meaning: `api_key: String`
-/// in a prompt or a message is no secret.
+/// Hides only what is a credential by its form.
+///
+/// This is for text that must keep its meaning: `api_key: String` in a prompt is no secret.
 pub fn mask_evident(text: &str) -> String {
-    hide(text, false)
+    mask_with(text, looks_random)
 }
 
-fn hide(text: &str, by_label: bool) -> String {
-    let mut hidden: Vec<Range<usize>> = private_keys(text).collect();
+/// Hides all credentials, and those values after a label that `is_secret` picks.
+fn mask_with(text: &str, is_secret: fn(&str) -> bool) -> String {
+    let mut secrets = private_key_bodies(text);
     for (start, word) in words(text) {
         let end = start + word.len();
-        if token(word).is_some() {
-            hidden.push(start..end);
-        } else if word.starts_with("eyJ") && word.len() > 16 {
-            hidden.push(value_at(text, start));
-        } else if let Some(gap) = label_gap(word, &text[end..])
-            .filter(|gap| by_label || looks_random(&text[value_at(text, end + gap)]))
+        let is_jwt = word.starts_with("eyJ") && word.len() > 16;
+        if token_form(word).is_some() {
+            secrets.push(start..end);
+        } else if is_jwt {
+            secrets.push(value_at(text, start));
+        } else if let Some(gap) = gap_after_label(word, &text[end..]) {
+            let value = value_at(text, end + gap);
+            if is_secret(&text[value.clone()]) {
+                secrets.push(value);
+            }
+        }
+    }
+    for (at, separator) in text.match_indices("://") {
+        secrets.extend(url_password(text, at + separator.len()));
+    }
+
+    secrets.retain(|range| !range.is_empty());
+    secrets.sort_by_key(|range| range.start);
+
+    let mut masked = String::new();
+    let mut copied = 0;
+    for range in secrets {
+        if range.start >= copied {
+            masked.push_str(&text[copied..range.start]);
+            masked.push_str(MASK);
+        }
+        copied = copied.max(range.end);
+    }
+    masked + &text[copied..]
+}
+
+/// Each sequence of the characters that tokens are made of, with its offset.
+fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let is_in_token = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    text.split(move |c| !is_in_token(c))
+        .filter(|word| !word.is_empty())
+        .map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
+}
+
+fn token_form(word: &str) -> Option<&'static TokenForm> {
+    TOKEN_FORMS.iter().find(|form| form.matches(word))
+}
+
+fn is_placeholder(body: &str) -> bool {
+    let lowercase = body.to_ascii_lowercase();
+    let says_so = ["example", "xxxxxx", "your", "redacted", "placeholder"]
+        .iter()
+        .any(|word| lowercase.contains(word));
+    let distinct_bytes: BTreeSet<u8> = body.bytes().collect();
+    says_so || distinct_bytes.len() < 4
+}
+
+/// The text after each private key's header, up to its footer or the end.
+fn private_key_bodies(text: &str) -> Vec<Range<usize>> {
+    const DASHES: &str = "-----";
+
+    let mut bodies = Vec::new();
+    for (start, opening) in text.match_indices("-----BEGIN ") {
+        if let Some((label, rest)) = text[start + opening.len()..].split_once(DASHES)
+            && label.contains("PRIVATE KEY")
         {
-            hidden.push(value_at(text, end + gap));
+            let body = text.len() - rest.len();
+            bodies.push(body..body + rest.find(DASHES).unwrap_or(rest.len()));
         }
     }
-    hidden.extend(
-        text.match_indices("://")
-            .filter_map(|(at, _)| url_password(text, at + 3)),
-    );
-    hidden.sort_by_key(|range| range.start);
-    let (mut masked, mut done) = (String::new(), 0);
-    for range in hidden.into_iter().filter(|range| !range.is_empty()) {
-        if range.start >= done {
-            masked.extend([&text[done..range.start], MASK]);
-        }
-        done = done.max(range.end);
-    }
-    masked + &text[done..]
+    bodies
 }
 
 fn looks_random(value: &str) -> bool {
@@ -143,53 +183,64 @@ fn looks_random(value: &str) -> bool {
         && !value.contains(['(', '<', '[', '{', '$'])
 }
 
-/// If `word` labels a credential, how far into `rest` its value starts.
-fn label_gap(word: &str, rest: &str) -> Option<usize> {
-    let ends_with = |suffix: &&str| {
-        word.len() >= suffix.len() && word[word.len() - suffix.len()..].eq_ignore_ascii_case(suffix)
+/// If `word` labels a credential, finds how far into `rest` its value starts.
+fn gap_after_label(word: &str, rest: &str) -> Option<usize> {
+    let ends_with = |label: &&str| {
+        word.len() >= label.len() && word[word.len() - label.len()..].eq_ignore_ascii_case(label)
     };
-    let labels = [
-        "password", "passwd", "secret", "token", "_key", "-key", "apikey",
-    ]
-    .iter()
-    .any(ends_with);
+    let is_label = LABELS.iter().any(ends_with);
+
     let gap = rest.len() - rest.trim_start_matches([' ', '=', ':', '"', '\'']).len();
-    let assigns = rest[..gap].contains(['=', ':']) || word.starts_with("--");
-    (word == "Bearer" || labels && assigns).then_some(gap)
+    let is_assigned = rest[..gap].contains(['=', ':']) || word.starts_with("--");
+
+    if word == "Bearer" || (is_label && is_assigned) {
+        Some(gap)
+    } else {
+        None
+    }
 }
 
 fn value_at(text: &str, start: usize) -> Range<usize> {
-    let length = text[start..].find(|c: char| c.is_whitespace() || "\"'&;".contains(c));
-    start..length.map_or(text.len(), |length| start + length)
+    match text[start..].find(|c: char| c.is_whitespace() || "\"'&;".contains(c)) {
+        Some(length) => start..start + length,
+        None => start..text.len(),
+    }
 }
 
+/// The password in a URL whose `user:password@host` begins at `start`.
 fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
     let authority = text[start..]
         .split(|c: char| c == '/' || c.is_whitespace())
         .next()?;
-    let user = &authority[..authority.rfind('@')?];
-    Some(start + user.find(':')? + 1..start + user.len())
+    let (credentials, _host) = authority.rsplit_once('@')?;
+    let colon = credentials.find(':')?;
+    Some(start + colon + 1..start + credentials.len())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn github() -> String {
+    fn github_token() -> String {
         format!("ghp_{}", "a1B2c3D4e5F6".repeat(3))
     }
 
     #[test]
-    fn live_credentials_are_found_and_look_alikes_are_not() {
+    fn live_credentials_are_found() {
         let key = format!(
             "-----BEGIN RSA PRIVATE KEY-----\n{}\n",
             "MIIEow1B".repeat(8)
         );
+
         assert_eq!(
-            find(&format!("use {} now", github())),
+            find(&format!("use {} now", github_token())),
             Some("a GitHub token")
         );
         assert_eq!(find(&key), Some("a private key"));
+    }
+
+    #[test]
+    fn look_alikes_are_not_credentials() {
         for harmless in [
             "AKIAIOSFODNN7EXAMPLE",
             "ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
@@ -204,9 +255,11 @@ mod tests {
     fn masking_keeps_the_text_around_a_credential() {
         let text = format!(
             "é {} DB_PASSWORD=\"hunter2\" https://me:pw@host/x Bearer abc, the token is",
-            github()
+            github_token()
         );
-        let expected = "é [masked] DB_PASSWORD=\"[masked]\" https://me:[masked]@host/x Bearer [masked] the token is";
+        let expected = "é [masked] DB_PASSWORD=\"[masked]\" https://me:[masked]@host/x \
+                        Bearer [masked] the token is";
+
         assert_eq!(mask(&text), expected);
     }
 }

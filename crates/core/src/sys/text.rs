@@ -1,13 +1,17 @@
 //! Text from outside, made fit for a terminal, a command line or an agent's context.
 
 use std::borrow::Cow;
+use std::path::Path;
 use std::time::Duration;
 
-/// One line with no control characters: they are shown as escapes.
+use super::secrets;
+
+/// Makes text into one line that is safe to show: control characters become escapes.
 pub fn plain(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        let changes_layout = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if c.is_control() || changes_layout {
             line.extend(c.escape_default());
         } else {
             line.push(c);
@@ -16,137 +20,134 @@ pub fn plain(text: &str) -> String {
     line
 }
 
-/// A path, safe to show.
-pub fn path(path: &std::path::Path) -> String {
+/// Makes a path safe to show.
+pub fn path(path: &Path) -> String {
     plain(&path.to_string_lossy())
 }
 
 /// Like [`plain`], but keeps line breaks and tabs.
 pub fn plain_lines(text: &str) -> String {
-    let line = |line: &str| line.split('\t').map(plain).collect::<Vec<_>>().join("\t");
-    text.lines().map(line).collect::<Vec<_>>().join("\n")
+    let mut lines = Vec::new();
+    for line in text.lines() {
+        let cells: Vec<String> = line.split('\t').map(plain).collect();
+        lines.push(cells.join("\t"));
+    }
+    lines.join("\n")
 }
 
-/// At most `limit` characters, with an ellipsis where the rest was.
+/// Shortens text to `limit` characters, with an ellipsis where the rest was.
 pub fn cut(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
         return text.to_owned();
     }
-    text.chars()
-        .take(limit.saturating_sub(1))
-        .chain(['…'])
-        .collect()
+
+    let mut start: String = text.chars().take(limit.saturating_sub(1)).collect();
+    start.push('…');
+    start
 }
 
-/// The start of a text on one plain line, with credentials masked.
+/// Puts the start of a text on one plain line, with credentials masked.
 pub fn excerpt(text: &str, limit: usize) -> String {
     // Masking comes before the final cut, which could leave half a credential unrecognised.
-    let masked = crate::secrets::mask(&cut(text.trim_start(), limit + 400));
-    cut(
-        &plain(&masked.split_whitespace().collect::<Vec<_>>().join(" ")),
-        limit,
-    )
+    let masked = secrets::mask(&cut(text.trim_start(), limit + 400));
+    let words: Vec<&str> = masked.split_whitespace().collect();
+    cut(&plain(&words.join(" ")), limit)
 }
 
+/// The first line of a text.
+pub fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap_or_default()
+}
+
+/// The last `count` lines of a text.
 pub fn last_lines(text: &str, count: usize) -> &str {
     let text = text.trim_end();
-    text.rmatch_indices('\n')
-        .nth(count.saturating_sub(1))
-        .map_or(text, |(at, _)| &text[at + 1..])
+    match text.rmatch_indices('\n').nth(count.saturating_sub(1)) {
+        Some((newline, _)) => &text[newline + 1..],
+        None => text,
+    }
 }
 
-/// `a, b, c and 4 more`.
+/// Lists up to `limit` items, as in `a, b, c and 4 more`.
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items
-        .by_ref()
-        .take(limit)
-        .map(|item| cut(&plain(item.as_ref()), 200))
-        .collect();
+    let mut shown = Vec::new();
+    for item in items.by_ref().take(limit) {
+        shown.push(cut(&plain(item.as_ref()), 200));
+    }
+
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 
-/// `1 file`, `2 files`.
+/// Counts a noun, as in `1 file` and `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    if number == 1 {
+        format!("1 {noun}")
+    } else {
+        format!("{number} {noun}s")
+    }
 }
 
-/// `3-5, 9` for the ascending numbers 3, 4, 5 and 9.
+/// Lists ascending numbers as ranges, as in `3-5, 9`.
 pub fn ranges(numbers: &[usize]) -> String {
-    let range = |run: &[usize]| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    };
-    list(numbers.chunk_by(|a, b| a + 1 == *b).map(range), 5)
+    let mut ranges = Vec::new();
+    for consecutive in numbers.chunk_by(|previous, next| previous + 1 == *next) {
+        ranges.push(match consecutive {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => consecutive[0].to_string(),
+        });
+    }
+    list(ranges, 5)
 }
 
+/// Formats a duration in its largest whole unit, as in `5m`.
 pub fn span(duration: Duration) -> String {
-    match duration.as_secs() {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds @ ..3600 => format!("{}m", seconds / 60),
-        seconds @ ..86_400 => format!("{}h", seconds / 3600),
-        seconds => format!("{}d", seconds / 86_400),
+    let seconds = duration.as_secs();
+    match seconds {
+        0..60 => format!("{seconds}s"),
+        60..3600 => format!("{}m", seconds / 60),
+        3600..86_400 => format!("{}h", seconds / 3600),
+        86_400.. => format!("{}d", seconds / 86_400),
     }
 }
 
-/// Whether all of `text` fits a pattern in which `*` stands for anything.
-pub fn fits(pattern: &str, text: &str) -> bool {
-    let Some((first, more)) = pattern.split_once('*') else {
-        return pattern == text;
-    };
-    let (middle, last) = more.rsplit_once('*').unwrap_or(("", more));
-    let skip = |rest: &'_ str, part: &str| rest.find(part).map(|at| at + part.len());
-    let between = text
-        .strip_prefix(first)
-        .and_then(|rest| rest.strip_suffix(last));
-    between
-        .and_then(|rest| {
-            middle
-                .split('*')
-                .try_fold(rest, |rest, part| Some(&rest[skip(rest, part)?..]))
-        })
-        .is_some()
-}
-
-/// One word for a POSIX shell.
+/// Quotes text as one word for a POSIX shell.
 pub fn quote(word: &str) -> Cow<'_, str> {
-    if !word.is_empty()
-        && word
-            .chars()
-            .all(|c| c.is_alphanumeric() || "_-./:@%+,=".contains(c))
-    {
-        return word.into();
+    let is_safe = |c: char| c.is_alphanumeric() || "_-./:@%+,=".contains(c);
+    if !word.is_empty() && word.chars().all(is_safe) {
+        return Cow::Borrowed(word);
     }
-    format!("'{}'", word.replace('\'', r"'\''")).into()
+    Cow::Owned(format!("'{}'", word.replace('\'', r"'\''")))
 }
 
-/// A file as editors save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ends.
+/// Turns bytes into text: UTF-8, or whatever a byte order mark says. The mark is dropped.
+///
+/// The error names the first line that is not valid.
+pub fn from_bytes(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+        let line = line_at(&text, offset);
+        return Err(format!(
+            "line {line} is not valid {}; save the file as UTF-8",
+            encoding.name()
+        ));
+    }
+    Ok(text)
+}
+
+/// Like [`from_bytes`], and makes every kind of line end a newline.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units)
-            .map_err(|_| "it is not valid UTF-16; save it as UTF-8".to_owned())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes.to_vec()).map_err(|error| {
-            let line = line_at(bytes, error.utf8_error().valid_up_to());
-            format!("line {line} is not valid UTF-8; save the file as UTF-8")
-        })?,
-    };
-    Ok(text
-        .trim_start_matches('\u{feff}')
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
+    Ok(from_bytes(bytes)?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The number, from 1, of the line that holds the byte at `offset`.
-pub(crate) fn line_at(bytes: &[u8], offset: usize) -> usize {
-    1 + memchr::memchr_iter(b'\n', &bytes[..offset.min(bytes.len())]).count()
+pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+    let before = &text.as_bytes()[..offset.min(text.len())];
+    1 + memchr::memchr_iter(b'\n', before).count()
 }
 
 #[cfg(test)]
@@ -165,13 +166,26 @@ mod tests {
 
     #[test]
     fn every_way_of_saving_decodes_alike() {
-        let wide: Vec<u8> = "\u{feff}é\r\nb"
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect();
-        for bytes in ["\u{feff}é\r\nb".as_bytes(), "é\rb".as_bytes(), &wide] {
-            assert_eq!(decode(bytes).unwrap(), "é\nb");
+        let marked = "\u{feff}é\r\nb";
+        let ways = [
+            ("UTF-8 with a mark", marked.as_bytes().to_vec()),
+            ("old Mac line ends", "é\rb".as_bytes().to_vec()),
+            (
+                "UTF-16LE",
+                marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            ),
+            (
+                "UTF-16BE",
+                marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            ),
+        ];
+        for (way, bytes) in ways {
+            assert_eq!(decode(&bytes).unwrap(), "é\nb", "{way}");
         }
+    }
+
+    #[test]
+    fn another_encoding_is_refused_with_its_line() {
         assert_eq!(
             decode(b"a\n\xe9").unwrap_err(),
             "line 2 is not valid UTF-8; save the file as UTF-8"
