@@ -1,16 +1,18 @@
-//! The one git caller.
+//! Running one git command.
 
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 use maestro_core::process::{self, Limits, Output};
 use maestro_core::text;
 
+const TIMEOUT: Duration = Duration::from_secs(30);
+
 /// Variables by which a caller, such as a git hook, would aim our calls at another repository.
-const INHERITED: [&str; 7] = [
+const LOCATION_VARIABLES: [&str; 7] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -20,6 +22,7 @@ const INHERITED: [&str; 7] = [
     "GIT_NAMESPACE",
 ];
 
+/// A git command that has not run yet.
 pub struct Git {
     command: Command,
     input: Vec<u8>,
@@ -27,6 +30,7 @@ pub struct Git {
 }
 
 impl Git {
+    /// Prepares `git ARGS` in `folder`.
     pub fn new<S: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = S>) -> Self {
         let mut command = Command::new("git");
         // An optional lock of ours would make an agent's own `git commit` fail.
@@ -35,144 +39,193 @@ impl Git {
             .arg("-C")
             .arg(folder)
             .args(args);
-        for name in INHERITED {
+        for name in LOCATION_VARIABLES {
             command.env_remove(name);
         }
+
         Self {
             command,
             input: Vec::new(),
-            timeout: Some(Duration::from_secs(30)),
+            timeout: Some(TIMEOUT),
         }
     }
 
+    /// Adds arguments.
     pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
         self.command.args(args);
         self
     }
 
-    /// File names, which must not be read as patterns.
+    /// Adds file names, which git will not read as patterns.
     pub fn paths<S: AsRef<str>>(self, paths: impl IntoIterator<Item = S>) -> Self {
-        self.args(["--"]).args(
+        self.pathspecs(
             paths
                 .into_iter()
                 .map(|path| format!(":(literal){}", path.as_ref())),
         )
     }
 
-    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
-        Self {
-            input: input.into(),
-            ..self
-        }
+    /// Adds patterns for files.
+    pub fn pathspecs<S: AsRef<OsStr>>(self, pathspecs: impl IntoIterator<Item = S>) -> Self {
+        self.args(["--"]).args(pathspecs)
     }
 
+    /// Sets its stdin.
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = input.into();
+        self
+    }
+
+    /// Sets a variable.
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
         self
     }
 
-    /// For what runs the user's own programs, asks for a passphrase, or writes a whole tree.
-    pub fn untimed(self) -> Self {
-        Self {
-            timeout: None,
-            ..self
-        }
+    /// Lifts the timeout, for what runs the user's programs, asks for a passphrase or writes a
+    /// tree.
+    pub fn untimed(mut self) -> Self {
+        self.timeout = None;
+        self
     }
 
-    /// Starts it for a dialogue on its stdin and stdout.
-    pub(crate) fn converse(mut self) -> Result<Child> {
-        Ok(process::spawn(
-            self.command
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .stderr(Stdio::piped()),
-        )?)
+    /// Starts it with pipes, for a dialogue.
+    pub(crate) fn spawn(mut self) -> Result<Child> {
+        self.command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        Ok(process::spawn(&mut self.command)?)
     }
 
+    /// Runs it, and leaves it to the caller to judge how it ended.
     pub fn output(&mut self) -> Result<Output> {
-        Ok(process::run(
-            &mut self.command,
-            &self.input,
-            Limits {
-                timeout: self.timeout,
-                output: usize::MAX,
-            },
-        )?)
+        let limits = Limits {
+            timeout: self.timeout,
+            output: usize::MAX,
+        };
+        Ok(process::run(&mut self.command, &self.input, limits)?)
     }
 
-    pub fn succeeds(mut self) -> Result<bool> {
-        Ok(self.output()?.success())
+    /// Runs it for its effect. It must succeed.
+    pub fn run(self) -> Result<()> {
+        self.bytes()?;
+        Ok(())
     }
 
+    /// Runs it, and returns its stdout. It must succeed.
     pub fn bytes(mut self) -> Result<Vec<u8>> {
         let output = self.output()?;
         if output.success() {
-            return Ok(output.stdout);
+            Ok(output.stdout)
+        } else {
+            Err(self.failure(&output))
         }
-        let words: Vec<_> = self
-            .command
-            .get_args()
-            .skip(2)
-            .take(2)
-            .map(OsStr::to_string_lossy)
-            .collect();
-        let said = if output.stderr.is_empty() {
+    }
+
+    /// Like [`Self::bytes`], as text without the final newline.
+    pub fn text(self) -> Result<String> {
+        Ok(to_text(&self.bytes()?))
+    }
+
+    /// Like [`Self::bytes`], for output that `-z` separates. Names that are not UTF-8 are left out.
+    pub fn fields(self) -> Result<Vec<String>> {
+        let mut fields = Vec::new();
+        for field in self.bytes()?.split(|byte| *byte == 0) {
+            if let Ok(text) = str::from_utf8(field)
+                && !text.is_empty()
+            {
+                fields.push(text.to_owned());
+            }
+        }
+        Ok(fields)
+    }
+
+    /// Runs a query that says "no" by exiting with 1. Any other failure is an error.
+    pub fn answer(mut self) -> Result<Option<String>> {
+        let output = self.output()?;
+        match output.code() {
+            Some(0) => Ok(Some(to_text(&output.stdout))),
+            Some(1) => Ok(None),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    /// Like [`Self::answer`], for a query that prints nothing.
+    pub fn is_yes(self) -> Result<bool> {
+        Ok(self.answer()?.is_some())
+    }
+
+    /// Runs a command that git may refuse with any exit code. A crash or a timeout is an error.
+    ///
+    /// Use it only where nothing is lost if a refusal has another cause than the expected one.
+    pub fn attempt(mut self) -> Result<Option<String>> {
+        let output = self.output()?;
+        match output.code() {
+            Some(0) => Ok(Some(to_text(&output.stdout))),
+            Some(_) => Ok(None),
+            None => Err(self.failure(&output)),
+        }
+    }
+
+    /// Like [`Self::attempt`], without the output.
+    pub fn succeeds(self) -> Result<bool> {
+        Ok(self.attempt()?.is_some())
+    }
+
+    fn failure(&self, output: &Output) -> anyhow::Error {
+        let mut arguments = self.command.get_args().skip(2);
+        let folder = arguments.next().unwrap_or_default().display();
+        let subcommand = arguments.next().unwrap_or_default().display();
+
+        let printed = if output.stderr.is_empty() {
             &output.stdout
         } else {
             &output.stderr
         };
-        let cause = if output.status.is_none() {
-            "it timed out".into()
-        } else {
-            String::from_utf8_lossy(said)
+        let cause = match output.status {
+            None => "it timed out".to_owned(),
+            Some(status) if printed.is_empty() => status.to_string(),
+            Some(_) => text::plain_lines(String::from_utf8_lossy(printed).trim()),
         };
-        bail!(
-            "`git {}` failed in {}: {}",
-            words[1],
-            words[0],
-            text::plain_lines(cause.trim())
+        anyhow!("`git {subcommand}` failed in {folder}: {cause}")
+    }
+}
+
+fn to_text(stdout: &[u8]) -> String {
+    String::from_utf8_lossy(stdout).trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A git command that ends as the shell script does.
+    fn ending_with(script: &str) -> Git {
+        Git::new(
+            Path::new("/"),
+            ["-c", &format!("alias.end=!{script}"), "end"],
         )
     }
 
-    pub fn text(self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes()?)
-            .trim_end()
-            .to_owned())
+    #[test]
+    fn exit_code_one_answers_no() {
+        assert_eq!(ending_with("exit 1").answer().unwrap(), None);
     }
 
-    /// The output, or `None` if git answers "no" with a failure.
-    pub fn answer(mut self) -> Result<Option<String>> {
-        let output = self.output()?;
-        Ok(output.success().then(|| {
-            String::from_utf8_lossy(&output.stdout)
-                .trim_end()
-                .to_owned()
-        }))
+    #[test]
+    fn a_fatal_error_is_no_answer() {
+        assert!(ending_with("exit 128").answer().is_err());
     }
 
-    /// Output that `-z` separates. Names that are not UTF-8 are left out.
-    pub fn fields(self) -> Result<Vec<String>> {
-        let bytes = self.bytes()?;
-        let fields = bytes
-            .split(|byte| *byte == 0)
-            .filter(|field| !field.is_empty());
-        Ok(fields
-            .filter_map(|field| String::from_utf8(field.to_vec()).ok())
-            .collect())
-    }
+    #[test]
+    fn a_timeout_is_neither_an_answer_nor_a_refusal() {
+        let hanging = || Git {
+            timeout: Some(Duration::ZERO),
+            ..ending_with("sleep 600")
+        };
 
-    /// The commit that `name` stands for, if any.
-    pub fn commit(folder: &Path, name: &str) -> Result<Option<String>> {
-        Self::new(
-            folder,
-            [
-                "rev-parse",
-                "-q",
-                "--verify",
-                "--end-of-options",
-                &format!("{name}^{{commit}}"),
-            ],
-        )
-        .answer()
+        assert!(hanging().answer().is_err());
+        assert!(hanging().attempt().is_err());
     }
 }

@@ -1,0 +1,91 @@
+//! Merging and committing in checkouts of our own, where no git hook may keep work from being
+//! saved.
+
+use anyhow::{Result, ensure};
+use maestro_core::{Checkout, CommitId};
+
+use crate::command::Git;
+use crate::index;
+
+/// Fails if a merge, a rebase or the like waits to be finished.
+pub fn ensure_not_midway(checkout: &Checkout) -> Result<()> {
+    ensure!(
+        !checkout.is_midway(),
+        "a merge, rebase or the like is in progress; finish it with git, or abort it"
+    );
+    Ok(())
+}
+
+/// Whether merging `commit` would change nothing, as after a squash.
+pub(crate) fn head_has_changes_of(checkout: &Checkout, commit: &CommitId) -> Result<bool> {
+    // Git refuses a conflict and unrelated histories alike. "No" keeps the commit.
+    let root = &checkout.root;
+    let Some(merged) = Git::new(
+        root,
+        ["merge-tree", "--write-tree", "HEAD", commit.as_str()],
+    )
+    .attempt()?
+    else {
+        return Ok(false);
+    };
+    Ok(merged == Git::new(root, ["rev-parse", "HEAD^{tree}"]).text()?)
+}
+
+/// Merges a revision into the checkout, and returns the files that conflict.
+pub fn merge(checkout: &Checkout, revision: &str, message: &str) -> Result<Vec<String>> {
+    let merged = committing(checkout)?
+        .args(["-c", "rerere.enabled=false"])
+        .args(["merge", "-q", "--ff", "--no-edit", "-m", message, revision])
+        .run();
+    let Err(error) = merged else {
+        return Ok(Vec::new());
+    };
+
+    let conflicts = index::unmerged(checkout)?;
+    if conflicts.is_empty() {
+        Err(error)
+    } else {
+        Ok(conflicts)
+    }
+}
+
+/// Commits all that is in the checkout, but for the paths in `except`.
+pub fn commit_all(checkout: &Checkout, message: &str, except: &[String]) -> Result<()> {
+    let root = &checkout.root;
+    Git::new(root, ["add", "-A"]).untimed().run()?;
+    if !except.is_empty() {
+        Git::new(root, ["--literal-pathspecs", "reset", "-q"])
+            .args(["--pathspec-file-nul", "--pathspec-from-file=-"])
+            .input(except.join("\0"))
+            .run()?;
+    }
+
+    if !checkout.is_midway() && Git::new(root, ["diff", "--cached", "--quiet"]).is_yes()? {
+        return Ok(());
+    }
+
+    let commit = ["commit", "-q", "-m", message];
+    if committing(checkout)?.args(commit).run().is_ok() {
+        return Ok(());
+    }
+    // A signing key that cannot be used must not cost the work.
+    committing(checkout)?
+        .args(commit)
+        .args(["--no-gpg-sign"])
+        .run()
+}
+
+/// Starts a git command that makes a commit: without hooks, and also for a user who has no name
+/// set.
+fn committing(checkout: &Checkout) -> Result<Git> {
+    let git = Git::new(&checkout.root, ["-c", "core.hooksPath=/dev/null"]).untimed();
+    if Git::new(&checkout.root, ["var", "GIT_COMMITTER_IDENT"]).succeeds()? {
+        return Ok(git);
+    }
+    Ok(git.args([
+        "-c",
+        "user.name=Maestro",
+        "-c",
+        "user.email=maestro@localhost",
+    ]))
+}

@@ -1,0 +1,228 @@
+//! Commits, branches and HEAD.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+
+use anyhow::{Context as _, Result, ensure};
+use maestro_core::{Checkout, CommitId, Timestamp};
+
+use crate::command::Git;
+use crate::merge;
+
+/// The commit at HEAD. `None` if there is none yet.
+pub fn head(checkout: &Checkout) -> Result<Option<CommitId>> {
+    match checkout.read_head() {
+        Some(commit) => Ok(Some(commit)),
+        None => resolve(&checkout.root, "HEAD"),
+    }
+}
+
+/// Finds the commit that a ref's name or a hash stands for.
+pub fn resolve(folder: &Path, name: &str) -> Result<Option<CommitId>> {
+    Ok(rev_parse(folder, name).answer()?.map(CommitId::new))
+}
+
+/// Like [`resolve`], for a revision that somebody typed.
+///
+/// Git treats some of those as fatal errors, such as `@{upstream}` on a branch that has none.
+pub fn resolve_user_input(folder: &Path, revision: &str) -> Result<Option<CommitId>> {
+    Ok(rev_parse(folder, revision).attempt()?.map(CommitId::new))
+}
+
+fn rev_parse(folder: &Path, revision: &str) -> Git {
+    Git::new(folder, ["rev-parse", "-q", "--verify", "--end-of-options"])
+        .args([format!("{revision}^{{commit}}")])
+}
+
+/// The commit at the tip of a branch. `None` if there is no such branch.
+pub fn branch_tip(folder: &Path, branch: &str) -> Result<Option<CommitId>> {
+    resolve(folder, &format!("refs/heads/{branch}"))
+}
+
+/// The latest commit that both have in their history.
+pub fn merge_base(
+    checkout: &Checkout,
+    left: &CommitId,
+    right: &CommitId,
+) -> Result<Option<CommitId>> {
+    let base = Git::new(
+        &checkout.root,
+        ["merge-base", left.as_str(), right.as_str()],
+    )
+    .answer()?;
+    Ok(base.map(CommitId::new))
+}
+
+/// Whether HEAD has the commit in its history.
+pub fn is_ancestor_of_head(checkout: &Checkout, commit: &CommitId) -> Result<bool> {
+    Git::new(
+        &checkout.root,
+        ["merge-base", "--is-ancestor", commit.as_str(), "HEAD"],
+    )
+    .is_yes()
+}
+
+/// Counts the commits that only HEAD has, and those that only `other` has.
+pub fn ahead_and_behind(folder: &Path, other: &CommitId) -> Result<(usize, usize)> {
+    let counts = Git::new(folder, ["rev-list", "--left-right", "--count"])
+        .args([&format!("HEAD...{other}"), "--"])
+        .text()?;
+    let (ahead, behind) = counts
+        .split_once('\t')
+        .context("git did not count the commits")?;
+    Ok((ahead.parse()?, behind.parse()?))
+}
+
+/// Lists the commits, among the last twenty, that HEAD has pointed to since a time.
+pub fn visited_since(checkout: &Checkout, since: Timestamp) -> Result<Vec<CommitId>> {
+    if head(checkout)?.is_none() {
+        return Ok(Vec::new());
+    }
+    let reflog = Git::new(
+        &checkout.root,
+        ["log", "-g", "-n20", "--date=unix", "--format=%H %gd"],
+    )
+    .text()?;
+
+    let mut commits = Vec::new();
+    for line in reflog.lines() {
+        if let Some((commit, time)) = line.trim_end_matches('}').split_once(" HEAD@{")
+            && time
+                .parse::<u64>()
+                .is_ok_and(|seconds| seconds >= since.0 / 1000)
+        {
+            commits.push(CommitId::new(commit));
+        }
+    }
+    Ok(commits)
+}
+
+/// A branch that is about to be moved or deleted.
+pub struct BranchChange<'a> {
+    /// `None` is whatever HEAD points to.
+    pub branch: Option<&'a str>,
+    /// The revision that it moves to. `None` deletes it.
+    pub to: Option<&'a str>,
+    /// Other branches that will be gone by then.
+    pub also_deleted: &'a [String],
+}
+
+/// Counts the commits that no branch, remote or tag would reach after the change.
+///
+/// A deleted branch whose changes were merged in another form, as by a squash, has none.
+pub fn count_stranded(checkout: &Checkout, change: &BranchChange) -> Result<usize> {
+    let root = &checkout.root;
+    let tip = match change.branch {
+        Some(branch) => branch_tip(root, branch)?,
+        None => head(checkout)?,
+    };
+    let Some(tip) = tip else { return Ok(0) };
+
+    let mut listing = Git::new(root, ["rev-list", "--count", tip.as_str(), "--not"]);
+    if let Some(revision) = change.to {
+        // Git will refuse to move a branch to a commit that does not exist.
+        match resolve_user_input(root, revision)? {
+            Some(target) if target != tip => listing = listing.args([target.as_str()]),
+            _ => return Ok(0),
+        }
+    }
+
+    let branch = change
+        .branch
+        .map(str::to_owned)
+        .or_else(|| checkout.branch());
+    for name in branch.iter().chain(change.also_deleted) {
+        listing = listing.args([format!("--exclude={name}")]);
+    }
+    let count = listing
+        .args(["--branches", "--remotes", "--tags"])
+        .text()?
+        .parse()?;
+
+    if count > 0 && change.to.is_none() && merge::head_has_changes_of(checkout, &tip)? {
+        return Ok(0);
+    }
+    Ok(count)
+}
+
+/// Whether the repository holds commits or stashes that no remote has.
+pub fn has_unpushed(checkout: &Checkout) -> Result<bool> {
+    let commit = Git::new(&checkout.root, ["rev-list", "-n1", "--exclude=refs/tags/*"])
+        .args(["--all", "--not", "--remotes"])
+        .text()?;
+    Ok(!commit.is_empty())
+}
+
+/// Lists the submodules with commits that exist only in this checkout.
+pub fn unpushed_submodules(checkout: &Checkout) -> Result<Vec<String>> {
+    const PRINT_IF_UNPUSHED: &str = "test -z \"$(git rev-list -n1 HEAD --branches \
+                                     --not --remotes --tags)\" || echo \"$displaypath\"";
+
+    if !checkout
+        .git_dir()
+        .is_some_and(|dir| dir.join("modules").exists())
+    {
+        return Ok(Vec::new());
+    }
+    let paths = Git::new(&checkout.root, ["submodule", "--quiet", "foreach"])
+        .args(["--recursive", PRINT_IF_UNPUSHED])
+        .text()?;
+    Ok(paths.lines().map(str::to_owned).collect())
+}
+
+/// Whether a branch is the remote's default one, or has one of the usual names for that.
+pub fn is_main_branch(checkout: &Checkout, remote: &str, branch: &str) -> Result<bool> {
+    if ["main", "master", "trunk"].contains(&branch) {
+        return Ok(true);
+    }
+
+    // The remote may be a URL, which makes no valid name for a ref.
+    let remote_head = format!("refs/remotes/{remote}/HEAD");
+    let default = Git::new(&checkout.root, ["symbolic-ref", "-q", &remote_head]).attempt()?;
+    Ok(default == Some(format!("refs/remotes/{remote}/{branch}")))
+}
+
+/// Moves HEAD from `old` to `new`, and first runs `meanwhile` while no other commit can land.
+///
+/// Git holds the branch's lock, and gives it up by itself if we are killed.
+pub fn move_head(
+    checkout: &Checkout,
+    old: Option<&CommitId>,
+    new: &CommitId,
+    reflog_message: &str,
+    meanwhile: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let mut git = Git::new(
+        &checkout.root,
+        ["update-ref", "-m", reflog_message, "--stdin"],
+    )
+    .spawn()?;
+    let mut stdin = git.stdin.take().context("git has no stdin")?;
+    let stdout = git.stdout.take().context("git has no stdout")?;
+    let mut replies = BufReader::new(stdout).lines().map_while(Result::ok);
+    let mut send = |commands: &str, expected_reply: &str| {
+        stdin.write_all(commands.as_bytes()).is_ok() && replies.any(|reply| reply == expected_reply)
+    };
+
+    let old = match old {
+        Some(old) => old.to_string(),
+        None => null_id(new),
+    };
+    let mut has_moved = Ok(false);
+    if send(
+        &format!("start\nupdate HEAD {new} {old}\nprepare\n"),
+        "prepare: ok",
+    ) {
+        has_moved = meanwhile().map(|()| send("commit\n", "commit: ok"));
+    }
+
+    drop(stdin);
+    let stderr = git.wait_with_output()?.stderr;
+    ensure!(has_moved?, "{}", String::from_utf8_lossy(&stderr).trim());
+    Ok(())
+}
+
+/// The id by which git says "no object", in the same hash function as `like`.
+fn null_id(like: &CommitId) -> String {
+    "0".repeat(like.as_str().len())
+}

@@ -1,0 +1,25 @@
+//! The stash, which all checkouts of a repository share.
+
+use anyhow::Result;
+use maestro_core::{Checkout, CommitId};
+
+use crate::command::Git;
+
+/// Lists the entries' commits, the newest first.
+pub fn list(checkout: &Checkout) -> Result<Vec<CommitId>> {
+    let commits = Git::new(&checkout.root, ["stash", "list", "--format=%H"]).text()?;
+    Ok(commits.lines().map(CommitId::new).collect())
+}
+
+/// Whether the working tree already has every change of an entry.
+pub fn is_applied(checkout: &Checkout, entry: &CommitId) -> Result<bool> {
+    let patch = Git::new(&checkout.root, ["stash", "show", "-p", "-u", "--binary"])
+        .args(["--no-color", "--no-ext-diff", entry.as_str()])
+        .bytes()?;
+    if patch.is_empty() {
+        return Ok(true);
+    }
+    Git::new(&checkout.root, ["apply", "--reverse", "--check"])
+        .input(patch)
+        .succeeds()
+}

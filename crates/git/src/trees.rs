@@ -1,0 +1,240 @@
+//! Files as commits hold them.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt;
+
+use anyhow::Result;
+use maestro_core::{Blob, Checkout, CommitId, RepoFile};
+
+use crate::command::Git;
+
+/// After so many files of one commit, listing all of it is cheaper than asking for each.
+const MAX_SINGLE_LOOKUPS: usize = 16;
+
+/// The kinds of file that git records.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FileMode {
+    Regular,
+    Executable,
+    Symlink,
+    Submodule,
+}
+
+impl FileMode {
+    /// The mode that git would record for a file.
+    pub fn of(blob: &Blob) -> Self {
+        if blob.mode == Blob::SYMLINK {
+            Self::Symlink
+        } else if blob.mode & 0o100 != 0 {
+            Self::Executable
+        } else {
+            Self::Regular
+        }
+    }
+
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Regular => "100644",
+            Self::Executable => "100755",
+            Self::Symlink => "120000",
+            Self::Submodule => "160000",
+        }
+    }
+}
+
+impl fmt::Display for FileMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// The hash of a whole tree.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TreeId(pub(crate) String);
+
+impl TreeId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// A file in a commit or in the index. It is displayed as its mode and its hash.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TreeEntry {
+    pub mode: FileMode,
+    object: String,
+}
+
+impl TreeEntry {
+    /// Reads an entry from git's output. `None` for a folder, and for git's "no such file".
+    pub(crate) fn parse(mode: &str, object: &str) -> Option<Self> {
+        let modes = [
+            FileMode::Regular,
+            FileMode::Executable,
+            FileMode::Symlink,
+            FileMode::Submodule,
+        ];
+        let mode = modes.into_iter().find(|known| known.as_str() == mode)?;
+        Some(Self {
+            mode,
+            object: object.to_owned(),
+        })
+    }
+}
+
+impl fmt::Display for TreeEntry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.mode, self.object)
+    }
+}
+
+/// A file that differs between two commits. `None` is "no such file".
+pub struct TreeChange {
+    pub path: String,
+    pub old: Option<TreeEntry>,
+    pub new: Option<TreeEntry>,
+}
+
+/// What this process knows of one commit or tree. Those never change, so it stays true.
+#[derive(Default)]
+struct Listing {
+    lookups: usize,
+    files: Option<HashMap<String, TreeEntry>>,
+}
+
+thread_local! {
+    static LISTINGS: RefCell<HashMap<String, Listing>> = RefCell::default();
+}
+
+/// Looks a file up in a commit. Without a commit, there is no file.
+pub fn entry(file: &RepoFile, commit: Option<&CommitId>) -> Result<Option<TreeEntry>> {
+    match commit {
+        Some(commit) => look_up(file, commit.as_str()),
+        None => Ok(None),
+    }
+}
+
+/// Looks a file up in a tree.
+pub fn entry_in_tree(file: &RepoFile, tree: &TreeId) -> Result<Option<TreeEntry>> {
+    look_up(file, tree.as_str())
+}
+
+fn look_up(file: &RepoFile, hash: &str) -> Result<Option<TreeEntry>> {
+    let ls_tree = Git::new(&file.checkout.root, ["ls-tree", "-z"]);
+    LISTINGS.with_borrow_mut(|listings| {
+        let listing = listings.entry(hash.to_owned()).or_default();
+        listing.lookups += 1;
+
+        let files = match &listing.files {
+            Some(files) => files,
+            None if listing.lookups <= MAX_SINGLE_LOOKUPS => {
+                &list_files(ls_tree.args([hash]).paths([&file.path]))?
+            }
+            None => listing
+                .files
+                .insert(list_files(ls_tree.args(["-r", hash]))?),
+        };
+        Ok(files.get(&file.path).cloned())
+    })
+}
+
+fn list_files(ls_tree: Git) -> Result<HashMap<String, TreeEntry>> {
+    let mut files = HashMap::new();
+    for line in ls_tree.fields()? {
+        let fields: Vec<&str> = line.splitn(4, [' ', '\t']).collect();
+        if let [mode, "blob", object, path] = fields[..]
+            && let Some(entry) = TreeEntry::parse(mode, object)
+        {
+            files.insert(path.to_owned(), entry);
+        }
+    }
+    Ok(files)
+}
+
+/// Lists the files that differ between two commits. Without `from`, all files of a first commit.
+pub fn changes(
+    checkout: &Checkout,
+    from: Option<&CommitId>,
+    to: &CommitId,
+) -> Result<Vec<TreeChange>> {
+    let fields = Git::new(&checkout.root, ["diff-tree", "-r", "-z", "--root"])
+        .args(["--no-commit-id", "--no-renames"])
+        .args(from.map(CommitId::as_str))
+        .args([to.as_str()])
+        .fields()?;
+
+    let mut changes = Vec::new();
+    for [header, path] in fields.as_chunks().0 {
+        let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
+        if let [old_mode, new_mode, old, new, _status] = words[..] {
+            changes.push(TreeChange {
+                path: path.clone(),
+                old: TreeEntry::parse(old_mode, old),
+                new: TreeEntry::parse(new_mode, new),
+            });
+        }
+    }
+    Ok(changes)
+}
+
+/// Reads an entry's content as git would check it out at the file's path, through its filters.
+pub fn read(file: &RepoFile, entry: &TreeEntry) -> Result<Vec<u8>> {
+    let cat_file = Git::new(&file.checkout.root, ["cat-file"]);
+    if entry.mode == FileMode::Symlink {
+        return cat_file.args(["blob", &entry.object]).bytes();
+    }
+    cat_file
+        .args(["--filters", &path_option(file), &entry.object])
+        .bytes()
+}
+
+/// Stores content as git would if it were in the working tree at the file's path.
+pub fn write(file: &RepoFile, mode: FileMode, content: Vec<u8>) -> Result<TreeEntry> {
+    let filters = if mode == FileMode::Symlink {
+        "--no-filters".to_owned()
+    } else {
+        path_option(file)
+    };
+    let object = Git::new(
+        &file.checkout.root,
+        ["hash-object", "-w", "--stdin", &filters],
+    )
+    .input(content)
+    .text()?;
+    Ok(TreeEntry { mode, object })
+}
+
+/// Whether git would store this content, at the file's path, as exactly that entry.
+pub fn would_store_as(file: &RepoFile, content: &[u8], entry: &TreeEntry) -> Result<bool> {
+    let object = Git::new(
+        &file.checkout.root,
+        ["hash-object", "--stdin", &path_option(file)],
+    )
+    .input(content)
+    .text()?;
+    Ok(object == entry.object)
+}
+
+fn path_option(file: &RepoFile) -> String {
+    format!("--path={}", file.path)
+}
+
+/// Makes a commit of a tree, and moves no ref. It is signed if git is set up to sign.
+pub fn commit(
+    checkout: &Checkout,
+    tree: &TreeId,
+    parent: Option<&CommitId>,
+    message: Vec<u8>,
+) -> Result<CommitId> {
+    let mut git = Git::new(&checkout.root, ["commit-tree", tree.as_str()]);
+    if let Some(parent) = parent {
+        git = git.args(["-p", parent.as_str()]);
+    }
+    // `commit-tree` does not look at this setting.
+    if crate::status::flag(checkout, "commit.gpgsign")? == Some(true) {
+        git = git.args(["-S"]);
+    }
+
+    Ok(CommitId::new(git.input(message).untimed().text()?))
+}
