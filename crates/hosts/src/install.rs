@@ -1,25 +1,102 @@
-//! Leaving a host's settings as they were.
+//! What hosts share in registering a plugin, and in leaving their settings as they were.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
-use anyhow::Result;
-use maestro_core::{Env, Error, Host, fs};
+use anyhow::{Result, ensure};
+use maestro_core::process::{self, Limits};
+use maestro_core::{Context, Env, Error, Host, fs};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-/// What an install has done to one host.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Receipt {
-    /// The settings file before it; `None` if there was none.
-    pub(super) original: Option<String>,
-    pub(super) rules: Vec<String>,
+/// One `maestro install`.
+pub struct Installation<'a> {
+    pub cx: &'a Context,
+    /// The folder that holds both plugins.
+    pub plugins: &'a Path,
+    /// Every file of the worker plugin, from its folder.
+    pub worker_files: &'a [String],
+    /// Tells the user what has been done.
+    pub say: &'a dyn Fn(&str),
+    /// Warns the user.
+    pub warn: &'a dyn Fn(&str),
 }
 
-/// Replaces a file of the user's, keeping its mode and any link that leads to it.
-pub(super) fn rewrite(file: &Path, text: &str) -> Result<()> {
-    let mode = file
-        .metadata()
-        .map_or(fs::PRIVATE, |meta| meta.permissions().mode() & 0o777);
+/// How bad a finding is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Ok,
+    Warn,
+    Fail,
+}
+
+/// The result of one check of `maestro doctor`.
+#[derive(Debug)]
+pub struct Finding {
+    pub severity: Severity,
+    pub text: String,
+    pub remedy: Option<String>,
+}
+
+impl Finding {
+    pub fn ok(text: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Ok,
+            text: text.into(),
+            remedy: None,
+        }
+    }
+
+    pub fn warn(text: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Warn,
+            text: text.into(),
+            remedy: Some(remedy.into()),
+        }
+    }
+
+    pub fn fail(text: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Fail,
+            ..Self::warn(text, remedy)
+        }
+    }
+}
+
+/// Runs one of a host's own `plugin` commands, away from any project's settings.
+pub(crate) fn run_plugin_command(host: Host, program: &Path, args: &[&str]) -> Result<()> {
+    let mut command = Command::new(program);
+    command.arg("plugin").args(args).current_dir("/");
+    let limits = Limits {
+        timeout: Some(Duration::from_secs(120)),
+        output: 1 << 16,
+    };
+    let output = process::run(&mut command, &[], limits)?;
+
+    let printed = [output.stdout.as_slice(), &output.stderr].concat();
+    ensure!(
+        output.success(),
+        "`{host} plugin {}` failed: {}",
+        args.join(" "),
+        String::from_utf8_lossy(&printed).trim()
+    );
+    Ok(())
+}
+
+/// Reads a file of the user's as it is, with any byte order mark and its own line ends.
+pub(crate) fn read_verbatim(file: &Path) -> Result<Option<String>> {
+    let bytes = fs::read_optional(file)?;
+    Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+/// Replaces a file of the user's, and keeps its mode and any link that leads to it.
+pub(crate) fn rewrite(file: &Path, text: &str) -> Result<()> {
+    let mode = file.metadata().map_or(fs::PRIVATE, |metadata| {
+        metadata.permissions().mode() & 0o777
+    });
     Ok(fs::write_atomically(
         &fs::resolve(file),
         text.as_bytes(),
@@ -27,60 +104,70 @@ pub(super) fn rewrite(file: &Path, text: &str) -> Result<()> {
     )?)
 }
 
-pub(super) fn read(file: &Path) -> Result<Option<String>> {
-    Ok(fs::read_optional(file)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+/// What an install has done to one host.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Receipt {
+    /// The settings file before it. `None` if there was none.
+    original: Option<String>,
+    /// The allow rules that it added.
+    pub(crate) rules: Vec<String>,
 }
 
 impl Receipt {
     fn path(env: &Env, host: Host) -> Result<PathBuf> {
-        Ok(env
-            .state_dir()
-            .ok_or(Error::NoHome)?
-            .join(format!("installed-{host}.json")))
+        let folder = env.state_dir().ok_or(Error::NoHome)?;
+        Ok(folder.join(format!("installed-{host}.json")))
     }
 
-    pub(super) fn load(env: &Env, host: Host) -> Result<Option<Self>> {
-        Ok(fs::read_optional(&Self::path(env, host)?)?
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    /// Reads the receipt. A damaged one counts as none, so that it cannot block an uninstall.
+    pub(crate) fn load(env: &Env, host: Host) -> Result<Option<Self>> {
+        let Some(bytes) = fs::read_optional(&Self::path(env, host)?)? else {
+            return Ok(None);
+        };
+        Ok(serde_json::from_slice(&bytes).ok())
     }
 
-    /// Makes sure that there is one, from before any change to `file`.
-    pub(super) fn open(env: &Env, host: Host, file: &Path) -> Result<Self> {
-        let receipt = Self::load(env, host)?.map_or_else(
-            || {
-                read(file).map(|original| Self {
-                    original,
-                    rules: Vec::new(),
-                })
-            },
-            Ok,
-        )?;
-        receipt.save(env, host).map(|()| receipt)
+    /// Makes sure that there is a receipt. Call it before any change to `settings_file`.
+    pub(crate) fn open(env: &Env, host: Host, settings_file: &Path) -> Result<Self> {
+        if let Some(receipt) = Self::load(env, host)? {
+            return Ok(receipt);
+        }
+
+        let receipt = Self {
+            original: read_verbatim(settings_file)?,
+            rules: Vec::new(),
+        };
+        receipt.save(env, host)?;
+        Ok(receipt)
     }
 
-    pub(super) fn save(&self, env: &Env, host: Host) -> Result<()> {
+    pub(crate) fn save(&self, env: &Env, host: Host) -> Result<()> {
+        let json = serde_json::to_vec(self)?;
         Ok(fs::write_atomically(
             &Self::path(env, host)?,
-            &serde_json::to_vec(self)?,
+            &json,
             fs::PRIVATE,
         )?)
     }
 
-    /// If `file` means what it did before, gives it back its very bytes.
-    pub(super) fn close<T: PartialEq>(
+    /// Removes the receipt. If the settings mean what they did before, they get their old bytes
+    /// back.
+    pub(crate) fn close(
         self,
         env: &Env,
         host: Host,
-        file: &Path,
-        meaning: impl Fn(&str) -> Option<T>,
+        settings_file: &Path,
+        parse: impl Fn(&str) -> Option<Value>,
     ) -> Result<()> {
-        let now = meaning(&read(file)?.unwrap_or_default());
-        if now.is_some() && now == meaning(self.original.as_deref().unwrap_or_default()) {
-            self.original.map_or_else(
-                || Ok(fs::remove_optional(file)?),
-                |original| rewrite(file, &original),
-            )?;
+        let before = parse(self.original.as_deref().unwrap_or_default());
+        let now = parse(&read_verbatim(settings_file)?.unwrap_or_default());
+        if now.is_some() && now == before {
+            match &self.original {
+                Some(original) => rewrite(settings_file, original)?,
+                None => fs::remove_optional(settings_file)?,
+            }
         }
+
         Ok(fs::remove_optional(&Self::path(env, host)?)?)
     }
 }

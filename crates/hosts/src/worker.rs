@@ -1,249 +1,166 @@
-//! What a headless host prints, as lines of JSON. The two hosts' kinds of line do not overlap.
+//! What a headless worker prints, in the same terms for every host.
 
 use std::collections::HashMap;
 
+use maestro_core::AgentId;
 use serde_json::Value;
 
+/// Words by which the hosts describe an API error that has no status code.
+const TEMPORARY_ERRORS: [&str; 7] = [
+    "overloaded",
+    "high demand",
+    "rate limit",
+    "connection",
+    "unable to connect",
+    "timed out",
+    "disconnected",
+];
+
+/// Something that a worker has just done.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Happening {
-    /// A tool, and what it is used on.
-    Step(String, String),
-    Progress(u8, String),
+pub enum Activity {
+    /// It has called a tool, on a file or with a command.
+    Step {
+        tool: String,
+        detail: String,
+    },
+    Progress {
+        percent: u8,
+        phase: String,
+    },
 }
 
+impl Activity {
+    pub(crate) fn step(tool: &str, detail: &str) -> Self {
+        Self::Step {
+            tool: tool.to_owned(),
+            detail: maestro_core::text::first_line(detail).to_owned(),
+        }
+    }
+
+    /// The progress through a list of tasks. An empty list tells none.
+    pub(crate) fn progress(done: usize, total: usize, phase: &str) -> Option<Self> {
+        let percent = (done * 100).checked_div(total)?.min(100);
+        Some(Self::Progress {
+            percent: percent as u8,
+            phase: phase.to_owned(),
+        })
+    }
+}
+
+/// Why a worker's host gave up.
+#[derive(Debug, PartialEq)]
+pub struct WorkerError {
+    pub message: String,
+    /// It is an API error that a later try may not meet.
+    pub is_temporary: bool,
+}
+
+impl WorkerError {
+    pub(crate) fn permanent(message: &str) -> Self {
+        Self {
+            message: message.to_owned(),
+            is_temporary: false,
+        }
+    }
+
+    /// Reads an error that the host gives only as text.
+    pub(crate) fn parse(message: &str) -> Self {
+        let lowercase = message.to_lowercase();
+        let status = lowercase
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter_map(|word| word.parse::<u16>().ok())
+            .find(|number| (400..600).contains(number));
+
+        let is_temporary = match status {
+            Some(status) => matches!(status, 408 | 429 | 500..),
+            None => TEMPORARY_ERRORS
+                .iter()
+                .any(|words| lowercase.contains(words)),
+        };
+        Self {
+            message: message.to_owned(),
+            is_temporary,
+        }
+    }
+}
+
+/// What a worker's output has told so far.
 #[derive(Default)]
-pub(crate) struct Stream {
-    pub(crate) session: Option<String>,
-    pub(crate) answer: String,
-    pub(crate) error: Option<String>,
-    pub(crate) cost: Option<f64>,
-    pub(crate) steps: u64,
+pub struct WorkerStream {
+    pub session: Option<AgentId>,
+    /// Its latest words, which at the end are its result.
+    pub answer: String,
+    pub error: Option<WorkerError>,
+    pub cost_usd: Option<f64>,
     /// Calls that worked, without those that only keep score.
-    pub(crate) successes: usize,
-    pub(crate) denials: usize,
-    pub(crate) has_written: bool,
-    /// By id, the calls that do real work, and whether each is an edit.
-    calls: HashMap<String, bool>,
-    /// Claude Code's task list: how many were created, and how many completed.
-    tasks: (usize, usize),
+    pub successes: usize,
+    pub denials: usize,
+    pub has_written: bool,
+
+    /// The calls that await their results, by id.
+    pub(crate) open_calls: HashMap<String, OpenCall>,
+    pub(crate) tasks_created: usize,
+    pub(crate) tasks_completed: usize,
 }
 
-/// What `maestro progress` prints. In Codex's sandbox that is its only way to the supervisor.
+#[derive(PartialEq)]
+pub(crate) enum OpenCall {
+    Edit,
+    Other,
+}
+
+impl WorkerStream {
+    /// Remembers the first session id that the output names.
+    pub(crate) fn note_session(&mut self, id: &Value) {
+        if self.session.is_none() {
+            self.session = id.as_str().map(AgentId::new);
+        }
+    }
+}
+
+/// The line that `maestro progress` prints. In a sandbox, that is its only way to the supervisor.
 pub fn progress_line(percent: u8, phase: &str) -> String {
     format!("Progress: {percent}% {phase}")
 }
 
-fn share(done: usize, all: usize, phase: &str) -> Option<Happening> {
-    Some(Happening::Progress(
-        (done * 100).checked_div(all)?.min(100) as u8,
-        phase.to_owned(),
-    ))
+/// Reads a [`progress_line`].
+pub(crate) fn parse_progress_line(line: &str) -> Option<Activity> {
+    let (percent, phase) = line.strip_prefix("Progress: ")?.split_once('%')?;
+    Some(Activity::Progress {
+        percent: percent.parse().ok()?,
+        phase: phase.trim().to_owned(),
+    })
 }
 
-/// Whether an error is one that a later try may not meet.
-pub(crate) fn may_pass(error: &str) -> bool {
-    let error = error.to_lowercase();
-    let status = error
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .find_map(|word| {
-            word.parse::<u16>()
-                .ok()
-                .filter(|status| (400..600).contains(status))
-        });
-    let signs = [
-        "overloaded",
-        "high demand",
-        "rate limit",
-        "connection",
-        "unable to connect",
-        "timed out",
-        "disconnected",
-    ];
-    status.map_or_else(
-        || signs.iter().any(|sign| error.contains(sign)),
-        |status| matches!(status, 408 | 429 | 500..),
-    )
-}
-
-fn text(value: &Value) -> &str {
+/// A JSON value's text. Anything else has none.
+pub(crate) fn text_of(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn items(value: &Value) -> &[Value] {
+/// A JSON value's items. Anything else has none.
+pub(crate) fn items_of(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-impl Stream {
-    /// Takes the whole lines out of `output`.
-    pub(crate) fn take(&mut self, output: &mut Vec<u8>) -> Vec<Happening> {
-        let whole = output
-            .iter()
-            .rposition(|byte| *byte == b'\n')
-            .map_or(0, |at| at + 1);
-        let lines: Vec<Value> = output[..whole]
-            .split(|byte| *byte == b'\n')
-            .filter_map(|line| serde_json::from_slice(line).ok())
-            .collect();
-        output.drain(..whole);
-        let happenings: Vec<Happening> = lines.iter().flat_map(|line| self.read(line)).collect();
-        self.steps += happenings
-            .iter()
-            .filter(|happening| matches!(happening, Happening::Step(..)))
-            .count() as u64;
-        happenings
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    fn read(&mut self, line: &Value) -> Vec<Happening> {
-        self.session = self.session.take().or_else(|| {
-            line["session_id"]
-                .as_str()
-                .or(line["thread_id"].as_str())
-                .map(str::to_owned)
-        });
-        let blocks = items(&line["message"]["content"]);
-        match text(&line["type"]) {
-            "assistant" => return blocks.iter().flat_map(|block| self.block(block)).collect(),
-            "item.started" | "item.updated" | "item.completed" => {
-                return self.item(&line["item"], line["type"] == "item.completed");
-            }
-            "user" => {
-                for is_edit in blocks
-                    .iter()
-                    .filter(|block| block["is_error"] != true)
-                    .filter_map(|block| self.calls.remove(text(&block["tool_use_id"])))
-                {
-                    (self.successes, self.has_written) =
-                        (self.successes + 1, self.has_written || is_edit);
-                }
-            }
-            // Background work gives several; the last counts.
-            "result" => {
-                (self.cost, self.denials) = (
-                    line["total_cost_usd"].as_f64(),
-                    self.denials + items(&line["permission_denials"]).len(),
-                );
-                self.error = match text(&line["subtype"]) {
-                    "error_max_turns" => Some("it reached runs.max_turns".to_owned()),
-                    "error_max_budget_usd" => Some("it reached runs.max_cost_usd".to_owned()),
-                    subtype => (line["is_error"] == true)
-                        .then(|| line["result"].as_str().unwrap_or(subtype).to_owned()),
-                };
-                self.answer = line["result"]
-                    .as_str()
-                    .filter(|_| self.error.is_none())
-                    .unwrap_or_default()
-                    .to_owned();
-            }
-            "turn.failed" => self.error = Some(text(&line["error"]["message"]).to_owned()),
-            _ => {}
+    #[test]
+    fn only_an_overloaded_or_unreachable_api_is_temporary() {
+        for (message, expected) in [
+            ("API Error: 529 overloaded", true),
+            ("last status: 429 Too Many Requests", true),
+            ("stream disconnected before completion", true),
+            ("API Error: 401 connection is not authorised", false),
+            ("Prompt is too long", false),
+        ] {
+            assert_eq!(
+                WorkerError::parse(message).is_temporary,
+                expected,
+                "{message}"
+            );
         }
-        Vec::new()
-    }
-
-    /// One block of a Claude Code message.
-    fn block(&mut self, block: &Value) -> Vec<Happening> {
-        let (tool, input) = (text(&block["name"]), &block["input"]);
-        if block["type"] != "tool_use" {
-            self.answer = block["text"].as_str().unwrap_or(&self.answer).to_owned();
-            return Vec::new();
-        }
-        let todos = items(&input["todos"]);
-        let progress = match tool {
-            "TodoWrite" => {
-                let current = todos
-                    .iter()
-                    .find(|todo| todo["status"] == "in_progress")
-                    .map_or("", |todo| text(&todo["activeForm"]));
-                share(
-                    todos
-                        .iter()
-                        .filter(|todo| todo["status"] == "completed")
-                        .count(),
-                    todos.len(),
-                    current,
-                )
-            }
-            "TaskCreate" | "TaskUpdate" => {
-                self.tasks = (
-                    self.tasks.0 + usize::from(tool == "TaskCreate"),
-                    self.tasks.1 + usize::from(input["status"] == "completed"),
-                );
-                share(self.tasks.1, self.tasks.0, "")
-            }
-            _ if text(&input["command"]).starts_with("maestro progress") => None,
-            _ => self
-                .calls
-                .insert(
-                    text(&block["id"]).to_owned(),
-                    input.get("content").or(input.get("new_string")).is_some(),
-                )
-                .and(None),
-        };
-        let detail = ["file_path", "command", "pattern"]
-            .iter()
-            .find_map(|field| input[field].as_str())
-            .unwrap_or_default();
-        [Happening::Step(
-            tool.to_owned(),
-            detail.lines().next().unwrap_or_default().to_owned(),
-        )]
-        .into_iter()
-        .chain(progress)
-        .collect()
-    }
-
-    /// One of Codex's items.
-    fn item(&mut self, item: &Value, is_complete: bool) -> Vec<Happening> {
-        let step = match text(&item["type"]) {
-            "todo_list" => {
-                return Vec::from_iter(share(
-                    items(&item["items"])
-                        .iter()
-                        .filter(|todo| todo["completed"] == true)
-                        .count(),
-                    items(&item["items"]).len(),
-                    "",
-                ));
-            }
-            _ if !is_complete => return Vec::new(),
-            "command_execution" => Happening::Step(
-                "Bash".to_owned(),
-                text(&item["command"])
-                    .lines()
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned(),
-            ),
-            "file_change" => Happening::Step(
-                "apply_patch".to_owned(),
-                text(&item["changes"][0]["path"]).to_owned(),
-            ),
-            kind => {
-                self.answer = item["text"]
-                    .as_str()
-                    .filter(|_| kind == "agent_message")
-                    .unwrap_or(&self.answer)
-                    .to_owned();
-                return Vec::new();
-            }
-        };
-        let said = text(&item["aggregated_output"])
-            .lines()
-            .rev()
-            .find_map(|line| line.strip_prefix("Progress: ")?.split_once('%'));
-        let progress = said
-            .filter(|_| text(&item["command"]).contains("maestro progress"))
-            .and_then(|(percent, phase)| {
-                Some(Happening::Progress(
-                    percent.parse().ok()?,
-                    phase.trim().to_owned(),
-                ))
-            });
-        let has_worked = item["status"] == "completed" && progress.is_none();
-        (self.successes, self.has_written) = (
-            self.successes + usize::from(has_worked),
-            self.has_written || has_worked && item["type"] == "file_change",
-        );
-        [step].into_iter().chain(progress).collect()
     }
 }

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 
 use maestro_core::fs;
 use maestro_shell::{Chunk, FilePatch, apply_chunks};
+use memchr::memmem;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
+    /// Applies the chunks of a patch.
     Patch(Vec<Chunk>),
     /// Replaces the file with this text.
     Write(String),
+    /// Replaces pieces of its text, one after the other.
     Replace(Vec<Replacement>),
     /// Changes it in a way that cannot be foreseen, but starts from what is there.
     InPlace,
@@ -23,51 +26,67 @@ pub enum Change {
     Remove,
 }
 
+/// Replaces one text with another.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Replacement {
     pub old: String,
     pub new: String,
+    /// Every occurrence, and not only the first.
     pub all: bool,
 }
 
 impl Change {
-    /// What a patch does, once for each file. A file that is moved is read now.
+    /// Works out what a patch does, once for each file. A file that it moves is read now.
     pub fn of_patch(folder: &Path, files: &[FilePatch]) -> Vec<(PathBuf, Self)> {
         let mut changes: Vec<(PathBuf, Self)> = Vec::new();
         for file in files {
-            let (path, change) = match file {
-                FilePatch::Add(path, text) => {
-                    (fs::resolve(&folder.join(path)), Self::Write(text.clone()))
-                }
-                FilePatch::Delete(path) => (fs::resolve_parent(&folder.join(path)), Self::Remove),
-                FilePatch::Update { path, chunks, .. } => {
-                    (fs::resolve(&folder.join(path)), Self::Patch(chunks.clone()))
-                }
-            };
+            let (path, change) = Self::of_file_patch(folder, file);
             let earlier = changes
                 .iter()
                 .position(|(other, _)| *other == path)
                 .map(|index| changes.remove(index).1);
-            let moved = if let FilePatch::Update { to: Some(to), .. } = file {
-                Some(fs::resolve(&folder.join(to))).filter(|to| *to != path)
+
+            if let FilePatch::Update { to: Some(to), .. } = file
+                && let destination = fs::resolve(&folder.join(to))
+                && destination != path
+            {
+                let moved = change.as_write_after(earlier, &path);
+                changes.retain(|(other, _)| *other != destination);
+                changes.push((path, Self::Remove));
+                changes.push((destination, moved));
+            } else if earlier.is_some() && !change.is_wholesale() {
+                let combined = change.as_write_after(earlier, &path);
+                changes.push((path, combined));
             } else {
-                None
-            };
-            if moved.is_none() && (earlier.is_none() || change.is_wholesale()) {
                 changes.push((path, change));
-                continue;
             }
-            let before = std::fs::read(&path).ok().and_then(|bytes| {
-                earlier.map_or(Some(bytes.clone()), |earlier| earlier.result(&bytes))
-            });
-            let after = before
-                .and_then(|before| String::from_utf8(change.result(&before)?).ok())
-                .map_or(Self::Overwrite, Self::Write);
-            changes.retain(|(other, _)| Some(other) != moved.as_ref());
-            changes.extend(moved.is_some().then(|| (path.clone(), Self::Remove)));
-            changes.push((moved.unwrap_or(path), after));
         }
         changes
+    }
+
+    fn of_file_patch(folder: &Path, file: &FilePatch) -> (PathBuf, Self) {
+        match file {
+            FilePatch::Add(path, text) => {
+                (fs::resolve(&folder.join(path)), Self::Write(text.clone()))
+            }
+            FilePatch::Delete(path) => (fs::resolve_parent(&folder.join(path)), Self::Remove),
+            FilePatch::Update { path, chunks, .. } => {
+                (fs::resolve(&folder.join(path)), Self::Patch(chunks.clone()))
+            }
+        }
+    }
+
+    /// Combines an earlier change to the file at `path` and this one into a write of the whole
+    /// result.
+    fn as_write_after(&self, earlier: Option<Self>, path: &Path) -> Self {
+        let result = || {
+            let mut content = std::fs::read(path).ok()?;
+            if let Some(earlier) = earlier {
+                content = earlier.result(&content)?;
+            }
+            String::from_utf8(self.result(&content)?).ok()
+        };
+        result().map_or(Self::Overwrite, Self::Write)
     }
 
     /// Whether it disregards what is in the file, and so can drop lines that its author never saw.
@@ -83,14 +102,14 @@ impl Change {
         match self {
             Self::Write(text) => Some(text.clone().into_bytes()),
             Self::Patch(chunks) => {
-                apply_chunks(chunks, std::str::from_utf8(current).ok()?).map(String::into_bytes)
+                Some(apply_chunks(chunks, str::from_utf8(current).ok()?)?.into_bytes())
             }
             Self::Replace(replacements) => {
-                let start = Cow::Borrowed(std::str::from_utf8(current).ok().map(str::as_bytes)?);
-                replacements
-                    .iter()
-                    .try_fold(start, |text, one| one.apply(&text).map(Cow::Owned))
-                    .map(Cow::into_owned)
+                let mut content = Cow::Borrowed(str::from_utf8(current).ok()?.as_bytes());
+                for replacement in replacements {
+                    content = Cow::Owned(replacement.apply(&content)?);
+                }
+                Some(content.into_owned())
             }
             Self::InPlace | Self::Append | Self::Output | Self::Overwrite | Self::Remove => None,
         }
@@ -98,31 +117,43 @@ impl Change {
 }
 
 impl Replacement {
-    fn apply(&self, text: &[u8]) -> Option<Vec<u8>> {
+    /// The content with the replacement made. `None` if the old text is not there.
+    fn apply(&self, content: &[u8]) -> Option<Vec<u8>> {
         if self.old.is_empty() {
-            return text
-                .trim_ascii()
-                .is_empty()
-                .then(|| self.new.clone().into_bytes());
+            let is_blank = content.trim_ascii().is_empty();
+            return if is_blank {
+                Some(self.new.clone().into_bytes())
+            } else {
+                None
+            };
         }
-        let replace = |old: &str, new: &str| {
-            let (mut result, mut done) = (Vec::with_capacity(text.len() + new.len()), 0);
-            for at in
-                memchr::memmem::find_iter(text, old).take(if self.all { usize::MAX } else { 1 })
-            {
-                result.extend_from_slice(&text[done..at]);
-                result.extend_from_slice(new.as_bytes());
-                done = at + old.len();
-            }
-            result.extend_from_slice(&text[done..]);
-            (done > 0).then_some(result)
-        };
+
         // The edit tool shows a CRLF file with plain newlines, and converts back.
-        let crlf = |part: &str| part.replace("\r\n", "\n").replace('\n', "\r\n");
-        let converted = memchr::memmem::find(text, b"\r\n")
-            .map(|_| replace(&crlf(&self.old), &crlf(&self.new)));
-        converted
-            .flatten()
-            .or_else(|| replace(&self.old, &self.new))
+        let to_crlf = |text: &str| text.replace("\r\n", "\n").replace('\n', "\r\n");
+        if memmem::find(content, b"\r\n").is_some()
+            && let Some(result) = self.replace(content, &to_crlf(&self.old), &to_crlf(&self.new))
+        {
+            return Some(result);
+        }
+        self.replace(content, &self.old, &self.new)
+    }
+
+    fn replace(&self, content: &[u8], old: &str, new: &str) -> Option<Vec<u8>> {
+        let mut result = Vec::with_capacity(content.len() + new.len());
+        let mut copied = 0;
+        for at in memmem::find_iter(content, old) {
+            result.extend_from_slice(&content[copied..at]);
+            result.extend_from_slice(new.as_bytes());
+            copied = at + old.len();
+            if !self.all {
+                break;
+            }
+        }
+
+        if copied == 0 {
+            return None;
+        }
+        result.extend_from_slice(&content[copied..]);
+        Some(result)
     }
 }

@@ -1,66 +1,70 @@
-//! From a decision to the host's JSON.
+//! From an [`Answer`] to JSON.
 
 use serde_json::{Map, Value, json};
 
-use crate::{Event, Kind, Refusal};
+use super::event_name;
+use crate::answer::{Answer, Stop};
+use crate::event::{Event, EventKind};
+use crate::hook::Trigger;
 
-/// What a hook answers. With nothing set it passes, and prints nothing: an `allow` would skip the
-/// user's own permission prompt.
-#[derive(Debug, Default)]
-pub(crate) struct Decision {
-    pub(crate) refusal: Option<Refusal>,
-    /// Replaces the tool's input.
-    pub(crate) input: Option<Value>,
-    pub(crate) for_agent: String,
-    pub(crate) for_user: String,
+pub(crate) fn render(event: &Event, mut answer: Answer) -> Option<Value> {
+    let mut top = Map::new();
+    let mut specific = Map::new();
+
+    if let Some(stop) = answer.stop {
+        if matches!(event.kind, EventKind::PreTool(_)) {
+            let decision = match stop {
+                Stop::Ask(_) => "ask",
+                Stop::Deny(_) => "deny",
+            };
+            specific.insert("permissionDecision".into(), json!(decision));
+            specific.insert(
+                "permissionDecisionReason".into(),
+                json!(stop.into_message()),
+            );
+        } else {
+            // With a block, only the reason reaches the agent.
+            let mut lines = vec![stop.into_message()];
+            lines.append(&mut answer.for_agent);
+            top.insert("decision".into(), json!("block"));
+            top.insert("reason".into(), json!(lines.join("\n").trim_end()));
+        }
+    }
+
+    if let Some(input) = answer.input {
+        specific.insert("updatedInput".into(), input);
+    }
+    if !answer.for_agent.is_empty() {
+        let context = answer.for_agent.join("\n");
+        specific.insert("additionalContext".into(), json!(context.trim_end()));
+    }
+    if !specific.is_empty() {
+        specific.insert("hookEventName".into(), json!(name_of(event)));
+        top.insert("hookSpecificOutput".into(), Value::Object(specific));
+    }
+    if !answer.for_user.is_empty() {
+        let message = answer.for_user.join("\n");
+        top.insert("systemMessage".into(), json!(message.trim_end()));
+    }
+
+    if top.is_empty() {
+        None
+    } else {
+        Some(Value::Object(top))
+    }
 }
 
-pub(crate) fn render(event: &Event, decision: Decision) -> Option<Value> {
-    let Decision {
-        refusal,
-        input,
-        mut for_agent,
-        for_user,
-    } = decision;
-    let (mut answer, mut specific) = (Map::new(), Map::new());
-    let mut refusal = refusal;
-    if let Some(hint) =
-        super::whereabouts(event.host).filter(|hint| !for_agent.contains(hint.as_str()))
-    {
-        match &mut refusal {
-            Some(refusal) => refusal.reason.extend(["\n", &hint]),
-            None if for_agent.contains("`maestro ") => for_agent.extend(["\n", &hint]),
-            None => {}
-        }
+/// The event's name. A payload without one is its hook's usual event.
+fn name_of(event: &Event) -> &str {
+    if let Some(name) = event.payload.text("hook_event_name") {
+        return name;
     }
-    match (&event.kind, refusal) {
-        // There, a block would take the place of the tool's result.
-        (Kind::PostTool { .. }, Some(refusal)) if event.host == maestro_core::Host::Codex => {
-            for_agent = format!("{}\n{for_agent}", refusal.message())
-        }
-        (Kind::PreTool(_), Some(refusal)) => {
-            specific.insert(
-                "permissionDecision".into(),
-                json!(if refusal.asks { "ask" } else { "deny" }),
-            );
-            specific.insert("permissionDecisionReason".into(), refusal.message().into());
-        }
-        (_, Some(refusal)) => {
-            let reason = [refusal.message(), std::mem::take(&mut for_agent)].join("\n");
-            answer.extend([
-                ("decision".into(), json!("block")),
-                ("reason".into(), reason.trim_end().into()),
-            ]);
-        }
-        (_, None) => {}
-    }
-    specific.extend(input.map(|input| ("updatedInput".into(), input)));
-    specific
-        .extend((!for_agent.is_empty()).then(|| ("additionalContext".into(), for_agent.into())));
-    if !specific.is_empty() {
-        specific.insert("hookEventName".into(), event.name.clone().into());
-        answer.insert("hookSpecificOutput".into(), specific.into());
-    }
-    answer.extend((!for_user.is_empty()).then(|| ("systemMessage".into(), for_user.into())));
-    (!answer.is_empty()).then(|| answer.into())
+    event_name(match event.kind {
+        EventKind::SessionStart(_) => Trigger::SessionStart,
+        EventKind::Prompt { .. } => Trigger::Prompt,
+        EventKind::PreTool(_) => Trigger::PreTool,
+        EventKind::PostTool { .. } => Trigger::PostTool,
+        EventKind::SessionEnd { .. } => Trigger::SessionEnd,
+        _ => Trigger::Stop,
+    })
 }

@@ -1,306 +1,227 @@
-//! From a host's payload to an [`Event`]. Unknown fields are ignored: the format is not ours.
+//! From a payload to an [`Event`].
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use maestro_core::{AgentId, Host, text};
+use maestro_core::{AgentId, CallId, text};
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
-use super::action;
-use crate::{Action, Event, Hook, Kind, Pause, Source, ToolCall};
-
-#[derive(Deserialize)]
-struct PayloadWire<'a> {
-    hook_event_name: Option<String>,
-    session_id: Option<String>,
-    agent_id: Option<String>,
-    agent_type: Option<String>,
-    cwd: Option<PathBuf>,
-    transcript_path: Option<PathBuf>,
-    source: Option<String>,
-    trigger: Option<String>,
-    turn_id: Option<String>,
-    parent_tool_use_id: Option<String>,
-    context_window: Option<WindowWire>,
-    reason: Option<String>,
-    prompt: Option<String>,
-    message: Option<String>,
-    notification_type: Option<String>,
-    tool_name: Option<String>,
-    tool_use_id: Option<String>,
-    #[serde(default)]
-    tool_input: Value,
-    // Left unparsed: these can hold whole files.
-    #[serde(borrow)]
-    tool_response: Option<&'a RawValue>,
-    #[serde(borrow)]
-    error: Option<&'a RawValue>,
-    tool_calls: Option<Vec<IdWire>>,
-    background_tasks: Option<Vec<IdWire>>,
-}
+use super::event_name;
+use crate::adapter::Adapter;
+use crate::event::{Action, Event, EventKind, Pause, Payload, Source, Subagent, ToolCall};
+use crate::hook::{Hook, Trigger};
 
 #[derive(Deserialize)]
-struct WindowWire {
-    context_window_size: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct IdWire {
-    #[serde(default, alias = "tool_use_id")]
-    id: String,
+struct BatchCallWire {
+    #[serde(alias = "id")]
+    tool_use_id: Option<CallId>,
 }
 
 #[derive(Deserialize)]
 struct ShellResponseWire {
     #[serde(rename = "backgroundTaskId")]
-    task: Option<String>,
+    background_task: Option<String>,
 }
 
-/// `None` is an event that is known and needs nothing. `folder` stands in for a missing `cwd`.
-pub(crate) fn parse(
-    payload: &str,
+pub(crate) fn parse_event(
+    adapter: &impl Adapter,
+    mut payload: Payload,
     hook: Hook,
-    host: Option<Host>,
-    folder: impl FnOnce() -> PathBuf,
+    default_cwd: fn() -> PathBuf,
 ) -> Result<Option<Event>> {
-    let payload = payload.trim_start_matches('\u{feff}').trim();
-    ensure!(!payload.is_empty(), "the payload is empty");
-    ensure!(payload.starts_with('{'), "the payload is not a JSON object");
-    let mended;
-    let mut wire: PayloadWire = match serde_json::from_str(payload) {
-        Ok(wire) => wire,
-        Err(_) => {
-            mended = mend_surrogates(payload);
-            // The library's own message would quote the payload, which may hold anything.
-            serde_json::from_str(&mended).map_err(|error| {
-                anyhow::anyhow!(
-                    "the payload is malformed ({:?} error at column {})",
-                    error.classify(),
-                    error.column()
-                )
-            })?
-        }
-    };
-    let name = wire
-        .hook_event_name
-        .take()
-        .or_else(|| hook.events().next().map(str::to_owned))
-        .unwrap_or_default();
+    let trigger = read_trigger(&payload, hook)?;
+    let session = payload.text("session_id").map(AgentId::new);
     ensure!(
-        hook.events().any(|event| event == name),
-        "`{}` is not an event of this hook",
-        text::excerpt(&name, 60)
+        session.is_some() || hook == Hook::TrackFile,
+        "the payload has no session_id"
     );
-    let session = match wire.session_id.take().filter(|id| !id.is_empty()) {
-        Some(id) => id,
-        // The server's contract gives this hook nothing but the tool's input.
-        None if hook == Hook::TrackFile => String::new(),
-        None => bail!("the payload has no session_id"),
+
+    let cwd = match payload.text("cwd").map(Path::new) {
+        Some(cwd) if cwd.is_absolute() => cwd.to_owned(),
+        Some(relative) => default_cwd().join(relative),
+        None => default_cwd(),
     };
-    let cwd = match wire.cwd.take() {
-        Some(cwd) if cwd.is_absolute() => cwd,
-        other => folder().join(other.unwrap_or_default()),
-    };
-    let subagent = wire
-        .agent_id
-        .take()
-        .filter(|id| !id.is_empty() && *id != session);
-    let subagent =
-        subagent.map(|id| (AgentId::new(id), wire.agent_type.take().unwrap_or_default()));
-    let kind = wire.kind(&name, &cwd)?;
-    // Compaction ends a subagent that never started.
-    if kind == Kind::SubagentStop && subagent.as_ref().is_none_or(|(_, kind)| kind.is_empty()) {
+
+    // Compaction ends a subagent that never started, and that has no type.
+    let subagent = read_subagent(&payload);
+    if trigger == Trigger::SubagentStop
+        && subagent
+            .as_ref()
+            .is_none_or(|subagent| subagent.kind.is_none())
+    {
         return Ok(None);
     }
-    let is_codex = wire.turn_id.is_some()
-        || wire
-            .transcript_path
-            .as_deref()
-            .and_then(Path::file_name)
-            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"rollout-"));
-    let host = host.unwrap_or(if is_codex { Host::Codex } else { Host::Claude });
+
+    let kind = read_kind(adapter, &mut payload, trigger, &cwd)?;
+    let subtype = ["source", "notification_type", "trigger", "reason"]
+        .iter()
+        .find_map(|field| payload.text(field));
     Ok(Some(Event {
-        host,
-        name,
-        session: AgentId::new(session),
+        host: adapter.host(),
+        kind,
+        session,
         subagent,
         cwd,
-        transcript: wire.transcript_path,
-        turn: wire.turn_id,
-        outer_call: wire.parent_tool_use_id,
-        variety: wire
-            .source
-            .or(wire.notification_type)
-            .or(wire.trigger)
-            .or(wire.reason),
-        context_window: wire
-            .context_window
-            .and_then(|window| window.context_window_size),
-        kind,
+        transcript: payload.text("transcript_path").map(PathBuf::from),
+        subtype: subtype.map(str::to_owned),
+        turn: payload.text("turn_id").map(str::to_owned),
+        outer_call: payload.text("parent_tool_use_id").map(CallId::new),
+        payload,
     }))
 }
 
-impl PayloadWire<'_> {
-    fn kind(&mut self, name: &str, cwd: &Path) -> Result<Kind> {
-        let ids =
-            |all: Option<Vec<IdWire>>| all.map(|all| all.into_iter().map(|one| one.id).collect());
-        Ok(match name {
-            "SessionStart" => Kind::SessionStart(match self.source.as_deref() {
-                Some("resume") => Source::Resume,
-                Some("clear") => Source::Clear,
-                Some("compact") => Source::Compact,
-                _ => Source::Startup,
-            }),
-            "SubagentStart" => Kind::SubagentStart,
-            "UserPromptSubmit" => {
-                let text = self.prompt.take().context("the payload has no prompt")?;
-                Kind::Prompt {
-                    from_user: !text.trim_start().starts_with("<task-notification>"),
-                    text,
-                }
-            }
-            "PreToolUse" => Kind::PreTool(self.call(cwd)?),
-            "PostToolUse" | "PostToolUseFailure" => {
-                let call = self.call(cwd)?;
-                let response = self
-                    .tool_response
-                    .filter(|_| matches!(call.action, Action::Shell(_)));
-                let response = response
-                    .and_then(|raw| serde_json::from_str::<ShellResponseWire>(raw.get()).ok());
-                let outlives = response.is_some_and(|response| response.task.is_some());
-                Kind::PostTool {
-                    call,
-                    failed: name != "PostToolUse",
-                    outlives,
-                }
-            }
-            "PostToolBatch" => Kind::Batch(ids(self.tool_calls.take()).unwrap_or_default()),
-            "Stop" => Kind::Stop {
-                running: ids(self.background_tasks.take()),
-            },
-            "SubagentStop" => Kind::SubagentStop,
-            "StopFailure" => {
-                let cause = self
-                    .error
-                    .map_or("an error", |raw| raw.get().trim_matches('"'));
-                Kind::Pause(Pause::Failure(format!(
-                    "stopped by {}",
-                    text::excerpt(cause, 80)
-                )))
-            }
-            "PermissionRequest" => Kind::Pause(Pause::Permission(self.call(cwd)?.summary(cwd))),
-            "Notification" => {
-                let asks = matches!(
-                    self.notification_type.as_deref(),
-                    None | Some("permission_prompt" | "elicitation_dialog")
-                );
-                let message =
-                    text::excerpt(self.message.as_deref().unwrap_or("waiting for input"), 160);
-                Kind::Pause(Pause::Notification {
-                    message,
-                    needs_user: asks,
-                })
-            }
-            "Interrupt" => Kind::Pause(Pause::Interrupt),
-            "PreCompact" => Kind::PreCompact,
-            "SessionEnd" => Kind::SessionEnd {
-                cleared: self.reason.as_deref() == Some("clear"),
-                goes_on: matches!(self.reason.as_deref(), Some("clear" | "resume")),
-            },
-            _ => bail!("`{name}` has no reader"),
-        })
-    }
+fn read_trigger(payload: &Payload, hook: Hook) -> Result<Trigger> {
+    let triggers = hook.triggers();
+    let name = match payload.get("hook_event_name") {
+        Value::Null => return Ok(triggers[0]),
+        Value::String(name) => name,
+        _ => bail!("the payload is malformed: hook_event_name is no text"),
+    };
 
-    fn call(&mut self, cwd: &Path) -> Result<ToolCall> {
-        let input = self.tool_input.take();
-        let name = self
-            .tool_name
-            .take()
-            .or_else(|| input.get("file_path").map(|_| String::new()));
-        let name = name.context("the payload has no tool_name")?;
-        Ok(ToolCall {
-            id: self.tool_use_id.take().unwrap_or_default(),
-            action: action(&name, &input, cwd)?,
-            name,
-            input,
-        })
-    }
+    let trigger = triggers
+        .iter()
+        .find(|trigger| event_name(**trigger) == name);
+    trigger
+        .copied()
+        .with_context(|| format!("`{}` is not an event of this hook", text::excerpt(name, 60)))
 }
 
-/// What Codex's `notify` passes as its last argument. `None` is anything but the end of a turn.
-pub(crate) fn parse_notification(
-    json: &str,
-    folder: impl FnOnce() -> PathBuf,
-) -> Result<Option<(Event, Value)>> {
-    let notification: Value = serde_json::from_str(json)
-        .ok()
-        .context("the last argument is not JSON")?;
-    if notification["type"] != "agent-turn-complete" {
-        return Ok(None);
+fn read_subagent(payload: &Payload) -> Option<Subagent> {
+    let id = payload.text("agent_id")?;
+    if payload.text("session_id") == Some(id) {
+        return None;
     }
-    let session = notification["thread-id"].as_str().unwrap_or("unknown");
-    let mut payload = serde_json::json!({ "session_id": session, "turn_id": notification["turn-id"], "cwd": notification["cwd"] });
-    let event = parse(&payload.to_string(), Hook::Stop, Some(Host::Codex), folder)?
-        .context("the notification is no Stop")?;
-    payload["cwd"] = event.cwd.to_string_lossy().into();
-    Ok(Some((event, payload)))
+    Some(Subagent {
+        id: AgentId::new(id),
+        kind: payload.text("agent_type").map(str::to_owned),
+    })
 }
 
-/// JavaScript can cut a string in the middle of a character and still write it as JSON.
-fn mend_surrogates(json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
-    while let Some(at) = rest.find('\\') {
-        let escape = &rest[at..];
-        let (length, is_whole) = match unit(escape) {
-            Some(0xd800..0xdc00) if matches!(unit(&escape[6..]), Some(0xdc00..0xe000)) => {
-                (12, true)
+fn read_kind(
+    adapter: &impl Adapter,
+    payload: &mut Payload,
+    trigger: Trigger,
+    cwd: &Path,
+) -> Result<EventKind> {
+    Ok(match trigger {
+        Trigger::SessionStart => EventKind::SessionStart(read_source(payload)),
+        Trigger::SubagentStart => EventKind::SubagentStart,
+        Trigger::Prompt => {
+            let text = payload
+                .get("prompt")
+                .as_str()
+                .context("the payload has no prompt")?;
+            EventKind::Prompt {
+                text: text.to_owned(),
+                from_user: !text.trim_start().starts_with("<task-notification>"),
             }
-            Some(unit) => (6, !(0xd800..0xe000).contains(&unit)),
-            None => (escape.chars().take(2).map(char::len_utf8).sum(), true),
-        };
-        mended.extend([
-            &rest[..at],
-            if is_whole {
-                &escape[..length]
-            } else {
-                "\\ufffd"
-            },
-        ]);
-        rest = &escape[length..];
-    }
-    mended + rest
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const PROMPT: &str = r#"{"session_id":"s","cwd":"/","hook_event_name":"UserPromptSubmit","prompt":"a\ud83d \ud83d\ude00\\ud83d"}"#;
-
-    #[test]
-    fn half_a_character_does_not_cost_the_event() {
-        let event = parse(PROMPT, Hook::UserPrompt, None, PathBuf::new)
-            .unwrap()
-            .unwrap();
-        assert_eq!(
-            event.kind,
-            Kind::Prompt {
-                text: "a\u{fffd} 😀\\ud83d".into(),
-                from_user: true
-            }
-        );
-    }
-
-    #[test]
-    fn a_payload_that_is_cut_anywhere_is_an_error_and_not_a_panic() {
-        for end in 0..PROMPT.len() {
-            assert!(
-                parse(&PROMPT[..end], Hook::UserPrompt, None, PathBuf::new).is_err(),
-                "{end}"
-            );
         }
+        Trigger::PreTool => EventKind::PreTool(read_call(adapter, payload, cwd)?),
+        Trigger::PostTool | Trigger::ToolFailure => {
+            let call = read_call(adapter, payload, cwd)?;
+            let outlives = matches!(call.action, Action::Shell(_)) && has_background_task(payload);
+            EventKind::PostTool {
+                call,
+                failed: trigger == Trigger::ToolFailure,
+                outlives,
+            }
+        }
+        Trigger::ToolBatch => {
+            let calls: Vec<BatchCallWire> = payload.large_field("tool_calls").unwrap_or_default();
+            EventKind::Batch(
+                calls
+                    .into_iter()
+                    .filter_map(|call| call.tool_use_id)
+                    .collect(),
+            )
+        }
+        Trigger::Stop => EventKind::Stop {
+            running: read_background_tasks(payload),
+        },
+        Trigger::SubagentStop => EventKind::SubagentStop,
+        Trigger::StopFailure => EventKind::Pause(read_failure(payload)),
+        Trigger::PermissionRequest => EventKind::Pause(Pause::Permission(
+            read_call(adapter, payload, cwd)?.summary(cwd),
+        )),
+        Trigger::Notification => EventKind::Pause(read_notification(payload)),
+        Trigger::Interrupt => EventKind::Pause(Pause::Interrupt),
+        Trigger::PreCompact => EventKind::PreCompact,
+        Trigger::SessionEnd => {
+            let reason = payload.text("reason");
+            EventKind::SessionEnd {
+                cleared: reason == Some("clear"),
+                goes_on: matches!(reason, Some("clear" | "resume")),
+            }
+        }
+    })
+}
+
+fn read_source(payload: &Payload) -> Source {
+    match payload.text("source") {
+        Some("resume") => Source::Resume,
+        Some("clear") => Source::Clear,
+        Some("compact") => Source::Compact,
+        _ => Source::Startup,
     }
+}
+
+fn read_call(adapter: &impl Adapter, payload: &mut Payload, cwd: &Path) -> Result<ToolCall> {
+    let input = payload.take("tool_input");
+    let name = match payload.text("tool_name") {
+        Some(name) => name,
+        // A Maestro server gives `track-file` nothing but the input of an edit.
+        None if input.get("file_path").is_some() => "Edit",
+        None => bail!("the payload has no tool_name"),
+    };
+
+    Ok(ToolCall {
+        id: payload.text("tool_use_id").map(CallId::new),
+        name: name.to_owned(),
+        action: adapter.parse_action(name, &input, cwd)?,
+        input,
+    })
+}
+
+fn has_background_task(payload: &Payload) -> bool {
+    let response: Option<ShellResponseWire> = payload.large_field("tool_response");
+    response.is_some_and(|response| response.background_task.is_some())
+}
+
+fn read_background_tasks(payload: &Payload) -> Option<Vec<String>> {
+    let tasks = payload.get("background_tasks").as_array()?;
+    Some(
+        tasks
+            .iter()
+            .filter_map(|task| task["id"].as_str())
+            .map(str::to_owned)
+            .collect(),
+    )
+}
+
+fn read_failure(payload: &Payload) -> Pause {
+    let cause = match payload.get("error") {
+        Value::Null => "an error".to_owned(),
+        Value::String(cause) => cause.clone(),
+        other => other.to_string(),
+    };
+    Pause::Failure(format!("stopped by {}", text::excerpt(&cause, 80)))
+}
+
+fn read_notification(payload: &Payload) -> Pause {
+    let message = payload.text("message").unwrap_or("waiting for input");
+    Pause::Notification {
+        message: text::excerpt(message, 160),
+        needs_user: matches!(
+            payload.text("notification_type"),
+            None | Some("permission_prompt" | "elicitation_dialog")
+        ),
+    }
+}
+
+/// A text that a tool's input must have.
+pub(crate) fn required_text<'a>(tool: &str, input: &'a Value, field: &str) -> Result<&'a str> {
+    input[field]
+        .as_str()
+        .with_context(|| format!("the input of {tool} has no text in `{field}`"))
 }

@@ -1,0 +1,199 @@
+//! Claude Code.
+
+mod install;
+mod launch;
+mod settings;
+mod stream;
+pub(crate) mod tools;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+use maestro_core::{CallId, Context, Env, Error, Host, ProcessId, Role, Var};
+use serde_json::{Value, json};
+
+use crate::abilities::Abilities;
+use crate::adapter::{Adapter, ContextUse};
+use crate::answer::Answer;
+use crate::event::{Action, Event, Field, Payload, ToolCall};
+use crate::hook::{Hook, Trigger};
+use crate::install::{Finding, Installation};
+use crate::launch::{SessionLaunch, WorkerLaunch};
+use crate::plugin::{self, PluginFile, Program};
+use crate::wire;
+use crate::worker::{Activity, WorkerStream};
+
+const ABILITIES: Abilities = Abilities {
+    display_name: "Claude Code",
+    manifest_name: "claude-code",
+    can_ask: true,
+    can_rewrite: true,
+    can_wake: true,
+    puts_plugin_on_path: true,
+    needs_hook_trust: false,
+    // Its limit is 10,000 characters.
+    max_context_bytes: 9000,
+    missing_triggers: &[Trigger::Interrupt],
+    limits_worker_turns: true,
+    shows_worker_denials: true,
+    session_variable: Var::ClaudeSession,
+    pid_variable: Some(Var::ClaudePid),
+    inherited_variables: &[
+        Var::ClaudeSession.name(),
+        Var::ClaudePid.name(),
+        Var::ClaudeEntrypoint.name(),
+        Var::ClaudeProjectDir.name(),
+        "CLAUDE_ENV_FILE",
+    ],
+};
+
+#[derive(Clone, Copy)]
+pub struct Claude;
+
+impl Adapter for Claude {
+    fn host(&self) -> Host {
+        Host::Claude
+    }
+
+    fn abilities(&self) -> &'static Abilities {
+        &ABILITIES
+    }
+
+    fn home(&self, env: &Env) -> Option<PathBuf> {
+        env.folder(Var::ClaudeConfigDir, ".claude")
+    }
+
+    fn find_program(&self, env: &Env) -> maestro_core::Result<PathBuf> {
+        env.find_program("claude")
+            .or_else(|| running_program(env))
+            .ok_or(Error::NoHost(Host::Claude))
+    }
+
+    fn parse_event(
+        &self,
+        payload: Payload,
+        hook: Hook,
+        default_cwd: fn() -> PathBuf,
+    ) -> Result<Option<Event>> {
+        wire::parse_event(self, payload, hook, default_cwd)
+    }
+
+    fn render(&self, event: &Event, answer: Answer) -> Option<Value> {
+        wire::render(event, answer)
+    }
+
+    fn is_wakeable(&self, env: &Env, process: ProcessId) -> bool {
+        // A headless session would wait for the hook instead.
+        let is_headless = process.has_argument("-p") || process.has_argument("--print");
+        env.get(Var::ClaudeEntrypoint) == Some("cli") && !is_headless
+    }
+
+    fn parse_action(&self, tool: &str, input: &Value, cwd: &Path) -> Result<Action> {
+        tools::parse_action(tool, input, cwd)
+    }
+
+    fn classify_field(&self, call: &ToolCall, name: &str) -> Option<Field> {
+        tools::classify_field(call, name)
+    }
+
+    fn with_time_limit(&self, input: &Value, limit: Duration) -> Option<Value> {
+        tools::with_time_limit(input, limit)
+    }
+
+    fn context_use(&self, transcript_tail: &[u8], event: &Event) -> Option<ContextUse> {
+        let window = event.payload.get("context_window")["context_window_size"].as_u64()?;
+        let used = wire::usage_lines(transcript_tail).find_map(|line| tokens_in_context(&line))?;
+        Some(ContextUse { used, window })
+    }
+
+    fn shows_result(&self, transcript_tail: &[u8], call: &CallId) -> bool {
+        let result = format!("\"tool_use_id\":\"{}\"", call.as_str());
+        memchr::memmem::find(transcript_tail, result.as_bytes()).is_some()
+    }
+
+    fn session_arguments(&self, launch: &SessionLaunch) -> Vec<String> {
+        launch::session_arguments(launch)
+    }
+
+    fn add_worker_arguments(&self, command: &mut Command, launch: &WorkerLaunch) {
+        launch::add_worker_arguments(command, launch);
+    }
+
+    fn read_worker_line(&self, stream: &mut WorkerStream, line: &Value) -> Vec<Activity> {
+        stream::read_line(stream, line)
+    }
+
+    fn plugin_files(&self, role: Role) -> Vec<PluginFile> {
+        let entries = plugin::hook_entries(role, &ABILITIES);
+        let hooks = wire::hooks_file(&entries, |entry, program| {
+            // With `args` it starts the binary itself. A shell around it would double the cost.
+            let mut handler = json!({ "command": program, "args": entry.arguments });
+            if entry.program == Program::Waker {
+                handler["asyncRewake"] = json!(true);
+            }
+            handler
+        });
+
+        vec![
+            PluginFile::json(".claude-plugin/plugin.json", &plugin::manifest(role)),
+            PluginFile::json("hooks/hooks.json", &hooks),
+        ]
+    }
+
+    fn is_registered(&self, env: &Env) -> bool {
+        install::is_registered(env)
+    }
+
+    fn register(&self, installation: &Installation) -> Result<()> {
+        install::register(installation)
+    }
+
+    fn unregister(&self, env: &Env) -> Result<()> {
+        install::unregister(env)
+    }
+
+    fn missing_allow_rules(&self, env: &Env, subcommands: &[&str]) -> Result<Option<Vec<String>>> {
+        Ok(Some(install::missing_allow_rules(env, subcommands)?))
+    }
+
+    fn add_allow_rules(&self, env: &Env, rules: &[String]) -> Result<()> {
+        install::add_allow_rules(env, rules)
+    }
+
+    fn check(&self, cx: &Context) -> Option<Finding> {
+        install::check(cx)
+    }
+}
+
+/// The Claude Code that this process runs under, which need not be on its own PATH.
+fn running_program(env: &Env) -> Option<PathBuf> {
+    let program = match env.path(Var::ClaudeProgram) {
+        Some(program) => program,
+        None => std::fs::read_link(format!("/proc/{}/exe", env.get(Var::ClaudePid)?)).ok()?,
+    };
+    if program.to_string_lossy().contains("claude") {
+        Some(program)
+    } else {
+        None
+    }
+}
+
+/// The size of the context that the main agent's reply in this transcript line was given.
+fn tokens_in_context(line: &Value) -> Option<u64> {
+    if line["type"] != "assistant" || line["isSidechain"] == true {
+        return None;
+    }
+
+    let mut tokens: u64 = 0;
+    for field in [
+        "input_tokens",
+        "cache_creation_input_tokens",
+        "cache_read_input_tokens",
+    ] {
+        let count = line["message"]["usage"][field].as_u64().unwrap_or(0);
+        tokens = tokens.saturating_add(count);
+    }
+    if tokens > 0 { Some(tokens) } else { None }
+}
