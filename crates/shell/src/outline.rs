@@ -8,6 +8,8 @@ use crate::syntax::{self, ParseError, SimpleCommand, Span};
 pub struct Outline {
     /// In the order in which they start.
     pub commands: Vec<SimpleCommand>,
+    /// The names after `<`, where nothing in them is expanded.
+    pub input_files: Vec<String>,
     /// In the order in which they end, so that an inner region comes before the one around it.
     quoted_regions: Vec<(Span, Quoting)>,
 }
@@ -19,6 +21,7 @@ impl Outline {
         commands.sort_by_key(|command| command.span.start);
         Ok(Self {
             commands,
+            input_files: script.input_files,
             quoted_regions: script.quoted_regions,
         })
     }

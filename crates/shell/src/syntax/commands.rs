@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::parser::{Parser, ends_word, is_name_char};
+use super::tree::literal_text;
 use super::{
     Assignment, ChainOperator, Node, Operation, Parsed, Part, Quotes, Redirect, SimpleCommand, Word,
 };
@@ -343,9 +344,4 @@ impl Parser<'_> {
         }
         Ok(Some(Assignment::Array(name, items)))
     }
-}
-
-/// Returns the word without its quotes, if nothing in it is expanded.
-fn literal_text(word: &Word) -> Option<String> {
-    word.iter().map(Part::text).collect()
 }

@@ -38,6 +38,7 @@ pub(crate) fn parse(source: &str) -> Parsed<Script> {
     Ok(Script {
         root,
         commands: parser.commands,
+        input_files: parser.input_files,
         quoted_regions: parser.quoted_regions,
     })
 }

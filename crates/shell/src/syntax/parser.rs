@@ -15,6 +15,7 @@ pub(super) struct Parser<'a> {
     /// Heredocs whose bodies start after the current line.
     pub(super) pending_heredocs: Vec<PendingHeredoc>,
     pub(super) commands: Vec<SimpleCommand>,
+    pub(super) input_files: Vec<String>,
     pub(super) quoted_regions: Vec<(Span, Quoting)>,
 }
 
@@ -34,6 +35,7 @@ impl<'a> Parser<'a> {
             depth,
             pending_heredocs: Vec::new(),
             commands: Vec::new(),
+            input_files: Vec::new(),
             quoted_regions: Vec::new(),
         }
     }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::parser::Parser;
+use super::tree::literal_text;
 use super::{Parsed, Part, Quotes, Redirect, Word};
 use crate::quoting::Quoting;
 
@@ -39,7 +40,10 @@ impl Parser<'_> {
             }
             "<<" | "<<-" => redirects.push(self.start_heredoc(operator, &target)),
             "<&" | ">&" if is_descriptor(&target) => {}
-            "<" | "<&" | "<>" => redirects.push(Redirect::Read(target)),
+            "<" | "<&" | "<>" => {
+                self.input_files.extend(literal_text(&target));
+                redirects.push(Redirect::Read(target));
+            }
             _ => redirects.push(Redirect::Write {
                 target,
                 appends: operator.ends_with(">>"),

@@ -12,6 +12,7 @@ pub type Span = Range<usize>;
 pub(crate) struct Script {
     pub(crate) root: Node,
     pub(crate) commands: Vec<SimpleCommand>,
+    pub(crate) input_files: Vec<String>,
     pub(crate) quoted_regions: Vec<(Span, Quoting)>,
 }
 
@@ -130,6 +131,11 @@ pub(crate) enum Quotes {
 pub(crate) struct Operation {
     pub(crate) operator: &'static str,
     pub(crate) operand: Word,
+}
+
+/// Returns the word without its quotes, if nothing in it is expanded.
+pub(super) fn literal_text(word: &Word) -> Option<String> {
+    word.iter().map(Part::text).collect()
 }
 
 impl Part {

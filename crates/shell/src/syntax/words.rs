@@ -60,7 +60,7 @@ impl Parser<'_> {
     fn word_until(&mut self, is_end: fn(char) -> bool) -> Parsed<Word> {
         let mut word = Word::new();
         loop {
-            // A process substitution stands for a pipe, and reading that gives the command's output.
+            // A process substitution stands for a pipe, which gives the command's output.
             if self.eat("<(") || self.eat(">(") {
                 word.push(Part::quoted("/dev/fd/"));
                 word.push(Part::Command {
