@@ -1,19 +1,20 @@
-//! The real machine, for the shell reader.
+//! Answers the shell reader's questions from the real machine.
 
 use std::path::{Path, PathBuf};
 
 use maestro_core::{Checkout, Env, fs};
+use maestro_git::Git;
 use maestro_shell::{FileKind, World};
-
-use crate::Git;
 
 pub struct Machine<'a>(pub &'a Env);
 
-fn kind_of(kind: std::fs::FileType) -> FileKind {
-    match (kind.is_dir(), kind.is_symlink()) {
-        (true, _) => FileKind::Folder,
-        (_, true) => FileKind::Link,
-        _ => FileKind::File,
+fn file_kind(file_type: std::fs::FileType) -> FileKind {
+    if file_type.is_dir() {
+        FileKind::Folder
+    } else if file_type.is_symlink() {
+        FileKind::Link
+    } else {
+        FileKind::File
     }
 }
 
@@ -23,21 +24,24 @@ impl World for Machine<'_> {
     }
 
     fn kind(&self, path: &Path) -> Option<FileKind> {
-        path.symlink_metadata()
-            .ok()
-            .map(|meta| kind_of(meta.file_type()))
+        let metadata = path.symlink_metadata().ok()?;
+        Some(file_kind(metadata.file_type()))
     }
 
     fn list(&self, folder: &Path) -> Vec<(String, FileKind)> {
-        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let mut entries: Vec<_> = entries
-            .filter_map(|entry| {
-                Some((
-                    entry.file_name().into_string().ok()?,
-                    kind_of(entry.file_type().ok()?),
-                ))
-            })
-            .collect();
+        // What we cannot read, the command cannot read either.
+        let Ok(listing) = std::fs::read_dir(folder) else {
+            return Vec::new();
+        };
+
+        let mut entries = Vec::new();
+        for entry in listing.flatten() {
+            if let Ok(name) = entry.file_name().into_string()
+                && let Ok(file_type) = entry.file_type()
+            {
+                entries.push((name, file_kind(file_type)));
+            }
+        }
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         entries
     }
@@ -47,10 +51,15 @@ impl World for Machine<'_> {
     }
 
     fn git_output(&self, folder: &Path, args: &[String]) -> Option<String> {
-        // Everyday commands start with `cd "$(git rev-parse --show-toplevel)"`.
+        // Everyday commands start with `cd "$(git rev-parse --show-toplevel)"`, so that is answered
+        // without starting git.
         if args == ["rev-parse", "--show-toplevel"] {
-            return Some(format!("{}\n", Checkout::around(folder)?.root.to_str()?));
+            let checkout = Checkout::around(folder)?;
+            return Some(format!("{}\n", checkout.root.to_str()?));
         }
-        String::from_utf8(Git::new(folder, args).bytes().ok()?).ok()
+
+        // To the shell reader, `None` is "unknown", not "empty".
+        let output = Git::new(folder, args).bytes().ok()?;
+        String::from_utf8(output).ok()
     }
 }

@@ -1,40 +1,22 @@
-//! Tool calls in flight: how long they hold their locks, and what is recorded when they end.
-
-use std::path::Path;
-use std::time::Duration;
+//! What is recorded when tool calls end.
 
 use anyhow::Result;
-use maestro_core::{
-    Agent, Author, Call, CallKind, Context, Mark, RepoFile, Settings, Timestamp, fs,
-};
+use maestro_core::{Agent, Author, Call, Context, Mark, RepoFile};
 
-use crate::agents::renames;
-use crate::tracking::tracked::Tracked;
+use super::{marks, renames};
+use crate::tracking::attribution::proven_author;
+use crate::tracking::change::record_change;
+use crate::tracking::disk::sync_with_disk;
+use crate::tracking::file::TrackedFile;
+use crate::tracking::head::start_from_head;
+use crate::tracking::sweep::request_sweep_after;
 
-/// An edit takes milliseconds, so one that has not reported back by now never will.
-const EDIT_LAPSE: Duration = Duration::from_secs(10);
-
-/// Whether a call of a living agent can still be at work. A declined or interrupted call may be
-/// followed by no event at all, so this goes by its age and by the transcript.
-pub fn is_running(agent: &Agent, call: &Call, settings: &Settings) -> bool {
-    let limit = match call.kind {
-        CallKind::Background => return false,
-        CallKind::Edit if agent.needs_user.is_none() => EDIT_LAPSE.min(settings.lock_timeout()),
-        CallKind::Edit | CallKind::Shell | CallKind::Other => settings.lock_timeout(),
-    };
-    let has_result = |transcript: &Path| {
-        let tail = fs::read_tail(transcript, 64 * 1024).unwrap_or_default();
-        memchr::memmem::find(&tail, format!("\"tool_use_id\":\"{}\"", call.id).as_bytes()).is_some()
-    };
-    call.started.is_within(limit, Timestamp::now())
-        && !agent.transcript.as_deref().is_some_and(has_result)
-}
-
+/// What is known of how a call ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Ending {
+pub enum CallEnd {
     /// The host says that the call ran, so what changed in its files is its doing.
     Reported,
-    /// It may have been refused, failed or run in part.
+    /// It may have been refused, have failed, or have run in part.
     Unknown,
 }
 
@@ -43,57 +25,61 @@ pub fn end_calls(
     cx: &Context,
     agent: &Agent,
     calls: &[Call],
-    ending: Ending,
+    ending: CallEnd,
 ) -> Result<Vec<RepoFile>> {
     let paths = calls.iter().flat_map(|call| &call.files);
-    let files: Vec<_> = paths
-        .filter_map(|path| cx.checkout.locate(path))
-        .filter(|file| !file.is_internal())
-        .collect();
+    let mut files: Vec<RepoFile> = paths.filter_map(|path| cx.checkout.locate(path)).collect();
+    files.retain(|file| !file.is_internal());
+
     let author = Author::Agent(agent.id.clone());
-    let departures = if ending == Ending::Reported {
-        renames::departures(cx, &author, &files)?
-    } else {
-        Vec::new()
+    let removed_files = match ending {
+        CallEnd::Reported => renames::find_removed(cx, &author, &files)?,
+        CallEnd::Unknown => Vec::new(),
     };
-    let mut changed = Vec::new();
+
+    let mut changed_files = Vec::new();
     for file in &files {
-        let has_changed = Tracked::update(cx, file, |tracked| {
-            let is_ours = tracked
-                .record
-                .lock
-                .as_ref()
-                .is_some_and(|lock| lock.agent == agent.id);
-            let (output, has_changed) = (
-                tracked.record.work.output,
-                is_ours && tracked.record.work.now != tracked.blob(),
-            );
-            match (ending, tracked.proven_author()) {
-                (Ending::Unknown, _) => tracked.reconcile()?,
-                // Its lock lapsed, and the next holder's edit has landed since.
-                (Ending::Reported, Some(proven)) => tracked.observe(&proven)?,
-                (Ending::Reported, _) if tracked.is_known() => tracked.observe(&author)?,
-                (Ending::Reported, _) => {
-                    tracked.start_from_head()?;
-                    tracked.observe(&author)?;
-                }
-            }
-            tracked.record.work.output = output;
-            tracked.record.lock.take_if(|lock| lock.agent == agent.id);
-            Ok(has_changed)
-        })?;
-        changed.extend(has_changed.then(|| file.clone()));
+        if TrackedFile::update(cx, file, |tracked| {
+            record_and_unlock(tracked, agent, ending)
+        })? {
+            changed_files.push(file.clone());
+        }
     }
-    renames::follow(cx, &author, &files, &departures)?;
-    calls
-        .iter()
-        .try_for_each(|call| crate::agents::marks::follow_up(cx, agent, call, ending))?;
-    let opaque: Vec<&Call> = calls
+    renames::carry_authors(cx, &author, &files, &removed_files)?;
+
+    for call in calls {
+        marks::follow_up(cx, agent, call, ending)?;
+    }
+    let opaque_calls: Vec<&Call> = calls
         .iter()
         .filter(|call| call.marks.contains(&Mark::Opaque))
         .collect();
-    if !opaque.is_empty() {
-        crate::tracking::sweep::after(cx, agent, &opaque)?;
+    if !opaque_calls.is_empty() {
+        request_sweep_after(cx, agent, &opaque_calls)?;
     }
-    Ok(changed)
+    Ok(changed_files)
+}
+
+/// Returns whether the file changed under the agent's lock.
+fn record_and_unlock(tracked: &mut TrackedFile, agent: &Agent, ending: CallEnd) -> Result<bool> {
+    let has_lock = tracked.record.is_locked_by(&agent.id);
+    let has_changed = has_lock && tracked.has_unrecorded_change();
+    let is_program_output = tracked.record.work.output;
+
+    match ending {
+        CallEnd::Unknown => sync_with_disk(tracked)?,
+        CallEnd::Reported => {
+            // The agent's lock may have lapsed, and the next holder's edit have landed since.
+            let author = proven_author(tracked).unwrap_or_else(|| Author::Agent(agent.id.clone()));
+            start_from_head(tracked)?;
+            record_change(tracked, &author)?;
+        }
+    }
+
+    // `pre-tool` set this for the very change that has now been recorded.
+    tracked.record.work.output = is_program_output;
+    if has_lock {
+        tracked.record.lock = None;
+    }
+    Ok(has_changed)
 }

@@ -1,40 +1,45 @@
-//! What follows from a call's marks once it is over.
+//! Acts on the marks that `pre-tool` put on a call, once the call is over.
 
 use std::path::Path;
 
 use anyhow::Result;
-use maestro_core::{Agent, Call, Context, Mark, Notice, Stasher, text};
+use maestro_core::{Agent, Call, CommitId, Context, Mark, Notice, StashOwner, text};
+use maestro_git::stash;
 
-use crate::{Ending, Repository};
+use super::calls::CallEnd;
+use crate::tracking::readers::note_read;
 
-fn approval(folder: &Path) -> String {
+fn approval_topic(folder: &Path) -> String {
     format!("approved {}", folder.display())
 }
 
 /// Whether the user has let this agent's session write in a folder above `path`.
 pub fn is_approved(cx: &Context, agent: &Agent, path: &Path) -> Result<bool> {
     for folder in path.ancestors().skip(1) {
-        if cx.store.was_told(agent.session(), &approval(folder))? {
+        if cx
+            .store
+            .is_marked(agent.session(), &approval_topic(folder))?
+        {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-pub(crate) fn follow_up(cx: &Context, agent: &Agent, call: &Call, ending: Ending) -> Result<()> {
-    let ran = ending == Ending::Reported;
+pub(super) fn follow_up(cx: &Context, agent: &Agent, call: &Call, ending: CallEnd) -> Result<()> {
+    let has_run = ending == CallEnd::Reported;
     for mark in &call.marks {
         match mark {
-            Mark::Stashes(top) => note_stashes(cx, agent, top)?,
-            Mark::Leaves(branch) => tell_of_switch(cx, agent, branch)?,
-            Mark::Approves(folder) if ran => {
+            Mark::Stashes(_) => note_stash_owner(cx, agent, mark.earlier_stash())?,
+            Mark::Leaves(_) => announce_switch(cx, agent, mark.earlier_branch())?,
+            Mark::Approves(folder) if has_run => {
                 cx.store
                     .lock()?
-                    .first_telling(agent.session(), &approval(folder))?;
+                    .mark_once(agent.session(), &approval_topic(folder))?;
             }
-            Mark::Reads(path) if ran => {
+            Mark::Reads(path) if has_run => {
                 if let Some(file) = cx.checkout.locate(path) {
-                    crate::note_read(&cx.store.lock()?, &file, &agent.id, None)?;
+                    note_read(&cx.store.lock()?, &file, &agent.id, None)?;
                 }
             }
             _ => {}
@@ -43,51 +48,50 @@ pub(crate) fn follow_up(cx: &Context, agent: &Agent, call: &Call, ending: Ending
     Ok(())
 }
 
-fn note_stashes(cx: &Context, agent: &Agent, old_top: &str) -> Result<()> {
-    let stashes = Repository(&cx.checkout).stashes()?;
-    let is_new = |top: &&String| {
-        *top != old_top && (old_top.is_empty() || stashes.iter().any(|older| older == old_top))
+/// Records the agent as the owner of the newest stash entry, if its call made that.
+fn note_stash_owner(cx: &Context, agent: &Agent, earlier_top: Option<CommitId>) -> Result<()> {
+    let entries = stash::list(&cx.checkout)?;
+    let Some((top, below)) = entries.split_first() else {
+        return Ok(());
     };
-    if let Some(top) = stashes.first().filter(is_new) {
-        let locked = cx.store.lock()?;
-        if locked.load::<Stasher>(top)?.is_none() {
-            locked.save(
-                top,
-                &Stasher {
-                    agent: agent.id.clone(),
-                },
-            )?;
-        }
+
+    // The top is new only if the earlier top now lies below it.
+    if earlier_top.is_some_and(|earlier| earlier == *top || !below.contains(&earlier)) {
+        return Ok(());
+    }
+
+    let locked = cx.store.lock()?;
+    if locked.load::<StashOwner>(top)?.is_none() {
+        locked.save(
+            top,
+            &StashOwner {
+                agent: agent.id.clone(),
+            },
+        )?;
     }
     Ok(())
 }
 
-fn tell_of_switch(cx: &Context, agent: &Agent, from: &str) -> Result<()> {
-    let to = cx.checkout.branch().unwrap_or_default();
-    if to == from {
+/// Tells the checkout's other agents if the branch is no longer `old_branch`.
+fn announce_switch(cx: &Context, agent: &Agent, old_branch: Option<&str>) -> Result<()> {
+    let new_branch = cx.checkout.branch();
+    if new_branch.as_deref() == old_branch {
         return Ok(());
     }
-    let name = |branch: &str| {
-        if branch.is_empty() {
-            "a detached HEAD".to_owned()
-        } else {
-            text::plain(branch)
-        }
+
+    let describe = |branch: Option<&str>| branch.map_or("a detached HEAD".to_owned(), text::plain);
+    let notice = Notice::Text {
+        text: format!(
+            "{} switched the branch of this checkout from {} to {}.",
+            agent.label(),
+            describe(old_branch),
+            describe(new_branch.as_deref())
+        ),
     };
-    let text = format!(
-        "{} switched the branch of this checkout from {} to {}.",
-        agent.label(),
-        name(from),
-        name(&to)
-    );
-    for other in cx
-        .store
-        .present()?
-        .iter()
-        .filter(|other| other.checkout == cx.checkout.root && !other.is_kin(agent))
-    {
-        cx.store
-            .notify(&other.id, &Notice::Text { text: text.clone() })?;
+    for other in cx.store.present()? {
+        if other.checkout == cx.checkout.root && !other.is_kin(agent) {
+            cx.store.notify(&other.id, &notice)?;
+        }
     }
     Ok(())
 }

@@ -1,5 +1,9 @@
+//! Agents: who is calling, their tool calls, their messages, and their end.
+
+pub(crate) mod caller;
 pub(crate) mod calls;
+pub(crate) mod inbox;
 pub(crate) mod lifecycle;
 pub(crate) mod marks;
 pub(crate) mod messages;
-pub(crate) mod renames;
+mod renames;

@@ -1,80 +1,103 @@
 //! Lines keep their authors when another agent moves their file.
 
 use anyhow::Result;
-use maestro_core::{Author, Context, FileRecord, RepoFile, Timestamp, Work};
+use maestro_core::{Author, Context, FileRecord, RepoFile, Timestamp, Work, fs};
 
 use crate::tracking::claims;
-use crate::tracking::tracked::{Texts, Tracked};
+use crate::tracking::file::TrackedFile;
+use crate::tracking::texts::Texts;
 
-/// The files among a call's that are gone, with the work that others had in them. Call it before
-/// the call's changes are recorded.
-pub(crate) fn departures(
-    cx: &Context,
-    mover: &Author,
-    files: &[RepoFile],
-) -> Result<Vec<(RepoFile, Work)>> {
-    let mut found = Vec::new();
-    for file in files
-        .iter()
-        .filter(|file| files.len() > 1 && file.absolute().symlink_metadata().is_err())
-    {
-        let work = cx
-            .store
-            .load::<FileRecord>(file.key().as_str())?
-            .unwrap_or_default()
-            .work;
-        found.extend(
-            (work.now.is_some() && work.claims.iter().any(|claim| claim.author != *mover))
-                .then(|| (file.clone(), work)),
-        );
-    }
-    Ok(found)
+/// A file that a call removed, with the work that was in it.
+pub(super) struct RemovedFile {
+    file: RepoFile,
+    work: Work,
 }
 
-/// Gives each departed file's authorship to the new file that has exactly its content.
-pub(crate) fn follow(
+/// Finds the files of a call that are gone and held others' work. Call this before the call's
+/// changes are recorded.
+pub(super) fn find_removed(
     cx: &Context,
     mover: &Author,
     files: &[RepoFile],
-    departures: &[(RepoFile, Work)],
+) -> Result<Vec<RemovedFile>> {
+    // A move names two files.
+    if files.len() < 2 {
+        return Ok(Vec::new());
+    }
+
+    let mut removed = Vec::new();
+    for file in files {
+        if fs::is_present(&file.absolute()) {
+            continue;
+        }
+        let work = cx
+            .store
+            .load::<FileRecord>(file.key())?
+            .unwrap_or_default()
+            .work;
+        if work.now.is_some() && work.claims.iter().any(|claim| claim.author != *mover) {
+            removed.push(RemovedFile {
+                file: file.clone(),
+                work,
+            });
+        }
+    }
+    Ok(removed)
+}
+
+/// Gives each removed file's authorship to the new file that has exactly its content.
+pub(super) fn carry_authors(
+    cx: &Context,
+    mover: &Author,
+    files: &[RepoFile],
+    removed_files: &[RemovedFile],
 ) -> Result<()> {
-    for (source, work) in departures {
-        let is_arrival = |file: &&RepoFile| {
-            let record = cx
-                .store
-                .load::<FileRecord>(file.key().as_str())
-                .ok()
-                .flatten();
-            record.is_some_and(|record| record.work.base.is_none() && record.work.now == work.now)
-        };
-        let (Some(target), Some(texts)) =
-            (files.iter().find(is_arrival), Texts::load(cx, work, None)?)
-        else {
+    for removed in removed_files {
+        let Some(destination) = find_destination(cx, files, &removed.work)? else {
             continue;
         };
-        let mut moved = Work {
-            base: None,
-            settled: None,
-            ..work.clone()
+        let Some(texts) = Texts::load(cx, &removed.work, None)? else {
+            continue;
         };
-        let by = claims::index_of(&mut moved, mover, Timestamp::now());
-        (moved.stretches, moved.shape) = (texts.weave.moved(by).stretches(), Some(by));
-        claims::tidy(&mut moved);
-        Tracked::update(cx, target, |tracked| {
+
+        let mut moved = removed.work.clone();
+        let movers_claim = claims::find_or_add(&mut moved, mover, Timestamp::now());
+        moved.base = None;
+        moved.set_synced_head(None);
+        moved.stretches = texts.weave.renamed(movers_claim).stretches();
+        moved.shape = Some(movers_claim);
+        claims::compact(&mut moved);
+        TrackedFile::update(cx, destination, |tracked| {
             tracked.record.work = moved.clone();
             Ok(())
         })?;
-        Tracked::update(cx, source, |tracked| {
+
+        // Nothing was lost, and removing the old name is the mover's work alone.
+        TrackedFile::update(cx, &removed.file, |tracked| {
             let record = &mut tracked.record;
-            record.lost.retain(|lost| lost.work.now != work.now);
-            record
-                .work
-                .claims
-                .iter_mut()
-                .for_each(|claim| claim.author = mover.clone());
-            claims::tidy(&mut record.work);
+            record.lost.retain(|lost| lost.work.now != removed.work.now);
+            for claim in &mut record.work.claims {
+                claim.author = mover.clone();
+            }
+            claims::compact(&mut record.work);
             Ok(())
         })?;
     }
     Ok(())
+}
+
+fn find_destination<'a>(
+    cx: &Context,
+    files: &'a [RepoFile],
+    moved: &Work,
+) -> Result<Option<&'a RepoFile>> {
+    for file in files {
+        if let Some(record) = cx.store.load::<FileRecord>(file.key())?
+            && record.work.base.is_none()
+            && record.work.now == moved.now
+        {
+            return Ok(Some(file));
+        }
+    }
+    Ok(None)
 }

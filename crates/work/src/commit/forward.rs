@@ -1,170 +1,180 @@
-//! Moving a checkout to a later commit, under its uncommitted work.
+//! Moves a checkout to a later commit, under its uncommitted work.
 
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail};
-use maestro_core::process::poll_until;
-use maestro_core::{Author, Context, RepoFile, text};
+use anyhow::{Result, bail, ensure};
+use maestro_core::{Author, CommitId, Context, process, text};
+use maestro_git::{Git, TreeChange, index, refs, trees};
+use maestro_lines::{Neighbours, merge};
 
-use super::index_line;
-use super::publish::restage;
-use crate::merge::{Apart, merge};
-use crate::repository::TreeChange;
-use crate::tracking::content::{Content, bytes};
-use crate::tracking::settle::{TreeEntry, checked_out, head};
-use crate::tracking::tracked::Tracked;
-use crate::{Repository, survey};
+use super::lease_head;
+use super::publish::merge_staged;
+use crate::tracking::committed::read_optional_entry;
+use crate::tracking::content::Content;
+use crate::tracking::file::TrackedFile;
+use crate::tracking::rewrite::rewrite;
+use crate::tracking::status::scan_status;
 
-/// What a file with uncommitted changes becomes; `None` if they conflict.
-fn merged(
-    tracked: &Tracked,
-    old: Option<&TreeEntry>,
-    new: Option<&TreeEntry>,
-) -> Result<Option<Option<Content>>> {
-    let read = |entry: Option<&TreeEntry>| {
-        entry
-            .map(|entry| checked_out(&tracked.file, entry, tracked.content.as_ref()))
-            .transpose()
+pub enum FastForward {
+    Done {
+        /// Files with uncommitted work that could not be given the change after all.
+        not_updated: Vec<String>,
+    },
+    /// HEAD was no longer where the caller thought, and nothing was changed.
+    HeadMoved,
+}
+
+/// What a file with uncommitted work becomes.
+enum Merged {
+    /// `None` removes the file.
+    Clean(Option<Content>),
+    Conflict,
+}
+
+/// The states that the index entries of files with uncommitted work go through.
+struct IndexPlan {
+    /// As they are now, to go back to if the merge fails.
+    original: index::Update,
+    /// As the new commit has them. Git then leaves those files alone.
+    during_merge: index::Update,
+    /// With what was staged in them.
+    after_merge: index::Update,
+}
+
+/// Fast-forwards from `from` to `to`, and merges the change into files with uncommitted work.
+pub fn fast_forward_checkout(cx: &Context, from: &CommitId, to: &CommitId) -> Result<FastForward> {
+    let checkout = &cx.checkout;
+    let _lease = lease_head(cx)?;
+    let dirty_files = scan_status(cx, &checkout.root, &[])?;
+    if refs::head(checkout)?.as_ref() != Some(from) {
+        return Ok(FastForward::HeadMoved);
+    }
+
+    let mut to_dirty_files = Vec::new();
+    let mut to_ignored_files = Vec::new();
+    for change in trees::changes(checkout, Some(from), to)? {
+        let metadata = checkout.root.join(&change.path).symlink_metadata();
+        if dirty_files
+            .iter()
+            .any(|dirty| dirty.file.path == change.path)
+        {
+            to_dirty_files.push(change);
+        } else if change.old.is_none() && metadata.is_ok_and(|metadata| !metadata.is_dir()) {
+            to_ignored_files.push(change.path);
+        }
+    }
+    ensure!(
+        to_ignored_files.is_empty(),
+        "it would overwrite {}, which git ignores here; move that away first",
+        text::list(to_ignored_files, 12)
+    );
+    ensure_no_conflicts(cx, &to_dirty_files)?;
+
+    let plan = plan_index(cx, &to_dirty_files, to)?;
+    let stage = |update: &index::Update| {
+        if update.is_empty() {
+            Ok(())
+        } else {
+            update.apply(checkout)
+        }
     };
-    let (old, new) = (read(old)?, read(new)?);
-    Ok(match (&tracked.content, &new) {
-        (ours, theirs) if ours == theirs => Some(new),
-        (Some(ours), Some(theirs)) if old.is_some() => merge(
-            bytes(old.as_ref()),
-            &ours.bytes,
-            &theirs.bytes,
-            Apart::NoOverlap,
-        )
-        .ok()
-        .map(|text| Some(Content::new(text, theirs.blob.mode))),
-        _ => None,
+    stage(&plan.during_merge)?;
+    let git_merge = Git::new(
+        &checkout.root,
+        ["merge", "-q", "--ff-only", "--no-autostash"],
+    )
+    .args(["--no-overwrite-ignore", to.as_str()])
+    .untimed();
+    if let Err(error) = git_merge.run() {
+        stage(&plan.original)?;
+        return Err(error);
+    }
+
+    // HEAD has moved, so nothing below may stop halfway.
+    keep_trying(|| stage(&plan.after_merge));
+    let mut not_updated = Vec::new();
+    for change in to_dirty_files {
+        if !keep_trying(|| update_working_file(cx, &change)) {
+            not_updated.push(change.path);
+        }
+    }
+    Ok(FastForward::Done { not_updated })
+}
+
+/// Retries for as long as an agent's lock or git's may last, and returns whether it worked.
+fn keep_trying(step: impl Fn() -> Result<()>) -> bool {
+    process::wait_until(Duration::from_secs(15), Duration::from_millis(200), || {
+        step().is_ok()
     })
 }
 
-/// Fast-forwards from `from` to `to`, and returns the files with uncommitted work that could not be
-/// given the change after all. `None`, with nothing changed, if HEAD has left `from`.
-pub fn fast_forward(cx: &Context, from: &str, to: &str) -> Result<Option<Vec<String>>> {
-    let _turn = super::take_turn(cx)?;
-    let (repository, dirty) = (
-        Repository(&cx.checkout),
-        survey(cx, &cx.checkout.root, &[])?,
-    );
-    if head(&cx.checkout)? != from {
-        return Ok(None);
-    }
-    let mut shared = repository.changes(Some(from), to)?;
-    let is_dirty = |path: &String| dirty.iter().any(|dirty| dirty.file.path == *path);
-    let is_ignored = |(path, old, _): &&TreeChange| {
-        old.is_none()
-            && !is_dirty(path)
-            && cx
-                .checkout
-                .root
-                .join(path)
-                .symlink_metadata()
-                .is_ok_and(|meta| !meta.is_dir())
-    };
-    let in_the_way = text::list(shared.iter().filter(is_ignored).map(|(path, ..)| path), 12);
-    anyhow::ensure!(
-        in_the_way.is_empty(),
-        "it would overwrite {in_the_way}, which git ignores here; move that away first"
-    );
-    shared.retain(|(path, ..)| is_dirty(path));
-    let (index, mut before, mut after, mut clashes) = (
-        repository.staged(&[])?,
-        String::new(),
-        String::new(),
-        Vec::new(),
-    );
-    let mut kept = String::new();
-    for (path, old, new) in &shared {
-        let file = cx.checkout.file(path);
-        clashes.extend(
-            merged(
-                &Tracked::open(cx, file.clone())?,
-                old.as_ref(),
-                new.as_ref(),
-            )?
-            .is_none()
-            .then_some(path),
-        );
-        before += &index_line(path, index.get(path), to);
-        after += &index_line(path, new.as_ref(), to);
-        if let (Some(staged), Some(new)) = (
-            index
-                .get(path)
-                .filter(|staged| Some(*staged) != old.as_ref()),
-            new,
-        ) {
-            kept += &index_line(
-                path,
-                Some(&restage(&file, &[], staged, old.as_ref(), new)?),
-                to,
-            );
+fn ensure_no_conflicts(cx: &Context, changes: &[TreeChange]) -> Result<()> {
+    let mut conflicts = Vec::new();
+    for change in changes {
+        let tracked = TrackedFile::open(cx, cx.checkout.file(&change.path))?;
+        if let Merged::Conflict = merge_change(&tracked, change)? {
+            conflicts.push(&change.path);
         }
     }
-    if !clashes.is_empty() {
-        bail!(
-            "uncommitted work in {} conflicts with it; commit that work first",
-            text::list(clashes, 12)
-        );
-    }
-    // Git leaves a file alone whose index entry is the new one already.
-    let stage = |lines: String| {
-        if lines.is_empty() {
-            Ok(())
-        } else {
-            repository
-                .git(["update-index", "-z", "--index-info"])
-                .input(lines)
-                .bytes()
-                .map(drop)
-        }
-    };
-    stage(after)?;
-    if let Err(error) = repository
-        .git([
-            "merge",
-            "-q",
-            "--ff-only",
-            "--no-autostash",
-            "--no-overwrite-ignore",
-            to,
-        ])
-        .untimed()
-        .bytes()
-    {
-        return stage(before).and(Err(error));
-    }
-    // HEAD has moved, so nothing below may stop halfway. An agent's lock or git's lasts a moment.
-    let insist = |work: &dyn Fn() -> Result<()>| {
-        poll_until(Duration::from_secs(15), Duration::from_millis(200), || {
-            work().ok()
-        })
-        .is_some()
-    };
-    insist(&|| stage(kept.clone()));
-    shared.retain(|(path, old, new)| {
-        !insist(&|| carry(cx, &cx.checkout.file(path), old.as_ref(), new.as_ref()))
-    });
-    Ok(Some(shared.into_iter().map(|(path, ..)| path).collect()))
+
+    ensure!(
+        conflicts.is_empty(),
+        "uncommitted work in {} conflicts with it; commit that work first",
+        text::list(conflicts, 12)
+    );
+    Ok(())
 }
 
-fn carry(
-    cx: &Context,
-    file: &RepoFile,
-    old: Option<&TreeEntry>,
-    new: Option<&TreeEntry>,
-) -> Result<()> {
-    Tracked::rewrite(
-        cx,
-        file,
-        &Author::Outside,
-        |tracked| {
-            merged(tracked, old, new)?
-                .map(Some)
-                .context("it conflicts now")
-        },
-        |tracked| tracked.record.lost.retain(|lost| lost.confirmed),
-    )
+fn plan_index(cx: &Context, changes: &[TreeChange], to: &CommitId) -> Result<IndexPlan> {
+    let staged_entries = index::entries(&cx.checkout, &[])?;
+    let mut plan = IndexPlan {
+        original: index::Update::new(Some(to)),
+        during_merge: index::Update::new(Some(to)),
+        after_merge: index::Update::new(Some(to)),
+    };
+
+    for TreeChange { path, old, new } in changes {
+        let staged = staged_entries.get(path);
+        plan.original.set(path, staged);
+        plan.during_merge.set(path, new.as_ref());
+
+        if staged != old.as_ref()
+            && let Some(staged) = staged
+            && let Some(new) = new
+        {
+            let merged = merge_staged(&cx.checkout.file(path), None, staged, old.as_ref(), new)?;
+            plan.after_merge.set(path, Some(&merged));
+        }
+    }
+    Ok(plan)
+}
+
+fn merge_change(tracked: &TrackedFile, change: &TreeChange) -> Result<Merged> {
+    let current = tracked.content.as_ref();
+    let old = read_optional_entry(&tracked.file, change.old.as_ref(), current)?;
+    let new = read_optional_entry(&tracked.file, change.new.as_ref(), current)?;
+    if current == new.as_ref() {
+        return Ok(Merged::Clean(new));
+    }
+
+    let (Some(old), Some(current), Some(new)) = (old, current, new) else {
+        return Ok(Merged::Conflict);
+    };
+    match merge(&old.bytes, &current.bytes, &new.bytes, Neighbours::Merge) {
+        Ok(bytes) => Ok(Merged::Clean(Some(Content::new(bytes, new.blob.mode)))),
+        Err(_) => Ok(Merged::Conflict),
+    }
+}
+
+fn update_working_file(cx: &Context, change: &TreeChange) -> Result<()> {
+    let plan = |tracked: &mut TrackedFile| match merge_change(tracked, change)? {
+        Merged::Clean(content) => Ok((content, ())),
+        Merged::Conflict => bail!("it conflicts now"),
+    };
+    // The merge has kept everybody's lines, so what looks like a loss is none.
+    let forget_new_losses =
+        |tracked: &mut TrackedFile, (): &()| tracked.record.lost.retain(|lost| lost.confirmed);
+
+    let file = cx.checkout.file(&change.path);
+    rewrite(cx, &file, &Author::Outside, plan, forget_new_losses)
 }

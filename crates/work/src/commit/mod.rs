@@ -1,167 +1,152 @@
-//! Committing one agent's lines and nobody else's. Nothing here writes a file that another agent
-//! can see until the commit is ready: see `docs/work.md`.
+//! Commits one agent's lines and nobody else's.
+//!
+//! Nothing here writes a file that another agent can see until the commit is ready: see
+//! `docs/work.md`.
 
 mod forward;
 mod hooks;
 mod parts;
 mod publish;
 
-use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail, ensure};
-use maestro_core::{Agent, Context, Entry, Logged, RepoFile, fs, text};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use maestro_core::{Agent, CommitId, Context, Digest, Entry, EntryKind, Lease, RepoFile, text};
+use maestro_git::{Git, TreeId, index, merge, refs, trees};
 
-pub use self::forward::fast_forward;
-use self::hooks::Hooks;
-use self::parts::Part;
-use crate::tracking::settle::{TreeEntry, head};
-use crate::{Git, Repository};
+pub use self::forward::{FastForward, fast_forward_checkout};
+use self::hooks::GitHooks;
+use self::parts::{Part, Selection};
+use self::publish::Published;
+use crate::tracking::sweep::sweep;
 
-const ATTEMPTS: usize = 50;
+/// How often a commit starts again because HEAD has moved.
+const MAX_ATTEMPTS: usize = 50;
 
 pub struct CommitRequest<'a> {
     pub agent: &'a Agent,
     pub message: &'a str,
     /// Limits the commit to the files that it picks, and takes their inferred changes too.
     pub named: Option<&'a dyn Fn(&RepoFile) -> bool>,
+    /// Whether the hooks that `git commit --no-verify` skips are run.
     pub runs_hooks: bool,
 }
 
-pub struct Committed {
-    pub commit: String,
+pub struct CommitOutcome {
+    pub commit: CommitId,
     pub files: Vec<String>,
     /// Files with changes that seem to be the agent's, and were left out.
     pub inferred: Vec<String>,
     /// What the repository's hooks printed, and what became of their fixes.
-    pub remarks: String,
+    pub hook_output: String,
 }
 
-pub fn commit(cx: &Context, request: &CommitRequest) -> Result<Committed> {
+/// A commit before it is made.
+struct Draft {
+    tree: TreeId,
+    message: String,
+}
+
+/// Commits the agent's uncommitted lines in this checkout.
+pub fn commit_own_lines(cx: &Context, request: &CommitRequest) -> Result<CommitOutcome> {
     let checkout = &cx.checkout;
     ensure!(
         checkout.is_repository(),
         "{} is in no git repository",
         text::path(&checkout.root)
     );
-    Repository(checkout).ensure_not_midway()?;
-    let _turn = take_turn(cx)?;
-    let hooks = Hooks::find(cx, request.runs_hooks)?;
-    crate::sweep(cx)?;
-    for _ in 0..ATTEMPTS {
-        let parent = head(checkout)?;
-        let Some((parts, inferred)) = parts::gather(cx, request, &parent)? else {
+    merge::ensure_not_midway(checkout)?;
+
+    let _lease = lease_head(cx)?;
+    let hooks = GitHooks::find(cx, request)?;
+    sweep(cx)?;
+
+    for _ in 0..MAX_ATTEMPTS {
+        let parent = refs::head(checkout)?;
+        let parent = parent.as_ref();
+        let Selection::Ready { parts, inferred } = parts::select(cx, request, parent)? else {
             continue;
         };
         if parts.is_empty() {
-            let hint = format!(
-                "; its commands seem to have changed {}: name what is to be committed",
-                text::list(&inferred, 20)
-            );
-            bail!(
-                "{} has no uncommitted lines here{}",
-                request.agent.name,
-                if inferred.is_empty() { "" } else { &hint }
-            );
+            return Err(nothing_to_commit(request.agent, &inferred));
         }
-        let (mut tree, mut message, mut remarks) = (
-            build_tree(cx, &parent, &parts)?,
-            request.message.to_owned(),
-            String::new(),
-        );
+
+        let mut hook_output = String::new();
+        let mut draft = Draft {
+            tree: build_tree(cx, parent, &parts)?,
+            message: request.message.to_owned(),
+        };
         if let Some(hooks) = &hooks {
-            (tree, message) = hooks.before(request.agent, &tree, &message, &mut remarks)?;
+            draft = hooks.run_before_commit(request.agent, &draft, &mut hook_output)?;
         }
-        let commit = create(cx, &tree, &parent, &message)?;
-        let subject = text::excerpt(message.trim_start().lines().next().unwrap_or_default(), 200);
-        let Some(files) = publish::publish(cx, &parts, &parent, &commit, &subject)? else {
+
+        let commit = create_commit(cx, &draft, parent)?;
+        let subject = text::excerpt(text::first_line(draft.message.trim_start()), 200);
+        let Published::Yes { files } = publish::publish(cx, &parts, parent, &commit, &subject)?
+        else {
             continue;
         };
-        parts
-            .iter()
-            .try_for_each(|part| part.note_committed(cx, &commit))?;
-        cx.store.record(
-            &Entry::new(Logged::Commit, Some(&request.agent.id))
-                .detail(&format!("{commit:.8} {subject}")),
-        )?;
-        hooks
-            .iter()
-            .try_for_each(|hooks| hooks.after(&mut remarks))?;
-        return Ok(Committed {
+
+        for part in &parts {
+            part.record_commit(cx, &commit)?;
+        }
+        let entry = Entry::new(EntryKind::Commit, Some(&request.agent.id));
+        cx.store
+            .record(&entry.detail(&format!("{} {subject}", commit.short())))?;
+
+        if let Some(hooks) = &hooks {
+            hooks.run_after_commit(&mut hook_output)?;
+        }
+        return Ok(CommitOutcome {
             commit,
             files,
             inferred,
-            remarks,
+            hook_output,
         });
     }
     bail!("HEAD kept moving, so nothing was committed; try again")
 }
 
-/// One of our commands at a time moves a checkout's HEAD.
-fn take_turn(cx: &Context) -> Result<maestro_core::OnDuty<'_>> {
-    Ok(cx.store.await_duty(
-        &format!("commit {}", cx.checkout.id()),
-        Duration::from_secs(900),
-    )?)
-}
-
-/// One line for `git update-index -z --index-info`. No entry removes the path.
-fn index_line(path: &str, entry: Option<&TreeEntry>, like: &str) -> String {
-    match entry {
-        Some(entry) => format!("{} {}\t{path}\0", entry.mode, entry.id),
-        None => format!("0 {}\t{path}\0", "0".repeat(like.len())),
+fn nothing_to_commit(agent: &Agent, inferred: &[String]) -> anyhow::Error {
+    let name = &agent.name;
+    if inferred.is_empty() {
+        return anyhow!("{name} has no uncommitted lines here");
     }
+    anyhow!(
+        "{name} has no uncommitted lines here; its commands seem to have changed {}: \
+         name what is to be committed",
+        text::list(inferred, 20)
+    )
 }
 
-/// The parent's tree with the parts in it, made in an index of our own.
-fn build_tree(cx: &Context, parent: &str, parts: &[Part]) -> Result<String> {
-    let index = cx.store.dir().join(format!(
-        "index-{}",
-        maestro_core::Digest::of(cx.checkout.id().as_bytes()).short()
-    ));
-    // Ours is the only commit at work here, so a lock is one that a killed process left.
-    fs::remove_optional(&index.with_extension("lock"))?;
-    let git = |args: &[&str]| private(&cx.checkout.root, &index, args);
-    git(&[
-        "read-tree",
-        if parent.is_empty() { "--empty" } else { parent },
-    ])
-    .bytes()?;
-    let lines: String = parts
-        .iter()
-        .map(|part| index_line(&part.file.path, part.entry.as_ref(), parent))
-        .collect();
-    git(&["update-index", "-z", "--index-info"])
-        .input(lines)
+/// Waits until no other command of ours is moving this checkout's HEAD.
+fn lease_head(cx: &Context) -> Result<Lease<'_>> {
+    let name = format!("commit {}", cx.checkout.checkout_id().as_str());
+    Ok(cx.store.wait_for_lease(&name, Duration::from_secs(900))?)
+}
+
+/// Makes the parent's tree with the parts in it, in an index of our own.
+fn build_tree(cx: &Context, parent: Option<&CommitId>, parts: &[Part]) -> Result<TreeId> {
+    let mut update = index::Update::new(parent);
+    for part in parts {
+        update.set(&part.file.path, part.entry.as_ref());
+    }
+
+    let checkout_digest = Digest::of(cx.checkout.checkout_id().as_str().as_bytes());
+    let scratch_index = cx
+        .store
+        .dir()
+        .join(format!("index-{}", checkout_digest.short()));
+    index::build_tree(&cx.checkout, parent, &update, &scratch_index)
+}
+
+fn create_commit(cx: &Context, draft: &Draft, parent: Option<&CommitId>) -> Result<CommitId> {
+    let message = Git::new(&cx.checkout.root, ["stripspace"])
+        .input(draft.message.as_str())
         .bytes()?;
-    let tree = git(&["write-tree"]).text()?;
-    fs::remove_optional(&index)?;
-    Ok(tree)
-}
-
-fn private(root: &Path, index: &Path, args: &[&str]) -> Git {
-    Git::new(root, args).env("GIT_INDEX_FILE", index)
-}
-
-fn create(cx: &Context, tree: &str, parent: &str, message: &str) -> Result<String> {
-    let repository = Repository(&cx.checkout);
-    let message = repository.git(["stripspace"]).input(message).bytes()?;
     ensure!(
         !message.is_empty(),
         "the commit message is empty; give one with -m"
     );
-    // `commit-tree` does not look at this setting.
-    let signing = repository.is_set("commit.gpgsign")?.then_some("-S");
-    let parent = (!parent.is_empty())
-        .then_some(["-p", parent])
-        .into_iter()
-        .flatten();
-    repository
-        .git(["commit-tree", tree])
-        .args(parent)
-        .args(signing)
-        .input(message)
-        .untimed()
-        .text()
-        .context("nothing was committed")
+    trees::commit(&cx.checkout, &draft.tree, parent, message).context("nothing was committed")
 }

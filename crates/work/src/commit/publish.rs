@@ -1,158 +1,134 @@
-//! Moving HEAD and the real index together.
+//! Moves HEAD and the real index together.
 
-use std::io::{BufRead, BufReader, Write};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, bail};
-use maestro_core::process::poll_until;
-use maestro_core::{Context, RepoFile};
+use anyhow::{Result, bail};
+use maestro_core::{CommitId, Context, RepoFile};
+use maestro_git::{Git, TreeChange, TreeEntry, index, merge, refs, trees};
+use maestro_lines::Neighbours;
 
-use super::index_line;
-use super::parts::{Part, store};
-use crate::Repository;
-use crate::merge::{Apart, merge};
-use crate::tracking::content::Content;
-use crate::tracking::settle::{TreeEntry, checked_out, head};
+use super::parts::Part;
+use crate::tracking::committed::{read_entry, read_optional_entry, write_entry};
+use crate::tracking::content::{Content, bytes_of};
 
 /// How long another git command may hold the index or the branch.
-const PATIENCE: Duration = Duration::from_secs(60);
+const GIT_LOCK_TIMEOUT: Duration = Duration::from_secs(60);
+const RETRY_PAUSE: Duration = Duration::from_millis(50);
 
-/// The files that the commit changes; `None` if HEAD has left `parent`.
+pub(super) enum Published {
+    Yes {
+        /// The files that the commit changes.
+        files: Vec<String>,
+    },
+    HeadMoved,
+}
+
+/// Moves HEAD from `parent` to `commit`, and keeps what others have staged.
 pub(super) fn publish(
     cx: &Context,
     parts: &[Part],
-    parent: &str,
-    commit: &str,
+    parent: Option<&CommitId>,
+    commit: &CommitId,
     subject: &str,
-) -> Result<Option<Vec<String>>> {
-    let repository = Repository(&cx.checkout);
-    let changes = repository.changes(Some(parent).filter(|parent| !parent.is_empty()), commit)?;
-    let mut obstacle = String::new();
-    let mut attempt = || -> Result<Option<bool>> {
-        if head(&cx.checkout)? != parent {
-            return Ok(Some(false));
+) -> Result<Published> {
+    let checkout = &cx.checkout;
+    let changes = trees::changes(checkout, parent, commit)?;
+    let reflog_message = format!("commit: {subject}");
+
+    let start = Instant::now();
+    loop {
+        if refs::head(checkout)?.as_ref() != parent {
+            return Ok(Published::HeadMoved);
         }
-        repository.ensure_not_midway()?;
-        let staged = repository.staged(&[])?;
-        let mut lines = String::new();
-        for (path, old, new) in &changes {
-            let entry = match (staged.get(path), new) {
-                (staged, _) if staged == old.as_ref() => new.clone(),
-                (Some(staged), Some(new)) => Some(restage(
-                    &cx.checkout.file(path),
-                    parts,
-                    staged,
-                    old.as_ref(),
-                    new,
-                )?),
-                // Its removal is staged.
-                (None, _) => continue,
-                (Some(_), None) => None,
-            };
-            lines.push_str(&index_line(path, entry.as_ref(), commit));
-        }
-        let moved = with_head_locked(cx, parent, commit, subject, || {
-            repository
-                .git(["update-index", "-z", "--index-info"])
-                .input(lines)
-                .bytes()
-                .map(drop)
-        });
-        Ok(moved
-            .map_err(|error| obstacle = format!("{error:#}"))
-            .ok()
-            .map(|()| true))
-    };
-    match poll_until(PATIENCE, Duration::from_millis(100), || {
-        attempt().transpose()
-    })
-    .transpose()?
-    {
-        None => bail!("nothing was committed: {obstacle}"),
-        Some(false) => Ok(None),
-        Some(true) => {
-            // Only so that the new entries do not look modified to plumbing; git does it by itself, too.
-            repository
-                .git(["update-index", "-q", "--refresh"])
-                .succeeds()?;
-            Ok(Some(changes.into_iter().map(|(path, ..)| path).collect()))
+        merge::ensure_not_midway(checkout)?;
+
+        // The index changes while HEAD is locked. A plain `git commit` thus never meets the new
+        // HEAD with the old index, which would revert our commit.
+        let update = plan_index_update(cx, parts, &changes, commit)?;
+        match refs::move_head(checkout, parent, commit, &reflog_message, || {
+            update.apply(checkout)
+        }) {
+            Ok(()) => break,
+            Err(error) if start.elapsed() > GIT_LOCK_TIMEOUT => {
+                bail!("nothing was committed: {error:#}")
+            }
+            Err(_) => std::thread::sleep(RETRY_PAUSE),
         }
     }
+
+    // This only keeps the new entries from looking modified to plumbing, so it may fail.
+    Git::new(&checkout.root, ["update-index", "-q", "--refresh"]).succeeds()?;
+    let files = changes.into_iter().map(|change| change.path).collect();
+    Ok(Published::Yes { files })
 }
 
-/// Keeps what was staged beside the commit's own change. What conflicts is an older state of that change.
-pub(super) fn restage(
-    file: &RepoFile,
+fn plan_index_update(
+    cx: &Context,
     parts: &[Part],
+    changes: &[TreeChange],
+    commit: &CommitId,
+) -> Result<index::Update> {
+    let staged_entries = index::entries(&cx.checkout, &[])?;
+
+    let mut update = index::Update::new(Some(commit));
+    for TreeChange { path, old, new } in changes {
+        let staged = staged_entries.get(path);
+        if staged == old.as_ref() {
+            update.set(path, new.as_ref());
+            continue;
+        }
+
+        // If the file's removal is staged, it stays so.
+        let Some(staged) = staged else { continue };
+        let Some(new) = new else {
+            update.set(path, None);
+            continue;
+        };
+
+        let part = parts
+            .iter()
+            .find(|part| part.file.path == *path && part.entry.as_ref() == Some(new));
+        let merged = merge_staged(&cx.checkout.file(path), part, staged, old.as_ref(), new)?;
+        update.set(path, Some(&merged));
+    }
+    Ok(update)
+}
+
+/// Returns an index entry with both what was `staged` and the change from `old` to `new`.
+///
+/// `part` says line by line what that change is, if it is known.
+pub(super) fn merge_staged(
+    file: &RepoFile,
+    part: Option<&Part>,
     staged: &TreeEntry,
     old: Option<&TreeEntry>,
     new: &TreeEntry,
 ) -> Result<TreeEntry> {
-    let read = |entry: &TreeEntry| checked_out(file, entry, None);
-    let (ours, theirs) = (read(staged)?, read(new)?);
-    let merged = match parts
-        .iter()
-        .find(|part| part.file == *file && part.entry.as_ref() == Some(new))
-    {
-        Some(part) => part.onto(&ours.bytes),
-        None => merge(
-            &old.map(read)
-                .transpose()?
-                .map(|old| old.bytes)
-                .unwrap_or_default(),
-            &ours.bytes,
-            &theirs.bytes,
-            Apart::NoOverlap,
-        )
-        .ok(),
-    };
-    let mode = if old.is_some_and(|old| old.mode == new.mode) {
-        ours.blob.mode
-    } else {
-        theirs.blob.mode
-    };
-    merged.map_or_else(
-        || Ok(new.clone()),
-        |text| store(file, &Content::new(text, mode)),
-    )
-}
+    let staged_content = read_entry(file, staged, None)?;
+    let new_content = read_entry(file, new, None)?;
 
-/// Runs `meanwhile` while no other commit can land, and then moves HEAD. A plain commit thus never
-/// meets the new HEAD with the old index, which would revert ours. Git holds the lock, and gives it
-/// up by itself if we are killed.
-fn with_head_locked(
-    cx: &Context,
-    parent: &str,
-    commit: &str,
-    subject: &str,
-    meanwhile: impl FnOnce() -> Result<()>,
-) -> Result<()> {
-    let mut git = Repository(&cx.checkout)
-        .git(["update-ref", "-m", &format!("commit: {subject}"), "--stdin"])
-        .converse()?;
-    let (mut orders, answers) = git
-        .stdin
-        .take()
-        .zip(git.stdout.take())
-        .context("git has no pipes")?;
-    let mut answers = BufReader::new(answers).lines().map_while(Result::ok);
-    let old = if parent.is_empty() {
-        "0".repeat(commit.len())
+    let merged = match part {
+        Some(part) => part.apply_onto(&staged_content.bytes),
+        None => {
+            let old_content = read_optional_entry(file, old, None)?;
+            maestro_lines::merge(
+                bytes_of(old_content.as_ref()),
+                &staged_content.bytes,
+                &new_content.bytes,
+                Neighbours::Merge,
+            )
+        }
+    };
+    // What conflicts is an older state of the same change.
+    let Ok(bytes) = merged else {
+        return Ok(new.clone());
+    };
+
+    let keeps_mode = old.is_some_and(|old| old.mode == new.mode);
+    let mode = if keeps_mode {
+        staged_content.blob.mode
     } else {
-        parent.to_owned()
+        new_content.blob.mode
     };
-    let mut order = |text: &str, wanted: &str| {
-        orders.write_all(text.as_bytes()).is_ok() && answers.any(|answer| answer == wanted)
-    };
-    let moved = match order(
-        &format!("start\nupdate HEAD {commit} {old}\nprepare\n"),
-        "prepare: ok",
-    ) {
-        true => meanwhile().map(|()| order("commit\n", "commit: ok")),
-        false => Ok(false),
-    };
-    drop(orders);
-    let said = git.wait_with_output()?.stderr;
-    anyhow::ensure!(moved?, "{}", String::from_utf8_lossy(&said).trim());
-    Ok(())
+    write_entry(file, &Content::new(bytes, mode))
 }

@@ -1,123 +1,105 @@
-//! Who holds what, across all files. This lists a folder, so it is not for the hot path.
+//! Who holds what across all files, and how holdings are given up or passed on.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
 use maestro_core::{
-    AgentId, Author, Claim, Context, Entry, FileRecord, Logged, RepoFile, Timestamp,
+    AgentId, Author, Context, Entry, EntryKind, FileRecord, RepoFile, Timestamp, Work, text,
 };
 
-use crate::tracking::claims;
-use crate::tracking::survey::is_up_to_date;
-use crate::tracking::tracked::{Tracked, file_of};
+use crate::tracking::file::TrackedFile;
+use crate::tracking::locks::active_lock;
+use crate::tracking::records::{find_records, is_up_to_date_if_known};
+use crate::tracking::{claims, sync};
 
 /// An agent's claim on a file, or its lock.
 #[derive(Clone, Debug)]
 pub struct Holding {
     pub file: RepoFile,
     pub author: Author,
+    /// Git ignores the file.
     pub ignored: bool,
 }
 
 impl Holding {
     pub fn is_of(&self, agent: &AgentId) -> bool {
-        self.author.agents().contains(agent)
+        self.author.includes(agent)
     }
 }
 
-/// The records that `wanted` picks, with their files.
-pub(crate) fn records(
-    cx: &Context,
-    wanted: impl Fn(&FileRecord) -> bool,
-) -> Result<Vec<(RepoFile, FileRecord)>> {
-    let mut checkouts = HashMap::new();
-    let mut found = Vec::new();
-    for record in cx
-        .store
-        .load_all::<FileRecord>()?
-        .into_iter()
-        .filter(wanted)
-    {
-        let known = checkouts.entry((record.checkout.clone(), record.root.clone()));
-        let checkout =
-            known.or_insert_with(|| file_of(&record, &cx.checkout).map(|file| file.checkout));
-        found.extend(
-            checkout
-                .as_ref()
-                .map(|checkout| checkout.file(&record.path))
-                .map(|file| (file, record)),
-        );
-    }
-    found.sort_by(|a, b| a.1.path.cmp(&b.1.path));
-    Ok(found)
-}
+/// Syncs the records of the files that agents hold, and returns every holding.
+///
+/// On a dry context this only reads.
+pub fn sync_holdings(cx: &Context) -> Result<Vec<Holding>> {
+    let is_held = |record: &FileRecord| record.lock.is_some() || record.work.has_agent_claim();
 
-/// Every agent's holdings, checked against the files and HEAD as they are now.
-pub fn holdings(cx: &Context) -> Result<Vec<Holding>> {
-    let by_agent = |claim: &Claim| claim.author != Author::Outside;
-    let mut found = Vec::new();
     let mut heads = HashMap::new();
-    for (file, record) in records(cx, |record| {
-        record.lock.is_some() || record.work.claims.iter().any(by_agent)
-    })? {
+    let mut holdings = Vec::new();
+    for (file, record) in find_records(cx, is_held)? {
         if file.is_run_output() {
             continue;
         }
         let head = heads
-            .entry(record.checkout.clone())
-            .or_insert_with(|| file.checkout.head());
-        let (work, holder) = match is_up_to_date(&record, &file, head.as_deref()) {
-            true => (record.work, None),
-            false => Tracked::update(cx, &file, |tracked| {
-                tracked.refresh()?;
-                Ok((tracked.record.work.clone(), tracked.lock_holder(None)?))
-            })?,
-        };
-        let mut authors: Vec<Author> = work
-            .claims
-            .into_iter()
-            .filter(by_agent)
-            .map(|claim| claim.author)
-            .collect();
-        let writer = holder.map(|(holder, _)| Author::Agent(holder.id));
-        authors.extend(writer.filter(|writer| !authors.contains(writer)));
-        found.extend(authors.into_iter().map(|author| Holding {
-            file: file.clone(),
-            author,
-            ignored: work.ignored,
-        }));
+            .entry(record.checkout())
+            .or_insert_with(|| file.checkout.read_head());
+        if is_up_to_date_if_known(&record, &file, head.as_ref()) {
+            holdings.extend(holdings_of_file(&file, &record.work, None));
+            continue;
+        }
+
+        holdings.extend(TrackedFile::update(cx, &file, |tracked| {
+            sync(tracked)?;
+            let writer = active_lock(tracked)?.map(|lock| lock.holder.id);
+            Ok(holdings_of_file(&file, &tracked.record.work, writer))
+        })?);
     }
-    Ok(found)
+    Ok(holdings)
 }
 
-/// Changes every record in which `agent` has a part and that `wanted` picks, and lists those files.
-fn rewrite(
+/// `writer` is the agent whose call has the file locked.
+fn holdings_of_file(file: &RepoFile, work: &Work, writer: Option<AgentId>) -> Vec<Holding> {
+    let mut authors: Vec<Author> = work
+        .claims
+        .iter()
+        .map(|claim| claim.author.clone())
+        .collect();
+    authors.retain(|author| *author != Author::Outside);
+    if let Some(writer) = writer.map(Author::Agent)
+        && !authors.contains(&writer)
+    {
+        authors.push(writer);
+    }
+
+    let to_holding = |author: Author| Holding {
+        file: file.clone(),
+        author,
+        ignored: work.ignored,
+    };
+    authors.into_iter().map(to_holding).collect()
+}
+
+/// Changes the wanted records in which `agent` has a lock, a claim or lost work. Returns the files
+/// in which it had a lock or a claim.
+fn update_records_of(
     cx: &Context,
     agent: &AgentId,
-    wanted: impl Fn(&RepoFile) -> bool,
+    is_wanted: impl Fn(&RepoFile) -> bool,
     change: impl Fn(&mut FileRecord),
 ) -> Result<Vec<RepoFile>> {
-    let holds = |record: &FileRecord| {
-        record
-            .lock
-            .as_ref()
-            .is_some_and(|lock| lock.agent == *agent)
-            || record
-                .work
-                .claims
-                .iter()
-                .any(|claim| claim.author.agents().contains(agent))
-    };
+    let is_held =
+        |record: &FileRecord| record.is_locked_by(agent) || record.work.has_claim_by(agent);
 
-    let mut files = Vec::new();
-    for (file, record) in records(cx, |record| holds(record) || record.has_lost(agent))?
-        .into_iter()
-        .filter(|(file, _)| wanted(file))
-    {
-        cx.store.update(file.key().as_str(), &change)?;
-        files.extend(holds(&record).then_some(file));
+    let mut held_files = Vec::new();
+    for (file, record) in find_records(cx, |record| is_held(record) || record.has_lost(agent))? {
+        if !is_wanted(&file) {
+            continue;
+        }
+        cx.store.update(file.key(), &change)?;
+        if is_held(&record) {
+            held_files.push(file);
+        }
     }
-    Ok(files)
+    Ok(held_files)
 }
 
 /// Gives up protection of the files that `wanted` picks. The lines stay the agent's.
@@ -126,29 +108,65 @@ pub fn release(
     agent: &AgentId,
     wanted: impl Fn(&RepoFile) -> bool,
 ) -> Result<Vec<RepoFile>> {
-    let files = rewrite(cx, agent, wanted, |record| {
-        record
-            .lock
-            .iter_mut()
-            .filter(|lock| lock.agent == *agent)
-            .for_each(|lock| lock.asking = true);
-        record
-            .work
-            .claims
-            .iter_mut()
-            .filter(|claim| claim.author.agents().contains(agent))
-            .for_each(|claim| claim.released = true);
+    let files = update_records_of(cx, agent, wanted, |record| {
+        // The lock stays as proof of authorship, but keeps nobody out.
+        if let Some(lock) = &mut record.lock
+            && lock.agent == *agent
+        {
+            lock.asking = true;
+        }
+        for claim in &mut record.work.claims {
+            if claim.author.includes(agent) {
+                claim.released = true;
+            }
+        }
     })?;
-    files.iter().try_for_each(|file| {
+
+    for file in &files {
         cx.store
-            .record(&Entry::new(Logged::Release, Some(agent)).file(file))
-    })?;
+            .record(&Entry::new(EntryKind::Release, Some(agent)).file(file))?;
+    }
     Ok(files)
 }
 
 /// Makes all of one agent's work another's, lost work included.
 pub fn transfer(cx: &Context, from: &AgentId, to: &AgentId) -> Result<Vec<RepoFile>> {
-    let rename = |author: &mut Author| match author {
+    let transfer_record = |record: &mut FileRecord| {
+        transfer_claims(&mut record.work, from, to);
+        for lost in &mut record.lost {
+            transfer_claims(&mut lost.work, from, to);
+            for author in &mut lost.authors {
+                replace_agent(author, from, to);
+            }
+        }
+    };
+    let files = update_records_of(cx, from, |_| true, transfer_record)?;
+
+    if !files.is_empty() {
+        let detail = format!(
+            "{} from {}",
+            text::count(files.len(), "file"),
+            cx.store.name_of(from)
+        );
+        cx.store
+            .record(&Entry::new(EntryKind::Adopt, Some(to)).detail(&detail))?;
+    }
+    Ok(files)
+}
+
+fn transfer_claims(work: &mut Work, from: &AgentId, to: &AgentId) {
+    for claim in &mut work.claims {
+        if claim.author.includes(from) {
+            replace_agent(&mut claim.author, from, to);
+            claim.touched = Timestamp::now();
+            claim.released = false;
+        }
+    }
+    claims::compact(work);
+}
+
+fn replace_agent(author: &mut Author, from: &AgentId, to: &AgentId) {
+    match author {
         Author::Agent(agent) if agent == from => *agent = to.clone(),
         Author::Inferred(agents) if agents.contains(from) => {
             agents.retain(|agent| agent != from && agent != to);
@@ -156,43 +174,5 @@ pub fn transfer(cx: &Context, from: &AgentId, to: &AgentId) -> Result<Vec<RepoFi
             agents.sort();
         }
         _ => {}
-    };
-    let files = rewrite(
-        cx,
-        from,
-        |_| true,
-        |record| {
-            record
-                .lost
-                .iter_mut()
-                .flat_map(|lost| &mut lost.authors)
-                .for_each(rename);
-            for work in record
-                .lost
-                .iter_mut()
-                .map(|lost| &mut lost.work)
-                .chain([&mut record.work])
-            {
-                for claim in work
-                    .claims
-                    .iter_mut()
-                    .filter(|claim| claim.author.agents().contains(from))
-                {
-                    rename(&mut claim.author);
-                    (claim.touched, claim.released) = (Timestamp::now(), false);
-                }
-                claims::tidy(work);
-            }
-        },
-    )?;
-    if !files.is_empty() {
-        let detail = format!(
-            "{} from {}",
-            maestro_core::text::count(files.len(), "file"),
-            cx.store.name_of(from)
-        );
-        cx.store
-            .record(&Entry::new(Logged::Adopt, Some(to)).detail(&detail))?;
     }
-    Ok(files)
 }

@@ -7,117 +7,131 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::Path;
 
 use maestro_core::{Blob, Digest, IoContext, Result, Store, Timestamp, fs};
+use maestro_git::FileMode;
 
+/// Where this is optional, `None` is "no such file".
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Content {
     pub(crate) blob: Blob,
-    /// For a skipped file, a stand-in that makes it one binary line.
+    /// For a file that is too large to read, a stand-in that makes it one binary line.
     pub(crate) bytes: Vec<u8>,
 }
 
-pub(crate) fn changed_at(meta: &Metadata) -> Timestamp {
-    // ctime, because `mv` and `cp -p` keep mtime.
-    Timestamp(
-        (meta.ctime() * 1000 + meta.ctime_nsec() / 1_000_000)
-            .try_into()
-            .unwrap_or(0),
-    )
+/// Returns when the file last changed. This is its ctime, because `mv` and `cp -p` keep mtime.
+pub(crate) fn changed_at(metadata: &Metadata) -> Timestamp {
+    let milliseconds = metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000;
+    Timestamp(milliseconds.try_into().unwrap_or(0))
 }
 
-/// The bytes of a file that may not exist.
-pub(crate) fn bytes(content: Option<&Content>) -> &[u8] {
+/// Returns the values by which a record knows that the file has not changed.
+pub(crate) fn stamp_of(metadata: &Metadata) -> (u64, u64, Timestamp) {
+    (metadata.len(), metadata.ino(), changed_at(metadata))
+}
+
+/// Returns the bytes of a file. One that does not exist has none.
+pub(crate) fn bytes_of(content: Option<&Content>) -> &[u8] {
     content.map_or(&[], |content| &content.bytes)
+}
+
+pub(crate) fn blob_of(content: Option<&Content>) -> Option<Blob> {
+    content.map(|content| content.blob.clone())
+}
+
+/// Returns the file's mode as git records it, if the file exists.
+pub(crate) fn git_mode(blob: Option<&Blob>) -> Option<FileMode> {
+    blob.map(FileMode::of)
+}
+
+/// Whether the file exists, and is too large to save.
+pub(crate) fn is_too_large(content: Option<&Content>) -> bool {
+    content.is_some_and(|content| content.blob.skipped)
 }
 
 impl Content {
     pub(crate) fn new(bytes: Vec<u8>, mode: u32) -> Self {
-        Self {
-            blob: Blob {
-                object: Digest::of(&bytes),
-                mode,
-                skipped: false,
-            },
-            bytes,
+        let blob = Blob {
+            object: Digest::of(&bytes),
+            mode,
+            skipped: false,
+        };
+        Self { blob, bytes }
+    }
+
+    fn stand_in(blob: Blob) -> Self {
+        let bytes = format!("\0{}", blob.object).into_bytes();
+        Self { blob, bytes }
+    }
+
+    /// Reads a file or a symbolic link. Anything else is `None`.
+    pub(crate) fn read(path: &Path, size_limit: u64) -> Result<Option<Self>> {
+        match fs::optional(path.symlink_metadata()).at("read", path)? {
+            Some(metadata) => Self::read_with_metadata(path, &metadata, size_limit),
+            None => Ok(None),
         }
     }
 
-    fn skipped(blob: Blob) -> Self {
-        Self {
-            bytes: format!("\0{}", blob.object).into_bytes(),
-            blob,
-        }
-    }
-
-    /// `None` for anything but a file or a symbolic link.
-    pub(crate) fn read(path: &Path, meta: &Metadata, limit: u64) -> Result<Option<Self>> {
-        let mode = meta.mode() & 0o777;
-        if meta.is_symlink() {
+    pub(crate) fn read_with_metadata(
+        path: &Path,
+        metadata: &Metadata,
+        size_limit: u64,
+    ) -> Result<Option<Self>> {
+        if metadata.is_symlink() {
             let target = std::fs::read_link(path).at("read", path)?;
             return Ok(Some(Self::new(
                 target.into_os_string().into_encoded_bytes(),
                 Blob::SYMLINK,
             )));
         }
-        if !meta.is_file() {
+        if !metadata.is_file() {
             return Ok(None);
         }
-        if meta.len() > limit {
-            let object = Digest::of(
-                format!("{} {} {}", meta.len(), meta.mtime(), meta.mtime_nsec()).as_bytes(),
+
+        let mode = metadata.mode() & 0o777;
+        if metadata.len() > size_limit {
+            let state = format!(
+                "{} {} {}",
+                metadata.len(),
+                metadata.mtime(),
+                metadata.mtime_nsec()
             );
-            return Ok(Some(Self::skipped(Blob {
-                object,
+            let blob = Blob {
+                object: Digest::of(state.as_bytes()),
                 mode,
                 skipped: true,
-            })));
+            };
+            return Ok(Some(Self::stand_in(blob)));
         }
         Ok(fs::read_optional(path)?.map(|bytes| Self::new(bytes, mode)))
     }
 
-    pub(crate) fn at(path: &Path, limit: u64) -> Result<Option<Self>> {
-        let meta = fs::optional(path.symlink_metadata()).at("read", path)?;
-        Ok(meta
-            .map(|meta| Self::read(path, &meta, limit))
-            .transpose()?
-            .flatten())
+    pub(crate) fn write(&self, path: &Path) -> Result<()> {
+        fs::create_parent(path)?;
+        if self.blob.mode == Blob::SYMLINK {
+            return fs::replace_with(path, |link| symlink(OsStr::from_bytes(&self.bytes), link));
+        }
+        fs::write_atomically(path, &self.bytes, self.blob.mode)
     }
 
+    /// Loads a saved version from the store.
     pub(crate) fn load(store: &Store, blob: &Blob) -> Result<Self> {
         if blob.skipped {
-            return Ok(Self::skipped(blob.clone()));
+            return Ok(Self::stand_in(blob.clone()));
         }
         Ok(Self {
-            bytes: store.load_object(&blob.object)?,
             blob: blob.clone(),
+            bytes: store.load_object(&blob.object)?,
         })
     }
 
-    pub(crate) fn write(&self, path: &Path) -> Result<()> {
-        path.parent().map_or(Ok(()), |folder| {
-            std::fs::create_dir_all(folder).at("create", folder)
-        })?;
-        match self.blob.mode {
-            Blob::SYMLINK => {
-                fs::replace_with(path, |link| symlink(OsStr::from_bytes(&self.bytes), link))
-            }
-            mode => fs::write_atomically(path, &self.bytes, mode),
-        }
+    pub(crate) fn load_optional(store: &Store, blob: Option<&Blob>) -> Result<Option<Self>> {
+        blob.map(|blob| Self::load(store, blob)).transpose()
     }
 
+    /// Saves it in the store, unless it is too large.
     pub(crate) fn save(&self, store: &Store) -> Result<()> {
         if self.blob.skipped {
-            Ok(())
-        } else {
-            store.save_object(&self.blob.object, &self.bytes)
+            return Ok(());
         }
+        store.save_object(&self.blob.object, &self.bytes)
     }
-}
-
-/// Whether the file exists, and as what git would record: a link, a program or a plain file.
-pub(crate) fn git_mode(blob: Option<&Blob>) -> Option<&'static str> {
-    blob.map(|blob| match blob.mode {
-        Blob::SYMLINK => "120000",
-        mode if mode & 0o100 != 0 => "100755",
-        _ => "100644",
-    })
 }

@@ -6,82 +6,102 @@ use maestro_core::{
 
 const READERS_KEPT: usize = 64;
 
+/// The first and the last line that were read. `None` is the whole file.
+type LinesRead = Option<(usize, usize)>;
+
+/// Records that an agent has read a file, or the `lines` from a first to a last.
 pub fn note_read(
     locked: &Locked,
     file: &RepoFile,
     agent: &AgentId,
     lines: Option<(usize, usize)>,
 ) -> Result<()> {
-    locked.update(file.key().as_str(), |Readers { readers }| {
-        let earlier = readers
-            .iter()
-            .position(|reader| reader.agent == *agent)
-            .map(|index| readers.remove(index));
-        // A file that is read in parts, with no change in between, is known as far as they reach.
-        let lines = match earlier.filter(|earlier| !earlier.stale) {
-            Some(earlier) => earlier.lines.zip(lines).map(|(a, b)| {
-                if a.0 <= b.1 + 1 && b.0 <= a.1 + 1 {
-                    (a.0.min(b.0), a.1.max(b.1))
-                } else {
-                    b
-                }
-            }),
-            None => lines,
-        };
+    locked.update(file.key(), |Readers { readers }| {
+        let mut lines = lines;
+        if let Some(index) = readers.iter().position(|reader| reader.agent == *agent) {
+            let earlier = readers.remove(index);
+            if !earlier.stale {
+                lines = combine_reads(earlier.lines, lines);
+            }
+        }
+
         readers.push(Reader {
             agent: agent.clone(),
             time: Timestamp::now(),
             lines,
             stale: false,
         });
-        readers.drain(..readers.len().saturating_sub(READERS_KEPT));
+        let excess = readers.len().saturating_sub(READERS_KEPT);
+        readers.drain(..excess);
     })
 }
 
-pub(crate) fn tell_of_change(
+/// Joins two reads of an unchanged file if they touch. Otherwise only the later one is kept.
+fn combine_reads(earlier: LinesRead, later: LinesRead) -> LinesRead {
+    let (earlier_first, earlier_last) = earlier?;
+    let (later_first, later_last) = later?;
+    if earlier_first <= later_last + 1 && later_first <= earlier_last + 1 {
+        return Some((earlier_first.min(later_first), earlier_last.max(later_last)));
+    }
+    later
+}
+
+/// Tells each reader, once, that another agent has changed these lines.
+pub(super) fn notify_of_change(
     locked: &Locked,
     file: &RepoFile,
     author: &Author,
-    changed: &[usize],
+    changed_lines: &[usize],
 ) -> Result<()> {
-    let authors = author.agents();
-    let stale = locked.update(file.key().as_str(), |Readers { readers }| {
-        let unaware = readers.iter_mut().filter(|reader| {
-            !reader.stale && !authors.is_empty() && !authors.contains(&reader.agent)
-        });
-        let mark = |reader: &mut Reader| {
-            reader.stale = true;
-            reader.agent.clone()
-        };
-        unaware.map(mark).collect::<Vec<_>>()
-    })?;
-    for id in stale {
-        let Some(reader) = locked
-            .load::<Agent>(&id)?
-            .filter(|reader| !reader.has_finished())
-        else {
-            continue;
-        };
-        let writers: Vec<Agent> = authors
-            .iter()
-            .filter_map(|id| locked.load(id).transpose())
-            .collect::<Result<_>>()?;
-        // A parent hears from its subagent what that did.
-        if !writers.iter().all(|writer| writer.is_kin(&reader)) {
-            let by = writers
-                .iter()
-                .map(|writer| writer.name.as_str())
-                .collect::<Vec<_>>()
-                .join(" or ");
-            locked.notify(
-                &id,
-                &Notice::Stale {
-                    path: file.name_from(&reader.checkout),
-                    by,
-                    lines: text::ranges(changed),
-                },
-            )?;
+    if *author == Author::Outside {
+        return Ok(());
+    }
+
+    let newly_stale = locked.update(file.key(), |Readers { readers }| {
+        let mut newly_stale = Vec::new();
+        for reader in readers {
+            if !reader.stale && !author.includes(&reader.agent) {
+                reader.stale = true;
+                newly_stale.push(reader.agent.clone());
+            }
         }
+        newly_stale
+    })?;
+    if newly_stale.is_empty() {
+        return Ok(());
+    }
+
+    let writers: Vec<Agent> = locked.load_many(author.agents())?;
+    let writer_names: Vec<&str> = writers.iter().map(|writer| writer.name.as_str()).collect();
+    for reader in locked.load_many::<Agent>(&newly_stale)? {
+        // A parent hears from its subagent what that did.
+        if reader.has_finished() || writers.iter().all(|writer| writer.is_kin(&reader)) {
+            continue;
+        }
+        let notice = Notice::Stale {
+            path: file.name_from(&reader.checkout),
+            by: writer_names.join(" or "),
+            lines: text::ranges(changed_lines),
+        };
+        locked.notify(&reader.id, &notice)?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_add_up_only_where_they_touch() {
+        let rows = [
+            ("adjacent", Some((1, 10)), Some((11, 20)), Some((1, 20))),
+            ("apart", Some((1, 10)), Some((12, 20)), Some((12, 20))),
+            ("whole, then a part", None, Some((5, 6)), None),
+            ("a part, then whole", Some((5, 6)), None, None),
+        ];
+        for (row, earlier, later, expected) in rows {
+            assert_eq!(combine_reads(earlier, later), expected, "{row}");
+        }
+    }
 }

@@ -1,71 +1,82 @@
 //! Our own writes to the working tree.
 
 use anyhow::{Result, bail};
-use maestro_core::{Author, Context, Digest, Lock, RepoFile, Timestamp, fs};
+use maestro_core::{Author, Context, Digest, Lock, Locked, RepoFile, Timestamp, fs};
 
-use crate::tracking::content::Content;
-use crate::tracking::tracked::Tracked;
+use super::change::record_change;
+use super::content::Content;
+use super::file::{MAX_ATTEMPTS, TrackedFile};
+use super::locks::active_lock;
+use super::sync;
 
-impl<'a> Tracked<'a> {
-    /// Saves the file as it is, and then makes it what `plan` gives, if anything, as `author`'s change.
-    pub(crate) fn rewrite(
-        cx: &'a Context,
-        file: &RepoFile,
-        author: &Author,
-        plan: impl Fn(&mut Self) -> Result<Option<Option<Content>>>,
-        after: impl Fn(&mut Self),
-    ) -> Result<()> {
-        for _ in 0..50 {
-            Self::update(cx, file, Self::refresh)?;
-            let mut tracked = Self::open(cx, file.clone())?;
-            if let Some((holder, _)) = tracked.lock_holder(None)?.filter(|(holder, _)| {
-                !tracked.runs_our_command(holder)
-                    && tracked
-                        .record
-                        .lock
-                        .as_ref()
-                        .is_some_and(|lock| !lock.asking)
-            }) {
-                bail!("{} is writing it; try again in a moment", holder.label());
-            }
-            let Some(target) = plan(&mut tracked)? else {
-                return Ok(());
-            };
-            let locked = cx.store.lock()?;
-            if !tracked.is_current(&locked)?
-                || Self::open(cx, file.clone())?.blob() != tracked.record.work.now
-            {
-                continue;
-            }
-            if target != tracked.content {
-                // If this process is killed after the write, the lock still proves whose change it is.
-                if let (Some(content), [agent]) = (&target, author.agents()) {
-                    let expects = Some(Digest::of(&content.bytes));
-                    let lock = Lock {
-                        agent: agent.clone(),
-                        call: String::new(),
-                        since: Timestamp::now(),
-                        asking: true,
-                        expects,
-                    };
-                    locked.save(
-                        file.key().as_str(),
-                        &maestro_core::FileRecord {
-                            lock: Some(lock),
-                            ..tracked.record.clone()
-                        },
-                    )?;
-                }
-                match &target {
-                    Some(content) => content.write(&file.absolute())?,
-                    None => fs::remove_optional(&file.absolute())?,
-                }
-                (tracked.content, tracked.record.stamp) = (target, None);
-                tracked.observe(author)?;
-            }
-            after(&mut tracked);
-            return tracked.save(&locked);
+/// Saves the file as it is, and then replaces it, as `author`'s change.
+///
+/// `plan` gives the new content (`None` removes the file) and a value, which is returned. `amend`
+/// may adjust the record before it is saved. Both run again if the file changes in between.
+pub(crate) fn rewrite<T>(
+    cx: &Context,
+    file: &RepoFile,
+    author: &Author,
+    plan: impl Fn(&mut TrackedFile) -> Result<(Option<Content>, T)>,
+    amend: impl Fn(&mut TrackedFile, &T),
+) -> Result<T> {
+    for _ in 0..MAX_ATTEMPTS {
+        TrackedFile::update(cx, file, sync)?;
+
+        let mut tracked = TrackedFile::open(cx, file.clone())?;
+        if let Some(lock) = active_lock(&tracked)?
+            && lock.is_exclusive
+            && !lock.runs_maestro
+        {
+            bail!(
+                "{} is writing it; try again in a moment",
+                lock.holder.label()
+            );
         }
-        bail!("{} kept changing; try again", file.absolute().display())
+        let (new_content, value) = plan(&mut tracked)?;
+
+        let locked = cx.store.lock()?;
+        let version_on_disk = TrackedFile::open(cx, file.clone())?.version();
+        if !tracked.is_current(&locked)? || version_on_disk != tracked.record.work.now {
+            continue;
+        }
+
+        if new_content != tracked.content {
+            write_and_record(&mut tracked, &locked, author, new_content)?;
+        }
+        amend(&mut tracked, &value);
+        tracked.save(&locked)?;
+        return Ok(value);
     }
+    bail!("{} kept changing; try again", file.absolute().display())
+}
+
+fn write_and_record(
+    tracked: &mut TrackedFile,
+    locked: &Locked,
+    author: &Author,
+    new_content: Option<Content>,
+) -> Result<()> {
+    // If this process is killed after the write, the lock still proves whose change it is.
+    if let Some(content) = &new_content
+        && let Some(agent) = author.only_agent()
+    {
+        let mut lock = Lock::new(agent.clone(), None, Timestamp::now());
+        lock.asking = true;
+        lock.expects = Some(Digest::of(&content.bytes));
+
+        let mut record = tracked.record.clone();
+        record.lock = Some(lock);
+        locked.save(tracked.file.key(), &record)?;
+    }
+
+    let path = tracked.file.absolute();
+    match &new_content {
+        Some(content) => content.write(&path)?,
+        None => fs::remove_optional(&path)?,
+    }
+
+    tracked.content = new_content;
+    tracked.record.stamp = None;
+    record_change(tracked, author)
 }

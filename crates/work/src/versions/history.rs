@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use maestro_core::{Author, Blob, Context, Entry, Timestamp, text};
 
 #[derive(Clone)]
@@ -18,22 +18,30 @@ pub struct Version {
 impl Version {
     /// Whether it can still be brought back.
     pub fn is_saved(&self, cx: &Context) -> bool {
-        self.blob
-            .as_ref()
-            .is_none_or(|blob| !blob.skipped && cx.store.object_path(&blob.object).exists())
+        match &self.blob {
+            Some(blob) => !blob.skipped && cx.store.object_path(&blob.object).exists(),
+            None => true,
+        }
     }
 }
 
-/// The versions of the files that `wanted` picks, oldest first.
+/// Returns the versions in the journal entries that `wanted` picks, oldest first.
 pub fn history(cx: &Context, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Version>> {
-    let (mut versions, mut latest) = (Vec::new(), HashMap::new());
-    for entry in cx
+    let entries = cx
         .store
-        .entries(usize::MAX, |entry| entry.author.is_some() && wanted(entry))?
-    {
-        let Some(path) = entry.path else { continue };
-        let before = latest.insert((entry.checkout, path.clone()), entry.version.clone());
-        if entry.replaced.is_some() && before.as_ref() != Some(&entry.replaced) {
+        .entries(usize::MAX, |entry| entry.author.is_some() && wanted(entry))?;
+
+    let mut versions = Vec::new();
+    let mut latest_by_file = HashMap::new();
+    for entry in entries {
+        let Some(path) = entry.path.clone() else {
+            continue;
+        };
+        let previous =
+            latest_by_file.insert((entry.checkout(), path.clone()), entry.version.clone());
+
+        // What the change replaced is listed too, unless an earlier entry has named it.
+        if entry.replaced.is_some() && previous.flatten() != entry.replaced {
             versions.push(Version {
                 path: path.clone(),
                 time: entry.time,
@@ -51,27 +59,35 @@ pub fn history(cx: &Context, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Vers
     Ok(versions)
 }
 
-/// The path and content of the version whose name starts with `name`.
+/// Returns the path and the content of the version whose name starts with `name`.
 pub fn find_version(
     cx: &Context,
     wanted: impl Fn(&Entry) -> bool,
     name: &str,
 ) -> Result<(String, Blob)> {
-    let named = history(cx, wanted)?
-        .into_iter()
-        .filter_map(|version| Some((version.path, version.blob?)));
-    let mut found: Vec<(String, Blob)> = named
-        .filter(|(_, blob)| !name.is_empty() && blob.version().starts_with(name))
-        .collect();
-    let (path, blob) = found.pop().with_context(|| {
-        format!("there is no version `{name}` of that; `maestro history` lists them")
-    })?;
-    found.retain(|other| (&other.0, &other.1) != (&path, &blob));
-    ensure!(
-        found.is_empty(),
-        "`{name}` names a version of {path} and of {}; give the path, and the version in full",
-        text::list(found.iter().map(|other| &other.0), 1)
-    );
+    let mut matches = Vec::new();
+    for version in history(cx, wanted)? {
+        if let Some(blob) = version.blob
+            && !name.is_empty()
+            && blob.version().starts_with(name)
+        {
+            matches.push((version.path, blob));
+        }
+    }
+
+    let Some(latest) = matches.pop() else {
+        bail!("there is no version `{name}` of that; `maestro history` lists them")
+    };
+    matches.retain(|other| *other != latest);
+    let (path, blob) = latest;
+    if !matches.is_empty() {
+        let other_paths = text::list(matches.iter().map(|(path, _)| path), 1);
+        bail!(
+            "`{name}` names a version of {path} and of {other_paths}; \
+             give the path, and the version in full"
+        );
+    }
+
     ensure!(
         !blob.skipped,
         "version {name} of {path} was too large to save; see versions.skip_over_bytes"

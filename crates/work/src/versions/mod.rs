@@ -1,3 +1,5 @@
+//! Saved versions: listing them, bringing them back, and pruning them.
+
 pub(crate) mod history;
 pub(crate) mod outputs;
 pub(crate) mod prune;

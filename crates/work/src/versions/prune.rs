@@ -1,4 +1,4 @@
-//! Keeping the store bounded, without ever dropping the last copy of uncommitted work.
+//! Keeps the store bounded, without ever dropping the last copy of uncommitted work.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -7,15 +7,18 @@ use std::time::Duration;
 use anyhow::Result;
 use maestro_core::{Agent, AgentId, Context, FileRecord, Store, Sweeps, Timestamp, Work, fs};
 
-use crate::protection::holdings::records;
-use crate::tracking::tracked::Tracked;
+use crate::tracking::file::TrackedFile;
+use crate::tracking::records::{checkout_of, find_records, is_up_to_date_if_known};
+use crate::tracking::sync;
 
 const DAY: Duration = Duration::from_secs(86_400);
-/// A hook saves content just before the journal names it.
-const IN_FLIGHT: Duration = Duration::from_secs(60);
+
+/// A hook saves content just before the journal names it, so a new object may be in use.
+const GRACE_PERIOD: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct Pruned {
+    /// How many versions were removed.
     pub versions: usize,
     pub freed: u64,
     /// Bytes of versions and journal that are left.
@@ -24,175 +27,245 @@ pub struct Pruned {
     pub needed: u64,
 }
 
-fn size(path: &Path) -> u64 {
-    path.metadata().map_or(0, |meta| meta.len())
+/// What pruning does with work that has vanished and was never restored.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LostWorkPolicy {
+    Keep,
+    GiveUp,
 }
 
-fn modified(path: &Path) -> Timestamp {
-    path.metadata()
-        .and_then(|meta| meta.modified())
-        .map_or_else(|_| Timestamp::now(), Timestamp::from)
+/// What the records of uncommitted work refer to.
+#[derive(Default)]
+struct InUse {
+    objects: HashSet<PathBuf>,
+    agents: HashSet<AgentId>,
 }
 
-fn total(store: &Store) -> Result<u64> {
-    Ok(store
-        .objects()?
-        .iter()
-        .chain(&store.segments()?)
-        .map(|path| size(path))
-        .sum())
+/// A file that may be removed. The oldest sort first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    last_used: Timestamp,
+    is_journal: bool,
+    path: PathBuf,
 }
 
+/// Prunes once a day, and whenever the store has grown past its limit.
 pub fn prune_if_due(cx: &Context) -> Result<()> {
-    let (time, left) = cx
-        .store
-        .load::<Sweeps>(cx.checkout.id())?
-        .unwrap_or_default()
-        .pruned;
-    if !time.is_within(DAY, Timestamp::now())
-        || total(&cx.store)? > left.max(cx.config.settings.max_total_bytes)
-    {
-        let left = prune(cx, false)?.left;
-        cx.store.update(cx.checkout.id(), |sweeps: &mut Sweeps| {
-            sweeps.pruned = (Timestamp::now(), left)
-        })?;
+    let key = cx.checkout.checkout_id();
+    let (last_time, bytes_left) = cx.store.load::<Sweeps>(&key)?.unwrap_or_default().pruned;
+
+    // If the last pruning could not get under the limit, only growth since then counts.
+    let limit = bytes_left.max(cx.config.settings.max_total_bytes);
+    if last_time.is_recent(DAY) && total_size(&cx.store)? <= limit {
+        return Ok(());
     }
+
+    let pruned = prune_store(cx, LostWorkPolicy::Keep)?;
+    cx.store.update(&key, |sweeps: &mut Sweeps| {
+        sweeps.pruned = (Timestamp::now(), pruned.left)
+    })?;
     Ok(())
 }
 
-/// With `lost`, also gives up the work that has vanished and was never restored.
-pub fn prune(cx: &Context, lost: bool) -> Result<Pruned> {
-    let (store, settings, now) = (&cx.store, &cx.config.settings, Timestamp::now());
-    let _turn = store.await_duty("prune", Duration::from_secs(120))?;
-    let is_old = |time: Timestamp| {
-        now.since(time) >= DAY.saturating_mul(settings.keep_days.try_into().unwrap_or(u32::MAX))
-    };
-    let (needed, authors) = prune_records(cx, lost)?;
-    for agent in store
-        .load_all::<Agent>()?
-        .iter()
-        .filter(|agent| agent.has_finished() && is_old(agent.seen) && !authors.contains(&agent.id))
-    {
-        store.lock()?.forget(&agent.id)?;
-    }
-    let is_spent = |path: &&PathBuf| is_old(modified(path)) && !modified(path).is_within(DAY, now);
-    let spare = cx
-        .env
-        .spare_store_dir()
-        .and_then(|dir| Store::dry(dir).and_then(|spare| spare.perishables()).ok());
-    store
-        .perishables()?
-        .iter()
-        .chain(spare.iter().flatten())
-        .filter(is_spent)
-        .try_for_each(|path| fs::remove_optional(path))?;
+/// Removes what is older than `versions.keep_days`, and then the oldest of the rest until the
+/// store is within `versions.max_total_bytes`.
+pub fn prune_store(cx: &Context, lost_work: LostWorkPolicy) -> Result<Pruned> {
+    let store = &cx.store;
+    let start = Timestamp::now();
+    let _lease = store.wait_for_lease("prune", Duration::from_secs(120))?;
 
-    let (mut named, mut first) = (HashMap::new(), None);
-    for segment in store.segments()? {
-        let entries = Store::read_segment(&segment, 0)?;
-        first = entries.first().map(|(entry, _)| entry.time);
-        for (entry, _) in entries {
-            named.extend(
-                [entry.version, entry.replaced]
-                    .into_iter()
-                    .flatten()
-                    .map(|blob| (store.object_path(&blob.object), entry.time)),
-            );
+    let size_limit = cx.config.settings.max_total_bytes;
+    let keep_for = DAY.saturating_mul(cx.config.settings.keep_days.try_into().unwrap_or(u32::MAX));
+    let is_old = |time: Timestamp| start.since(time) >= keep_for;
+
+    let in_use = prune_records(cx, lost_work)?;
+    for agent in store.load_all::<Agent>()? {
+        if agent.has_finished() && is_old(agent.seen) && !in_use.agents.contains(&agent.id) {
+            store.lock()?.forget(&agent.id)?;
         }
     }
+    for path in expiring_files(cx)? {
+        let time = modified(&path);
+        if is_old(time) && !time.is_within(DAY, start) {
+            fs::remove_optional(&path)?;
+        }
+    }
+
+    let journal = scan_journal(store)?;
     let mut pruned = Pruned {
-        left: total(store)?,
-        needed: needed.iter().map(|path| size(path)).sum(),
+        left: total_size(store)?,
+        needed: in_use.objects.iter().map(|path| fs::size(path)).sum(),
         ..Pruned::default()
     };
-    if first.is_some_and(is_old) || pruned.left > settings.max_total_bytes {
+    // Only a closed segment can be removed.
+    if journal.newest_segment_start.is_some_and(is_old) || pruned.left > size_limit {
         store.close_segment()?;
     }
-    let objects = store
-        .objects()?
-        .into_iter()
-        .filter(|path| !needed.contains(path))
-        .filter_map(|path| {
-            let time = named
-                .get(&path)
-                .copied()
-                .or_else(|| Some(modified(&path)).filter(|time| !time.is_within(IN_FLIGHT, now)))?;
-            Some((time, false, path))
-        });
-    let segments = store
-        .segments()?
-        .into_iter()
-        .filter(|path| !path.ends_with("current"));
-    let mut candidates: Vec<(Timestamp, bool, PathBuf)> = objects
-        .chain(segments.map(|path| (modified(&path), true, path)))
-        .collect();
-    candidates.sort();
+    let candidates = find_candidates(store, &in_use, &journal, start)?;
+
     // Hooks have gone on meanwhile, and may have come to need an old object again.
-    let (needed, _) = prune_records(cx, false)?;
-    for (time, is_segment, path) in candidates {
-        let is_wanted = needed.contains(&path) || !is_segment && modified(&path) > now;
-        if !is_wanted && (is_old(time) || pruned.left > settings.max_total_bytes) {
-            let size = size(&path);
-            fs::remove_optional(&path)?;
-            (pruned.freed, pruned.left) = (pruned.freed + size, pruned.left.saturating_sub(size));
-            pruned.versions += usize::from(!is_segment);
+    let in_use = prune_records(cx, LostWorkPolicy::Keep)?;
+    for Candidate {
+        last_used,
+        is_journal,
+        path,
+    } in candidates
+    {
+        let was_saved_again = !is_journal && modified(&path) > start;
+        let must_go = is_old(last_used) || pruned.left > size_limit;
+        if !must_go || was_saved_again || in_use.objects.contains(&path) {
+            continue;
+        }
+
+        let size = fs::size(&path);
+        fs::remove_optional(&path)?;
+        pruned.freed += size;
+        pruned.left = pruned.left.saturating_sub(size);
+        if !is_journal {
+            pruned.versions += 1;
         }
     }
     Ok(pruned)
 }
 
-/// Drops the records of files without work, and returns the objects and agents that the others name.
-fn prune_records(cx: &Context, lost: bool) -> Result<(HashSet<PathBuf>, HashSet<AgentId>)> {
-    for (file, record) in records(cx, |record| !record.work.claims.is_empty())? {
-        if !crate::tracking::survey::is_up_to_date(&record, &file, file.checkout.head().as_deref())
-        {
-            Tracked::update(cx, &file, Tracked::refresh)?;
+/// Returns when a file was last written. One that cannot be read counts as new, and so stays.
+fn modified(path: &Path) -> Timestamp {
+    match path.metadata().and_then(|metadata| metadata.modified()) {
+        Ok(time) => Timestamp::from(time),
+        Err(_) => Timestamp::now(),
+    }
+}
+
+fn total_size(store: &Store) -> Result<u64> {
+    let files = [store.objects()?, store.segments()?].concat();
+    Ok(files.iter().map(|path| fs::size(path)).sum())
+}
+
+/// Lists the small records that expire, in this store and in the one for folders outside
+/// repositories.
+fn expiring_files(cx: &Context) -> Result<Vec<PathBuf>> {
+    let mut files = cx.store.expiring_files()?;
+    // A problem with the other store must not keep this one from being pruned.
+    if let Some(folder) = cx.env.spare_store_dir()
+        && let Ok(spare_store) = Store::dry(folder)
+    {
+        files.extend(spare_store.expiring_files().unwrap_or_default());
+    }
+    Ok(files)
+}
+
+#[derive(Default)]
+struct JournalScan {
+    /// When an entry last named each object.
+    last_named: HashMap<PathBuf, Timestamp>,
+    newest_segment_start: Option<Timestamp>,
+}
+
+fn scan_journal(store: &Store) -> Result<JournalScan> {
+    let mut scan = JournalScan::default();
+    for segment in store.segments()? {
+        let entries = Store::read_segment(&segment, 0)?;
+        scan.newest_segment_start = entries.first().map(|(entry, _)| entry.time);
+        for (entry, _) in entries {
+            for blob in [entry.version, entry.replaced].into_iter().flatten() {
+                scan.last_named
+                    .insert(store.object_path(&blob.object), entry.time);
+            }
         }
     }
-    let is_tight =
-        cx.config.settings.keep_days == 0 || total(&cx.store)? > cx.config.settings.max_total_bytes;
-    let (mut objects, mut agents) = (HashSet::new(), HashSet::new());
+    Ok(scan)
+}
+
+fn find_candidates(
+    store: &Store,
+    in_use: &InUse,
+    journal: &JournalScan,
+    now: Timestamp,
+) -> Result<Vec<Candidate>> {
+    let mut candidates = Vec::new();
+    for path in store.objects()? {
+        if in_use.objects.contains(&path) {
+            continue;
+        }
+        let last_used = match journal.last_named.get(&path) {
+            Some(time) => *time,
+            None if modified(&path).is_within(GRACE_PERIOD, now) => continue,
+            None => modified(&path),
+        };
+        candidates.push(Candidate {
+            last_used,
+            is_journal: false,
+            path,
+        });
+    }
+
+    for path in store.segments()? {
+        if path != store.open_segment() {
+            candidates.push(Candidate {
+                last_used: modified(&path),
+                is_journal: true,
+                path,
+            });
+        }
+    }
+
+    candidates.sort();
+    Ok(candidates)
+}
+
+/// Drops the records of files without work, and returns what the others refer to.
+fn prune_records(cx: &Context, lost_work: LostWorkPolicy) -> Result<InUse> {
+    for (file, record) in find_records(cx, |record| !record.work.claims.is_empty())? {
+        if !is_up_to_date_if_known(&record, &file, file.checkout.read_head().as_ref()) {
+            TrackedFile::update(cx, &file, sync)?;
+        }
+    }
+
+    let settings = &cx.config.settings;
+    let is_short_of_space =
+        settings.keep_days == 0 || total_size(&cx.store)? > settings.max_total_bytes;
+    let gives_up = lost_work == LostWorkPolicy::GiveUp;
+
+    let mut in_use = InUse::default();
     for key in cx.store.keys::<FileRecord>()? {
         let locked = cx.store.lock()?;
         let Some(mut record) = locked.load::<FileRecord>(&key)? else {
             continue;
         };
-        if lost && !std::mem::take(&mut record.lost).is_empty() {
+        if gives_up && !record.lost.is_empty() {
+            record.lost.clear();
             locked.save(&key, &record)?;
         }
-        let has_work = !record.work.claims.is_empty()
-            && (!lost || crate::tracking::tracked::file_of(&record, &cx.checkout).is_some());
-        let is_recent = |former: &Work| {
-            former
-                .claims
-                .iter()
-                .any(|claim| claim.touched.is_within(DAY, Timestamp::now()))
-        };
-        let may_return = record.former.as_ref().is_some_and(is_recent);
-        if !has_work && record.lost.is_empty() && record.lock.is_none() && (!may_return || is_tight)
-        {
+
+        // Work in a checkout that is gone counts as lost.
+        let is_given_up = gives_up && checkout_of(&record, &cx.checkout).is_none();
+        let has_work = !record.work.claims.is_empty() && !is_given_up;
+        let commit_may_be_undone =
+            !is_short_of_space && record.former.as_ref().is_some_and(is_recent);
+        if !has_work && !commit_may_be_undone && record.lost.is_empty() && record.lock.is_none() {
             locked.remove::<FileRecord>(&key)?;
             continue;
         }
-        for work in record
-            .lost
-            .iter()
-            .map(|lost| &lost.work)
-            .chain([&record.work])
-        {
-            objects.extend(
-                work.base
-                    .iter()
-                    .chain(&work.now)
-                    .map(|blob| cx.store.object_path(&blob.object)),
-            );
-            agents.extend(
-                work.claims
-                    .iter()
-                    .flat_map(|claim| claim.author.agents())
-                    .cloned(),
-            );
+
+        in_use.add(&cx.store, &record.work);
+        for lost in &record.lost {
+            in_use.add(&cx.store, &lost.work);
         }
     }
-    Ok((objects, agents))
+    Ok(in_use)
+}
+
+fn is_recent(work: &Work) -> bool {
+    work.claims.iter().any(|claim| claim.touched.is_recent(DAY))
+}
+
+impl InUse {
+    fn add(&mut self, store: &Store, work: &Work) {
+        for blob in work.base.iter().chain(&work.now) {
+            self.objects.insert(store.object_path(&blob.object));
+        }
+        for claim in &work.claims {
+            self.agents.extend(claim.author.agents().iter().cloned());
+        }
+    }
 }

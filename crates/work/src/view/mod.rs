@@ -1,3 +1,4 @@
+//! Shows uncommitted work by author. Nothing here writes to the store.
+
 pub(crate) mod blame;
-#[path = "../../../lines/src/woven.rs"]
-pub(crate) mod share;
+pub(crate) mod patches;

@@ -1,262 +1,317 @@
-//! Changes in two checkouts that would not merge.
+//! Finds changes in two checkouts that would not merge.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use maestro_core::{Agent, Blob, Checkout, Context, Digest, FileRecord, Record, RepoFile, text};
+use maestro_core::{
+    Agent, AgentId, Blob, Checkout, CommitId, Context, Digest, FileRecord, Record, RepoFile, text,
+};
+use maestro_git::refs;
+use maestro_git::status::{self, Files};
+use maestro_lines::{Neighbours, diff, merge, split_lines};
 use serde::{Deserialize, Serialize};
 
-use crate::Repository;
-use crate::diff::{hunks, lines};
-use crate::merge::{Apart, merge};
-use crate::tracking::content::{Content, bytes};
-use crate::tracking::settle::{checked_out, head, tree_entry};
-use crate::tracking::tracked::Tracked;
+use crate::tracking::committed::read_from_commit;
+use crate::tracking::content::{Content, blob_of};
+use crate::tracking::file::TrackedFile;
 
-/// Beyond these, checkouts are ones that nobody has cleaned up.
-const CHECKOUTS_COMPARED: usize = 24;
+/// Beyond this many, checkouts are ones that nobody has cleaned up.
+const MAX_CHECKOUTS: usize = 24;
+const MAX_FILES_PER_PAIR: usize = 200;
 
-pub struct Conflict {
+pub struct CheckoutConflict {
     pub ours: RepoFile,
     pub theirs: RepoFile,
-    /// The numbers of our lines. None if the conflict is about the file as a whole.
+    /// The numbers of our lines. Empty if the conflict is about the file as a whole.
     pub lines: Vec<usize>,
-    /// What the other side has done: `changed`, `created` or `deleted`.
-    pub deed: &'static str,
-    /// Tells it from other conflicts in the same file.
-    pub spots: Vec<usize>,
+    pub their_change: TheirChange,
+    /// Where it lies in the common ancestor, which tells it from other conflicts in the file.
+    pub base_positions: Vec<usize>,
 }
 
-/// A file as it was where two commits parted. Asking git on every edit would cost ten hooks.
+/// What the other checkout has done to the file.
+#[derive(Clone, Copy)]
+pub enum TheirChange {
+    Changed,
+    Created,
+    Deleted,
+}
+
+impl TheirChange {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Changed => "changed",
+            Self::Created => "created",
+            Self::Deleted => "deleted",
+        }
+    }
+}
+
+/// Caches a file as it was where two commits parted. Asking git on every edit would cost as much
+/// as ten hooks.
 #[derive(Serialize, Deserialize)]
-struct Ancestor {
+struct CachedAncestor {
     blob: Option<Blob>,
 }
 
-impl Record for Ancestor {
+impl Record for CachedAncestor {
     const FOLDER: &str = "answers";
 }
 
-fn fork(ours: &Checkout, theirs: &Checkout) -> Result<String> {
-    let (left, right) = (head(ours)?, head(theirs)?);
-    if left == right {
-        return Ok(left);
+/// Returns the last commit that both checkouts have, if there is one.
+fn fork_point(ours: &Checkout, theirs: &Checkout) -> Result<Option<CommitId>> {
+    let Some(our_head) = refs::head(ours)? else {
+        return Ok(None);
+    };
+    let Some(their_head) = refs::head(theirs)? else {
+        return Ok(None);
+    };
+    if our_head == their_head {
+        return Ok(Some(our_head));
     }
-    Ok(Repository(ours)
-        .git(["merge-base", &left, &right])
-        .answer()?
-        .unwrap_or_default())
+    refs::merge_base(ours, &our_head, &their_head)
 }
 
-fn ancestor(
+/// Returns the file at the fork point, from the cache or else into it.
+fn load_or_cache_ancestor(
     cx: &Context,
     ours: &RepoFile,
     theirs: &Checkout,
     like: Option<&Content>,
 ) -> Result<Option<Content>> {
+    let our_head = refs::head(&ours.checkout)?
+        .map(String::from)
+        .unwrap_or_default();
+    let their_head = refs::head(theirs)?.map(String::from).unwrap_or_default();
     let key = Digest::of_parts(&[
-        head(&ours.checkout)?.as_bytes(),
-        head(theirs)?.as_bytes(),
+        our_head.as_bytes(),
+        their_head.as_bytes(),
         ours.path.as_bytes(),
     ]);
-    let known = cx.store.load::<Ancestor>(key.as_str())?.map(|known| {
-        known
-            .blob
-            .map(|blob| Content::load(&cx.store, &blob))
-            .transpose()
-    });
-    if let Some(Ok(content)) = known {
+
+    // The content may have been pruned since it was cached.
+    if let Some(cached) = cx.store.load::<CachedAncestor>(&key)?
+        && let Ok(content) = Content::load_optional(&cx.store, cached.blob.as_ref())
+    {
         return Ok(content);
     }
-    let content = tree_entry(ours, &fork(&ours.checkout, theirs)?)?
-        .map(|entry| checked_out(ours, &entry, like))
-        .transpose()?;
-    content
-        .iter()
-        .try_for_each(|content| content.save(&cx.store))?;
+
+    let commit = fork_point(&ours.checkout, theirs)?;
+    let content = read_from_commit(ours, commit.as_ref(), like)?;
+    if let Some(content) = &content {
+        content.save(&cx.store)?;
+    }
     cx.store.lock()?.save(
-        key.as_str(),
-        &Ancestor {
-            blob: content.as_ref().map(|content| content.blob.clone()),
+        &key,
+        &CachedAncestor {
+            blob: blob_of(content.as_ref()),
         },
     )?;
     Ok(content)
 }
 
 fn read(cx: &Context, file: &RepoFile) -> Result<Option<Content>> {
-    Ok(Content::at(
+    Ok(Content::read(
         &file.absolute(),
         cx.config.settings.skip_over_bytes,
     )?)
 }
 
-/// `text` is our side; `None` if we delete the file.
+/// Compares one file in two checkouts. On either side, `None` is "no such file".
 fn compare(
     cx: &Context,
     ours: &RepoFile,
-    text: Option<&[u8]>,
+    our_bytes: Option<&[u8]>,
     theirs: RepoFile,
-    other: Option<&Content>,
-) -> Result<Option<Conflict>> {
-    let others = other.map(|other| other.bytes.as_slice());
-    if text == others {
+    their_content: Option<&Content>,
+) -> Result<Option<CheckoutConflict>> {
+    let their_bytes = their_content.map(|content| content.bytes.as_slice());
+    if our_bytes == their_bytes {
         return Ok(None);
     }
-    let base = ancestor(cx, ours, &theirs.checkout, other)?;
-    let (deed, lines, spots) = match (
-        base.as_ref().map(|base| base.bytes.as_slice()),
-        text,
-        others,
-    ) {
-        (base, ..) if base == text || base == others => return Ok(None),
-        (None, ..) if Repository(&ours.checkout).ignores(&ours.path)? => return Ok(None),
-        (None, ..) => ("created", Vec::new(), vec![0]),
-        (_, _, None) => ("deleted", Vec::new(), vec![0]),
-        (_, None, _) => ("changed", Vec::new(), vec![0]),
-        (Some(base), Some(text), Some(others)) => match merge(base, text, others, Apart::ByOneLine)
-        {
-            Ok(_) => return Ok(None),
-            Err(clash) => ("changed", clash.lines, clash.spots),
-        },
-    };
-    Ok(Some(Conflict {
+    let ancestor = load_or_cache_ancestor(cx, ours, &theirs.checkout, their_content)?;
+    let base_bytes = ancestor.as_ref().map(|content| content.bytes.as_slice());
+    if base_bytes == our_bytes || base_bytes == their_bytes {
+        return Ok(None);
+    }
+
+    let mut conflict = CheckoutConflict {
         ours: ours.clone(),
         theirs,
-        lines,
-        deed,
-        spots,
-    }))
-}
-
-impl Tracked<'_> {
-    /// The conflicts that lie where the file differs from `result`, once it is that.
-    pub fn conflicts(&self, result: Option<&[u8]>) -> Result<Vec<Conflict>> {
-        let mut found = Vec::new();
-        for checkout in self
-            .file
-            .checkout
-            .siblings()
-            .into_iter()
-            .take(CHECKOUTS_COMPARED)
-            .filter(|_| !self.record.work.ignored)
-        {
-            let theirs = checkout.file(&self.file.path);
-            let other = read(self.cx, &theirs)?;
-            // They have what this checkout's work started from.
-            let start = if self.is_known() {
-                self.record.work.base.clone()
-            } else {
-                self.blob()
+        lines: Vec::new(),
+        their_change: TheirChange::Changed,
+        base_positions: vec![0],
+    };
+    match (base_bytes, our_bytes, their_bytes) {
+        (None, _, _) if status::is_ignored(ours)? => return Ok(None),
+        (None, _, _) => conflict.their_change = TheirChange::Created,
+        (_, _, None) => conflict.their_change = TheirChange::Deleted,
+        (_, None, _) => {}
+        (Some(base), Some(ours), Some(theirs)) => {
+            let Err(failed_merge) = merge(base, ours, theirs, Neighbours::Conflict) else {
+                return Ok(None);
             };
-            if other.as_ref().map(|other| &other.blob.object)
-                != start.as_ref().map(|start| &start.object)
-            {
-                found.extend(compare(
-                    self.cx,
-                    &self.file,
-                    result,
-                    theirs,
-                    other.as_ref(),
-                )?);
-            }
+            conflict.lines = failed_merge.our_lines;
+            conflict.base_positions = failed_merge.base_positions;
         }
-        let is_touched = |conflict: &Conflict| {
-            let edits = hunks(&lines(self.bytes()), &lines(result.unwrap_or_default()));
-            conflict.lines.is_empty()
-                || edits.iter().any(|edit| {
-                    conflict
-                        .lines
-                        .iter()
-                        .any(|line| (edit.new.start..=edit.new.end + 1).contains(line))
-                })
-        };
-        found.retain(is_touched);
-        Ok(found)
     }
+    Ok(Some(conflict))
 }
 
-/// Who has changed a file: its authors; else the agents in its checkout; else the branch.
-pub fn changers(cx: &Context, file: &RepoFile, describe: fn(&Agent) -> String) -> Result<String> {
-    let record: FileRecord = cx.store.load(file.key().as_str())?.unwrap_or_default();
-    let works = [&record.work].into_iter().chain(
-        record
-            .former
-            .iter()
-            .filter(|_| record.work.claims.is_empty()),
-    );
-    let ids: BTreeSet<_> = works
-        .flat_map(|work| &work.claims)
-        .flat_map(|claim| claim.author.agents())
-        .collect();
-    let mut agents: Vec<Agent> = ids
-        .into_iter()
-        .filter_map(|id| cx.store.load(id).ok().flatten())
-        .collect();
-    if agents.is_empty() {
-        agents = cx
-            .store
-            .living()?
-            .into_iter()
-            .filter(|agent| agent.checkout == file.checkout.root)
-            .collect();
+/// Returns the conflicts with other checkouts that lie where a change makes the file `result`.
+pub fn conflicts_of_change(
+    tracked: &TrackedFile,
+    result: Option<&[u8]>,
+) -> Result<Vec<CheckoutConflict>> {
+    if tracked.record.work.ignored {
+        return Ok(Vec::new());
     }
-    let branch = || {
-        file.checkout
-            .branch()
-            .map_or("a detached HEAD".to_owned(), |branch| {
-                format!("the branch {}", text::plain(&branch))
-            })
-    };
-    Ok(if agents.is_empty() {
-        branch()
+    let our_base = if tracked.is_known() {
+        tracked.record.work.base.clone()
     } else {
-        text::list(agents.iter().map(describe), 3)
-    })
-}
-
-/// Every conflict between two of the repository's checkouts, committed or not.
-pub fn all_conflicts(cx: &Context) -> Result<Vec<Conflict>> {
-    let mut checkouts = cx.checkout.siblings();
-    checkouts.truncate(CHECKOUTS_COMPARED);
-    checkouts.insert(0, cx.checkout.clone());
-    let mut known: HashMap<(usize, String), BTreeSet<String>> = HashMap::new();
-    let mut changed = |index: usize, base: &str| -> Result<BTreeSet<String>> {
-        let (key, checkout) = ((index, base.to_owned()), &checkouts[index]);
-        if !known.contains_key(&key) {
-            let new = Repository(checkout)
-                .git(["ls-files", "-zo", "--exclude-standard"])
-                .fields()?;
-            known.insert(
-                key.clone(),
-                Repository(checkout)
-                    .differing(&checkout.root, base, &[])?
-                    .into_iter()
-                    .chain(new)
-                    .collect(),
-            );
-        }
-        Ok(known[&key].clone())
+        tracked.version()
     };
-    let mut found = Vec::new();
-    for (left, right) in
-        (0..checkouts.len()).flat_map(|right| (0..right).map(move |left| (left, right)))
+
+    let mut conflicts = Vec::new();
+    for checkout in tracked
+        .file
+        .checkout
+        .siblings()
+        .into_iter()
+        .take(MAX_CHECKOUTS)
     {
-        let base = fork(&checkouts[left], &checkouts[right])?;
-        let rights = changed(right, &base)?;
-        if base.is_empty() || rights.is_empty() {
-            continue;
-        }
-        for path in changed(left, &base)?.intersection(&rights).take(200) {
-            let (ours, theirs) = (checkouts[left].file(path), checkouts[right].file(path));
-            let (text, other) = (read(cx, &ours)?, read(cx, &theirs)?);
-            found.extend(compare(
-                cx,
-                &ours,
-                text.as_ref().map(|text| bytes(Some(text))),
+        let theirs = checkout.file(&tracked.file.path);
+        let their_content = read(tracked.cx, &theirs)?;
+
+        // If they have what our work started from, git need not be asked.
+        let their_object = their_content.as_ref().map(|content| &content.blob.object);
+        if their_object != our_base.as_ref().map(|blob| &blob.object) {
+            conflicts.extend(compare(
+                tracked.cx,
+                &tracked.file,
+                result,
                 theirs,
-                other.as_ref(),
+                their_content.as_ref(),
             )?);
         }
     }
-    Ok(found)
+    if conflicts.is_empty() {
+        return Ok(conflicts);
+    }
+
+    let hunks = diff(
+        &split_lines(tracked.bytes()),
+        &split_lines(result.unwrap_or_default()),
+    );
+    let is_touched = |line: &usize| {
+        hunks
+            .iter()
+            .any(|hunk| (hunk.new.start..=hunk.new.end + 1).contains(line))
+    };
+    conflicts.retain(|conflict| conflict.lines.is_empty() || conflict.lines.iter().any(is_touched));
+    Ok(conflicts)
+}
+
+/// Says who has changed a file: its authors; or else the agents in its checkout; or else its
+/// branch.
+pub fn describe_authors(
+    cx: &Context,
+    file: &RepoFile,
+    describe: fn(&Agent) -> String,
+) -> Result<String> {
+    let record: FileRecord = cx.store.load(file.key())?.unwrap_or_default();
+    let work = match &record.former {
+        Some(committed_work) if record.work.claims.is_empty() => committed_work,
+        _ => &record.work,
+    };
+    let ids: BTreeSet<&AgentId> = work
+        .claims
+        .iter()
+        .flat_map(|claim| claim.author.agents())
+        .collect();
+
+    let mut agents: Vec<Agent> = cx.store.load_many(ids)?;
+    if agents.is_empty() {
+        agents = cx.store.living()?;
+        agents.retain(|agent| agent.checkout == file.checkout.root);
+    }
+    if !agents.is_empty() {
+        return Ok(text::list(agents.iter().map(describe), 3));
+    }
+
+    match file.checkout.branch() {
+        Some(branch) => Ok(format!("the branch {}", text::plain(&branch))),
+        None => Ok("a detached HEAD".to_owned()),
+    }
+}
+
+/// The files that a checkout has changed since a commit. Git is asked once for each pair.
+#[derive(Default)]
+struct ChangedFiles(HashMap<(PathBuf, CommitId), BTreeSet<String>>);
+
+impl ChangedFiles {
+    fn since(&mut self, checkout: &Checkout, commit: &CommitId) -> Result<BTreeSet<String>> {
+        let key = (checkout.root.clone(), commit.clone());
+        if let Some(paths) = self.0.get(&key) {
+            return Ok(paths.clone());
+        }
+
+        let mut paths = BTreeSet::new();
+        paths.extend(status::differing_from(
+            &checkout.root,
+            commit.as_str(),
+            &[],
+        )?);
+        paths.extend(status::list_files(&checkout.root, &[], Files::Untracked)?);
+        self.0.insert(key, paths.clone());
+        Ok(paths)
+    }
+}
+
+/// Returns every conflict between two of the repository's checkouts, committed or not.
+///
+/// The only thing that this writes is the cache of common ancestors.
+pub fn conflicts(cx: &Context) -> Result<Vec<CheckoutConflict>> {
+    let mut checkouts = vec![cx.checkout.clone()];
+    checkouts.extend(cx.checkout.siblings().into_iter().take(MAX_CHECKOUTS));
+
+    let mut changed_files = ChangedFiles::default();
+    let mut conflicts = Vec::new();
+    for (index, theirs) in checkouts.iter().enumerate() {
+        for ours in &checkouts[..index] {
+            let Some(base) = fork_point(ours, theirs)? else {
+                continue;
+            };
+            let their_paths = changed_files.since(theirs, &base)?;
+            if their_paths.is_empty() {
+                continue;
+            }
+
+            let our_paths = changed_files.since(ours, &base)?;
+            for path in our_paths
+                .intersection(&their_paths)
+                .take(MAX_FILES_PER_PAIR)
+            {
+                conflicts.extend(compare_on_disk(cx, &ours.file(path), theirs.file(path))?);
+            }
+        }
+    }
+    Ok(conflicts)
+}
+
+fn compare_on_disk(
+    cx: &Context,
+    ours: &RepoFile,
+    theirs: RepoFile,
+) -> Result<Option<CheckoutConflict>> {
+    let our_bytes = read(cx, ours)?.map(|content| content.bytes);
+    let their_content = read(cx, &theirs)?;
+    compare(
+        cx,
+        ours,
+        our_bytes.as_deref(),
+        theirs,
+        their_content.as_ref(),
+    )
 }

@@ -1,135 +1,103 @@
 //! The work in a workspace, apart from what its set-up wrote.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use maestro_core::{Agent, Blob, Checkout, Context, Workspace, text};
+use maestro_git::{Git, index, merge, refs, status};
 
 use crate::tracking::content::Content;
-use crate::{Git, Repository};
-
-pub(super) fn uncommitted(workspace: &Workspace) -> Result<Vec<String>> {
-    // A name that is not UTF-8 counts too.
-    let status = Git::new(
-        &workspace.path,
-        ["status", "--porcelain", "-z", "-uall", "--no-renames"],
-    )
-    .bytes()?;
-    Ok(String::from_utf8_lossy(&status)
-        .split('\0')
-        .filter_map(|line| line.get(3..))
-        .map(str::to_owned)
-        .collect())
-}
-
-pub(super) fn blob(cx: &Context, workspace: &Workspace, path: &str) -> Option<Blob> {
-    Some(
-        Content::at(
-            &workspace.path.join(path),
-            cx.config.settings.skip_over_bytes,
-        )
-        .ok()??
-        .blob,
-    )
-}
-
-fn is_furniture(cx: &Context, workspace: &Workspace, path: &str) -> bool {
-    workspace
-        .furniture
-        .get(path)
-        .is_some_and(|made| *made == blob(cx, workspace, path))
-}
 
 /// What is in a workspace.
+#[derive(Default)]
 pub struct Inventory {
     pub agents: Vec<Agent>,
     pub uncommitted: Vec<String>,
-    /// Commits, against its base.
+    /// How many commits it has that its base lacks.
     pub ahead: usize,
+    /// How many commits its base has that it lacks.
     pub behind: usize,
 }
 
-pub fn inventory(cx: &Context, workspace: &Workspace) -> Result<Inventory> {
-    let agents = cx
-        .store
-        .living()?
-        .into_iter()
-        .filter(|agent| agent.checkout.starts_with(&workspace.path))
-        .collect();
-    if !workspace.path.exists() {
-        return Ok(Inventory {
-            agents,
-            uncommitted: Vec::new(),
-            ahead: 0,
-            behind: 0,
-        });
-    }
-    let counts = Git::new(
-        &workspace.path,
-        [
-            "rev-list",
-            "--left-right",
-            "--count",
-            &format!("HEAD...{}", workspace.base),
-            "--",
-        ],
-    )
-    .answer()?
-    .unwrap_or_default();
-    let mut counts = counts
-        .split_whitespace()
-        .map(|count| count.parse().unwrap_or(0));
-    let uncommitted = uncommitted(workspace)?
-        .into_iter()
-        .filter(|path| !is_furniture(cx, workspace, path))
-        .collect();
-    Ok(Inventory {
-        agents,
-        uncommitted,
-        ahead: counts.next().unwrap_or(0),
-        behind: counts.next().unwrap_or(0),
-    })
+pub(super) fn version_of(cx: &Context, workspace: &Workspace, path: &str) -> Result<Option<Blob>> {
+    let content = Content::read(
+        &workspace.path.join(path),
+        cx.config.settings.skip_over_bytes,
+    )?;
+    Ok(content.map(|content| content.blob))
 }
 
-/// Commits the work in a workspace, and leaves it on the workspace's own branch, wherever HEAD has gone.
-pub fn commit_workspace(cx: &Context, workspace: &Workspace, message: &str) -> Result<()> {
+/// Whether the file is exactly as the set-up left it. One that cannot be read counts as work.
+fn is_setup_file(cx: &Context, workspace: &Workspace, path: &str) -> bool {
+    let Some(after_setup) = workspace.setup_files().get(path) else {
+        return false;
+    };
+    version_of(cx, workspace, path).is_ok_and(|version| version == *after_setup)
+}
+
+pub fn inventory(cx: &Context, workspace: &Workspace) -> Result<Inventory> {
+    let mut inventory = Inventory {
+        agents: cx.store.living()?,
+        ..Inventory::default()
+    };
+    inventory
+        .agents
+        .retain(|agent| agent.checkout.starts_with(&workspace.path));
+    if !workspace.path.exists() {
+        return Ok(inventory);
+    }
+
+    inventory.uncommitted = status::uncommitted_paths(&workspace.path)?;
+    inventory
+        .uncommitted
+        .retain(|path| !is_setup_file(cx, workspace, path));
+
+    // Its base may be a branch that has been deleted since.
+    if let Some(base) = refs::resolve_user_input(&workspace.path, &workspace.base)? {
+        (inventory.ahead, inventory.behind) = refs::ahead_and_behind(&workspace.path, &base)?;
+    }
+    Ok(inventory)
+}
+
+/// Commits the work in a workspace, and leaves it on the workspace's own branch, wherever HEAD has
+/// gone.
+pub fn commit_work(cx: &Context, workspace: &Workspace, message: &str) -> Result<()> {
     let checkout = Checkout::discover(&workspace.path);
-    let (repository, mut furniture) = (Repository(&checkout), uncommitted(workspace)?);
-    furniture.retain(|path| is_furniture(cx, workspace, path));
-    let unmerged = repository.unmerged()?;
+    let mut setup_files = status::uncommitted_paths(&workspace.path)?;
+    setup_files.retain(|path| is_setup_file(cx, workspace, path));
+
+    let unmerged = index::unmerged(&checkout)?;
     ensure!(
         unmerged.is_empty(),
         "{} has unresolved conflicts in {}; resolve them, or abort",
         text::path(&workspace.path),
         text::list(unmerged, 8)
     );
-    let has_strayed = checkout.branch().as_ref() != Some(&workspace.branch);
-    if has_strayed {
-        // The branch that it is on may be one of the user's.
-        repository
-            .git(["update-ref", "--no-deref", "HEAD", "HEAD"])
-            .bytes()?;
+
+    if checkout.branch().as_ref() == Some(&workspace.branch) {
+        return merge::commit_all(&checkout, message, &setup_files);
     }
-    repository.commit_all(message, &furniture)?;
-    if has_strayed {
-        let strayed = crate::tracking::settle::head(&checkout)?;
-        let is_behind = repository
-            .git(["merge-base", "--is-ancestor", &workspace.branch, "HEAD"])
-            .succeeds()?;
-        let exists = Git::commit(&checkout.root, &workspace.branch)?.is_some();
-        let clashes = if exists && !is_behind {
-            repository.merge(&workspace.branch, message)?
-        } else {
-            Vec::new()
-        };
-        ensure!(
-            clashes.is_empty(),
-            "the work at {strayed:.8} conflicts with the branch {} in {}; resolve that in {}",
-            workspace.branch,
-            text::list(clashes, 8),
-            text::path(&workspace.path)
-        );
-        repository
-            .git(["checkout", "-qB", &workspace.branch])
-            .bytes()?;
+
+    // HEAD is detached first, because the branch that it is on may be one of the user's.
+    Git::new(&checkout.root, ["update-ref", "--no-deref", "HEAD", "HEAD"]).run()?;
+    merge::commit_all(&checkout, message, &setup_files)?;
+    return_to_branch(&checkout, workspace, message)
+}
+
+/// Merges the workspace's branch into a detached HEAD, and moves the branch there.
+fn return_to_branch(checkout: &Checkout, workspace: &Workspace, message: &str) -> Result<()> {
+    if let Some(head) = refs::head(checkout)?
+        && let Some(tip) = refs::branch_tip(&checkout.root, &workspace.branch)?
+        && !refs::is_ancestor_of_head(checkout, &tip)?
+    {
+        let conflicts = merge::merge(checkout, &workspace.branch, message)?;
+        if !conflicts.is_empty() {
+            bail!(
+                "the work at {} conflicts with the branch {} in {}; resolve that in {}",
+                head.short(),
+                workspace.branch,
+                text::list(conflicts, 8),
+                text::path(&workspace.path)
+            );
+        }
     }
-    Ok(())
+    Git::new(&checkout.root, ["checkout", "-qB", &workspace.branch]).run()
 }

@@ -1,130 +1,141 @@
-//! Making a workspace, wholly or not at all.
+//! Makes a workspace, wholly or not at all.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
-use maestro_core::{Checkout, Context, Entry, Logged, Workspace, text};
+use anyhow::{Context as _, Result, bail, ensure};
+use maestro_core::{Checkout, CommitId, Context, Entry, EntryKind, Workspace, fs, text};
+use maestro_git::{Git, refs, status};
 
-use super::contents::{blob, uncommitted};
-use super::removal::{clear_away, dismantle};
-use super::{duty, git_turn, workspace_path, workspaces};
-use crate::Git;
+use super::contents::version_of;
+use super::upkeep::{Branch, delete, remove_if_unfinished, repair};
+use super::{lease_name, lease_worktrees, path_for};
 
-/// If `set_up` fails, nothing is left.
-pub fn create_workspace(
+/// Creates a workspace at `base`, or at HEAD. If `set_up` fails, nothing is left.
+pub fn create(
     cx: &Context,
     name: &str,
     base: Option<&str>,
     set_up: impl FnOnce(&Checkout) -> Result<()>,
 ) -> Result<Workspace> {
-    build(cx, name, base, |workspace| {
+    with_new_checkout(cx, name, base, |mut workspace| {
         set_up(&Checkout::discover(&workspace.path))
             .with_context(|| format!("the workspace `{name}` was not created"))?;
-        let furniture = uncommitted(workspace)?
-            .into_iter()
-            .map(|path| (path.clone(), blob(cx, workspace, &path)))
-            .collect();
-        let workspace = Workspace {
-            ready: true,
-            furniture,
-            ..workspace.clone()
-        };
-        cx.store.record(
-            &Entry::new(Logged::Workspace, None)
-                .detail(&format!("created {name} on {}", workspace.branch)),
-        )?;
+
+        let mut setup_files = BTreeMap::new();
+        for path in status::uncommitted_paths(&workspace.path)? {
+            let version = version_of(cx, &workspace, &path)?;
+            setup_files.insert(path, version);
+        }
+        workspace.finish_setup(setup_files);
+
+        let detail = format!("created {name} on {}", workspace.branch);
+        cx.store
+            .record(&Entry::new(EntryKind::Workspace, None).detail(&detail))?;
         cx.store.lock()?.save(name, &workspace)?;
         Ok(workspace)
     })
 }
 
 /// Runs `work` in a checkout that is gone afterwards, with its branch.
-pub fn in_scratch_workspace<T>(
+pub fn in_scratch<T>(
     cx: &Context,
     name: &str,
     base: &str,
     work: impl FnOnce(&Checkout) -> Result<T>,
 ) -> Result<T> {
-    build(cx, name, Some(base), |workspace| {
+    with_new_checkout(cx, name, Some(base), |workspace| {
         work(&Checkout::discover(&workspace.path))
     })
 }
 
-/// Makes the checkout, and takes it down again unless `finish` has saved it as ready.
-fn build<T>(
+/// Makes the checkout, runs `work`, and deletes the checkout unless `work` has saved it as ready.
+fn with_new_checkout<T>(
     cx: &Context,
     name: &str,
     base: Option<&str>,
-    finish: impl FnOnce(&Workspace) -> Result<T>,
+    work: impl FnOnce(Workspace) -> Result<T>,
 ) -> Result<T> {
-    let (path, root) = (workspace_path(cx, name)?, &cx.checkout.root);
+    let path = path_for(cx, name)?;
     ensure!(
         cx.checkout.is_repository(),
         "{} is in no git repository",
-        text::path(root)
+        text::path(&cx.checkout.root)
     );
-    let commit = Git::commit(root, base.unwrap_or("HEAD"))?.with_context(|| match base {
-        Some(base) => format!("there is no commit `{}`; check --base", text::plain(base)),
-        None => "this repository has no commit yet; make one first".to_owned(),
-    })?;
-    workspaces(cx)?;
-    let _mine = cx
+    let commit = resolve_base(cx, base)?;
+
+    repair(cx)?;
+    let _lease = cx
         .store
-        .await_duty(&duty(name), Duration::from_secs(30))
+        .wait_for_lease(&lease_name(name), Duration::from_secs(30))
         .with_context(|| format!("the workspace `{name}` is being made or removed just now"))?;
-    cx.store
-        .load::<Workspace>(name)?
-        .filter(|left| !left.ready)
-        .map_or(Ok(()), |left| clear_away(cx, &left))?;
+    remove_if_unfinished(cx, name)?;
     ensure!(
         cx.store.load::<Workspace>(name)?.is_none(),
         "the workspace `{name}` exists already; `maestro workspace list` shows it"
     );
     ensure!(
-        path.symlink_metadata().is_err(),
+        !fs::is_present(&path),
         "{} is in the way; move it, or pick another name",
         text::path(&path)
     );
-    // A branch may hold the saved work of an earlier workspace of this name.
-    let mut branches = (1..).map(|number| {
-        if number == 1 {
-            format!("maestro/{name}")
-        } else {
-            format!("maestro/{name}-{number}")
-        }
-    });
-    let branch = branches
-        .find(|branch| {
-            !Git::commit(root, &format!("refs/heads/{branch}")).is_ok_and(|found| found.is_some())
-        })
-        .unwrap_or_default();
-    let base = base
-        .filter(|base| !base.contains("HEAD"))
-        .map(str::to_owned)
-        .or_else(|| cx.checkout.branch())
-        .unwrap_or_else(|| commit.clone());
-    let workspace = Workspace {
-        name: name.to_owned(),
-        path,
-        branch,
-        base,
-        ..Workspace::default()
+
+    // The record comes first, so that what a killed process leaves can be found.
+    let mut workspace = Workspace::default();
+    workspace.name = name.to_owned();
+    workspace.path = path;
+    workspace.branch = unused_branch(cx, name)?;
+    workspace.base = match base {
+        // A name with HEAD in it would mean something else inside the workspace.
+        Some(base) if !base.contains("HEAD") => base.to_owned(),
+        _ => cx
+            .checkout
+            .branch()
+            .unwrap_or_else(|| commit.clone().into()),
     };
     cx.store.lock()?.save(name, &workspace)?;
-    let add = || {
-        let _turn = git_turn(cx)?;
-        Git::new(root, ["worktree", "add", "-q", "-b", &workspace.branch])
-            .args([workspace.path.as_os_str(), commit.as_ref()])
-            .untimed()
-            .bytes()
-    };
-    let result = add().and_then(|_| finish(&workspace));
-    if !cx
+
+    let result = add_worktree(cx, &workspace, &commit).and_then(|()| work(workspace.clone()));
+
+    let is_ready = cx
         .store
         .load::<Workspace>(name)?
-        .is_some_and(|saved| saved.ready)
-    {
-        dismantle(cx, &workspace, true)?;
+        .is_some_and(|saved| saved.ready);
+    if !is_ready {
+        delete(cx, &workspace, Branch::Delete)?;
     }
     result
+}
+
+fn resolve_base(cx: &Context, base: Option<&str>) -> Result<CommitId> {
+    if let Some(commit) = refs::resolve_user_input(&cx.checkout.root, base.unwrap_or("HEAD"))? {
+        return Ok(commit);
+    }
+    match base {
+        Some(base) => bail!("there is no commit `{}`; check --base", text::plain(base)),
+        None => bail!("this repository has no commit yet; make one first"),
+    }
+}
+
+/// Picks a branch name. The usual one may hold the saved work of an earlier workspace.
+fn unused_branch(cx: &Context, name: &str) -> Result<String> {
+    let mut branch = format!("maestro/{name}");
+    let mut number = 1;
+    while refs::branch_tip(&cx.checkout.root, &branch)?.is_some() {
+        number += 1;
+        branch = format!("maestro/{name}-{number}");
+    }
+    Ok(branch)
+}
+
+fn add_worktree(cx: &Context, workspace: &Workspace, commit: &CommitId) -> Result<()> {
+    let _lease = lease_worktrees(cx)?;
+    Git::new(
+        &cx.checkout.root,
+        ["worktree", "add", "-q", "-b", &workspace.branch],
+    )
+    .args([&workspace.path])
+    .args([commit.as_str()])
+    .untimed()
+    .run()
 }

@@ -1,95 +1,82 @@
-//! Linked checkouts that we create, each on a branch of its own.
+//! Workspaces: linked checkouts that we create, each on a branch of its own.
 
-pub(crate) mod conflicts;
-
+mod conflicts;
 mod contents;
 mod creation;
 mod removal;
+mod upkeep;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use maestro_core::{Checkout, Context, Digest, Error, OnDuty, Workspace, fs, text};
+use maestro_core::{Context, Digest, Error, Lease, Workspace, fs, text};
 
-pub use self::contents::{Inventory, commit_workspace, inventory};
-pub use self::creation::{create_workspace, in_scratch_workspace};
-use self::removal::clear_away;
-pub use self::removal::remove_workspace;
-use crate::Repository;
+pub use self::conflicts::{
+    CheckoutConflict, TheirChange, conflicts, conflicts_of_change, describe_authors,
+};
+pub use self::contents::{Inventory, commit_work, inventory};
+pub use self::creation::{create, in_scratch};
+pub use self::removal::{UnmergedWork, remove};
+pub use self::upkeep::repair;
 
-/// Git's own bookkeeping of checkouts does not bear two writers.
-fn git_turn(cx: &Context) -> Result<OnDuty<'_>> {
-    Ok(cx.store.await_duty("worktrees", Duration::from_secs(600))?)
+/// Returns the workspaces whose set-up has finished, sorted by name.
+pub fn list(cx: &Context) -> Result<Vec<Workspace>> {
+    let mut workspaces = cx.store.load_all::<Workspace>()?;
+    workspaces.retain(|workspace| workspace.ready);
+    workspaces.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(workspaces)
 }
 
-fn duty(name: &str) -> String {
-    format!("workspace {name}")
-}
-
-pub fn workspace_at(cx: &Context, root: &Path) -> Option<Workspace> {
-    cx.store
-        .load::<Workspace>(root.file_name()?.to_str()?)
-        .ok()?
-        .filter(|workspace| workspace.path == root)
-}
-
-/// The finished workspaces. What a killed `create` left is cleared away first.
-pub fn workspaces(cx: &Context) -> Result<Vec<Workspace>> {
-    let mut all = Vec::new();
-    for workspace in cx.store.load_all::<Workspace>()? {
-        if workspace.ready {
-            // A repository that has moved has lost its link to the workspace.
-            if workspace.path.exists()
-                && Checkout::discover(&workspace.path).common_dir() != cx.checkout.common_dir()
-            {
-                Repository(&cx.checkout)
-                    .git(["worktree", "repair"])
-                    .args([&workspace.path])
-                    .succeeds()?;
-            }
-            all.push(workspace);
-        } else if !cx.store.is_dry()
-            && let Some(_turn) = cx.store.try_duty(&duty(&workspace.name))?
-            && cx
-                .store
-                .load::<Workspace>(&workspace.name)?
-                .is_some_and(|now| !now.ready)
-        {
-            clear_away(cx, &workspace)?;
-        }
+/// Returns the workspace whose checkout has this root, as far as the store can be read.
+pub fn find_at(cx: &Context, root: &Path) -> Option<Workspace> {
+    let name = root.file_name()?.to_str()?;
+    let workspace = cx.store.load::<Workspace>(name).ok()??;
+    if workspace.path == root {
+        Some(workspace)
+    } else {
+        None
     }
-    all.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(all)
 }
 
-pub fn workspace_path(cx: &Context, name: &str) -> Result<std::path::PathBuf> {
-    let is_fit = name.len() <= 64
+/// Checks a workspace's name, and returns the folder for it.
+pub fn path_for(cx: &Context, name: &str) -> Result<PathBuf> {
+    ensure!(
+        is_valid_name(name),
+        "`{}` cannot name a workspace; use up to 64 letters, digits, `-`, `_` and single dots, \
+         starting with a letter or digit",
+        text::plain(name)
+    );
+
+    let project_name = fs::base_name(cx.checkout.project_root());
+    let project_digest = Digest::of_path(cx.checkout.project());
+    let state_dir = cx.env.state_dir().ok_or(Error::NoHome)?;
+    let folder = state_dir
+        .join("workspaces")
+        .join(format!("{project_name}-{}", project_digest.short()));
+    Ok(fs::resolve(&folder).join(name))
+}
+
+/// Whether the name suits both a folder and a branch.
+fn is_valid_name(name: &str) -> bool {
+    name.len() <= 64
         && name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name
             .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-    ensure!(
-        is_fit && !name.contains("..") && !name.ends_with('.') && !name.ends_with(".lock"),
-        "`{}` cannot name a workspace; use up to 64 letters, digits, `-`, `_` and single dots, starting with a letter or digit",
-        text::plain(name)
-    );
-    let project = cx
-        .checkout
-        .project_root()
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy();
-    let folder = format!(
-        "{project}-{}",
-        Digest::of(cx.checkout.project().as_os_str().as_encoded_bytes()).short()
-    );
-    Ok(fs::resolve(
-        &cx.env
-            .state_dir()
-            .ok_or(Error::NoHome)?
-            .join("workspaces")
-            .join(folder),
-    )
-    .join(name))
+            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        && !name.contains("..")
+        && !name.ends_with('.')
+        && !name.ends_with(".lock")
+}
+
+/// Waits for our turn at `git worktree`, whose bookkeeping does not bear two writers.
+fn lease_worktrees(cx: &Context) -> Result<Lease<'_>> {
+    Ok(cx
+        .store
+        .wait_for_lease("worktrees", Duration::from_secs(600))?)
+}
+
+/// Names the lease that is held while a workspace is made or removed.
+fn lease_name(workspace: &str) -> String {
+    format!("workspace {workspace}")
 }

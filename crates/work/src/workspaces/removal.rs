@@ -1,137 +1,160 @@
-//! Removing a workspace without losing what is in it.
+//! Removes a workspace without losing what is in it.
 
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail, ensure};
-use maestro_core::{Agent, Checkout, Context, Entry, IoContext, Logged, Workspace, fs, text};
+use anyhow::{Result, bail, ensure};
+use maestro_core::{Agent, Checkout, Context, Entry, EntryKind, Workspace, text};
+use maestro_git::refs::{self, BranchChange};
 
-use super::{commit_workspace, duty, git_turn, inventory, workspaces};
-use crate::{Git, Repository};
+use super::contents::{Inventory, commit_work, inventory};
+use super::upkeep::{Branch, delete, repair};
+use super::{lease_name, list};
+use crate::tracking::sweep::sweep;
 
-/// Returns the branch that is kept because it holds work. `tear_down` runs last before the checkout goes.
-pub fn remove_workspace(
+/// What to do if a workspace holds work that exists nowhere else.
+#[derive(Clone, Copy, PartialEq)]
+pub enum UnmergedWork {
+    Refuse,
+    /// Commits it to the workspace's branch, which is then kept.
+    KeepOnBranch,
+}
+
+/// Removes a workspace, and returns its branch if that is kept because it holds work.
+///
+/// `tear_down` runs last before the checkout goes.
+pub fn remove(
     cx: &Context,
     name: &str,
-    force: bool,
+    unmerged_work: UnmergedWork,
     tear_down: impl FnOnce(&Checkout) -> Result<()>,
 ) -> Result<Option<String>> {
-    let workspace = workspaces(cx)?
+    repair(cx)?;
+    let Some(workspace) = list(cx)?
         .into_iter()
-        .find(|workspace| workspace.name == name);
-    let workspace = workspace.with_context(|| {
-        format!(
+        .find(|workspace| workspace.name == name)
+    else {
+        bail!(
             "there is no workspace `{}`; `maestro workspace list` shows them",
             text::plain(name)
-        )
-    })?;
-    let _mine = cx.store.await_duty(&duty(name), Duration::from_secs(5))?;
-    let (found, main) = (
-        inventory(cx, &workspace)?,
-        Checkout::discover(cx.checkout.project_root()),
-    );
+        );
+    };
+    let _lease = cx
+        .store
+        .wait_for_lease(&lease_name(name), Duration::from_secs(5))?;
+
+    let contents = inventory(cx, &workspace)?;
     ensure!(
-        found.agents.is_empty(),
+        contents.agents.is_empty(),
         "{} still works in `{name}`; end it first",
-        text::list(found.agents.iter().map(Agent::label), 4)
+        text::list(contents.agents.iter().map(Agent::label), 4)
     );
-    let unmerged = || Repository(&main).stranded(Some(&workspace.branch), None, &[]);
+
+    // Its folder may have been deleted by hand.
     let checkout =
         Checkout::around(&workspace.path).filter(|checkout| checkout.root == workspace.path);
-    let loose = checkout
-        .as_ref()
-        .filter(|checkout| checkout.branch().is_none())
-        .map_or(Ok(0), |checkout| {
-            Repository(checkout).stranded(None, Some(&workspace.branch), &[])
-        })?;
-    let remedy = "merge that, or pass --force to keep it on its branch and remove the checkout";
-    match (found.uncommitted.len(), unmerged()? + loose) {
-        _ if force => {}
-        (0, 0) => {}
-        (0, commits) => bail!(
-            "`{name}` has {} that no other branch has; {remedy}",
-            text::count(commits, "unmerged commit")
-        ),
-        _ => bail!(
-            "`{name}` has uncommitted work in {}; commit and {remedy}",
-            text::list(&found.uncommitted, 8)
-        ),
+    let main_checkout = Checkout::discover(cx.checkout.project_root());
+    let detached_commits = match &checkout {
+        Some(checkout) => count_detached_commits(checkout, &workspace)?,
+        None => 0,
+    };
+    if unmerged_work == UnmergedWork::Refuse {
+        let commits = count_unmerged_commits(&main_checkout, &workspace)? + detached_commits;
+        ensure_no_work(name, &contents, commits)?;
     }
+
     if let Some(checkout) = checkout {
-        let nested = found
-            .uncommitted
-            .iter()
-            .find(|path| workspace.path.join(path).join(".git").exists());
-        ensure!(
-            nested.is_none(),
-            "{} in `{name}` is a repository of its own with changes, which cannot be saved; push or move it first",
-            text::list(nested, 1)
-        );
-        let unpushed = Git::new(
-            &checkout.root,
-            [
-                "submodule",
-                "--quiet",
-                "foreach",
-                "--recursive",
-                "test -z \"$(git rev-list -n1 HEAD --branches --not --remotes --tags)\" || echo \"$displaypath\"",
-            ],
-        );
-        let unpushed = checkout
-            .git_dir()
-            .is_some_and(|dir| dir.join("modules").exists())
-            .then(|| unpushed.text())
-            .transpose()?
-            .unwrap_or_default();
-        ensure!(
-            unpushed.is_empty(),
-            "the submodule {} in `{name}` has commits that exist only there; push them first",
-            text::list(unpushed.lines(), 4)
-        );
-        if !found.uncommitted.is_empty() || loose > 0 {
-            let there = cx.at(&checkout.root)?;
-            crate::sweep(&there)?;
-            commit_workspace(
+        ensure_no_nested_work(&checkout, name, &contents)?;
+        let workspace_cx = cx.at(&checkout.root)?;
+        if !contents.uncommitted.is_empty() || detached_commits > 0 {
+            sweep(&workspace_cx)?;
+            commit_work(
                 cx,
                 &workspace,
                 &format!("Save the uncommitted work of the workspace {name}"),
             )?;
-            crate::sweep(&there)?;
+            sweep(&workspace_cx)?;
         }
         tear_down(&checkout)?;
+
         // That may have taken long.
-        let late = inventory(cx, &workspace)?;
+        let contents = inventory(cx, &workspace)?;
         ensure!(
-            late.agents.is_empty(),
+            contents.agents.is_empty(),
             "an agent has started in `{name}` meanwhile; end it first"
         );
-        if !late.uncommitted.is_empty() {
-            crate::sweep(&cx.at(&checkout.root)?)?;
+        if !contents.uncommitted.is_empty() {
+            sweep(&workspace_cx)?;
         }
     }
-    let is_needed = unmerged()? > 0;
-    dismantle(cx, &workspace, !is_needed)?;
+
+    let branch = if count_unmerged_commits(&main_checkout, &workspace)? > 0 {
+        Branch::Keep
+    } else {
+        Branch::Delete
+    };
+    delete(cx, &workspace, branch)?;
     cx.store
-        .record(&Entry::new(Logged::Workspace, None).detail(&format!("removed {name}")))?;
-    Ok(is_needed.then_some(workspace.branch))
-}
-
-/// Takes down a workspace whose maker was killed, with the set-up that may still run in it.
-pub(super) fn clear_away(cx: &Context, workspace: &Workspace) -> Result<()> {
-    maestro_core::process::kill_marked("MAESTRO_WORKSPACE_PATH", &workspace.path);
-    dismantle(cx, workspace, true)
-}
-
-pub(super) fn dismantle(cx: &Context, workspace: &Workspace, with_branch: bool) -> Result<()> {
-    let _turn = git_turn(cx)?;
-    // From the repository's own folder: this checkout may be the one that goes.
-    let home = cx.checkout.common_dir().unwrap_or(&cx.checkout.root);
-    fs::optional(std::fs::remove_dir_all(&workspace.path)).at("remove", &workspace.path)?;
-    // Each fails only if git never had it.
-    Git::new(home, ["worktree", "remove", "-f", "-f"])
-        .args([&workspace.path])
-        .succeeds()?;
-    if with_branch {
-        Git::new(home, ["branch", "-D", &workspace.branch]).succeeds()?;
+        .record(&Entry::new(EntryKind::Workspace, None).detail(&format!("removed {name}")))?;
+    match branch {
+        Branch::Keep => Ok(Some(workspace.branch)),
+        Branch::Delete => Ok(None),
     }
-    Ok(cx.store.lock()?.remove::<Workspace>(&workspace.name)?)
+}
+
+/// Counts the commits that only the workspace's branch has.
+fn count_unmerged_commits(main_checkout: &Checkout, workspace: &Workspace) -> Result<usize> {
+    let deletion = BranchChange {
+        branch: Some(&workspace.branch),
+        to: None,
+        also_deleted: &[],
+    };
+    refs::count_stranded(main_checkout, &deletion)
+}
+
+/// Counts the commits that only the workspace's detached HEAD has.
+fn count_detached_commits(checkout: &Checkout, workspace: &Workspace) -> Result<usize> {
+    if checkout.branch().is_some() {
+        return Ok(0);
+    }
+    let return_to_branch = BranchChange {
+        branch: None,
+        to: Some(&workspace.branch),
+        also_deleted: &[],
+    };
+    refs::count_stranded(checkout, &return_to_branch)
+}
+
+fn ensure_no_work(name: &str, contents: &Inventory, unmerged_commits: usize) -> Result<()> {
+    let remedy = "merge that, or pass --force to keep it on its branch and remove the checkout";
+    ensure!(
+        contents.uncommitted.is_empty(),
+        "`{name}` has uncommitted work in {}; commit and {remedy}",
+        text::list(&contents.uncommitted, 8)
+    );
+    ensure!(
+        unmerged_commits == 0,
+        "`{name}` has {} that no other branch has; {remedy}",
+        text::count(unmerged_commits, "unmerged commit")
+    );
+    Ok(())
+}
+
+/// Refuses if work lies in a repository inside the workspace, where a commit cannot save it.
+fn ensure_no_nested_work(checkout: &Checkout, name: &str, contents: &Inventory) -> Result<()> {
+    for path in &contents.uncommitted {
+        ensure!(
+            !checkout.root.join(path).join(".git").exists(),
+            "{} in `{name}` is a repository of its own with changes, which cannot be saved; \
+             push or move it first",
+            text::plain(path)
+        );
+    }
+
+    let unpushed = refs::unpushed_submodules(checkout)?;
+    ensure!(
+        unpushed.is_empty(),
+        "the submodule {} in `{name}` has commits that exist only there; push them first",
+        text::list(unpushed, 4)
+    );
+    Ok(())
 }

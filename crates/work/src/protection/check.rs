@@ -1,0 +1,199 @@
+//! Gathers what stands between an agent and a change to one file.
+
+use anyhow::Result;
+use maestro_core::{
+    Agent, Claim, Context, Granularity, Reader, Readers, State, Timestamp, Wait, text,
+};
+use maestro_hosts::Change;
+use maestro_lines::{NumberedLine, is_binary, split_lines};
+
+use super::status::{ClaimStatus, Facts, decide};
+use crate::tracking::claims;
+use crate::tracking::disk::sync_with_disk;
+use crate::tracking::file::TrackedFile;
+use crate::tracking::head::sync_with_head;
+use crate::tracking::locks::lock_against;
+use crate::tracking::texts::{Texts, text_of_line};
+
+const MAX_LINES_SHOWN: usize = 200;
+
+/// Another agent's claim on the file.
+#[derive(Clone, Debug)]
+pub struct ForeignClaim {
+    pub holder: Agent,
+    pub claim: Claim,
+    pub status: ClaimStatus,
+    /// The holder's lines that the change touches, ready to show.
+    pub lines: Vec<String>,
+}
+
+/// What other agents have in a file.
+#[derive(Debug)]
+pub enum Protection {
+    /// Another agent's call is writing the file.
+    Locked {
+        holder: Box<Agent>,
+        since: Timestamp,
+    },
+    /// The others' claims, the most restrictive first. There may be none.
+    Claimed(Vec<ForeignClaim>),
+}
+
+/// Finds what stands between `me` and this change, which leaves `result` if that is known.
+///
+/// This syncs `tracked`. Git is asked only if somebody else has work here, or work has disappeared.
+pub fn check_change(
+    tracked: &mut TrackedFile,
+    me: &Agent,
+    change: &Change,
+    result: Option<&[u8]>,
+) -> Result<Protection> {
+    let cx = tracked.cx;
+    if let Some(lock) = lock_against(tracked, me)? {
+        return Ok(Protection::Locked {
+            holder: Box::new(lock.holder),
+            since: lock.since,
+        });
+    }
+
+    sync_with_disk(tracked)?;
+    let is_alone = claims::of_others(cx, &tracked.record.work.claims, me)?.is_empty();
+    if is_alone && !tracked.record.has_unconfirmed_loss() {
+        return Ok(Protection::Claimed(Vec::new()));
+    }
+
+    sync_with_head(tracked)?;
+    let Some(texts) = tracked.load_texts_or_reset()? else {
+        return Ok(Protection::Claimed(Vec::new()));
+    };
+
+    let settings = &cx.config.settings;
+    let touched_lines = touched_lines(tracked, &texts, me, change, result);
+    let is_result_unknown = result.is_none() && *change != Change::Append;
+    let touches_every_claim = settings.granularity == Granularity::File
+        || is_binary(tracked.bytes())
+        || is_result_unknown;
+    let readers: Readers = cx.store.load(tracked.file.key())?.unwrap_or_default();
+    let my_read = readers.readers.iter().find(|reader| reader.agent == me.id);
+
+    let mut foreign_claims = Vec::new();
+    for (index, holder) in claims::of_others(cx, &tracked.record.work.claims, me)? {
+        let claim = tracked.record.work.claims[index].clone();
+        let mut their_lines = touched_lines.clone();
+        their_lines.retain(|line| line.kind.claim() == Some(index));
+        their_lines.sort_by_key(|line| (line.kind.is_removed(), line.now));
+
+        // Having read a file is no reason to remove it.
+        let is_unread =
+            |line: &NumberedLine| *change == Change::Remove || !has_read(my_read, &claim, line);
+        let status = decide(Facts {
+            holder_state: effective_state(&holder),
+            is_released: claim.released,
+            is_inferred: claim.author.is_inferred(),
+            is_recent: claim.touched.is_recent(settings.lock_timeout()),
+            touches_claim: touches_every_claim || !their_lines.is_empty(),
+            replaces_file: change.is_wholesale(),
+            drops_unread_lines: their_lines.iter().any(is_unread),
+        });
+        let lines = describe_lines(&texts, &their_lines);
+        foreign_claims.push(ForeignClaim {
+            holder,
+            claim,
+            status,
+            lines,
+        });
+    }
+
+    foreign_claims.sort_by_key(|foreign| foreign.status);
+    Ok(Protection::Claimed(foreign_claims))
+}
+
+/// Returns the lines that the change drops or reformats. If its result is unknown, that is all.
+fn touched_lines(
+    tracked: &TrackedFile,
+    texts: &Texts,
+    me: &Agent,
+    change: &Change,
+    result: Option<&[u8]>,
+) -> Vec<NumberedLine> {
+    if *change == Change::Append {
+        return Vec::new();
+    }
+    let Some(result) = result else {
+        return texts.weave.numbered().collect();
+    };
+
+    let claims = &tracked.record.work.claims;
+    let my_claim = claims
+        .iter()
+        .position(|claim| claim.author.only_agent() == Some(&me.id));
+    let editor = my_claim.unwrap_or(claims.len());
+    let edited = texts.weave.edit(
+        &texts.base_lines(),
+        &split_lines(tracked.bytes()),
+        &split_lines(result),
+        editor,
+    );
+    [edited.dropped, edited.reformatted].concat()
+}
+
+/// Whether a read covered the line, and came after the claim's last change.
+fn has_read(read: Option<&Reader>, claim: &Claim, line: &NumberedLine) -> bool {
+    let Some(read) = read else { return false };
+    let covers_line = match read.lines {
+        Some((first, last)) => (first..=last).contains(&(line.now + 1)),
+        None => true,
+    };
+    covers_line && read.time >= claim.touched
+}
+
+/// Returns the holder's state, in which one that waits for its user counts as idle.
+fn effective_state(holder: &Agent) -> State {
+    match holder.true_state() {
+        State::Working if holder.needs_user.is_some() => State::Idle,
+        state => state,
+    }
+}
+
+fn describe_lines(texts: &Texts, lines: &[NumberedLine]) -> Vec<String> {
+    let base = texts.base_lines();
+    let now = texts.now_lines();
+
+    let mut described = Vec::new();
+    for line in lines.iter().take(MAX_LINES_SHOWN) {
+        let label = if line.kind.is_removed() {
+            "removed".to_owned()
+        } else {
+            (line.now + 1).to_string()
+        };
+        let bytes = text_of_line(line, &base, &now);
+        let excerpt = if is_binary(bytes) {
+            "(binary)".to_owned()
+        } else {
+            text::excerpt(&String::from_utf8_lossy(bytes), 120)
+        };
+        described.push(format!("{label}: {excerpt}"));
+    }
+    described
+}
+
+/// Syncs the file that `me` was denied, and returns whether `me` could change it now.
+pub fn recheck_wait(cx: &Context, me: &Agent, wait: &Wait) -> Result<bool> {
+    let Some(file) = cx.checkout.locate(&wait.file) else {
+        return Ok(true);
+    };
+    let change = if wait.wholesale {
+        Change::Overwrite
+    } else {
+        Change::InPlace
+    };
+
+    match TrackedFile::update(cx, &file, |tracked| {
+        check_change(tracked, me, &change, None)
+    })? {
+        Protection::Locked { .. } => Ok(false),
+        Protection::Claimed(claims) => Ok(claims
+            .iter()
+            .all(|claim| claim.status != ClaimStatus::Protected)),
+    }
+}

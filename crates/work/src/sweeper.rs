@@ -1,0 +1,52 @@
+//! The background process that runs the sweeps which hooks have asked for.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use maestro_core::{Context, Entry, EntryKind, ProcessId, Sweeps, text};
+
+use crate::tracking::sweep::sweep;
+use crate::versions::prune::prune_if_due;
+
+/// The least pause between two sweeps, in which requests pile up and become one.
+const PAUSE: Duration = Duration::from_millis(400);
+
+/// Sweeps for as long as sweeps are due, unless another process is doing that.
+pub fn serve_sweeps(cx: &Context) -> Result<()> {
+    let mut has_pruned = false;
+    while cx.store.exists() && cx.store.update(cx.checkout.checkout_id(), take_request)? {
+        let start = Instant::now();
+        let files = text::count(sweep(cx)?, "uncommitted file");
+        let detail = format!("{files} in {} ms", start.elapsed().as_millis());
+        cx.store
+            .record(&Entry::new(EntryKind::Sweep, None).detail(&detail))?;
+
+        if !has_pruned {
+            prune_if_due(cx)?;
+            has_pruned = true;
+        }
+
+        // In a large repository, sweeping takes a quarter of one core at most.
+        std::thread::sleep(PAUSE.max(3 * start.elapsed()));
+    }
+    Ok(())
+}
+
+/// Makes this process the sweeper if a sweep is due and nobody else is, and returns whether it is.
+fn take_request(sweeps: &mut Sweeps) -> bool {
+    let me = ProcessId::current();
+    if sweeps
+        .sweeper
+        .is_some_and(|other| other != me && other.is_seen_running())
+    {
+        return false;
+    }
+    if !sweeps.due {
+        sweeps.sweeper = None;
+        return false;
+    }
+
+    sweeps.sweeper = Some(me);
+    sweeps.due = false;
+    true
+}

@@ -1,0 +1,79 @@
+//! Moves content between git's objects and the form that it has in the working tree.
+
+use anyhow::Result;
+use maestro_core::{Blob, CommitId, IoContext, RepoFile};
+use maestro_git::{FileMode, TreeEntry, status, trees};
+
+use super::content::{Content, bytes_of};
+
+/// Reads the file from a commit, as [`read_entry`] does. `None` if it is not there.
+pub(crate) fn read_from_commit(
+    file: &RepoFile,
+    commit: Option<&CommitId>,
+    like: Option<&Content>,
+) -> Result<Option<Content>> {
+    let entry = trees::entry(file, commit)?;
+    read_optional_entry(file, entry.as_ref(), like)
+}
+
+pub(crate) fn read_optional_entry(
+    file: &RepoFile,
+    entry: Option<&TreeEntry>,
+    like: Option<&Content>,
+) -> Result<Option<Content>> {
+    entry.map(|entry| read_entry(file, entry, like)).transpose()
+}
+
+/// Reads committed content as it would be in the working tree. Where git allows more than one
+/// form, it gets the line ends and the mode of `like`.
+pub(crate) fn read_entry(
+    file: &RepoFile,
+    entry: &TreeEntry,
+    like: Option<&Content>,
+) -> Result<Content> {
+    let mut bytes = trees::read(file, entry)?;
+    if entry.mode == FileMode::Symlink {
+        return Ok(Content::new(bytes, Blob::SYMLINK));
+    }
+
+    // With `text=auto`, git stores LF and calls the CRLF file clean.
+    if has_crlf(bytes_of(like)) && !has_crlf(&bytes) {
+        let lines: Vec<&[u8]> = bytes.split(|byte| *byte == b'\n').collect();
+        let with_crlf = lines.join(b"\r\n".as_slice());
+        if trees::would_store_as(file, &with_crlf, entry)? {
+            bytes = with_crlf;
+        }
+    }
+
+    let mut mode = if entry.mode == FileMode::Executable {
+        0o755
+    } else {
+        0o644
+    };
+    if let Some(Content { blob, .. }) = like
+        && blob.mode != Blob::SYMLINK
+        && (FileMode::of(blob) == entry.mode || git_ignores_modes(file)?)
+    {
+        mode = blob.mode;
+    }
+    Ok(Content::new(bytes, mode))
+}
+
+fn has_crlf(bytes: &[u8]) -> bool {
+    memchr::memmem::find(bytes, b"\r\n").is_some()
+}
+
+fn git_ignores_modes(file: &RepoFile) -> Result<bool> {
+    Ok(status::flag(&file.checkout, "core.fileMode")? == Some(false))
+}
+
+/// Stores content in git, as `git add` would if it were in the working tree at that path.
+pub(crate) fn write_entry(file: &RepoFile, content: &Content) -> Result<TreeEntry> {
+    let bytes = if content.blob.skipped {
+        let path = file.absolute();
+        std::fs::read(&path).at("read", &path)?
+    } else {
+        content.bytes.clone()
+    };
+    trees::write(file, FileMode::of(&content.blob), bytes)
+}

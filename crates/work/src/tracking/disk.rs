@@ -1,0 +1,45 @@
+//! Records a change that no tool call announced.
+
+use anyhow::Result;
+use maestro_core::{Author, Work};
+use maestro_git::refs;
+
+use super::attribution::likely_author;
+use super::change::record_change;
+use super::committed::read_from_commit;
+use super::file::TrackedFile;
+
+/// Saves what is on disk, and records any change since the record last saw the file.
+///
+/// A file that is seen for the first time counts as unchanged.
+pub fn sync_with_disk(tracked: &mut TrackedFile) -> Result<()> {
+    if !tracked.has_baseline {
+        tracked.record.work = Work::unchanged(tracked.version());
+        tracked.has_baseline = true;
+    }
+    if !tracked.has_unrecorded_change() {
+        return tracked.save_content();
+    }
+
+    let mut author = likely_author(tracked)?;
+    // What git wrote is no agent's work, whoever ran git.
+    if author.is_inferred() && (tracked.file.checkout.is_midway() || has_followed_head(tracked)?) {
+        author = Author::Outside;
+    }
+    record_change(tracked, &author)
+}
+
+/// Whether the file changed because HEAD moved, as it does in a pull or a switch of branch.
+fn has_followed_head(tracked: &TrackedFile) -> Result<bool> {
+    let checkout = &tracked.file.checkout;
+    if !checkout.is_repository() || !tracked.is_known() {
+        return Ok(false);
+    }
+    let head = refs::head(checkout)?;
+    if tracked.record.work.is_synced_with(head.as_ref()) {
+        return Ok(false);
+    }
+
+    let committed = read_from_commit(&tracked.file, head.as_ref(), tracked.content.as_ref())?;
+    Ok(committed == tracked.content)
+}

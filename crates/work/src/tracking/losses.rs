@@ -1,0 +1,132 @@
+//! Work that disappeared without being committed.
+//!
+//! A loss is noted when a change drops lines, and confirmed later, once git has been asked whether
+//! it has a copy.
+
+use anyhow::Result;
+use maestro_core::{
+    Author, Context, Entry, EntryKind, FileRecord, LostWork, Notice, RepoFile, Timestamp, Work,
+};
+use maestro_git::{refs, trees};
+
+use super::committed::read_optional_entry;
+use super::file::TrackedFile;
+use super::texts::Texts;
+
+/// How many losses of one file are kept ready for `maestro restore`. Older ones stay in its
+/// history.
+const LOSSES_KEPT: usize = 8;
+
+/// Remembers the work that a change by `editor` took from its authors, if any.
+///
+/// `damaged_claims` indexes the claims of `before` that lost lines.
+pub(super) fn note_loss(
+    record: &mut FileRecord,
+    before: Work,
+    damaged_claims: &[usize],
+    editor: &Author,
+) {
+    let after = &record.work;
+    let is_wiped = after.now.is_none() || after.claims.is_empty();
+
+    let mut authors = Vec::new();
+    for (index, claim) in before.claims.iter().enumerate() {
+        let is_own = claim.author.agents() == editor.agents();
+        let is_gone = after.claim_index(&claim.author).is_none();
+        let is_damaged =
+            damaged_claims.contains(&index) || (is_gone && before.shape == Some(index));
+
+        let is_lost = if editor.is_announced() {
+            // An announced edit is meant. It loses only another agent's work, and only all of it.
+            is_damaged && is_gone && !is_own && is_wiped
+        } else {
+            // Authors rewrite their own lines all the time, so those are lost only if all is.
+            is_damaged && (!is_own || is_wiped)
+        };
+        if is_lost {
+            authors.push(claim.author.clone());
+        }
+    }
+    if authors.is_empty() {
+        return;
+    }
+
+    record.lost.push(LostWork {
+        work: before,
+        authors,
+        by: editor.clone(),
+        time: Timestamp::now(),
+        confirmed: false,
+    });
+    let excess = record.lost.len().saturating_sub(LOSSES_KEPT);
+    record.lost.drain(..excess);
+}
+
+/// Forgets the losses that git has a copy of, and tells the authors of the others.
+pub(super) fn confirm_losses(tracked: &mut TrackedFile) -> Result<()> {
+    for mut lost in std::mem::take(&mut tracked.record.lost) {
+        if !lost.confirmed {
+            drop_committed_authors(tracked.cx, &tracked.file, &mut lost)?;
+            lost.confirmed = true;
+            announce(tracked, &lost);
+        }
+        if !lost.authors.is_empty() {
+            tracked.record.lost.push(lost);
+        }
+    }
+    Ok(())
+}
+
+/// Work that was committed and then left behind, by a switch of branch for example, is not lost.
+fn drop_committed_authors(cx: &Context, file: &RepoFile, lost: &mut LostWork) -> Result<()> {
+    if !file.checkout.is_repository() || lost.work.ignored {
+        return Ok(());
+    }
+    let Some(texts) = Texts::load(cx, &lost.work, None)? else {
+        return Ok(());
+    };
+
+    let first_edit = lost
+        .work
+        .claims
+        .iter()
+        .map(|claim| claim.since)
+        .min()
+        .unwrap_or_default();
+    let visited = refs::visited_since(&file.checkout, first_edit)?;
+    let head = refs::head(&file.checkout)?;
+
+    let mut compared_entries = Vec::new();
+    for commit in visited.into_iter().map(Some).chain([head]) {
+        if lost.authors.is_empty() {
+            break;
+        }
+        let entry = trees::entry(file, commit.as_ref())?;
+        if compared_entries.contains(&entry) {
+            continue;
+        }
+
+        let committed = read_optional_entry(file, entry.as_ref(), texts.now.as_ref())?;
+        let uncommitted = texts.rebase(&lost.work, committed.as_ref());
+        lost.authors
+            .retain(|author| uncommitted.claim_index(author).is_some());
+        compared_entries.push(entry);
+    }
+    Ok(())
+}
+
+fn announce(tracked: &mut TrackedFile, lost: &LostWork) {
+    for agent in lost.authors.iter().flat_map(Author::agents) {
+        let mut entry = Entry::new(EntryKind::Vanish, Some(agent)).file(&tracked.file);
+        entry.replaced = lost.work.now.clone();
+        tracked.pending.entries.push(entry);
+
+        // An agent that removed its own work knows that.
+        if lost.by.only_agent() != Some(agent) {
+            let notice = Notice::Vanished {
+                path: tracked.file.path.clone(),
+            };
+            tracked.pending.notices.push((agent.clone(), notice));
+        }
+    }
+}

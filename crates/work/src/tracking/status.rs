@@ -1,0 +1,199 @@
+//! Scans a checkout's uncommitted files: each is saved, and its record is brought up to date.
+
+use std::path::Path;
+
+use anyhow::Result;
+use maestro_core::{
+    Agent, Author, Checkout, Claim, CommitId, Context, Entry, EntryKind, FileRecord, RepoFile, fs,
+};
+use maestro_git::status::{self, StatusEntry};
+use maestro_git::{TreeEntry, index, refs};
+
+use super::committed::read_entry;
+use super::disk::sync_with_disk;
+use super::file::TrackedFile;
+use super::head::{FileAtHead, set_base, start_from_entry, sync_with_head};
+use super::locks::active_lock;
+use super::records::is_up_to_date;
+use super::{claims, sync};
+
+/// More new files than this at once are generated ones that git was not told to ignore.
+const MAX_NEW_FILES: usize = 5000;
+
+/// A file that differs from HEAD.
+#[derive(Clone, Debug)]
+pub struct DirtyFile {
+    pub file: RepoFile,
+    pub staged: bool,
+    pub unstaged: bool,
+    pub untracked: bool,
+    pub unmerged: bool,
+    /// It is gone from the working tree.
+    pub deleted: bool,
+    claims: Vec<Claim>,
+    committed: Option<TreeEntry>,
+}
+
+/// Another agent with uncommitted lines in a file.
+#[derive(Clone, Debug)]
+pub struct OtherAuthor {
+    pub agent: Agent,
+    /// The agent is alive, and has not released the file.
+    pub is_protected: bool,
+    pub is_inferred: bool,
+}
+
+impl DirtyFile {
+    fn new(checkout: &Checkout, entry: StatusEntry) -> Self {
+        Self {
+            file: checkout.file(&entry.path),
+            staged: entry.staged,
+            unstaged: entry.unstaged,
+            untracked: entry.untracked,
+            unmerged: entry.unmerged,
+            deleted: entry.deleted,
+            claims: Vec::new(),
+            committed: entry.committed,
+        }
+    }
+
+    /// Returns the agents with lines here, other than `me`, its parent and its subagents.
+    pub fn other_authors(&self, cx: &Context, me: &Agent) -> Result<Vec<OtherAuthor>> {
+        let mut authors = Vec::new();
+        for (index, agent) in claims::of_others(cx, &self.claims, me)? {
+            let claim = &self.claims[index];
+            authors.push(OtherAuthor {
+                is_protected: !claim.released && agent.is_alive(),
+                is_inferred: claim.author.is_inferred(),
+                agent,
+            });
+        }
+        Ok(authors)
+    }
+
+    /// Whether some of the work is no agent's.
+    pub fn has_outside_work(&self) -> bool {
+        self.claims.is_empty()
+            || self
+                .claims
+                .iter()
+                .any(|claim| claim.author == Author::Outside)
+    }
+
+    /// Whether it has both an agent's work and work that is no agent's.
+    pub fn is_mixed(&self) -> bool {
+        self.claims.len() > 1 && self.has_outside_work()
+    }
+
+    /// Drops the claims that have nothing in the index, if the file is only partly staged.
+    pub fn narrow_to_index(&mut self, cx: &Context) -> Result<()> {
+        if self.staged && self.unstaged && !self.deleted {
+            self.claims = staged_claims(cx, &self.file)?;
+        }
+        Ok(())
+    }
+}
+
+/// Returns the claims that have lines in the index.
+fn staged_claims(cx: &Context, file: &RepoFile) -> Result<Vec<Claim>> {
+    let mut tracked = TrackedFile::open(cx, file.clone())?;
+    let Some(entry) = index::entries(&file.checkout, &[&file.path])?.remove(&file.path) else {
+        return Ok(Vec::new());
+    };
+    let Some(texts) = tracked.load_texts_or_reset()? else {
+        return Ok(Vec::new());
+    };
+
+    // A claim has staged lines if it is smaller when measured from the index.
+    let work = &tracked.record.work;
+    let staged_content = read_entry(file, &entry, texts.now.as_ref())?;
+    let unstaged = texts.rebase(work, Some(&staged_content));
+
+    let mut staged = Vec::new();
+    for (index, claim) in work.claims.iter().enumerate() {
+        let has_staged_lines = match unstaged.claim_index(&claim.author) {
+            Some(rest) => claims::line_count(&unstaged, rest) < claims::line_count(work, index),
+            None => true,
+        };
+        if has_staged_lines {
+            staged.push(claim.clone());
+        }
+    }
+    Ok(staged)
+}
+
+/// Saves and returns the uncommitted files that git's `pathspecs` name from `folder`. No pathspecs
+/// means all files.
+pub fn scan_status(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<Vec<DirtyFile>> {
+    let Some(checkout) = Checkout::around(folder) else {
+        return Ok(Vec::new());
+    };
+    let head = refs::head(&checkout)?;
+
+    let mut files = Vec::new();
+    for entry in status::status(folder, pathspecs)? {
+        let dirty = DirtyFile::new(&checkout, entry);
+        let is_ours = dirty.file.is_internal()
+            || (dirty.untracked && fs::clear_temporary(&dirty.file.absolute()));
+        if !is_ours {
+            files.push(dirty);
+        }
+    }
+
+    let mut new_files = 0;
+    for dirty in &mut files {
+        match cx.store.load::<FileRecord>(dirty.file.key())? {
+            Some(record) if is_up_to_date(&record, &dirty.file, head.as_ref()) => {
+                dirty.claims = record.work.claims;
+                continue;
+            }
+            Some(_) => {}
+            None => {
+                new_files += 1;
+                if new_files > MAX_NEW_FILES {
+                    continue;
+                }
+            }
+        }
+
+        // One file that cannot be read must not leave the others unsaved.
+        match sync_dirty_file(cx, dirty, head.as_ref()) {
+            Ok(claims) => dirty.claims = claims,
+            Err(error) => {
+                let entry = Entry::new(EntryKind::Skip, None).file(&dirty.file);
+                cx.store
+                    .record(&entry.detail(&format!("not saved: {error:#}")))?;
+            }
+        }
+    }
+
+    if new_files > MAX_NEW_FILES {
+        let unsaved = new_files - MAX_NEW_FILES;
+        let detail = format!("{unsaved} new files not saved: over {MAX_NEW_FILES} at once");
+        cx.store
+            .record(&Entry::new(EntryKind::Skip, None).detail(&detail))?;
+    }
+    Ok(files)
+}
+
+/// Syncs one file's record, and returns its claims.
+fn sync_dirty_file(cx: &Context, dirty: &DirtyFile, head: Option<&CommitId>) -> Result<Vec<Claim>> {
+    TrackedFile::update(cx, &dirty.file, |tracked| {
+        // What `git status` said of HEAD spares asking again, unless a commit has come in between.
+        let is_status_current = refs::head(&dirty.file.checkout)?.as_ref() == head;
+        if is_status_current && active_lock(tracked)?.is_none() {
+            let at_head = FileAtHead {
+                commit: head.cloned(),
+                entry: dirty.committed.clone(),
+                is_listed: true,
+            };
+            start_from_entry(tracked, at_head.entry.as_ref())?;
+            sync_with_disk(tracked)?;
+            set_base(tracked, &at_head)?;
+            sync_with_head(tracked)?;
+        } else {
+            sync(tracked)?;
+        }
+        Ok(tracked.record.work.claims.clone())
+    })
+}
