@@ -1,20 +1,23 @@
-//! `.amux/hooks.yaml`.
+//! Reads `.amux/hooks.yaml`.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use maestro_core::{
-    Config, Context, Dialect, On, Problem, Trust, UserCommand, fs, parse_duration, text,
-};
+use maestro_core::{Config, Dialect, On, Problem, UserCommand, parse_duration, text};
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
 pub const AMUX_FILE: &str = ".amux/hooks.yaml";
 
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// The hooks under each event's name. In YAML, a key with nothing after it is null.
+type HooksByEvent = BTreeMap<String, Option<Vec<Spanned<HookWire>>>>;
+
 #[derive(Deserialize)]
 struct FileWire {
-    hooks: Option<BTreeMap<String, Option<Vec<Spanned<HookWire>>>>>,
+    hooks: Option<HooksByEvent>,
 }
 
 #[derive(Deserialize)]
@@ -27,47 +30,51 @@ struct HookWire {
     env: Option<BTreeMap<String, Option<String>>>,
 }
 
-/// What the file declares, whether it is trusted or not.
-pub fn amux_commands(file: &Path, content: &[u8]) -> (Vec<UserCommand>, Vec<Problem>) {
-    let (mut commands, mut problems) = (Vec::new(), Vec::new());
-    let at = |line: Option<u64>| {
-        format!(
-            "{}{}",
-            file.display(),
-            line.map(|line| format!(":{line}")).unwrap_or_default()
-        )
+/// Returns each hook of the file as a command, or as what is wrong with it.
+pub(crate) fn parse(file: &Path, content: &[u8]) -> Vec<Result<UserCommand, Problem>> {
+    let hooks_by_event = match parse_yaml(file, content) {
+        Ok(hooks) => hooks,
+        Err(problem) => return vec![Err(problem)],
     };
-    let parsed = text::decode(content)
-        .map_err(|cause| (None, cause))
-        .and_then(|source| {
-            serde_saphyr::from_str::<Option<FileWire>>(&source).map_err(|error| {
-                (
-                    error.location().map(|place| place.line()),
-                    error.without_snippet().to_string(),
-                )
-            })
-        });
-    let hooks = parsed.unwrap_or_else(|(line, cause)| {
-        problems.push(Problem {
-            source: at(line),
-            cause: format!("{cause}; the file is ignored until it is corrected"),
-        });
-        None
-    });
-    for (event, hooks) in hooks.and_then(|file| file.hooks).unwrap_or_default() {
+
+    let mut results = Vec::new();
+    for (event, hooks) in hooks_by_event {
         for hook in hooks.unwrap_or_default() {
-            let source = at(Some(hook.referenced.line()));
-            match command(&event, hook.value) {
-                Ok(command) => commands.push(UserCommand { source, ..command }),
-                Err(cause) => problems.push(Problem { source, cause }),
-            }
+            let source = place(file, Some(hook.referenced.line()));
+            results.push(match to_command(&event, hook.value) {
+                Ok(command) => Ok(UserCommand { source, ..command }),
+                Err(cause) => Err(Problem { source, cause }),
+            });
         }
     }
-    (commands, problems)
+    results
 }
 
-/// Where amux falls back on a default in silence, so does this.
-fn command(event: &str, hook: HookWire) -> Result<UserCommand, String> {
+fn parse_yaml(file: &Path, content: &[u8]) -> Result<HooksByEvent, Problem> {
+    let problem = |line: Option<u64>, cause: String| Problem {
+        source: place(file, line),
+        cause: format!("{cause}; the file is ignored until it is corrected"),
+    };
+
+    let source = text::from_bytes(content).map_err(|cause| problem(None, cause))?;
+    match serde_saphyr::from_str::<Option<FileWire>>(&source) {
+        Ok(wire) => Ok(wire.and_then(|wire| wire.hooks).unwrap_or_default()),
+        Err(error) => {
+            let line = error.location().map(|location| location.line());
+            Err(problem(line, error.without_snippet().to_string()))
+        }
+    }
+}
+
+fn place(file: &Path, line: Option<u64>) -> String {
+    match line {
+        Some(line) => format!("{}:{line}", file.display()),
+        None => file.display().to_string(),
+    }
+}
+
+/// Converts one hook. Where amux falls back on a default in silence, so does this.
+fn to_command(event: &str, hook: HookWire) -> Result<UserCommand, String> {
     let event = On::named(event)?;
     if !matches!(
         event,
@@ -78,78 +85,35 @@ fn command(event: &str, hook: HookWire) -> Result<UserCommand, String> {
             Config::PROJECT_FILE
         ));
     }
-    let script = |path: String| {
-        format!(
-            "{}{}",
-            if path.starts_with('/') {
-                ""
-            } else {
-                "\"$AMUX_PROJECT_ROOT\"/"
-            },
-            text::quote(&path)
-        )
+
+    let command = match (hook.command, hook.script) {
+        (Some(command), _) if !command.trim().is_empty() => command,
+        (_, Some(script)) if script.starts_with('/') => text::quote(&script).into_owned(),
+        (_, Some(script)) => format!("\"$AMUX_PROJECT_ROOT\"/{}", text::quote(&script)),
+        (_, None) => return Err("this hook needs a `command` or a `script`".to_owned()),
     };
-    let command = hook
-        .command
-        .filter(|command| !command.trim().is_empty())
-        .or(hook.script.map(script));
+    let timeout = match hook.timeout.as_deref() {
+        Some("0" | "0s") => Duration::ZERO,
+        other => other.and_then(parse_duration).unwrap_or(DEFAULT_TIMEOUT),
+    };
+    let mut env = BTreeMap::new();
+    for (name, value) in hook.env.unwrap_or_default() {
+        env.insert(name, value.unwrap_or_default());
+    }
+
     Ok(UserCommand {
         event,
         name: hook.name.unwrap_or_default(),
-        command: command.ok_or("this hook needs a `command` or a `script`")?,
+        command,
         priority: UserCommand::PRIORITY,
-        timeout: match hook.timeout.as_deref() {
-            Some("0" | "0s") => Duration::ZERO,
-            other => other
-                .and_then(parse_duration)
-                .unwrap_or(Duration::from_secs(300)),
-        },
+        timeout,
         on_error: hook
             .on_error
             .and_then(|word| word.parse().ok())
             .unwrap_or_default(),
-        env: hook
-            .env
-            .unwrap_or_default()
-            .into_iter()
-            .map(|(name, value)| (name, value.unwrap_or_default()))
-            .collect(),
+        env,
         dialect: Dialect::Amux,
         of_project: true,
         ..UserCommand::default()
     })
-}
-
-pub(crate) fn distrust(file: &Path) -> Problem {
-    Problem {
-        source: file.display().to_string(),
-        cause: "not trusted, so its commands are skipped; review the file and run `maestro trust`"
-            .to_owned(),
-    }
-}
-
-/// The commands that may run, from the configuration and the amux file, in order; and what is
-/// wrong with that file. Only session and workspace events need this, and its YAML parser.
-pub fn declared(cx: &Context) -> (Vec<UserCommand>, Vec<Problem>) {
-    let (mut commands, mut problems) = (cx.config.commands.clone(), Vec::new());
-    if let Some(file) = Config::project_file(&cx.checkout, AMUX_FILE) {
-        let problem = |cause: String| Problem {
-            source: file.display().to_string(),
-            cause,
-        };
-        match fs::read_optional(&file).map(Option::unwrap_or_default) {
-            Err(error) => problems.push(problem(error.to_string())),
-            Ok(content) => {
-                let (found, wrong) = amux_commands(&file, &content);
-                problems = wrong;
-                if found.is_empty() || Trust::new(&cx.checkout, &cx.env).covers(&file, &content) {
-                    commands.extend(found);
-                } else {
-                    problems.push(distrust(&file));
-                }
-            }
-        }
-    }
-    commands.sort_by_key(|command| std::cmp::Reverse(command.priority));
-    (commands, problems)
 }

@@ -1,4 +1,4 @@
-//! Commands that run in a process of their own, where no host can cut them off.
+//! Runs commands in a process of their own, where no host can cut them off.
 
 use std::time::Duration;
 
@@ -6,13 +6,17 @@ use anyhow::Result;
 use maestro_core::{Context, Notice, On, Record, Timestamp, UserCommand, process, secrets};
 use serde::{Deserialize, Serialize};
 
-use crate::{Occasion, Reply, run_list};
+use crate::event::CommandEvent;
+use crate::executor::run_list;
+use crate::reply::Reply;
 
+/// What the hook passes to that process.
 #[derive(Serialize, Deserialize)]
 struct Job {
     commands: Vec<UserCommand>,
-    occasion: Occasion,
-    /// Set if somebody waits for a [`Done`] under it.
+    #[serde(rename = "occasion")]
+    event: CommandEvent,
+    /// Set if the hook waits for a [`Done`] under this key.
     key: Option<String>,
 }
 
@@ -23,65 +27,85 @@ impl Record for Done {
     const FOLDER: &str = "answers";
 }
 
-/// Starts the commands, to run in order, and waits for `patience` at most.
+/// Starts the commands, to run in order, and waits for their end for `max_wait` at most.
 pub fn start_detached(
     cx: &Context,
     commands: Vec<UserCommand>,
-    occasion: Occasion,
-    patience: Duration,
+    event: CommandEvent,
+    max_wait: Duration,
 ) -> Result<()> {
-    let key = (!patience.is_zero())
-        .then(|| format!("done-{}-{}", Timestamp::now().0, std::process::id()));
-    process::detach(
-        &cx.checkout.root,
-        &["commands"],
-        &serde_json::to_vec(&Job {
-            commands,
-            occasion,
-            key: key.clone(),
-        })?,
-    )?;
-    if let Some(key) = key {
-        process::poll_until(patience, Duration::from_millis(5), || {
-            cx.store.load::<Done>(&key).ok().flatten()
-        });
+    let mut job = Job {
+        commands,
+        event,
+        key: None,
+    };
+    if !max_wait.is_zero() {
+        job.key = Some(format!(
+            "done-{}-{}",
+            Timestamp::now().0,
+            std::process::id()
+        ));
+    }
+    process::detach(&cx.checkout.root, &["commands"], &serde_json::to_vec(&job)?)?;
+
+    if let Some(key) = &job.key {
+        let is_done = || matches!(cx.store.load::<Done>(key), Ok(Some(_)));
+        process::wait_until(max_wait, Duration::from_millis(5), is_done);
     }
     Ok(())
 }
 
-/// What they have to say reaches the agent, or its user, at its next event.
+/// Runs a job that [`start_detached`] has passed on. What its commands say reaches the agent, or
+/// its user, at the agent's next event.
 pub fn serve(cx: &Context, input: &[u8]) -> Result<()> {
-    let Job {
-        commands,
-        occasion,
-        key,
-    } = serde_json::from_slice(input)?;
-    let mut notices = Vec::new();
-    run_list(cx, &commands, &occasion, &|| false, |command, _, reply| {
-        let masked = |text: &String| secrets::mask_evident(text);
-        let too_late = || Notice::Warning {
+    let job: Job = serde_json::from_slice(input)?;
+
+    // Each notice goes out at once, since a later command may be slow. One that the store does
+    // not take is tried again with the next.
+    let mut unsent = Vec::new();
+    run_list(
+        cx,
+        &job.commands,
+        &job.event,
+        &|| false,
+        |command, _, reply| {
+            unsent.extend(notice_for(command, reply));
+            if let Some(agent) = &job.event.agent
+                && cx.store.exists()
+            {
+                unsent.retain(|notice| cx.store.notify(agent, notice).is_err());
+            }
+        },
+    );
+
+    // A job that outlives its repository must not bring the store back.
+    if let Some(key) = &job.key
+        && cx.store.exists()
+    {
+        cx.store.lock()?.save(key, &Done {})?;
+    }
+    Ok(())
+}
+
+fn notice_for(command: &UserCommand, reply: &Reply) -> Option<Notice> {
+    let notice = match reply {
+        Reply::Continue => return None,
+        Reply::Tell(text) => Notice::Text {
+            text: secrets::mask_evident(text),
+        },
+        Reply::Block(text) if command.event == On::PostTool => Notice::Text {
+            text: secrets::mask_evident(text),
+        },
+        Reply::Failed(text) | Reply::Unheeded(text) => Notice::Warning {
+            text: secrets::mask_evident(text),
+        },
+        _ => Notice::Warning {
             text: format!(
                 "the {} command `{}` is async, so it cannot refuse, replace or hold anything",
                 command.event,
                 command.label()
             ),
-        };
-        notices.extend(match reply {
-            Reply::Continue => None,
-            Reply::Tell(text) => Some(Notice::Text { text: masked(text) }),
-            Reply::Block(text) if command.event == On::PostTool => {
-                Some(Notice::Text { text: masked(text) })
-            }
-            Reply::Failed(text) | Reply::Unheeded(text) => {
-                Some(Notice::Warning { text: masked(text) })
-            }
-            _ => Some(too_late()),
-        });
-        // A command after this one may be slow.
-        if let Some(agent) = occasion.agent.as_ref().filter(|_| cx.store.dir().exists()) {
-            notices.retain(|notice| cx.store.notify(agent, notice).is_err());
-        }
-    });
-    key.filter(|_| cx.store.dir().exists())
-        .map_or(Ok(()), |key| Ok(cx.store.lock()?.save(key, &Done {})?))
+        },
+    };
+    Some(notice)
 }

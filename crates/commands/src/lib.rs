@@ -1,19 +1,23 @@
 //! The user's own commands: which apply to an event, running them, and what they answer.
 
 mod amux;
-mod codex;
 mod detached;
+mod event;
 mod executor;
-mod occasion;
+mod released;
 mod reply;
 mod scripts;
+mod sources;
+mod trust;
 mod workspace;
 
-pub use amux::{AMUX_FILE, amux_commands, declared};
-pub use codex::{CODEX_FILE, codex_commands, codex_files, with_stop_tables};
+pub use amux::AMUX_FILE;
 pub use detached::{serve, start_detached};
-pub use executor::{Executed, Stop, execute, run_list};
-pub use occasion::Occasion;
+pub use event::{CommandEvent, ToolUse};
+pub use executor::{CommandOutput, ShouldStop, execute, run_list};
+pub use released::*;
 pub use reply::Reply;
 pub use scripts::scripts_of;
+pub use sources::CommandList;
+pub use trust::{ProjectFile, files_to_trust};
 pub use workspace::run_in_workspace;

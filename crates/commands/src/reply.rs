@@ -3,18 +3,20 @@
 use maestro_core::{Dialect, On, UserCommand, text};
 use serde_json::Value;
 
-use crate::Executed;
+use crate::executor::CommandOutput;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
     Continue,
-    /// For the agent's context.
+    /// Adds this to the agent's context.
     Tell(String),
-    /// Refuses a call or a prompt, or holds a turn open with this.
+    /// Refuses a call or a prompt, or holds a turn open, with this reason.
     Block(String),
+    /// Puts this question to the user.
     Ask(String),
-    /// Ends the event's commands; at a Stop, the agent stops.
+    /// Ends the event's commands. At a Stop, the agent stops.
     Halt(String),
+    /// Replaces the tool's input.
     Replace(Value),
     FinishWorker,
     FinishRun,
@@ -24,55 +26,71 @@ pub enum Reply {
     Unheeded(String),
 }
 
-pub(crate) fn reply_to(command: &UserCommand, executed: &Executed) -> Reply {
-    let (event, stdout) = (command.event, executed.stdout.trim());
-    let said = text::plain_lines(if executed.stderr.trim().is_empty() {
-        stdout
-    } else {
-        executed.stderr.trim()
-    });
-    let answers = command.dialect == Dialect::Maestro;
-    match executed.code {
-        Some(0) if !answers => Reply::Continue,
-        Some(0) if stdout.starts_with('{') => match serde_json::from_str(stdout) {
-            Ok(json) => action(event, &json),
-            Err(_) => Reply::Unheeded("printed an answer that is not valid JSON".to_owned()),
-        },
-        // An answer may follow other output.
-        Some(0) => match last_action(stdout) {
-            Some(json) => action(event, &json),
-            None if matches!(event, On::SessionStart | On::UserPrompt) && !stdout.is_empty() => {
-                Reply::Tell(text::plain_lines(stdout))
-            }
-            None => Reply::Continue,
-        },
-        Some(2) if answers && can_block(event) => Reply::Block(if said.is_empty() {
-            format!("`{}` refused this.", command.label())
-        } else {
-            said
-        }),
-        _ => {
-            let how = match executed.code {
-                Some(code) => format!("exited with {code}"),
-                None if executed.timed_out => format!("was ended after {:?}", command.timeout),
-                None => "was killed".to_owned(),
-            };
-            let last = text::last_lines(&said, 5);
-            Reply::Failed(if last.is_empty() {
-                how
-            } else {
-                format!("{how}: {}", text::excerpt(last, 300))
-            })
-        }
+impl Reply {
+    /// Whether the commands after this one are skipped.
+    pub(crate) fn ends_list(&self) -> bool {
+        matches!(
+            self,
+            Self::Failed(_) | Self::Halt(_) | Self::Block(_) | Self::FinishWorker | Self::FinishRun
+        )
     }
 }
 
-fn last_action(output: &str) -> Option<Value> {
-    let json = output
-        .lines()
-        .last()
-        .and_then(|line| serde_json::from_str::<Value>(line).ok());
-    json.filter(|json| json.get("action").is_some())
+pub(crate) fn interpret(command: &UserCommand, output: &CommandOutput) -> Reply {
+    let stdout = output.stdout.trim();
+    let stderr = output.stderr.trim();
+    let message = text::plain_lines(if stderr.is_empty() { stdout } else { stderr });
+
+    // Commands in the other dialects can only succeed or fail.
+    let can_answer = command.dialect == Dialect::Maestro;
+    match output.code {
+        Some(0) if can_answer => interpret_stdout(command.event, stdout),
+        Some(0) => Reply::Continue,
+        Some(2) if can_answer && can_block(command.event) => {
+            if message.is_empty() {
+                return Reply::Block(format!("`{}` refused this.", command.label()));
+            }
+            Reply::Block(message)
+        }
+        _ => Reply::Failed(describe_failure(command, output, &message)),
+    }
+}
+
+fn describe_failure(command: &UserCommand, output: &CommandOutput, message: &str) -> String {
+    let ending = match output.code {
+        Some(code) => format!("exited with {code}"),
+        None if output.timed_out => format!("was ended after {:?}", command.timeout),
+        None => "was killed".to_owned(),
+    };
+
+    let last_lines = text::last_lines(message, 5);
+    if last_lines.is_empty() {
+        return ending;
+    }
+    format!("{ending}: {}", text::excerpt(last_lines, 300))
+}
+
+fn interpret_stdout(event: On, stdout: &str) -> Reply {
+    if stdout.starts_with('{') {
+        return match serde_json::from_str::<Value>(stdout) {
+            Ok(answer) if answer.get("action").is_some() => interpret_action(event, &answer),
+            Ok(answer) => interpret_host_answer(event, &answer),
+            Err(_) => Reply::Unheeded("printed an answer that is not valid JSON".to_owned()),
+        };
+    }
+
+    // An answer may follow other output.
+    let last_line = stdout.lines().last().unwrap_or_default();
+    if let Ok(answer) = serde_json::from_str::<Value>(last_line)
+        && answer.get("action").is_some()
+    {
+        return interpret_action(event, &answer);
+    }
+
+    if matches!(event, On::SessionStart | On::UserPrompt) && !stdout.is_empty() {
+        return Reply::Tell(text::plain_lines(stdout));
+    }
+    Reply::Continue
 }
 
 fn can_block(event: On) -> bool {
@@ -82,61 +100,70 @@ fn can_block(event: On) -> bool {
     )
 }
 
-fn action(event: On, json: &Value) -> Reply {
-    let Some(action) = json.get("action") else {
-        return hosts_answer(event, json);
+/// Reads an answer in our own form, `{"action": ...}`.
+fn interpret_action(event: On, answer: &Value) -> Reply {
+    let action = &answer["action"];
+    let text_field = |name: &str| {
+        let text = text::plain_lines(answer[name].as_str()?);
+        if text.trim().is_empty() {
+            None
+        } else {
+            Some(text)
+        }
     };
-    let field = |name: &str| {
-        json[name]
-            .as_str()
-            .map(text::plain_lines)
-            .filter(|text| !text.trim().is_empty())
-    };
-    let reason = || field("reason").unwrap_or_else(|| "A user command halted this.".to_owned());
-    let lacks = |name: &str| Reply::Unheeded(format!("asked for {action} without `{name}`"));
+    let reason =
+        || text_field("reason").unwrap_or_else(|| "A user command halted this.".to_owned());
+    let missing = |name: &str| Reply::Unheeded(format!("asked for {action} without `{name}`"));
+
     match (action.as_str().unwrap_or_default(), event) {
         ("continue", _) => Reply::Continue,
         ("halt", On::PreTool | On::PostTool | On::UserPrompt) => Reply::Block(reason()),
         ("halt", On::Stop | On::SubagentStop | On::WorkspaceCreate | On::WorkspaceRemove) => {
             Reply::Halt(reason())
         }
-        ("replace", On::PreTool) if json["input"].is_object() => {
-            Reply::Replace(json["input"].clone())
+        ("replace", On::PreTool) if answer["input"].is_object() => {
+            Reply::Replace(answer["input"].clone())
         }
-        ("replace", On::PreTool) => lacks("input"),
+        ("replace", On::PreTool) => missing("input"),
         ("reprompt", On::Stop | On::SubagentStop) => {
-            field("prompt").map_or_else(|| lacks("prompt"), Reply::Block)
+            text_field("prompt").map_or_else(|| missing("prompt"), Reply::Block)
         }
         ("reprompt", On::PostTool | On::UserPrompt | On::SessionStart | On::ContextWarning) => {
-            field("prompt").map_or_else(|| lacks("prompt"), Reply::Tell)
+            text_field("prompt").map_or_else(|| missing("prompt"), Reply::Tell)
         }
         ("finish_worker", On::WorkerStep | On::WorkerStop) => Reply::FinishWorker,
         ("finish_run", On::WorkerStep | On::WorkerStop) => Reply::FinishRun,
-        _ => Reply::Unheeded(format!(
-            "asked for the action {}, which {event} cannot honour",
-            text::excerpt(&action.to_string(), 40)
-        )),
+        _ => {
+            let action = text::excerpt(&action.to_string(), 40);
+            Reply::Unheeded(format!(
+                "asked for the action {action}, which {event} cannot honour"
+            ))
+        }
     }
 }
 
-/// A script that was written for a host's own hooks. Its `allow` is not passed on.
-fn hosts_answer(event: On, json: &Value) -> Reply {
-    let specific = &json["hookSpecificOutput"];
+/// Reads the answer of a script that was written for a host's own hooks. Its `allow` is not passed
+/// on.
+fn interpret_host_answer(event: On, answer: &Value) -> Reply {
+    let specific = &answer["hookSpecificOutput"];
+    let decision = specific["permissionDecision"]
+        .as_str()
+        .or(answer["decision"].as_str());
     let reason = specific["permissionDecisionReason"]
         .as_str()
-        .or(json["reason"].as_str())
-        .map_or("A user command refused this.".to_owned(), text::plain_lines);
-    match specific["permissionDecision"]
-        .as_str()
-        .or(json["decision"].as_str())
-    {
-        Some("deny" | "block") if can_block(event) => Reply::Block(reason),
-        Some("ask") if event == On::PreTool => Reply::Ask(reason),
-        _ if event == On::PreTool && specific["updatedInput"].is_object() => {
-            Reply::Replace(specific["updatedInput"].clone())
-        }
-        _ => specific["additionalContext"]
-            .as_str()
-            .map_or(Reply::Continue, |text| Reply::Tell(text::plain_lines(text))),
+        .or(answer["reason"].as_str());
+    let reason = text::plain_lines(reason.unwrap_or("A user command refused this."));
+
+    match decision {
+        Some("deny" | "block") if can_block(event) => return Reply::Block(reason),
+        Some("ask") if event == On::PreTool => return Reply::Ask(reason),
+        _ => {}
+    }
+    if event == On::PreTool && specific["updatedInput"].is_object() {
+        return Reply::Replace(specific["updatedInput"].clone());
+    }
+    match specific["additionalContext"].as_str() {
+        Some(context) => Reply::Tell(text::plain_lines(context)),
+        None => Reply::Continue,
     }
 }

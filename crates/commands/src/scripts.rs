@@ -1,102 +1,135 @@
-//! The project's scripts that a command runs. Files that it merely works on are not among them, or
-//! every edit would need approval.
+//! Finds the project's scripts that a command runs.
+//!
+//! Files that it merely works on are not among them, or every edit would need approval.
 
 use std::path::{Path, PathBuf};
 
-use maestro_core::{Context, Trust, UserCommand, fs};
-use maestro_shell::Step;
+use maestro_core::{Checkout, Context, Trust, UserCommand, fs};
+use maestro_shell::{Outline, Step};
 use maestro_work::Machine;
 
-use crate::Occasion;
+use crate::event::CommandEvent;
 
-const INTERPRETERS: &str = "sh bash zsh dash ksh fish source . python node deno bun tsx ts-node ruby perl php lua uv pwsh awk";
+const INTERPRETERS: [&str; 21] = [
+    "sh", "bash", "zsh", "dash", "ksh", "fish", "source", ".", "python", "node", "deno", "bun",
+    "tsx", "ts-node", "ruby", "perl", "php", "lua", "uv", "pwsh", "awk",
+];
 
-fn is_interpreter(program: &str) -> bool {
-    let name = program
-        .rsplit('/')
-        .next()
-        .unwrap_or(program)
-        .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' && program != ".");
-    INTERPRETERS.split(' ').any(|known| known == name)
-}
+/// Installed dependencies are the user's own doing, and change with every upgrade.
+const DEPENDENCY_FOLDERS: [&str; 4] = ["node_modules", ".venv", "venv", "target"];
 
-fn script_in(step: &Step) -> Option<PathBuf> {
-    let (program, arguments) = step.words.split_first()?;
-
-    let file = |word: &String| {
-        Some(fs::resolve(&step.folder.as_ref()?.join(word))).filter(|path| path.is_file())
-    };
-    if is_interpreter(program) {
-        return arguments
-            .iter()
-            .take_while(|word| !["-c", "-m"].contains(&word.as_str()))
-            .find_map(file);
+/// Returns the scripts in the project that the command would run for this event.
+pub fn scripts_of(cx: &Context, command: &UserCommand, event: &CommandEvent) -> Vec<PathBuf> {
+    let mut env = cx.env.clone();
+    for (name, value) in event.variables(command) {
+        env = env.with(&name, &value);
     }
-    Some(program)
-        .filter(|program| program.contains('/'))
-        .and_then(file)
-}
+    // A command that cannot be parsed names no script that we could know of.
+    let analysis =
+        maestro_shell::analyse(&command.command, &event.folder, &Machine(&env)).unwrap_or_default();
 
-pub fn scripts_of(cx: &Context, command: &UserCommand, occasion: &Occasion) -> Vec<PathBuf> {
-    let env = occasion
-        .variables(command)
-        .iter()
-        .fold(cx.env.clone(), |env, (name, value)| env.with(name, value));
-    let steps = maestro_shell::analyse(&command.command, &occasion.folder, &Machine(&env))
-        .unwrap_or_default()
-        .steps;
-    let is_the_projects = |path: &PathBuf| {
-        [
-            &occasion.folder,
-            cx.checkout.project_root(),
-            &cx.checkout.root,
-        ]
-        .iter()
-        .any(|root: &&Path| path.starts_with(root))
-    };
-    // Installed dependencies are the user's own doing, and change with every upgrade.
-    let is_installed = |path: &PathBuf| {
-        path.iter().any(|part| {
-            ["node_modules", ".venv", "venv", "target"]
-                .iter()
-                .any(|name| part == *name)
-        })
-    };
-    let mut scripts: Vec<PathBuf> = steps
-        .iter()
-        .filter_map(script_in)
-        .filter(|path| is_the_projects(path) && !is_installed(path))
-        .collect();
-    // `sh < script` names its script in no argument.
-    if steps
-        .iter()
-        .any(|step| matches!(&step.words[..], [program] if is_interpreter(program)))
-    {
-        let words = command
-            .command
-            .split(|c: char| c.is_whitespace() || "<|;&'\"".contains(c));
-        scripts.extend(
-            words
-                .map(|word| fs::resolve(&occasion.folder.join(word)))
-                .filter(|path| path.is_file() && is_the_projects(path)),
-        );
+    let mut scripts: Vec<PathBuf> = analysis.steps.iter().filter_map(script_of_step).collect();
+    scripts.retain(|script| !is_dependency(script));
+
+    // `sh < script` and `cat script | sh` name their script in no argument of the interpreter.
+    let reads_script_from_stdin =
+        |step: &Step| matches!(&step.words[..], [program] if is_interpreter(program));
+    if analysis.steps.iter().any(reads_script_from_stdin) {
+        for word in literal_words(&command.command) {
+            scripts.extend(existing_file(&event.folder, &word));
+        }
     }
+
+    let project_roots = [&event.folder, cx.checkout.project_root(), &cx.checkout.root];
+    scripts.retain(|script| project_roots.iter().any(|root| script.starts_with(root)));
     scripts.dedup();
     scripts
 }
 
-/// A script that the command would run, and that has not been approved as it is now.
-pub(crate) fn untrusted(
+/// Finds a script that a project's command would run, and that is not approved as it is now.
+pub(crate) fn find_untrusted(
     cx: &Context,
     command: &UserCommand,
-    occasion: &Occasion,
+    event: &CommandEvent,
 ) -> Option<PathBuf> {
     if !command.of_project {
         return None;
     }
-    let checkout = maestro_core::Checkout::discover(&occasion.folder);
+
+    let checkout = Checkout::discover(&event.folder);
     let trust = Trust::new(&checkout, &cx.env);
-    scripts_of(cx, command, occasion)
+    let is_trusted =
+        |script: &Path| std::fs::read(script).is_ok_and(|content| trust.covers(script, &content));
+    scripts_of(cx, command, event)
         .into_iter()
-        .find(|script| !std::fs::read(script).is_ok_and(|content| trust.covers(script, &content)))
+        .find(|script| !is_trusted(script))
+}
+
+/// Whether it is an interpreter, in any folder and of any version, such as `/bin/python3.12`.
+fn is_interpreter(program: &str) -> bool {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    INTERPRETERS.contains(&name) || INTERPRETERS.contains(&unversioned)
+}
+
+fn is_dependency(path: &Path) -> bool {
+    path.iter()
+        .any(|part| DEPENDENCY_FOLDERS.iter().any(|folder| part == *folder))
+}
+
+fn existing_file(folder: &Path, name: &str) -> Option<PathBuf> {
+    let path = fs::resolve(&folder.join(name));
+    if path.is_file() { Some(path) } else { None }
+}
+
+fn script_of_step(step: &Step) -> Option<PathBuf> {
+    let folder = step.folder.as_ref()?;
+    let (program, arguments) = step.words.split_first()?;
+
+    if is_interpreter(program) {
+        // After these options come code or a module's name, not a script.
+        let mut candidates = arguments
+            .iter()
+            .take_while(|word| *word != "-c" && *word != "-m");
+        return candidates.find_map(|word| existing_file(folder, word));
+    }
+    if program.contains('/') {
+        return existing_file(folder, program);
+    }
+    None
+}
+
+/// Returns the command's words and input files, and those of any word that is a command itself.
+fn literal_words(command: &str) -> Vec<String> {
+    let outline = Outline::of(command).unwrap_or_default();
+    let mut words = outline.input_files;
+    for simple_command in outline.commands {
+        for word in simple_command.words.into_iter().flatten() {
+            if word.len() < command.len() {
+                words.extend(literal_words(&word));
+            }
+            words.push(word);
+        }
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::literal_words;
+
+    #[test]
+    fn a_script_that_reaches_an_interpreter_through_stdin_is_among_the_words() {
+        for command in [
+            "sh < a.sh",
+            "cat 'a.sh'|sh",
+            "{ sh; } <a.sh",
+            "bash -c 'sh < a.sh'",
+        ] {
+            assert!(
+                literal_words(command).contains(&"a.sh".to_owned()),
+                "{command}"
+            );
+        }
+    }
 }

@@ -1,44 +1,49 @@
 //! A workspace's set-up and tear-down.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use maestro_core::{Checkout, Context, On};
 use serde_json::Value;
 
-use crate::{Occasion, Reply, Stop, declared, run_list};
+use crate::event::CommandEvent;
+use crate::executor::{ShouldStop, run_list};
+use crate::reply::Reply;
+use crate::sources::CommandList;
 
-/// Runs the commands of a workspace event in that checkout, and gives `say` all that they print.
+/// Runs the commands of a workspace event in that checkout, and passes all that they print to
+/// `say`.
 pub fn run_in_workspace(
     cx: &Context,
     event: On,
     checkout: &Checkout,
-    stop: Stop,
+    should_stop: ShouldStop,
     mut say: impl FnMut(&str),
 ) -> Result<()> {
-    let (commands, problems) = declared(cx);
-    cx.config
-        .problems
-        .iter()
-        .chain(&problems)
-        .for_each(|problem| say(&format!("warning: {problem}")));
-    let ending = run_list(
+    let list = CommandList::with_amux_file(cx);
+    for problem in cx.config.problems.iter().chain(&list.problems) {
+        say(&format!("warning: {problem}"));
+    }
+
+    let event = CommandEvent::new(cx, event, checkout, None, Value::Null);
+    let last_reply = run_list(
         cx,
-        &commands,
-        &Occasion::new(cx, event, checkout, None, Value::Null),
-        stop,
-        |_, executed, reply| {
-            [&executed.stdout, &executed.stderr]
-                .iter()
-                .map(|text| text.trim_end())
-                .filter(|text| !text.is_empty())
-                .for_each(&mut say);
-            if let Reply::Unheeded(trouble) = reply {
-                say(&format!("warning: {trouble}"));
+        &list.commands,
+        &event,
+        should_stop,
+        |_, output, reply| {
+            for text in [output.stdout.trim_end(), output.stderr.trim_end()] {
+                if !text.is_empty() {
+                    say(text);
+                }
+            }
+            if let Reply::Unheeded(problem) = reply {
+                say(&format!("warning: {problem}"));
             }
         },
     );
-    match ending {
-        _ if stop() => bail!("it was interrupted"),
-        Some(Reply::Failed(cause) | Reply::Halt(cause)) => bail!(cause),
-        _ => Ok(()),
+
+    ensure!(!should_stop(), "it was interrupted");
+    if let Some(Reply::Failed(cause) | Reply::Halt(cause)) = last_reply {
+        bail!(cause);
     }
+    Ok(())
 }
