@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use maestro_core::{Checkout, Config, Context, Var, fs, text};
+use maestro_core::{Checkout, Config, Context, Glob, Var, fs};
+use maestro_hosts::{Adapter, adapters};
 
-/// Folders of the system, which are judged by name whether they are there or not.
-const SYSTEM: [&str; 19] = [
+/// The top-level folders of the system.
+const SYSTEM_FOLDERS: [&str; 19] = [
     "bin",
     "boot",
     "dev",
@@ -27,8 +28,8 @@ const SYSTEM: [&str; 19] = [
     "Users",
 ];
 
-/// Under the home folder: what a tool downloads or builds again by itself.
-const CACHES: [&str; 10] = [
+/// Folders under the home folder that a tool downloads or builds again by itself.
+const HOME_CACHES: [&str; 10] = [
     ".cache",
     ".cargo/registry",
     ".cargo/git",
@@ -41,7 +42,9 @@ const CACHES: [&str; 10] = [
     ".local/share/Trash",
 ];
 
-const TEMPORARY: [&str; 7] = [
+const GENERATED_FOLDERS: [&str; 3] = ["node_modules", "__pycache__", ".pytest_cache"];
+
+const TEMPORARY_FOLDERS: [&str; 7] = [
     "/tmp",
     "/var/tmp",
     "/dev/shm",
@@ -51,129 +54,162 @@ const TEMPORARY: [&str; 7] = [
     "/private/var/folders",
 ];
 
+const SECRET_FILES: [&str; 11] = [
+    ".env",
+    ".netrc",
+    ".pgpass",
+    ".git-credentials",
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+    ".aws/credentials",
+    ".git/config",
+    ".kube/config",
+];
+const SECRET_EXTENSIONS: [&str; 6] = ["pem", "key", "p12", "pfx", "jks", "ppk"];
+const PUBLIC_EXTENSIONS: [&str; 6] = ["example", "sample", "template", "dist", "defaults", "pub"];
+
 fn home(cx: &Context) -> Option<PathBuf> {
     cx.env.path(Var::Home).map(|home| fs::resolve(&home))
 }
 
-pub(crate) fn holds_home(cx: &Context, path: &Path) -> bool {
+/// Whether the path is the home folder, or a folder above it.
+pub(crate) fn contains_home(cx: &Context, path: &Path) -> bool {
     home(cx).is_some_and(|home| home.starts_with(path))
 }
 
 /// Whether the path is in this repository, or in this folder if that is no repository.
 pub(crate) fn is_in_project(cx: &Context, path: &Path) -> bool {
     let here = &cx.checkout;
-    path.starts_with(&here.root) && (here.is_repository() || !holds_home(cx, &here.root))
-        || here.is_repository()
-            && Checkout::around(path).is_some_and(|other| other.shares_store_with(here))
+    if !here.is_repository() {
+        // An agent that starts in the home folder does not make all of that a project.
+        return path.starts_with(&here.root) && !contains_home(cx, &here.root);
+    }
+    path.starts_with(&here.root)
+        || Checkout::around(path).is_some_and(|other| other.shares_store_with(here))
 }
 
-/// Whether it is temporary or a cache. A project or a home folder is neither, wherever it lies.
-pub(crate) fn is_disposable(cx: &Context, path: &Path) -> bool {
-    if is_in_project(cx, path) || cx.checkout.root.starts_with(path) || holds_home(cx, path) {
+/// Whether the path is temporary or a cache. A project or a home folder is neither, wherever it
+/// lies.
+pub fn is_disposable(cx: &Context, path: &Path) -> bool {
+    if is_in_project(cx, path) || cx.checkout.root.starts_with(path) || contains_home(cx, path) {
         return false;
     }
-    let own_temp = fs::resolve(&cx.env.temp_dir());
-    let in_home = home(cx)
-        .filter(|home| home.parent().is_some())
-        .and_then(|home| Some(path.strip_prefix(home).ok()?.to_owned()));
-    let is_built = path.iter().any(|part| {
-        ["node_modules", "__pycache__", ".pytest_cache"]
+    if path
+        .iter()
+        .any(|part| GENERATED_FOLDERS.iter().any(|name| part == *name))
+    {
+        return true;
+    }
+
+    let temp_dir = fs::resolve(&cx.env.temp_dir());
+    if let Some(home) = home(cx)
+        && home != Path::new("/")
+        && let Ok(in_home) = path.strip_prefix(&home)
+    {
+        let is_cache = HOME_CACHES.iter().any(|cache| in_home.starts_with(cache));
+        return is_cache || (path.starts_with(&temp_dir) && !home.starts_with(&temp_dir));
+    }
+    path.starts_with(temp_dir)
+        || TEMPORARY_FOLDERS
             .iter()
-            .any(|name| part == *name)
-    });
-    is_built
-        || match in_home {
-            Some(rest) => {
-                CACHES.iter().any(|cache| rest.starts_with(cache))
-                    || path.starts_with(&own_temp) && !holds_home(cx, &own_temp)
-            }
-            None => {
-                path.starts_with(own_temp)
-                    || TEMPORARY.iter().any(|folder| path.starts_with(folder))
-            }
-        }
+            .any(|folder| path.starts_with(folder))
 }
 
 pub(crate) fn is_system(cx: &Context, path: &Path) -> bool {
-    let in_home = home(cx).is_some_and(|home| path.starts_with(home));
-    !in_home
-        && path
-            .iter()
-            .nth(1)
-            .is_some_and(|top| SYSTEM.iter().any(|name| top == *name))
-}
-
-/// Whether `security.allow_paths` covers it.
-pub(crate) fn is_allowed(cx: &Context, path: &Path) -> bool {
-    cx.config.settings.allow_paths.iter().any(|entry| {
-        let entry = match (entry.strip_prefix("~/"), home(cx)) {
-            (Some(rest), Some(home)) => home.join(rest),
-            _ => cx.checkout.root.join(entry),
-        };
-        let pattern = fs::resolve(&entry).to_string_lossy().into_owned();
-        path.ancestors()
-            .any(|above| text::fits(&pattern, &above.to_string_lossy()))
-    })
-}
-
-/// Whether writing there is no concern of `workspace_only`.
-pub(crate) fn is_exempt(cx: &Context, path: &Path) -> bool {
-    let hosts = [cx.env.claude_home(), cx.env.codex_home()];
-    let is_hosts = hosts
-        .iter()
-        .flatten()
-        .any(|folder| path.starts_with(fs::resolve(folder)))
-        && !is_in_project(cx, path);
-    is_hosts || is_disposable(cx, path) || is_allowed(cx, path)
-}
-
-/// Whether it is our configuration or our state.
-pub(crate) fn is_ours(cx: &Context, path: &Path) -> bool {
-    let is_project_file = [Config::PROJECT_FILE, ".amux/hooks.yaml"]
-        .iter()
-        .any(|name| path.ends_with(name));
-    // Resolving costs a system call for each part, so only paths that could be ours pay for it.
-    let may_be_ours = path
-        .extension()
-        .is_some_and(|extension| extension == "toml")
-        || !path.starts_with(&cx.checkout.root);
-    is_project_file
-        || path.starts_with(cx.store.dir())
-        || may_be_ours && {
-            let in_state = cx
-                .env
-                .state_dir()
-                .into_iter()
-                .flat_map(|dir| ["trust", "store"].map(|name| dir.join(name)));
-            let mut own = Config::user_files(&cx.env)
-                .into_iter()
-                .chain(cx.env.path(Var::Config))
-                .chain(in_state);
-            own.any(|own| path.starts_with(fs::resolve(&own)))
-        }
-}
-
-pub(crate) fn is_sensitive(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let last = name.rsplit('.').next().unwrap_or_default();
-    if ["example", "sample", "template", "dist", "defaults", "pub"].contains(&last) {
+    if home(cx).is_some_and(|home| path.starts_with(home)) {
         return false;
     }
-    name == ".env"
+    let Some(top_folder) = path.iter().nth(1) else {
+        return false;
+    };
+    SYSTEM_FOLDERS.iter().any(|name| top_folder == *name)
+}
+
+/// Whether `security.allow_paths` covers the path.
+pub(crate) fn is_allowed(cx: &Context, path: &Path) -> bool {
+    for entry in &cx.config.settings.allow_paths {
+        let pattern = match (entry.strip_prefix("~/"), home(cx)) {
+            (Some(in_home), Some(home)) => home.join(in_home),
+            _ => cx.checkout.root.join(entry),
+        };
+        let glob = Glob::for_text(&fs::resolve(&pattern).to_string_lossy());
+        if path
+            .ancestors()
+            .any(|folder| glob.matches(&folder.to_string_lossy()))
+        {
+            return true;
+        }
+    }
+    false
+}
+
+/// Whether writing there is no concern of `security.workspace_only`.
+pub fn is_exempt(cx: &Context, path: &Path) -> bool {
+    let mut host_homes = adapters().filter_map(|adapter| adapter.home(&cx.env));
+    let is_in_host_home = host_homes.any(|folder| path.starts_with(fs::resolve(&folder)));
+    (is_in_host_home && !is_in_project(cx, path)) || is_disposable(cx, path) || is_allowed(cx, path)
+}
+
+/// Whether the path is our own configuration or state.
+pub fn is_maestro_file(cx: &Context, path: &Path) -> bool {
+    let is_project_file =
+        path.ends_with(Config::PROJECT_FILE) || path.ends_with(".amux/hooks.yaml");
+    if is_project_file || path.starts_with(cx.store.dir()) {
+        return true;
+    }
+
+    // Resolving costs a system call for each part, so only paths that could be ours pay for it.
+    let is_toml = path
+        .extension()
+        .is_some_and(|extension| extension == "toml");
+    if !is_toml && path.starts_with(&cx.checkout.root) {
+        return false;
+    }
+
+    let mut our_paths = Config::user_files(&cx.env);
+    our_paths.extend(cx.env.path(Var::Config));
+    if let Some(state_dir) = cx.env.state_dir() {
+        our_paths.extend([state_dir.join("trust"), state_dir.join("store")]);
+    }
+    our_paths
+        .iter()
+        .any(|ours| path.starts_with(fs::resolve(ours)))
+}
+
+/// Whether the file is of a kind that holds secrets.
+pub fn is_sensitive(path: &Path) -> bool {
+    let name = fs::base_name(path);
+    let last_part = name.rsplit('.').next().unwrap_or_default();
+    if PUBLIC_EXTENSIONS.contains(&last_part) {
+        return false;
+    }
+
+    SECRET_FILES.iter().any(|secret| path.ends_with(secret))
         || name.starts_with(".env.")
-        || [
-            ".netrc",
-            ".pgpass",
-            ".git-credentials",
-            "id_rsa",
-            "id_dsa",
-            "id_ecdsa",
-            "id_ed25519",
-        ]
-        .contains(&&*name)
-        || name.contains('.') && ["pem", "key", "p12", "pfx", "jks", "ppk"].contains(&last)
-        || [".aws/credentials", ".git/config", ".kube/config"]
-            .iter()
-            .any(|end| path.ends_with(end))
+        || (name.contains('.') && SECRET_EXTENSIONS.contains(&last_part))
         || path.iter().any(|part| part == ".ssh" || part == ".gnupg")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_told_from_their_public_counterparts() {
+        let rows = [
+            ("/app/.env", true),
+            ("/app/.env.local", true),
+            ("/app/.env.example", false),
+            ("/app/tls/server.key", true),
+            ("/app/src/key", false),
+            ("/home/.ssh/config", true),
+            ("/home/.ssh/id_rsa.pub", false),
+            ("/app/config", false),
+        ];
+        for (path, expected) in rows {
+            assert_eq!(is_sensitive(Path::new(path)), expected, "{path}");
+        }
+    }
 }

@@ -1,235 +1,299 @@
-//! From a shell command's effects to what it writes and what it puts at stake. All the guard's
-//! looking is done here, so that its rules only decide.
+//! Turns a command's effects into what it writes and what it puts at risk.
 
 mod files;
 mod git;
-mod reading;
+mod removal;
+mod staging;
+mod stash;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
-use maestro_core::{Agent, Checkout, Context, Mark, text};
-use maestro_protocol::Invocation;
-use maestro_shell::{Analysis, Effect, How, Step};
-use maestro_work::{Change, Dirty};
+use anyhow::Result;
+use maestro_core::{Agent, Checkout, Context, Glob, Mark, RepoFile};
+use maestro_hosts::Change;
+use maestro_shell::{Analysis, Effect, GitOp, Step};
+use maestro_work::DirtyFile;
 
-pub use self::reading::{Reading, read_command};
-use crate::guard::{AtRisk, Stake};
-use crate::writes::Write;
-use crate::{PreTool, places};
-use maestro_work::Machine;
+pub(crate) use self::files::files_under;
+use crate::places;
+use crate::risk::{FileAtRisk, Risk, Scope};
 
-/// A command that writes more files than this holds the first ones, and a sweep finds the rest.
-const FILES_HELD: usize = 300;
-const READS_NOTED: usize = 8;
+/// A command that writes more files than this locks the first ones, and a sweep finds the rest.
+const MAX_WRITES: usize = 300;
+const MAX_READS: usize = 8;
 
-struct Reader<'a> {
-    cx: &'a Context,
-    me: &'a Agent,
-    call: PreTool,
-    /// What the user's settings say of the current step.
-    allowed: bool,
-    earlier: git::Earlier,
+/// What a shell command will do to files and to other agents' work.
+#[derive(Default)]
+pub struct Assessment {
+    /// The tracked files that it is known to write.
+    pub writes: Vec<PlannedWrite>,
+    /// Every path that it writes or removes, tracked or not.
+    pub targets: Vec<PathBuf>,
+    pub risks: Vec<Risk>,
+    /// The programs that it runs, each with its arguments.
+    pub programs: Vec<Vec<String>>,
+    /// One of those is a git command that changes something.
+    pub changes_repository: bool,
+    pub marks: Vec<Mark>,
+    /// Why some steps could not be looked into. The others are still assessed.
+    pub errors: Vec<anyhow::Error>,
 }
 
-/// What cannot be read passes, and is left to a sweep.
-pub(crate) fn prepare(invocation: &mut Invocation) -> PreTool {
-    let cx = invocation.cx;
-    let command = invocation.event.command().unwrap_or_default();
-    let analysis = maestro_shell::analyse(
-        command,
-        &cx.resolve(&invocation.event.cwd),
-        &Machine(&cx.env),
-    );
-    let analysis = analysis.unwrap_or_else(|cause| {
-        invocation.fault("shell", &anyhow!("the command was not judged: {cause}"));
-        Analysis {
-            opaque: true,
-            ..Analysis::default()
-        }
-    });
-    if analysis.cut_short {
-        invocation.fault(
-            "shell",
-            &anyhow!("the command was judged only in part: it is too involved"),
-        );
-    }
-    let (call, errors) = read(cx, &invocation.agent, &analysis);
-    errors
-        .iter()
-        .take(1)
-        .for_each(|error| invocation.fault("shell", error));
-    call
+pub struct PlannedWrite {
+    pub file: RepoFile,
+    pub change: Change,
+    /// `security.allow_commands` covers the command that makes it.
+    pub is_allowed: bool,
 }
 
-/// A step that cannot be looked into does not keep the others from being judged.
-fn read(cx: &Context, me: &Agent, analysis: &Analysis) -> (PreTool, Vec<anyhow::Error>) {
-    let mut reader = Reader {
+/// Assesses a command that `me` is about to run. The uncommitted files at risk are saved on the
+/// way.
+pub fn assess(cx: &Context, me: &Agent, analysis: &Analysis) -> Assessment {
+    let mut assessor = Assessor {
         cx,
         me,
-        call: PreTool::default(),
-        allowed: false,
-        earlier: git::Earlier::default(),
+        assessment: Assessment::default(),
+        is_step_allowed: false,
+        step_scope: Scope::Named,
+        earlier: EarlierSteps::default(),
     };
-    let errors = analysis
-        .steps
-        .iter()
-        .filter_map(|step| reader.step(step).err())
-        .collect();
-    let flags = [
-        (analysis.opaque, Mark::Opaque),
-        (analysis.outlives, Mark::Outlives),
-    ];
-    flags
-        .into_iter()
-        .filter(|(is_set, _)| *is_set)
-        .for_each(|(_, mark)| reader.mark(mark));
-    (reader.call, errors)
+    for step in &analysis.steps {
+        if let Err(error) = assessor.assess_step(step) {
+            assessor.assessment.errors.push(error);
+        }
+    }
+
+    if analysis.opaque {
+        assessor.add_mark(Mark::Opaque);
+    }
+    if analysis.outlives {
+        assessor.add_mark(Mark::Outlives);
+    }
+    assessor.assessment
 }
 
-impl Reader<'_> {
-    fn step(&mut self, step: &Step) -> Result<()> {
-        let program = step.words.join(" ");
-        self.allowed = self
-            .cx
-            .config
-            .settings
-            .allow_commands
+struct Assessor<'a> {
+    cx: &'a Context,
+    me: &'a Agent,
+    assessment: Assessment,
+    /// `security.allow_commands` covers the current step.
+    is_step_allowed: bool,
+    /// Whether the current step's operands were typed one by one.
+    step_scope: Scope,
+    earlier: EarlierSteps,
+}
+
+/// What earlier steps of the same line will have done by the time that a later one runs.
+#[derive(Default)]
+struct EarlierSteps {
+    stashed_or_committed: HashSet<PathBuf>,
+    staged: HashSet<PathBuf>,
+    /// Staging and committing that have not been looked into, because nothing has depended on them.
+    deferred: Vec<(PathBuf, GitOp)>,
+    pushed_stashes: usize,
+    /// The last stash operation applied an entry, and kept it.
+    has_applied_stash: bool,
+    deleted_branches: Vec<String>,
+    switched_to: Option<String>,
+}
+
+impl EarlierSteps {
+    fn has_staged(&self, dirty: &DirtyFile) -> bool {
+        self.staged.contains(&dirty.file.absolute())
+    }
+}
+
+impl Assessor<'_> {
+    fn assess_step(&mut self, step: &Step) -> Result<()> {
+        let command = step.words.join(" ");
+        let allowed_commands = &self.cx.config.settings.allow_commands;
+        self.is_step_allowed = allowed_commands
             .iter()
-            .any(|pattern| text::fits(pattern, &program));
-        self.call.programs.push(program);
-        let mut removals: Vec<PathBuf> = Vec::new();
+            .any(|pattern| Glob::for_text(pattern).matches(&command));
+        self.step_scope = if step.bulk { Scope::Many } else { Scope::Named };
+        self.assessment.programs.push(step.words.clone());
+
+        let mut removals = Vec::new();
         for effect in &step.effects {
             match effect {
-                Effect::Read(path)
-                    if self.call.marks.len() < READS_NOTED
-                        && path.starts_with(&self.cx.checkout.root) =>
-                {
-                    self.mark(Mark::Reads(path.clone()));
+                Effect::Read(path) => self.note_read(path),
+                Effect::Write(path, kind) => files::write(self, path, kind),
+                Effect::Remove(path) => removals.push(path.as_path()),
+                Effect::MoveAway(path) => files::move_away(self, path)?,
+                Effect::CopyTree(from, to) => files::copy_tree(self, from, to)?,
+                Effect::Patch(folder, patches) => {
+                    self.add_mark(Mark::Patches);
+                    for (path, change) in Change::of_patch(folder, patches) {
+                        self.add_change(&path, change);
+                    }
                 }
-                Effect::Read(_) => {}
-                Effect::Write(path, how) => self.write_file(path, how)?,
-                Effect::Remove(path) => removals.push(path.clone()),
-                Effect::MoveAway(path) => self.move_away(path)?,
-                Effect::CopyTree(from, to) => self.copy_tree(from, to)?,
-                Effect::Patch(folder, files) => {
-                    self.mark(Mark::Patches);
-                    Change::of_patch(folder, files)
-                        .into_iter()
-                        .for_each(|(path, change)| self.change(&path, change));
+                Effect::Git(folder, operation) => git::assess(self, folder, operation)?,
+                Effect::Device(path) => {
+                    self.add_risk(Risk::Catastrophic(format!(
+                        "overwrite the disk {}",
+                        path.display()
+                    )));
                 }
-                Effect::Git(folder, operation) => self.git(folder, operation, step.bulk)?,
-                Effect::Device(path) => self.stake(Stake::Catastrophe(format!(
-                    "overwrite the disk {}",
-                    path.display()
-                ))),
-                Effect::ForkBomb => self.stake(Stake::Catastrophe(
-                    "start processes until the machine stalls".to_owned(),
-                )),
-                Effect::Maestro(command) => self.mark(Mark::Runs(command.clone())),
+                Effect::ForkBomb => {
+                    self.add_risk(Risk::Catastrophic(
+                        "start processes until the machine stalls".to_owned(),
+                    ));
+                }
+                Effect::Maestro(subcommand) => self.add_mark(Mark::Runs(subcommand.clone())),
             }
         }
-        self.remove(&removals, step.bulk)
+        removal::assess(self, &removals)
     }
 
-    fn mark(&mut self, mark: Mark) {
-        if !self.call.marks.contains(&mark) {
-            self.call.marks.push(mark);
+    fn note_read(&mut self, path: &Path) {
+        if self.assessment.marks.len() < MAX_READS && path.starts_with(&self.cx.checkout.root) {
+            self.add_mark(Mark::Reads(path.to_owned()));
         }
     }
 
-    fn stake(&mut self, stake: Stake) {
-        self.call.stakes.extend((!self.allowed).then_some(stake));
-    }
-
-    fn target(&mut self, path: &Path) {
-        self.call
-            .targets
-            .extend((!self.allowed).then(|| path.to_owned()));
-    }
-
-    /// Has the call hold the file, if it is one that we keep track of.
-    fn hold(&mut self, path: &Path, change: Change) {
-        let cx = self.cx;
-        if self.call.writes.len() >= FILES_HELD {
-            return self.mark(Mark::Opaque);
+    fn add_mark(&mut self, mark: Mark) {
+        if !self.assessment.marks.contains(&mark) {
+            self.assessment.marks.push(mark);
         }
-        if let Some(earlier) = self
-            .call
-            .writes
+    }
+
+    fn add_risk(&mut self, risk: Risk) {
+        if !self.is_step_allowed {
+            self.assessment.risks.push(risk);
+        }
+    }
+
+    fn add_target(&mut self, path: &Path) {
+        if !self.is_step_allowed {
+            self.assessment.targets.push(path.to_owned());
+        }
+    }
+
+    /// Adds one file as both a target and a write.
+    fn add_change(&mut self, path: &Path, change: Change) {
+        self.add_target(path);
+        self.add_write(path, change);
+    }
+
+    /// Has the call lock the file, if it is one that we track.
+    fn add_write(&mut self, path: &Path, change: Change) {
+        let writes = &mut self.assessment.writes;
+        if writes.len() >= MAX_WRITES {
+            self.add_mark(Mark::Opaque);
+            return;
+        }
+        if let Some(earlier) = writes
             .iter_mut()
             .find(|write| write.file.absolute() == path)
         {
-            // After two changes the result is unknown, and the harsher one counts.
-            earlier.change = match (&earlier.change, change) {
-                (Change::Write(_), Change::Append | Change::InPlace) => Change::Overwrite,
-                (first, Change::Append)
-                | (
-                    first @ (Change::Output | Change::Overwrite | Change::Remove),
-                    Change::InPlace,
-                ) => first.clone(),
-                (_, second) => second,
-            };
+            earlier.change = combine_changes(&earlier.change, change);
             return;
         }
-        let is_tracked = |file: &maestro_core::RepoFile| {
-            !file.is_internal()
-                && (!file.checkout.is_repository() || file.checkout.shares_store_with(&cx.checkout))
+
+        let here = &self.cx.checkout;
+        let Some(file) = here.locate(path) else {
+            return;
         };
-        if let Some(file) = cx
-            .checkout
-            .locate(path)
-            .filter(is_tracked)
-            .filter(|_| !places::is_disposable(cx, path))
-        {
-            let mut write = Write::new(file, change);
-            write.allowed = self.allowed;
-            self.call.writes.push(write);
+        let is_in_other_repository =
+            file.checkout.is_repository() && !file.checkout.shares_store_with(here);
+        if !file.is_internal() && !is_in_other_repository && !places::is_disposable(self.cx, path) {
+            writes.push(PlannedWrite {
+                file,
+                change,
+                is_allowed: self.is_step_allowed,
+            });
         }
     }
 
     /// Runs `look` in the context of a checkout, which may belong to another repository.
-    fn within<T>(
+    fn in_checkout<T>(
         &self,
         checkout: &Checkout,
         look: impl FnOnce(&Context) -> Result<T>,
     ) -> Result<T> {
         if checkout.shares_store_with(&self.cx.checkout) {
-            look(self.cx)
-        } else {
-            look(&self.cx.at(&checkout.root)?)
+            return look(self.cx);
         }
+        look(&self.cx.at(&checkout.root)?)
     }
 
-    /// The dirty files among `pathspecs` that `wanted` picks, with their owners. This saves them too.
-    fn at_risk(
+    /// Saves the uncommitted files among `pathspecs`, and returns those that `is_at_risk` picks.
+    fn scan(
         &self,
         folder: &Path,
         pathspecs: &[String],
-        wanted: impl Fn(&Context, &mut Dirty) -> Result<bool>,
-    ) -> Result<Vec<AtRisk>> {
-        self.within(&Checkout::discover(folder), |cx| {
-            let mut found = Vec::new();
-            for mut dirty in maestro_work::survey(cx, folder, pathspecs)? {
-                if !self.earlier.has_put_away(&dirty) && wanted(cx, &mut dirty)? {
-                    found.push(AtRisk {
+        is_at_risk: impl Fn(&DirtyFile) -> bool,
+    ) -> Result<Vec<FileAtRisk>> {
+        self.scan_with(folder, pathspecs, |_, dirty| Ok(is_at_risk(dirty)))
+    }
+
+    /// Like [`Self::scan`], for a choice that needs a further look at the file.
+    fn scan_with(
+        &self,
+        folder: &Path,
+        pathspecs: &[String],
+        is_at_risk: impl Fn(&Context, &mut DirtyFile) -> Result<bool>,
+    ) -> Result<Vec<FileAtRisk>> {
+        self.in_checkout(&Checkout::discover(folder), |cx| {
+            let mut files = Vec::new();
+            for mut dirty in maestro_work::scan_status(cx, folder, pathspecs)? {
+                let is_safe_by_then = self
+                    .earlier
+                    .stashed_or_committed
+                    .contains(&dirty.file.absolute());
+                if !is_safe_by_then && is_at_risk(cx, &mut dirty)? {
+                    files.push(FileAtRisk {
                         name: dirty.file.name_from(&self.cx.checkout.root),
-                        others: dirty.others(cx, self.me)?,
+                        other_authors: dirty.other_authors(cx, self.me)?,
                         dirty,
                     });
                 }
             }
-            Ok(found)
+            Ok(files)
         })
+    }
+
+    /// Whether any other agent has ever been here. If none has, staging needs no look at all.
+    fn has_had_other_agents(&self) -> Result<bool> {
+        let roster = self.cx.store.roster()?;
+        let own_names = u64::from(self.me.has_name());
+        Ok(roster.named > own_names || roster.present.iter().any(|id| *id != self.me.id))
     }
 }
 
-fn change_of(how: &How) -> Change {
-    match how {
-        How::Content(text) => Change::Write(text.clone()),
-        How::Append => Change::Append,
-        How::InPlace => Change::InPlace,
-        How::Output => Change::Output,
-        How::Overwrite => Change::Overwrite,
+/// Returns one change that stands for two in a row. The harsher one counts.
+fn combine_changes(first: &Change, second: Change) -> Change {
+    match (first, second) {
+        // The result is no longer known.
+        (Change::Write(_), Change::Append | Change::InPlace) => Change::Overwrite,
+        (_, Change::Append)
+        | (Change::Output | Change::Overwrite | Change::Remove, Change::InPlace) => first.clone(),
+        (_, second) => second,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use maestro_hosts::Change::{Append, InPlace, Overwrite, Remove, Write};
+
+    use super::combine_changes;
+
+    #[test]
+    fn of_two_changes_to_one_file_the_harsher_counts() {
+        let rows = [
+            (Write("a".into()), Append, Overwrite),
+            (InPlace, Append, InPlace),
+            (Remove, InPlace, Remove),
+            (Append, InPlace, InPlace),
+            (Remove, Write("a".into()), Write("a".into())),
+        ];
+        for (first, second, expected) in rows {
+            assert_eq!(
+                combine_changes(&first, second.clone()),
+                expected,
+                "{first:?}, then {second:?}"
+            );
+        }
     }
 }

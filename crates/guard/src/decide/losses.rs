@@ -1,79 +1,102 @@
 //! Losses that cannot be undone, whoever's they are.
 
-use maestro_core::text;
-use maestro_protocol::Verdict;
+use std::collections::BTreeSet;
 
-use super::{AtRisk, Scope, Stake};
+use maestro_core::text;
+use maestro_hosts::Decision;
+
+use crate::risk::{FileAtRisk, Risk, Scope};
 
 /// Naming one or two files is deliberate. Beyond that, a list is as blind as a pattern.
-const NAMED_AT_MOST: usize = 2;
+const MAX_DELIBERATE_FILES: usize = 2;
+const MAX_LOSSES_SHOWN: usize = 3;
 
-pub(super) fn judge(stakes: &[Stake]) -> Verdict {
+const ADVICE_FOR_FILES: &str = "To keep the work, commit it or use `git stash -u`; \
+    to drop one file's changes, name that file.";
+const ADVICE_FOR_THE_REST: &str = "Git could not bring that back. \
+    Make a copy or a branch first, or name only what is meant to go.";
+
+/// Denies what would ruin the machine, and asks about any other loss that may not be meant.
+pub fn judge_losses(risks: &[Risk]) -> Decision {
     let mut losses = Vec::new();
-    let mut are_files = false;
-    for stake in stakes {
-        match stake {
-            Stake::Catastrophe(what) => {
-                return Verdict::Deny(format!("This would {}.", text::plain(what)));
+    let mut advice = ADVICE_FOR_THE_REST;
+    for risk in risks {
+        match risk {
+            Risk::Catastrophic(what) => {
+                return Decision::Deny(format!("This would {}.", text::plain(what)));
             }
-            Stake::Irreplaceable(what) => losses.push(text::plain(what)),
-            Stake::Discard { files, scope, verb } => {
-                let loss = discarded(files, *scope)
-                    .map(|what| format!("{verb} uncommitted work in {what}"));
-                are_files |= loss.is_some();
-                losses.extend(loss);
+            Risk::Irreversible(what) => losses.push(text::plain(what)),
+            Risk::Lose { files, scope, how } => {
+                if let Some(names) = describe_doubtful_loss(files, *scope) {
+                    losses.push(format!("{how} uncommitted work in {names}"));
+                    advice = ADVICE_FOR_FILES;
+                }
             }
             _ => {}
         }
     }
+
     losses.dedup();
     if losses.is_empty() {
-        return Verdict::Pass;
+        return Decision::Pass;
     }
-    let more = losses.split_off(losses.len().min(3));
-    let more = if more.is_empty() {
-        String::new()
-    } else {
-        format!("; and {} more", more.len())
-    };
-    let advice = match are_files {
-        true => {
-            "To keep the work, commit it or use `git stash -u`; to drop one file's changes, name that file."
-        }
-        false => {
-            "Git could not bring that back. Make a copy or a branch first, or name only what is meant to go."
-        }
-    };
-    Verdict::Ask(format!(
-        "This would {}{more}.\n{advice}",
-        losses.join("; and ")
-    ))
+    if losses.len() > MAX_LOSSES_SHOWN {
+        let hidden = losses.split_off(MAX_LOSSES_SHOWN);
+        losses.push(format!("{} more", hidden.len()));
+    }
+    Decision::Ask(format!("This would {}.\n{advice}", losses.join("; and ")))
 }
 
-/// The files, if losing them is worth a question.
-fn discarded(files: &[AtRisk], scope: Scope) -> Option<String> {
+/// Names the files, if losing them is worth a question.
+fn describe_doubtful_loss(files: &[FileAtRisk], scope: Scope) -> Option<String> {
     // Undoing a deletion loses no content.
-    let lost: Vec<&AtRisk> = files.iter().filter(|file| !file.dirty.deleted).collect();
+    let lost: Vec<&FileAtRisk> = files.iter().filter(|file| !file.dirty.deleted).collect();
     let names = text::list(lost.iter().map(|file| &file.name), 8);
-    let mut absent: Vec<String> = lost
-        .iter()
-        .flat_map(|file| &file.others)
-        .map(|owner| owner.agent.label())
-        .collect();
-    absent.sort();
-    absent.dedup();
-    if !absent.is_empty() {
+
+    let other_authors = lost.iter().flat_map(|file| &file.other_authors);
+    let labels: BTreeSet<String> = other_authors.map(|author| author.agent.label()).collect();
+    if !labels.is_empty() {
         return Some(format!(
             "{names}, some of it left by {}",
-            text::list(absent, 3)
+            text::list(labels, 3)
         ));
     }
-    let is_meant = match scope {
-        Scope::Named if lost.len() <= NAMED_AT_MOST => {
+
+    let is_deliberate = match scope {
+        // An agent that undoes its own edit may not know that a person's is in the file too.
+        Scope::Named if lost.len() <= MAX_DELIBERATE_FILES => {
             !lost.iter().any(|file| file.dirty.is_mixed())
         }
         Scope::Named | Scope::Many => lost.iter().all(|file| file.is_own()),
-        Scope::Tree => lost.is_empty(),
+        Scope::WholeCheckout => lost.is_empty(),
     };
-    (!is_meant).then_some(names)
+    if is_deliberate { None } else { Some(names) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn irreversible(what: &str) -> Risk {
+        Risk::Irreversible(what.to_owned())
+    }
+
+    #[test]
+    fn a_catastrophe_is_denied_whatever_else_the_command_does() {
+        let risks = [
+            irreversible("drop a"),
+            Risk::Catastrophic("erase the disk".to_owned()),
+        ];
+        assert_eq!(
+            judge_losses(&risks),
+            Decision::Deny("This would erase the disk.".to_owned())
+        );
+    }
+
+    #[test]
+    fn a_long_list_of_losses_is_cut_short() {
+        let risks = ["a", "a", "b", "c", "d", "e"].map(irreversible);
+        let question = format!("This would a; and b; and c; and 2 more.\n{ADVICE_FOR_THE_REST}");
+        assert_eq!(judge_losses(&risks), Decision::Ask(question));
+    }
 }

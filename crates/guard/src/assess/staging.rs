@@ -1,0 +1,118 @@
+//! What `git add` and `git commit` take along.
+
+use std::path::Path;
+
+use anyhow::Result;
+use maestro_shell::{GitOp, Staging};
+use maestro_work::DirtyFile;
+
+use super::Assessor;
+use super::git::Place;
+use crate::risk::{FileAtRisk, Risk, Scope, StashCause, Taking};
+
+/// Assesses a [`GitOp::Add`] or a [`GitOp::Commit`].
+pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Result<()> {
+    // A commit that ends a merge must take everything.
+    let ends_merge = matches!(operation, GitOp::Commit { .. }) && place.checkout.is_midway();
+    if ends_merge || !assessor.has_had_other_agents()? {
+        assessor
+            .earlier
+            .deferred
+            .push((place.folder.to_owned(), operation.clone()));
+        return Ok(());
+    }
+
+    let mut files = apply(assessor, place.folder, operation)?;
+    match operation {
+        GitOp::Add { paths, .. } => {
+            let scope = place.scope_of(paths, assessor.step_scope);
+            assessor.add_risk(Risk::Take {
+                files,
+                scope,
+                how: Taking::Stage,
+            });
+        }
+        GitOp::Commit {
+            staging,
+            runs_hooks,
+        } => {
+            // Those that this line stages have been judged already.
+            files.retain(|file| !assessor.earlier.has_staged(&file.dirty));
+            let scope = match staging {
+                Staging::Only(paths) => place.scope_of(paths, Scope::Named),
+                Staging::Index | Staging::All => Scope::WholeCheckout,
+            };
+            assessor.add_risk(Risk::Take {
+                files,
+                scope,
+                how: Taking::Commit,
+            });
+
+            if *runs_hooks && let Some(tool) = maestro_git::hooks::stashing_tool(&place.checkout)? {
+                let files = assessor.scan(place.folder, &[], |dirty| dirty.unstaged)?;
+                assessor.add_risk(Risk::Stash {
+                    files,
+                    cause: StashCause::CommitHook(tool),
+                });
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Looks at the staging and committing that needed no look when it was met.
+pub(super) fn replay_deferred(assessor: &mut Assessor) -> Result<()> {
+    for (folder, operation) in std::mem::take(&mut assessor.earlier.deferred) {
+        apply(assessor, &folder, &operation)?;
+    }
+    Ok(())
+}
+
+/// Returns the files that the operation takes, and remembers them for later steps.
+fn apply(assessor: &mut Assessor, folder: &Path, operation: &GitOp) -> Result<Vec<FileAtRisk>> {
+    match operation {
+        GitOp::Add { paths, untracked } => {
+            let is_staged = |dirty: &DirtyFile| {
+                !dirty.unmerged && (dirty.unstaged || (*untracked && dirty.untracked))
+            };
+            let files = assessor.scan(folder, paths, is_staged)?;
+            assessor
+                .earlier
+                .staged
+                .extend(files.iter().map(FileAtRisk::path));
+            Ok(files)
+        }
+        GitOp::Commit { staging, .. } => apply_commit(assessor, folder, staging),
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn apply_commit(
+    assessor: &mut Assessor,
+    folder: &Path,
+    staging: &Staging,
+) -> Result<Vec<FileAtRisk>> {
+    let paths = match staging {
+        Staging::Only(paths) => paths.as_slice(),
+        Staging::Index | Staging::All => &[],
+    };
+    let is_taken_whole = |dirty: &DirtyFile| {
+        let is_taken_from_disk = *staging != Staging::Index && !dirty.untracked;
+        let is_fully_staged = dirty.staged && !dirty.unstaged;
+        is_taken_from_disk || is_fully_staged || assessor.earlier.has_staged(dirty)
+    };
+
+    let files = assessor.scan_with(folder, paths, |cx, dirty| {
+        if is_taken_whole(dirty) {
+            return Ok(true);
+        }
+        dirty.narrow_to_index(cx)?;
+        Ok(dirty.staged)
+    })?;
+
+    let whole_files = files.iter().filter(|file| is_taken_whole(&file.dirty));
+    let committed: Vec<_> = whole_files.map(FileAtRisk::path).collect();
+    assessor.earlier.stashed_or_committed.extend(committed);
+    Ok(files)
+}

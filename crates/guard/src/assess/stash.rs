@@ -1,0 +1,120 @@
+//! What stashing and unstashing put at risk.
+
+use anyhow::Result;
+use maestro_core::{Agent, Checkout, CommitId, Context, Mark, StashOwner};
+use maestro_git::{stash, status};
+use maestro_work::DirtyFile;
+
+use super::Assessor;
+use super::git::Place;
+use crate::risk::{FileAtRisk, Risk, StashCause};
+
+pub(super) fn push(
+    assessor: &mut Assessor,
+    place: &Place,
+    paths: &[String],
+    is_stashed: impl Fn(&DirtyFile) -> bool,
+) -> Result<()> {
+    let files = assessor.scan(place.folder, paths, is_stashed)?;
+    if !files.is_empty() {
+        assessor
+            .earlier
+            .stashed_or_committed
+            .extend(files.iter().map(FileAtRisk::path));
+        assessor.earlier.pushed_stashes += 1;
+    }
+
+    let entries = stash::list(&place.checkout)?;
+    assessor.add_mark(Mark::stashing(entries.first()));
+    assessor.add_risk(Risk::Stash {
+        files,
+        cause: StashCause::Command,
+    });
+    Ok(())
+}
+
+/// A pull, a rebase or a merge, which stashes always or if git's `setting` is on.
+pub(super) fn autostash(
+    assessor: &mut Assessor,
+    place: &Place,
+    setting: Option<&str>,
+) -> Result<()> {
+    if !assessor.has_had_other_agents()? {
+        return Ok(());
+    }
+    if let Some(setting) = setting
+        && status::flag(&place.checkout, setting)? != Some(true)
+    {
+        return Ok(());
+    }
+
+    let files = assessor.scan(place.folder, &[], |dirty| !dirty.untracked)?;
+    assessor.add_risk(Risk::Stash {
+        files,
+        cause: StashCause::Autostash,
+    });
+    Ok(())
+}
+
+pub(super) struct Unstash {
+    /// `None` is the whole stack.
+    pub(super) entry: Option<usize>,
+    pub(super) applies: bool,
+    pub(super) drops: bool,
+}
+
+pub(super) fn unstash(
+    assessor: &mut Assessor,
+    checkout: &Checkout,
+    unstash: &Unstash,
+) -> Result<()> {
+    // `git stash apply && git stash drop` loses nothing.
+    let keeps_changes = unstash.applies || assessor.earlier.has_applied_stash;
+    assessor.earlier.has_applied_stash = unstash.applies && !unstash.drops;
+
+    // The entries that this line pushes lie on top of those that exist now.
+    let pushed = assessor.earlier.pushed_stashes;
+    if pushed > 0 && unstash.entry.is_none_or(|entry| entry < pushed) {
+        if unstash.drops {
+            assessor.earlier.pushed_stashes -= 1;
+        }
+        if unstash.applies {
+            assessor.earlier.stashed_or_committed.clear();
+        }
+        if !keeps_changes {
+            assessor.add_risk(Risk::Irreversible(
+                "drop the work that it has just stashed".to_owned(),
+            ));
+        }
+    }
+
+    for (number, commit) in stash::list(checkout)?.iter().enumerate() {
+        if unstash.entry.is_some_and(|entry| entry != number + pushed) {
+            continue;
+        }
+
+        let owner = assessor.in_checkout(checkout, |cx| owner_of(cx, commit))?;
+        if unstash.drops
+            && let Some(owner) = owner
+            && !owner.is_kin(assessor.me)
+            && owner.is_alive()
+        {
+            assessor.add_risk(Risk::TakeStash {
+                number,
+                owner: Box::new(owner),
+            });
+        } else if !keeps_changes && !stash::is_applied(checkout, commit)? {
+            let loss =
+                format!("drop stash@{{{number}}}, whose changes are not in the working tree");
+            assessor.add_risk(Risk::Irreversible(loss));
+        }
+    }
+    Ok(())
+}
+
+fn owner_of(cx: &Context, entry: &CommitId) -> Result<Option<Agent>> {
+    let Some(owner) = cx.store.load::<StashOwner>(entry)? else {
+        return Ok(None);
+    };
+    Ok(cx.store.load(&owner.agent)?)
+}

@@ -1,0 +1,16 @@
+//! The guard: what a shell command puts at risk, and whether it may run.
+//!
+//! `assess` does all the looking, at the disk, at git and at the store. `decide` only reads its
+//! result.
+
+mod assess;
+mod decide;
+mod explain;
+pub mod places;
+mod risk;
+
+pub use assess::{Assessment, PlannedWrite, assess};
+pub use decide::losses::judge_losses;
+pub use decide::shared::{find_objection, notices_about_others};
+pub use explain::{CommandSummary, summarise_command};
+pub use risk::Risk;

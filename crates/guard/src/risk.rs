@@ -1,0 +1,110 @@
+//! What a command can put at risk.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use maestro_core::Agent;
+use maestro_work::{DirtyFile, OtherAuthor};
+
+pub enum Risk {
+    /// Uncommitted work would be lost.
+    Lose {
+        files: Vec<FileAtRisk>,
+        scope: Scope,
+        how: Loss,
+    },
+    /// Uncommitted work would be staged or committed.
+    Take {
+        files: Vec<FileAtRisk>,
+        scope: Scope,
+        how: Taking,
+    },
+    /// Uncommitted work would be stashed.
+    Stash {
+        files: Vec<FileAtRisk>,
+        cause: StashCause,
+    },
+    /// The branch would change under uncommitted work.
+    Switch {
+        target: String,
+        files: Vec<FileAtRisk>,
+    },
+    /// The stash entry of another living agent would be popped or dropped.
+    TakeStash { number: usize, owner: Box<Agent> },
+    /// A folder would be removed while other agents work in it.
+    RemoveCheckout { folder: PathBuf, agents: Vec<Agent> },
+    /// Something would be lost for good. The text follows "This would".
+    Irreversible(String),
+    /// The machine would be ruined. The text follows "This would".
+    Catastrophic(String),
+}
+
+/// An uncommitted file that a command touches.
+pub struct FileAtRisk {
+    /// Its path from the caller's checkout.
+    pub(crate) name: String,
+    pub(crate) dirty: DirtyFile,
+    pub(crate) other_authors: Vec<OtherAuthor>,
+}
+
+impl FileAtRisk {
+    /// Whether all its uncommitted work is the caller's.
+    pub(crate) fn is_own(&self) -> bool {
+        self.other_authors.is_empty() && !self.dirty.has_outside_work()
+    }
+
+    pub(crate) fn path(&self) -> PathBuf {
+        self.dirty.file.absolute()
+    }
+}
+
+/// How a command picks its files.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// They were typed one by one.
+    Named,
+    /// By a folder, a pattern or a list.
+    Many,
+    WholeCheckout,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loss {
+    /// Files are put back as they are in git.
+    Discard,
+    Remove,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Taking {
+    Stage,
+    Commit,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum StashCause {
+    /// `git stash` itself.
+    Command,
+    /// A pull, a rebase or a merge.
+    Autostash,
+    /// This tool, in the pre-commit hook.
+    CommitHook(&'static str),
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Discard => "discard",
+            Self::Remove => "remove",
+        })
+    }
+}
+
+impl fmt::Display for Taking {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Stage => "stage",
+            Self::Commit => "commit",
+        })
+    }
+}
