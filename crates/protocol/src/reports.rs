@@ -1,59 +1,71 @@
-//! What hooks tell a Maestro server. Offline, all of this does nothing.
+//! What hooks tell a Maestro server. Without a server, no report is queued.
 
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, Logged, News, RepoFile, Reporter, State};
+use maestro_core::{Agent, EntryKind, Queued, RepoFile, ReportKind, Reporter, State};
+use maestro_hosts::{Adapter, EventKind, Pause, adapter};
 
-use crate::{Invocation, Kind, Pause};
+use crate::chain::Request;
 
-impl Invocation {
-    /// Queues the news, and gives the sender `patience` to deliver it.
-    pub fn report(&self, news: impl FnOnce(&Reporter) -> News, patience: Duration) -> Result<()> {
-        if let Ok(reporter) = Reporter::open(self.cx)?
-            && reporter.tell(news(&reporter), Some(&self.agent))?.is_none()
-            && !patience.is_zero()
-        {
-            reporter.flush(patience)?;
-        }
-        Ok(())
+/// Queues a report, and gives the sender `max_wait` to deliver it.
+pub fn report(
+    request: &Request,
+    make_report: impl FnOnce(&Reporter) -> ReportKind,
+    max_wait: Duration,
+) -> Result<()> {
+    let Ok(reporter) = Reporter::open(request.cx)? else {
+        return Ok(());
+    };
+
+    let host = adapter(request.agent.host);
+    let queued = reporter.queue_for(make_report(&reporter), &request.agent, |process| {
+        host.classify_process(process)
+    })?;
+    if matches!(queued, Queued::Yes) && !max_wait.is_zero() {
+        // What is not delivered by then stays in the outbox.
+        reporter.wait_until_sent(max_wait);
     }
+    Ok(())
+}
 
-    /// Records a changed file as the session's, and reports it.
-    pub fn track(&self, file: &RepoFile) -> Result<()> {
-        self.report(
-            |_| News::File(file.absolute().to_string_lossy().into_owned()),
-            Duration::ZERO,
-        )?;
-        Ok(self
-            .cx
-            .store
-            .record(&self.entry(Logged::Track).file(file))?)
-    }
+/// Records a changed file as the session's, and reports it.
+pub fn track_file(request: &Request, file: &RepoFile) -> Result<()> {
+    let path = file.absolute().to_string_lossy().into_owned();
+    report(request, |_| ReportKind::File(path), Duration::ZERO)?;
+    Ok(request
+        .cx
+        .store
+        .record(&request.entry(EntryKind::Track).file(file))?)
+}
 
-    /// Reports it if this event has made the agent wait for its user, or ended such a wait.
-    pub(crate) fn report_state(&self, awaited_before: Option<String>) -> Result<()> {
-        let source = match &self.event.kind {
-            Kind::Pause(Pause::Permission(_)) => "permission_request",
-            Kind::Pause(Pause::Notification { .. }) => "notification",
-            _ => "stop",
-        };
-        let news = match (awaited_before, awaited(&self.agent)) {
-            (before, Some(message)) if before.as_ref() != Some(&message) => News::NeedsInput {
-                message,
-                source: source.to_owned(),
-            },
-            (Some(_), None) => News::Working,
-            _ => return Ok(()),
-        };
-        self.report(|_| news, Duration::ZERO)
+/// Returns what the agent is waiting for from its user, if anything.
+pub(crate) fn awaited_input(agent: &Agent) -> Option<String> {
+    match &agent.needs_user {
+        Some(need) => Some(need.clone()),
+        None if agent.state == State::Idle => Some("waiting for the next prompt".to_owned()),
+        None => None,
     }
 }
 
-/// What the agent waits for from its user.
-pub(crate) fn awaited(agent: &Agent) -> Option<String> {
-    agent
-        .needs_user
-        .clone()
-        .or_else(|| (agent.state == State::Idle).then(|| "waiting for the next prompt".to_owned()))
+/// Reports it if this event has made the agent wait for its user, or has ended such a wait.
+pub(crate) fn report_waiting(request: &Request, awaited_before: Option<String>) -> Result<()> {
+    let awaited_now = awaited_input(&request.agent);
+    if awaited_now == awaited_before {
+        return Ok(());
+    }
+
+    let source = match &request.event.kind {
+        EventKind::Pause(Pause::Permission(_)) => "permission_request",
+        EventKind::Pause(Pause::Notification { .. }) => "notification",
+        _ => "stop",
+    };
+    let kind = match awaited_now {
+        Some(message) => ReportKind::NeedsInput {
+            message,
+            source: source.to_owned(),
+        },
+        None => ReportKind::Working,
+    };
+    report(request, |_| kind, Duration::ZERO)
 }

@@ -1,181 +1,85 @@
-//! After a tool call: save what it wrote, free what it held, and keep the audit trail.
+//! After a tool call: save what it wrote, free what it locked, and keep the audit trail.
 
 mod messages;
+mod release;
+mod runs;
 
 use anyhow::Result;
-use maestro_core::{Call, CallKind, Digest, Logged, Mark, Run, Timestamp};
-use maestro_protocol::{Action, Handler, Hook, Invocation, Kind, Rule, Verdict};
-use maestro_work::Ending;
+use maestro_core::EntryKind;
+use maestro_hosts::{Action, EventKind, Hook};
+use maestro_protocol::chain::{Handler, Outcome, Request, Rule, always};
+use maestro_protocol::{calls, context_use};
 
 pub struct PostTool;
 
-fn has_call(invocation: &Invocation) -> bool {
-    invocation.event.call().is_some()
-}
-
 impl Handler for PostTool {
     const HOOK: Hook = Hook::PostTool;
-    const RULES: &[Rule<Self>] = &[
-        Rule::standard("progress_update", 100, has_call, count_step),
-        Rule::standard("message_sending", 95, messages::may_send, messages::send).always(),
-        Rule::standard("resource_release", 90, |_| true, release),
-        Rule::standard("state_synchronization", 80, has_call, note_reads),
-        Rule::standard("audit_logging", 70, has_call, audit),
-        Rule::standard(
-            "run_status",
-            60,
-            |invocation| has_call(invocation) && !invocation.agent.runs.is_empty(),
-            show_runs,
-        )
-        .always(),
-        maestro_protocol::context_warning(),
-    ];
 
-    fn begin(invocation: &mut Invocation) -> Result<Self> {
-        invocation.resume();
-        invocation.sweep_behind()?;
-        Ok(Self)
+    fn rules() -> Vec<Rule<Self>> {
+        vec![
+            Rule::new("progress_update", 100, has_call, count_step),
+            Rule::new("message_sending", 95, messages::applies, messages::send)
+                .on_unless_disabled(),
+            Rule::new("resource_release", 90, always, release::release),
+            Rule::new("state_synchronization", 80, has_call, note_read),
+            Rule::new("audit_logging", 70, has_call, add_to_journal),
+            Rule::new("run_status", 60, runs::applies, runs::show_changes).on_unless_disabled(),
+            context_use::rule(),
+        ]
+    }
+
+    fn begin(request: &Request) -> Result<(Self, Outcome)> {
+        calls::sweep_after_background_calls(request)?;
+        let mut outcome = Outcome::pass();
+        outcome.mark_working(&request.agent);
+        Ok((Self, outcome))
     }
 }
 
-fn summary(invocation: &Invocation) -> String {
-    invocation
-        .event
-        .call()
-        .map(|call| call.summary(&invocation.agent.checkout))
+fn has_call(request: &Request) -> bool {
+    request.event.call().is_some()
+}
+
+fn summarise_call(request: &Request) -> String {
+    let call = request.event.call();
+    call.map(|call| call.summary(&request.agent.checkout))
         .unwrap_or_default()
 }
 
-fn count_step(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let activity = summary(invocation);
-    invocation.update(|agent| (agent.steps, agent.activity) = (agent.steps + 1, activity));
-    Ok(Verdict::Pass)
-}
-
-fn release(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let (ids, ending) = match &invocation.event.kind {
-        Kind::Batch(ids) => (ids.clone(), Ending::Unknown),
-        // A command that fails may still have written; an edit that fails has not.
-        Kind::PostTool {
-            call, failed: true, ..
-        } if !matches!(call.action, Action::Shell(_)) => (vec![call.id.clone()], Ending::Unknown),
-        Kind::PostTool { call, .. } => (vec![call.id.clone()], Ending::Reported),
-        _ => return Ok(Verdict::Pass),
-    };
-    // An edit that `pre-tool` missed, or has given up on, is still this agent's.
-    if !invocation.event.edits().is_empty()
-        && !invocation
-            .agent
-            .calls
-            .iter()
-            .any(|call| ids.contains(&call.id))
-    {
-        let files = invocation
-            .event
-            .edits()
-            .iter()
-            .map(|edit| edit.path.clone())
-            .collect();
-        invocation.agent.calls.push(Call {
-            id: ids[0].clone(),
-            kind: CallKind::Edit,
-            started: Timestamp::now(),
-            files,
-            marks: Vec::new(),
-        });
-    }
-    let outlives = matches!(invocation.event.kind, Kind::PostTool { outlives: true, .. });
-    let goes_on = |call: &&Call| {
-        ids.contains(&call.id)
-            && ending == Ending::Reported
-            && (outlives || call.marks.contains(&Mark::Outlives))
-    };
-    // What it writes from here on is found by sweeps, so it holds no file.
-    let background = invocation
-        .agent
-        .calls
-        .iter()
-        .find(goes_on)
-        .filter(|call| !call.files.is_empty() || call.marks.contains(&Mark::Opaque));
-    let background = background.map(|call| Call {
-        kind: CallKind::Background,
-        files: Vec::new(),
-        marks: vec![Mark::Opaque],
-        ..call.clone()
+fn count_step(request: &Request) -> Result<Outcome> {
+    let activity = summarise_call(request);
+    let mut outcome = Outcome::pass();
+    outcome.update_agent(|agent| {
+        agent.steps += 1;
+        agent.activity = activity;
     });
-    invocation.end_calls(
-        |call| ids.contains(&call.id) && call.kind != CallKind::Background,
-        ending,
-    )?;
-    if let Some(call) = background {
-        invocation.update(|agent| agent.calls.push(call));
-    }
-    Ok(Verdict::Pass)
+    Ok(outcome)
 }
 
-/// Those who have read a file are told of changes to it when those are saved.
-fn note_reads(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let cx = invocation.cx;
-    if let Kind::PostTool {
+/// Records a read, so that the agent is told when somebody else changes that file.
+fn note_read(request: &Request) -> Result<Outcome> {
+    let cx = request.cx;
+    if let EventKind::PostTool {
         call,
         failed: false,
         ..
-    } = &invocation.event.kind
+    } = &request.event.kind
         && let Action::Read(path, lines) = &call.action
         && let Some(file) = cx.checkout.locate(path)
     {
-        maestro_work::note_read(&cx.store.lock()?, &file, &invocation.agent.id, *lines)?;
+        maestro_work::note_read(&cx.store.lock()?, &file, &request.agent.id, *lines)?;
     }
-    Ok(Verdict::Pass)
+    Ok(Outcome::pass())
 }
 
-fn audit(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let failed = matches!(invocation.event.kind, Kind::PostTool { failed: true, .. });
-    let detail = summary(invocation) + if failed { " (failed)" } else { "" };
-    invocation
+fn add_to_journal(request: &Request) -> Result<Outcome> {
+    let mut detail = summarise_call(request);
+    if matches!(request.event.kind, EventKind::PostTool { failed: true, .. }) {
+        detail.push_str(" (failed)");
+    }
+    request
         .cx
         .store
-        .record(&invocation.entry(Logged::Tool).detail(&detail))?;
-    Ok(Verdict::Pass)
-}
-
-/// One line for each run that has changed.
-fn show_runs(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let (cx, now) = (invocation.cx, Timestamp::now());
-    let interval = std::time::Duration::from_millis(cx.config.settings.progress_update_interval_ms);
-    for watch in invocation.agent.runs.clone() {
-        if watch.is_over
-            || watch
-                .shown
-                .as_ref()
-                .is_some_and(|(_, time)| time.is_within(interval, now))
-        {
-            continue;
-        }
-        let run = Run::find(cx, &watch.run).ok();
-        let (line, is_over) = run.map_or((String::new(), true), |run| {
-            (run.line(), run.state.is_over())
-        });
-        let digest = Digest::of(line.as_bytes());
-        let is_news = !line.is_empty()
-            && watch
-                .shown
-                .as_ref()
-                .is_none_or(|(shown, _)| *shown != digest);
-        if is_news {
-            invocation.tell(line);
-        }
-        if is_news || is_over {
-            invocation.update(move |agent| {
-                agent
-                    .runs
-                    .iter_mut()
-                    .filter(|same| same.run == watch.run)
-                    .for_each(|same| {
-                        (same.shown, same.is_over) = (Some((digest.clone(), now)), is_over)
-                    });
-            });
-        }
-    }
-    Ok(Verdict::Pass)
+        .record(&request.entry(EntryKind::Tool).detail(&detail))?;
+    Ok(Outcome::pass())
 }

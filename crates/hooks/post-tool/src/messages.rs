@@ -3,71 +3,80 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use maestro_core::{Mark, RepoFile, fs};
-use maestro_protocol::{Invocation, Kind, Verdict};
-use maestro_work::Change;
+use maestro_core::{RepoFile, fs};
+use maestro_hosts::{Change, EventKind};
+use maestro_protocol::chain::{Outcome, Request};
 
-use crate::PostTool;
-
-fn sends_by_shell(invocation: &Invocation) -> bool {
-    let mut marks = invocation.agent.calls.iter().flat_map(|call| &call.marks);
-    let names_folder = |command: &str| {
-        RepoFile::MESSAGE_FOLDERS
-            .iter()
-            .any(|folder| command.contains(folder))
-    };
-    invocation.event.command().is_some_and(|command| {
-        names_folder(command) || marks.any(|mark| matches!(mark, Mark::Runs(run) if run == "send"))
-    })
-}
-
-pub(crate) fn may_send(invocation: &Invocation) -> bool {
-    let edits = invocation
+pub(crate) fn applies(request: &Request) -> bool {
+    let has_succeeded = matches!(
+        request.event.kind,
+        EventKind::PostTool { failed: false, .. }
+    );
+    let edits_message = request
         .event
         .edits()
         .iter()
         .any(|edit| RepoFile::is_message(&edit.path));
-    edits && matches!(invocation.event.kind, Kind::PostTool { failed: false, .. })
-        || sends_by_shell(invocation)
+    (has_succeeded && edits_message) || command_may_have_sent(request)
 }
 
-pub(crate) fn send(_: &mut PostTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let cx = invocation.cx;
-    let edits = invocation
-        .event
+/// Whether a shell command names a messages folder, or runs `maestro send`.
+fn command_may_have_sent(request: &Request) -> bool {
+    let Some(command) = request.event.command() else {
+        return false;
+    };
+    let names_folder = RepoFile::MESSAGE_FOLDERS
+        .iter()
+        .any(|folder| command.contains(folder));
+    let mut marks = request.agent.calls.iter().flat_map(|call| &call.marks);
+    names_folder || marks.any(|mark| mark.subcommand() == Some("send"))
+}
+
+pub(crate) fn send(request: &Request) -> Result<Outcome> {
+    let Request {
+        cx, agent, event, ..
+    } = request;
+    let mut receipts = Vec::new();
+
+    for edit in event
         .edits()
         .iter()
-        .filter(|edit| RepoFile::is_message(&edit.path));
-    let written = |change: &Change| {
-        if let Change::Write(text) = change {
-            Some(text.clone())
-        } else {
-            None
-        }
-    };
-    let mut files: Vec<(PathBuf, Option<String>)> = edits
-        .map(|edit| (edit.path.clone(), written(&edit.change)))
-        .collect();
-    if sends_by_shell(invocation) {
-        for root in [
-            &cx.checkout.root,
-            &invocation.event.cwd,
-            &invocation.agent.folder,
-        ] {
-            for folder in RepoFile::MESSAGE_FOLDERS {
-                let listed = fs::list(&root.join(folder))?.into_iter();
-                files.extend(
-                    listed
-                        .filter(|path| path.extension().is_some_and(|end| end == "json"))
-                        .map(|path| (path, None)),
-                );
-            }
+        .filter(|edit| RepoFile::is_message(&edit.path))
+    {
+        // Another agent may have overwritten the file since, so the call's own text comes first.
+        let written = match &edit.change {
+            Change::Write(text) => Some(text.as_str()),
+            _ => None,
+        };
+        receipts.extend(maestro_work::post(cx, agent, &edit.path, written)?);
+    }
+    if command_may_have_sent(request) {
+        for path in list_message_files(request)? {
+            receipts.extend(maestro_work::post(cx, agent, &path, None)?);
         }
     }
-    for (path, written) in files {
-        maestro_work::post(cx, &invocation.agent, &path, written.as_deref())?
-            .into_iter()
-            .for_each(|text| invocation.tell(text));
+
+    let mut outcome = Outcome::pass();
+    for receipt in receipts {
+        outcome.tell(receipt);
     }
-    Ok(Verdict::Pass)
+    Ok(outcome)
+}
+
+fn list_message_files(request: &Request) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for root in [
+        &request.cx.checkout.root,
+        &request.event.cwd,
+        &request.agent.folder,
+    ] {
+        for folder in RepoFile::MESSAGE_FOLDERS {
+            files.extend(fs::list(&root.join(folder))?);
+        }
+    }
+    files.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "json")
+    });
+    Ok(files)
 }

@@ -1,110 +1,116 @@
-//! What is saved and held once the chain lets a call go ahead.
+//! What is saved and locked once the chain lets a call go ahead.
 
 use anyhow::Result;
-use maestro_core::{Call, CallKind, Digest, Lock, Mark, Timestamp, text};
-use maestro_protocol::{Action, Invocation, Outcome};
-use maestro_work::{Change, Ending};
+use maestro_core::{Call, CallKind, Digest, Lock, Mark, text};
+use maestro_hosts::{Action, Change};
+use maestro_protocol::calls::end_calls_where;
+use maestro_protocol::chain::{ChainResult, Conclusion, Outcome, Request};
+use maestro_work::{CallEnd, NextWrite, TrackedFile};
 
-use crate::PreTool;
+use crate::writes::Write;
+use crate::{PreTool, resources};
 
 const CALLS_KEPT: usize = 32;
 
-/// Hosts run writes one at a time, so a new call proves that an earlier write is over.
-pub(crate) fn end_earlier_writes(invocation: &mut Invocation) -> Result<()> {
-    let id = invocation
-        .event
-        .call()
-        .map(|call| call.id.clone())
-        .unwrap_or_default();
-    invocation.end_calls(
-        move |call| !call.files.is_empty() && call.id != id && call.kind != CallKind::Background,
-        Ending::Unknown,
-    )
+/// Ends the agent's earlier writes. Hosts run those one at a time, so a new call proves that they
+/// are over.
+pub(crate) fn end_earlier_writes(request: &Request) -> Outcome {
+    let this_id = request.event.call().and_then(|call| call.id.clone());
+    let is_earlier_write =
+        |call: &Call| !call.files.is_empty() && !call.is_background() && call.id() != this_id;
+    end_calls_where(request, is_earlier_write, CallEnd::Unknown)
 }
 
-/// Takes the call's locks. `false` if a file's record has changed since the rules saw it.
+/// Records the call and takes its locks, unless something has changed since the rules looked.
 pub(crate) fn admit(
     mut judged: PreTool,
-    invocation: &mut Invocation,
-    outcome: &Outcome,
-) -> Result<bool> {
-    let (cx, now) = (invocation.cx, Timestamp::now());
-    let Some(tool) = invocation.event.call().filter(|tool| !tool.is_read_only()) else {
-        return Ok(true);
+    request: &Request,
+    result: &ChainResult,
+    outcome: &mut Outcome,
+) -> Result<Conclusion> {
+    let cx = request.cx;
+    let Some(tool_call) = request.event.call() else {
+        return Ok(Conclusion::Done);
     };
-    let kind = match &tool.action {
-        Action::Edit(_) => CallKind::Edit,
-        Action::Shell(_) => CallKind::Shell,
+    let kind = match &tool_call.action {
+        Action::Read(..) | Action::Look => return Ok(Conclusion::Done),
         Action::Delegate(task) => {
             let task = text::excerpt(task, 160);
-            invocation.update(|agent| agent.delegated.push(task));
-            return Ok(true);
+            outcome.update_agent(|agent| agent.delegated.push(task));
+            return Ok(Conclusion::Done);
         }
-        _ => CallKind::Other,
+        Action::Edit(_) => CallKind::Edit,
+        Action::Shell(_) => CallKind::Shell,
+        Action::Other => CallKind::Other,
     };
-    let files = judged
+
+    let mut call = Call::new(tool_call.id.as_ref(), kind);
+    call.files = judged
         .writes
         .iter()
-        .map(|write| write.file.absolute())
+        .map(|write| write.planned.file.absolute())
         .collect();
-    judged
-        .marks
-        .extend(outcome.refusal.is_some().then_some(Mark::Asking));
-    judged
-        .marks
-        .extend(outcome.allowed.then_some(Mark::Allowed));
+    call.marks = judged.assessment.marks;
+    if result.refusal.is_some() {
+        call.marks.push(Mark::Asking);
+    }
+    if result.is_overruled {
+        call.marks.push(Mark::Allowed);
+    }
+
     // Inside a sandbox, our command cannot tell for itself who has died.
-    if judged
-        .marks
-        .iter()
-        .any(|mark| matches!(mark, Mark::Runs(_)))
-    {
+    if call.marks.iter().any(|mark| mark.subcommand().is_some()) {
         maestro_work::reap(cx)?;
     }
-    let call = Call {
-        id: tool.id.clone(),
-        kind,
-        started: now,
-        files,
-        marks: judged.marks,
-    };
-    let mut opened = Vec::new();
+
+    let mut files = Vec::new();
     for write in &mut judged.writes {
-        let is_output = write.change == Change::Output;
-        let file = write.open(cx)?;
-        file.tracked.reconcile()?;
-        file.tracked.expect_output(is_output);
-        let (agent, asking) = (invocation.agent.id.clone(), outcome.refusal.is_some());
-        file.tracked.lock(Lock {
-            agent,
-            call: call.id.clone(),
-            since: now,
-            asking,
-            expects: file.result.as_deref().map(Digest::of),
-        });
-        opened.push(&file.tracked);
+        files.push(prepare_lock(request, &call, write)?);
     }
+
     let locked = cx.store.lock()?;
-    // Another call may have taken the last slot since the rule counted them.
-    if judged.takes_slot && crate::resources::slot_holders(invocation)?.is_some() {
-        return Ok(false);
+    if judged.takes_slot && resources::holders_if_full(request)?.is_some() {
+        return Ok(Conclusion::RunAgain);
     }
-    for tracked in &opened {
-        if !tracked.is_current(&locked)? {
-            return Ok(false);
+    for file in &files {
+        if !file.is_current(&locked)? {
+            return Ok(Conclusion::RunAgain);
         }
     }
-    invocation.update(|agent| {
-        agent.calls.retain(|other| other.id != call.id);
+
+    // The agent comes first: a lock counts only while its holder's record lists the call.
+    outcome.update_agent(|agent| {
+        agent.calls.retain(|other| other.id() != call.id());
         agent.calls.push(call);
-        agent
-            .calls
-            .drain(..agent.calls.len().saturating_sub(CALLS_KEPT));
+        let excess = agent.calls.len().saturating_sub(CALLS_KEPT);
+        agent.calls.drain(..excess);
     });
-    // The agent first: a lock counts only while its holder's record lists the call.
-    invocation.save(&locked)?;
-    opened
-        .iter()
-        .try_for_each(|tracked| tracked.save(&locked))?;
-    Ok(true)
+    outcome.save_agent(request, &locked)?;
+    for file in files {
+        file.save(&locked)?;
+    }
+    Ok(Conclusion::Done)
+}
+
+/// Saves the file's content, and puts the call's lock in its record, which is not saved yet.
+fn prepare_lock<'a>(
+    request: &Request,
+    call: &Call,
+    write: &'a mut Write,
+) -> Result<&'a TrackedFile<'static>> {
+    let (planned, file) = write.open(request.cx)?;
+    maestro_work::sync_with_disk(&mut file.tracked)?;
+
+    let next_write = if planned.change == Change::Output {
+        NextWrite::ProgramOutput
+    } else {
+        NextWrite::Edit
+    };
+    file.tracked.expect_write(next_write);
+
+    let mut lock = Lock::new(request.agent.id.clone(), call.id().as_ref(), call.started);
+    lock.asking = call.marks.contains(&Mark::Asking);
+    lock.expects = file.result.as_deref().map(Digest::of);
+    file.tracked.lock(lock);
+    Ok(&file.tracked)
 }

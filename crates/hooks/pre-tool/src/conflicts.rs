@@ -1,39 +1,42 @@
-//! `conflict_detection`: an edit that would not merge with another checkout's changes.
+//! `conflict_detection`: warns of an edit that would not merge with another checkout's changes.
 
 use anyhow::Result;
-use maestro_core::text;
-use maestro_protocol::{Invocation, Verdict};
-use maestro_work::Change;
+use maestro_core::{Agent, text};
+use maestro_hosts::Change;
+use maestro_protocol::chain::{Outcome, Request};
+use maestro_work::workspaces::{conflicts_of_change, describe_authors};
 
 use crate::PreTool;
 
-const FILES_COMPARED: usize = 20;
+const MAX_FILES_COMPARED: usize = 20;
 
-pub(crate) fn detect(call: &mut PreTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let cx = invocation.cx;
-    for write in call.writes.iter_mut().take(FILES_COMPARED) {
-        let removes = write.change == Change::Remove;
-        let opened = write.open(cx)?;
-        if opened.result.is_none() && !removes {
+pub(crate) fn detect(call: &mut PreTool, request: &Request) -> Result<Outcome> {
+    let mut outcome = Outcome::pass();
+    for write in call.writes.iter_mut().take(MAX_FILES_COMPARED) {
+        let (planned, file) = write.open(request.cx)?;
+        let is_result_known = file.result.is_some() || planned.change == Change::Remove;
+        if !is_result_known {
             continue;
         }
-        for conflict in opened.tracked.conflicts(opened.result.as_deref())? {
-            let (path, root) = (
-                text::plain(&conflict.ours.path),
-                text::path(&conflict.theirs.checkout.root),
-            );
+
+        for conflict in conflicts_of_change(&file.tracked, file.result.as_deref())? {
+            let path = text::plain(&conflict.ours.path);
+            let checkout = text::path(&conflict.theirs.checkout.root);
+            let authors = describe_authors(request.cx, &conflict.theirs, Agent::label)?;
+            let verb = conflict.their_change.as_str();
             let place = if conflict.lines.is_empty() {
-                "it too".to_owned()
+                "it".to_owned()
             } else {
-                format!("lines {} too", text::ranges(&conflict.lines))
+                format!("lines {}", text::ranges(&conflict.lines))
             };
+
+            let topic = format!("conflict {checkout} {path} {:?}", conflict.base_positions);
             let text = format!(
-                "This change to {path} will conflict when the branches merge: {} has {} {place}, in the checkout {root}.",
-                maestro_work::changers(cx, &conflict.theirs, maestro_core::Agent::label)?,
-                conflict.deed
+                "This change to {path} will conflict when the branches merge: \
+                 {authors} has {verb} {place} too, in the checkout {checkout}."
             );
-            invocation.tell_once(format!("conflict {root} {path} {:?}", conflict.spots), text);
+            outcome.tell_once(topic, text);
         }
     }
-    Ok(Verdict::Pass)
+    Ok(outcome)
 }

@@ -1,116 +1,130 @@
-//! Before a tool call: may it go ahead, and what does it hold while it runs?
+//! Before a tool call: may it go ahead, and what does it lock while it runs?
 
 mod admission;
-#[path = "../../../guard/src/assess/mod.rs"]
-mod command;
 mod conflicts;
-#[path = "../../../guard/src/decide/mod.rs"]
-mod guard;
 mod locks;
 mod permissions;
-#[path = "../../../guard/src/places.rs"]
-mod places;
+mod released;
 mod resources;
 mod runs;
+mod shell_guard;
 mod writes;
 
 use anyhow::Result;
-use maestro_core::Mark;
-use maestro_protocol::{Action, Handler, Hook, Invocation, Outcome, Rule};
+use maestro_guard::Assessment;
+use maestro_hosts::{Action, Hook};
+use maestro_protocol::chain::{ChainResult, Conclusion, Handler, Outcome, Request, Rule};
 
-pub use crate::command::{Reading, read_command};
-use crate::guard::Stake;
-use crate::writes::Write;
+pub use self::released::*;
+use self::writes::Write;
 
+/// What is known of the call that is being judged.
 #[derive(Default)]
 pub struct PreTool {
-    /// The files that the call is known to write.
+    /// For an edit tool, only its targets are filled in.
+    assessment: Assessment,
+    /// The tracked files that the call is known to write.
     writes: Vec<Write>,
-    /// Every path that it writes or removes, also where we keep no track.
-    targets: Vec<std::path::PathBuf>,
-    /// What a shell command puts at risk.
-    stakes: Vec<Stake>,
-    /// The programs that it runs, each with its arguments.
-    programs: Vec<String>,
-    /// One of those is a git command that changes something.
-    uses_git: bool,
-    marks: Vec<Mark>,
-    /// It counts toward `max_concurrent_operations`.
+    /// The call counts toward `security.max_concurrent_operations`.
     takes_slot: bool,
-}
-
-fn may_write(invocation: &Invocation) -> bool {
-    matches!(
-        invocation.event.action(),
-        Some(Action::Edit(_) | Action::Shell(_))
-    )
-}
-
-fn is_command(invocation: &Invocation) -> bool {
-    invocation.event.command().is_some()
-}
-
-fn is_operation(invocation: &Invocation) -> bool {
-    invocation
-        .event
-        .call()
-        .is_some_and(|call| !call.is_read_only())
 }
 
 impl Handler for PreTool {
     const HOOK: Hook = Hook::PreTool;
-    const RULES: &[Rule<Self>] = &[
-        Rule::standard("run_outputs", 130, runs::conducts, runs::outputs).always(),
-        Rule::standard(
-            "read_only_worker",
-            120,
-            runs::is_reading_worker,
-            runs::confine,
-        )
-        .always(),
-        Rule::standard("shared_work_guard", 110, is_command, guard::shared_work).always(),
-        Rule::standard("file_lock_check", 100, may_write, locks::check),
-        Rule::standard("resource_allocation", 90, is_operation, resources::allocate),
-        Rule::standard("conflict_detection", 80, may_write, conflicts::detect),
-        Rule::standard("loss_guard", 75, is_command, guard::losses).always(),
-        Rule::standard(
-            "permission_validation",
-            70,
-            may_write,
-            permissions::validate,
-        ),
-    ];
 
-    fn begin(invocation: &mut Invocation) -> Result<Self> {
-        invocation.resume();
-        admission::end_earlier_writes(invocation)?;
-        if is_command(invocation) {
-            return Ok(command::prepare(invocation));
-        }
-        let targets = invocation
-            .event
-            .edits()
-            .iter()
-            .map(|edit| edit.path.clone())
-            .collect();
-        Ok(Self {
-            writes: writes::of_edits(invocation),
-            targets,
-            ..Self::default()
-        })
+    fn rules() -> Vec<Rule<Self>> {
+        vec![
+            Rule::with_state(
+                "run_outputs",
+                130,
+                runs::is_conductor,
+                runs::resolve_outputs,
+            )
+            .on_unless_disabled(),
+            Rule::with_state(
+                "read_only_worker",
+                120,
+                runs::is_read_only_worker,
+                runs::confine,
+            )
+            .on_unless_disabled(),
+            Rule::with_state(
+                "shared_work_guard",
+                110,
+                is_command,
+                shell_guard::shared_work,
+            )
+            .on_unless_disabled(),
+            Rule::with_state("file_lock_check", 100, may_write, locks::check),
+            Rule::with_state(
+                "resource_allocation",
+                90,
+                may_change_anything,
+                resources::allocate,
+            ),
+            Rule::with_state("conflict_detection", 80, may_write, conflicts::detect),
+            Rule::with_state("loss_guard", 75, is_command, shell_guard::losses)
+                .on_unless_disabled(),
+            Rule::with_state(
+                "permission_validation",
+                70,
+                may_write,
+                permissions::validate,
+            ),
+        ]
     }
 
-    fn conclude(self, invocation: &mut Invocation, outcome: &mut Outcome) -> Result<bool> {
-        if outcome.is_denied() || !invocation.is_first() {
-            return Ok(true);
-        }
-        if self
-            .programs
-            .iter()
-            .any(|program| program.starts_with("maestro "))
-        {
-            invocation.say_where_maestro_is();
-        }
-        admission::admit(self, invocation, outcome)
+    fn begin(request: &Request) -> Result<(Self, Outcome)> {
+        let mut outcome = admission::end_earlier_writes(request);
+        outcome.mark_working(&request.agent);
+
+        let mut assessment = match request.event.command() {
+            Some(command) => shell_guard::assess_command(request, command, &mut outcome),
+            None => writes::assess_edits(request),
+        };
+        let writes = assessment.writes.drain(..).map(Write::new).collect();
+        Ok((
+            Self {
+                assessment,
+                writes,
+                takes_slot: false,
+            },
+            outcome,
+        ))
     }
+
+    fn conclude(
+        self,
+        request: &Request,
+        result: &mut ChainResult,
+        outcome: &mut Outcome,
+    ) -> Result<Conclusion> {
+        if result.is_denied() || request.is_repeat {
+            return Ok(Conclusion::Done);
+        }
+
+        let is_maestro_command = |words: &Vec<String>| words.len() > 1 && words[0] == "maestro";
+        if self.assessment.programs.iter().any(is_maestro_command) {
+            outcome.tell_maestro_path(request);
+        }
+        admission::admit(self, request, result, outcome)
+    }
+}
+
+fn may_write(request: &Request) -> bool {
+    matches!(
+        request.event.action(),
+        Some(Action::Edit(_) | Action::Shell(_))
+    )
+}
+
+fn is_command(request: &Request) -> bool {
+    request.event.command().is_some()
+}
+
+fn may_change_anything(request: &Request) -> bool {
+    request
+        .event
+        .call()
+        .is_some_and(|call| !call.is_read_only())
 }

@@ -2,168 +2,200 @@
 
 use anyhow::Result;
 use maestro_core::{Agent, Timestamp, Wait, text};
-use maestro_protocol::{Invocation, Verdict};
-use maestro_work::{Change, Obstacle, Passage, Stance};
+use maestro_guard::PlannedWrite;
+use maestro_hosts::{Change, Decision};
+use maestro_protocol::chain::{Outcome, Request};
+use maestro_work::{ClaimStatus, ForeignClaim, Protection, TrackedFile};
 
 use crate::PreTool;
-use crate::writes::Write;
+use crate::writes::{OpenFile, Write};
 
 const WAITS_KEPT: usize = 8;
-const LINES_SHOWN: usize = 12;
+const MAX_REASONS_SHOWN: usize = 3;
+const MAX_LINES_SHOWN: usize = 12;
 
-pub(crate) fn check(call: &mut PreTool, invocation: &mut Invocation) -> Result<Verdict> {
+pub(crate) fn check(call: &mut PreTool, request: &Request) -> Result<Outcome> {
+    let mut outcome = Outcome::pass();
     let mut reasons = Vec::new();
-    for write in call.writes.iter_mut().filter(|write| !write.allowed) {
-        reasons.extend(check_file(write, invocation)?);
+    for write in call
+        .writes
+        .iter_mut()
+        .filter(|write| !write.planned.is_allowed)
+    {
+        reasons.extend(check_file(request, write, &mut outcome)?);
     }
     if reasons.is_empty() {
-        return Ok(Verdict::Pass);
+        return Ok(outcome);
+    }
+
+    if reasons.len() > MAX_REASONS_SHOWN {
+        let hidden = reasons.split_off(MAX_REASONS_SHOWN);
+        reasons.push(format!(
+            "The same goes for {}.",
+            text::count(hidden.len(), "more file")
+        ));
     }
     // What was to be said of a call that passes is not true of this one.
-    invocation.take_back_notices();
-    let more = reasons.len().saturating_sub(3);
-    reasons.truncate(3);
-    reasons.extend(
-        (more > 0).then(|| format!("The same goes for {}.", text::count(more, "more file"))),
-    );
-    Ok(Verdict::Deny(reasons.join("\n")))
+    outcome.withdraw_notices();
+    outcome.decision = Decision::Deny(reasons.join("\n"));
+    Ok(outcome)
 }
 
-/// The reason to deny the write, if there is one.
-fn check_file(write: &mut Write, invocation: &mut Invocation) -> Result<Option<String>> {
-    let (file, change) = (write.file.absolute(), write.change.clone());
-    let name = text::plain(&write.file.name_from(&invocation.agent.checkout));
-    let opened = write.open(invocation.cx)?;
-    let now = Timestamp::now();
-    let wait_for = |holder: &Agent| Wait {
-        file: file.clone(),
-        holder: holder.id.clone(),
-        since: now,
-        wholesale: change.is_wholesale(),
-    };
-    let obstacles = match opened.tracked.passage(
-        &invocation.agent,
-        &change,
-        opened.result.as_deref(),
-    )? {
-        Passage::Claimed(obstacles) => obstacles,
-        Passage::Locked(holder, since) => {
-            wait(invocation, wait_for(&holder));
-            let (holder, since) = (holder.label(), since.ago(now));
+/// Returns the reason to deny the write, if there is one.
+fn check_file(
+    request: &Request,
+    write: &mut Write,
+    outcome: &mut Outcome,
+) -> Result<Option<String>> {
+    let me = &request.agent;
+    let (planned, file) = write.open(request.cx)?;
+    let name = text::plain(&planned.file.name_from(&me.checkout));
+
+    let protection = maestro_work::check_change(
+        &mut file.tracked,
+        me,
+        &planned.change,
+        file.result.as_deref(),
+    )?;
+    let claims = match protection {
+        Protection::Claimed(claims) => claims,
+        Protection::Locked { holder, since } => {
+            wait_for(&holder, me, planned, outcome);
             return Ok(Some(format!(
-                "{name} is being written by {holder}, which locked it {since}.\n\
-                 Read it again in a moment and retry, or work on something else: you will be told when it is free."
+                "{name} is being written by {}, which locked it {}.\n\
+                 Read it again in a moment and retry, or work on something else: \
+                 you will be told when it is free.",
+                holder.label(),
+                since.ago(Timestamp::now())
             )));
         }
     };
-    if let Some(obstacle) = obstacles
-        .first()
-        .filter(|obstacle| obstacle.stance <= Stance::Unread)
+
+    if let Some(strictest) = claims.first()
+        && matches!(
+            strictest.status,
+            ClaimStatus::Protected | ClaimStatus::Unread
+        )
     {
-        if obstacle.stance == Stance::Protected {
-            wait(invocation, wait_for(&obstacle.holder));
+        if strictest.status == ClaimStatus::Protected {
+            wait_for(&strictest.holder, me, planned, outcome);
         }
-        return Ok(Some(refusal(
-            &name,
-            obstacle,
-            opened.result.is_some(),
-            &change,
+        let finding = describe_clash(&name, strictest, &planned.change, file);
+        return Ok(Some(format!(
+            "{finding}\n{}",
+            advise(strictest, &planned.change)
         )));
     }
-    for obstacle in obstacles {
-        let (holder, claim) = (&obstacle.holder, &obstacle.claim);
-        let topic = format!(
-            "{:?} {} {} {}",
-            obstacle.stance == Stance::Shared,
-            file.display(),
-            holder.id,
-            claim.since.0
-        );
-        if obstacle.stance == Stance::HandedOver
-            && !obstacle.lines.is_empty()
-            && !invocation.cx.store.was_told(&invocation.agent.id, &topic)?
-        {
-            let theirs = text::plain(&opened.tracked.file.name_from(&holder.checkout));
-            let text = format!(
-                "{} is changing lines of yours in {theirs}, which were not protected any more. Read it again before you go on.",
-                invocation.agent.label()
-            );
-            opened.tracked.tell(holder.id.clone(), text);
-        }
-        invocation.tell_once(topic, notice(&name, &obstacle));
+
+    for claim in &claims {
+        announce_claim(request, &mut file.tracked, &name, claim, outcome)?;
     }
-    invocation.forget_wait(file);
+    outcome.stop_waiting_for(me, &planned.file.absolute());
     Ok(None)
 }
 
-fn wait(invocation: &mut Invocation, wait: Wait) {
-    invocation.forget_wait(wait.file.clone());
-    invocation.update(|agent| {
+/// Has `me` told when `holder` no longer stands in the way of this write.
+fn wait_for(holder: &Agent, me: &Agent, planned: &PlannedWrite, outcome: &mut Outcome) {
+    let wait = Wait {
+        file: planned.file.absolute(),
+        holder: holder.id.clone(),
+        since: Timestamp::now(),
+        wholesale: planned.change.is_wholesale(),
+    };
+    outcome.stop_waiting_for(me, &wait.file);
+    outcome.update_agent(|agent| {
         agent.waits.push(wait);
-        agent
-            .waits
-            .drain(..agent.waits.len().saturating_sub(WAITS_KEPT));
+        let excess = agent.waits.len().saturating_sub(WAITS_KEPT);
+        agent.waits.drain(..excess);
     });
 }
 
-fn refusal(name: &str, obstacle: &Obstacle, result_is_known: bool, change: &Change) -> String {
-    let Obstacle {
+/// Tells the agent once of a claim that does not stop it, and the holder if its lines change.
+fn announce_claim(
+    request: &Request,
+    tracked: &mut TrackedFile,
+    name: &str,
+    foreign: &ForeignClaim,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let ForeignClaim {
         holder,
         claim,
+        status,
         lines,
-        ..
-    } = obstacle;
-    let now = Timestamp::now();
-    let mut reason = format!(
-        "{name} has uncommitted work by {}, held since {}",
-        holder.label(),
-        claim.since.ago(now)
+    } = foreign;
+    let is_shared = *status == ClaimStatus::Shared;
+    let path = tracked.file.absolute();
+    let topic = format!(
+        "{is_shared} {} {} {}",
+        path.display(),
+        holder.id,
+        claim.since.0
     );
-    reason.push_str(
-        match (lines.is_empty(), result_is_known || change.is_wholesale()) {
-            (true, _) => ", and is protected as a whole.",
-            (false, true) => ", and this would change or drop these lines of it:",
-            (false, false) => ", and what this does to these lines of it cannot be foreseen:",
-        },
-    );
-    reason.extend(
-        lines
-            .iter()
-            .take(LINES_SHOWN)
-            .map(|line| format!("\n  {line}")),
-    );
-    if lines.len() > LINES_SHOWN {
-        reason.push_str("\n  ...");
+
+    let takes_lines_over = *status == ClaimStatus::HandedOver && !lines.is_empty();
+    if takes_lines_over && !request.cx.store.is_marked(&request.agent.id, &topic)? {
+        let text = format!(
+            "{} is changing lines of yours in {}, which were not protected any more. \
+             Read it again before you go on.",
+            request.agent.label(),
+            text::plain(&tracked.file.name_from(&holder.checkout))
+        );
+        tracked.notify(holder.id.clone(), text);
     }
-    let ask = format!("ask with `maestro send {} \"...\"`", holder.name);
-    let advice = match obstacle.stance {
-        Stance::Unread if *change == Change::Remove => format!("Leave the file, or {ask}."),
-        Stance::Unread => {
+
+    let label = holder.label();
+    let show = format!("`maestro diff --agent {}` shows it.", holder.name);
+    let text = match status {
+        ClaimStatus::Shared => format!(
+            "{name} is shared: {label} has uncommitted lines in it. \
+             `maestro commit -m ...` commits only yours."
+        ),
+        ClaimStatus::Unprotected if !claim.released => {
+            format!("{name} has uncommitted work left by {label}, which has gone. {show}")
+        }
+        _ => format!("{name} has uncommitted work by {label} that is no longer protected. {show}"),
+    };
+    outcome.tell_once(topic, text);
+    Ok(())
+}
+
+/// Says whose work the change runs into, and shows the lines.
+fn describe_clash(name: &str, foreign: &ForeignClaim, change: &Change, file: &OpenFile) -> String {
+    let holder = foreign.holder.label();
+    let since = foreign.claim.since.ago(Timestamp::now());
+    let clash = if foreign.lines.is_empty() {
+        "is protected as a whole."
+    } else if file.result.is_some() || change.is_wholesale() {
+        "this would change or drop these lines of it:"
+    } else {
+        "what this does to these lines of it cannot be foreseen:"
+    };
+
+    let mut text =
+        format!("{name} has uncommitted work by {holder}, held since {since}, and {clash}");
+    for line in foreign.lines.iter().take(MAX_LINES_SHOWN) {
+        text += &format!("\n  {line}");
+    }
+    if foreign.lines.len() > MAX_LINES_SHOWN {
+        text += "\n  ...";
+    }
+    text
+}
+
+fn advise(foreign: &ForeignClaim, change: &Change) -> String {
+    let ask = format!("ask with `maestro send {} \"...\"`", foreign.holder.name);
+    match foreign.status {
+        ClaimStatus::Unread if *change == Change::Remove => format!("Leave the file, or {ask}."),
+        ClaimStatus::Unread => {
             "Read the file first, then use an edit that changes only what you mean to.".to_owned()
         }
-        _ if lines.is_empty() => {
+        _ if foreign.lines.is_empty() => {
             format!("Work on something else, or {ask}. You will be told when it is free.")
         }
         _ => format!(
-            "Read the file and use an edit that keeps clear of those lines, or {ask}. You will be told when they are free."
-        ),
-    };
-    format!("{reason}\n{advice}")
-}
-
-fn notice(name: &str, obstacle: &Obstacle) -> String {
-    let (holder, short) = (obstacle.holder.label(), &obstacle.holder.name);
-    match obstacle.stance {
-        Stance::Shared => format!(
-            "{name} is shared: {holder} has uncommitted lines in it. `maestro commit -m ...` commits only yours."
-        ),
-        Stance::Unprotected if !obstacle.claim.released => {
-            format!(
-                "{name} has uncommitted work left by {holder}, which has gone. `maestro diff --agent {short}` shows it."
-            )
-        }
-        _ => format!(
-            "{name} has uncommitted work by {holder} that is no longer protected. `maestro diff --agent {short}` shows it."
+            "Read the file and use an edit that keeps clear of those lines, or {ask}. \
+             You will be told when they are free."
         ),
     }
 }

@@ -3,100 +3,119 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Checkout, Mark, WorkspaceOnly, text};
-use maestro_protocol::{Invocation, Verdict};
+use maestro_core::{Checkout, Mark, RepoFile, WorkspaceOnly, fs, text};
+use maestro_guard::places;
+use maestro_hosts::Decision;
+use maestro_protocol::chain::{Outcome, Request};
 
-use crate::{PreTool, places};
+use crate::PreTool;
 
-pub(crate) fn validate(call: &mut PreTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let cx = invocation.cx;
+const MAX_QUESTIONS: usize = 4;
+
+/// Our subcommands that only the user should run.
+const USERS_SUBCOMMANDS: [&str; 4] = ["trust", "allow", "install", "uninstall"];
+
+enum Permission {
+    Granted,
+    Forbidden,
+    NeedsApproval {
+        /// What an approval covers.
+        folder: PathBuf,
+        /// Where that is, worded to follow "is".
+        place: &'static str,
+    },
+}
+
+pub(crate) fn validate(call: &mut PreTool, request: &Request) -> Result<Outcome> {
+    let Request { cx, agent, .. } = request;
+    let marks = &mut call.assessment.marks;
+    let mut outcome = Outcome::pass();
+
     let mut questions = Vec::new();
-    for mark in &call.marks {
-        if let Mark::Runs(command) = mark
-            && ["trust", "allow", "install", "uninstall"].contains(&command.as_str())
-        {
+    for subcommand in marks.iter().filter_map(Mark::subcommand) {
+        if USERS_SUBCOMMANDS.contains(&subcommand) {
             questions.push(format!(
-                "`maestro {command}` is the user's decision, and an agent is about to run it."
+                "`maestro {subcommand}` is the user's decision, and an agent is about to run it."
             ));
         }
     }
-    for path in &call.targets {
-        let shown = text::path(
-            path.strip_prefix(&invocation.agent.checkout)
-                .unwrap_or(path),
-        );
+
+    for path in &call.assessment.targets {
+        let name = text::plain(&fs::name_from(&agent.checkout, path));
         if cx.config.settings.sensitive_file_warning && places::is_sensitive(path) {
             let warning = format!(
-                "{shown} is a sensitive file. Keep its secrets out of commits, logs and replies."
+                "{name} is a sensitive file. Keep its secrets out of commits, logs and replies."
             );
-            invocation.tell_once(format!("sensitive {shown}"), warning);
+            outcome.tell_once(format!("sensitive {name}"), warning);
         }
-        match trespass(invocation, path)? {
-            Some(Trespass::Forbidden) => {
-                return Ok(Verdict::Deny(format!(
-                    "{shown} is outside this checkout, and security.workspace_only forbids writing there. Work inside {}.",
-                    text::path(&invocation.agent.checkout)
-                )));
-            }
-            _ if places::is_ours(cx, path) => {
-                questions.push(format!("{shown} is Maestro's own configuration or state."))
-            }
-            Some(Trespass::Unapproved(folder, place))
-                if !call.marks.contains(&Mark::Approves(folder.clone())) =>
-            {
+
+        let permission = permission_for(request, path)?;
+        if let Permission::Forbidden = permission {
+            outcome.decision = Decision::Deny(format!(
+                "{name} is outside this checkout, and security.workspace_only forbids writing \
+                 there. Work inside {}.",
+                text::path(&agent.checkout)
+            ));
+            return Ok(outcome);
+        }
+
+        if places::is_maestro_file(cx, path) {
+            questions.push(format!("{name} is Maestro's own configuration or state."));
+        } else if let Permission::NeedsApproval { folder, place } = permission {
+            let approval = Mark::Approves(folder.clone());
+            if !marks.contains(&approval) {
+                let folder = text::path(&folder);
                 questions.push(format!(
-                    "{shown} is {place}. Approving covers {} for this session.",
-                    text::path(&folder)
+                    "{name} is {place}. Approving covers {folder} for this session."
                 ));
-                call.marks.push(Mark::Approves(folder));
+                marks.push(approval);
             }
-            _ => {}
         }
     }
-    questions.truncate(4);
-    Ok(if questions.is_empty() {
-        Verdict::Pass
-    } else {
-        Verdict::Ask(questions.join("\n"))
-    })
-}
 
-enum Trespass {
-    Forbidden,
-    /// The folder to approve, and what kind of place it is.
-    Unapproved(PathBuf, &'static str),
-}
-
-fn trespass(invocation: &Invocation, path: &Path) -> Result<Option<Trespass>> {
-    let (cx, agent) = (invocation.cx, &invocation.agent);
-    if path.starts_with(&agent.checkout) || places::is_exempt(cx, path) {
-        return Ok(None);
+    if !questions.is_empty() {
+        questions.truncate(MAX_QUESTIONS);
+        outcome.decision = Decision::Ask(questions.join("\n"));
     }
-    if cx
+    Ok(outcome)
+}
+
+fn permission_for(request: &Request, path: &Path) -> Result<Permission> {
+    let Request { cx, agent, .. } = request;
+    if path.starts_with(&agent.checkout) || places::is_exempt(cx, path) {
+        return Ok(Permission::Granted);
+    }
+    let is_run_output = cx
         .checkout
         .locate(path)
-        .is_some_and(|file| file.is_run_output())
-        || maestro_core::RepoFile::is_message(path)
-    {
-        return Ok(None);
+        .is_some_and(|file| file.is_run_output());
+    if is_run_output || RepoFile::is_message(path) {
+        return Ok(Permission::Granted);
     }
+
     let own = Checkout::discover(&agent.checkout);
     let sibling =
         Checkout::around(path).filter(|other| own.is_repository() && other.shares_store_with(&own));
-    let (folder, place) = match (sibling, cx.config.settings.workspace_only) {
+    let is_edit_tool = request.event.command().is_none();
+    let permission = match (sibling, cx.config.settings.workspace_only) {
         // The project around the submodule in which the agent started.
-        (Some(other), _) if !other.is_linked() && !own.is_linked() => return Ok(None),
-        (_, WorkspaceOnly::Deny) => return Ok(Some(Trespass::Forbidden)),
-        (Some(other), _) if own.is_linked() => (
-            other.root,
-            "in another checkout of this repository, not in this agent's own",
-        ),
-        (None, WorkspaceOnly::Ask) if invocation.event.command().is_none() => (
-            path.parent().unwrap_or(path).to_owned(),
-            "outside this checkout",
-        ),
-        _ => return Ok(None),
+        (Some(other), _) if !other.is_linked() && !own.is_linked() => Permission::Granted,
+        (_, WorkspaceOnly::Deny) => Permission::Forbidden,
+        (Some(other), _) if own.is_linked() => Permission::NeedsApproval {
+            folder: other.root,
+            place: "in another checkout of this repository, not in this agent's own",
+        },
+        (None, WorkspaceOnly::Ask) if is_edit_tool => Permission::NeedsApproval {
+            folder: path.parent().unwrap_or(path).to_owned(),
+            place: "outside this checkout",
+        },
+        _ => Permission::Granted,
     };
-    Ok((!maestro_work::is_approved(cx, agent, path)?)
-        .then_some(Trespass::Unapproved(folder, place)))
+
+    if matches!(permission, Permission::NeedsApproval { .. })
+        && maestro_work::is_approved(cx, agent, path)?
+    {
+        return Ok(Permission::Granted);
+    }
+    Ok(permission)
 }

@@ -1,71 +1,83 @@
-//! `resource_allocation`: limits on size, time and the number of calls at once.
+//! `resource_allocation`: limits on size, on time, and on the number of calls at once.
 
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Call, Mark, text};
-use maestro_protocol::{Action, Invocation, Verdict};
+use maestro_core::{Mark, text};
+use maestro_hosts::{Action, Adapter, Decision};
+use maestro_protocol::chain::{Outcome, Request};
 
 use crate::PreTool;
 
-pub(crate) fn allocate(call: &mut PreTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let settings = &invocation.cx.config.settings;
+pub(crate) fn allocate(call: &mut PreTool, request: &Request) -> Result<Outcome> {
+    let Some(tool_call) = request.event.call() else {
+        return Ok(Outcome::pass());
+    };
+    let settings = &request.cx.config.settings;
+
     for write in &mut call.writes {
-        let name = text::plain(&write.file.name_from(&invocation.agent.checkout));
-        let opened = write.open(invocation.cx)?;
-        let size = opened.result.as_ref().map_or(0, Vec::len);
+        let (planned, file) = write.open(request.cx)?;
+        let size = file.result.as_ref().map_or(0, Vec::len);
+        let limit = settings.max_file_bytes;
         // A file that is too large already may still be made smaller.
-        if size as u64 > settings.max_file_bytes && size > opened.tracked.bytes().len() {
-            let limit = settings.max_file_bytes;
-            return Ok(Verdict::Deny(format!(
-                "{name} would have {size} bytes, and security.max_file_bytes is {limit}. Write less, or split it."
+        if size as u64 > limit && size > file.tracked.bytes().len() {
+            let name = text::plain(&planned.file.name_from(&request.agent.checkout));
+            return Ok(Outcome::deny(format!(
+                "{name} would have {size} bytes, and security.max_file_bytes is {limit}. \
+                 Write less, or split it."
             )));
         }
     }
-    // A subagent's own calls need the slots.
-    if !matches!(invocation.event.action(), Some(Action::Delegate(_))) {
-        if let Some(holders) = slot_holders(invocation)? {
-            return Ok(Verdict::Deny(format!(
-                "Every slot that security.max_concurrent_operations allows is in use, by {}. Try again in a moment.",
+
+    // Starting a subagent takes no slot, because its own calls need them.
+    if !matches!(tool_call.action, Action::Delegate(_)) {
+        if let Some(holders) = holders_if_full(request)? {
+            return Ok(Outcome::deny(format!(
+                "Every slot that security.max_concurrent_operations allows is in use, by {}. \
+                 Try again in a moment.",
                 text::list(holders, 6)
             )));
         }
         call.takes_slot = true;
     }
-    let limited = settings
-        .command_timeout_seconds
-        .and_then(|limit| invocation.event.with_time_limit(Duration::from_secs(limit)));
-    Ok(limited.map_or(Verdict::Pass, Verdict::Modify))
+
+    if let Action::Shell(_) = tool_call.action
+        && let Some(seconds) = settings.command_timeout_seconds
+        && let Some(input) = request
+            .host()
+            .with_time_limit(&tool_call.input, Duration::from_secs(seconds))
+    {
+        return Ok(Outcome::decide(Decision::Modify(input)));
+    }
+    Ok(Outcome::pass())
 }
 
-/// Who holds the slots, if none is free. They are counted from the calls that run, so none can leak.
-pub(crate) fn slot_holders(invocation: &Invocation) -> Result<Option<Vec<String>>> {
-    let (cx, me) = (invocation.cx, &invocation.agent);
-    let Some(limit) = cx
-        .config
-        .settings
-        .max_concurrent_operations
-        .filter(|limit| *limit > 0)
-    else {
+/// Returns the name of each slot's holder, if no slot is free.
+///
+/// Slots are counted from the calls that are running, so none can leak.
+pub(crate) fn holders_if_full(request: &Request) -> Result<Option<Vec<String>>> {
+    let settings = &request.cx.config.settings;
+    let Some(limit @ 1..) = settings.max_concurrent_operations else {
         return Ok(None);
     };
+    let this_id = request.event.call().and_then(|call| call.id.clone());
+
     let mut holders = Vec::new();
-    for agent in cx.store.living()? {
-        // An agent's own earlier write is over, or the host would not have begun this call.
-        let is_over = |call: &Call| {
-            agent.id == me.id
-                && (!call.files.is_empty()
-                    || invocation
-                        .event
-                        .call()
-                        .is_some_and(|this| this.id == call.id))
-        };
-        let runs = |call: &&Call| {
-            !is_over(call)
-                && !call.marks.contains(&Mark::Asking)
-                && maestro_work::is_running(&agent, call, &cx.config.settings)
-        };
-        holders.extend(agent.calls.iter().filter(runs).map(|_| agent.name.clone()));
+    for agent in request.cx.store.living()? {
+        for call in &agent.calls {
+            // An agent's own earlier write is over, or its host would not have begun this call.
+            let is_mine = agent.id == request.agent.id;
+            let is_over = is_mine && (!call.files.is_empty() || call.id() == this_id);
+            let awaits_user = call.marks.contains(&Mark::Asking);
+            if !is_over && !awaits_user && maestro_work::is_running(&agent, call, settings) {
+                holders.push(agent.name.clone());
+            }
+        }
     }
-    Ok((holders.len() as u64 >= limit).then_some(holders))
+
+    if (holders.len() as u64) < limit {
+        Ok(None)
+    } else {
+        Ok(Some(holders))
+    }
 }

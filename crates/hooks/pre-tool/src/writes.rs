@@ -1,56 +1,58 @@
 //! The files that a call writes, each opened at most once for all the rules.
 
 use anyhow::Result;
-use maestro_core::{Context, RepoFile};
-use maestro_protocol::Invocation;
-use maestro_work::{Change, Tracked};
+use maestro_core::Context;
+use maestro_guard::{Assessment, PlannedWrite};
+use maestro_protocol::chain::Request;
+use maestro_work::TrackedFile;
 
 pub(crate) struct Write {
-    pub(crate) file: RepoFile,
-    pub(crate) change: Change,
-    /// The user's settings allow the command that makes it.
-    pub(crate) allowed: bool,
-    opened: Option<Opened>,
+    pub(crate) planned: PlannedWrite,
+    opened: Option<OpenFile>,
 }
 
-pub(crate) struct Opened {
-    pub(crate) tracked: Tracked<'static>,
+pub(crate) struct OpenFile {
+    pub(crate) tracked: TrackedFile<'static>,
     /// The content that the call will leave, if that is known.
     pub(crate) result: Option<Vec<u8>>,
 }
 
 impl Write {
-    pub(crate) fn new(file: RepoFile, change: Change) -> Self {
+    pub(crate) fn new(planned: PlannedWrite) -> Self {
         Self {
-            file,
-            change,
-            allowed: false,
+            planned,
             opened: None,
         }
     }
 
-    pub(crate) fn open(&mut self, cx: &'static Context) -> Result<&mut Opened> {
+    /// Reads the file and its record, unless an earlier rule has.
+    pub(crate) fn open(&mut self, cx: &'static Context) -> Result<(&PlannedWrite, &mut OpenFile)> {
         let opened = match self.opened.take() {
             Some(opened) => opened,
             None => {
-                let tracked = Tracked::open(cx, self.file.clone())?;
-                Opened {
-                    result: self.change.result(tracked.bytes()),
-                    tracked,
-                }
+                let tracked = TrackedFile::open(cx, self.planned.file.clone())?;
+                let result = self.planned.change.result(tracked.bytes());
+                OpenFile { tracked, result }
             }
         };
-        Ok(self.opened.insert(opened))
+        Ok((&self.planned, self.opened.insert(opened)))
     }
 }
 
-pub(crate) fn of_edits(invocation: &Invocation) -> Vec<Write> {
-    let edits = invocation.event.edits().iter();
-    let located = edits.filter_map(|edit| {
-        Some(Write::new(
-            invocation.cx.checkout.locate(&edit.path)?,
-            edit.change.clone(),
-        ))
-    });
-    located.filter(|write| !write.file.is_internal()).collect()
+/// Lists what an edit tool writes. Any other tool writes nothing that we know of.
+pub(crate) fn assess_edits(request: &Request) -> Assessment {
+    let mut assessment = Assessment::default();
+    for edit in request.event.edits() {
+        assessment.targets.push(edit.path.clone());
+        if let Some(file) = request.cx.checkout.locate(&edit.path)
+            && !file.is_internal()
+        {
+            assessment.writes.push(PlannedWrite {
+                file,
+                change: edit.change.clone(),
+                is_allowed: false,
+            });
+        }
+    }
+    assessment
 }

@@ -3,62 +3,73 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{News, Problem, Roster, State, UserCommand};
-use maestro_protocol::{Handler, Hook, Invocation, Kind, Rule, Verdict};
+use maestro_commands::CommandList;
+use maestro_core::{ReportKind, Roster, State};
+use maestro_hosts::{EventKind, Hook};
+use maestro_protocol::chain::{Handler, Outcome, Request, Rule, always};
+use maestro_protocol::reports::report;
+
+const CLEARED_SESSIONS_KEPT: usize = 8;
+
+/// A host may cancel this hook after 1.5 s, whatever its timeout says.
+const REPORT_WAIT: Duration = Duration::from_millis(900);
 
 pub struct SessionEnd;
 
 impl Handler for SessionEnd {
     const HOOK: Hook = Hook::SessionEnd;
-    const RULES: &[Rule<Self>] = &[
-        Rule::standard("agent_cleanup", 100, |_| true, end),
-        Rule::standard(
-            "server_report",
-            90,
-            |invocation| {
-                matches!(
-                    invocation.event.kind,
-                    Kind::SessionEnd { goes_on: false, .. }
-                )
-            },
-            report,
-        )
-        .always(),
-    ];
 
-    fn commands(invocation: &Invocation) -> (Vec<UserCommand>, Vec<Problem>) {
-        maestro_commands::declared(invocation.cx)
+    fn rules() -> Vec<Rule<Self>> {
+        vec![
+            Rule::new("agent_cleanup", 100, always, end_agent),
+            Rule::new("server_report", 90, is_final_end, report_end).on_unless_disabled(),
+        ]
     }
 
-    fn begin(_: &mut Invocation) -> Result<Self> {
-        Ok(Self)
+    fn begin(_: &Request) -> Result<(Self, Outcome)> {
+        Ok((Self, Outcome::pass()))
+    }
+
+    fn commands(request: &Request) -> CommandList {
+        CommandList::with_amux_file(request.cx)
     }
 }
 
-fn end(_: &mut SessionEnd, invocation: &mut Invocation) -> Result<Verdict> {
-    let (cx, agent) = (invocation.cx, &invocation.agent);
-    // First, so that a supervisor that finds its conductor ended knows that a successor is coming.
+fn end_agent(request: &Request) -> Result<Outcome> {
+    // This comes first, so that a supervisor that finds its conductor ended knows that a successor
+    // is coming.
     if matches!(
-        invocation.event.kind,
-        Kind::SessionEnd { cleared: true, .. }
+        request.event.kind,
+        EventKind::SessionEnd { cleared: true, .. }
     ) {
-        cx.store.update(Roster::KEY, |roster: &mut Roster| {
-            roster.cleared.insert(0, agent.id.clone());
-            roster.cleared.truncate(8);
-        })?;
+        request
+            .cx
+            .store
+            .update(Roster::KEY, |roster: &mut Roster| {
+                roster.cleared.insert(0, request.agent.id.clone());
+                roster.cleared.truncate(CLEARED_SESSIONS_KEPT);
+            })?;
     }
-    maestro_work::end_agent(cx, agent, State::Ended)?;
-    Ok(Verdict::Pass)
+
+    maestro_work::end_agent(request.cx, &request.agent, State::Ended)?;
+    Ok(Outcome::pass())
 }
 
-fn report(_: &mut SessionEnd, invocation: &mut Invocation) -> Result<Verdict> {
-    // Claude Code cancels this hook after 1.5 s, whatever its timeout says.
-    invocation.report(
-        |_| News::End {
+fn is_final_end(request: &Request) -> bool {
+    matches!(
+        request.event.kind,
+        EventKind::SessionEnd { goes_on: false, .. }
+    )
+}
+
+fn report_end(request: &Request) -> Result<Outcome> {
+    report(
+        request,
+        |_| ReportKind::End {
             failed: false,
             code: 0,
         },
-        Duration::from_millis(900),
+        REPORT_WAIT,
     )?;
-    Ok(Verdict::Pass)
+    Ok(Outcome::pass())
 }

@@ -1,110 +1,109 @@
 //! `briefing`: who holds what, in a few lines.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use maestro_core::{Agent, AgentId, Context, text};
-use maestro_protocol::{Invocation, Kind, Source, Verdict};
+use maestro_hosts::{EventKind, Source};
+use maestro_protocol::chain::{Outcome, Request};
 use maestro_work::Holding;
 
-use crate::SessionStart;
+const MAX_LIVING_SHOWN: usize = 6;
+const MAX_GONE_SHOWN: usize = 3;
+const MAX_FILES_SHOWN: usize = 4;
 
-const AGENTS_SHOWN: usize = 6;
+pub(crate) fn brief(request: &Request) -> Result<Outcome> {
+    let Request { cx, agent: me, .. } = request;
+    let mut others = cx.store.living()?;
+    others.retain(|other| !other.is_kin(me) && cx.is_near(other));
+    let is_new_session = request.event.kind == EventKind::SessionStart(Source::Startup);
 
-pub(crate) fn brief(_: &mut SessionStart, invocation: &mut Invocation) -> Result<Verdict> {
-    let (cx, me) = (invocation.cx, &invocation.agent);
+    let mut outcome = Outcome::pass();
+    if others.is_empty() && !is_new_session {
+        return Ok(outcome);
+    }
 
-    let others: Vec<Agent> = cx
-        .store
-        .living()?
-        .into_iter()
-        .filter(|other| !other.is_kin(me) && cx.is_near(other))
-        .collect();
-    let is_new = invocation.event.kind == Kind::SessionStart(Source::Startup);
-    if others.is_empty() && !is_new {
-        return Ok(Verdict::Pass);
+    let holdings = maestro_work::sync_holdings(cx)?;
+    if is_new_session && let Some(text) = describe_abandoned_work(cx, me, &holdings)? {
+        outcome.tell(text);
     }
-    let (me, holdings) = (&me.clone(), maestro_work::holdings(cx)?);
-    if is_new {
-        leftovers(cx, me, &holdings)?
-            .into_iter()
-            .for_each(|text| invocation.tell(text));
+    if !others.is_empty() {
+        outcome.tell(describe_others(me, &others, &holdings));
     }
-    if others.is_empty() {
-        return Ok(Verdict::Pass);
-    }
-    let mut lines = vec![format!(
-        "You are {}, and share this repository with {}:",
-        me.name,
-        text::count(others.len(), "other agent")
-    )];
-    lines.extend(
-        others
-            .iter()
-            .take(AGENTS_SHOWN)
-            .map(|other| describe(other, me, &holdings)),
-    );
-    lines.push(
-        "Leave their uncommitted work alone. `maestro status` shows who holds what.".to_owned(),
-    );
-    invocation.tell(lines.join("\n"));
-    Ok(Verdict::Pass)
+    Ok(outcome)
 }
 
-/// The work in this checkout whose authors have gone.
-fn leftovers(cx: &Context, me: &Agent, holdings: &[Holding]) -> Result<Option<String>> {
-    let mut left: BTreeMap<&AgentId, Vec<String>> = BTreeMap::new();
-    for holding in holdings
-        .iter()
-        .filter(|holding| !holding.ignored && holding.file.absolute().starts_with(&me.checkout))
-    {
+/// Describes the work in this checkout whose authors have gone.
+fn describe_abandoned_work(
+    cx: &Context,
+    me: &Agent,
+    holdings: &[Holding],
+) -> Result<Option<String>> {
+    let mut files_by_agent: BTreeMap<&AgentId, Vec<String>> = BTreeMap::new();
+    for holding in holdings {
+        if holding.ignored || !holding.file.absolute().starts_with(&me.checkout) {
+            continue;
+        }
         for agent in holding.author.agents() {
-            left.entry(agent)
+            files_by_agent
+                .entry(agent)
                 .or_default()
                 .push(holding.file.name_from(&me.checkout));
         }
     }
-    let mut gone = Vec::new();
-    for (id, mut files) in left {
+
+    let mut gone: Vec<Agent> = cx.store.load_many(files_by_agent.keys())?;
+    gone.retain(Agent::has_finished);
+    gone.sort_by_key(|agent| Reverse(agent.seen));
+    let Some(latest) = gone.first() else {
+        return Ok(None);
+    };
+
+    let mut lines = vec!["Uncommitted work was left here by:".to_owned()];
+    for agent in gone.iter().take(MAX_GONE_SHOWN) {
+        let mut files = files_by_agent.remove(&agent.id).unwrap_or_default();
         files.dedup();
-        gone.extend(
-            cx.store
-                .load::<Agent>(id)?
-                .filter(Agent::has_finished)
-                .map(|agent| (agent, files)),
-        );
-    }
-    gone.sort_by_key(|(agent, _)| std::cmp::Reverse(agent.seen));
-    let line = |(agent, files): &(Agent, Vec<String>)| {
-        format!(
-            "- {}, {}: {}\n",
+        lines.push(format!(
+            "- {}, {}: {}",
             agent.label(),
             agent.state,
-            text::list(files, 4)
-        )
-    };
-    let lines: String = gone.iter().take(3).map(line).collect();
-    Ok(gone.first().map(|(agent, _)| {
-        format!("Uncommitted work was left here by:\n{lines}`maestro diff --agent {0}` shows it. If you are to go on with it, `maestro adopt {0}` makes it yours.", agent.name)
-    }))
-}
-
-fn describe(other: &Agent, me: &Agent, holdings: &[Holding]) -> String {
-    let mut line = format!("- {}", other.label());
-    if other.checkout != me.checkout {
-        line.push_str(&format!(
-            " in {}",
-            text::plain(&other.checkout.to_string_lossy())
+            text::list(files, MAX_FILES_SHOWN)
         ));
     }
-    let theirs = holdings.iter().filter(|holding| holding.is_of(&other.id));
-    let files = text::list(
-        theirs.map(|holding| holding.file.name_from(&other.checkout)),
-        4,
-    );
-    if files.is_empty() {
-        line
-    } else {
-        format!("{line} holds {files}")
+    let name = &latest.name;
+    lines.push(format!(
+        "`maestro diff --agent {name}` shows it. \
+         If you are to go on with it, `maestro adopt {name}` makes it yours."
+    ));
+    Ok(Some(lines.join("\n")))
+}
+
+fn describe_others(me: &Agent, others: &[Agent], holdings: &[Holding]) -> String {
+    let count = text::count(others.len(), "other agent");
+    let mut lines = vec![format!(
+        "You are {}, and share this repository with {count}:",
+        me.name
+    )];
+
+    for other in others.iter().take(MAX_LIVING_SHOWN) {
+        let mut line = format!("- {}", other.label());
+        if other.checkout != me.checkout {
+            line += &format!(" in {}", text::path(&other.checkout));
+        }
+
+        let theirs = holdings.iter().filter(|holding| holding.is_of(&other.id));
+        let files: Vec<String> = theirs
+            .map(|holding| holding.file.name_from(&other.checkout))
+            .collect();
+        if !files.is_empty() {
+            line += &format!(" holds {}", text::list(files, MAX_FILES_SHOWN));
+        }
+        lines.push(line);
     }
+
+    lines.push(
+        "Leave their uncommitted work alone. `maestro status` shows who holds what.".to_owned(),
+    );
+    lines.join("\n")
 }

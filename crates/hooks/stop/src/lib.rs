@@ -3,94 +3,121 @@
 mod runs;
 
 use anyhow::Result;
-use maestro_core::{CallKind, Problem, State, UserCommand};
-use maestro_protocol::{Handler, Hook, Invocation, Kind, Outcome, Pause, Rule, Verdict};
-use maestro_work::Ending;
+use maestro_commands::CommandList;
+use maestro_core::State;
+use maestro_hosts::{EventKind, Hook, Pause};
+use maestro_protocol::chain::{ChainResult, Conclusion, Handler, Outcome, Request, Rule};
+use maestro_protocol::{calls, context_use};
+use maestro_work::CallEnd;
 
 pub struct Stop;
 
 impl Handler for Stop {
     const HOOK: Hook = Hook::Stop;
-    const RULES: &[Rule<Self>] = &[
-        Rule::standard(
-            "unread_messages",
-            100,
-            Invocation::may_hold_turn,
-            hold_for_messages,
-        ),
-        Rule::standard("pending_runs", 90, runs::is_due, runs::hold),
-        maestro_protocol::context_warning(),
-    ];
 
-    fn commands(invocation: &Invocation) -> (Vec<UserCommand>, Vec<Problem>) {
-        invocation.event.stop_commands(invocation.cx)
+    fn rules() -> Vec<Rule<Self>> {
+        vec![
+            Rule::new(
+                "unread_messages",
+                100,
+                Request::may_hold_turn,
+                hold_for_messages,
+            ),
+            Rule::new("pending_runs", 90, runs::applies, runs::hold_for_runs),
+            context_use::rule(),
+        ]
     }
 
-    fn begin(_: &mut Invocation) -> Result<Self> {
-        Ok(Self)
+    fn begin(_: &Request) -> Result<(Self, Outcome)> {
+        Ok((Self, Outcome::pass()))
     }
 
-    fn conclude(self, invocation: &mut Invocation, outcome: &mut Outcome) -> Result<bool> {
-        if outcome.is_denied() {
-            invocation.update(|agent| agent.stops_held += 1);
+    fn commands(request: &Request) -> CommandList {
+        CommandList::with_host_files(request.cx, &[request.event.host])
+    }
+
+    fn conclude(
+        self,
+        request: &Request,
+        result: &mut ChainResult,
+        outcome: &mut Outcome,
+    ) -> Result<Conclusion> {
+        if result.is_denied() {
+            outcome.update_agent(|agent| agent.stops_held += 1);
+        } else if !request.is_repeat {
+            record_pause(request, outcome)?;
         }
-        if outcome.is_denied() || !invocation.is_first() {
-            return Ok(true);
-        }
-        match invocation.event.kind.clone() {
-            Kind::Stop { running } => end_turn(invocation, running.as_deref(), None)?,
-            Kind::SubagentStop => {
-                maestro_work::end_agent(invocation.cx, &invocation.agent, State::Ended)?
-            }
-            Kind::Pause(Pause::Interrupt) => end_turn(invocation, None, None)?,
-            Kind::Pause(Pause::Failure(cause)) => end_turn(invocation, None, Some(cause))?,
-            Kind::Pause(Pause::Permission(call)) => invocation
-                .update(move |agent| agent.needs_user = Some(format!("permission for {call}"))),
-            Kind::Pause(Pause::Notification {
-                message,
-                needs_user: true,
-            }) => {
-                invocation
-                    .update(|agent| agent.needs_user = agent.needs_user.take().or(Some(message)));
-            }
-            _ => {}
-        }
-        Ok(true)
+        Ok(Conclusion::Done)
     }
 }
 
 /// The messages go along with the answer, so they hold the turn only once.
-fn hold_for_messages(_: &mut Stop, invocation: &mut Invocation) -> Result<Verdict> {
-    Ok(match invocation.cx.store.has_messages(&invocation.agent)? {
-        true => Verdict::Deny("Before you stop, there is a message for you.".to_owned()),
-        false => Verdict::Pass,
-    })
+fn hold_for_messages(request: &Request) -> Result<Outcome> {
+    if request.cx.store.has_messages(&request.agent)? {
+        return Ok(Outcome::deny(
+            "Before you stop, there is a message for you.",
+        ));
+    }
+    Ok(Outcome::pass())
 }
 
-/// `running` has the background tasks that go on, if the host tells.
+fn record_pause(request: &Request, outcome: &mut Outcome) -> Result<()> {
+    match request.event.kind.clone() {
+        EventKind::Stop { running } => end_turn(request, outcome, running.as_deref(), None)?,
+        EventKind::SubagentStop => {
+            maestro_work::end_agent(request.cx, &request.agent, State::Ended)?
+        }
+        EventKind::Pause(Pause::Interrupt) => end_turn(request, outcome, None, None)?,
+        EventKind::Pause(Pause::Failure(cause)) => end_turn(request, outcome, None, Some(cause))?,
+        EventKind::Pause(Pause::Permission(call)) => {
+            outcome.update_agent(move |agent| {
+                agent.needs_user = Some(format!("permission for {call}"))
+            });
+        }
+        // A permission request has already said more exactly what is needed.
+        EventKind::Pause(Pause::Notification {
+            message,
+            needs_user: true,
+        }) => {
+            outcome.update_agent(|agent| {
+                agent.needs_user.get_or_insert(message);
+            });
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// `running_tasks` has the ids of the background tasks that go on, if the host tells.
 fn end_turn(
-    invocation: &mut Invocation,
-    running: Option<&[String]>,
+    request: &Request,
+    outcome: &mut Outcome,
+    running_tasks: Option<&[String]>,
     needs_user: Option<String>,
 ) -> Result<()> {
-    invocation.sweep_behind()?;
-    let all_over = running.is_none_or(<[String]>::is_empty);
-    invocation.end_calls(
-        |call| all_over || call.kind != CallKind::Background,
-        Ending::Unknown,
-    )?;
+    let Request { cx, agent, .. } = request;
+    calls::sweep_after_background_calls(request)?;
+    let has_running_tasks = running_tasks.is_some_and(|tasks| !tasks.is_empty());
+    let is_over = |call: &maestro_core::Call| !has_running_tasks || !call.is_background();
+    outcome.merge(calls::end_calls_where(request, is_over, CallEnd::Unknown));
+
     // An interrupted subagent never says that it has stopped.
-    if let Some(running) = running.filter(|_| invocation.agent.has_delegated) {
-        for child in invocation.cx.store.present()? {
-            if child.parent.as_ref() == Some(&invocation.agent.id)
-                && !running.iter().any(|id| id == child.id.as_str())
-            {
-                maestro_work::end_agent(invocation.cx, &child, State::Ended)?;
+    if agent.has_delegated
+        && let Some(running_tasks) = running_tasks
+    {
+        for other in cx.store.present()? {
+            let is_running = running_tasks.iter().any(|id| id == other.id.as_str());
+            if other.is_child_of(agent) && !is_running {
+                maestro_work::end_agent(cx, &other, State::Ended)?;
             }
         }
     }
-    if (invocation.agent.state, &invocation.agent.needs_user) != (State::Idle, &needs_user) {
-        invocation.update(|agent| (agent.state, agent.needs_user) = (State::Idle, needs_user));
+
+    if agent.state != State::Idle || agent.needs_user != needs_user {
+        outcome.update_agent(|agent| {
+            agent.state = State::Idle;
+            agent.needs_user = needs_user;
+        });
     }
     Ok(())
 }

@@ -3,64 +3,73 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::Run;
-use maestro_core::process::poll_until;
-use maestro_protocol::{Invocation, Verdict};
-
-use crate::Stop;
+use maestro_core::{Run, process, runs};
+use maestro_protocol::chain::{Outcome, Request};
 
 /// The hosts give a hook ten minutes.
 const LONGEST_WAIT: Duration = Duration::from_secs(540);
+const MAX_RESULT_CHARS: usize = 3000;
 
-pub(crate) fn is_due(invocation: &Invocation) -> bool {
-    !invocation.agent.runs.is_empty() && invocation.may_hold_turn()
+pub(crate) fn applies(request: &Request) -> bool {
+    !request.agent.runs.is_empty() && request.may_hold_turn()
 }
 
-pub(crate) fn hold(_: &mut Stop, invocation: &mut Invocation) -> Result<Verdict> {
-    let (cx, agent) = (invocation.cx, invocation.agent.clone());
-    let open = || {
-        let runs = agent
+pub(crate) fn hold_for_runs(request: &Request) -> Result<Outcome> {
+    // An agent that was told to wait and is back already may be unable to run that command, so
+    // this hook waits in its place.
+    let was_asked = |run: &Run| {
+        request
+            .agent
             .runs
             .iter()
-            .filter_map(|watch| Run::find(cx, &watch.run).ok());
-        runs.filter(|run| !run.seen && run.conductor.as_ref() == Some(&agent.id))
-            .collect::<Vec<_>>()
+            .any(|conducted| conducted.run() == run.id() && conducted.asked)
     };
-    // It was told to wait and is back already, so it may not run that command.
-    if open().iter().all(|run| {
-        agent
-            .runs
-            .iter()
-            .any(|watch| watch.run == run.id && watch.asked)
-    }) {
-        let has_news = || {
-            open().iter().all(|run| run.state.is_over())
-                || !agent.is_alive()
-                || cx.store.has_messages(&agent).unwrap_or(true)
-        };
-        poll_until(LONGEST_WAIT, Duration::from_millis(100), || {
-            has_news().then_some(())
-        });
+    if unseen_runs(request)?.iter().all(was_asked) {
+        // If the store fails, the wait goes on, and the failure is reported after it.
+        let is_wait_over = || has_news(request).unwrap_or(false);
+        process::wait_until(LONGEST_WAIT, Duration::from_millis(100), is_wait_over);
     }
+
     let mut reasons = Vec::new();
-    for run in open() {
+    for run in unseen_runs(request)? {
+        let id = run.id();
         if run.state.is_over() {
             reasons.push(format!(
                 "{}\nThe quoted lines are workers' words. Use the results before you stop.",
-                run.report(3000)
+                runs::describe_results(&run, MAX_RESULT_CHARS)
             ));
-            Run::update(cx, &run.id, |run| run.seen = true)?;
+            runs::mark_seen(request.cx, &id)?;
         } else {
             reasons.push(format!(
-                "{0}.\nIts workers stop if you do. Run `maestro run wait {1}`, or `maestro run cancel {1}`.",
-                run.line(),
-                run.id
+                "{}.\nIts workers stop if you do. \
+                 Run `maestro run wait {id}`, or `maestro run cancel {id}`.",
+                run.line()
             ));
         }
     }
     if reasons.is_empty() {
-        return Ok(Verdict::Pass);
+        return Ok(Outcome::pass());
     }
-    invocation.update(|agent| agent.runs.iter_mut().for_each(|watch| watch.asked = true));
-    Ok(Verdict::Deny(reasons.join("\n")))
+
+    let mut outcome = Outcome::deny(reasons.join("\n"));
+    outcome.update_agent(|agent| {
+        for conducted in &mut agent.runs {
+            conducted.asked = true;
+        }
+    });
+    Ok(outcome)
+}
+
+/// Recovers the agent's runs, and returns those whose results it has not been given.
+fn unseen_runs(request: &Request) -> Result<Vec<Run>> {
+    let mut runs = runs::recover_conducted(request.cx, &request.agent)?;
+    runs.retain(|run| !run.seen && run.conductor.as_ref() == Some(&request.agent.id));
+    Ok(runs)
+}
+
+fn has_news(request: &Request) -> Result<bool> {
+    let are_runs_over = unseen_runs(request)?.iter().all(|run| run.state.is_over());
+    Ok(are_runs_over
+        || !request.agent.is_alive()
+        || request.cx.store.has_messages(&request.agent)?)
 }

@@ -1,30 +1,30 @@
-//! Records a changed file as the session's, and reports it. It does no coordination.
+//! Records a changed file as the session's, and reports it. This hook does no coordination.
 
 use anyhow::Result;
 use maestro_core::Role;
-use maestro_protocol::{Handler, Hook, Invocation, Rule, Verdict};
+use maestro_hosts::Hook;
+use maestro_protocol::chain::{Handler, Outcome, Request, Rule, always};
+use maestro_protocol::reports::track_file;
 
 pub struct TrackFile;
 
 impl Handler for TrackFile {
     const HOOK: Hook = Hook::TrackFile;
-    const RULES: &[Rule<Self>] =
-        &[Rule::standard("file_tracking", 100, |_| true, track).only_for(Role::Worker)];
 
-    fn begin(_: &mut Invocation) -> Result<Self> {
-        Ok(Self)
+    fn rules() -> Vec<Rule<Self>> {
+        vec![Rule::new("file_tracking", 100, always, track_edits).only_for(Role::Worker)]
+    }
+
+    fn begin(_: &Request) -> Result<(Self, Outcome)> {
+        Ok((Self, Outcome::pass()))
     }
 }
 
-fn track(_: &mut TrackFile, invocation: &mut Invocation) -> Result<Verdict> {
-    let cx = invocation.cx;
-    for file in invocation
-        .event
-        .edits()
-        .iter()
-        .filter_map(|edit| cx.checkout.locate(&edit.path))
-    {
-        invocation.track(&file)?;
+fn track_edits(request: &Request) -> Result<Outcome> {
+    for edit in request.event.edits() {
+        if let Some(file) = request.cx.checkout.locate(&edit.path) {
+            track_file(request, &file)?;
+        }
     }
-    Ok(Verdict::Pass)
+    Ok(Outcome::pass())
 }

@@ -4,110 +4,128 @@ mod filter;
 mod planning;
 
 use anyhow::Result;
-use maestro_core::{CallKind, Logged, Plan, Role, Run, text};
-use maestro_protocol::{Handler, Hook, Invocation, Kind, Outcome, Rule, Verdict};
-use maestro_work::Ending;
+use maestro_core::{EntryKind, Plan, Role, runs, text};
+use maestro_hosts::Hook;
+use maestro_protocol::chain::{ChainResult, Conclusion, Handler, Outcome, Request, Rule};
+use maestro_protocol::{calls, context_use};
+use maestro_work::CallEnd;
 
-pub use crate::planning::{plan_for, plan_in};
+pub use self::planning::{plan_for, plan_in};
 
+/// What the rules have read from the prompt. It is acted on only if the prompt passes.
 #[derive(Default)]
 pub struct UserPrompt {
     task: Option<String>,
     plan: Option<Plan>,
 }
 
-/// The prompt, if the user typed it.
-fn typed(invocation: &Invocation) -> Option<&str> {
-    if let Kind::Prompt {
-        text,
-        from_user: true,
-    } = &invocation.event.kind
-    {
-        Some(text)
-    } else {
-        None
-    }
-}
-
-fn is_typed(invocation: &Invocation) -> bool {
-    typed(invocation).is_some()
-}
-
 impl Handler for UserPrompt {
     const HOOK: Hook = Hook::UserPrompt;
-    const RULES: &[Rule<Self>] = &[
-        Rule::standard("task_extraction", 100, is_typed, extract_task),
-        Rule::standard("agent_assignment", 90, is_typed, assign).only_for(Role::Orchestrator),
-        Rule::standard("security_filter", 80, is_typed, filter::filter),
-        maestro_protocol::context_warning(),
-    ];
 
-    fn begin(invocation: &mut Invocation) -> Result<Self> {
-        // After Esc, this is the first event that tells us that a call is over.
-        invocation.end_calls(|call| call.kind != CallKind::Background, Ending::Unknown)?;
-        invocation.sweep_behind()?;
-        Ok(Self::default())
+    fn rules() -> Vec<Rule<Self>> {
+        vec![
+            Rule::with_state("task_extraction", 100, is_from_user, extract_task),
+            Rule::with_state("agent_assignment", 90, is_from_user, make_plan)
+                .only_for(Role::Orchestrator),
+            Rule::new("security_filter", 80, is_from_user, filter::filter),
+            context_use::rule(),
+        ]
     }
 
-    fn conclude(self, invocation: &mut Invocation, outcome: &mut Outcome) -> Result<bool> {
-        if let Some(plan) = self.plan.as_ref().filter(|_| !outcome.is_denied()) {
-            start(invocation, plan);
+    fn begin(request: &Request) -> Result<(Self, Outcome)> {
+        // After Esc, this is the first event that tells us that a call is over.
+        let outcome =
+            calls::end_calls_where(request, |call| !call.is_background(), CallEnd::Unknown);
+        calls::sweep_after_background_calls(request)?;
+        Ok((Self::default(), outcome))
+    }
+
+    fn conclude(
+        self,
+        request: &Request,
+        result: &mut ChainResult,
+        outcome: &mut Outcome,
+    ) -> Result<Conclusion> {
+        if result.is_denied() {
+            return Ok(Conclusion::Done);
         }
-        if outcome.is_denied() || !invocation.is_first() {
-            return Ok(true);
+        if let Some(plan) = &self.plan {
+            outcome.merge(start_run(request, plan));
         }
-        invocation.resume();
-        if is_typed(invocation) {
-            invocation.update(|agent| (agent.stops_held, agent.delegated) = (0, Vec::new()));
+        if request.is_repeat {
+            return Ok(Conclusion::Done);
+        }
+
+        outcome.mark_working(&request.agent);
+        if is_from_user(request) {
+            outcome.update_agent(|agent| {
+                agent.stops_held = 0;
+                agent.delegated.clear();
+            });
         }
         if let Some(task) = self.task {
-            invocation
+            request
                 .cx
                 .store
-                .record(&invocation.entry(Logged::Prompt).detail(&task))?;
-            invocation.update(|agent| agent.task = task);
+                .record(&request.entry(EntryKind::Prompt).detail(&task))?;
+            outcome.update_agent(|agent| agent.task = task);
         }
-        Ok(true)
+        Ok(Conclusion::Done)
     }
 }
 
-fn extract_task(prompt: &mut UserPrompt, invocation: &mut Invocation) -> Result<Verdict> {
-    prompt.task = typed(invocation).map(|text| text::excerpt(text, 160));
-    Ok(Verdict::Pass)
+fn is_from_user(request: &Request) -> bool {
+    request.event.user_prompt().is_some()
 }
 
-fn assign(prompt: &mut UserPrompt, invocation: &mut Invocation) -> Result<Verdict> {
-    prompt.plan =
-        typed(invocation).and_then(|text| plan_for(invocation.cx, text, &invocation.agent.folder));
-    Ok(Verdict::Pass)
+fn extract_task(state: &mut UserPrompt, request: &Request) -> Result<Outcome> {
+    state.task = request
+        .event
+        .user_prompt()
+        .map(|prompt| text::excerpt(prompt, 160));
+    Ok(Outcome::pass())
 }
 
-fn start(invocation: &mut Invocation, plan: &Plan) {
-    let (for_user, for_agent) = match Run::start(
-        invocation.cx,
+fn make_plan(state: &mut UserPrompt, request: &Request) -> Result<Outcome> {
+    if let Some(prompt) = request.event.user_prompt() {
+        state.plan = plan_for(request.cx, prompt, &request.agent.folder);
+    }
+    Ok(Outcome::pass())
+}
+
+/// Starts the plan's run, and tells both the agent and its user how that went.
+fn start_run(request: &Request, plan: &Plan) -> Outcome {
+    let Request { cx, agent, .. } = request;
+    let mut outcome = Outcome::pass();
+    let id = match runs::start(
+        cx,
         plan,
-        &invocation.agent.folder,
-        Some(&invocation.agent.id),
+        &agent.folder,
+        Some(&agent.id),
+        maestro_hosts::find_program,
     ) {
-        Ok(Run { id, .. }) => {
-            let first = &plan.tasks[0].id;
-            let land = if plan.tasks.iter().any(|task| task.writes) {
-                format!(" Then `maestro run land {id}` merges their changes.")
-            } else {
-                String::new()
-            };
-            (
-                format!(
-                    "Started the run {id}. `maestro run cancel {id}` stops it.\n{}",
-                    plan.outline()
-                ),
-                format!(
-                    "Do not do these tasks yourself: run `maestro run wait {id}`. In a tool call, {{{{{first}}}}} is {first}'s answer and workers/{first}/out/ its folder.{land}"
-                ),
-            )
+        Ok(run) => run.id(),
+        Err(error) => {
+            outcome.tell(format!("{error}\nTell the user so."));
+            outcome.tell_user(error.to_string());
+            return outcome;
         }
-        Err(error) => (error.to_string(), "Tell the user so.".to_owned()),
     };
-    invocation.tell(format!("{for_user}\n{for_agent}"));
-    invocation.tell_user(for_user);
+
+    let announcement = format!(
+        "Started the run {id}. `maestro run cancel {id}` stops it.\n{}",
+        plan.outline()
+    );
+    let first = &plan.tasks[0].id;
+    let mut instructions = format!(
+        "Do not do these tasks yourself: run `maestro run wait {id}`. In a tool call, \
+         {{{{{first}}}}} is {first}'s answer and workers/{first}/out/ its folder."
+    );
+    if plan.tasks.iter().any(|task| task.writes) {
+        instructions += &format!(" Then `maestro run land {id}` merges their changes.");
+    }
+
+    outcome.tell(format!("{announcement}\n{instructions}"));
+    outcome.tell_user(announcement);
+    outcome
 }

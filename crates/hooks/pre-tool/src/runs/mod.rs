@@ -1,124 +1,146 @@
-//! The two rules about runs: a conductor's way to its workers' outputs, and what a reading worker may do.
+//! The two rules about runs: a conductor's way to its workers' outputs, and what a read-only worker
+//! may do.
 
 mod references;
 
 use anyhow::Result;
-use maestro_core::{Mark, Run, Stage, Var, text};
-use maestro_protocol::{Invocation, Verdict};
+use maestro_core::{Mark, Run, RunState, Var, Worker, runs, text};
+use maestro_guard::places;
+use maestro_hosts::{Adapter, Decision};
+use maestro_protocol::chain::{Outcome, Request};
 
-use self::references::{Need, rewrite};
-use crate::{PreTool, places};
+use self::references::{Need, Resolver};
+use crate::PreTool;
 
-pub(crate) fn conducts(invocation: &Invocation) -> bool {
-    !invocation.agent.runs.is_empty()
+/// Our subcommands that change no file.
+const READ_ONLY_SUBCOMMANDS: [&str; 9] = [
+    "progress", "status", "diff", "blame", "history", "log", "send", "inbox", "explain",
+];
+
+pub(crate) fn is_conductor(request: &Request) -> bool {
+    !request.agent.runs.is_empty()
 }
 
-/// Whether a program takes in a worker's branch.
-fn merges(program: &str, run: &Run, worker: &str) -> bool {
-    let (words, branch): (Vec<&str>, _) = (
-        program.split(' ').collect(),
-        format!("maestro/{}", run.workspace(worker)),
-    );
-    words[0] == "git"
-        && words
-            .iter()
-            .any(|word| ["merge", "rebase", "cherry-pick", "pull"].contains(word))
-        && words.iter().any(|word| word.ends_with(&branch))
-}
-
-/// `run_outputs`.
-pub(crate) fn outputs(judged: &mut PreTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let (cx, Some(call)) = (invocation.cx, invocation.event.call()) else {
-        return Ok(Verdict::Pass);
+/// `run_outputs`: puts real paths in place of references to workers' outputs, and denies a call
+/// that needs an output which is not there yet.
+pub(crate) fn resolve_outputs(judged: &mut PreTool, request: &Request) -> Result<Outcome> {
+    let Some(call) = request.event.call() else {
+        return Ok(Outcome::pass());
     };
+    let classify = |name: &str| request.host().classify_field(call, name);
+
+    // Most calls refer to no run, and so load none.
     let mut may_refer = false;
-    call.map_input(|text, _| {
+    call.map_texts(classify, |text, _| {
         may_refer |= ["workers", "{{", "maestro/"]
             .iter()
             .any(|sign| text.contains(sign));
         String::new()
     });
     if !may_refer {
-        return Ok(Verdict::Pass);
+        return Ok(Outcome::pass());
     }
-    let runs: Vec<Run> = invocation
-        .agent
-        .runs
-        .iter()
-        .filter_map(|watch| Run::find(cx, &watch.run).ok())
-        .collect();
-    let mut needs: Vec<Need> = Vec::new();
-    let input = call
-        .map_input(|text, field| rewrite(text, field, &runs, &invocation.event.cwd, &mut needs));
+
+    let runs = runs::recover_conducted(request.cx, &request.agent)?;
+    let mut resolver = Resolver::new(&runs, &request.event.cwd);
+    let input = call.map_texts(classify, |text, field| resolver.rewrite(text, field));
+    let mut needs = resolver.into_needs();
     for run in &runs {
-        let merged = run.workers.iter().filter(|worker| {
-            judged
+        for worker in &run.workers {
+            if judged
+                .assessment
                 .programs
                 .iter()
-                .any(|program| merges(program, run, &worker.id))
-        });
-        needs.extend(merged.map(|worker| (run, Some(worker))));
+                .any(|words| merges_branch_of(words, run, worker))
+            {
+                needs.push(Need {
+                    run,
+                    worker: Some(worker),
+                });
+            }
+        }
     }
-    if let Some((run, worker)) = needs
-        .iter()
-        .find(|(run, worker)| !worker.map_or(run.state, |worker| worker.state).is_over())
-    {
-        let who = worker.map_or("Not every worker is".to_owned(), |worker| {
-            format!("{} is not", worker.id)
-        });
-        return Ok(Verdict::Deny(format!(
-            "{who} done yet: {}.\nRun `maestro run wait {}`, and try again.",
-            run.line(),
-            run.id
-        )));
+
+    if let Some(reason) = needs.iter().find_map(describe_unfinished) {
+        return Ok(Outcome::deny(reason));
     }
-    let verdict = if input == call.input {
-        Verdict::Pass
-    } else {
-        Verdict::Modify(input)
+    for need in &needs {
+        if let Some(reason) = describe_failure(need) {
+            return Ok(Outcome::deny(reason));
+        }
+        if need.run.state.is_over() && !need.run.seen {
+            runs::mark_seen(request.cx, &need.run.id())?;
+        }
+    }
+
+    if input == call.input {
+        return Ok(Outcome::pass());
+    }
+    Ok(Outcome::decide(Decision::Modify(input)))
+}
+
+/// Whether a program takes in a worker's branch.
+fn merges_branch_of(words: &[String], run: &Run, worker: &Worker) -> bool {
+    let [program, arguments @ ..] = words else {
+        return false;
     };
-    for (run, worker) in needs {
-        if let Some(worker) = worker.filter(|worker| worker.state != Stage::Done) {
-            return Ok(Verdict::Deny(format!(
-                "{} has no result: {}.\n`maestro run logs {2}` has more, and `maestro run resume {2}` runs it again.",
-                worker.summary(),
-                text::plain(&worker.cause),
-                run.id
-            )));
-        }
-        if run.state.is_over() && !run.seen {
-            Run::update(cx, &run.id, |run| run.seen = true)?;
-        }
-    }
-    Ok(verdict)
+    let branch = format!("maestro/{}", run.workspace(&worker.id));
+    let is_merge =
+        |word: &String| matches!(word.as_str(), "merge" | "rebase" | "cherry-pick" | "pull");
+    program == "git"
+        && arguments.iter().any(is_merge)
+        && arguments.iter().any(|word| word.ends_with(&branch))
 }
 
-pub(crate) fn is_reading_worker(invocation: &Invocation) -> bool {
-    invocation.cx.env.is_on(Var::ReadOnly)
+fn describe_unfinished(need: &Need) -> Option<String> {
+    let subject = match need.worker {
+        Some(worker) if !worker.state.is_over() => format!("{} is not", worker.id),
+        None if !need.run.state.is_over() => "Not every worker is".to_owned(),
+        _ => return None,
+    };
+    Some(format!(
+        "{subject} done yet: {}.\nRun `maestro run wait {}`, and try again.",
+        need.run.line(),
+        need.run.id()
+    ))
 }
 
-/// `read_only_worker`. The user's own allow rules would otherwise let it write.
-pub(crate) fn confine(judged: &mut PreTool, invocation: &mut Invocation) -> Result<Verdict> {
-    let cx = invocation.cx;
+fn describe_failure(need: &Need) -> Option<String> {
+    let worker = need
+        .worker
+        .filter(|worker| worker.state != RunState::Done)?;
+    let id = need.run.id();
+    Some(format!(
+        "{} has no result: {}.\n\
+         `maestro run logs {id}` has more, and `maestro run resume {id}` runs it again.",
+        worker.summary(),
+        text::plain(&worker.cause)
+    ))
+}
+
+pub(crate) fn is_read_only_worker(request: &Request) -> bool {
+    request.cx.env.is_on(Var::ReadOnly)
+}
+
+/// `read_only_worker`. The user's own allow rules would otherwise let such a worker write.
+pub(crate) fn confine(judged: &mut PreTool, request: &Request) -> Result<Outcome> {
+    let cx = request.cx;
+    let assessment = &judged.assessment;
     let out = cx.env.path(Var::Out).unwrap_or_default();
-    let writes = judged
+
+    let writes_elsewhere = assessment
         .targets
         .iter()
         .any(|path| !path.starts_with(&out) && !places::is_disposable(cx, path));
-    let is_harmless = |command: &str| {
-        [
-            "progress", "status", "diff", "blame", "history", "log", "send", "inbox", "explain",
-        ]
-        .contains(&command)
-    };
-    let may_write = judged.marks.iter().any(|mark| {
-        *mark == Mark::Opaque || matches!(mark, Mark::Runs(command) if !is_harmless(command))
-    });
-    Ok(match writes || may_write || judged.uses_git {
-        true => Verdict::Deny(format!(
+    let mut subcommands = assessment.marks.iter().filter_map(Mark::subcommand);
+    let may_write = assessment.marks.contains(&Mark::Opaque)
+        || subcommands.any(|subcommand| !READ_ONLY_SUBCOMMANDS.contains(&subcommand));
+
+    if writes_elsewhere || may_write || assessment.changes_repository {
+        return Ok(Outcome::deny(format!(
             "This worker only reads, and this call could change the checkout. Write only in {}.",
             text::path(&out)
-        )),
-        false => Verdict::Pass,
-    })
+        )));
+    }
+    Ok(Outcome::pass())
 }

@@ -1,34 +1,41 @@
-//! From a prompt to the plan that it asks for, if any. Starting wrongly costs money, so in doubt there is none.
+//! Turns a prompt into the plan that it asks for, if any.
+//!
+//! Starting workers wrongly costs money, so in doubt there is no plan.
 
 mod explicit;
+mod order;
 mod same_job;
 mod words;
 
 use std::path::Path;
 
-use maestro_core::{Context, Plan, RunStart, Task, Var};
+use maestro_core::{Context, Plan, RunStart, Var, fs};
 
-/// The plan that `prompt` starts, under these settings, for an agent in `folder`.
+/// Returns the plan that `prompt` starts, under these settings, for an agent in `folder`.
 pub fn plan_for(cx: &Context, prompt: &str, folder: &Path) -> Option<Plan> {
-    let is_here = |name: &str| {
+    // A worker starts no workers of its own.
+    if cx.env.get(Var::Worker).is_some() {
+        return None;
+    }
+
+    let is_in_project = |name: &str| {
         let path = folder.join(name);
-        path.exists() && maestro_core::fs::resolve(&path).starts_with(&cx.checkout.root)
+        path.exists() && fs::resolve(&path).starts_with(&cx.checkout.root)
     };
     match cx.config.settings.runs_start {
-        _ if cx.env.get(Var::Worker).is_some() => None,
         RunStart::Off => None,
+        // A prompt that names no file of the project can only be an explicit list.
         RunStart::Explicit => plan_in(prompt, &|_| false),
-        RunStart::Auto => plan_in(prompt, &is_here),
+        RunStart::Auto => plan_in(prompt, &is_in_project),
     }
 }
 
-/// `exists` says whether a name is a file or folder of the project.
+/// Returns the plan that `prompt` asks for. `exists` says whether a name is a file or folder of the
+/// project.
 pub fn plan_in(prompt: &str, exists: &dyn Fn(&str) -> bool) -> Option<Plan> {
-    let mut tasks: Vec<Task> =
-        explicit::tasks(prompt).or_else(|| same_job::tasks(prompt, exists))?;
-    tasks
-        .iter_mut()
-        .enumerate()
-        .for_each(|(index, task)| task.id = format!("W{}", index + 1));
+    let mut tasks = explicit::tasks(prompt).or_else(|| same_job::tasks(prompt, exists))?;
+    for (index, task) in tasks.iter_mut().enumerate() {
+        task.id = format!("W{}", index + 1);
+    }
     Some(Plan { tasks })
 }

@@ -1,10 +1,12 @@
-//! A hook's entry point. Under glibc it skips Rust's own start-up, which reads `/proc/self/maps` and
-//! maps a signal stack, only to word a stack overflow better.
+//! A hook's entry point.
 
-/// The whole of a hook binary, for a [`crate::Handler`].
+/// Expands to the whole of a hook binary, given `runner::main::<ItsHandler>`.
+///
+/// Under glibc the binary is `no_main`, and skips Rust's own start-up. That reads `/proc/self/maps`
+/// and maps a signal stack, only to word a stack overflow better.
 #[macro_export]
-macro_rules! hook_main {
-    ($handler:ty) => {
+macro_rules! hook_binary {
+    ($main:expr) => {
         #[cfg(target_env = "gnu")]
         #[allow(
             unsafe_code,
@@ -12,18 +14,18 @@ macro_rules! hook_main {
         )]
         #[unsafe(no_mangle)]
         extern "C" fn main() -> std::ffi::c_int {
-            $crate::main::<$handler>().into()
+            $main().into()
         }
 
         #[cfg(not(target_env = "gnu"))]
         fn main() -> std::process::ExitCode {
-            $crate::main::<$handler>().into()
+            $main().into()
         }
     };
 }
 
-/// Makes a closed pipe and a file size limit into errors, which can fail open.
-pub(crate) fn ignore_write_signals() {
+/// Turns a closed pipe and a file size limit into errors, which can fail open.
+pub(super) fn ignore_write_signals() {
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
         // SAFETY: ignoring a signal installs no code, and nothing else in a hook handles these.
         #[expect(unsafe_code, reason = "the standard library has no call for it")]

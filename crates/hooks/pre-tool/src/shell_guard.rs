@@ -1,0 +1,70 @@
+//! `shared_work_guard` and `loss_guard`, which judge a shell command by what it puts at risk.
+
+use anyhow::{Result, anyhow};
+use maestro_core::{Glob, text};
+use maestro_guard::Assessment;
+use maestro_protocol::chain::{Outcome, Request};
+use maestro_shell::Analysis;
+use maestro_work::Machine;
+
+use crate::PreTool;
+
+/// Assesses a command. What cannot be read passes with a fault, and is left to a sweep.
+pub(crate) fn assess_command(
+    request: &Request,
+    command: &str,
+    outcome: &mut Outcome,
+) -> Assessment {
+    let cx = request.cx;
+    let cwd = cx.resolve(&request.event.cwd);
+    let analysis =
+        maestro_shell::analyse(command, &cwd, &Machine(&cx.env)).unwrap_or_else(|cause| {
+            outcome.add_fault("shell", anyhow!("the command was not judged: {cause}"));
+            Analysis {
+                opaque: true,
+                ..Analysis::default()
+            }
+        });
+    if analysis.cut_short {
+        outcome.add_fault(
+            "shell",
+            anyhow!("the command was judged only in part: it is too involved"),
+        );
+    }
+
+    let mut assessment = maestro_guard::assess(cx, &request.agent, &analysis);
+    if let Some(first_error) = assessment.errors.drain(..).next() {
+        outcome.add_fault("shell", first_error);
+    }
+    assessment
+}
+
+pub(crate) fn shared_work(call: &mut PreTool, _: &Request) -> Result<Outcome> {
+    let risks = &call.assessment.risks;
+    if let Some(reason) = maestro_guard::find_objection(risks) {
+        return Ok(Outcome::deny(reason));
+    }
+
+    let mut outcome = Outcome::pass();
+    for text in maestro_guard::notices_about_others(risks) {
+        outcome.tell_once(text.clone(), text);
+    }
+    Ok(outcome)
+}
+
+pub(crate) fn losses(call: &mut PreTool, request: &Request) -> Result<Outcome> {
+    let command_line = request.event.command().unwrap_or_default().trim();
+    for pattern in &request.cx.config.settings.deny_commands {
+        let glob = Glob::for_text(pattern);
+        let mut programs = call.assessment.programs.iter();
+        if glob.matches(command_line) || programs.any(|words| glob.matches(&words.join(" "))) {
+            return Ok(Outcome::deny(format!(
+                "security.deny_commands forbids `{}`.",
+                text::plain(pattern)
+            )));
+        }
+    }
+    Ok(Outcome::decide(maestro_guard::judge_losses(
+        &call.assessment.risks,
+    )))
+}

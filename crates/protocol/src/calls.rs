@@ -1,0 +1,68 @@
+//! Ends an agent's tool calls, which several hooks have to do.
+
+use anyhow::Result;
+use maestro_core::{Call, CallKind, Mark, Role};
+use maestro_work::CallEnd;
+
+use crate::chain::{Outcome, Request};
+use crate::reports::track_file;
+
+/// Ends those of the agent's calls that `is_over` picks.
+pub fn end_calls_where(
+    request: &Request,
+    is_over: impl Fn(&Call) -> bool,
+    ending: CallEnd,
+) -> Outcome {
+    let calls = request.agent.calls.iter().filter(|call| is_over(call));
+    end_calls(request, calls.cloned().collect(), ending)
+}
+
+/// Saves what the calls wrote, frees what they locked, and takes them off the agent's record.
+pub fn end_calls(request: &Request, calls: Vec<Call>, ending: CallEnd) -> Outcome {
+    let mut outcome = Outcome::pass();
+    if calls.is_empty() || request.is_repeat {
+        return outcome;
+    }
+
+    // The calls are over even if their files cannot be saved.
+    if let Err(error) = save_files(request, &calls, ending) {
+        outcome.add_fault("resource_release", error);
+    }
+    outcome.update_agent(move |agent| {
+        agent
+            .calls
+            .retain(|call| !calls.iter().any(|ended| ended.id() == call.id()));
+    });
+    outcome
+}
+
+fn save_files(request: &Request, calls: &[Call], ending: CallEnd) -> Result<()> {
+    let changed_files = maestro_work::end_calls(request.cx, &request.agent, calls, ending)?;
+    if request.agent.role != Role::Worker {
+        return Ok(());
+    }
+
+    // No `track-file` follows a patch that stopped halfway, or one inside a longer command.
+    let is_unreported = |call: &&Call| {
+        call.marks.contains(&Mark::Patches)
+            || (call.kind == CallKind::Edit && ending == CallEnd::Unknown)
+    };
+    for file in changed_files {
+        if calls
+            .iter()
+            .filter(is_unreported)
+            .any(|call| call.files.contains(&file.absolute()))
+        {
+            track_file(request, &file)?;
+        }
+    }
+    Ok(())
+}
+
+/// Asks for a sweep if a command of the agent's goes on in the background, or has just ended there.
+pub fn sweep_after_background_calls(request: &Request) -> Result<()> {
+    if !request.is_repeat && request.agent.calls.iter().any(Call::is_background) {
+        maestro_work::request_sweep(request.cx)?;
+    }
+    Ok(())
+}

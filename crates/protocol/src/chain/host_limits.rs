@@ -1,0 +1,84 @@
+//! Makes up for what a host cannot do.
+
+use maestro_core::{process, text};
+use maestro_hosts::{Adapter, ToolCall};
+
+use super::{ChainResult, Outcome, Refusal, Request};
+
+const CANNOT_ASK: &str =
+    "\nThis needs the user's approval, which this host cannot ask for: ask them yourself.";
+
+/// Turns an ask or a new input into a deny, where the host would otherwise just run the call.
+pub(super) fn fit_to_host(request: &Request, result: &mut ChainResult) {
+    let abilities = request.host().abilities();
+    let Some(call) = request.event.call() else {
+        return;
+    };
+
+    if let Some(refusal) = &mut result.refusal {
+        if refusal.asks && !abilities.can_ask {
+            refusal.asks = false;
+            refusal.reason.push_str(CANNOT_ASK);
+        }
+    } else if result.is_modified && !abilities.can_rewrite {
+        // If this cannot be noted, the corrected call is merely judged afresh.
+        if let Ok(locked) = request.cx.store.lock() {
+            let _ = locked.mark_once(&request.agent.id, &correction_topic(call));
+        }
+        result.refusal = Some(Refusal {
+            rule: "rewrite".to_owned(),
+            reason: format!(
+                "This call has to be changed. Make it again, exactly so:\n{}",
+                spell_out(call)
+            ),
+            asks: false,
+            id: None,
+        });
+    }
+}
+
+/// Whether this call is one that [`fit_to_host`] told the agent to make.
+pub(super) fn is_corrected_call(request: &Request) -> bool {
+    let Some(call) = request.event.call() else {
+        return false;
+    };
+    if request.host().abilities().can_rewrite {
+        return false;
+    }
+    // If the store cannot tell, the agent is asked to correct the call once more.
+    request
+        .cx
+        .store
+        .is_marked(&request.agent.id, &correction_topic(call))
+        .unwrap_or(false)
+}
+
+fn spell_out(call: &ToolCall) -> String {
+    match call.input["command"].as_str() {
+        Some(command) => command.to_owned(),
+        None => call.input.to_string(),
+    }
+}
+
+fn correction_topic(call: &ToolCall) -> String {
+    format!("correct {}", spell_out(call))
+}
+
+/// Returns a sentence with the full path of `maestro`, if the host does not put that on the PATH.
+pub(crate) fn path_hint(request: &Request) -> Option<String> {
+    if request.host().abilities().puts_plugin_on_path {
+        return None;
+    }
+    let path = process::maestro_path().ok()?;
+    let word = text::plain(&text::quote(&path.to_string_lossy()));
+    Some(format!("If `maestro` is not on your PATH, it is {word}"))
+}
+
+impl Outcome {
+    /// Tells the agent once where `maestro` is, if its shell may not find that.
+    pub fn tell_maestro_path(&mut self, request: &Request) {
+        if let Some(hint) = path_hint(request) {
+            self.tell_once(hint.clone(), hint);
+        }
+    }
+}

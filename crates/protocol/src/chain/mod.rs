@@ -1,0 +1,98 @@
+//! The rule chain. A rule gets a [`Request`] and returns an [`Outcome`].
+//!
+//! Rules look and decide. What is to be locked or started waits for [`Handler::conclude`], which
+//! knows how the whole chain ended.
+
+mod allowance;
+pub(crate) mod host_limits;
+mod outcome;
+mod request;
+mod rule;
+mod run;
+pub(crate) mod trace;
+pub(crate) mod user_commands;
+
+use anyhow::Result;
+use maestro_commands::CommandList;
+use maestro_core::text;
+use maestro_hosts::Hook;
+
+pub(crate) use self::outcome::Audience;
+pub use self::outcome::Outcome;
+pub(crate) use self::request::MAX_HOLDS;
+pub use self::request::Request;
+pub(crate) use self::rule::unknown_rules;
+pub use self::rule::{Rule, active_rules, always};
+pub use self::run::dry_run;
+pub(crate) use self::run::run;
+pub use self::user_commands::is_detached;
+
+/// One hook: its rules, and the state that they share during one event.
+pub trait Handler: Sized + 'static {
+    const HOOK: Hook;
+
+    fn rules() -> Vec<Rule<Self>>;
+
+    /// Makes the state for one pass through the rules, and does what precedes any rule.
+    fn begin(request: &Request) -> Result<(Self, Outcome)>;
+
+    /// Returns the user's commands, for all events.
+    fn commands(request: &Request) -> CommandList {
+        CommandList::from_config(request.cx)
+    }
+
+    /// Acts on the chain's result. `outcome` is what all the rules have returned, merged.
+    fn conclude(
+        self,
+        _request: &Request,
+        _result: &mut ChainResult,
+        _outcome: &mut Outcome,
+    ) -> Result<Conclusion> {
+        Ok(Conclusion::Done)
+    }
+}
+
+pub enum Conclusion {
+    Done,
+    /// What the rules saw has changed since, so they must run again.
+    RunAgain,
+}
+
+/// What the chain as a whole has decided.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ChainResult {
+    pub refusal: Option<Refusal>,
+    /// The user has overruled a refusal, by `maestro allow`.
+    pub is_overruled: bool,
+    /// The tool's input was changed.
+    pub(crate) is_modified: bool,
+}
+
+impl ChainResult {
+    pub fn is_denied(&self) -> bool {
+        self.refusal.as_ref().is_some_and(|refusal| !refusal.asks)
+    }
+}
+
+/// A deny or an ask.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal {
+    pub rule: String,
+    pub reason: String,
+    /// The user may still approve it.
+    pub asks: bool,
+    /// For `maestro allow`. A turn that is held open has none.
+    pub(crate) id: Option<String>,
+}
+
+impl Refusal {
+    /// Returns the whole text that the host shows.
+    pub(crate) fn message(&self) -> String {
+        let mut message = format!("Maestro: {}", text::cut(&self.reason, 6000));
+        if let Some(id) = &self.id {
+            message += "\nIf it is meant, the user can let exactly this through once: ";
+            message += &format!("maestro allow {id}");
+        }
+        message
+    }
+}

@@ -1,0 +1,38 @@
+//! Puts the chain's result and the notices together as an answer.
+
+use maestro_hosts::{Answer, Stop};
+
+use super::notices::Delivered;
+use crate::chain::host_limits::path_hint;
+use crate::chain::{ChainResult, Request};
+
+pub(super) fn build(request: &Request, mut result: ChainResult, delivered: Delivered) -> Answer {
+    let mut answer = Answer {
+        for_agent: delivered.for_agent,
+        for_user: delivered.for_user,
+        ..Answer::default()
+    };
+    if result.is_modified && !result.is_denied() {
+        answer.input = request.event.call().map(|call| call.input.clone());
+    }
+
+    // Advice to run `maestro` fails if the agent's shell cannot find it.
+    let is_mentioned = |words: &str| answer.for_agent.iter().any(|line| line.contains(words));
+    let gives_advice = result.refusal.is_some() || is_mentioned("`maestro ");
+    if gives_advice
+        && let Some(hint) = path_hint(request)
+        && !is_mentioned(&hint)
+    {
+        match &mut result.refusal {
+            Some(refusal) => refusal.reason += &format!("\n{hint}"),
+            None => answer.for_agent.push(hint),
+        }
+    }
+
+    answer.stop = match result.refusal {
+        Some(refusal) if refusal.asks => Some(Stop::Ask(refusal.message())),
+        Some(refusal) => Some(Stop::Deny(refusal.message())),
+        None => None,
+    };
+    answer
+}
