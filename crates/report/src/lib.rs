@@ -1,8 +1,11 @@
-//! The Maestro server's client. It runs only in the detached sender, so no hook waits for a network.
+//! The Maestro server's client. It runs only in the `maestro` command, so no hook waits for a
+//! network.
 
 mod client;
 mod contract;
+mod delivery;
 mod resolver;
 mod sender;
 
+pub use delivery::{Backlog, ReportOutcome, backlogs, report_and_wait};
 pub use sender::serve;

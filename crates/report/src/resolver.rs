@@ -1,5 +1,7 @@
-//! Host names. In a static glibc program `getaddrinfo` can crash while it loads the system's name
-//! service modules, so `getent` is asked instead where there is one.
+//! Resolves host names.
+//!
+//! In a static glibc program `getaddrinfo` can crash while it loads the system's name service
+//! modules, so `getent` is asked instead where there is one.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::process::Command;
@@ -10,11 +12,13 @@ use ureq::http::Uri;
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::NextTimeout;
 
+const MAX_ADDRESSES: usize = 8;
+
 #[derive(Debug)]
 pub(crate) struct SafeResolver;
 
-/// The addresses of a host that needs no lookup.
-fn evident(uri: &Uri) -> Option<Vec<IpAddr>> {
+/// Returns the addresses of a host that needs no lookup: an IP address, or `localhost`.
+fn literal_addresses(uri: &Uri) -> Option<Vec<IpAddr>> {
     let host = uri
         .host()?
         .trim_matches(['[', ']'])
@@ -23,31 +27,34 @@ fn evident(uri: &Uri) -> Option<Vec<IpAddr>> {
     if host == "localhost" || host.ends_with(".localhost") {
         return Some(vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()]);
     }
-    host.parse().ok().map(|address| vec![address])
+    Some(vec![host.parse().ok()?])
 }
 
 pub(crate) fn is_loopback(uri: &Uri) -> bool {
-    evident(uri).is_some_and(|addresses| {
-        addresses
-            .iter()
-            .all(|address| address.is_loopback() || address.is_unspecified())
-    })
+    let Some(addresses) = literal_addresses(uri) else {
+        return false;
+    };
+    addresses
+        .iter()
+        .all(|address| address.is_loopback() || address.is_unspecified())
 }
 
-fn look_up(host: &str, timeout: NextTimeout) -> Option<Vec<IpAddr>> {
+/// Returns `None` if there is no `getent` to ask.
+fn ask_getent(host: &str, timeout: NextTimeout) -> Option<Vec<IpAddr>> {
+    let mut getent = Command::new("/usr/bin/getent");
+    getent.args(["ahosts", "--", host]);
     let limits = Limits {
         timeout: timeout.not_zero().map(|after| *after),
         output: 1 << 16,
     };
-    let output = process::run(
-        Command::new("/usr/bin/getent").args(["ahosts", "--", host]),
-        &[],
-        limits,
-    )
-    .ok()?;
-    let mut addresses: Vec<IpAddr> = String::from_utf8_lossy(&output.stdout)
+    let output = process::run(&mut getent, &[], limits).ok()?;
+
+    let listing = String::from_utf8_lossy(&output.stdout);
+    let first_fields = listing
         .lines()
-        .filter_map(|line| line.split_whitespace().next()?.parse().ok())
+        .filter_map(|line| line.split_whitespace().next());
+    let mut addresses: Vec<IpAddr> = first_fields
+        .filter_map(|field| field.parse().ok())
         .collect();
     addresses.dedup();
     Some(addresses)
@@ -60,25 +67,24 @@ impl Resolver for SafeResolver {
         config: &Config,
         timeout: NextTimeout,
     ) -> Result<ResolvedSocketAddrs, ureq::Error> {
-        let Some(addresses) = evident(uri).or_else(|| look_up(uri.host()?, timeout)) else {
+        let Some(addresses) = literal_addresses(uri).or_else(|| ask_getent(uri.host()?, timeout))
+        else {
             return DefaultResolver::default().resolve(uri, config, timeout);
         };
-        let port = uri
-            .port_u16()
-            .unwrap_or(if uri.scheme_str() == Some("https") {
-                443
-            } else {
-                80
-            });
-        let mut resolved = self.empty();
-        addresses
-            .into_iter()
-            .take(8)
-            .for_each(|address| resolved.push(SocketAddr::new(address, port)));
-        if resolved.is_empty() {
-            Err(ureq::Error::HostNotFound)
-        } else {
-            Ok(resolved)
+        if addresses.is_empty() {
+            return Err(ureq::Error::HostNotFound);
         }
+
+        let default_port = if uri.scheme_str() == Some("https") {
+            443
+        } else {
+            80
+        };
+        let port = uri.port_u16().unwrap_or(default_port);
+        let mut resolved = self.empty();
+        for address in addresses.into_iter().take(MAX_ADDRESSES) {
+            resolved.push(SocketAddr::new(address, port));
+        }
+        Ok(resolved)
     }
 }
