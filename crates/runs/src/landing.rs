@@ -1,233 +1,301 @@
-//! Merging a run's branches, checking the result, and only then moving the user's branch.
+//! Merges a run's branches, checks the result, and only then moves the user's branch.
 
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use maestro_commands::{Occasion, Stop, execute, run_in_workspace};
-use maestro_core::{Checkout, Context, Entry, Logged, On, Plan, Run, Stage, UserCommand, text};
-use maestro_work::{Git, Repository};
+use anyhow::{Context as _, Result, bail, ensure};
+use maestro_commands::{CommandEvent, ShouldStop, execute, run_in_workspace};
+use maestro_core::{
+    Checkout, CommitId, Context, Dialect, Entry, EntryKind, On, Plan, Run, RunId, RunState,
+    UserCommand, Workspace, runs, text,
+};
+use maestro_git::{Git, merge, refs, status};
+use maestro_work::FastForward;
+use maestro_work::workspaces::{self, UnmergedWork};
+use serde_json::Value;
 
-pub struct Landed {
-    pub commit: String,
+/// How often landing starts again because the user's branch has moved.
+const MAX_ATTEMPTS: usize = 3;
+
+/// How to land a run.
+pub struct Landing<'a> {
+    pub unfinished: UnfinishedWorkers,
+    pub should_stop: ShouldStop<'a>,
+    /// Gets warnings, and what the user's commands print.
+    pub say: &'a dyn Fn(&str),
+}
+
+/// What to do if not every worker is done.
+#[derive(Clone, Copy, PartialEq)]
+pub enum UnfinishedWorkers {
+    Refuse,
+    LeaveOut,
+}
+
+pub struct LandedRun {
+    pub commit: CommitId,
     pub workers: Vec<String>,
 }
 
-/// A worker's id and its branch.
-type Part = (String, String);
+struct WorkerBranch {
+    worker: String,
+    branch: String,
+}
 
-/// With `partial`, lands the workers that are done although others are not. `say` gets what commands print.
-pub fn land(
-    cx: &Context,
-    id: &str,
-    partial: bool,
-    stop: Stop,
-    say: &dyn Fn(&str),
-) -> Result<Landed> {
-    let _turn = cx
+pub fn land_run(cx: &Context, id: &RunId, landing: &Landing) -> Result<LandedRun> {
+    let _lease = cx
         .store
-        .await_duty("land", Duration::from_secs(5))
+        .wait_for_lease("land", Duration::from_secs(5))
         .context("another run is landing; try again when that is over")?;
-    let run = Run::find(cx, id)?;
-    let (id, cx) = (&run.id, &cx.at(&run.folder)?);
+    let run = runs::recover(cx, id)?;
+    let id = run.id();
+    let cx = &cx.at(&run.folder)?;
+    ensure_ready(cx, &run, landing.unfinished)?;
+
+    let branches = branches_to_land(cx, &run)?;
+    ensure!(
+        !branches.is_empty(),
+        "{id} has nothing to land: no worker that writes is done"
+    );
+    let base = run
+        .base()
+        .context("the run's record names no commit that it started from")?;
+    ensure!(
+        refs::is_ancestor_of_head(&cx.checkout, &base)?,
+        "{id} started from {}, which is not on this branch, so other commits would come along; \
+         switch back, or cherry-pick from {}",
+        base.short(),
+        text::list(branches.iter().map(|part| &part.branch), 8)
+    );
+
+    let merger = Merger {
+        cx,
+        run: &run,
+        base,
+        branches: &branches,
+        landing,
+    };
+    let commit = merger.merge_and_move().context("nothing has landed")?;
+    runs::update(cx, &id, |run| run.landed = run.state == RunState::Done)?;
+    let detail = format!("{id} landed as {}", commit.short());
+    cx.store
+        .record(&Entry::new(EntryKind::Run, None).detail(&detail))?;
+
+    remove_workspaces(cx, &run, landing)?;
+    crate::pruning::prune(cx)?;
+    let workers = branches.into_iter().map(|part| part.worker).collect();
+    Ok(LandedRun { commit, workers })
+}
+
+fn ensure_ready(cx: &Context, run: &Run, unfinished: UnfinishedWorkers) -> Result<()> {
+    let id = run.id();
+    let line = run.line();
     ensure!(
         run.state.is_over(),
-        "{id} is not over: {}; run `maestro run wait {id}` first",
-        run.line()
+        "{id} is not over: {line}; run `maestro run wait {id}` first"
     );
     ensure!(!run.landed, "{id} has landed already");
     ensure!(
-        partial || run.state == Stage::Done,
-        "not every worker is done: {}; `maestro run resume {id}` runs the rest, and --partial lands what is done",
-        run.line()
+        run.state == RunState::Done || unfinished == UnfinishedWorkers::LeaveOut,
+        "not every worker is done: {line}; `maestro run resume {id}` runs the rest, \
+         and --partial lands what is done"
     );
-    Repository(&cx.checkout).ensure_not_midway()?;
+    merge::ensure_not_midway(&cx.checkout)?;
+
     // Passing over a check that the project asks for would be worse than stopping.
-    let problems: Vec<String> = cx.config.problems.iter().map(ToString::to_string).collect();
-    ensure!(
-        !cx.config
-            .withheld
-            .iter()
-            .any(|key| key == "runs.check" || key == "*"),
-        "nothing has landed, because runs.check cannot be told: {}",
-        problems.join("\n")
-    );
-    let plan: Plan = cx
-        .store
-        .load(id)?
-        .context("the run's plan is damaged or gone")?;
-    let ordered = plan.ordered().map_err(|cause| anyhow!(cause))?;
-    let done = ordered
-        .iter()
-        .filter(|task| task.writes)
-        .filter_map(|task| run.worker(&task.id))
-        .filter(|worker| worker.state == Stage::Done);
-    let mut parts: Vec<Part> = done
-        .filter_map(|worker| Some((worker.id.clone(), worker.branch.clone()?)))
-        .collect();
-    parts.retain(|(_, branch)| {
-        Git::commit(&cx.checkout.root, branch).is_ok_and(|commit| commit.is_some())
-    });
-    ensure!(
-        !parts.is_empty(),
-        "{id} has nothing to land: no worker that writes is done"
-    );
-    let base = run.base.clone().unwrap_or_default();
-    ensure!(
-        Repository(&cx.checkout)
-            .git(["merge-base", "--is-ancestor", &base, "HEAD"])
-            .succeeds()?,
-        "{id} started from {base:.8}, which is not on this branch, so other commits would come along; switch back, or cherry-pick from {}",
-        text::list(parts.iter().map(|(_, branch)| branch), 8)
-    );
-    let commit = merge_and_move(cx, &run, &parts, stop, say).context("nothing has landed")?;
-    Run::update(cx, id, |run| run.landed = run.state == Stage::Done)?;
-    cx.store
-        .record(&Entry::new(Logged::Run, None).detail(&format!("{id} landed as {commit:.8}")))?;
-    let is_left = |worker: &&maestro_core::Worker| {
-        cx.store
-            .load::<maestro_core::Workspace>(run.workspace(&worker.id))
-            .is_ok_and(|left| left.is_some())
-    };
-    for worker in run
-        .workers
-        .iter()
-        .filter(|worker| worker.state == Stage::Done)
-        .filter(is_left)
-    {
-        let tear_down =
-            |checkout: &Checkout| run_in_workspace(cx, On::WorkspaceRemove, checkout, stop, say);
-        if let Err(error) =
-            maestro_work::remove_workspace(cx, &run.workspace(&worker.id), false, tear_down)
-        {
-            say(&format!("warning: a workspace stays: {error:#}"));
-        }
-    }
-    crate::prune(cx)?;
-    Ok(Landed {
-        commit,
-        workers: parts.into_iter().map(|(id, _)| id).collect(),
-    })
-}
-
-fn merge_and_move(
-    cx: &Context,
-    run: &Run,
-    parts: &[Part],
-    stop: Stop,
-    say: &dyn Fn(&str),
-) -> Result<String> {
-    for _ in 0..3 {
-        let head =
-            Git::commit(&cx.checkout.root, "HEAD")?.context("this checkout has no commit")?;
-        let landed = maestro_work::in_scratch_workspace(
-            cx,
-            &format!("land-{}", run.id),
-            &head,
-            |scratch| {
-                merge_all(run, parts, scratch)?;
-                let commit = Git::commit(&scratch.root, "HEAD")?.unwrap_or_default();
-                ensure!(
-                    commit != head,
-                    "the workers changed nothing that git tracks and this branch lacks; their workspaces stay, and `maestro workspace remove` removes one"
-                );
-                check(cx, parts, scratch, stop, say)?;
-                ensure!(!stop(), "it was interrupted");
-                let behind = maestro_work::fast_forward(cx, &head, &commit)?;
-                if let Some(files) = behind.as_ref().filter(|files| !files.is_empty()) {
-                    say(&format!(
-                        "warning: the working copies of {} changed meanwhile and lack the landed lines; `git diff` shows them as removed",
-                        text::list(files, 20)
-                    ));
-                }
-                Ok(behind.map(|_| commit))
-            },
-        )?;
-        if let Some(commit) = landed {
-            return Ok(commit);
-        }
-    }
-    bail!("the branch kept moving while the result was checked; try again")
-}
-
-fn merge_all(run: &Run, parts: &[Part], scratch: &Checkout) -> Result<()> {
-    for (index, (worker, branch)) in parts.iter().enumerate() {
-        let files =
-            Repository(scratch).merge(branch, &format!("Merge {worker} of the run {}", run.id))?;
-        if !files.is_empty() {
-            let base = run.base.as_deref().unwrap_or("HEAD");
-            let has_changed = |(_, other): &&Part| {
-                Repository(scratch)
-                    .git(["diff", "--quiet", base, other])
-                    .paths(&files)
-                    .succeeds()
-                    .is_ok_and(|same| !same)
-            };
-            let others = text::list(
-                parts[..index].iter().filter(has_changed).map(|(id, _)| id),
-                8,
-            );
-            let others = if others.is_empty() {
-                "your branch".to_owned()
-            } else {
-                others
-            };
-            bail!(
-                "{worker} conflicts with {others} in {}; resolve that on the branch {branch}, in its workspace, and land again",
-                text::list(files, 12)
-            );
-        }
-    }
-    Ok(())
-}
-
-fn check(
-    cx: &Context,
-    parts: &[Part],
-    scratch: &Checkout,
-    stop: Stop,
-    say: &dyn Fn(&str),
-) -> Result<()> {
-    let Some(check) = &cx.config.settings.runs_check else {
-        return Ok(());
-    };
-    run_in_workspace(cx, On::WorkspaceCreate, scratch, stop, say)?;
-    let timeout = Duration::from_secs(cx.config.settings.runs_timeout_seconds);
-    let command = UserCommand {
-        event: On::WorkerStop,
-        name: "runs.check".to_owned(),
-        command: check.clone(),
-        timeout,
-        dialect: maestro_core::Dialect::Amux,
-        ..UserCommand::default()
-    };
-    let (executed, _) = execute(
-        cx,
-        &command,
-        &Occasion::new(cx, On::WorkerStop, scratch, None, serde_json::Value::Null),
-        stop,
-    );
-    if let Err(error) = run_in_workspace(cx, On::WorkspaceRemove, scratch, stop, say) {
-        say(&format!("warning: {error:#}"));
-    }
-    if executed.code != Some(0) {
-        let changed = Repository(scratch).differing(
-            &scratch.root,
-            &Git::commit(&cx.checkout.root, "HEAD")?.unwrap_or_default(),
-            &[],
-        )?;
-        let said = executed.stdout + &executed.stderr;
-
+    if cx.config.is_withheld("runs.check") {
+        let problems: Vec<String> = cx.config.problems.iter().map(ToString::to_string).collect();
         bail!(
-            "`{check}` {} on the merged work of {}, which changes {}:\n{}",
-            if executed.timed_out {
-                "timed out"
-            } else {
-                "failed"
-            },
-            text::list(parts.iter().map(|(id, _)| id), 12),
-            text::list(changed, 12),
-            text::last_lines(&said, 30)
+            "nothing has landed, because runs.check may be in a file that is not trusted \
+             or not valid: {}",
+            problems.join("\n")
         );
     }
     Ok(())
+}
+
+/// Returns the branches of the workers that wrote and are done, each after those that it needs.
+fn branches_to_land(cx: &Context, run: &Run) -> Result<Vec<WorkerBranch>> {
+    let plan: Plan = cx
+        .store
+        .load(run.id())?
+        .context("the run's plan is damaged or gone")?;
+
+    let mut branches = Vec::new();
+    for task in plan.ordered().map_err(anyhow::Error::msg)? {
+        let Some(worker) = run.worker(&task.id) else {
+            continue;
+        };
+        // The branch is gone if an earlier, partial landing took it.
+        if task.writes
+            && worker.state == RunState::Done
+            && let Some(branch) = &worker.branch
+            && refs::branch_tip(&cx.checkout.root, branch)?.is_some()
+        {
+            branches.push(WorkerBranch {
+                worker: worker.id.clone(),
+                branch: branch.clone(),
+            });
+        }
+    }
+    Ok(branches)
+}
+
+fn remove_workspaces(cx: &Context, run: &Run, landing: &Landing) -> Result<()> {
+    for worker in &run.workers {
+        let name = run.workspace(&worker.id);
+        if worker.state != RunState::Done || cx.store.load::<Workspace>(&name)?.is_none() {
+            continue;
+        }
+
+        let tear_down =
+            |checkout: &Checkout| landing.run_commands(cx, On::WorkspaceRemove, checkout);
+        if let Err(error) = workspaces::remove(cx, &name, UnmergedWork::Refuse, tear_down) {
+            (landing.say)(&format!("warning: a workspace stays: {error:#}"));
+        }
+    }
+    Ok(())
+}
+
+impl Landing<'_> {
+    fn run_commands(&self, cx: &Context, event: On, checkout: &Checkout) -> Result<()> {
+        run_in_workspace(cx, event, checkout, self.should_stop, self.say)
+    }
+}
+
+struct Merger<'a> {
+    cx: &'a Context,
+    run: &'a Run,
+    base: CommitId,
+    branches: &'a [WorkerBranch],
+    landing: &'a Landing<'a>,
+}
+
+impl Merger<'_> {
+    /// Returns the commit that the user's branch has moved to.
+    fn merge_and_move(&self) -> Result<CommitId> {
+        let scratch_name = format!("land-{}", self.run.id());
+        for _ in 0..MAX_ATTEMPTS {
+            let head = refs::head(&self.cx.checkout)?.context("this checkout has no commit")?;
+            let attempt = |scratch: &Checkout| self.try_on(&head, scratch);
+            if let Some(commit) =
+                workspaces::in_scratch(self.cx, &scratch_name, head.as_str(), attempt)?
+            {
+                return Ok(commit);
+            }
+        }
+        bail!("the branch kept moving while the result was checked; try again")
+    }
+
+    /// Merges, checks and lands on top of `head`. Returns `None` if the branch has left `head`.
+    fn try_on(&self, head: &CommitId, scratch: &Checkout) -> Result<Option<CommitId>> {
+        self.merge_branches(scratch)?;
+        let commit = refs::head(scratch)?.context("the merged checkout has no commit")?;
+        ensure!(
+            commit != *head,
+            "the workers changed nothing that git tracks and this branch lacks; \
+             their workspaces stay, and `maestro workspace remove` removes one"
+        );
+
+        self.run_check(head, scratch)?;
+        ensure!(!(self.landing.should_stop)(), "it was interrupted");
+
+        let FastForward::Done { not_updated } =
+            maestro_work::fast_forward_checkout(self.cx, head, &commit)?
+        else {
+            return Ok(None);
+        };
+        if !not_updated.is_empty() {
+            (self.landing.say)(&format!(
+                "warning: the working copies of {} changed meanwhile and lack the landed lines; \
+                 `git diff` shows them as removed",
+                text::list(not_updated, 20)
+            ));
+        }
+        Ok(Some(commit))
+    }
+
+    fn merge_branches(&self, scratch: &Checkout) -> Result<()> {
+        for (index, WorkerBranch { worker, branch }) in self.branches.iter().enumerate() {
+            let message = format!("Merge {worker} of the run {}", self.run.id());
+            let conflicts = merge::merge(scratch, branch, &message)?;
+            if !conflicts.is_empty() {
+                bail!(
+                    "{worker} conflicts with {} in {}; \
+                     resolve that on the branch {branch}, in its workspace, and land again",
+                    self.who_changed(scratch, &self.branches[..index], &conflicts)?,
+                    text::list(&conflicts, 12)
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Names the workers among `merged` that changed these files, or else the user's branch.
+    fn who_changed(
+        &self,
+        scratch: &Checkout,
+        merged: &[WorkerBranch],
+        files: &[String],
+    ) -> Result<String> {
+        let mut workers = Vec::new();
+        for WorkerBranch { worker, branch } in merged {
+            let diff = Git::new(
+                &scratch.root,
+                ["diff", "--quiet", self.base.as_str(), branch],
+            );
+            let is_unchanged = diff.paths(files).is_yes()?;
+            if !is_unchanged {
+                workers.push(worker);
+            }
+        }
+
+        if workers.is_empty() {
+            return Ok("your branch".to_owned());
+        }
+        Ok(text::list(workers, 8))
+    }
+
+    /// Runs `runs.check` on the merged work, between the workspace set-up and tear-down.
+    fn run_check(&self, head: &CommitId, scratch: &Checkout) -> Result<()> {
+        let cx = self.cx;
+        let Some(check) = &cx.config.settings.runs_check else {
+            return Ok(());
+        };
+        let command = UserCommand {
+            event: On::WorkerStop,
+            name: "runs.check".to_owned(),
+            command: check.clone(),
+            timeout: Duration::from_secs(cx.config.settings.runs_timeout_seconds),
+            // In this dialect a command gets no input, and only its exit code counts.
+            dialect: Dialect::Amux,
+            ..UserCommand::default()
+        };
+
+        self.landing
+            .run_commands(cx, On::WorkspaceCreate, scratch)?;
+        let event = CommandEvent::new(cx, On::WorkerStop, scratch, None, Value::Null);
+        let (output, _) = execute(cx, &command, &event, self.landing.should_stop);
+        if let Err(error) = self.landing.run_commands(cx, On::WorkspaceRemove, scratch) {
+            (self.landing.say)(&format!("warning: {error:#}"));
+        }
+        if output.code == Some(0) {
+            return Ok(());
+        }
+
+        let ending = if output.timed_out {
+            "timed out"
+        } else {
+            "failed"
+        };
+        let workers = text::list(self.branches.iter().map(|part| &part.worker), 12);
+        let files = text::list(
+            status::differing_from(&scratch.root, head.as_str(), &[])?,
+            12,
+        );
+        let printed = output.stdout + &output.stderr;
+        bail!(
+            "`{check}` {ending} on the merged work of {workers}, which changes {files}:\n{}",
+            text::last_lines(&printed, 30)
+        )
+    }
 }

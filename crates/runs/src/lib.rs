@@ -1,16 +1,19 @@
-//! The supervisor of a run's workers, and landing their work.
+//! Parallel runs: the supervisor of their workers, the commands that steer them, and landing.
+//!
+//! What hooks need of a run is in `maestro_core::runs`.
 
-mod attempt;
-mod hosts;
+mod control;
 mod landing;
+mod plan_file;
 mod pruning;
+mod released;
 mod schedule;
-#[path = "../../hosts/src/worker.rs"]
-mod stream;
 mod supervisor;
 mod worker;
 
-pub use landing::{Landed, land};
+pub use control::{Resumed, cancel, record_progress, recover_or_latest, resume, start};
+pub use landing::{LandedRun, Landing, UnfinishedWorkers, land_run};
+pub use plan_file::parse_plan;
 pub use pruning::prune;
-pub use stream::progress_line;
-pub use supervisor::supervise;
+pub use released::*;
+pub use supervisor::supervise_run;

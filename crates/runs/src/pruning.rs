@@ -1,31 +1,40 @@
-//! Forgetting old runs.
+//! Forgets old runs.
 
 use anyhow::Result;
-use maestro_core::{Context, IoContext, Plan, Run, Timestamp, fs};
+use maestro_core::{Context, Plan, Run, Timestamp, fs, runs};
+use maestro_work::workspaces;
 
-const KEPT: usize = 50;
+const RUNS_KEPT: usize = 50;
+const SECONDS_PER_DAY: u64 = 86_400;
 
-/// Removes finished runs beyond the latest few or `versions.keep_days`, unless a workspace of theirs is left.
+/// Removes the finished runs beyond the latest few or `versions.keep_days`, unless a workspace of
+/// theirs is left.
 pub fn prune(cx: &Context) -> Result<()> {
-    let (runs, workspaces) = (Run::all(cx)?, maestro_work::workspaces(cx)?);
-    let days = cx.config.settings.keep_days.max(1);
-    for (newer, run) in runs.iter().rev().enumerate() {
-        let is_old = run.ended.is_some_and(|ended| {
-            newer >= KEPT || Timestamp::now().since(ended).as_secs() / 86_400 >= days
-        });
-        let holds_work = run.workers.iter().any(|worker| {
-            workspaces
-                .iter()
-                .any(|workspace| workspace.name == run.workspace(&worker.id))
-        });
-        if is_old && !holds_work {
-            maestro_work::forget_outputs(cx, &run.dir())?;
-            fs::optional(std::fs::remove_dir_all(run.dir())).at("remove", &run.dir())?;
-            let locked = cx.store.lock()?;
-            locked
-                .remove::<Run>(&run.id)
-                .and_then(|()| locked.remove::<Plan>(&run.id))?;
+    let all_runs = runs::recover_all(cx)?;
+    workspaces::repair(cx)?;
+    let workspaces = workspaces::list(cx)?;
+    let keep_days = cx.config.settings.keep_days.max(1);
+
+    for (newer_runs, run) in all_runs.iter().rev().enumerate() {
+        let Some(ended) = run.ended else { continue };
+        let age_in_days = Timestamp::now().since(ended).as_secs() / SECONDS_PER_DAY;
+        let is_old = newer_runs >= RUNS_KEPT || age_in_days >= keep_days;
+
+        let mut workspace_names = run.workers.iter().map(|worker| run.workspace(&worker.id));
+        let has_workspace =
+            workspace_names.any(|name| workspaces.iter().any(|workspace| workspace.name == name));
+        if is_old && !has_workspace {
+            remove(cx, run)?;
         }
     }
     Ok(())
+}
+
+fn remove(cx: &Context, run: &Run) -> Result<()> {
+    maestro_work::forget_outputs(cx, &run.dir())?;
+    fs::remove_folder(&run.dir())?;
+
+    let locked = cx.store.lock()?;
+    locked.remove::<Run>(run.id())?;
+    Ok(locked.remove::<Plan>(run.id())?)
 }
