@@ -1,4 +1,5 @@
-//! 32 agents calling as fast as they can. Each runs the floor between its hooks, under the same load.
+//! 32 agents calling as fast as they can. Each runs the floor between its hooks, under the same
+//! load.
 
 use serde_json::Value;
 
@@ -31,7 +32,8 @@ pub fn run() {
                             time(&mut command, &input)
                         };
                         let before = timed("pre-tool");
-                        // Truncating it would make the file system flush, which is not the load that is meant.
+                        // Truncating it would make the file system flush, which is not the load
+                        // that is meant.
                         std::fs::remove_file(lab.repo.join(&file)).unwrap();
                         lab.put(&file, content);
                         [

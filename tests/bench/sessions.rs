@@ -56,7 +56,8 @@ pub fn session() {
     );
 }
 
-/// Workers that only sleep, two at a time. Starting them in the plan's order would take 8 s or more.
+/// Workers that only sleep, two at a time. Starting them in the plan's order would take 8 s or
+/// more.
 pub fn schedule() {
     let lab = Lab::new();
     lab.configure("coordination.max_concurrent_agents = 2");

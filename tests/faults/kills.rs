@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::support::server::Server;
 use crate::support::{Lab, Session, rounds, wait_until};
 
-/// Starts the command, and kills it after a random time below `longest`. Says whether it had finished.
+/// Starts the command, and kills it after a random time below `longest`. Says whether it had
+/// finished.
 fn kill_midway(
     command: &mut Command,
     input: &str,
@@ -166,7 +167,8 @@ fn a_killed_sender_skips_and_reorders_nothing() {
                 .ok()
         })
         .collect();
-    // One that was on its way when the sender died comes again, and may be overtaken by its own repeat.
+    // One that was on its way when the sender died comes again, and may be overtaken by its own
+    // repeat.
     let mut seen = std::collections::HashSet::new();
     files.retain(|file| seen.insert(*file));
     assert_eq!(files, (0..count).collect::<Vec<_>>());

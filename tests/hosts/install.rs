@@ -110,7 +110,8 @@ fn a_plugin_without_its_binaries_says_so() {
 #[test]
 #[ignore = "slow: run by `make test-install`"]
 fn each_way_in_works_with_the_checkout_gone() {
-    // The toolchain and its caches are the machine's; all that is installed goes to the throwaway home.
+    // The toolchain and its caches are the machine's; all that is installed goes to the throwaway
+    // home.
     let env = maestro_core::Env::capture();
     let own = |name: &str, folder: &str| {
         env.named(name).map_or_else(

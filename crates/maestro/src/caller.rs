@@ -1,177 +1,142 @@
-//! Where a command runs, and for which agent.
+//! Where a command runs, for which agent, and what its path arguments name.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow};
 use clap::Args;
-use maestro_core::{Agent, Checkout, Context, Env, Mark, RepoFile, Store, Var, fs, text};
+use maestro_core::{Agent, Author, Checkout, Context, Entry, Env, RepoFile, Store, fs, text};
+use maestro_hosts::{Adapter, adapters};
 
-pub(crate) fn folder() -> Result<PathBuf> {
+pub(crate) fn current_folder() -> Result<PathBuf> {
     std::env::current_dir().context("cannot tell the current folder; change to one that exists")
 }
 
-/// For a command that can do without writing to the store.
-pub(crate) fn context_to_read() -> Result<Context> {
-    let (env, folder) = (Env::capture(), folder()?);
-    let is_writable = Store::is_writable(&Checkout::discover(&folder).store_dir(&env)?);
-    Ok(if is_writable {
-        Context::open(env, &folder)
-    } else {
-        Context::dry(env, &folder)
-    }?)
+/// Opens a context that never writes to the store.
+pub(crate) fn dry_context() -> Result<Context> {
+    Ok(Context::dry(Env::capture(), &current_folder()?)?)
 }
 
-pub(crate) fn context() -> Result<Context> {
-    let cx = context_to_read()?;
+/// Opens a context for a command that can do without writing. It is dry if the store is read-only.
+pub(crate) fn readable_context() -> Result<Context> {
+    let env = Env::capture();
+    let folder = current_folder()?;
+    let store_dir = Checkout::discover(&folder).store_dir(&env)?;
+    if Store::try_create(&store_dir) {
+        Ok(Context::open(env, &folder)?)
+    } else {
+        Ok(Context::dry(env, &folder)?)
+    }
+}
+
+/// Opens a context for a command that must write to the store.
+pub(crate) fn writable_context() -> Result<Context> {
+    let cx = readable_context()?;
     if cx.store.is_dry() {
-        return Err(grant(&cx));
+        return Err(read_only_store_error(&cx));
     }
     Ok(cx)
 }
 
-/// What the user must do before this command can write to the store.
-pub(crate) fn grant(cx: &Context) -> anyhow::Error {
-    let store = text::path(cx.store.dir());
-    if cx.env.get(Var::CodexThread).is_none() {
-        return anyhow!("cannot write to {store}; check that this user may write there");
+/// Says what the user must do before this command can write to the store.
+pub(crate) fn read_only_store_error(cx: &Context) -> anyhow::Error {
+    match adapters().find_map(|host| host.explain_sandbox(cx)) {
+        Some(explanation) => anyhow!(explanation),
+        None => anyhow!(
+            "cannot write to {}; check that this user may write there",
+            text::path(cx.store.dir())
+        ),
     }
-    let program = std::env::args().next().unwrap_or_default();
-    let command = std::env::args().nth(1).unwrap_or_default();
-    let rules = cx
-        .env
-        .codex_home()
-        .unwrap_or_default()
-        .join("rules/maestro.rules");
-    anyhow!(
-        "this command writes to {store}, which Codex's sandbox keeps read-only. Only the user can grant that: by approving this command outside the sandbox, \
-         by starting Codex with `--add-dir {}`, or by putting this line in {}:\n  prefix_rule(pattern=[{program:?}, {command:?}], decision=\"allow\")",
-        text::quote(&text::path(
-            cx.checkout.common_dir().unwrap_or(cx.store.dir())
-        )),
-        text::path(&rules)
-    )
 }
 
-/// The one name of a path that the user typed.
+/// Returns the absolute path, without links, for a path that the user typed.
 pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
-    Ok(fs::resolve(&folder()?.join(path)))
+    Ok(fs::resolve(&current_folder()?.join(path)))
 }
 
 /// Like [`resolve`], but a link to a file names the link, as it does for git.
-pub(crate) fn name_of(path: &Path) -> Result<PathBuf> {
+fn resolve_as_git_does(path: &Path) -> Result<PathBuf> {
     let target = resolve(path)?;
-    Ok(if target.is_dir() {
-        target
-    } else {
-        fs::resolve_parent(&folder()?.join(path))
-    })
+    if target.is_dir() {
+        return Ok(target);
+    }
+    Ok(fs::resolve_parent(&current_folder()?.join(path)))
 }
 
-pub(crate) fn file(cx: &Context, path: &Path) -> Result<RepoFile> {
-    cx.checkout
-        .locate(&name_of(path)?)
-        .with_context(|| format!("{} is no file; check the path", text::path(path)))
+pub(crate) fn locate_file(cx: &Context, path: &Path) -> Result<RepoFile> {
+    let file = cx.checkout.locate(&resolve_as_git_does(path)?);
+    file.with_context(|| format!("{} is no file; check the path", text::path(path)))
 }
 
-/// Whether a file is one of `paths`, or under one. No paths means all files.
-pub(crate) fn selector(paths: &[PathBuf]) -> Result<impl Fn(&RepoFile) -> bool + use<>> {
-    let here = folder()?;
-    // A link names both itself and what it points to.
-    let names = |path: &PathBuf| {
-        [
-            fs::resolve(&here.join(path)),
-            fs::resolve_parent(&here.join(path)),
-        ]
-    };
-    let roots: Vec<PathBuf> = paths.iter().flat_map(names).collect();
+/// Returns a test for whether a file is one of `paths`, or under one. No paths means all files.
+pub(crate) fn file_filter(paths: &[PathBuf]) -> Result<impl Fn(&RepoFile) -> bool + use<>> {
+    let here = current_folder()?;
+    let mut roots = Vec::new();
+    for path in paths {
+        // A link names both itself and what it points to.
+        roots.push(fs::resolve_parent(&here.join(path)));
+        roots.push(fs::resolve(&here.join(path)));
+    }
     Ok(move |file: &RepoFile| {
         roots.is_empty() || roots.iter().any(|root| file.absolute().starts_with(root))
     })
 }
 
-/// Whether work is among `paths` and is the agent's; without an agent, anyone's in this checkout.
-pub(crate) fn work_of<'a>(
+/// Returns a test for whether work is among `paths` and is the agent's. Without an agent, anyone's
+/// work in this checkout counts.
+pub(crate) fn work_filter<'a>(
     cx: &'a Context,
     agent: Option<&'a Agent>,
     paths: &[PathBuf],
-) -> Result<impl Fn(&RepoFile, &maestro_core::Author) -> bool + use<'a>> {
-    let named = selector(paths)?;
-    Ok(move |file: &RepoFile, author: &maestro_core::Author| {
-        named(file)
-            && agent.map_or_else(
-                || file.absolute().starts_with(&cx.checkout.root),
-                |agent| author.agents().contains(&agent.id),
-            )
+) -> Result<impl Fn(&RepoFile, &Author) -> bool + use<'a>> {
+    let is_named = file_filter(paths)?;
+    Ok(move |file: &RepoFile, author: &Author| match agent {
+        Some(agent) => is_named(file) && author.includes(&agent.id),
+        None => is_named(file) && file.absolute().starts_with(&cx.checkout.root),
     })
 }
 
-/// The agent that `pre-tool` saw issue this command. A subagent's environment equals its parent's.
-fn issuer(cx: &Context) -> Result<Option<Agent>> {
-    let this = Mark::Runs(std::env::args().nth(1).unwrap_or_default());
-    let sessions: Vec<&str> = [Var::CodexThread, Var::ClaudeSession]
-        .into_iter()
-        .filter_map(|var| cx.env.get(var))
-        .collect();
-    let issued = |agent: &Agent| {
-        let calls = agent.calls.iter().filter(|call| {
-            call.marks.contains(&this) && maestro_work::is_running(agent, call, &cx.config.settings)
-        });
-        calls.map(|call| call.started).max()
-    };
-    let may_be = |agent: &Agent| {
-        sessions.is_empty()
-            || sessions.contains(&agent.session().as_str())
-            || sessions.contains(&agent.id.as_str())
-    };
-    Ok(cx
-        .store
-        .living()?
-        .into_iter()
-        .filter(|agent| may_be(agent) && issued(agent).is_some())
-        .max_by_key(issued))
+/// Returns a test for whether a journal entry is about `path`, or a file under it.
+pub(crate) fn entry_filter(
+    cx: &Context,
+    path: Option<&Path>,
+) -> Result<impl Fn(&Entry) -> bool + use<>> {
+    let path = path.map(resolve_as_git_does).transpose()?;
+    let checkout = path
+        .as_deref()
+        .and_then(Checkout::around)
+        .unwrap_or_else(|| cx.checkout.clone());
+    let checkout_id = Some(checkout.checkout_id());
+
+    Ok(move |entry: &Entry| {
+        let Some(path) = &path else { return true };
+        let is_under_path = |name: &String| checkout.root.join(name).starts_with(path);
+        entry.checkout() == checkout_id && entry.path.as_ref().is_some_and(is_under_path)
+    })
 }
 
 #[derive(Args)]
-pub(crate) struct Acting {
+pub(crate) struct AgentOption {
     /// Act for this agent: its name, its id, or the start of its id
     #[arg(long, value_name = "AGENT")]
     agent: Option<String>,
 }
 
-impl Acting {
-    /// The agent that the command acts for; `None` for a person in a terminal.
-    pub(crate) fn agent(&self, cx: &Context) -> Result<Option<Agent>> {
-        if let Some(name) = self.agent.as_deref().or(cx.env.get(Var::Agent)) {
-            return Ok(Some(cx.store.find_agent(name)?));
-        }
-        if let Some(agent) = issuer(cx)? {
-            return Ok(Some(agent));
-        }
-        let sessions = [Var::CodexThread, Var::ClaudeSession]
-            .into_iter()
-            .filter_map(|var| cx.env.get(var));
-        let known = sessions
-            .filter_map(|id| cx.store.load::<Agent>(id).transpose())
-            .collect::<Result<Vec<_>, _>>()?;
-        // Where one host runs inside another, both variables are set, and the inner session is the younger.
-        Ok(known.into_iter().max_by_key(|agent| agent.started))
+impl AgentOption {
+    /// Returns the agent that the command acts for. `None` is a person in a terminal.
+    pub(crate) fn find(&self, cx: &Context) -> Result<Option<Agent>> {
+        let subcommand = std::env::args().nth(1).unwrap_or_default();
+        maestro_work::identify_caller(cx, self.agent.as_deref(), &subcommand)
     }
 
-    pub(crate) fn is_named(&self) -> bool {
-        self.agent.is_some()
-    }
-
-    /// For a person in a terminal, an agent with no name and no work.
-    pub(crate) fn or_person(&self, cx: &Context) -> Result<Agent> {
-        Ok(self.agent(cx)?.unwrap_or_else(|| Agent {
-            checkout: cx.checkout.root.clone(),
-            ..Agent::default()
-        }))
-    }
-
+    /// Like [`Self::find`], for a command that only an agent can run.
     pub(crate) fn require(&self, cx: &Context) -> Result<Agent> {
-        self.agent(cx)?.context(
-            "cannot tell which agent this is for; name one with --agent (`maestro status` lists them)",
+        self.find(cx)?.context(
+            "cannot tell which agent this is for; name one with --agent \
+             (`maestro status` lists them)",
         )
+    }
+
+    pub(crate) fn is_given(&self) -> bool {
+        self.agent.is_some()
     }
 }

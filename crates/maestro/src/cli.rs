@@ -4,16 +4,17 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, CommandFactory, Parser, Subcommand};
-use maestro_core::{Context, Env, Role};
+use clap::{CommandFactory, Parser, Subcommand};
+use maestro_core::Role;
+use maestro_work::LostWorkPolicy;
 
-use crate::caller::{self, Acting};
-use crate::{
-    commands::authorship, commands::config, commands::doctor, commands::guard, commands::hooks,
-    commands::init, commands::log, commands::messages, commands::release, commands::run,
-    commands::session, commands::status, commands::trust, commands::versions, commands::workspace,
-    install,
+use crate::caller::{AgentOption, dry_context, readable_context, writable_context};
+use crate::commands::{
+    blame, commit, config, diff, doctor, gc, guard, history, hooks, init, log, messages, metrics,
+    release, restore, run, session, status, trust, workspace,
 };
+use crate::install;
+use crate::ui::Format;
 
 /// Keeps coding agents in one repository from losing or committing each other's work.
 #[derive(Parser)]
@@ -23,24 +24,11 @@ pub(crate) struct Cli {
     command: Command,
 }
 
-#[derive(Args, Clone, Copy)]
-pub(crate) struct Format {
-    /// Print JSON
-    #[arg(long)]
-    pub(crate) json: bool,
-}
-
 #[derive(Subcommand)]
 enum Command {
     /// Show who is here, doing what, holding what, and waiting on whom
     #[command(after_help = "Example:\n  maestro status --json")]
-    Status {
-        /// Keep a live view open; when piped, print once
-        #[arg(long, short, conflicts_with = "json")]
-        watch: bool,
-        #[command(flatten)]
-        format: Format,
-    },
+    Status(status::Options),
     /// Print one short line for a host's status bar
     #[command(after_help = "Example:\n  maestro statusline")]
     Statusline,
@@ -49,7 +37,7 @@ enum Command {
     Log(log::Options),
     /// Show an agent's uncommitted lines; in a terminal, everyone's
     #[command(after_help = "Example:\n  maestro diff --agent a3 src")]
-    Diff(authorship::DiffOptions),
+    Diff(diff::Options),
     /// Show who wrote each uncommitted line of a file
     #[command(after_help = "Example:\n  maestro blame src/main.rs")]
     Blame {
@@ -60,13 +48,13 @@ enum Command {
     },
     /// Commit your lines and nobody else's
     #[command(after_help = "Example:\n  maestro commit -m 'Add a total to the cart'")]
-    Commit(authorship::CommitOptions),
+    Commit(commit::Options),
     /// List the saved versions, the latest first
     #[command(after_help = "Example:\n  maestro history src/main.rs")]
-    History(versions::HistoryOptions),
+    History(history::Options),
     /// Bring back uncommitted work that was lost
     #[command(after_help = "Example:\n  maestro restore --agent a3")]
-    Restore(versions::RestoreOptions),
+    Restore(restore::Options),
     /// Send a message to another agent
     #[command(after_help = "Example:\n  maestro send a3 'I am renaming Cart::total'")]
     Send {
@@ -79,13 +67,13 @@ enum Command {
         #[arg(hide = true)]
         more: Vec<String>,
         #[command(flatten)]
-        acting: Acting,
+        agent: AgentOption,
     },
     /// Show your messages, and whether those that you sent have been delivered
     #[command(after_help = "Example:\n  maestro inbox")]
     Inbox {
         #[command(flatten)]
-        acting: Acting,
+        agent: AgentOption,
         #[command(flatten)]
         format: Format,
     },
@@ -96,7 +84,7 @@ enum Command {
         #[arg(value_name = "AGENT")]
         from: String,
         #[command(flatten)]
-        acting: Acting,
+        agent: AgentOption,
     },
     /// Prune old versions and journal
     #[command(after_help = "Example:\n  maestro gc")]
@@ -111,7 +99,7 @@ enum Command {
         /// Files or folders
         paths: Vec<PathBuf>,
         #[command(flatten)]
-        acting: Acting,
+        agent: AgentOption,
     },
     /// Show what the guard would say of a shell command, and why, without running it
     #[command(after_help = "Example:\n  maestro explain 'git reset --hard'")]
@@ -119,7 +107,7 @@ enum Command {
         /// The command line, in quotes
         command: String,
         #[command(flatten)]
-        acting: Acting,
+        agent: AgentOption,
         #[command(flatten)]
         format: Format,
     },
@@ -156,7 +144,7 @@ enum Command {
         /// The file
         path: PathBuf,
         #[command(flatten)]
-        acting: Acting,
+        agent: AgentOption,
     },
     /// Run a worker's session from a manifest
     #[command(
@@ -175,11 +163,7 @@ enum Command {
     Config(Format),
     /// Approve the project's configuration, exactly as it is now
     #[command(after_help = "Example:\n  maestro trust")]
-    Trust {
-        /// Do not ask
-        #[arg(long, short)]
-        yes: bool,
-    },
+    Trust(trust::Options),
     /// Prove that the hooks load and fire
     #[command(after_help = "Example:\n  maestro doctor")]
     Doctor(doctor::Options),
@@ -195,7 +179,7 @@ enum Command {
     },
     /// Show latency, decisions and errors for each hook and rule
     #[command(after_help = "Example:\n  maestro metrics --prometheus")]
-    Metrics(crate::commands::metrics::Options),
+    Metrics(metrics::Options),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(maestro completions bash)")]
     Completions {
@@ -206,54 +190,62 @@ enum Command {
 
 impl Cli {
     pub(crate) fn run(self) -> Result<()> {
-        let (here, to_read) = (caller::context, caller::context_to_read);
         match self.command {
-            Command::Status { watch, format } => status::show(&to_read()?, watch, format),
+            Command::Status(options) => status::show(&readable_context()?, &options),
             Command::Statusline => status::line::show(),
-            Command::Metrics(options) => crate::commands::metrics::show(&to_read()?, &options),
+            Command::Log(options) => log::show(&readable_context()?, &options),
+            Command::Diff(options) => diff::show(&readable_context()?, &options),
+            Command::Blame { path, format } => blame::show(&readable_context()?, &path, format),
+            Command::Commit(options) => commit::run(&writable_context()?, &options),
+            Command::History(options) => history::show(&readable_context()?, &options),
+            Command::Restore(options) => restore::run(&writable_context()?, &options),
+            Command::Send {
+                to,
+                text,
+                more,
+                agent,
+            } => {
+                let text = [vec![text], more].concat().join(" ");
+                messages::send(&readable_context()?, &agent, to, text)
+            }
+            Command::Inbox { agent, format } => {
+                messages::inbox(&readable_context()?, &agent, format)
+            }
+            Command::Adopt { from, agent } => release::adopt(&writable_context()?, &agent, &from),
+            Command::Gc { lost: true } => gc::run(&writable_context()?, LostWorkPolicy::GiveUp),
+            Command::Gc { lost: false } => gc::run(&writable_context()?, LostWorkPolicy::Keep),
+            Command::Release { paths, agent } => {
+                release::release(&writable_context()?, &agent, &paths)
+            }
+            Command::Explain {
+                command,
+                agent,
+                format,
+            } => guard::explain(&command, &agent, format),
+            Command::Allow { id } => guard::allow(&writable_context()?, &id),
+            Command::Workspace(command) => workspace::run(&command),
+            Command::Run(command) => run::run(&command),
+            Command::Progress { percent, phase } => {
+                run::progress(&readable_context()?, percent, &phase)
+            }
+            Command::Hooks(command) => hooks::run(&readable_context()?, &command),
+            Command::Session(command) => session::run(&writable_context()?, &command),
+            Command::TrackFile { path, agent } => {
+                session::track_file(&writable_context()?, &agent, &path)
+            }
+            Command::Worker(command) => init::run(Role::Worker, &command),
+            Command::Orchestrator(command) => init::run(Role::Orchestrator, &command),
+            Command::Config(format) => config::show(format),
+            Command::Trust(options) => trust::run(&dry_context()?, &options),
+            Command::Doctor(options) => doctor::run(&options),
+            Command::Install(options) => install::install(&options),
+            Command::Uninstall { host } => install::uninstall(host),
+            Command::Metrics(options) => metrics::show(&readable_context()?, &options),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "maestro", &mut script);
                 Ok(std::io::stdout().write_all(&script)?)
             }
-            Command::Diff(options) => authorship::diff(&to_read()?, &options),
-            Command::Blame { path, format } => authorship::blame(&to_read()?, &path, format),
-            Command::Commit(options) => authorship::commit(&here()?, &options),
-            Command::History(options) => versions::history(&to_read()?, &options),
-            Command::Restore(options) => versions::restore(&here()?, &options),
-            Command::Gc { lost } => versions::gc(&here()?, lost),
-            Command::Send {
-                to,
-                text,
-                more,
-                acting,
-            } => messages::send(&to_read()?, &acting, to, &[vec![text], more].concat()),
-            Command::Inbox { acting, format } => messages::inbox(&to_read()?, &acting, format),
-            Command::Adopt { from, acting } => release::adopt(&here()?, &acting, &from),
-            Command::Session(command) => session::run(&here()?, &command),
-            Command::TrackFile { path, acting } => session::track_file(&here()?, &acting, &path),
-            Command::Worker(command) => init::run(Role::Worker, &command),
-            Command::Orchestrator(command) => init::run(Role::Orchestrator, &command),
-            Command::Log(options) => log::show(&to_read()?, &options),
-            Command::Release { paths, acting } => release::release(&here()?, &acting, &paths),
-            Command::Explain {
-                command,
-                acting,
-                format,
-            } => guard::explain(&command, &acting, format),
-            Command::Allow { id } => guard::allow(&here()?, &id),
-
-            Command::Config(format) => config::show(format),
-            Command::Trust { yes } => {
-                trust::trust(&Context::dry(Env::capture(), &caller::folder()?)?, yes)
-            }
-            Command::Run(command) => run::run(&command),
-            Command::Progress { percent, phase } => run::progress(&to_read()?, percent, &phase),
-            Command::Hooks(command) => hooks::run(&to_read()?, &command),
-            Command::Workspace(command) => workspace::run(&command),
-            Command::Doctor(options) => doctor::run(&options),
-            Command::Uninstall { host } => install::uninstall(host),
-            Command::Install(options) => install::install(&options),
         }
     }
 }

@@ -1,13 +1,15 @@
-//! Work that hooks leave to a detached `maestro`. These commands are no part of the public interface.
+//! Work that hooks leave to a detached `maestro`. These commands are no part of the public
+//! interface.
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use maestro_core::{Context, Entry, Logged, Role, process};
+use maestro_core::{Context, Entry, EntryKind, Role, RunId, process};
 
 use crate::{caller, install, signals};
 
 #[derive(Parser)]
-pub(crate) enum Internal {
+pub(crate) enum InternalCommand {
+    /// Starts `maestro job ARGS`, and exits at once.
     Detach {
         #[arg(allow_hyphen_values = true)]
         args: Vec<String>,
@@ -19,13 +21,20 @@ pub(crate) enum Internal {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Job {
     Sweep,
+    /// Folds the metrics, and prunes the store.
     Tidy,
+    /// Runs the user's commands that stdin holds.
     Commands,
-    Supervise { run: String },
-    Send { key: String },
+    Supervise {
+        run: String,
+    },
+    /// Sends the reports in this outbox.
+    Send {
+        key: String,
+    },
 }
 
-impl Internal {
+impl InternalCommand {
     pub(crate) fn is_called() -> bool {
         std::env::args_os()
             .nth(1)
@@ -33,48 +42,44 @@ impl Internal {
     }
 
     pub(crate) fn run(self) -> Result<()> {
-        match self {
-            Self::Detach { args } => Ok(process::start_job(&args)?),
-            Self::Job(job) => {
-                process::leave_session();
-                job.run(&caller::context()?)
-            }
+        let job = match self {
+            Self::Detach { args } => return Ok(process::start_job(&args)?),
+            Self::Job(job) => job,
+        };
+        process::leave_session();
+        let cx = caller::writable_context()?;
+        let result = job.run(&cx);
+
+        // Nobody reads a job's output, so a failure goes to the journal. A job that outlives its
+        // repository must not bring the store back.
+        if let Err(error) = &result
+            && cx.store.exists()
+        {
+            let detail = format!("{job:?}: {error:#}");
+            cx.store
+                .record(&Entry::new(EntryKind::Fault, None).detail(&detail))?;
         }
+        result
     }
 }
 
 impl Job {
-    fn work(&self, cx: &Context) -> Result<()> {
+    fn run(&self, cx: &Context) -> Result<()> {
         match self {
             Self::Sweep => maestro_work::serve_sweeps(cx),
-            Self::Tidy => cx
-                .store
-                .totals()
-                .map_err(Into::into)
-                .and_then(|_| maestro_work::prune_if_due(cx)),
-            Self::Commands => {
-                maestro_commands::serve(cx, std::io::read_to_string(std::io::stdin())?.as_bytes())
+            Self::Tidy => {
+                cx.store.fold_samples()?;
+                maestro_work::prune_if_due(cx)
             }
-            Self::Supervise { run } => maestro_runs::supervise(
-                cx,
-                run,
-                &install::plugin_dir(&cx.env, Role::Worker, true)?,
-                &signals::catch()?,
-            ),
+            Self::Commands => {
+                let input = std::io::read_to_string(std::io::stdin())?;
+                maestro_commands::serve(cx, input.as_bytes())
+            }
+            Self::Supervise { run } => {
+                let plugin = install::ensure_plugin(&cx.env, Role::Worker)?;
+                maestro_runs::supervise_run(cx, &RunId::new(run), &plugin, &signals::catch()?)
+            }
             Self::Send { key } => maestro_report::serve(cx, key),
         }
-    }
-
-    /// Nobody reads a job's output, so a failure goes to the journal.
-    fn run(&self, cx: &Context) -> Result<()> {
-        let result = self.work(cx);
-        // A job that outlives its repository must not bring the store back.
-        if let Err(error) = &result
-            && cx.store.dir().exists()
-        {
-            cx.store
-                .record(&Entry::new(Logged::Fault, None).detail(&format!("{self:?}: {error:#}")))?;
-        }
-        result
     }
 }

@@ -1,4 +1,4 @@
-//! The `maestro` command.
+//! The `maestro` command. It parses arguments, calls a library, and prints.
 
 #[macro_use]
 mod ui;
@@ -10,36 +10,39 @@ mod install;
 mod jobs;
 mod signals;
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use maestro_core::text;
+
+use self::cli::Cli;
+use self::jobs::InternalCommand;
+use self::ui::{SilentExit, style};
 
 fn main() -> ExitCode {
-    let result = if jobs::Internal::is_called() {
-        jobs::Internal::parse().run()
+    let result = if InternalCommand::is_called() {
+        InternalCommand::parse().run()
     } else {
-        cli::Cli::parse().run()
+        Cli::parse().run()
     };
     let Err(error) = result else {
         return ExitCode::SUCCESS;
     };
-    if let Some(ui::output::Exit(code)) = error.downcast_ref() {
+
+    if let Some(SilentExit(code)) = error.downcast_ref() {
         return ExitCode::from(*code);
     }
     // Whoever reads our output, such as `head`, has seen enough.
     if error
-        .downcast_ref::<std::io::Error>()
+        .downcast_ref::<io::Error>()
         .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
     {
         return ExitCode::SUCCESS;
     }
-    let message = maestro_core::text::plain_lines(&format!("{error:#}"));
+
+    let message = text::plain_lines(&format!("{error:#}"));
     // With stderr closed, the exit code is all that is left.
-    let _ = writeln!(
-        anstream::stderr(),
-        "{} {message}",
-        ui::output::bad("error:")
-    );
+    let _ = writeln!(anstream::stderr(), "{} {message}", style::bad("error:"));
     ExitCode::FAILURE
 }

@@ -1,2 +1,4 @@
+//! The `post-tool` hook.
 #![cfg_attr(target_env = "gnu", no_main)]
-maestro_protocol::hook_main!(maestro_post_tool::PostTool);
+
+maestro_protocol::hook_binary!(maestro_protocol::runner::main::<maestro_post_tool::PostTool>);

@@ -1,2 +1,4 @@
+//! The `session-end` hook.
 #![cfg_attr(target_env = "gnu", no_main)]
-maestro_protocol::hook_main!(maestro_session_end::SessionEnd);
+
+maestro_protocol::hook_binary!(maestro_protocol::runner::main::<maestro_session_end::SessionEnd>);

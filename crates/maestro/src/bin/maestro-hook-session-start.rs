@@ -1,2 +1,6 @@
+//! The `session-start` hook.
 #![cfg_attr(target_env = "gnu", no_main)]
-maestro_protocol::hook_main!(maestro_session_start::SessionStart);
+
+maestro_protocol::hook_binary!(
+    maestro_protocol::runner::main::<maestro_session_start::SessionStart>
+);

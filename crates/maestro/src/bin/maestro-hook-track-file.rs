@@ -1,2 +1,4 @@
+//! The `track-file` hook.
 #![cfg_attr(target_env = "gnu", no_main)]
-maestro_protocol::hook_main!(maestro_track_file::TrackFile);
+
+maestro_protocol::hook_binary!(maestro_protocol::runner::main::<maestro_track_file::TrackFile>);

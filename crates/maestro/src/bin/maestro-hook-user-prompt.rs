@@ -1,2 +1,4 @@
+//! The `user-prompt` hook.
 #![cfg_attr(target_env = "gnu", no_main)]
-maestro_protocol::hook_main!(maestro_user_prompt::UserPrompt);
+
+maestro_protocol::hook_binary!(maestro_protocol::runner::main::<maestro_user_prompt::UserPrompt>);

@@ -2,46 +2,43 @@
 
 use anyhow::Result;
 use maestro_core::{Checkout, Config, Env, text};
-use serde_json::json;
+use serde_json::{Map, json};
 
 use crate::caller;
-use crate::cli::Format;
-use crate::ui::output::{dim, warn};
+use crate::ui::Format;
+use crate::ui::columns::pad;
+use crate::ui::style::{dim, warning};
 
 pub(crate) fn show(format: Format) -> Result<()> {
-    let config = Config::load(
-        &Checkout::discover(&caller::folder()?),
-        &Env::capture(),
-        None,
-    );
-    let source = |key: &str| config.sources.get(key).map_or("default", String::as_str);
+    let checkout = Checkout::discover(&caller::current_folder()?);
+    let config = Config::load(&checkout, &Env::capture(), None);
+    let source_of = |key: &str| config.sources.get(key).map_or("default", String::as_str);
     let problems: Vec<String> = config.problems.iter().map(ToString::to_string).collect();
+
     if format.json {
-        let settings = config.values().into_iter().map(|(key, value)| {
-            (
-                key.clone(),
-                json!({ "value": value, "source": source(&key) }),
-            )
-        });
+        let mut settings = Map::new();
+        for (key, value) in config.values() {
+            let setting = json!({ "value": value, "source": source_of(&key) });
+            settings.insert(key, setting);
+        }
         say!(
             "{:#}",
-            json!({ "settings": settings.collect::<serde_json::Map<_, _>>(), "problems": problems })
+            json!({ "settings": settings, "problems": problems })
         );
         return Ok(());
     }
+
     for (key, value) in config.values() {
-        let setting = text::plain(&if value.is_null() {
+        let setting = if value.is_null() {
             format!("{key} is unset")
         } else {
             format!("{key} = {value}")
-        });
-        say!(
-            "{setting:<54} {}",
-            dim(format!("# {}", text::plain(source(&key))))
-        );
+        };
+        let source = dim(format!("# {}", text::plain(source_of(&key))));
+        say!("{} {source}", pad(&text::plain(&setting), 54));
     }
-    problems.iter().try_for_each(|problem| {
-        say!("{} {problem}", warn("warning:"));
-        Ok(())
-    })
+    for problem in problems {
+        say!("{} {problem}", warning("warning:"));
+    }
+    Ok(())
 }

@@ -1,87 +1,88 @@
 //! `maestro explain` and `maestro allow`.
 
 use anyhow::{Context as _, Result};
-use maestro_core::{Allowance, Context, Entry, Env, Logged, Timestamp, fs, text};
+use maestro_core::{Agent, Allowance, Context, Entry, EntryKind, Env, Timestamp, fs, text};
+use maestro_hosts::Event;
 use maestro_pre_tool::PreTool;
-use maestro_protocol::Event;
+use maestro_protocol::chain;
 use serde_json::json;
 
-use crate::caller::{self, Acting};
-use crate::cli::Format;
-use crate::ui::output::{bad, dim, good, warn};
+use crate::caller::{self, AgentOption};
+use crate::ui::Format;
+use crate::ui::style::{bad, dim, good, warning};
 
-pub(crate) fn explain(command: &str, acting: &Acting, format: Format) -> Result<()> {
-    let folder = fs::resolve(&caller::folder()?);
-    // Leaked, because the rules hold on to it.
+pub(crate) fn explain(command: &str, agent: &AgentOption, format: Format) -> Result<()> {
+    let folder = fs::resolve(&caller::current_folder()?);
+    // Leaked, because the rules' state holds on to it.
     let cx: &'static Context = Box::leak(Box::new(Context::dry(Env::capture(), &folder)?));
-    let agent = acting.or_person(cx)?;
-    let reading = maestro_pre_tool::read_command(cx, &agent, &folder, command);
-    let event = Event::before_command(&agent.id, folder, command);
-    let refusal = maestro_protocol::rehearse::<PreTool>(cx, agent, event)?.refusal;
-    let decision = refusal
-        .as_ref()
-        .map_or("pass", |refusal| if refusal.asks { "ask" } else { "deny" });
+    let agent = agent
+        .find(cx)?
+        .unwrap_or_else(|| Agent::anonymous(cx.checkout.root.clone()));
+
+    let summary = maestro_guard::summarise_command(cx, &agent, &folder, command);
+    let event = Event::before_command(agent.known_id(), folder, command);
+    let refusal = chain::dry_run::<PreTool>(cx, agent, event)?.refusal;
+    let decision = match &refusal {
+        None => "pass",
+        Some(refusal) if refusal.asks => "ask",
+        Some(_) => "deny",
+    };
+
     if format.json {
-        let (rule, reason) = refusal
-            .map(|refusal| (refusal.rule, refusal.reason))
-            .unzip();
-        say!(
-            "{}",
-            json!({ "decision": decision, "rule": rule, "reason": reason, "writes": reading.writes, "effects": reading.effects })
-        );
+        let explanation = json!({
+            "decision": decision,
+            "rule": refusal.as_ref().map(|refusal| &refusal.rule),
+            "reason": refusal.as_ref().map(|refusal| &refusal.reason),
+            "writes": summary.writes,
+            "effects": summary.effects,
+        });
+        say!("{explanation}");
         return Ok(());
     }
+
     match refusal {
         None => say!("{}", good(decision)),
         Some(refusal) => {
             let decision = if refusal.asks {
-                warn(decision)
+                warning(decision)
             } else {
                 bad(decision)
             };
-            say!(
-                "{decision} {}\n{}",
-                dim(format!("({})", refusal.rule)),
-                text::plain_lines(&refusal.reason)
-            );
+            say!("{decision} {}", dim(format!("({})", refusal.rule)));
+            say!("{}", text::plain_lines(&refusal.reason));
         }
     }
-    let effects = if reading.effects.is_empty() {
-        "none".to_owned()
+    if summary.effects.is_empty() {
+        say!("{} none", dim("effects:"));
     } else {
-        text::list(&reading.effects, 12)
-    };
-    say!("{} {effects}", dim("effects:"));
-    if !reading.writes.is_empty() {
-        say!("{} {}", dim("writes: "), text::list(&reading.writes, 20));
+        say!("{} {}", dim("effects:"), text::list(&summary.effects, 12));
+    }
+    if !summary.writes.is_empty() {
+        say!("{} {}", dim("writes: "), text::list(&summary.writes, 20));
     }
     Ok(())
 }
 
 pub(crate) fn allow(cx: &Context, id: &str) -> Result<()> {
-    let is_it = |entry: &Entry| {
-        matches!(entry.event, Logged::Deny | Logged::Ask) && entry.id.as_deref() == Some(id)
-    };
-    let refusal = cx.store.entries(1, is_it)?.pop();
-    let refusal = refusal.with_context(|| {
+    let has_id = |entry: &Entry| entry.is_refusal() && entry.id.as_deref() == Some(id);
+    let refusal = cx.store.last_entry(has_id)?.with_context(|| {
         format!("no refusal here has the id `{id}`; `maestro log` shows each with its id")
     })?;
+
     cx.store.lock()?.save(
         id,
         &Allowance {
             granted: Timestamp::now(),
         },
     )?;
-    cx.store.record(&Entry {
-        id: refusal.id,
-        ..Entry::new(Logged::Allow, refusal.agent.as_ref())
-    })?;
-    let who = refusal
+    let mut entry = Entry::new(EntryKind::Allow, refusal.agent.as_ref());
+    entry.id = refusal.id;
+    cx.store.record(&entry)?;
+
+    let name = refusal
         .agent
         .map_or("The agent".to_owned(), |agent| cx.store.name_of(&agent));
-    say!(
-        "{who} may now repeat exactly that call, once. It was refused because:\n  {}",
-        text::plain(&refusal.detail)
-    );
+    say!("{name} may now repeat exactly that call, once. It was refused because:");
+    say!("  {}", text::plain(&refusal.detail));
     Ok(())
 }

@@ -1,17 +1,19 @@
 //! `maestro hooks`.
 
+use std::cmp::Reverse;
+
 use anyhow::{Result, ensure};
 use clap::Subcommand;
-use maestro_commands::{Occasion, Reply, declared, run_list, with_stop_tables};
-use maestro_core::{
-    Agent, AgentId, Config, Context, Dialect, Logged, On, Problem, UserCommand, text,
-};
-use maestro_protocol::{Handler, is_detached, rules_of};
+use maestro_commands::{CommandEvent, CommandList, Reply, run_list};
+use maestro_core::{Config, Context, EntryKind, On, UserCommand, text};
+use maestro_protocol::chain::{Handler, active_rules, is_detached};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::cli::Format;
-use crate::ui::output::{aside, bad, bold, caution, clock, dim, good};
+use crate::signals;
+use crate::ui::columns::pad;
+use crate::ui::style::{bad, bold, dim, good, warning};
+use crate::ui::{self, Format, clock};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -22,7 +24,7 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  maestro hooks test pre_tool")]
     Test {
         /// Such as pre_tool, stop or workspace_create
-        #[arg(value_parser = event)]
+        #[arg(value_parser = parse_event)]
         event: On,
     },
     /// Show the latest failures of user commands
@@ -30,38 +32,9 @@ pub(crate) enum Command {
     Failures(Format),
 }
 
-fn event(name: &str) -> Result<On, String> {
-    On::named(name).map_err(|cause| {
-        format!(
-            "{cause}\nThe events are {}.",
-            text::list(On::ALL.iter().map(|event| event.as_str()), On::ALL.len())
-        )
-    })
-}
-
-#[derive(Serialize)]
-struct Link {
-    event: String,
-    name: String,
-    priority: i64,
-    source: String,
-    command: Option<String>,
-    matcher: Option<String>,
-    #[serde(rename = "async")]
-    is_async: bool,
-}
-
-fn rules<H: Handler>(config: &Config, event: &str) -> Vec<Link> {
-    let link = |(name, priority): (&str, i64)| Link {
-        event: event.to_owned(),
-        name: name.to_owned(),
-        priority,
-        source: "built in".to_owned(),
-        command: None,
-        matcher: None,
-        is_async: false,
-    };
-    rules_of::<H>(config).into_iter().map(link).collect()
+fn parse_event(name: &str) -> Result<On, String> {
+    let names = text::list(On::ALL.iter().map(|event| event.as_str()), On::ALL.len());
+    On::named(name).map_err(|cause| format!("{cause}\nThe events are {names}."))
 }
 
 pub(crate) fn run(cx: &Context, command: &Command) -> Result<()> {
@@ -72,183 +45,166 @@ pub(crate) fn run(cx: &Context, command: &Command) -> Result<()> {
     }
 }
 
-fn every_command(cx: &Context) -> (Vec<UserCommand>, Vec<Problem>) {
-    let ((mut commands, mut problems), (others, wrong)) =
-        (with_stop_tables(cx, true), declared(cx));
-    commands.extend(
-        others
-            .into_iter()
-            .filter(|command| command.dialect == Dialect::Amux),
-    );
-    commands.sort_by_key(|command| std::cmp::Reverse(command.priority));
-    problems.extend(wrong);
-    (commands, problems)
+/// A rule or a user command.
+#[derive(Serialize)]
+struct Row {
+    event: String,
+    name: String,
+    priority: i64,
+    source: String,
+    command: Option<String>,
+    matcher: Option<String>,
+    #[serde(rename = "async")]
+    is_async: bool,
+}
+
+fn rule_rows<H: Handler>(config: &Config, event: &str) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for rule in active_rules::<H>(config) {
+        rows.push(Row {
+            event: event.to_owned(),
+            name: rule.name.to_owned(),
+            priority: rule.priority,
+            source: "built in".to_owned(),
+            command: None,
+            matcher: None,
+            is_async: false,
+        });
+    }
+    rows
+}
+
+/// Returns the rules and the commands by event, each event's in running order.
+fn all_rows(config: &Config, commands: &[UserCommand]) -> Vec<Row> {
+    let mut rows = rule_rows::<maestro_session_start::SessionStart>(config, "session_start");
+    rows.extend(rule_rows::<maestro_user_prompt::UserPrompt>(
+        config,
+        "user_prompt",
+    ));
+    rows.extend(rule_rows::<maestro_pre_tool::PreTool>(config, "pre_tool"));
+    rows.extend(rule_rows::<maestro_post_tool::PostTool>(
+        config,
+        "post_tool",
+    ));
+    rows.extend(rule_rows::<maestro_track_file::TrackFile>(
+        config,
+        "track_file",
+    ));
+    rows.extend(rule_rows::<maestro_stop::Stop>(config, "stop"));
+    rows.extend(rule_rows::<maestro_session_end::SessionEnd>(
+        config,
+        "session_stop",
+    ));
+    for command in commands {
+        rows.push(Row {
+            event: command.event.to_string(),
+            name: command.label(),
+            priority: command.priority,
+            source: command.source.clone(),
+            command: Some(command.command.clone()),
+            matcher: command.matcher.clone(),
+            is_async: is_detached(config, command),
+        });
+    }
+
+    let events: Vec<String> = rows.iter().map(|row| row.event.clone()).collect();
+    rows.sort_by_key(|row| {
+        let event_order = events.iter().position(|event| *event == row.event);
+        (event_order, row.is_async, Reverse(row.priority))
+    });
+    rows
 }
 
 fn list(cx: &Context, format: Format) -> Result<()> {
-    let (config, (commands, problems)) = (&cx.config, every_command(cx));
-    let mut links: Vec<Link> = [
-        rules::<maestro_session_start::SessionStart>(config, "session_start"),
-        rules::<maestro_user_prompt::UserPrompt>(config, "user_prompt"),
-        rules::<maestro_pre_tool::PreTool>(config, "pre_tool"),
-        rules::<maestro_post_tool::PostTool>(config, "post_tool"),
-        rules::<maestro_track_file::TrackFile>(config, "track_file"),
-        rules::<maestro_stop::Stop>(config, "stop"),
-        rules::<maestro_session_end::SessionEnd>(config, "session_stop"),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
-    links.extend(commands.iter().map(|command| Link {
-        event: command.event.to_string(),
-        name: command.label(),
-        priority: command.priority,
-        source: command.source.clone(),
-        command: Some(command.command.clone()),
-        matcher: command.matcher.clone(),
-        is_async: is_detached(config, command),
-    }));
-    let events: Vec<String> = links.iter().map(|link| link.event.clone()).collect();
-    links.sort_by_key(|link| {
-        (
-            events.iter().position(|event| *event == link.event),
-            link.is_async,
-            std::cmp::Reverse(link.priority),
-        )
-    });
-    let problems: Vec<String> = config
+    let list = CommandList::all(cx);
+    let rows = all_rows(&cx.config, &list.commands);
+    let problems: Vec<String> = cx
+        .config
         .problems
         .iter()
-        .chain(&problems)
+        .chain(&list.problems)
         .map(ToString::to_string)
         .collect();
     if format.json {
-        say!("{}", json!({ "hooks": links, "problems": problems }));
+        say!("{}", json!({ "hooks": rows, "problems": problems }));
         return Ok(());
     }
-    for group in links.chunk_by(|a, b| a.event == b.event) {
+
+    for group in rows.chunk_by(|a, b| a.event == b.event) {
         say!("{}", bold(&group[0].event));
-        for link in group {
-            let notes = link
-                .matcher
-                .iter()
-                .map(|matcher| format!("on {matcher}"))
-                .chain(link.is_async.then(|| "async".to_owned()))
-                .chain([link.source.clone()]);
+        for row in group {
+            let mut notes = Vec::new();
+            if let Some(matcher) = &row.matcher {
+                notes.push(format!("on {matcher}"));
+            }
+            if row.is_async {
+                notes.push("async".to_owned());
+            }
+            notes.push(row.source.clone());
             say!(
-                "  {:>4}  {:<24} {}",
-                link.priority,
-                link.name,
+                "  {:>4}  {} {}",
+                row.priority,
+                pad(&row.name, 24),
                 dim(text::list(notes, 3))
             );
         }
     }
     for problem in problems {
-        say!("{} {problem}", crate::ui::output::warn("warning:"));
+        say!("{} {problem}", warning("warning:"));
     }
     Ok(())
 }
 
-/// An occasion as the event might bring it, in this checkout.
-pub(crate) fn sample(cx: &Context, event: On, tool: &str) -> Occasion {
-    let agent = Agent {
-        id: AgentId::new("sample"),
-        name: "a0".to_owned(),
-        task: "A sample task".to_owned(),
-        ..Agent::default()
-    };
-    let payload =
-        json!({ "session_id": agent.id, "cwd": cx.checkout.root, "transcript_path": null });
-    let occasion = Occasion::new(cx, event, &cx.checkout, Some(&agent), payload);
-    let file = cx.checkout.root.join("sample.txt");
-    let (input, files) = match tool {
-        "Bash" => (json!({ "command": "echo sample" }), Vec::new()),
-        _ => (
-            json!({ "file_path": file, "content": "sample\n" }),
-            vec![file],
-        ),
-    };
-    match event {
-        On::PreTool | On::PostTool => {
-            let name = if event == On::PreTool {
-                "PreToolUse"
-            } else {
-                "PostToolUse"
-            };
-            occasion
-                .with("hook_event_name", name.into())
-                .with("tool_name", tool.into())
-                .with_tool(vec![tool.to_owned()], &input, &files, false)
-        }
-        On::UserPrompt => occasion
-            .with("hook_event_name", "UserPromptSubmit".into())
-            .with("prompt", "A sample task".into()),
-        _ => occasion,
-    }
-}
-
 fn test(cx: &Context, event: On) -> Result<()> {
-    let (mut commands, problems) = every_command(cx);
-    cx.config
-        .problems
-        .iter()
-        .chain(&problems)
-        .for_each(|problem| caution(&problem.to_string()));
+    let CommandList {
+        mut commands,
+        problems,
+    } = CommandList::all(cx);
+    for problem in cx.config.problems.iter().chain(&problems) {
+        ui::warn(&problem.to_string());
+    }
     commands.retain(|command| command.event == event);
     if commands.is_empty() {
         say!("No command runs on {event}.");
     }
-    let (stop, mut failed) = (crate::signals::catch()?, 0);
+
+    let should_stop = signals::catch()?;
+    let mut failed = 0;
     for mut command in commands {
-        // Each gets a call that it would match.
-        let named = command.matcher.take().unwrap_or_default();
-        let tool = named
-            .split(['|', ','])
-            .find(|name| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_'));
-        let tool = tool.unwrap_or(if std::mem::take(&mut command.paths).is_empty() {
-            "Bash"
-        } else {
-            "Write"
-        });
+        // Each command gets a call of the kind that it is for, and runs whatever its filters say.
+        let sample = CommandEvent::sample(cx, event, sample_tool(&command));
+        command.matcher = None;
         command.paths.clear();
+
         let mut lines = Vec::new();
-        let ending = run_list(
+        let last_reply = run_list(
             cx,
             &[command],
-            &sample(cx, event, tool),
-            &stop,
-            |command, executed, reply| {
-                let verdict = match reply {
-                    Reply::Failed(cause) | Reply::Unheeded(cause) => {
-                        failed += 1;
-                        bad(text::plain(cause))
-                    }
-                    Reply::Block(reason) | Reply::Halt(reason) => {
-                        format!("blocks: {}", text::excerpt(reason, 200))
-                    }
-                    Reply::Replace(input) => {
-                        format!(
-                            "replaces the input with {}",
-                            text::excerpt(&input.to_string(), 200)
-                        )
-                    }
-                    _ => good("ok"),
-                };
+            &sample,
+            &should_stop,
+            |command, output, reply| {
+                if matches!(reply, Reply::Failed(_) | Reply::Unheeded(_)) {
+                    failed += 1;
+                }
+                let source = dim(format!("({})", text::plain(&command.source)));
                 lines.push(format!(
-                    "{} {}: {verdict}",
+                    "{} {source}: {}",
                     bold(command.label()),
-                    dim(format!("({})", text::plain(&command.source)))
+                    describe_reply(reply)
                 ));
                 lines.extend(
-                    text::plain_lines(&executed.stdout)
+                    text::plain_lines(&output.stdout)
                         .lines()
                         .map(|line| format!("  {line}")),
                 );
-                executed.stderr.lines().for_each(aside);
+                for line in output.stderr.lines() {
+                    ui::note(line);
+                }
             },
         );
         say!("{}", lines.join("\n"));
-        if matches!(ending, Some(Reply::Failed(_))) {
+
+        if let Some(Reply::Failed(_)) = last_reply {
             break;
         }
     }
@@ -260,20 +216,50 @@ fn test(cx: &Context, event: On) -> Result<()> {
     Ok(())
 }
 
+/// Returns the first tool that the command's matcher names, or else a likely one.
+fn sample_tool(command: &UserCommand) -> &str {
+    let is_plain_name =
+        |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let mut alternatives = command
+        .matcher
+        .as_deref()
+        .unwrap_or_default()
+        .split(['|', ',']);
+    match alternatives.find(is_plain_name) {
+        Some(tool) => tool,
+        None if command.paths.is_empty() => "Bash",
+        None => "Write",
+    }
+}
+
+fn describe_reply(reply: &Reply) -> String {
+    match reply {
+        Reply::Failed(cause) | Reply::Unheeded(cause) => bad(text::plain(cause)),
+        Reply::Block(reason) | Reply::Halt(reason) => {
+            format!("blocks: {}", text::excerpt(reason, 200))
+        }
+        Reply::Replace(input) => format!(
+            "replaces the input with {}",
+            text::excerpt(&input.to_string(), 200)
+        ),
+        _ => good("ok"),
+    }
+}
+
 fn failures(cx: &Context, format: Format) -> Result<()> {
     let entries = cx
         .store
-        .entries(50, |entry| entry.event == Logged::Command)?;
+        .entries(50, |entry| entry.event == EntryKind::Command)?;
     if format.json {
-        let failures: Vec<_> = entries
-            .iter()
-            .map(
-                |entry| json!({ "time": entry.time.rfc3339(), "agent": entry.agent, "detail": entry.detail }),
-            )
-            .collect();
-        say!("{}", json!({ "failures": failures }));
+        let mut rows = Vec::new();
+        for entry in entries {
+            let time = entry.time.rfc3339();
+            rows.push(json!({ "time": time, "agent": entry.agent, "detail": entry.detail }));
+        }
+        say!("{}", json!({ "failures": rows }));
         return Ok(());
     }
+
     if entries.is_empty() {
         say!("No user command has failed.");
     }

@@ -2,53 +2,58 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use maestro_core::{Context, text};
+use anyhow::{Result, ensure};
+use maestro_core::{Context, RepoFile, text};
 
-use crate::caller::{self, Acting};
+use crate::caller::{self, AgentOption};
 
-pub(crate) fn release(cx: &Context, acting: &Acting, paths: &[PathBuf]) -> Result<()> {
-    let agent = acting.require(cx)?;
-    let files = maestro_work::release(cx, &agent.id, caller::selector(paths)?)?;
-    if files.is_empty() {
+pub(crate) fn release(cx: &Context, agent: &AgentOption, paths: &[PathBuf]) -> Result<()> {
+    let agent = agent.require(cx)?;
+    let files = maestro_work::release(cx, &agent.id, caller::file_filter(paths)?)?;
+
+    let name = &agent.name;
+    if !files.is_empty() {
         say!(
-            "{} holds nothing{}.",
-            agent.name,
-            if paths.is_empty() { "" } else { " there" }
+            "{name} released {}. Others may now edit there; the lines stay {name}'s.",
+            list(cx, &files)
         );
+    } else if paths.is_empty() {
+        say!("{name} holds nothing.");
     } else {
-        let names = text::list(
-            files.iter().map(|file| file.name_from(&cx.checkout.root)),
-            20,
-        );
+        say!("{name} holds nothing there.");
+    }
+    Ok(())
+}
+
+pub(crate) fn adopt(cx: &Context, agent: &AgentOption, from: &str) -> Result<()> {
+    let agent = agent.require(cx)?;
+    let former = cx.store.find_agent(from)?;
+    ensure!(
+        !former.is_alive(),
+        "{} is still here; ask it with `maestro send {0} \"...\"`",
+        former.name
+    );
+
+    // If its host died, its last call is still open.
+    maestro_work::reap(cx)?;
+    let files = maestro_work::transfer(cx, &former.id, &agent.id)?;
+
+    if files.is_empty() {
+        say!("{} left no uncommitted work.", former.name);
+    } else {
         say!(
-            "{} released {names}. Others may now edit there; the lines stay {0}'s.",
-            agent.name
+            "{}'s lines are now {}'s: {}.",
+            former.name,
+            agent.name,
+            list(cx, &files)
         );
     }
     Ok(())
 }
 
-pub(crate) fn adopt(cx: &Context, acting: &Acting, from: &str) -> Result<()> {
-    let (agent, from) = (acting.require(cx)?, cx.store.find_agent(from)?);
-    anyhow::ensure!(
-        !from.is_alive(),
-        "{} is still here; ask it with `maestro send {0} \"...\"`",
-        from.name
-    );
-    maestro_work::reap(cx)?;
-    let files = maestro_work::transfer(cx, &from.id, &agent.id)?;
-    match files.is_empty() {
-        true => say!("{} left no uncommitted work.", from.name),
-        false => say!(
-            "{}'s lines are now {}'s: {}.",
-            from.name,
-            agent.name,
-            text::list(
-                files.iter().map(|file| file.name_from(&cx.checkout.root)),
-                20
-            )
-        ),
-    }
-    Ok(())
+fn list(cx: &Context, files: &[RepoFile]) -> String {
+    text::list(
+        files.iter().map(|file| file.name_from(&cx.checkout.root)),
+        20,
+    )
 }

@@ -5,10 +5,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Subcommand;
-use maestro_core::{Context, Entry, Logged, News, Reporter, Role, Skipped, Timestamp, text};
-use serde::Serialize;
+use maestro_core::{Context, Entry, EntryKind, ReportKind, Reporter, Role, Skipped};
+use maestro_report::{ReportOutcome, report_and_wait};
 
-use crate::caller::{self, Acting};
+use crate::caller::{self, AgentOption};
+
+/// Both commands can be a host's hook, which gets 5 s at a start and less at an end.
+const REGISTER_WAIT: Duration = Duration::from_secs(4);
+const COMPLETE_WAIT: Duration = Duration::from_millis(1200);
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -24,135 +28,36 @@ pub(crate) enum Command {
     },
 }
 
-/// Queues the news, waits for `patience` at most, and says what became of it.
-pub(crate) fn report(
-    cx: &Context,
-    news: impl FnOnce(&Reporter) -> News,
-    patience: Duration,
-) -> Result<String> {
-    let reporter = match Reporter::open(cx)? {
-        Ok(reporter) => reporter,
-        Err(skipped) => return Ok(format!("Skipped: {skipped}.")),
-    };
-    let since = Timestamp::now();
-    if let Some(skipped) = reporter.tell(news(&reporter), None)? {
-        return Ok(format!("Skipped: {skipped}."));
-    }
-    if patience.is_zero() {
-        return Ok("Queued.".to_owned());
-    }
-    Ok(match reporter.flush(patience)? {
-        Some(cause) => format!("Queued, and will be tried again: {}.", text::plain(&cause)),
-        None => {
-            match cx
-                .store
-                .entries(1, |entry| {
-                    entry.event == Logged::Drop && entry.time >= since
-                })?
-                .pop()
-            {
-                Some(dropped) => format!("Not reported: {}.", dropped.detail),
-                None => REPORTED.to_owned(),
-            }
-        }
-    })
-}
-
-pub(crate) const REPORTED: &str = "Reported.";
-
 pub(crate) fn run(cx: &Context, command: &Command) -> Result<()> {
-    // Both can be a host's hook, with 5 s and 3 s.
     let outcome = match *command {
-        Command::Register => report(
-            cx,
-            |reporter| reporter.start(Role::Worker),
-            Duration::from_secs(4),
-        )?,
-        Command::Complete { exit_code } => report(
-            cx,
-            |_| News::End {
+        Command::Register => {
+            report_and_wait(cx, |reporter| reporter.start(Role::Worker), REGISTER_WAIT)?
+        }
+        Command::Complete { exit_code } => {
+            let end = ReportKind::End {
                 failed: exit_code != 0,
                 code: exit_code,
-            },
-            Duration::from_millis(1200),
-        )?,
+            };
+            report_and_wait(cx, |_| end, COMPLETE_WAIT)?
+        }
     };
     say!("{outcome}");
     Ok(())
 }
 
-pub(crate) fn track_file(cx: &Context, acting: &Acting, path: &Path) -> Result<()> {
-    let agent = acting.agent(cx)?;
-    if Reporter::stated_role(&cx.env).or(agent.as_ref().map(|agent| agent.role))
-        == Some(Role::Orchestrator)
-    {
-        say!("Skipped: {}.", Skipped::NoWorker);
+pub(crate) fn track_file(cx: &Context, agent: &AgentOption, path: &Path) -> Result<()> {
+    let agent = agent.find(cx)?;
+    let role = Reporter::stated_role(&cx.env).or(agent.as_ref().map(|agent| agent.role));
+    if role == Some(Role::Orchestrator) {
+        say!("{}", ReportOutcome::Skipped(Skipped::NoWorker));
         return Ok(());
     }
-    cx.store.record(
-        &Entry::new(Logged::Track, agent.as_ref().map(|agent| &agent.id))
-            .file(&caller::file(cx, path)?),
-    )?;
-    say!(
-        "{}",
-        report(
-            cx,
-            |_| News::File(path.to_string_lossy().into_owned()),
-            Duration::ZERO
-        )?
-    );
+
+    let entry = Entry::new(EntryKind::Track, agent.as_ref().map(|agent| &agent.id));
+    cx.store
+        .record(&entry.file(&caller::locate_file(cx, path)?))?;
+
+    let report = ReportKind::File(path.to_string_lossy().into_owned());
+    say!("{}", report_and_wait(cx, |_| report, Duration::ZERO)?);
     Ok(())
-}
-
-/// One session's reports that have not been delivered.
-#[derive(Serialize)]
-pub(crate) struct Backlog {
-    server: String,
-    session: String,
-    waiting: usize,
-    cause: String,
-}
-
-impl std::fmt::Display for Backlog {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self {
-            server,
-            session,
-            waiting,
-            cause,
-        } = self;
-        f.write_str(&text::plain(&format!(
-            "{} of session {session} waiting for {server}: {cause}",
-            text::count(*waiting, "report")
-        )))
-    }
-}
-
-pub(crate) fn backlogs(cx: &Context) -> Result<Vec<Backlog>> {
-    let Some(store) = Reporter::existing_store(cx)? else {
-        return Ok(Vec::new());
-    };
-    let mut all = Vec::new();
-    for session in store.unreported()? {
-        let waiting = store.outbox(&session)?.len();
-        let cause = if session.cause.is_empty() {
-            "the server has not answered yet".to_owned()
-        } else {
-            session.cause
-        };
-        // Not the URL's user and password.
-        let server = session
-            .url
-            .rsplit('@')
-            .next()
-            .unwrap_or_default()
-            .to_owned();
-        all.extend((waiting > 0).then_some(Backlog {
-            server,
-            session: session.session,
-            waiting,
-            cause,
-        }));
-    }
-    Ok(all)
 }

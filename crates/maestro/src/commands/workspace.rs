@@ -5,11 +5,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 use maestro_commands::run_in_workspace;
-use maestro_core::{Context, On, text};
+use maestro_core::{Checkout, Context, On, Workspace, text};
+use maestro_work::workspaces::{self, UnmergedWork};
+use serde::Serialize;
 use serde_json::json;
 
-use crate::cli::Format;
-use crate::ui::output::{aside, bold, caution, dim, shown};
+use crate::caller::{readable_context, writable_context};
+use crate::signals;
+use crate::ui::style::{bold, dim};
+use crate::ui::{self, Format};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -36,98 +40,130 @@ pub(crate) enum Command {
     },
 }
 
-fn create(cx: &Context, name: &str, base: Option<&str>) -> Result<PathBuf> {
-    let stop = crate::signals::catch()?;
-    Ok(maestro_work::create_workspace(cx, name, base, |checkout| {
-        run_in_workspace(cx, On::WorkspaceCreate, checkout, &stop, aside)
-    })?
-    .path)
-}
-
-/// A workspace's folder. With `make`, one that is missing is created.
-pub(crate) fn folder(cx: &Context, name: &str, make: bool) -> Result<PathBuf> {
-    match maestro_work::workspaces(cx)?
-        .into_iter()
-        .find(|workspace| workspace.name == name)
-    {
-        Some(workspace) => Ok(workspace.path),
-        None if make => create(cx, name, None),
-        None => maestro_work::workspace_path(cx, name),
+pub(crate) fn run(command: &Command) -> Result<()> {
+    match command {
+        Command::Create { name, base } => {
+            let path = create(&writable_context()?, name, base.as_deref())?;
+            say!("{}", path.display());
+            Ok(())
+        }
+        Command::List(format) => list(&readable_context()?, *format),
+        Command::Remove { name, force } => {
+            let unmerged_work = if *force {
+                UnmergedWork::KeepOnBranch
+            } else {
+                UnmergedWork::Refuse
+            };
+            remove(&writable_context()?, name, unmerged_work)
+        }
     }
 }
 
-pub(crate) fn run(command: &Command) -> Result<()> {
-    let cx = &if matches!(command, Command::List(_)) {
-        crate::caller::context_to_read()
-    } else {
-        crate::caller::context()
-    }?;
-    match command {
-        Command::Create { name, base } => say!("{}", create(cx, name, base.as_deref())?.display()),
-        Command::List(format) => list(cx, *format)?,
-        Command::Remove { name, force } => {
-            let stop = crate::signals::catch()?;
-            let kept =
-                maestro_work::remove_workspace(cx, name, *force, |checkout| {
-                    run_in_workspace(cx, On::WorkspaceRemove, checkout, &stop, aside).or_else(
-                        |error| match *force && !stop() {
-                            true => {
-                                caution(&format!("{error:#}"));
-                                Ok(())
-                            }
-                            false => Err(error
-                                .context("the workspace stays; --force removes it all the same")),
-                        },
-                    )
-                })?;
-            say!(
-                "Removed {name}.{}",
-                kept.map(|branch| format!(
-                    " Its work is saved on the branch {}.",
-                    text::plain(&branch)
-                ))
-                .unwrap_or_default()
-            );
+/// Creates a workspace with the user's set-up, and returns its folder.
+pub(super) fn create(cx: &Context, name: &str, base: Option<&str>) -> Result<PathBuf> {
+    let should_stop = signals::catch()?;
+    let set_up = |checkout: &Checkout| {
+        run_in_workspace(cx, On::WorkspaceCreate, checkout, &should_stop, ui::note)
+    };
+    Ok(workspaces::create(cx, name, base, set_up)?.path)
+}
+
+fn remove(cx: &Context, name: &str, unmerged_work: UnmergedWork) -> Result<()> {
+    let should_stop = signals::catch()?;
+    let is_forced = unmerged_work == UnmergedWork::KeepOnBranch;
+    let tear_down = |checkout: &Checkout| {
+        let Err(error) =
+            run_in_workspace(cx, On::WorkspaceRemove, checkout, &should_stop, ui::note)
+        else {
+            return Ok(());
+        };
+        if !is_forced || should_stop() {
+            return Err(error.context("the workspace stays; --force removes it all the same"));
         }
+        ui::warn(&format!("{error:#}"));
+        Ok(())
+    };
+
+    match workspaces::remove(cx, name, unmerged_work, tear_down)? {
+        Some(branch) => say!(
+            "Removed {name}. Its work is saved on the branch {}.",
+            text::plain(&branch)
+        ),
+        None => say!("Removed {name}."),
     }
     Ok(())
 }
 
+/// One workspace in the JSON of `maestro workspace list`.
+#[derive(Serialize)]
+struct Row {
+    name: String,
+    path: PathBuf,
+    branch: String,
+    base: String,
+    agents: Vec<String>,
+    uncommitted: Vec<String>,
+    ahead: usize,
+    behind: usize,
+}
+
+impl Row {
+    fn of(cx: &Context, workspace: Workspace) -> Result<Self> {
+        let inventory = workspaces::inventory(cx, &workspace)?;
+        Ok(Self {
+            // An agent may have switched to another branch.
+            branch: Checkout::discover(&workspace.path)
+                .branch()
+                .unwrap_or(workspace.branch),
+            name: workspace.name,
+            path: workspace.path,
+            base: workspace.base,
+            agents: inventory
+                .agents
+                .into_iter()
+                .map(|agent| agent.name)
+                .collect(),
+            uncommitted: inventory.uncommitted,
+            ahead: inventory.ahead,
+            behind: inventory.behind,
+        })
+    }
+}
+
 fn list(cx: &Context, format: Format) -> Result<()> {
-    let (all, mut rows) = (maestro_work::workspaces(cx)?, Vec::new());
-    for workspace in &all {
-        let found = maestro_work::inventory(cx, workspace)?;
-        let agents: Vec<&String> = found.agents.iter().map(|agent| &agent.name).collect();
-        let branch = maestro_core::Checkout::discover(&workspace.path)
-            .branch()
-            .unwrap_or_else(|| workspace.branch.clone());
-        if format.json {
-            rows.push(json!({ "name": workspace.name, "path": workspace.path, "branch": branch, "base": workspace.base, "agents": agents, "uncommitted": found.uncommitted, "ahead": found.ahead, "behind": found.behind }));
-            continue;
-        }
-        say!(
-            "{}  {}, {} ahead of {} and {} behind\n    {}",
-            bold(&workspace.name),
-            text::plain(&branch),
-            found.ahead,
-            text::plain(&workspace.base),
-            found.behind,
-            dim(shown(&workspace.path))
-        );
-        for (label, items) in [
-            ("agents", text::list(agents, 8)),
-            ("uncommitted", text::list(&found.uncommitted, 8)),
-        ]
-        .iter()
-        .filter(|(_, items)| !items.is_empty())
-        {
-            say!("    {} {items}", dim(label));
-        }
+    workspaces::repair(cx)?;
+    let mut rows = Vec::new();
+    for workspace in workspaces::list(cx)? {
+        rows.push(Row::of(cx, workspace)?);
     }
     if format.json {
         say!("{}", json!({ "workspaces": rows }));
-    } else if all.is_empty() {
+        return Ok(());
+    }
+
+    if rows.is_empty() {
         say!("There is no workspace. `maestro workspace create NAME` makes one.");
+    }
+    for row in rows {
+        say!(
+            "{}  {}, {} ahead of {} and {} behind",
+            bold(&row.name),
+            text::plain(&row.branch),
+            row.ahead,
+            text::plain(&row.base),
+            row.behind
+        );
+        say!("    {}", dim(text::path(&row.path)));
+        if !row.agents.is_empty() {
+            say!("    {} {}", dim("agents"), text::list(&row.agents, 8));
+        }
+        if !row.uncommitted.is_empty() {
+            say!(
+                "    {} {}",
+                dim("uncommitted"),
+                text::list(&row.uncommitted, 8)
+            );
+        }
     }
     Ok(())
 }

@@ -1,38 +1,48 @@
-//! `maestro install` and `maestro uninstall`.
+//! `maestro install` and `maestro uninstall`. What each host needs is in its adapter.
 
-#[path = "../../../hosts/src/claude/install.rs"]
-mod claude;
-#[path = "../../../hosts/src/codex/install.rs"]
-mod codex;
 mod layout;
-#[path = "../../../hosts/src/install.rs"]
-mod settings;
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use maestro_core::process::{self, Limits};
-use maestro_core::{Context, Env, Error, Host, IoContext, Role, fs, text};
-use maestro_protocol::{MARKETPLACE, MARKETPLACE_FILE, marketplace, plugin_name};
+use maestro_core::{Env, Host, IoContext, Role, Var, fs, text};
+use maestro_hosts::{
+    Adapter, AnyAdapter, Installation, MARKETPLACE_FILE, adapter, adapters, marketplace,
+    plugin_name,
+};
 
-pub(crate) use self::claude::{hindrance, is_registered as is_in_claude};
-pub(crate) use self::codex::{TRUST_STEP, is_registered as is_in_codex};
-pub(crate) use self::layout::hook_binary;
-use self::settings::Receipt;
-use crate::caller;
-use crate::ui::output::{caution, confirm, shown};
+pub(crate) use self::layout::{ensure_plugin, hook_binary, plugin_path};
+use crate::{caller, ui};
+
+/// Subcommands that only look or speak. None changes a file, spends money or lifts protection.
+const HARMLESS_SUBCOMMANDS: [&str; 15] = [
+    "status",
+    "log",
+    "diff",
+    "blame",
+    "history",
+    "explain",
+    "inbox",
+    "send",
+    "progress",
+    "workspace list",
+    "hooks list",
+    "run plan",
+    "run status",
+    "run wait",
+    "run logs",
+];
 
 #[derive(Args)]
 pub(crate) struct Options {
     /// Register with this host [default: claude; codex if only that is installed]
     #[arg(long, value_parser = host_parser())]
     host: Option<Host>,
-    /// Put the plugins in DIR/maestro-worker and DIR/maestro-orchestrator; without --host, do nothing else
+    /// Put the plugins in DIR/maestro-worker and DIR/maestro-orchestrator; without --host, do
+    /// nothing else
     #[arg(long, value_name = "DIR")]
     dir: Option<PathBuf>,
     /// Add the allow rules for our harmless commands to Claude Code's settings, without asking
@@ -40,160 +50,94 @@ pub(crate) struct Options {
     allow_rules: bool,
 }
 
-/// Knows its values, for the shells' completion.
+/// Returns a parser that knows its values, for the shells' completion.
 pub(crate) fn host_parser() -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(Host::ALL.iter().map(|host| host.as_str()))
-        .try_map(|word| word.parse::<Host>())
-}
-
-/// How the hosts name the plugin that is installed.
-pub(crate) fn plugin_id() -> String {
-    format!("{}@{MARKETPLACE}", plugin_name(Role::Worker))
-}
-
-fn copies_dir(env: &Env) -> Result<PathBuf> {
-    Ok(env.data_dir().ok_or(Error::NoHome)?.join("copies"))
-}
-
-fn own_dir(env: &Env) -> Result<PathBuf> {
-    Ok(env.data_dir().ok_or(Error::NoHome)?.join("plugins"))
-}
-
-/// The plugin beside the one that this program is in; else a copy for this release, which `lay_out`
-/// makes. The installed plugins are left to `maestro install`.
-pub(crate) fn plugin_dir(env: &Env, role: Role, lay_out: bool) -> Result<PathBuf> {
-    let beside = process::maestro_path()?
-        .ancestors()
-        .nth(3)
-        .map(|dir| dir.join(plugin_name(role)));
-    if let Some(plugin) = beside.filter(|plugin| plugin.join("bin/pre-tool").exists()) {
-        return Ok(plugin);
-    }
-    let dir = copies_dir(env)?.join(env!("CARGO_PKG_VERSION"));
-    if lay_out {
-        layout::lay_out(&dir)?;
-    }
-    Ok(dir.join(plugin_name(role)))
-}
-
-/// Runs one of a host's own `plugin` commands, away from any project's settings.
-fn manage(env: &Env, host: Host, args: &[&str]) -> Result<()> {
-    let mut command = Command::new(env.host_program(host)?);
-    let output = process::run(
-        command.arg("plugin").args(args).current_dir("/"),
-        &[],
-        Limits {
-            timeout: Some(Duration::from_secs(120)),
-            output: 1 << 16,
-        },
-    )?;
-    ensure!(
-        output.success(),
-        "`{host} plugin {}` failed: {}",
-        args.join(" "),
-        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim()
-    );
-    Ok(())
-}
-
-fn link_path(env: &Env) -> Option<PathBuf> {
-    env.path(maestro_core::Var::Home)
-        .map(|home| home.join(".local/bin/maestro"))
-}
-
-/// Puts `maestro` where shells look, unless a `maestro` is there.
-fn link(env: &Env, dir: &Path) -> Result<()> {
-    let Some(link) = link_path(env).filter(|link| link.symlink_metadata().is_err()) else {
-        return Ok(());
-    };
-    let folder = link.parent().unwrap_or(&link);
-    std::fs::create_dir_all(folder).at("create", folder)?;
-    std::os::unix::fs::symlink(
-        dir.join(plugin_name(Role::Worker)).join("bin/maestro"),
-        &link,
-    )
-    .at("link", &link)?;
-    say!(
-        "Linked {}.{}",
-        shown(&link),
-        if env.find_program("maestro").is_some() {
-            ""
-        } else {
-            " Add its folder to your PATH."
-        }
-    );
-    Ok(())
+    let names = Host::ALL.iter().map(|host| host.as_str());
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Host>())
 }
 
 pub(crate) fn install(options: &Options) -> Result<()> {
     let env = Env::capture();
-    let dir = options
-        .dir
-        .as_deref()
-        .map_or_else(|| own_dir(&env), caller::resolve)?;
-    let only_codex =
-        env.host_program(Host::Claude).is_err() && env.host_program(Host::Codex).is_ok();
-    let host = options
-        .host
-        .or(options.dir.is_none().then_some(if only_codex {
-            Host::Codex
-        } else {
-            Host::Claude
-        }));
-    host.map(|host| env.host_program(host)).transpose()?;
-    let changed = layout::lay_out(&dir)?;
-    say!(
-        "{} {}.",
-        if changed {
-            "Laid out both plugins in"
-        } else {
-            "Both plugins are up to date in"
-        },
-        shown(&dir)
-    );
+    let host = choose_host(&env, options)?;
+    let dir = match &options.dir {
+        Some(dir) => caller::resolve(dir)?,
+        None => layout::installed_dir(&env)?,
+    };
+
+    if layout::lay_out(&dir)? {
+        say!("Laid out both plugins in {}.", text::path(&dir));
+    } else {
+        say!("Both plugins are up to date in {}.", text::path(&dir));
+    }
     let Some(host) = host else { return Ok(()) };
-    layout::put(
+
+    layout::write_if_changed(
         &dir.join(MARKETPLACE_FILE),
         marketplace(".").as_bytes(),
         0o644,
     )?;
-    link(&env, &dir)?;
-    let cx = Context::dry(env, &caller::folder()?)?;
-    // Codex runs a copy, which an upgrade must reach too.
-    if host == Host::Codex
-        || is_in_codex(&cx.env)
-            && cx.env.host_program(Host::Codex).is_ok()
-            && !codex::is_current(&cx.env, &dir)
-    {
-        codex::register(&cx, &dir)?;
-    }
-    if host == Host::Claude {
-        claude::register(&cx.env, &dir)?;
-        hindrance(&cx)
-            .iter()
-            .for_each(|hindrance| caution(&format!("no hook will run here while {hindrance}")));
-        offer_rules(&cx.env, options.allow_rules)?;
-    } else if options.allow_rules {
-        caution(
-            "--allow-rules is for Claude Code; Codex runs those commands in its sandbox without asking",
-        );
-    }
-    Ok(())
+    link_maestro(&env, &dir)?;
+    register(host, &dir)?;
+    offer_allow_rules(&env, host, options)
 }
 
-fn offer_rules(env: &Env, is_wanted: bool) -> Result<()> {
-    let rules = claude::missing_rules(env)?;
+/// Returns the host to register with, if any. It is an error if that is not on this machine.
+fn choose_host(env: &Env, options: &Options) -> Result<Option<AnyAdapter>> {
+    let host = match options.host {
+        Some(host) => adapter(host),
+        None if options.dir.is_some() => return Ok(None),
+        None => {
+            let first_present = adapters().find(|host| host.find_program(env).is_ok());
+            first_present.unwrap_or(adapter(Host::default()))
+        }
+    };
+    host.find_program(env)?;
+    Ok(Some(host))
+}
+
+fn register(chosen: AnyAdapter, dir: &Path) -> Result<()> {
+    let cx = caller::dry_context()?;
+    let worker_files = layout::file_names(Role::Worker)?;
+    let installation = Installation {
+        cx: &cx,
+        plugins: dir,
+        worker_files: &worker_files,
+        // A closed stdout must not stop an installation halfway.
+        say: &|text| drop(writeln!(anstream::stdout(), "{text}")),
+        warn: &ui::warn,
+    };
+
+    // An upgrade must also reach the other hosts that run a copy of their own.
+    let worker_plugin = dir.join(plugin_name(Role::Worker));
+    for other in adapters().filter(|other| other.host() != chosen.host()) {
+        let is_in_use = other.is_registered(&cx.env) && other.find_program(&cx.env).is_ok();
+        if is_in_use && other.has_outdated_copy(&cx.env, &worker_plugin, &worker_files) {
+            other.register(&installation)?;
+        }
+    }
+    chosen.register(&installation)
+}
+
+fn offer_allow_rules(env: &Env, host: AnyAdapter, options: &Options) -> Result<()> {
+    let host_name = host.abilities().display_name;
+    let Some(rules) = host.missing_allow_rules(env, &HARMLESS_SUBCOMMANDS)? else {
+        if options.allow_rules {
+            ui::warn(&format!(
+                "--allow-rules does nothing for {host_name}, which runs those commands without \
+                 asking"
+            ));
+        }
+        return Ok(());
+    };
     if rules.is_empty() {
         return Ok(());
     }
-    say!(
-        "These allow rules let agents run Maestro's harmless commands without asking you:\n  {}",
-        text::list(&rules, 30)
-    );
-    if is_wanted
-        || std::io::stdin().is_terminal() && confirm("Add them to Claude Code's settings?")?
-    {
-        claude::add_rules(env, &rules)?;
+
+    say!("These allow rules let agents run Maestro's harmless commands without asking you:");
+    say!("  {}", text::list(&rules, 30));
+    let question = format!("Add them to {host_name}'s settings?");
+    if options.allow_rules || (std::io::stdin().is_terminal() && ui::confirm(&question)?) {
+        host.add_allow_rules(env, &rules)?;
         say!("Added.");
     } else {
         say!("To add them: maestro install --allow-rules");
@@ -201,29 +145,56 @@ fn offer_rules(env: &Env, is_wanted: bool) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn uninstall(host: Option<Host>) -> Result<()> {
+fn link_path(env: &Env) -> Option<PathBuf> {
+    Some(env.path(Var::Home)?.join(".local/bin/maestro"))
+}
+
+/// Returns the path of `maestro` from the folder that holds both plugins.
+fn maestro_in_plugins() -> PathBuf {
+    Path::new(&plugin_name(Role::Worker)).join("bin/maestro")
+}
+
+/// Puts `maestro` where shells look, unless a `maestro` is there.
+fn link_maestro(env: &Env, dir: &Path) -> Result<()> {
+    let Some(link) = link_path(env) else {
+        return Ok(());
+    };
+    if fs::is_present(&link) {
+        return Ok(());
+    }
+
+    fs::create_parent(&link)?;
+    std::os::unix::fs::symlink(dir.join(maestro_in_plugins()), &link).at("link", &link)?;
+    if env.find_program("maestro").is_some() {
+        say!("Linked {}.", text::path(&link));
+    } else {
+        say!("Linked {}. Add its folder to your PATH.", text::path(&link));
+    }
+    Ok(())
+}
+
+/// Takes the plugin out of one host, or out of all.
+pub(crate) fn uninstall(only: Option<Host>) -> Result<()> {
     let env = Env::capture();
-    if host != Some(Host::Codex) {
-        claude::unregister(&env)?;
-    }
-    if host != Some(Host::Claude) {
-        codex::unregister(&env)?;
-    }
-    if !is_in_claude(&env) && !is_in_codex(&env) {
-        let is_ours = |link: &PathBuf| {
-            std::fs::read_link(link).is_ok_and(|target| {
-                target.ends_with(Path::new(&plugin_name(Role::Worker)).join("bin/maestro"))
-            })
-        };
-        link_path(&env)
-            .filter(is_ours)
-            .map_or(Ok(()), |link| fs::remove_optional(&link))?;
-        for dir in [own_dir(&env)?, copies_dir(&env)?] {
-            fs::optional(std::fs::remove_dir_all(&dir)).at("remove", &dir)?;
+    for host in adapters() {
+        if only.is_none_or(|only| only == host.host()) {
+            host.unregister(&env)?;
         }
     }
+
+    if !adapters().any(|host| host.is_registered(&env)) {
+        if let Some(link) = link_path(&env)
+            && std::fs::read_link(&link).is_ok_and(|target| target.ends_with(maestro_in_plugins()))
+        {
+            fs::remove_optional(&link)?;
+        }
+        fs::remove_folder(&layout::installed_dir(&env)?)?;
+        fs::remove_folder(&layout::copies_dir(&env)?)?;
+    }
+
     say!(
-        "Uninstalled. Your configuration, your workspaces and every repository's saved versions are still in place."
+        "Uninstalled. Your configuration, your workspaces and every repository's saved versions \
+         are still in place."
     );
     Ok(())
 }

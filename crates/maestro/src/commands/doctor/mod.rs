@@ -1,17 +1,18 @@
 //! `maestro doctor`.
 
-mod hosts;
 mod rehearsal;
 mod state;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use maestro_core::{Checkout, Config, Env, Var, text};
-use serde::Serialize;
+use maestro_core::{Checkout, Config, Context, Env, Host, Var, text};
+use maestro_hosts::{Adapter, Finding, Severity, adapters};
+use serde_json::json;
 
 use crate::caller;
-use crate::cli::Format;
-use crate::ui::output::{bad, dim, good, warn};
+use crate::ui::Format;
+use crate::ui::columns::pad;
+use crate::ui::style::{bad, dim, good, warning};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -22,115 +23,120 @@ pub(crate) struct Options {
     format: Format,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Level {
-    Ok,
-    Warn,
-    Fail,
-}
-
-#[derive(Serialize)]
 struct Check {
+    /// What was checked.
     name: &'static str,
-    level: Level,
-    finding: String,
-    remedy: Option<String>,
+    finding: Finding,
 }
 
 impl Check {
-    fn ok(name: &'static str, finding: impl Into<String>) -> Self {
-        Self {
-            name,
-            level: Level::Ok,
-            finding: finding.into(),
-            remedy: None,
-        }
-    }
-
-    fn warn(name: &'static str, finding: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self {
-            level: Level::Warn,
-            remedy: Some(remedy.into()),
-            ..Self::ok(name, finding)
-        }
-    }
-
-    fn fail(name: &'static str, finding: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self {
-            level: Level::Fail,
-            ..Self::warn(name, finding, remedy)
-        }
+    fn new(name: &'static str, finding: Finding) -> Self {
+        Self { name, finding }
     }
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let (env, checkout) = (Env::capture(), Checkout::discover(&caller::folder()?));
-    let mut checks = vec![rehearsal::check(&env)];
-    checks.extend(configuration(&checkout, &env));
+    let env = Env::capture();
+    let checkout = Checkout::discover(&caller::current_folder()?);
+
+    let mut checks = vec![Check::new("hooks", rehearsal::check(&env))];
+    for finding in check_config(&checkout, &env) {
+        checks.push(Check::new("config", finding));
+    }
     // A store that cannot be opened is the next check's to report.
-    checks.extend(
-        maestro_core::Context::dry(env, &checkout.root)
-            .iter()
-            .flat_map(hosts::check),
-    );
-    checks.extend(state::check(options.fix));
+    if let Ok(cx) = Context::dry(env, &checkout.root) {
+        checks.extend(check_hosts(&cx));
+    }
+    checks.extend(state::check(options));
+
     if options.format.json {
-        say!("{}", serde_json::json!({ "checks": checks }));
+        print_json(&checks)?;
     } else {
-        for check in &checks {
-            let mark = match check.level {
-                Level::Ok => good("ok  "),
-                Level::Warn => warn("warn"),
-                Level::Fail => bad("FAIL"),
-            };
-            say!("{mark} {:<8} {}", check.name, text::plain(&check.finding));
-            if let Some(remedy) = &check.remedy {
-                say!("{:14}{}", "", dim(text::plain(remedy)));
-            }
-        }
+        print_table(&checks)?;
     }
     let failed = checks
         .iter()
-        .filter(|check| check.level == Level::Fail)
+        .filter(|check| check.finding.severity == Severity::Fail)
         .count();
     ensure!(failed == 0, "{} failed", text::count(failed, "check"));
     Ok(())
 }
 
-fn configuration(checkout: &Checkout, env: &Env) -> Vec<Check> {
+fn print_json(checks: &[Check]) -> Result<()> {
+    let mut rows = Vec::new();
+    for Check { name, finding } in checks {
+        rows.push(json!({
+            "name": name,
+            "level": finding.severity,
+            "finding": finding.text,
+            "remedy": finding.remedy,
+        }));
+    }
+    say!("{}", json!({ "checks": rows }));
+    Ok(())
+}
+
+fn print_table(checks: &[Check]) -> Result<()> {
+    for Check { name, finding } in checks {
+        let mark = match finding.severity {
+            Severity::Ok => good("ok  "),
+            Severity::Warn => warning("warn"),
+            Severity::Fail => bad("FAIL"),
+        };
+        say!("{mark} {} {}", pad(name, 8), text::plain(&finding.text));
+        if let Some(remedy) = &finding.remedy {
+            say!("{}{}", pad("", 14), dim(text::plain(remedy)));
+        }
+    }
+    Ok(())
+}
+
+fn check_config(checkout: &Checkout, env: &Env) -> Vec<Finding> {
     let config = Config::load(checkout, env, None);
-    let problem = |problem| {
-        Check::fail(
-            "config",
-            format!("{problem}"),
-            "Until then, defaults apply. `maestro config` shows what is in force.",
-        )
-    };
-    let mut checks: Vec<Check> = config.problems.iter().map(problem).collect();
+
+    let mut findings = Vec::new();
+    for problem in &config.problems {
+        let remedy = "Until then, defaults apply. `maestro config` shows what is in force.";
+        findings.push(Finding::fail(problem.to_string(), remedy));
+    }
     if env.is_on(Var::Disable) {
-        checks.push(Check::fail(
-            "config",
+        findings.push(Finding::fail(
             "MAESTRO_DISABLE turns every hook off",
             "Unset it.",
         ));
     }
-    if let Some(source) = config
-        .sources
-        .get("hooks.enabled")
-        .filter(|_| !config.settings.enabled)
+    if !config.settings.enabled
+        && let Some(source) = config.sources.get("hooks.enabled")
     {
-        checks.push(Check::fail(
-            "config",
+        findings.push(Finding::fail(
             format!("{source} turns every hook off"),
             "Remove `hooks.enabled = false`.",
         ));
     }
+
+    if findings.is_empty() {
+        findings.push(Finding::ok(format!(
+            "{} set",
+            text::count(config.sources.len(), "key")
+        )));
+    }
+    findings
+}
+
+/// Checks whether the hosts will call our hooks at all.
+fn check_hosts(cx: &Context) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for host in adapters() {
+        if let Some(finding) = host.check(cx) {
+            checks.push(Check::new(host.host().as_str(), finding));
+        }
+    }
+
     if checks.is_empty() {
-        checks.push(Check::ok(
-            "config",
-            format!("{} set", text::count(config.sources.len(), "key")),
-        ));
+        let programs: Vec<String> = Host::ALL.iter().map(|host| format!("`{host}`")).collect();
+        let text = format!("neither {} is on PATH", programs.join(" nor "));
+        let remedy = format!("npm install -g {}", Host::default().package());
+        checks.push(Check::new("hosts", Finding::warn(text, remedy)));
     }
     checks
 }

@@ -3,100 +3,118 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, Context, Entry, FORMAT, Logged, Timestamp, text};
+use maestro_core::{Agent, Context, Entry, EntryKind, FORMAT, Timestamp, fs, text};
+use maestro_hosts::Finding;
 
-use super::Check;
+use super::{Check, Options};
+use crate::caller;
 
-pub(super) fn check(fix: bool) -> Vec<Check> {
-    crate::caller::context()
-        .and_then(|cx| examine(&cx, fix))
-        .unwrap_or_else(|error| {
-            vec![Check::fail(
-                "store",
-                format!("{error:#}"),
-                "Until that is put right, the hooks let every call through.",
-            )]
-        })
+const DAY: Duration = Duration::from_secs(86_400);
+
+pub(super) fn check(options: &Options) -> Vec<Check> {
+    run_checks(options).unwrap_or_else(|error| {
+        let remedy = "Until that is put right, the hooks let every call through.";
+        vec![Check::new(
+            "store",
+            Finding::fail(format!("{error:#}"), remedy),
+        )]
+    })
 }
 
-fn examine(cx: &Context, fix: bool) -> Result<Vec<Check>> {
+fn run_checks(options: &Options) -> Result<Vec<Check>> {
+    let cx = caller::writable_context()?;
+    let mut checks = vec![
+        Check::new("store", check_store(&cx, options)?),
+        Check::new("events", check_events(&cx)?),
+    ];
+    for finding in check_server(&cx)? {
+        checks.push(Check::new("server", finding));
+    }
+    if let Some(finding) = check_faults(&cx)? {
+        checks.push(Check::new("faults", finding));
+    }
+    Ok(checks)
+}
+
+fn check_store(cx: &Context, options: &Options) -> Result<Finding> {
+    // A hook must be able to take the lock, and to write.
     let store = &cx.store;
     drop(store.lock()?);
     let probe = store.dir().join("probe.tmp");
-    maestro_core::fs::write_atomically(&probe, b"probe", maestro_core::fs::PRIVATE)?;
-    maestro_core::fs::remove_optional(&probe)?;
-    let damage = if fix {
+    fs::write_atomically(&probe, b"probe", fs::PRIVATE)?;
+    fs::remove_optional(&probe)?;
+
+    let damaged = if options.fix {
         store.repair()?
     } else {
         store.damaged()?.len()
     };
-    if fix {
+    if options.fix {
         maestro_work::reap(cx)?;
     }
-    let (place, records) = (store.dir().display(), text::count(damage, "damaged record"));
-    let mut checks = vec![match (damage, fix) {
-        (0, _) => Check::ok("store", format!("{place}, format {FORMAT}")),
-        (_, true) => Check::ok("store", format!("moved {records} to {place}/damaged")),
-        (_, false) => Check::fail(
-            "store",
-            format!("{place} has {records}"),
+
+    let folder = store.dir().display();
+    let records = text::count(damaged, "damaged record");
+    if damaged == 0 {
+        Ok(Finding::ok(format!("{folder}, format {FORMAT}")))
+    } else if options.fix {
+        Ok(Finding::ok(format!("moved {records} to {folder}/damaged")))
+    } else {
+        Ok(Finding::fail(
+            format!("{folder} has {records}"),
             "Run `maestro doctor --fix`.",
-        ),
-    }];
-    let now = Timestamp::now();
-    checks.push(
-        match store
-            .load_all::<Agent>()?
-            .into_iter()
-            .max_by_key(|agent| agent.seen)
-        {
-            Some(agent) => Check::ok(
-                "events",
-                format!(
-                    "{} last called a hook here {}",
-                    agent.host,
-                    agent.seen.ago(now)
-                ),
-            ),
-            None => Check::warn(
-                "events",
-                "no host has called a hook here yet",
-                "Start an agent here with the plugin loaded, and run this again.",
-            ),
-        },
-    );
-    let remedy = "They are kept, and tried again by each new session. Check that the server runs at that URL.";
-    checks.extend(
-        crate::commands::session::backlogs(cx)?
-            .iter()
-            .map(|backlog| Check::warn("server", backlog.to_string(), remedy)),
-    );
-    let dropped = store.entries(1, |entry| {
-        entry.event == Logged::Drop && entry.time.is_within(Duration::from_secs(86_400), now)
-    })?;
-    checks.extend(dropped.into_iter().map(|entry| {
-        Check::warn(
-            "server",
+        ))
+    }
+}
+
+fn check_events(cx: &Context) -> Result<Finding> {
+    let agents: Vec<Agent> = cx.store.load_all()?;
+    let Some(latest) = agents.iter().max_by_key(|agent| agent.seen) else {
+        return Ok(Finding::warn(
+            "no host has called a hook here yet",
+            "Start an agent here with the plugin loaded, and run this again.",
+        ));
+    };
+    let when = latest.seen.ago(Timestamp::now());
+    Ok(Finding::ok(format!(
+        "{} last called a hook here {when}",
+        latest.host
+    )))
+}
+
+fn check_server(cx: &Context) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    for backlog in maestro_report::backlogs(cx)? {
+        let remedy = "They are kept, and tried again by each new session. \
+            Check that the server runs at that URL.";
+        findings.push(Finding::warn(backlog.to_string(), remedy));
+    }
+
+    let is_recent_drop =
+        |entry: &Entry| entry.event == EntryKind::Drop && entry.time.is_recent(DAY);
+    if let Some(entry) = cx.store.last_entry(is_recent_drop)? {
+        findings.push(Finding::warn(
             entry.detail,
             "`maestro log` has every dropped report.",
-        )
-    }));
-    let is_recent_fault = |entry: &Entry| {
-        entry.event == Logged::Fault && entry.time.is_within(Duration::from_secs(86_400), now)
+        ));
+    }
+    Ok(findings)
+}
+
+fn check_faults(cx: &Context) -> Result<Option<Finding>> {
+    let is_recent_fault =
+        |entry: &Entry| entry.event == EntryKind::Fault && entry.time.is_recent(DAY);
+    let faults = cx.store.entries(100, is_recent_fault)?;
+    let Some(latest) = faults.last() else {
+        return Ok(None);
     };
-    let faults = store.entries(100, is_recent_fault)?;
-    checks.extend(faults.last().map(|last| {
-        let finding = format!(
-            "{} in the last day; the latest, {}: {}",
-            text::count(faults.len(), "fault"),
-            last.time.ago(now),
-            last.detail
-        );
-        Check::warn(
-            "faults",
-            finding,
-            "A call that meets a fault goes through unjudged. `maestro log` has them all.",
-        )
-    }));
-    Ok(checks)
+
+    let text = format!(
+        "{} in the last day; the latest, {}: {}",
+        text::count(faults.len(), "fault"),
+        latest.time.ago(Timestamp::now()),
+        latest.detail
+    );
+    let remedy = "A call that meets a fault goes through unjudged. `maestro log` has them all.";
+    Ok(Some(Finding::warn(text, remedy)))
 }

@@ -1,14 +1,25 @@
-//! Reading a task manifest, in the base contract's form or today's. Unknown keys are ignored.
+//! Reads a task manifest, in the base contract's form or today's. Unknown keys are ignored.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, bail};
 use maestro_core::{Host, IoContext, Role, role_in, text};
+use maestro_hosts::{Access, Adapter, adapters};
 use serde_json::Value;
+
+const PERMISSION_MODES: [(&str, Access); 6] = [
+    ("acceptEdits", Access::AcceptEdits),
+    ("interactive", Access::Interactive),
+    ("default", Access::Interactive),
+    ("readOnly", Access::ReadOnly),
+    ("plan", Access::ReadOnly),
+    ("bypassPermissions", Access::Bypass),
+];
 
 pub(super) struct Manifest {
     pub(super) role: Role,
     pub(super) host: Host,
+    /// At least one.
     pub(super) tasks: Vec<Task>,
     pub(super) model: String,
     pub(super) access: Access,
@@ -25,135 +36,52 @@ pub(super) struct Task {
     pub(super) project: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Access {
-    ReadOnly,
-    Interactive,
-    AcceptEdits,
-    Bypass,
-}
-
-/// A value with the way to it, for messages.
-struct Field<'a>(String, &'a Value);
-
-impl<'a> Field<'a> {
-    fn get(&self, key: &str) -> Self {
-        Self(format!("{}.{key}", self.0), &self.1[key])
-    }
-
-    fn read<T>(&self, expected: &str, read: impl FnOnce(&'a Value) -> Option<T>) -> Result<T> {
-        let found = if self.1.is_null() {
-            "missing".to_owned()
-        } else {
-            text::excerpt(&self.1.to_string(), 40)
-        };
-        read(self.1).with_context(|| {
-            format!(
-                "`{}` is {found}; expected {expected}",
-                self.0.trim_start_matches('.')
-            )
-        })
-    }
-
-    fn text(&self) -> Result<String> {
-        self.read("some text", |value| {
-            value
-                .as_str()
-                .filter(|text| !text.trim().is_empty())
-                .map(str::to_owned)
-        })
-    }
-
-    fn optional<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<Option<T>> {
-        (!self.1.is_null() && self.1 != "")
-            .then(|| read(self))
-            .transpose()
-    }
-
-    fn list<T>(&self, read: impl Fn(&Self) -> Result<T>) -> Result<Vec<T>> {
-        let items = self.read("a list", Value::as_array)?.iter().enumerate();
-        items
-            .map(|(index, item)| read(&Self(format!("{}[{index}]", self.0), item)))
-            .collect()
-    }
-
-    fn word<T: Copy>(&self, words: &[(&str, T)]) -> Result<T> {
-        let expected = format!(
-            "one of {}",
-            text::list(words.iter().map(|(word, _)| word), 9)
-        );
-        self.read(&expected, |value| {
-            words
-                .iter()
-                .find(|(word, _)| value == word)
-                .map(|(_, meaning)| *meaning)
-        })
-    }
-}
-
 impl Manifest {
     pub(super) fn load(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path).at("read the manifest", path)?;
-        let parse = || {
-            let json: Value =
-                serde_json::from_str(&text::decode(&bytes).map_err(|cause| anyhow!(cause))?)
-                    .context("it is not valid JSON")?;
-            Self::from(&Field(String::new(), &json))
-        };
-        parse().with_context(|| format!("cannot use the manifest {}", text::path(path)))
+        Self::parse(&bytes).with_context(|| format!("cannot use the manifest {}", text::path(path)))
     }
 
-    fn from(root: &Field) -> Result<Self> {
-        root.get("manifestVersion").read("\"1.0\"", |value| {
-            value
-                .as_str()
-                .filter(|version| version.split('.').next() == Some("1"))
-        })?;
-        let role = root.get(if root.1["role"].is_null() && !root.1["mode"].is_null() {
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        let source = text::decode(bytes).map_err(anyhow::Error::msg)?;
+        let json: Value = serde_json::from_str(&source).context("it is not valid JSON")?;
+        let root = Field {
+            path: String::new(),
+            value: &json,
+        };
+
+        let is_version_1 = |version: &&str| version.split('.').next() == Some("1");
+        root.get("manifestVersion")
+            .read("\"1.0\"", |value| value.as_str().filter(is_version_1))?;
+
+        let role_key = if json["role"].is_null() && !json["mode"].is_null() {
             "mode"
         } else {
             "role"
-        });
-        let role = role.read(
-            "worker or orchestrator (or, as `mode`, worker or coordinator)",
-            |value| value.as_str().and_then(role_in),
-        )?;
-        root.get("tasks")
-            .read("a list of one task or more", |value| {
-                value.as_array()?.first()
-            })?;
-        let task = |task: &Field| {
-            Ok(Task {
-                id: task.get("id").text()?,
-                title: task.get("title").text()?,
-                description: task
-                    .get("description")
-                    .optional(Field::text)?
-                    .unwrap_or_default(),
-                criteria: task.get("acceptanceCriteria").list(Field::text)?,
-                project: task.get("projectId").optional(Field::text)?,
-            })
         };
-        let (tasks, session) = (root.get("tasks").list(task)?, root.get("session"));
-        let modes = [
-            ("acceptEdits", Access::AcceptEdits),
-            ("interactive", Access::Interactive),
-            ("default", Access::Interactive),
-            ("readOnly", Access::ReadOnly),
-            ("plan", Access::ReadOnly),
-            ("bypassPermissions", Access::Bypass),
-        ];
+        let expected_role = "worker or orchestrator (or, as `mode`, worker or coordinator)";
+        let role = root
+            .get(role_key)
+            .read(expected_role, |value| role_in(value.as_str()?))?;
+
+        let tasks = root.get("tasks");
+        tasks.read("a list of one task or more", |value| {
+            value.as_array()?.first()
+        })?;
+
+        let hosts: Vec<(&str, Host)> = adapters()
+            .map(|host| (host.abilities().manifest_name, host.host()))
+            .collect();
+        let session = root.get("session");
         Ok(Self {
             role,
-            tasks,
+            tasks: tasks.list(parse_task)?,
             host: root
                 .get("agentTool")
-                .optional(|tool| {
-                    tool.word(&[("claude-code", Host::Claude), ("codex", Host::Codex)])
-                })?
+                .optional(|tool| tool.one_of(&hosts))?
                 .unwrap_or_default(),
             model: session.get("model").text()?,
-            access: session.get("permissionMode").word(&modes)?,
+            access: session.get("permissionMode").one_of(&PERMISSION_MODES)?,
             folder: session
                 .get("workingDirectory")
                 .optional(Field::text)?
@@ -166,5 +94,83 @@ impl Manifest {
                 .optional(|skills| skills.list(Field::text))?
                 .unwrap_or_default(),
         })
+    }
+}
+
+fn parse_task(task: &Field) -> Result<Task> {
+    Ok(Task {
+        id: task.get("id").text()?,
+        title: task.get("title").text()?,
+        description: task
+            .get("description")
+            .optional(Field::text)?
+            .unwrap_or_default(),
+        criteria: task.get("acceptanceCriteria").list(Field::text)?,
+        project: task.get("projectId").optional(Field::text)?,
+    })
+}
+
+/// A value with its path in the manifest, so that an error can name it.
+struct Field<'a> {
+    path: String,
+    value: &'a Value,
+}
+
+impl<'a> Field<'a> {
+    fn get(&self, key: &str) -> Self {
+        Self {
+            path: format!("{}.{key}", self.path),
+            value: &self.value[key],
+        }
+    }
+
+    /// Converts the value. If `convert` cannot, the error says what was `expected`.
+    fn read<T>(&self, expected: &str, convert: impl FnOnce(&'a Value) -> Option<T>) -> Result<T> {
+        if let Some(converted) = convert(self.value) {
+            return Ok(converted);
+        }
+        let found = if self.value.is_null() {
+            "missing".to_owned()
+        } else {
+            text::excerpt(&self.value.to_string(), 40)
+        };
+        bail!(
+            "`{}` is {found}; expected {expected}",
+            self.path.trim_start_matches('.')
+        )
+    }
+
+    fn text(&self) -> Result<String> {
+        let text = self.read("some text", |value| {
+            value.as_str().filter(|text| !text.trim().is_empty())
+        })?;
+        Ok(text.to_owned())
+    }
+
+    /// Reads a field that may be missing, null or empty.
+    fn optional<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<Option<T>> {
+        if self.value.is_null() || self.value == "" {
+            return Ok(None);
+        }
+        Ok(Some(read(self)?))
+    }
+
+    fn list<T>(&self, read_item: impl Fn(&Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        for (index, value) in self.read("a list", Value::as_array)?.iter().enumerate() {
+            items.push(read_item(&Self {
+                path: format!("{}[{index}]", self.path),
+                value,
+            })?);
+        }
+        Ok(items)
+    }
+
+    fn one_of<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
+        let words = text::list(choices.iter().map(|(word, _)| word), choices.len());
+        let (_, meaning) = self.read(&format!("one of {words}"), |value| {
+            choices.iter().find(|(word, _)| value == word)
+        })?;
+        Ok(*meaning)
     }
 }

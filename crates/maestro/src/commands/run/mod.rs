@@ -3,18 +3,20 @@
 mod view;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow, ensure};
-use clap::Subcommand;
-use maestro_core::process::poll_until;
-use maestro_core::{Context, IoContext, Plan, Run, Stage, Var, parse_toml, text};
+use anyhow::{Context as _, Result, bail, ensure};
+use clap::{Args, Subcommand};
+use maestro_core::{Context, Error, IoContext, Run, RunId, RunState, Var, runs, text};
+use maestro_runs::{Landing, Resumed, UnfinishedWorkers};
 use serde_json::json;
 
 pub(crate) use self::view::RunStatus;
-use crate::caller::{self, Acting};
-use crate::cli::Format;
-use crate::ui::output::{aside, bold};
+use crate::caller::{self, AgentOption, readable_context, writable_context};
+use crate::signals;
+use crate::ui::style::bold;
+use crate::ui::{self, Format};
+
+const MAX_RESULT_CHARS: usize = 12_000;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -33,7 +35,7 @@ pub(crate) enum Command {
         /// JSON or TOML; `-` is stdin
         plan_file: PathBuf,
         #[command(flatten)]
-        acting: Acting,
+        agent: AgentOption,
     },
     /// Show a run's workers, with their cost and time; without an id, every run
     #[command(after_help = "Example:\n  maestro run status R1 --json")]
@@ -47,15 +49,17 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  maestro run wait R1")]
     Wait {
         #[command(flatten)]
-        which: Which,
+        run: RunOption,
+        #[command(flatten)]
+        agent: AgentOption,
         #[command(flatten)]
         format: Format,
     },
     /// Show a run's events
     #[command(after_help = "Example:\n  maestro run logs R1 W2")]
     Logs {
-        /// The run's id [default: the latest]
-        run: Option<String>,
+        #[command(flatten)]
+        run: RunOption,
         /// Only this worker's
         worker: Option<String>,
         #[command(flatten)]
@@ -63,231 +67,196 @@ pub(crate) enum Command {
     },
     /// Stop a run's workers, and keep their work
     #[command(after_help = "Example:\n  maestro run cancel R1")]
-    Cancel(Which),
+    Cancel {
+        #[command(flatten)]
+        run: RunOption,
+        #[command(flatten)]
+        agent: AgentOption,
+    },
     /// Run again whatever is not done
     #[command(after_help = "Example:\n  maestro run resume R1")]
-    Resume(Which),
+    Resume {
+        #[command(flatten)]
+        run: RunOption,
+        #[command(flatten)]
+        agent: AgentOption,
+    },
     /// Merge the workers' branches, check the result, and move your branch to it
     #[command(after_help = "Example:\n  maestro run land R1")]
     Land {
-        /// The run's id [default: the latest]
-        run: Option<String>,
+        #[command(flatten)]
+        run: RunOption,
         /// Land the workers that are done, although others are not
         #[arg(long)]
         partial: bool,
     },
 }
 
-#[derive(clap::Args)]
-pub(crate) struct Which {
+#[derive(Args)]
+pub(crate) struct RunOption {
     /// The run's id [default: the latest]
     run: Option<String>,
-    #[command(flatten)]
-    acting: Acting,
 }
 
-fn find(cx: &Context, id: Option<&str>) -> Result<Run> {
-    match id {
-        Some(id) => Ok(Run::find(cx, id)?),
-        None => Run::all(cx)?
-            .pop()
-            .context("there is no run here; `maestro run start` starts one"),
-    }
-}
-
-impl Which {
-    fn find(&self, cx: &Context) -> Result<Run> {
-        find(cx, self.run.as_deref())
+impl RunOption {
+    fn id(&self) -> Option<RunId> {
+        self.run.as_deref().map(RunId::new)
     }
 
-    /// A conductor that has been shown how its run ended is not held for it.
-    fn note_seen(&self, cx: &Context, run: &Run) -> Result<()> {
-        if !cx.store.is_dry()
-            && self
-                .acting
-                .agent(cx)?
-                .is_some_and(|agent| Some(agent.session()) == run.conductor.as_ref())
-        {
-            Run::update(cx, &run.id, |run| run.seen = true)?;
-        }
-        Ok(())
+    fn recover(&self, cx: &Context) -> Result<Run> {
+        maestro_runs::recover_or_latest(cx, self.id().as_ref())
     }
-}
-
-fn read_plan(file: &Path) -> Result<Plan> {
-    let bytes = if file == Path::new("-") {
-        std::io::read_to_string(std::io::stdin())?.into_bytes()
-    } else {
-        std::fs::read(file).at("read", file)?
-    };
-    let parse = || -> Result<Plan> {
-        let source = text::decode(&bytes).map_err(|cause| anyhow!(cause))?;
-        if source.trim_start().starts_with('{') {
-            return Ok(serde_json::from_str(&source)?);
-        }
-        Ok(serde_json::from_value(parse_toml(&source).map_err(
-            |(line, cause)| anyhow!("line {line}: {cause}"),
-        )?)?)
-    };
-    let plan = parse().and_then(|plan| {
-        plan.ordered()
-            .map(drop)
-            .map_err(|cause| anyhow!(cause))
-            .map(|()| plan)
-    });
-    plan.with_context(|| format!("the plan in {} is refused", text::path(file)))
 }
 
 pub(crate) fn run(command: &Command) -> Result<()> {
-    let only_reads = matches!(
-        command,
-        Command::Plan { .. } | Command::Status { .. } | Command::Wait { .. } | Command::Logs { .. }
-    );
-    let cx = &if only_reads {
-        caller::context_to_read()
-    } else {
-        caller::context()
-    }?;
     match command {
-        Command::Plan { prompt, format } => plan(cx, prompt, *format)?,
-        Command::Start { plan_file, acting } => {
-            let (plan, agent) = (read_plan(plan_file)?, acting.agent(cx)?);
-            let folder = agent
-                .as_ref()
-                .map(|agent| agent.folder.clone())
-                .filter(|folder| folder.starts_with(&cx.checkout.root));
-            let run = Run::start(
-                cx,
-                &plan,
-                &folder.map_or_else(|| caller::resolve(Path::new(".")), Ok)?,
-                agent.as_ref().map(|agent| agent.session()),
-            )?;
-            aside(&format!(
-                "{}\n`maestro run wait {1}` waits for it, and `maestro run cancel {1}` stops it.",
-                plan.outline(),
-                run.id
-            ));
-            say!("{}", run.id);
-        }
+        Command::Plan { prompt, format } => plan(&readable_context()?, prompt, *format),
+        Command::Start { plan_file, agent } => start(&writable_context()?, plan_file, agent),
         Command::Status {
             run: Some(id),
             format,
-        } => view::status(&Run::find(cx, id)?, *format)?,
-        Command::Status { run: None, format } => view::list(&Run::all(cx)?, *format)?,
-        Command::Wait { which, format } => {
-            let run = view::follow(cx, &which.find(cx)?)?;
-            if format.json {
-                view::status(&run, *format)?
-            } else {
-                say!("{}", run.report(12_000))
-            }
-            which.note_seen(cx, &run)?;
-            ensure!(run.state == Stage::Done, "{} is {}", run.id, run.state);
+        } => {
+            let run = runs::recover(&readable_context()?, &RunId::new(id))?;
+            view::print_status(&run, *format)
         }
+        Command::Status { run: None, format } => {
+            view::print_list(&runs::recover_all(&readable_context()?)?, *format)
+        }
+        Command::Wait { run, agent, format } => wait(&readable_context()?, run, agent, *format),
         Command::Logs {
             run,
             worker,
             format,
-        } => view::logs(&find(cx, run.as_deref())?, worker.as_deref(), *format)?,
-        Command::Cancel(which) => {
-            let id = which.find(cx)?.id;
-            Run::update(cx, &id, |run| {
-                run.ending = run
-                    .ending
-                    .or((!run.state.is_over()).then_some(Stage::Cancelled))
-            })?;
-            let over = poll_until(Duration::from_secs(60), Duration::from_millis(20), || {
-                Run::find(cx, &id).ok().filter(|run| run.state.is_over())
-            });
-            let run = over.with_context(|| {
-                format!(
-                    "{id} has been told to stop, and has not yet; see `maestro run status {id}`"
-                )
-            })?;
-            which.note_seen(cx, &run)?;
-            say!("{}", run.line());
-        }
-        Command::Resume(which) => {
-            let _turn = cx.store.await_duty("resume", Duration::from_secs(10))?;
-            let run = which.find(cx)?;
-            ensure!(
-                run.state.is_over(),
-                "{} is still running: {}",
-                run.id,
-                run.line()
-            );
-            if run.workers.iter().all(|worker| worker.state == Stage::Done)
-                && run.state == Stage::Done
-            {
-                say!("{} is done already.", run.id);
-                return Ok(());
-            }
-            say!(
-                "{}",
-                run.launch(
-                    cx,
-                    which
-                        .acting
-                        .agent(cx)?
-                        .as_ref()
-                        .map(|agent| agent.session())
-                )?
-                .line()
-            );
-        }
+        } => view::print_events(
+            &run.recover(&readable_context()?)?,
+            worker.as_deref(),
+            *format,
+        ),
+        Command::Cancel { run, agent } => cancel(&writable_context()?, run, agent),
+        Command::Resume { run, agent } => resume(&writable_context()?, run, agent),
         Command::Land { run, partial } => {
-            let landed = maestro_runs::land(
-                cx,
-                &find(cx, run.as_deref())?.id,
-                *partial,
-                &crate::signals::catch()?,
-                &aside,
-            )?;
-            say!(
-                "Landed the work of {} as {}.",
-                text::list(&landed.workers, 20),
-                bold(format!("{:.8}", landed.commit))
-            );
+            let unfinished = if *partial {
+                UnfinishedWorkers::LeaveOut
+            } else {
+                UnfinishedWorkers::Refuse
+            };
+            land(&writable_context()?, run, unfinished)
         }
+    }
+}
+
+fn plan(cx: &Context, prompt: &str, format: Format) -> Result<()> {
+    let mut plan = maestro_user_prompt::plan_for(cx, prompt, &caller::current_folder()?);
+    let problem = plan.as_ref().and_then(|plan| plan.ordered().err());
+    if problem.is_some() {
+        plan = None;
+    }
+
+    if format.json {
+        let starts = plan.is_some();
+        let tasks = plan.unwrap_or_default().tasks;
+        say!(
+            "{}",
+            json!({ "starts": starts, "tasks": tasks, "reason": problem })
+        );
+    } else if let Some(plan) = plan {
+        say!("{}", plan.outline());
+    } else if problem.is_none() {
+        say!("This starts no run. To ask for one, begin with `parallel:` and a list.");
+    }
+
+    match problem {
+        Some(cause) => Err(Error::Plan(cause).into()),
+        None => Ok(()),
+    }
+}
+
+fn start(cx: &Context, plan_file: &Path, agent: &AgentOption) -> Result<()> {
+    let bytes = if plan_file == Path::new("-") {
+        std::io::read_to_string(std::io::stdin())?.into_bytes()
+    } else {
+        std::fs::read(plan_file).at("read", plan_file)?
+    };
+    let plan = maestro_runs::parse_plan(&bytes)
+        .with_context(|| format!("the plan in {} is refused", text::path(plan_file)))?;
+
+    let folder = caller::resolve(Path::new("."))?;
+    let id = maestro_runs::start(cx, &plan, agent.find(cx)?.as_ref(), &folder)?.id();
+
+    ui::note(&plan.outline());
+    ui::note(&format!(
+        "`maestro run wait {id}` waits for it, and `maestro run cancel {id}` stops it."
+    ));
+    say!("{id}");
+    Ok(())
+}
+
+fn wait(cx: &Context, run: &RunOption, agent: &AgentOption, format: Format) -> Result<()> {
+    let run = view::wait_with_progress_bars(cx, &run.recover(cx)?)?;
+    if format.json {
+        view::print_status(&run, format)?;
+    } else {
+        say!("{}", runs::describe_results(&run, MAX_RESULT_CHARS));
+    }
+
+    mark_seen_by_conductor(cx, &run, agent)?;
+    ensure!(run.state == RunState::Done, "{} is {}", run.id(), run.state);
+    Ok(())
+}
+
+fn cancel(cx: &Context, run: &RunOption, agent: &AgentOption) -> Result<()> {
+    let run = maestro_runs::cancel(cx, &run.recover(cx)?.id())?;
+    mark_seen_by_conductor(cx, &run, agent)?;
+    say!("{}", run.line());
+    Ok(())
+}
+
+fn resume(cx: &Context, run: &RunOption, agent: &AgentOption) -> Result<()> {
+    match maestro_runs::resume(cx, run.id().as_ref(), agent.find(cx)?.as_ref())? {
+        Resumed::Started(run) => say!("{}", run.line()),
+        Resumed::AlreadyDone(run) => say!("{} is done already.", run.id()),
     }
     Ok(())
 }
 
-fn plan(cx: &Context, prompt: &str, format: Format) -> Result<()> {
-    let plan = maestro_user_prompt::plan_for(cx, prompt, &caller::folder()?);
-    let refusal = plan.as_ref().and_then(|plan| plan.ordered().err());
-    let plan = plan.filter(|_| refusal.is_none());
-    match (&plan, format.json) {
-        (_, true) => say!(
-            "{}",
-            json!({ "starts": plan.is_some(), "tasks": plan.unwrap_or_default().tasks, "reason": refusal })
-        ),
-        (Some(plan), _) => say!("{}", plan.outline()),
-        (None, _) if refusal.is_none() => {
-            say!("This starts no run. To ask for one, begin with `parallel:` and a list.")
-        }
-        (None, _) => {}
+fn land(cx: &Context, run: &RunOption, unfinished: UnfinishedWorkers) -> Result<()> {
+    let id = run.recover(cx)?.id();
+    let landing = Landing {
+        unfinished,
+        should_stop: &signals::catch()?,
+        say: &ui::note,
+    };
+    let landed = maestro_runs::land_run(cx, &id, &landing)?;
+
+    say!(
+        "Landed the work of {} as {}.",
+        text::list(&landed.workers, 20),
+        bold(landed.commit.short())
+    );
+    Ok(())
+}
+
+/// Notes that the run's conductor has been shown how it ended, so that it is not held for that.
+fn mark_seen_by_conductor(cx: &Context, run: &Run, agent: &AgentOption) -> Result<()> {
+    if !cx.store.is_dry()
+        && let Some(agent) = agent.find(cx)?
+        && run.conductor.as_ref() == Some(agent.session())
+    {
+        runs::mark_seen(cx, &run.id())?;
     }
-    refusal.map_or(Ok(()), |cause| Err(maestro_core::Error::Plan(cause).into()))
+    Ok(())
 }
 
 pub(crate) fn progress(cx: &Context, percent: u8, phase: &[String]) -> Result<()> {
-    let (id, worker) = cx
-        .env
-        .get(Var::Run)
-        .zip(cx.env.get(Var::Worker))
-        .context("only a run's worker reports progress, and MAESTRO_WORKER is not set")?;
+    let (Some(run), Some(worker)) = (cx.env.get(Var::Run), cx.env.get(Var::Worker)) else {
+        bail!("only a run's worker reports progress, and MAESTRO_WORKER is not set");
+    };
     let phase = text::excerpt(&phase.join(" "), 40);
+
+    // In a sandbox, the supervisor reads the printed line instead.
     if !cx.store.is_dry() {
-        let run = Run::update(cx, id, |run| {
-            run.workers
-                .iter_mut()
-                .filter(|one| one.id == worker)
-                .for_each(|one| (one.percent, one.phase) = (Some(percent), phase.clone()));
-            run.clone()
-        })?;
-        run.note(Some(worker), "progress", &format!("{percent}% {phase}"))?;
+        maestro_runs::record_progress(cx, &RunId::new(run), worker, percent, &phase)?;
     }
-    say!("{}", maestro_runs::progress_line(percent, &phase));
+    say!("{}", maestro_hosts::progress_line(percent, &phase));
     Ok(())
 }

@@ -1,35 +1,37 @@
-//! Showing runs.
+//! Shows runs.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use maestro_core::{AgentId, Context, Run, Stage, Timestamp, Worker, fs, text};
+use maestro_core::{AgentId, Context, Run, RunId, RunState, Timestamp, Worker, fs, runs, text};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::cli::Format;
-use crate::ui::output::{bold, dim};
+use crate::ui::Format;
+use crate::ui::columns::pad;
+use crate::ui::style::{bold, dim};
 
 /// The JSON of `maestro run status`.
 #[derive(Serialize)]
 pub(crate) struct RunStatus {
-    id: String,
-    pub(crate) state: Stage,
+    id: RunId,
+    pub(crate) state: RunState,
     conductor: Option<AgentId>,
     cost_usd: f64,
     seconds: u64,
     landed: bool,
     workers: Vec<WorkerStatus>,
     #[serde(skip)]
-    line: String,
+    workers_summary: String,
 }
 
 #[derive(Serialize)]
 struct WorkerStatus {
     id: String,
-    state: Stage,
+    state: RunState,
     out: PathBuf,
     steps: u64,
     percent: Option<u8>,
@@ -42,171 +44,167 @@ struct WorkerStatus {
 
 impl RunStatus {
     pub(crate) fn of(run: &Run) -> Self {
-        let worker = |worker: &Worker| {
-            let Worker {
-                id,
-                state,
-                steps,
-                percent,
-                phase,
-                cost_usd,
-                branch,
-                cause,
-                ..
-            } = worker.clone();
-            WorkerStatus {
-                out: run.out(&id),
-                id,
-                state,
-                steps,
-                percent,
-                phase,
-                cost_usd,
-                seconds: worker.seconds(),
-                branch,
-                cause,
-            }
-        };
-        let seconds = run
-            .ended
-            .unwrap_or_else(Timestamp::now)
-            .since(run.started)
-            .as_secs();
         Self {
-            id: run.id.clone(),
+            id: run.id(),
             state: run.state,
             conductor: run.conductor.clone(),
             cost_usd: run.cost(),
-            seconds,
+            seconds: run
+                .ended
+                .unwrap_or_else(Timestamp::now)
+                .since(run.started)
+                .as_secs(),
             landed: run.landed,
-            workers: run.workers.iter().map(worker).collect(),
-            line: run.line(),
+            workers: run
+                .workers
+                .iter()
+                .map(|worker| WorkerStatus::of(run, worker))
+                .collect(),
+            workers_summary: run.workers_summary(),
         }
     }
 }
 
-fn spending(cost: Option<f64>, seconds: u64) -> String {
-    cost.map(|cost| format!("${cost:.2}, ")).unwrap_or_default()
-        + &text::span(Duration::from_secs(seconds))
-}
-
-impl std::fmt::Display for RunStatus {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (state, workers) = (
-            if self.landed {
-                "landed"
-            } else {
-                self.state.as_str()
-            },
-            self.line.strip_prefix(&self.id).unwrap_or_default(),
-        );
-        write!(
-            f,
-            "{} {state}, {}{workers}",
-            self.id,
-            spending(Some(self.cost_usd), self.seconds)
-        )
+impl WorkerStatus {
+    fn of(run: &Run, worker: &Worker) -> Self {
+        Self {
+            id: worker.id.clone(),
+            state: worker.state,
+            out: run.out(&worker.id),
+            steps: worker.steps,
+            percent: worker.percent,
+            phase: worker.phase.clone(),
+            cost_usd: worker.cost_usd,
+            seconds: worker.seconds(),
+            branch: worker.branch.clone(),
+            cause: worker.cause.clone(),
+        }
     }
 }
 
-pub(super) fn list(runs: &[Run], format: Format) -> Result<()> {
-    let runs: Vec<RunStatus> = runs.iter().map(RunStatus::of).collect();
-    match (format.json, runs.is_empty()) {
-        (true, _) => say!("{}", json!({ "runs": runs })),
-        (_, true) => say!("There is no run here."),
-        _ => say!(
-            "{}",
-            runs.iter()
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join("\n")
-        ),
+impl fmt::Display for RunStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let state = if self.landed {
+            "landed"
+        } else {
+            self.state.as_str()
+        };
+        let spent = cost_and_time(Some(self.cost_usd), self.seconds);
+        write!(f, "{} {state}, {spent} — {}", self.id, self.workers_summary)
+    }
+}
+
+fn cost_and_time(cost_usd: Option<f64>, seconds: u64) -> String {
+    let time = text::span(Duration::from_secs(seconds));
+    match cost_usd {
+        Some(cost) => format!("${cost:.2}, {time}"),
+        None => time,
+    }
+}
+
+pub(super) fn print_list(runs: &[Run], format: Format) -> Result<()> {
+    let statuses: Vec<RunStatus> = runs.iter().map(RunStatus::of).collect();
+    if format.json {
+        say!("{}", json!({ "runs": statuses }));
+        return Ok(());
+    }
+
+    if statuses.is_empty() {
+        say!("There is no run here.");
+    }
+    for status in statuses {
+        say!("{status}");
     }
     Ok(())
 }
 
-pub(super) fn status(run: &Run, format: Format) -> Result<()> {
+pub(super) fn print_status(run: &Run, format: Format) -> Result<()> {
     let status = RunStatus::of(run);
     if format.json {
         say!("{}", json!(status));
         return Ok(());
     }
+
     say!(
         "{} {}, {}",
-        bold(&run.id),
+        bold(&status.id),
         run.state,
-        spending(Some(status.cost_usd), status.seconds)
+        cost_and_time(Some(status.cost_usd), status.seconds)
     );
     for worker in &run.workers {
-        let more = if worker.state == Stage::Done {
+        let spent = cost_and_time(worker.cost_usd, worker.seconds());
+        let detail = if worker.state == RunState::Done {
             text::path(&run.result(&worker.id))
         } else {
             text::plain(&worker.cause)
         };
         say!(
-            "  {:<24} {:<12} {}",
-            worker.summary(),
-            spending(worker.cost_usd, worker.seconds()),
-            dim(more)
+            "  {} {} {}",
+            pad(&worker.summary(), 24),
+            pad(&spent, 12),
+            dim(detail)
         );
     }
     Ok(())
 }
 
 /// Waits for the run's end, with a bar for each worker if stderr is a terminal.
-pub(super) fn follow(cx: &Context, run: &Run) -> Result<Run> {
-    let (bars, style) = (
-        MultiProgress::new(),
-        ProgressStyle::with_template("{bar:24} {wide_msg}")?,
-    );
-    let bars: Vec<ProgressBar> = run
-        .workers
-        .iter()
-        .map(|_| bars.add(ProgressBar::new(100).with_style(style.clone())))
-        .collect();
-    loop {
-        let run = Run::find(cx, &run.id)?;
-        if run.state.is_over() {
-            bars.iter().for_each(ProgressBar::finish_and_clear);
-            return Ok(run);
-        }
+pub(super) fn wait_with_progress_bars(cx: &Context, run: &Run) -> Result<Run> {
+    let display = MultiProgress::new();
+    let style = ProgressStyle::with_template("{bar:24} {wide_msg}")?;
+    let new_bar = |_: &Worker| display.add(ProgressBar::new(100).with_style(style.clone()));
+    let bars: Vec<ProgressBar> = run.workers.iter().map(new_bar).collect();
+
+    let mut run = run.clone();
+    while !run.state.is_over() {
         for (bar, worker) in bars.iter().zip(&run.workers) {
-            bar.set_position(if worker.state == Stage::Done {
+            let percent = if worker.state == RunState::Done {
                 100
             } else {
-                worker.percent.unwrap_or(0).into()
-            });
-            bar.set_message(format!(
-                "{}  {}",
-                worker.summary(),
-                spending(worker.cost_usd, worker.seconds())
-            ));
+                worker.percent.unwrap_or(0)
+            };
+            let spent = cost_and_time(worker.cost_usd, worker.seconds());
+            bar.set_position(percent.into());
+            bar.set_message(format!("{}  {spent}", worker.summary()));
         }
         std::thread::sleep(Duration::from_millis(25));
+        run = runs::recover(cx, &run.id())?;
     }
+
+    for bar in bars {
+        bar.finish_and_clear();
+    }
+    Ok(run)
 }
 
-pub(super) fn logs(run: &Run, worker: Option<&str>, format: Format) -> Result<()> {
-    let bytes = fs::read_optional(&run.dir().join("events.jsonl"))?.unwrap_or_default();
-    let events = bytes
-        .split(|byte| *byte == b'\n')
-        .filter_map(|line| serde_json::from_slice::<Value>(line).ok());
-    for event in events.filter(|event| worker.is_none_or(|worker| event["worker"] == worker)) {
-        let field = |name: &str| text::plain(event[name].as_str().unwrap_or_default());
-        match format.json {
-            true => say!("{event}"),
-            false => say!(
-                "{} {:<4} {:<9} {}",
+/// Prints the run's event log, or only one worker's part of it.
+pub(super) fn print_events(run: &Run, worker: Option<&str>, format: Format) -> Result<()> {
+    let log = fs::read_optional(&run.events_file())?.unwrap_or_default();
+    for line in log.split(|byte| *byte == b'\n') {
+        // The last line may still be being written.
+        let Ok(event) = serde_json::from_slice::<Value>(line) else {
+            continue;
+        };
+        if worker.is_some_and(|worker| event["worker"] != worker) {
+            continue;
+        }
+
+        if format.json {
+            say!("{event}");
+        } else {
+            let field = |name: &str| text::plain(event[name].as_str().unwrap_or_default());
+            say!(
+                "{} {} {} {}",
                 dim(field("time")),
-                field("worker"),
-                field("event"),
+                pad(&field("worker"), 4),
+                pad(&field("event"), 9),
                 field("detail")
-            ),
+            );
         }
     }
-    if format.json {
-        Ok(())
-    } else {
-        status(run, format)
+
+    if !format.json {
+        print_status(run, format)?;
     }
+    Ok(())
 }

@@ -1,96 +1,93 @@
 //! `maestro statusline`. It reads only small records, and asks git nothing.
 
 use std::io::IsTerminal;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, Context, Env, Run, Stage, State, text};
+use maestro_core::{Agent, Context, Env, ProcessId, Run, RunState, State, text};
 use serde_json::Value;
 
 use crate::caller;
+use crate::ui::columns::truncate;
 
-/// What the host pipes to its status line command. Nobody else is waited for.
-fn host_input() -> Option<Value> {
-    let (sender, input) = std::sync::mpsc::channel();
-    if !std::io::stdin().is_terminal() {
-        std::thread::spawn(move || {
-            serde_json::Deserializer::from_reader(std::io::stdin())
-                .into_iter::<Value>()
-                .next()
-                .map(|value| sender.send(value.ok()))
-        });
-        return input.recv_timeout(Duration::from_millis(50)).ok().flatten();
-    }
-    None
-}
+const MAX_COLUMNS: usize = 70;
 
 pub(crate) fn show() -> Result<()> {
-    let input = host_input().unwrap_or_default();
-    let folder = caller::folder()?.join(
-        input["cwd"]
-            .as_str()
-            .or(input["workspace"]["current_dir"].as_str())
-            .unwrap_or("."),
-    );
-    let line = Context::dry(Env::capture(), &folder)
-        .map_err(Into::into)
-        .and_then(|cx| line(&cx, input["session_id"].as_str()));
-    say!(
-        "maestro: {}",
-        text::cut(
-            &text::plain(
-                &line.unwrap_or_else(|_| "not protecting; run `maestro doctor`".to_owned())
-            ),
-            70
-        )
-    );
+    let input = read_host_input().unwrap_or_default();
+    let host_folder = input["cwd"]
+        .as_str()
+        .or(input["workspace"]["current_dir"].as_str());
+    let folder = caller::current_folder()?.join(host_folder.unwrap_or("."));
+
+    let line = summarise(&folder, input["session_id"].as_str())
+        .unwrap_or_else(|_| "not protecting; run `maestro doctor`".to_owned());
+    say!("maestro: {}", truncate(&text::plain(&line), MAX_COLUMNS));
     Ok(())
 }
 
-fn line(cx: &Context, session: Option<&str>) -> Result<String> {
-    let agents: Vec<Agent> = cx
-        .store
-        .living()?
-        .into_iter()
-        .filter(|agent| cx.is_near(agent))
-        .collect();
-    let (me, others): (Vec<&Agent>, Vec<&Agent>) = agents
-        .iter()
-        .partition(|agent| Some(agent.id.as_str()) == session);
-    let waiting: Vec<&String> = others
-        .iter()
-        .filter(|agent| agent.needs_user.is_some())
-        .map(|agent| &agent.name)
-        .collect();
-    let working = agents
-        .iter()
-        .filter(|agent| agent.state == State::Working)
-        .count();
-    let mut parts: Vec<String> = me.iter().map(|me| me.name.clone()).collect();
-    parts.extend((!waiting.is_empty()).then(|| {
-        format!(
-            "{} need{} you",
-            text::list(&waiting, 3),
-            if waiting.len() == 1 { "s" } else { "" }
-        )
-    }));
-    parts.push(if agents.is_empty() {
-        "no agents".to_owned()
-    } else {
-        format!("{}, {working} working", text::count(agents.len(), "agent"))
+/// Reads what a host pipes to its status line command. Another caller may leave stdin open, so
+/// this waits only for a moment.
+fn read_host_input() -> Option<Value> {
+    if std::io::stdin().is_terminal() {
+        return None;
+    }
+
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let mut values =
+            serde_json::Deserializer::from_reader(std::io::stdin()).into_iter::<Value>();
+        if let Some(Ok(value)) = values.next() {
+            // The line may have been printed without it by now.
+            let _ = sender.send(value);
+        }
     });
-    for run in cx.store.load_all::<Run>()?.iter().filter(|run| {
-        !run.state.is_over() && run.supervisor.is_none_or(|process| process.is_running())
-    }) {
+    receiver.recv_timeout(Duration::from_millis(50)).ok()
+}
+
+fn summarise(folder: &Path, session: Option<&str>) -> Result<String> {
+    let cx = Context::dry(Env::capture(), folder)?;
+    let mut agents = cx.store.living()?;
+    agents.retain(|agent| cx.is_near(agent));
+    let is_me = |agent: &Agent| Some(agent.id.as_str()) == session;
+
+    let mut parts = Vec::new();
+    if let Some(me) = agents.iter().find(|agent| is_me(agent)) {
+        parts.push(me.name.clone());
+    }
+
+    let waiting = agents
+        .iter()
+        .filter(|agent| agent.needs_user.is_some() && !is_me(agent));
+    let waiting: Vec<&String> = waiting.map(|agent| &agent.name).collect();
+    match waiting.len() {
+        0 => {}
+        1 => parts.push(format!("{} needs you", waiting[0])),
+        _ => parts.push(format!("{} need you", text::list(&waiting, 3))),
+    }
+
+    if agents.is_empty() {
+        parts.push("no agents".to_owned());
+    } else {
+        let working = agents
+            .iter()
+            .filter(|agent| agent.state == State::Working)
+            .count();
         parts.push(format!(
-            "{} {}/{}",
-            run.id,
-            run.workers
-                .iter()
-                .filter(|worker| worker.state == Stage::Done)
-                .count(),
-            run.workers.len()
+            "{}, {working} working",
+            text::count(agents.len(), "agent")
         ));
+    }
+
+    for run in cx.store.load_all::<Run>()? {
+        if !run.state.is_over() && run.supervisor.is_none_or(ProcessId::is_running) {
+            parts.push(format!(
+                "{} {}/{}",
+                run.id(),
+                run.count(RunState::Done),
+                run.workers.len()
+            ));
+        }
     }
     Ok(parts.join(" · "))
 }

@@ -8,115 +8,100 @@ mod watch;
 use std::io::IsTerminal;
 
 use anyhow::Result;
+use clap::Args;
 use maestro_core::{Context, State, Timestamp, text};
 
-pub(crate) use self::snapshot::{AgentStatus, Snapshot};
-use crate::cli::Format;
-use crate::ui::output::{bad, bold, dim, good, shown, warn};
+use self::snapshot::{AgentStatus, Snapshot};
+use crate::ui::Format;
+use crate::ui::columns::pad;
+use crate::ui::style::{bad, bold, dim, good, warning};
 
-pub(crate) fn show(cx: &Context, is_live: bool, format: Format) -> Result<()> {
-    if is_live && std::io::stdout().is_terminal() {
+const FINISHED_RUNS_SHOWN: usize = 3;
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// Keep a live view open; when piped, print once
+    #[arg(long, short, conflicts_with = "json")]
+    watch: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
+    if options.watch && std::io::stdout().is_terminal() {
         return watch::watch(cx);
     }
-    let snapshot = Snapshot::take(cx)?;
-    if format.json {
+    let mut snapshot = Snapshot::take(cx)?;
+    if options.format.json {
         say!("{}", serde_json::to_string_pretty(&snapshot)?);
         return Ok(());
     }
-    let listed: Vec<&AgentStatus> = snapshot
-        .agents
-        .iter()
-        .filter(|agent| agent.is_of_interest())
-        .collect();
-    if listed.is_empty() {
-        say!("No agent is at work in {}.", shown(&cx.checkout.root));
+
+    snapshot.agents.retain(AgentStatus::is_here_or_left_work);
+    if snapshot.agents.is_empty() {
+        say!("No agent is at work in {}.", text::path(&cx.checkout.root));
     }
-    for agent in listed {
-        say!("{}", describe(agent, cx).join("\n    "));
+    for agent in &snapshot.agents {
+        say!("{}", heading(cx, agent));
+        for (label, value) in details(cx, agent) {
+            say!("    {} {value}", dim(pad(label, 6)));
+        }
     }
-    for (_, run) in snapshot
-        .runs
-        .iter()
-        .rev()
-        .enumerate()
-        .filter(|(newer, run)| *newer < 3 || !run.state.is_over())
-    {
-        say!("{run}");
+
+    for (newer_runs, run) in snapshot.runs.iter().rev().enumerate() {
+        if newer_runs < FINISHED_RUNS_SHOWN || !run.state.is_over() {
+            say!("{run}");
+        }
     }
     for conflict in &snapshot.conflicts {
         say!("{} {conflict}", bad("conflict"));
     }
     for backlog in &snapshot.reports {
-        say!("{}", warn(backlog));
+        say!("{}", warning(backlog));
     }
     Ok(())
 }
 
-fn describe(agent: &AgentStatus, cx: &Context) -> Vec<String> {
+fn heading(cx: &Context, agent: &AgentStatus) -> String {
     let state = match agent.state {
         State::Working => good(agent.state),
         State::Dead => bad(agent.state),
         State::Idle | State::Ended => dim(agent.state),
     };
-    let kind = agent
-        .parent
-        .as_ref()
-        .map_or(format!("{} {}", agent.host, agent.role), |parent| {
-            format!("subagent of {}", cx.store.name_of(parent))
-        });
-    let facts = format!(
-        "{kind}, {}, seen {}",
-        text::count(agent.steps as usize, "step"),
-        agent.seen.ago(Timestamp::now())
-    );
-    let mut lines = vec![format!("{}  {state}  {}", bold(&agent.name), dim(facts))];
-    let mut add = |label: &str, value: String| {
-        if !value.is_empty() {
-            lines.push(format!("{} {value}", dim(format!("{label:<6}"))));
-        }
+    let kind = match &agent.parent {
+        Some(parent) => format!("subagent of {}", cx.store.name_of(parent)),
+        None => format!("{} {}", agent.host, agent.role),
     };
-    add(
-        "needs",
-        agent
-            .needs_user
-            .as_deref()
-            .map(|what| warn(format!("you: {what}")))
-            .unwrap_or_default(),
-    );
-    add("task", agent.task.clone());
-    add(
-        "in",
-        if agent.checkout == cx.checkout.root {
-            String::new()
-        } else {
-            shown(&agent.checkout)
-        },
-    );
-    add(
-        "last",
-        if agent.state == State::Working {
-            agent.activity.clone()
-        } else {
-            String::new()
-        },
-    );
-    add(
-        if agent.has_finished() {
-            "left"
-        } else {
-            "holds"
-        },
-        text::list(&agent.files, 8),
-    );
-    add(
-        "waits",
-        text::list(
-            agent
-                .waits
-                .iter()
-                .map(|wait| format!("on {} for {}", cx.store.name_of(&wait.holder), wait.path)),
-            4,
-        ),
-    );
-    lines
+    let steps = text::count(agent.steps as usize, "step");
+    let seen = agent.seen.ago(Timestamp::now());
+    format!(
+        "{}  {state}  {}",
+        bold(&agent.name),
+        dim(format!("{kind}, {steps}, seen {seen}"))
+    )
+}
+
+/// Returns the lines under an agent's heading, each as a label and a value.
+fn details(cx: &Context, agent: &AgentStatus) -> Vec<(&'static str, String)> {
+    let mut details = Vec::new();
+    if let Some(need) = &agent.needs_user {
+        details.push(("needs", warning(format!("you: {need}"))));
+    }
+    details.push(("task", agent.task.clone()));
+    if agent.checkout != cx.checkout.root {
+        details.push(("in", text::path(&agent.checkout)));
+    }
+    if agent.state == State::Working {
+        details.push(("last", agent.activity.clone()));
+    }
+    details.push((agent.files_label(), text::list(&agent.files, 8)));
+
+    let waits = agent
+        .waits
+        .iter()
+        .map(|wait| format!("on {} for {}", cx.store.name_of(&wait.holder), wait.path));
+    details.push(("waits", text::list(waits, 4)));
+
+    details.retain(|(_, value)| !value.is_empty());
+    details
 }

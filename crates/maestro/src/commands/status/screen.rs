@@ -1,17 +1,20 @@
-//! Drawing the live view.
+//! Draws the live view.
 
 use std::path::PathBuf;
 
-use maestro_core::{AgentId, Entry, State, Timestamp, text};
+use maestro_core::{AgentId, Entry, State, Timestamp, fs, text};
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout};
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span, Text};
-use ratatui::widgets::{Block, Borders, List, ListState, Paragraph};
+use ratatui::widgets::{Block, Borders, HighlightSpacing, List, ListState, Paragraph};
 
-use super::{AgentStatus, Snapshot};
+use super::snapshot::{AgentStatus, Snapshot};
+use crate::ui::columns::{pad, truncate};
 
-const ROWS: usize = 4;
+const MAX_WAITING_ROWS: usize = 6;
+const MAX_SECTION_ROWS: usize = 3;
+const ROWS_PER_AGENT: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Screen {
@@ -19,327 +22,325 @@ pub(super) struct Screen {
     pub(super) snapshot: Snapshot,
     pub(super) refusals: Vec<Entry>,
     pub(super) selected: Option<AgentId>,
-    /// The selected agent's.
+    /// The selected agent's uncommitted lines.
     pub(super) diff: String,
+    /// How many lines of the diff are above the screen.
     pub(super) scroll: usize,
+    /// The diff fills the screen.
     pub(super) is_zoomed: bool,
-    pub(super) trouble: Option<String>,
+    /// Why the last refresh failed.
+    pub(super) error: Option<String>,
 }
 
-fn section(title: &str, colour: Color) -> Block<'static> {
-    Block::new()
-        .borders(Borders::TOP)
-        .border_style(Style::new().dim())
-        .title(Span::from(format!("{title} ")).fg(colour).bold().not_dim())
+/// A titled list of lines.
+struct Section {
+    title: String,
+    colour: Color,
+    lines: Vec<Line<'static>>,
 }
 
-fn named(name: &str, rest: &str) -> Line<'static> {
-    Line::from(vec![
-        format!("  {name:<4} ").bold(),
-        text::plain(rest).into(),
-    ])
-}
-
-/// Paths by their last part: the end of a line is the first thing to be cut.
-fn brief(words: &str) -> String {
-    words
-        .split(' ')
-        .map(|word| word.rsplit('/').next().unwrap_or(word))
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-/// The line within `width` columns, with an ellipsis where the rest was.
-fn fit(mut line: Line<'static>, width: u16) -> Line<'static> {
-    let mut room = usize::from(width);
-    for span in &mut line.spans {
-        span.content = if room == 0 {
-            String::new()
-        } else {
-            text::cut(&span.content, room)
+impl Section {
+    fn new(title: impl Into<String>, colour: Color, lines: Vec<Line<'static>>) -> Self {
+        Self {
+            title: title.into(),
+            colour,
+            lines,
         }
-        .into();
-        room = room.saturating_sub(span.width());
     }
-    line
-}
 
-/// At most `rows` lines, of which the last counts those that are left out.
-fn capped(mut lines: Vec<Line<'static>>, rows: usize, width: u16) -> Vec<Line<'static>> {
-    if lines.len() > rows {
-        let more = lines.split_off(rows - 1).len();
-        lines.push(Line::from(format!("  and {more} more")).dim());
-    }
-    lines.into_iter().map(|line| fit(line, width)).collect()
-}
-
-fn card(snapshot: &Snapshot, agent: &AgentStatus, width: u16) -> Text<'static> {
-    let colour = match agent.state {
-        State::Working => Color::Green,
-        State::Dead => Color::Red,
-        State::Idle | State::Ended => Color::Reset,
-    };
-    let head = vec![
-        format!("{:<4} ", agent.name).bold(),
-        format!("{:<8}", agent.state).fg(colour),
-        format!("{:<7}", agent.host).dim(),
-        agent.task.clone().into(),
-    ];
-    let activity = format!(
-        "{}{}",
-        agent.seen.ago(Timestamp::now()),
-        if agent.activity.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", text::cut(&brief(&agent.activity), 28))
+    /// Keeps at most `rows` lines, of which the last counts those that are left out.
+    fn limited_to(mut self, rows: usize, width: u16) -> Self {
+        if self.lines.len() > rows {
+            let hidden = self.lines.split_off(rows - 1).len();
+            self.lines
+                .push(Line::from(format!("  and {hidden} more")).dim());
         }
-    );
-    let files = if agent.files.is_empty() {
-        String::new()
-    } else {
-        format!(
-            "  {} {}",
-            if agent.has_finished() {
-                "left"
-            } else {
-                "holds"
-            },
-            brief(&text::list(&agent.files, 3))
-        )
-    };
-    let waits = agent
-        .waits
-        .first()
-        .map(|wait| format!("  waits on {}", snapshot.name_of(&wait.holder)))
-        .unwrap_or_default();
-    capped(
-        vec![
-            Line::from(head),
-            Line::from(vec![
-                format!("     {activity}").dim(),
-                waits.yellow(),
-                files.into(),
-            ]),
-        ],
-        2,
-        width.saturating_sub(2),
-    )
-    .into()
-}
+        self.lines = self
+            .lines
+            .into_iter()
+            .map(|line| fit(line, width))
+            .collect();
+        self
+    }
 
-fn diff_line(line: &str) -> Line<'static> {
-    let shown = Line::from(text::plain(&line.replace('\t', "    ")));
-    match line.as_bytes().first() {
-        Some(b'+') => shown.green(),
-        Some(b'-') => shown.red(),
-        Some(b' ') => shown,
-        _ => shown.dim(),
+    fn height(&self) -> u16 {
+        height_with_title(self.lines.len())
+    }
+
+    fn draw(self, frame: &mut Frame, area: Rect) {
+        let block = titled_block(&self.title, self.colour);
+        frame.render_widget(Paragraph::new(self.lines).block(block), area);
     }
 }
 
 impl Screen {
-    fn position(&self) -> Option<usize> {
+    fn selected_index(&self) -> Option<usize> {
+        let selected = self.selected.as_ref()?;
         self.snapshot
             .agents
             .iter()
-            .position(|agent| Some(&agent.id) == self.selected.as_ref())
+            .position(|agent| agent.id == *selected)
     }
 
-    pub(super) fn select(&mut self, step: isize) {
-        let last = self.snapshot.agents.len().saturating_sub(1);
+    pub(super) fn move_selection(&mut self, step: isize) {
+        let agents = &self.snapshot.agents;
+        let last = agents.len().saturating_sub(1);
         let index = self
-            .position()
+            .selected_index()
             .map_or(0, |index| index.saturating_add_signed(step).min(last));
-        self.selected = self
+        self.selected = agents.get(index).map(|agent| agent.id.clone());
+    }
+
+    pub(super) fn draw(&self, frame: &mut Frame) {
+        let rows = [
+            Constraint::Length(1),
+            Constraint::Fill(1),
+            Constraint::Length(1),
+        ];
+        let [header, body, footer] = Layout::vertical(rows).areas(frame.area());
+        frame.render_widget(self.header(), header);
+        frame.render_widget(self.footer(), footer);
+
+        match self.selected_index() {
+            None => self.draw_overview(frame, body),
+            Some(index) if self.is_zoomed => self.diff_section(index, body).draw(frame, body),
+            Some(index) => {
+                let rest = self.draw_team(frame, body, body.height / 3);
+                self.diff_section(index, body).draw(frame, rest);
+            }
+        }
+    }
+
+    fn header(&self) -> Line<'static> {
+        let project = text::plain(&fs::base_name(&self.root));
+        let living = self
             .snapshot
             .agents
-            .get(index)
-            .map(|agent| agent.id.clone());
+            .iter()
+            .filter(|agent| !agent.state.is_finished());
+        let count = text::count(living.count(), "agent");
+        Line::from(vec![
+            "maestro ".bold(),
+            format!("{project}, {count}").into(),
+        ])
     }
 
-    /// The lists under the agents, each with its title.
-    fn lists(&self, width: u16) -> Vec<(&'static str, Color, Vec<Line<'static>>)> {
+    fn footer(&self) -> Span<'static> {
+        if let Some(error) = &self.error {
+            text::plain(error).red()
+        } else if self.selected_index().is_some() {
+            "↑↓ agent  Enter zoom  PgUp PgDn scroll  Esc back  q quit".dim()
+        } else {
+            "↑↓ select an agent to see its diff  q quit".dim()
+        }
+    }
+
+    fn draw_overview(&self, frame: &mut Frame, body: Rect) {
+        let sections = self.lower_sections(body.width);
+
+        // The agents scroll, so they give way first.
+        let taken = self.waiting_section(body.width).height()
+            + sections.iter().map(Section::height).sum::<u16>();
+        let rest = self.draw_team(frame, body, body.height.saturating_sub(taken));
+
+        let heights = sections
+            .iter()
+            .map(|section| Constraint::Length(section.height()));
+        let areas = Layout::vertical(heights).split(rest);
+        for (section, area) in sections.into_iter().zip(areas.iter()) {
+            section.draw(frame, *area);
+        }
+    }
+
+    /// Draws who needs the user, and then the agents in at most `max_height` rows. Returns the area
+    /// that is left below.
+    fn draw_team(&self, frame: &mut Frame, body: Rect, max_height: u16) -> Rect {
+        let waiting = self.waiting_section(body.width);
+        let full_height = height_with_title(ROWS_PER_AGENT * self.snapshot.agents.len().max(1));
+        let agents_height = full_height.min(max_height.max(height_with_title(ROWS_PER_AGENT)));
+
+        let rows = [
+            Constraint::Length(waiting.height()),
+            Constraint::Length(agents_height),
+            Constraint::Fill(1),
+        ];
+        let [waiting_area, agents_area, rest] = Layout::vertical(rows).areas(body);
+        waiting.draw(frame, waiting_area);
+        self.draw_agents(frame, agents_area);
+        rest
+    }
+
+    fn draw_agents(&self, frame: &mut Frame, area: Rect) {
+        let agents = &self.snapshot.agents;
+        // Two columns go to the selection's mark.
+        let width = area.width.saturating_sub(2);
+        let mut cards: Vec<Text> = agents.iter().map(|agent| self.card(agent, width)).collect();
+        if cards.is_empty() {
+            cards.push(Text::from("No agent is at work here.").dim());
+        }
+
+        let visible = usize::from(area.height.saturating_sub(1)) / ROWS_PER_AGENT;
+        let title = if visible < agents.len() {
+            format!("Agents ({visible} of {}; ↓ for more)", agents.len())
+        } else {
+            "Agents".to_owned()
+        };
+        let list = List::new(cards)
+            .block(titled_block(&title, Color::Green))
+            .highlight_symbol("> ")
+            .highlight_spacing(HighlightSpacing::Always);
+        let mut state = ListState::default().with_selected(self.selected_index());
+        frame.render_stateful_widget(list, area, &mut state);
+    }
+
+    /// Returns an agent's two lines.
+    fn card(&self, agent: &AgentStatus, width: u16) -> Text<'static> {
+        let colour = match agent.state {
+            State::Working => Color::Green,
+            State::Dead => Color::Red,
+            State::Idle | State::Ended => Color::Reset,
+        };
+        let first = Line::from(vec![
+            format!("{} ", pad(&agent.name, 4)).bold(),
+            pad(agent.state.as_str(), 8).fg(colour),
+            pad(agent.host.as_str(), 7).dim(),
+            agent.task.clone().into(),
+        ]);
+
+        let mut activity = format!("     {}", agent.seen.ago(Timestamp::now()));
+        if !agent.activity.is_empty() {
+            activity += &format!(": {}", truncate(&without_folders(&agent.activity), 28));
+        }
+        let mut second = Line::from(vec![activity.dim()]);
+        if let Some(wait) = agent.waits.first() {
+            second
+                .push_span(format!("  waits on {}", self.snapshot.name_of(&wait.holder)).yellow());
+        }
+        if !agent.files.is_empty() {
+            let files = without_folders(&text::list(&agent.files, 3));
+            second.push_span(format!("  {} {files}", agent.files_label()));
+        }
+        Text::from(vec![fit(first, width), fit(second, width)])
+    }
+
+    fn waiting_section(&self, width: u16) -> Section {
+        let mut lines = Vec::new();
+        let mut idle_names = Vec::new();
+        for agent in &self.snapshot.agents {
+            if let Some(need) = &agent.needs_user {
+                lines.push(named_line(&agent.name, need).yellow());
+            } else if agent.state == State::Idle {
+                idle_names.push(&agent.name);
+            }
+        }
+
+        if !idle_names.is_empty() {
+            lines.push(Line::from(format!(
+                "  waiting for a prompt: {}",
+                text::list(idle_names, 8)
+            )));
+        }
+        if lines.is_empty() {
+            lines.push(Line::from("  nobody").dim());
+        }
+        Section::new("Needs you", Color::Yellow, lines).limited_to(MAX_WAITING_ROWS, width)
+    }
+
+    /// Returns the sections under the agents that have something to show.
+    fn lower_sections(&self, width: u16) -> Vec<Section> {
         let Snapshot {
             conflicts,
             runs,
             reports,
             ..
         } = &self.snapshot;
-        let plain = |text: String| Line::from(format!("  {text}"));
-        let refusal = |entry: &Entry| {
-            named(
-                entry
-                    .agent
-                    .as_ref()
-                    .map_or("-", |agent| self.snapshot.name_of(agent)),
+        let mut refusals = Vec::new();
+        for entry in self.refusals.iter().rev() {
+            let name = entry
+                .agent
+                .as_ref()
+                .map_or("-", |agent| self.snapshot.name_of(agent));
+            refusals.push(named_line(
+                name,
                 &format!("{}: {}", entry.time.ago(Timestamp::now()), entry.detail),
-            )
-        };
-        let lists = [
-            (
-                "Conflicts",
-                Color::Red,
-                conflicts
-                    .iter()
-                    .map(ToString::to_string)
-                    .map(plain)
-                    .collect::<Vec<_>>(),
-            ),
-            (
-                "Runs",
-                Color::Cyan,
-                runs.iter()
-                    .rev()
-                    .map(ToString::to_string)
-                    .map(plain)
-                    .collect(),
-            ),
-            (
-                "Server",
-                Color::Yellow,
-                reports.iter().map(ToString::to_string).map(plain).collect(),
-            ),
-            (
-                "Latest refusals",
-                Color::Magenta,
-                self.refusals.iter().rev().map(refusal).collect(),
-            ),
+            ));
+        }
+
+        let mut sections = vec![
+            Section::new("Conflicts", Color::Red, indented_lines(conflicts)),
+            Section::new("Runs", Color::Cyan, indented_lines(runs.iter().rev())),
+            Section::new("Server", Color::Yellow, indented_lines(reports)),
+            Section::new("Latest refusals", Color::Magenta, refusals),
         ];
-        lists
+        sections.retain(|section| !section.lines.is_empty());
+        sections
             .into_iter()
-            .filter(|(.., lines)| !lines.is_empty())
-            .map(|(title, colour, lines)| (title, colour, capped(lines, ROWS - 1, width)))
+            .map(|section| section.limited_to(MAX_SECTION_ROWS, width))
             .collect()
     }
 
-    pub(super) fn draw(&self, frame: &mut Frame) {
-        let (agents, selected) = (&self.snapshot.agents, self.position());
-        let [head, body, foot] = Layout::vertical([
-            Constraint::Length(1),
-            Constraint::Fill(1),
-            Constraint::Length(1),
-        ])
-        .areas(frame.area());
-        let name = text::plain(&self.root.file_name().unwrap_or_default().to_string_lossy());
-        frame.render_widget(
-            Line::from(vec![
-                "maestro ".bold(),
-                format!(
-                    "{name}, {}",
-                    text::count(
-                        agents.iter().filter(|agent| !agent.has_finished()).count(),
-                        "agent"
-                    )
-                )
-                .into(),
-            ]),
-            head,
-        );
-        let keys = if selected.is_some() {
-            "↑↓ agent  Enter zoom  PgUp PgDn scroll  Esc back  q quit"
-        } else {
-            "↑↓ select an agent to see its diff  q quit"
-        };
-        frame.render_widget(
-            self.trouble
-                .as_ref()
-                .map_or(keys.dim(), |trouble| text::plain(trouble).red()),
-            foot,
-        );
-
-        let mut urgent: Vec<Line> = agents
-            .iter()
-            .filter_map(|agent| Some(named(&agent.name, agent.needs_user.as_ref()?).yellow()))
-            .collect();
-        let idle: Vec<&String> = agents
-            .iter()
-            .filter(|agent| agent.state == State::Idle && agent.needs_user.is_none())
-            .map(|agent| &agent.name)
-            .collect();
-        urgent.extend(
-            (!idle.is_empty())
-                .then(|| Line::from(format!("  waiting for a prompt: {}", text::list(idle, 8)))),
-        );
-        urgent.extend(urgent.is_empty().then(|| Line::from("  nobody").dim()));
-        let urgent = capped(urgent, ROWS + 2, body.width);
-        let lists = if selected.is_some() {
-            Vec::new()
-        } else {
-            self.lists(body.width)
-        };
-        let height = |rows: usize| u16::try_from(rows + 1).unwrap_or(u16::MAX);
-        let mut rows = vec![Constraint::Length(height(urgent.len()))];
-        // The agents scroll, so they give way first.
-        let below: u16 = lists
-            .iter()
-            .map(|(.., lines)| height(lines.len()))
-            .sum::<u16>()
-            + height(urgent.len());
-        let room = if selected.is_some() {
-            body.height / 3
-        } else {
-            body.height.saturating_sub(below)
-        };
-        rows.push(Constraint::Length(
-            height(2 * agents.len().max(1)).min(room.max(3)),
-        ));
-        rows.extend(
-            lists
-                .iter()
-                .map(|(.., lines)| Constraint::Length(height(lines.len())))
-                .chain([Constraint::Fill(1)]),
-        );
-        let areas = Layout::vertical(rows).split(body);
-        if !self.is_zoomed || selected.is_none() {
-            frame.render_widget(
-                Paragraph::new(urgent).block(section("Needs you", Color::Yellow)),
-                areas[0],
-            );
-            let cards = if agents.is_empty() {
-                vec![Text::from("No agent is at work here.").dim()]
-            } else {
-                agents
-                    .iter()
-                    .map(|agent| card(&self.snapshot, agent, body.width))
-                    .collect()
-            };
-            let shown = usize::from(areas[1].height.saturating_sub(1) / 2);
-            let title = if shown < agents.len() {
-                format!("Agents ({shown} of {}; ↓ for more)", agents.len())
-            } else {
-                "Agents".to_owned()
-            };
-            let list = List::new(cards)
-                .block(section(&title, Color::Green))
-                .highlight_symbol("> ")
-                .highlight_spacing(ratatui::widgets::HighlightSpacing::Always);
-            frame.render_stateful_widget(
-                list,
-                areas[1],
-                &mut ListState::default().with_selected(selected),
-            );
+    fn diff_section(&self, agent_index: usize, body: Rect) -> Section {
+        let visible = self.diff.lines().skip(self.scroll).take(body.height.into());
+        let mut lines: Vec<Line> = visible.map(diff_line).collect();
+        if lines.is_empty() {
+            lines.push(Line::from("  no uncommitted lines").dim());
         }
-        for ((title, colour, lines), area) in lists.into_iter().zip(&areas[2..]) {
-            frame.render_widget(Paragraph::new(lines).block(section(title, colour)), *area);
-        }
-        if let Some(agent) = selected.map(|index| &agents[index]) {
-            let lines: Vec<Line> = self
-                .diff
-                .lines()
-                .skip(self.scroll)
-                .take(body.height.into())
-                .map(diff_line)
-                .collect();
-            let lines = if lines.is_empty() {
-                vec![Line::from("  no uncommitted lines").dim()]
-            } else {
-                lines
-            };
-            frame.render_widget(
-                Paragraph::new(lines)
-                    .block(section(&format!("Diff of {}", agent.name), Color::Cyan)),
-                if self.is_zoomed { body } else { areas[2] },
-            );
-        }
+        let name = &self.snapshot.agents[agent_index].name;
+        Section::new(format!("Diff of {name}"), Color::Cyan, lines)
     }
+}
+
+fn height_with_title(rows: usize) -> u16 {
+    u16::try_from(rows + 1).unwrap_or(u16::MAX)
+}
+
+fn titled_block(title: &str, colour: Color) -> Block<'static> {
+    let title = Span::from(format!("{title} ")).fg(colour).bold().not_dim();
+    Block::new()
+        .borders(Borders::TOP)
+        .border_style(Style::new().dim())
+        .title(title)
+}
+
+fn named_line(name: &str, rest: &str) -> Line<'static> {
+    Line::from(vec![
+        format!("  {} ", pad(name, 4)).bold(),
+        text::plain(rest).into(),
+    ])
+}
+
+fn indented_lines(items: impl IntoIterator<Item = impl std::fmt::Display>) -> Vec<Line<'static>> {
+    items
+        .into_iter()
+        .map(|item| Line::from(format!("  {item}")))
+        .collect()
+}
+
+fn diff_line(line: &str) -> Line<'static> {
+    let shown = Line::from(text::plain(&line.replace('\t', "    ")));
+    match line.chars().next() {
+        Some('+') => shown.green(),
+        Some('-') => shown.red(),
+        Some(' ') => shown,
+        _ => shown.dim(),
+    }
+}
+
+/// Shortens each path to its last part, since the end of a line is the first thing to be cut.
+fn without_folders(words: &str) -> String {
+    let names: Vec<&str> = words
+        .split(' ')
+        .map(|word| word.rsplit('/').next().unwrap_or(word))
+        .collect();
+    names.join(" ")
+}
+
+/// Cuts the line to `width` columns, with an ellipsis where the rest was.
+fn fit(mut line: Line<'static>, width: u16) -> Line<'static> {
+    let mut room = usize::from(width);
+    for span in &mut line.spans {
+        span.content = truncate(&span.content, room).into();
+        room = room.saturating_sub(span.width());
+    }
+    line
 }

@@ -1,47 +1,54 @@
 //! The state of the whole team at one moment. Its fields are the JSON of `maestro status`.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use maestro_core::{Agent, AgentId, Context, Host, Role, State, Timestamp, text};
+use maestro_core::{
+    Agent, AgentId, Context, Host, RepoFile, Role, State, Timestamp, fs, runs, text,
+};
+use maestro_report::Backlog;
+use maestro_work::workspaces;
 use serde::Serialize;
 
+use crate::commands::run::RunStatus;
+
 #[derive(Default, Serialize)]
-pub(crate) struct Snapshot {
-    pub(crate) agents: Vec<AgentStatus>,
-    pub(crate) runs: Vec<crate::commands::run::RunStatus>,
-    pub(crate) conflicts: Vec<ConflictStatus>,
-    pub(crate) reports: Vec<crate::commands::session::Backlog>,
+pub(super) struct Snapshot {
+    pub(super) agents: Vec<AgentStatus>,
+    pub(super) runs: Vec<RunStatus>,
+    pub(super) conflicts: Vec<ConflictStatus>,
+    pub(super) reports: Vec<Backlog>,
 }
 
 #[derive(Serialize)]
-pub(crate) struct AgentStatus {
-    pub(crate) id: AgentId,
-    pub(crate) name: String,
-    pub(crate) host: Host,
-    pub(crate) role: Role,
-    pub(crate) state: State,
-    pub(crate) checkout: PathBuf,
-    pub(crate) files: Vec<String>,
-    pub(crate) parent: Option<AgentId>,
-    pub(crate) task: String,
-    pub(crate) steps: u64,
-    pub(crate) activity: String,
-    pub(crate) needs_user: Option<String>,
-    pub(crate) waits: Vec<WaitStatus>,
+pub(super) struct AgentStatus {
+    pub(super) id: AgentId,
+    pub(super) name: String,
+    pub(super) host: Host,
+    pub(super) role: Role,
+    pub(super) state: State,
+    pub(super) checkout: PathBuf,
+    pub(super) files: Vec<String>,
+    pub(super) parent: Option<AgentId>,
+    pub(super) task: String,
+    pub(super) steps: u64,
+    pub(super) activity: String,
+    pub(super) needs_user: Option<String>,
+    pub(super) waits: Vec<WaitStatus>,
     #[serde(skip)]
-    pub(crate) seen: Timestamp,
+    pub(super) seen: Timestamp,
 }
 
 #[derive(Serialize)]
-pub(crate) struct WaitStatus {
-    pub(crate) path: String,
-    pub(crate) holder: AgentId,
+pub(super) struct WaitStatus {
+    pub(super) path: String,
+    pub(super) holder: AgentId,
 }
 
 #[derive(Serialize)]
-pub(crate) struct ConflictStatus {
+pub(super) struct ConflictStatus {
     path: String,
     checkouts: [PathBuf; 2],
     by: [String; 2],
@@ -49,125 +56,127 @@ pub(crate) struct ConflictStatus {
     lines: Vec<usize>,
 }
 
-impl std::fmt::Display for ConflictStatus {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl Snapshot {
+    /// Syncs the agents' files, recovers interrupted runs, and describes the result.
+    pub(super) fn take(cx: &Context) -> Result<Self> {
+        let holdings = maestro_work::sync_holdings(cx)?;
+        let mut files_by_agent: HashMap<&AgentId, Vec<&RepoFile>> = HashMap::new();
+        for holding in &holdings {
+            for agent in holding.author.agents() {
+                files_by_agent.entry(agent).or_default().push(&holding.file);
+            }
+        }
+
+        let mut agents: Vec<Agent> = cx.store.load_all()?;
+        agents.retain(|agent| cx.is_near(agent));
+        agents.sort_by_key(|agent| (agent.has_finished(), agent.started));
+        let mut statuses = Vec::new();
+        for agent in agents {
+            let files = files_by_agent.remove(&agent.id).unwrap_or_default();
+            statuses.push(AgentStatus::of(agent, &files));
+        }
+
+        Ok(Self {
+            agents: statuses,
+            runs: runs::recover_all(cx)?.iter().map(RunStatus::of).collect(),
+            conflicts: find_conflicts(cx)?,
+            reports: maestro_report::backlogs(cx)?,
+        })
+    }
+
+    pub(super) fn name_of(&self, id: &AgentId) -> &str {
+        let agent = self.agents.iter().find(|agent| agent.id == *id);
+        agent.map_or("-", |agent| &agent.name)
+    }
+}
+
+impl AgentStatus {
+    fn of(mut agent: Agent, files: &[&RepoFile]) -> Self {
+        let state = agent.true_state();
+        // An agent that has gone waits for nothing.
+        if state.is_finished() {
+            agent.needs_user = None;
+            agent.waits.clear();
+        }
+
+        let mut files: Vec<String> = files
+            .iter()
+            .map(|file| file.name_from(&agent.checkout))
+            .collect();
+        files.dedup();
+        let mut waits = Vec::new();
+        for wait in agent.waits {
+            waits.push(WaitStatus {
+                path: fs::name_from(&agent.checkout, &wait.file),
+                holder: wait.holder,
+            });
+        }
+
+        Self {
+            id: agent.id,
+            name: agent.name,
+            host: agent.host,
+            role: agent.role,
+            state,
+            checkout: agent.checkout,
+            files,
+            parent: agent.parent,
+            task: agent.task,
+            steps: agent.steps,
+            activity: agent.activity,
+            needs_user: agent.needs_user,
+            waits,
+            seen: agent.seen,
+        }
+    }
+
+    pub(super) fn is_here_or_left_work(&self) -> bool {
+        !self.state.is_finished() || !self.files.is_empty()
+    }
+
+    /// Returns the word that introduces its files.
+    pub(super) fn files_label(&self) -> &'static str {
+        if self.state.is_finished() {
+            "left"
+        } else {
+            "holds"
+        }
+    }
+}
+
+fn find_conflicts(cx: &Context) -> Result<Vec<ConflictStatus>> {
+    let authors_of =
+        |file: &RepoFile| workspaces::describe_authors(cx, file, |agent| agent.name.clone());
+
+    let mut statuses = Vec::new();
+    for conflict in workspaces::conflicts(cx)? {
+        statuses.push(ConflictStatus {
+            by: [authors_of(&conflict.ours)?, authors_of(&conflict.theirs)?],
+            path: conflict.ours.path,
+            checkouts: [conflict.ours.checkout.root, conflict.theirs.checkout.root],
+            lines: conflict.lines,
+        });
+    }
+    Ok(statuses)
+}
+
+impl fmt::Display for ConflictStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut place = self.path.clone();
+        if !self.lines.is_empty() {
+            place += &format!(", lines {}", text::ranges(&self.lines));
+        }
         let side = |index: usize| {
             format!(
                 "{} in {}",
                 self.by[index],
-                self.checkouts[index]
-                    .file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy()
+                fs::base_name(&self.checkouts[index])
             )
         };
-        let lines = if self.lines.is_empty() {
-            String::new()
-        } else {
-            format!(", lines {}", text::ranges(&self.lines))
-        };
         f.write_str(&text::plain(&format!(
-            "{}{lines}: {} and {}",
-            self.path,
+            "{place}: {} and {}",
             side(0),
             side(1)
         )))
-    }
-}
-
-fn conflicts(cx: &Context) -> Result<Vec<ConflictStatus>> {
-    let status = |conflict: maestro_work::Conflict| {
-        let names = |file| maestro_work::changers(cx, file, |agent| agent.name.clone());
-        let by = [names(&conflict.ours)?, names(&conflict.theirs)?];
-        Ok(ConflictStatus {
-            path: conflict.ours.path,
-            checkouts: [conflict.ours.checkout.root, conflict.theirs.checkout.root],
-            by,
-            lines: conflict.lines,
-        })
-    };
-    maestro_work::all_conflicts(cx)?
-        .into_iter()
-        .map(status)
-        .collect()
-}
-
-impl AgentStatus {
-    pub(crate) fn has_finished(&self) -> bool {
-        matches!(self.state, State::Ended | State::Dead)
-    }
-
-    /// It is here, or has left work behind.
-    pub(crate) fn is_of_interest(&self) -> bool {
-        !self.has_finished() || !self.files.is_empty()
-    }
-}
-
-impl Snapshot {
-    pub(crate) fn name_of(&self, id: &AgentId) -> &str {
-        self.agents
-            .iter()
-            .find(|agent| agent.id == *id)
-            .map_or("-", |agent| &agent.name)
-    }
-
-    pub(crate) fn take(cx: &Context) -> Result<Self> {
-        let holdings = maestro_work::holdings(cx)?;
-        let mut held: HashMap<&AgentId, Vec<_>> = HashMap::new();
-        for holding in &holdings {
-            holding
-                .author
-                .agents()
-                .iter()
-                .for_each(|agent| held.entry(agent).or_default().push(&holding.file));
-        }
-        let mut agents: Vec<Agent> = cx.store.load_all()?;
-        agents.retain(|agent| cx.is_near(agent));
-        agents.sort_by_key(|agent| (agent.has_finished(), agent.started));
-        let status = |agent: Agent| {
-            let mut files: Vec<String> = held
-                .get(&agent.id)
-                .into_iter()
-                .flatten()
-                .map(|file| file.name_from(&agent.checkout))
-                .collect();
-            files.dedup();
-            let state = agent.true_state();
-            let lives = !matches!(state, State::Dead | State::Ended);
-            let wait = |wait: &maestro_core::Wait| WaitStatus {
-                path: wait
-                    .file
-                    .strip_prefix(&agent.checkout)
-                    .unwrap_or(&wait.file)
-                    .to_string_lossy()
-                    .into_owned(),
-                holder: wait.holder.clone(),
-            };
-            AgentStatus {
-                waits: agent.waits.iter().filter(|_| lives).map(wait).collect(),
-                parent: agent.parent,
-                needs_user: agent.needs_user.filter(|_| lives),
-                id: agent.id,
-                name: agent.name,
-                host: agent.host,
-                role: agent.role,
-                checkout: agent.checkout,
-                task: agent.task,
-                steps: agent.steps,
-                activity: agent.activity,
-                seen: agent.seen,
-                state,
-                files,
-            }
-        };
-        Ok(Self {
-            agents: agents.into_iter().map(status).collect(),
-            runs: maestro_core::Run::all(cx)?
-                .iter()
-                .map(crate::commands::run::RunStatus::of)
-                .collect(),
-            conflicts: conflicts(cx)?,
-            reports: crate::commands::session::backlogs(cx)?,
-        })
     }
 }

@@ -3,124 +3,141 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use maestro_core::{AgentId, Context, Entry, Logged, Run};
+use maestro_core::{Agent, AgentId, CommitId, Context, Entry, Run, fs};
 use ratatui::DefaultTerminal;
-use ratatui::crossterm::event::{self, Event, KeyCode, KeyModifiers};
+use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::Snapshot;
 use super::screen::Screen;
+use super::snapshot::{AgentStatus, Snapshot};
+use crate::signals;
 
-const PULSE: Duration = Duration::from_millis(500);
-/// A commit or an edit from a terminal reaches no hook, and "2m ago" grows old.
-const STALE: Duration = Duration::from_secs(30);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// Changes whenever a hook or a run has done something. It costs a few small reads, where a snapshot asks git.
-fn pulse(cx: &Context) -> Result<impl PartialEq + use<>> {
-    let agents: Vec<_> = cx
-        .store
-        .present()?
-        .into_iter()
-        .map(|agent| (agent.is_alive(), agent))
-        .collect();
-    let journal = cx
-        .store
-        .segments()?
-        .pop()
-        .and_then(|path| path.metadata().ok())
-        .map(|meta| meta.len());
-    Ok((
-        agents,
-        journal,
-        cx.store.load_all::<Run>()?,
-        cx.checkout.head(),
-    ))
+/// An edit from a terminal reaches no hook, and "2m ago" grows old.
+const MAX_SNAPSHOT_AGE: Duration = Duration::from_secs(30);
+
+const LINES_PER_PAGE: usize = 8;
+
+/// Changes whenever a hook or a run has done something. It costs a few small reads, where a
+/// snapshot asks git.
+#[derive(PartialEq)]
+struct Fingerprint {
+    living_agents: Vec<Agent>,
+    journal_size: Option<u64>,
+    runs: Vec<Run>,
+    head: Option<CommitId>,
 }
 
-fn diff(cx: &Context, agent: &AgentId) -> Result<String> {
-    Ok(
-        maestro_work::patches(cx, |_, author| author.agents().contains(agent))?
-            .into_iter()
-            .map(|patch| patch.text)
-            .collect(),
-    )
+impl Fingerprint {
+    fn read(cx: &Context) -> Result<Self> {
+        Ok(Self {
+            living_agents: cx.store.living()?,
+            journal_size: cx.store.segments()?.last().map(|segment| fs::size(segment)),
+            runs: cx.store.load_all()?,
+            head: cx.checkout.read_head(),
+        })
+    }
 }
 
 pub(super) fn watch(cx: &Context) -> Result<()> {
     // A hang-up is left to end us: the terminal library would spin on a terminal that is gone.
-    let stop =
-        crate::signals::catch_only(&[signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM])?;
-    let result = serve(cx, &mut ratatui::try_init()?, &stop);
+    let should_stop = signals::catch_only(&[SIGINT, SIGTERM])?;
+    let result = run_event_loop(cx, &mut ratatui::try_init()?, &should_stop);
     ratatui::restore();
     result
 }
 
-fn look(cx: &Context, screen: &mut Screen) -> Result<()> {
-    screen.snapshot = Snapshot::take(cx)?;
-    screen
-        .snapshot
-        .agents
-        .retain(|agent| agent.is_of_interest());
-    screen.refusals = cx
-        .store
-        .recent(|entry: &Entry| matches!(entry.event, Logged::Deny | Logged::Ask))?;
-    screen.diff = screen
-        .selected
-        .as_ref()
-        .map(|agent| diff(cx, agent))
-        .transpose()?
-        .unwrap_or_default();
-    Ok(())
-}
-
-fn serve(cx: &Context, terminal: &mut DefaultTerminal, stop: &dyn Fn() -> bool) -> Result<()> {
+fn run_event_loop(
+    cx: &Context,
+    terminal: &mut DefaultTerminal,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<()> {
     let mut screen = Screen {
         root: cx.checkout.root.clone(),
         ..Screen::default()
     };
-    let (mut seen, mut looked, mut is_drawn) = (None, Instant::now(), false);
-    while !stop() {
-        let now = pulse(cx).ok();
-        if now != seen || looked.elapsed() > STALE || seen.is_none() {
+    let mut shown_fingerprint = None;
+    let mut last_refresh = Instant::now();
+    let mut needs_drawing = true;
+
+    while !should_stop() {
+        let fingerprint = Fingerprint::read(cx).ok();
+        let is_current = fingerprint.is_some() && fingerprint == shown_fingerprint;
+        if !is_current || last_refresh.elapsed() > MAX_SNAPSHOT_AGE {
             // A store that is busy for a moment is no reason to leave.
-            screen.trouble = look(cx, &mut screen)
+            screen.error = refresh(cx, &mut screen)
                 .err()
                 .map(|error| format!("{error:#}"));
-            (seen, looked, is_drawn) = (now, Instant::now(), false);
+            shown_fingerprint = fingerprint;
+            last_refresh = Instant::now();
+            needs_drawing = true;
         }
-        if !std::mem::replace(&mut is_drawn, true) {
+        if needs_drawing {
             terminal.draw(|frame| screen.draw(frame))?;
         }
-        if !event::poll(PULSE)? {
-            continue;
-        }
-        is_drawn = false;
-        let Event::Key(key) = event::read()? else {
-            continue;
-        };
-        let before = screen.selected.clone();
-        match key.code {
-            KeyCode::Char('q') => break,
-            KeyCode::Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => break,
-            KeyCode::Esc if screen.selected.is_none() => break,
-            KeyCode::Esc => (screen.selected, screen.is_zoomed) = (None, false),
-            KeyCode::Down | KeyCode::Tab | KeyCode::Char('j') => screen.select(1),
-            KeyCode::Up | KeyCode::BackTab | KeyCode::Char('k') => screen.select(-1),
-            KeyCode::Enter if screen.selected.is_none() => screen.select(1),
-            KeyCode::Enter => screen.is_zoomed = !screen.is_zoomed,
-            KeyCode::PageDown | KeyCode::Char(' ') => {
-                screen.scroll = screen
-                    .diff
-                    .lines()
-                    .count()
-                    .saturating_sub(1)
-                    .min(screen.scroll + 8)
+
+        needs_drawing = event::poll(POLL_INTERVAL)?;
+        if needs_drawing && let Event::Key(key) = event::read()? {
+            if is_quit(key, &screen) {
+                break;
             }
-            KeyCode::PageUp | KeyCode::Char('b') => screen.scroll = screen.scroll.saturating_sub(8),
-            _ => {}
-        }
-        if screen.selected != before {
-            (seen, screen.scroll) = (None, 0);
+            let selected_before = screen.selected.clone();
+            handle_key(key.code, &mut screen);
+            if screen.selected != selected_before {
+                shown_fingerprint = None;
+                screen.scroll = 0;
+            }
         }
     }
     Ok(())
+}
+
+fn is_quit(key: KeyEvent, screen: &Screen) -> bool {
+    match key.code {
+        KeyCode::Char('q') => true,
+        KeyCode::Char('c') => key.modifiers.contains(KeyModifiers::CONTROL),
+        KeyCode::Esc => screen.selected.is_none(),
+        _ => false,
+    }
+}
+
+fn handle_key(key: KeyCode, screen: &mut Screen) {
+    match key {
+        KeyCode::Esc => {
+            screen.selected = None;
+            screen.is_zoomed = false;
+        }
+        KeyCode::Down | KeyCode::Tab | KeyCode::Char('j') => screen.move_selection(1),
+        KeyCode::Up | KeyCode::BackTab | KeyCode::Char('k') => screen.move_selection(-1),
+        KeyCode::Enter if screen.selected.is_none() => screen.move_selection(1),
+        KeyCode::Enter => screen.is_zoomed = !screen.is_zoomed,
+        KeyCode::PageDown | KeyCode::Char(' ') => {
+            let last_line = screen.diff.lines().count().saturating_sub(1);
+            screen.scroll = last_line.min(screen.scroll + LINES_PER_PAGE);
+        }
+        KeyCode::PageUp | KeyCode::Char('b') => {
+            screen.scroll = screen.scroll.saturating_sub(LINES_PER_PAGE)
+        }
+        _ => {}
+    }
+}
+
+fn refresh(cx: &Context, screen: &mut Screen) -> Result<()> {
+    screen.snapshot = Snapshot::take(cx)?;
+    screen
+        .snapshot
+        .agents
+        .retain(AgentStatus::is_here_or_left_work);
+    screen.refusals = cx.store.recent(Entry::is_refusal)?;
+    screen.diff = match &screen.selected {
+        Some(agent) => diff_of(cx, agent)?,
+        None => String::new(),
+    };
+    Ok(())
+}
+
+fn diff_of(cx: &Context, agent: &AgentId) -> Result<String> {
+    let patches = maestro_work::patches(cx, |_, author| author.includes(agent))?;
+    Ok(patches.into_iter().map(|patch| patch.text).collect())
 }
