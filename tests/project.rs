@@ -56,14 +56,16 @@ fn no_hook_holds_http_tls_or_argument_parsing_code() {
 #[test]
 fn dependencies_point_toward_core() {
     let layer = |name: &str| match name {
-        "maestro-core" | "maestro-shell" => 0,
-        "maestro-work" => 1,
-        "maestro-commands" => 2,
-        "maestro-protocol" => 3,
+        "maestro-lines" | "maestro-shell" => 0,
+        "maestro-core" => 1,
+        "maestro-git" | "maestro-hosts" => 2,
+        "maestro-work" => 3,
+        "maestro-commands" | "maestro-guard" => 4,
+        "maestro-protocol" => 5,
         // Hooks share a layer with these two, so no hook can depend on them.
-        "maestro-report" | "maestro-runs" => 4,
-        "maestro" => 5,
-        _ => 4,
+        "maestro-report" | "maestro-runs" => 6,
+        "maestro" => 7,
+        _ => 6,
     };
     let args = [
         "metadata",
