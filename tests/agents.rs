@@ -2,36 +2,36 @@
 
 use serde_json::json;
 
-use crate::support::{Lab, Ran, Session};
+use crate::support::{Ran, Session, TestRepo};
 
 #[test]
 fn an_agent_is_known_even_if_the_plugin_came_in_mid_session() {
-    let lab = Lab::new();
-    let ada = Session::new(&lab, "ada");
+    let repo = TestRepo::new();
+    let ada = Session::new(&repo, "ada");
     ada.write("new.txt", "x\n").silent();
     ada.prompt("  Fix the\nparser").silent();
     ada.read("notes.txt").silent();
     let expected = json!({
-        "id": "ada", "name": "a1", "host": "claude", "role": "worker", "state": "working", "checkout": lab.repo,
+        "id": "ada", "name": "a1", "host": "claude", "role": "worker", "state": "working", "checkout": repo.root,
         "files": ["new.txt"], "parent": null, "task": "Fix the parser", "steps": 2, "activity": "Read notes.txt",
         "needs_user": null, "waits": [],
     });
-    assert_eq!(lab.status("ada"), expected);
+    assert_eq!(repo.status("ada"), expected);
     ada.stop().silent();
-    assert_eq!(lab.status("ada")["state"], "idle");
+    assert_eq!(repo.status("ada")["state"], "idle");
     ada.prompt("<task-notification>done</task-notification>")
         .silent();
     ada.kill();
     assert_eq!(
-        (&lab.status("ada")["state"], &lab.status("ada")["task"]),
+        (&repo.status("ada")["state"], &repo.status("ada")["task"]),
         (&json!("dead"), &json!("Fix the parser"))
     );
 }
 
 #[test]
 fn siblings_block_each_other_and_their_work_passes_to_the_parent() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.write("parent.txt", "parent\n").silent();
     ada.pre(&Session::call(
         "Agent",
@@ -46,7 +46,7 @@ fn siblings_block_each_other_and_their_work_passes_to_the_parent() {
     first.write("child.txt", "first\n").silent();
     first.stop().silent();
     assert_eq!(
-        lab.status("ada")["files"],
+        repo.status("ada")["files"],
         json!(["child.txt", "parent.txt"])
     );
     second.write("parent.txt", "second\n").passed();
@@ -57,13 +57,13 @@ fn siblings_block_each_other_and_their_work_passes_to_the_parent() {
         json!({ "hook_event_name": "Stop", "background_tasks": [] }),
     )
     .silent();
-    assert_eq!(lab.status("second")["state"], "ended");
+    assert_eq!(repo.status("second")["state"], "ended");
 }
 
 #[test]
 fn work_survives_compaction_clear_and_resume() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.write("new.txt", "ada\n").silent();
     ada.with(json!({ "agent_id": "summary", "agent_type": "" }))
         .stop()
@@ -74,19 +74,19 @@ fn work_survives_compaction_clear_and_resume() {
     cleared.start("clear").told(&["You are a1"]);
     bo.write("new.txt", "bo\n").denied(&["a1"]);
     cleared.end("other").silent();
-    let resumed = Session::new(&lab, "cleared");
+    let resumed = Session::new(&repo, "cleared");
     resumed.start("resume");
     bo.write("new.txt", "bo\n").denied(&["a1"]);
     resumed.write("new.txt", "again\n").silent();
-    assert!(lab.status("summary").is_null());
+    assert!(repo.status("summary").is_null());
 }
 
 #[test]
 fn both_plugins_together_act_as_the_orchestrator_alone() {
     for worker_first in [true, false] {
-        let lab = Lab::new();
-        let _bo = lab.agent("bo");
-        let worker = Session::new(&lab, "ada");
+        let repo = TestRepo::new();
+        let _bo = repo.agent("bo");
+        let worker = Session::new(&repo, "ada");
         let mut orchestrator = worker.clone();
         orchestrator.plugin = "maestro-orchestrator";
         let both = if worker_first {
@@ -100,11 +100,11 @@ fn both_plugins_together_act_as_the_orchestrator_alone() {
         );
         let call = worker.write_call("new.txt", "x\n");
         both.iter().for_each(|plugin| plugin.pre(&call).silent());
-        lab.put("new.txt", "x\n");
+        repo.put("new.txt", "x\n");
         both.iter().for_each(|plugin| plugin.post(&call).silent());
-        let status = lab.status("ada");
+        let status = repo.status("ada");
         assert_eq!(
-            (&status["role"], &status["steps"], lab.logged("tool").len()),
+            (&status["role"], &status["steps"], repo.logged("tool").len()),
             (&json!("orchestrator"), &json!(1), 1)
         );
     }
@@ -112,8 +112,8 @@ fn both_plugins_together_act_as_the_orchestrator_alone() {
 
 #[test]
 fn track_file_reads_stdin_or_hook_input() {
-    let lab = Lab::new();
-    let ada = lab.agent("ada");
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
     ada.fire("track-file", ada.write_call("a.txt", "")).silent();
     assert_eq!(
         Ran::of(
@@ -124,7 +124,7 @@ fn track_file_reads_stdin_or_hook_input() {
         .ok(),
         ""
     );
-    let tracked: Vec<_> = lab
+    let tracked: Vec<_> = repo
         .logged("track")
         .iter()
         .map(|entry| json!([entry["agent"], entry["path"]]))

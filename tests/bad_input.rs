@@ -3,12 +3,12 @@
 use maestro_protocol::Hook;
 use serde_json::json;
 
-use crate::support::{Answer, Lab, Ran, Session, assert_has, project_root};
+use crate::support::{Answer, Ran, Session, TestRepo, assert_has, project_root};
 
 #[test]
 fn bad_payloads_pass_with_a_recorded_reason() {
-    let lab = Lab::new();
-    let ada = Session::new(&lab, "ada");
+    let repo = TestRepo::new();
+    let ada = Session::new(&repo, "ada");
     let unknown = ada.payload(json!({ "hook_event_name": "Novel" }));
     let payloads: [&[u8]; 7] = [
         b"",
@@ -24,40 +24,40 @@ fn bad_payloads_pass_with_a_recorded_reason() {
             assert_eq!(Ran::of(&mut ada.hook(hook.binary()), payload).ok(), "");
         }
     }
-    assert_eq!(lab.logged("fault").len(), Hook::ALL.len() * payloads.len());
+    assert_eq!(repo.logged("fault").len(), Hook::ALL.len() * payloads.len());
     ada.pre(&Session::call("Novel", json!({ "x": 1 }))).silent();
 }
 
 #[test]
 fn a_huge_payload_is_let_through_unparsed() {
-    let lab = Lab::new();
+    let repo = TestRepo::new();
     assert_eq!(
         Ran::of(
-            &mut Session::new(&lab, "ada").hook("pre-tool"),
+            &mut Session::new(&repo, "ada").hook("pre-tool"),
             &vec![b' '; (64 << 20) + 1]
         )
         .ok(),
         ""
     );
     assert_eq!(
-        lab.logged("fault")[0]["detail"],
+        repo.logged("fault")[0]["detail"],
         "pre-tool: the payload is over 64 MiB"
     );
 }
 
 #[test]
 fn every_sample_payload_is_understood() {
-    let lab = Lab::new();
-    let ada = Session::new(&lab, "ada");
+    let repo = TestRepo::new();
+    let ada = Session::new(&repo, "ada");
     let table: serde_json::Value = serde_json::from_str(
-        &lab.get(project_root().join("plugins/maestro-worker/hooks/hooks.json")),
+        &repo.get(project_root().join("plugins/maestro-worker/hooks/hooks.json")),
     )
     .unwrap();
     let mut sent = 0;
     for sample in maestro_core::fs::list(&project_root().join("tests/payloads/claude")).unwrap() {
         let name = sample.file_stem().unwrap().to_str().unwrap();
         let payload = Ran::of(
-            lab.command(project_root().join("scripts/payload"))
+            repo.command(project_root().join("scripts/payload"))
                 .arg(name),
             b"",
         )
@@ -83,11 +83,11 @@ fn a_failing_store_lets_calls_through_and_the_user_is_told_once() {
         ("echo 2 > .git/maestro/format", "upgrade maestro"),
     ];
     for (damage, cause) in faults {
-        let lab = Lab::new();
-        let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+        let repo = TestRepo::new();
+        let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
         ada.write("new.txt", "ada\n").silent();
-        lab.sh(damage);
-        let before = lab.sh("find .git/maestro -type f -exec cksum {} +");
+        repo.sh(damage);
+        let before = repo.sh("find .git/maestro -type f -exec cksum {} +");
         let attempt = || {
             Answer::parse(
                 &Ran::of(
@@ -103,18 +103,21 @@ fn a_failing_store_lets_calls_through_and_the_user_is_told_once() {
         );
         attempt().silent();
         assert_has(
-            &lab.maestro(&["status"]).failure(),
+            &repo.maestro(&["status"]).failure(),
             &[".git/maestro", cause],
         );
-        assert_eq!(lab.sh("find .git/maestro -type f -exec cksum {} +"), before);
+        assert_eq!(
+            repo.sh("find .git/maestro -type f -exec cksum {} +"),
+            before
+        );
     }
 }
 
 #[test]
 fn a_busy_store_fails_open_at_the_deadline() {
-    let lab = Lab::new();
-    let ada = lab.agent("ada");
-    let frozen = std::fs::File::open(lab.store().join("format")).unwrap();
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    let frozen = std::fs::File::open(repo.store().join("format")).unwrap();
     fs2::FileExt::lock_exclusive(&frozen).unwrap();
     let ran = Ran::of(
         &mut ada.hook("pre-tool"),
@@ -126,7 +129,7 @@ fn a_busy_store_fails_open_at_the_deadline() {
     );
     fs2::FileExt::unlock(&frozen).unwrap();
     assert_has(
-        lab.logged("fault")[0]["detail"].as_str().unwrap(),
+        repo.logged("fault")[0]["detail"].as_str().unwrap(),
         &["stayed locked"],
     );
     ada.write("new.txt", "x").silent();
@@ -134,12 +137,12 @@ fn a_busy_store_fails_open_at_the_deadline() {
 
 #[test]
 fn damaged_records_are_set_aside_and_protection_resumes() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.write("new.txt", "ada\n").silent();
-    lab.sh("find .git/maestro -type f | while read -r file; do head -c 300 /dev/urandom > \"$file\"; done");
+    repo.sh("find .git/maestro -type f | while read -r file; do head -c 300 /dev/urandom > \"$file\"; done");
     assert_has(
-        &lab.maestro(&["doctor"]).stdout,
+        &repo.maestro(&["doctor"]).stdout,
         &["damaged record", "--fix"],
     );
     assert_has(
@@ -147,6 +150,6 @@ fn damaged_records_are_set_aside_and_protection_resumes() {
         &["set aside"],
     );
     ada.write("new.txt", "ada\n").denied(&["new.txt"]);
-    lab.maestro(&["doctor", "--fix"]).ok();
-    assert!(lab.store().join("damaged").read_dir().unwrap().count() >= 4);
+    repo.maestro(&["doctor", "--fix"]).ok();
+    assert!(repo.store().join("damaged").read_dir().unwrap().count() >= 4);
 }

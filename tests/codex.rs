@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::support::server::Server;
-use crate::support::{Lab, Ran, Session, assert_has, wait_until};
+use crate::support::{Ran, Session, TestRepo, assert_has, wait_until};
 
-fn codex<'a>(lab: &'a Lab, id: &str) -> Session<'a> {
-    let mut session = Session::new(lab, id);
+fn codex<'a>(repo: &'a TestRepo, id: &str) -> Session<'a> {
+    let mut session = Session::new(repo, id);
     session.args = vec!["--host", "codex"];
     session.start("startup");
     session
@@ -22,8 +22,8 @@ fn call(body: &str) -> Value {
 
 #[test]
 fn every_kind_of_patch_meets_others_lines_also_inside_a_command() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), codex(&lab, "bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), codex(&repo, "bo"));
     ada.edit("notes.txt", "two", "ada").silent();
     for body in [
         "*** Delete File: notes.txt",
@@ -42,20 +42,20 @@ fn every_kind_of_patch_meets_others_lines_also_inside_a_command() {
 
 #[test]
 fn a_patch_that_stops_halfway_is_attributed_tracked_and_unlocked() {
-    let lab = Lab::new();
-    let bo = codex(&lab, "bo");
+    let repo = TestRepo::new();
+    let bo = codex(&repo, "bo");
     bo.pre(&call(
         "*** Add File: new.txt\n+new\n*** Update File: notes.txt\n@@\n-absent\n+x",
     ))
     .silent();
-    lab.put("new.txt", "new\n");
+    repo.put("new.txt", "new\n");
     bo.stop().silent();
     assert_eq!(
-        (lab.blame("new.txt"), &lab.status("bo")["files"]),
+        (repo.blame("new.txt"), &repo.status("bo")["files"]),
         (vec!["a1 new".to_owned()], &json!(["new.txt"]))
     );
     assert_eq!(
-        lab.logged("track")
+        repo.logged("track")
             .iter()
             .map(|entry| &entry["path"])
             .collect::<Vec<_>>(),
@@ -65,38 +65,38 @@ fn a_patch_that_stops_halfway_is_attributed_tracked_and_unlocked() {
 
 #[test]
 fn an_ask_is_a_deny_that_the_user_can_lift_and_a_correction_is_made_once() {
-    let lab = Lab::new();
-    lab.configure(r#"
+    let repo = TestRepo::new();
+    repo.configure(r#"
         security.command_timeout_seconds = 5
         [[on.pre_tool]]
         command = """sed -n 's/.*"command":"\\([a-z ]*make\\)".*/{"action":"replace","input":{"command":"nice \\1"}}/p'"""
     "#);
-    let bo = codex(&lab, "bo");
+    let bo = codex(&repo, "bo");
     bo.propose("ls").silent();
     bo.propose("make").denied(&["exactly so:\nnice make"]);
     bo.propose("nice make").silent();
     let body = format!(
         "*** Add File: {}\n+x",
-        lab.home.join("outside.txt").display()
+        repo.home.join("outside.txt").display()
     );
     let outer = Session::shell_call(&format!("apply_patch <<'EOF'\n{}\nEOF", patch(&body)));
-    lab.configure("security.workspace_only = true");
+    repo.configure("security.workspace_only = true");
     let reason = bo.pre(&outer).denied(&["maestro allow"]);
-    lab.maestro(&["allow", reason.rsplit(' ').next().unwrap()])
+    repo.maestro(&["allow", reason.rsplit(' ').next().unwrap()])
         .ok();
     bo.pre(&outer).passed();
     bo.with(json!({ "parent_tool_use_id": outer["tool_use_id"] }))
         .pre(&call(&body))
         .passed();
-    lab.configure("");
+    repo.configure("");
     bo.pre(&call(&body)).denied(&["needs the user's approval"]);
 }
 
 #[test]
 fn sessions_of_one_process_stay_apart_and_only_the_first_is_reported() {
-    let lab = Lab::new();
-    let server = Server::start(&lab, false, "s1");
-    let first = codex(&lab, "first");
+    let repo = TestRepo::new();
+    let server = Server::start(&repo, false, "s1");
+    let first = codex(&repo, "first");
     let second = first.with(json!({ "session_id": "second" }));
     second.start("startup");
     first.write("notes.txt", "first\n").passed();
@@ -104,43 +104,43 @@ fn sessions_of_one_process_stay_apart_and_only_the_first_is_reported() {
     second.track("theirs.txt");
     second.end("other");
     first.track("ours.txt");
-    assert_eq!(lab.status("first")["state"], "working");
+    assert_eq!(repo.status("first")["state"], "working");
     first.end("other");
     first
         .with(json!({ "session_id": "third" }))
         .start("startup");
     server.has_seen("running ours.txt completed");
     assert_has(
-        &lab.maestro(&["session", "complete"]).ok(),
+        &repo.maestro(&["session", "complete"]).ok(),
         &["already been reported as ended"],
     );
 }
 
 #[test]
 fn stop_commands_run_once_from_both_files_by_hook_or_by_notify() {
-    let lab = Lab::new();
+    let repo = TestRepo::new();
     let entry = |pattern: &str, command: &str, timeout: u32| {
         format!(
             "[[hooks.Stop.matchers]]\npattern = '{pattern}'\ncommand = '{command}'\ntimeout = {timeout}\n"
         )
     };
     let shared = "echo $CODEX_SESSION_ID ${CODEX_PROJECT_DIR##*/} ${CODEX_HOME##*/} $(cat | tr -cd ,) >> ~/ran";
-    lab.put(
-        lab.home.join(".codex/config.toml"),
+    repo.put(
+        repo.home.join(".codex/config.toml"),
         format!(
             "model = 'x'\n[hooks.Stop]\n{}{}",
             entry("b*", shared, 1),
             entry("other", "echo other >> ~/ran", 9)
         ),
     );
-    lab.put(
+    repo.put(
         ".codex/config.toml",
         entry("b*", shared, 9) + &entry("*", "echo project >> ~/ran; exit 2", 9),
     );
-    let bo = codex(&lab, "bo").within("src");
+    let bo = codex(&repo, "bo").within("src");
     let ran = |lines: usize| {
         wait_until("the commands", || {
-            lab.sh("cat ~/ran || true").lines().count() == lines
+            repo.sh("cat ~/ran || true").lines().count() == lines
         })
     };
     assert_has(
@@ -148,14 +148,14 @@ fn stop_commands_run_once_from_both_files_by_hook_or_by_notify() {
         &["config.toml: not trusted"],
     );
     ran(1);
-    lab.maestro(&["trust", "--yes"]).ok();
+    repo.maestro(&["trust", "--yes"]).ok();
     for turn in ["1", "2"] {
-        let json = json!({ "type": "agent-turn-complete", "thread-id": "bo", "turn-id": turn, "cwd": lab.repo });
+        let json = json!({ "type": "agent-turn-complete", "thread-id": "bo", "turn-id": turn, "cwd": repo.root });
         assert_eq!(Ran::of(bo.hook("stop").arg(json.to_string()), b"").ok(), "");
     }
     ran(3);
     assert_eq!(
-        lab.get(lab.home.join("ran")),
+        repo.get(repo.home.join("ran")),
         "bo app .codex ,,,\nbo app .codex ,,,\nproject\n"
     );
 }

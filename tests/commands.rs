@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Lab, Session, assert_has, wait_until};
+use crate::support::{Session, TestRepo, assert_has, wait_until};
 
 fn on(event: &str, command: &str, more: &str) -> String {
     format!("[[on.{event}]]\ncommand = '''{command}'''\n{more}\n")
@@ -14,20 +14,20 @@ fn says(answer: Value) -> String {
 
 #[test]
 fn a_command_gets_the_event_as_data_whatever_a_file_is_called() {
-    let lab = Lab::new();
-    lab.configure(&on(
+    let repo = TestRepo::new();
+    repo.configure(&on(
         "post_tool",
         "cat > ~/in.tmp; printf %s \"$MAESTRO_FILE\" > ~/file; mv ~/in.tmp ~/in",
         "matcher = 'Write|Edit'\npath = 'src/**/*.rs'",
     ));
-    let (ada, name) = (lab.agent("ada"), "src/a b;$(touch pwned)'`x`.rs");
+    let (ada, name) = (repo.agent("ada"), "src/a b;$(touch pwned)'`x`.rs");
     ada.write("other.rs", "x").silent();
     ada.read("src/lib.rs").silent();
     let mut call = ada.write_call(name, "x");
     call["tool_response"] = json!({ "type": "create" });
-    ada.perform(&call, || lab.put(name, "x")).silent();
-    wait_until("the command", || lab.home.join("in").exists());
-    let input: Value = serde_json::from_str(&lab.get(lab.home.join("in"))).unwrap();
+    ada.perform(&call, || repo.put(name, "x")).silent();
+    wait_until("the command", || repo.home.join("in").exists());
+    let input: Value = serde_json::from_str(&repo.get(repo.home.join("in"))).unwrap();
     assert_eq!(
         json!([
             input["session_id"],
@@ -35,26 +35,26 @@ fn a_command_gets_the_event_as_data_whatever_a_file_is_called() {
             input["checkout"],
             input["tool"]["result"]["type"]
         ]),
-        json!(["ada", "a1", lab.repo, "create"])
+        json!(["ada", "a1", repo.root, "create"])
     );
     assert_eq!(
         (
-            lab.get(lab.home.join("file")),
-            lab.repo.join("pwned").exists()
+            repo.get(repo.home.join("file")),
+            repo.root.join("pwned").exists()
         ),
-        (lab.repo.join(name).display().to_string(), false)
+        (repo.root.join(name).display().to_string(), false)
     );
 }
 
 #[test]
 fn answers_refuse_replace_and_reprompt_and_the_guards_judge_a_replacement() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     bo.write("bo.txt", "bo\n").silent();
     let replace =
         |command: &str| says(json!({ "action": "replace", "input": { "command": command } }));
     let before = |command: &str| {
-        lab.configure(&on("pre_tool", command, "matcher = 'Ba.*'"));
+        repo.configure(&on("pre_tool", command, "matcher = 'Ba.*'"));
         ada.propose("ls")
     };
     before("echo no >&2; exit 2").denied(&["Maestro: no\n"]);
@@ -79,7 +79,7 @@ fn answers_refuse_replace_and_reprompt_and_the_guards_judge_a_replacement() {
             .for_user,
         &["pre_tool cannot honour"],
     );
-    lab.configure(&on(
+    repo.configure(&on(
         "stop",
         &says(json!({ "action": "reprompt", "prompt": "run the tests" })),
         "",
@@ -94,7 +94,7 @@ fn answers_refuse_replace_and_reprompt_and_the_guards_judge_a_replacement() {
 
 #[test]
 fn a_list_runs_by_priority_and_follows_on_error() {
-    let lab = Lab::new();
+    let repo = TestRepo::new();
     let step = |name: &str, more: &str| {
         on(
             "stop",
@@ -102,7 +102,7 @@ fn a_list_runs_by_priority_and_follows_on_error() {
             &format!("name = '{name}'\n{more}"),
         )
     };
-    lab.configure(
+    repo.configure(
         &[
             step("b", ""),
             step("c", "on_error = 'fail'"),
@@ -111,15 +111,16 @@ fn a_list_runs_by_priority_and_follows_on_error() {
         ]
         .concat(),
     );
-    let told = lab.agent("ada").stop().passed().for_user;
+    let told = repo.agent("ada").stop().passed().for_user;
     assert_eq!(
         told,
         "Maestro: the stop command `b` exited with 1\nMaestro: the stop command `c` exited with 1"
     );
-    assert_eq!(lab.get(lab.home.join("order")), "a\nb\nc\n");
-    assert_eq!(lab.maestro(&["hooks", "failures"]).ok().lines().count(), 3);
+    assert_eq!(repo.get(repo.home.join("order")), "a\nb\nc\n");
+    assert_eq!(repo.maestro(&["hooks", "failures"]).ok().lines().count(), 3);
     assert_has(
-        &lab.maestro(&["hooks", "list"])
+        &repo
+            .maestro(&["hooks", "list"])
             .ok()
             .split_whitespace()
             .collect::<Vec<_>>()
@@ -127,49 +128,49 @@ fn a_list_runs_by_priority_and_follows_on_error() {
         &["stop 200 a", "hooks.toml:13 100 unread_messages built in"],
     );
     assert_has(
-        &lab.maestro(&["hooks", "test", "stop"]).failure(),
+        &repo.maestro(&["hooks", "test", "stop"]).failure(),
         &["2 commands did not succeed"],
     );
 }
 
 #[test]
 fn a_timeout_leaves_no_grandchild() {
-    let lab = Lab::new();
-    lab.configure(&on(
+    let repo = TestRepo::new();
+    repo.configure(&on(
         "user_prompt",
         "sh -c 'echo $$ > ~/pid; exec sleep 600' & yes",
         "timeout = '1s'",
     ));
     assert_has(
-        &Session::new(&lab, "ada").prompt("go").passed().for_user,
+        &Session::new(&repo, "ada").prompt("go").passed().for_user,
         &["was ended after 1s"],
     );
     let grandchild =
-        maestro_core::ProcessId::of(lab.get(lab.home.join("pid")).trim().parse().unwrap());
+        maestro_core::ProcessId::of(repo.get(repo.home.join("pid")).trim().parse().unwrap());
     wait_until("the grandchild to be gone", || !grandchild.is_running());
 }
 
 #[test]
 fn only_read_only_tools_are_cached() {
-    let lab = Lab::new();
-    lab.configure(&on(
+    let repo = TestRepo::new();
+    repo.configure(&on(
         "pre_tool",
         "echo $MAESTRO_TOOL >> ~/ran",
         "cache = true",
     ));
-    let ada = lab.agent("ada");
+    let ada = repo.agent("ada");
     for _ in 0..2 {
         ada.read("notes.txt").silent();
         ada.propose("ls").silent();
     }
-    lab.set("MAESTRO_HOOKS__CACHE_TTL_SECONDS", 0);
+    repo.set("MAESTRO_HOOKS__CACHE_TTL_SECONDS", 0);
     ada.read("notes.txt").silent();
-    assert_eq!(lab.get(lab.home.join("ran")), "Read\nBash\nBash\nRead\n");
+    assert_eq!(repo.get(repo.home.join("ran")), "Read\nBash\nBash\nRead\n");
 }
 
 #[test]
 fn a_clones_commands_and_scripts_run_only_as_they_were_trusted() {
-    let lab = Lab::with(&[
+    let repo = TestRepo::with(&[
         (
             ".maestro/hooks.toml",
             &on("pre_tool", "cd 'my tools' && sh check.sh ../notes.txt", ""),
@@ -181,7 +182,7 @@ fn a_clones_commands_and_scripts_run_only_as_they_were_trusted() {
         ("my tools/check.sh", "echo checked >> ~/ran"),
         ("notes.txt", ""),
     ]);
-    let ada = Session::new(&lab, "ada");
+    let ada = Session::new(&repo, "ada");
     assert_has(
         &ada.start("startup").for_user,
         &[
@@ -191,20 +192,20 @@ fn a_clones_commands_and_scripts_run_only_as_they_were_trusted() {
         ],
     );
     ada.look().silent();
-    lab.maestro(&["trust"]).failure();
-    assert!(!lab.home.join("ran").exists());
+    repo.maestro(&["trust"]).failure();
+    assert!(!repo.home.join("ran").exists());
     assert_has(
-        &lab.maestro(&["trust", "--yes"]).ok(),
+        &repo.maestro(&["trust", "--yes"]).ok(),
         &["echo amux", "echo checked"],
     );
-    lab.put("notes.txt", "data may change");
+    repo.put("notes.txt", "data may change");
     ada.look().silent();
-    lab.put("my tools/check.sh", "echo changed >> ~/ran");
+    repo.put("my tools/check.sh", "echo changed >> ~/ran");
     assert_has(
         &ada.look().for_user,
         &["check.sh is not trusted as it is now"],
     );
-    assert_eq!(lab.get(lab.home.join("ran")), "checked\n");
+    assert_eq!(repo.get(repo.home.join("ran")), "checked\n");
 }
 
 #[test]
@@ -214,21 +215,21 @@ fn the_amux_file_reads_the_same_however_it_is_saved() {
         yaml.to_owned(),
         format!("\u{feff}{}", yaml.replace('\n', "\r\n")),
     ] {
-        let lab = Lab::new();
-        lab.put(".amux/hooks.yaml", saved);
-        lab.put("my tools/more", "#!/bin/sh\necho script >> made\n");
-        lab.sh("chmod +x 'my tools/more'; maestro trust --yes");
-        let ran = lab.maestro(&["workspace", "create", "w"]);
+        let repo = TestRepo::new();
+        repo.put(".amux/hooks.yaml", saved);
+        repo.put("my tools/more", "#!/bin/sh\necho script >> made\n");
+        repo.sh("chmod +x 'my tools/more'; maestro trust --yes");
+        let ran = repo.maestro(&["workspace", "create", "w"]);
         assert_has(
             &ran.stderr,
             &["hooks.yaml:6: `agent_start` is now called `session_start`"],
         );
         assert_eq!(
-            lab.get(format!("{}/made", ran.ok().trim())),
+            repo.get(format!("{}/made", ran.ok().trim())),
             "1 mine workspace_create\nscript\n"
         );
     }
-    let lab = Lab::new();
+    let repo = TestRepo::new();
     for (saved, message) in [
         ("", ""),
         ("hooks:\n", ""),
@@ -239,8 +240,8 @@ fn the_amux_file_reads_the_same_however_it_is_saved() {
             "hooks.yaml:3: this hook needs",
         ),
     ] {
-        lab.put(".amux/hooks.yaml", saved);
-        let problems = lab.maestro(&["hooks", "list", "--json"]).json()["problems"].clone();
+        repo.put(".amux/hooks.yaml", saved);
+        let problems = repo.maestro(&["hooks", "list", "--json"]).json()["problems"].clone();
         assert!(
             problems[0]
                 .as_str()
@@ -259,23 +260,23 @@ fn session_commands_run_where_it_started_and_outlive_the_hook() {
             "until [ -e ~/go ]; do sleep 0.05; done; pwd > ~/tmp; mv ~/tmp ~/stopped",
             "",
         );
-    let lab = Lab::new();
-    lab.configure(&config);
-    lab.git(&["worktree", "add", "-q", "../other"]);
-    let ada = Session::new(&lab, "ada").within("src");
+    let repo = TestRepo::new();
+    repo.configure(&config);
+    repo.git(&["worktree", "add", "-q", "../other"]);
+    let ada = Session::new(&repo, "ada").within("src");
     let mut told = ada.start("startup").context;
     wait_until("the welcome", || {
         told += &ada.look().context;
-        told == format!("Maestro: welcome to {}", lab.repo.display())
+        told == format!("Maestro: welcome to {}", repo.root.display())
     });
     ada.within("../other").end("other").silent();
-    lab.put(lab.home.join("go"), "");
-    wait_until("the command", || lab.home.join("stopped").exists());
+    repo.put(repo.home.join("go"), "");
+    wait_until("the command", || repo.home.join("stopped").exists());
     assert_eq!(
-        lab.get(lab.home.join("stopped")).trim(),
-        lab.repo.to_str().unwrap()
+        repo.get(repo.home.join("stopped")).trim(),
+        repo.root.to_str().unwrap()
     );
-    let bare = Lab::bare();
+    let bare = TestRepo::bare();
     bare.configure(&config);
     assert_has(
         &Session::new(&bare, "bo").start("startup").passed().for_user,
@@ -285,14 +286,14 @@ fn session_commands_run_where_it_started_and_outlive_the_hook() {
 
 #[test]
 fn a_full_context_is_warned_of_once_at_each_level() {
-    let lab = Lab::new();
-    lab.configure(&on(
+    let repo = TestRepo::new();
+    repo.configure(&on(
         "context_warning",
         "echo $MAESTRO_CONTEXT_PERCENT >> ~/warned",
         "",
     ));
-    let path = lab.home.join("transcript.jsonl");
-    let ada = lab.agent("ada").with(
+    let path = repo.home.join("transcript.jsonl");
+    let ada = repo.agent("ada").with(
         json!({ "transcript_path": path, "context_window": { "context_window_size": 1000 } }),
     );
     let mut transcript = String::new();
@@ -304,14 +305,14 @@ fn a_full_context_is_warned_of_once_at_each_level() {
                 "{}\n{{\"type\":\"user\"}}\n",
                 json!({ "type": "assistant", "message": { "usage": usage } })
             );
-            lab.put(&path, &transcript);
+            repo.put(&path, &transcript);
             (0..4)
                 .filter(|_| ada.look().context.contains("context window is"))
                 .count()
         })
         .collect();
     assert_eq!(
-        (told, lab.get(lab.home.join("warned"))),
+        (told, repo.get(repo.home.join("warned"))),
         (vec![0, 1, 0, 1, 0, 0, 1], "81\n95\n80\n".to_owned())
     );
 }

@@ -2,28 +2,28 @@
 
 use serde_json::json;
 
-use crate::support::{Lab, assert_has, project_root};
+use crate::support::{TestRepo, assert_has, project_root};
 
 #[test]
 fn a_store_of_format_1_opens_whole() {
-    let lab = Lab::with(&[(
+    let repo = TestRepo::with(&[(
         "cart.py",
         "def total(items):\n    pass\n\n\ndef discount(price):\n    pass\n",
     )]);
-    lab.set("FIXTURE", project_root().join("tests/formats/1").display());
-    lab.sh("cp -R \"$FIXTURE/store\" .git/maestro; cp \"$FIXTURE/cart.txt\" cart.py; mkdir -p ~/.local/state/maestro; cp -R \"$FIXTURE/user-store\" ~/.local/state/maestro/store");
+    repo.set("FIXTURE", project_root().join("tests/formats/1").display());
+    repo.sh("cp -R \"$FIXTURE/store\" .git/maestro; cp \"$FIXTURE/cart.txt\" cart.py; mkdir -p ~/.local/state/maestro; cp -R \"$FIXTURE/user-store\" ~/.local/state/maestro/store");
     assert_eq!(
-        maestro_core::Store::dry(lab.store())
+        maestro_core::Store::dry(repo.store())
             .unwrap()
             .damaged()
             .unwrap(),
         Vec::<std::path::PathBuf>::new()
     );
     assert_eq!(
-        lab.blame("cart.py"),
+        repo.blame("cart.py"),
         ["a1     return sum(items)", "a2     return price * 0.9"]
     );
-    let status = lab.maestro(&["status", "--json"]).json();
+    let status = repo.maestro(&["status", "--json"]).json();
     assert_eq!(
         json!([
             status["agents"][0]["task"],
@@ -33,13 +33,16 @@ fn a_store_of_format_1_opens_whole() {
         ]),
         json!(["Add a total", "done", 0.5, 1])
     );
-    let said = lab.sh("maestro inbox --agent a2; maestro log; maestro metrics; maestro workspace list; maestro restore lost.txt");
+    let said = repo.sh("maestro inbox --agent a2; maestro log; maestro metrics; maestro workspace list; maestro restore lost.txt");
     assert_has(
         &said,
         &["> hello", "[file_lock_check]", "1 deny", "maestro/tax"],
     );
     assert_eq!(
-        (lab.get("lost.txt").as_str(), lab.versions("cart.py").len()),
+        (
+            repo.get("lost.txt").as_str(),
+            repo.versions("cart.py").len()
+        ),
         ("lost\n", 3)
     );
 }

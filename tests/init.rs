@@ -7,11 +7,11 @@ use maestro_core::process::Signal;
 use serde_json::json;
 
 use crate::support::server::{Server, manifest};
-use crate::support::{Lab, Ran, assert_has, wait_until};
+use crate::support::{Ran, TestRepo, assert_has, wait_until};
 
-fn dry_run(lab: &Lab, content: &str) -> Ran {
-    lab.put("task.json", content);
-    lab.maestro(&[
+fn dry_run(repo: &TestRepo, content: &str) -> Ran {
+    repo.put("task.json", content);
+    repo.maestro(&[
         "worker",
         "init",
         "--manifest",
@@ -24,15 +24,15 @@ fn dry_run(lab: &Lab, content: &str) -> Ran {
 
 #[test]
 fn a_manifest_as_people_save_it_reads_like_a_clean_one() {
-    let lab = Lab::new();
-    lab.put(".claude/skills/style/SKILL.md", "The project's style.");
-    lab.put(
-        lab.home.join(".claude/skills/style/SKILL.md"),
+    let repo = TestRepo::new();
+    repo.put(".claude/skills/style/SKILL.md", "The project's style.");
+    repo.put(
+        repo.home.join(".claude/skills/style/SKILL.md"),
         "The user's style.",
     );
     let mut clean = manifest();
     clean["skills"] = json!(["style", "absent"]);
-    let ran = dry_run(&lab, &clean.to_string());
+    let ran = dry_run(&repo, &clean.to_string());
     assert_has(&ran.stderr, &["skill `absent`"]);
     assert_has(
         &ran.stdout,
@@ -48,12 +48,12 @@ fn a_manifest_as_people_save_it_reads_like_a_clean_one() {
         "\"role\": \"worker\"",
         "\"mode\": \"execute\", \"context\": {}",
     );
-    assert_eq!(dry_run(&lab, &today).ok(), ran.stdout);
+    assert_eq!(dry_run(&repo, &today).ok(), ran.stdout);
 }
 
 #[test]
 fn a_bad_manifest_gets_the_file_the_field_and_what_was_expected() {
-    let lab = Lab::new();
+    let repo = TestRepo::new();
     for (old, new, message) in [
         (
             "\"acceptEdits\"",
@@ -74,16 +74,16 @@ fn a_bad_manifest_gets_the_file_the_field_and_what_was_expected() {
         ("}]", "},]", "line 1 column"),
     ] {
         assert_has(
-            &dry_run(&lab, &manifest().to_string().replace(old, new)).failure(),
+            &dry_run(&repo, &manifest().to_string().replace(old, new)).failure(),
             &["task.json", message],
         );
     }
-    lab.put("task.json", manifest().to_string());
-    let mut init = lab.command(env!("CARGO_BIN_EXE_maestro"));
+    repo.put("task.json", manifest().to_string());
+    let mut init = repo.command(env!("CARGO_BIN_EXE_maestro"));
     assert_has(
         &Ran::of(
             init.args(["worker", "init", "--manifest", "task.json"])
-                .env("PATH", &lab.home),
+                .env("PATH", &repo.home),
             b"",
         )
         .failure(),
@@ -93,21 +93,21 @@ fn a_bad_manifest_gets_the_file_the_field_and_what_was_expected() {
 
 #[test]
 fn a_signal_reaches_the_host_and_the_session_is_not_completed() {
-    let lab = Lab::new();
-    let server = Server::start(&lab, false, "s1");
-    lab.put("task.json", manifest().to_string());
-    lab.fake_host(
+    let repo = TestRepo::new();
+    let server = Server::start(&repo, false, "s1");
+    repo.put("task.json", manifest().to_string());
+    repo.fake_host(
         "claude",
         "trap 'exit 7' TERM; maestro session complete > said; while :; do sleep 0.05; done",
     );
-    let mut init = lab
+    let mut init = repo
         .command("maestro")
         .args(["worker", "init", "--manifest", "task.json"])
         .stdin(Stdio::null())
         .spawn()
         .unwrap();
     wait_until("the host", || {
-        std::fs::read_to_string(lab.repo.join("said")).is_ok_and(|said| said.contains("Skipped"))
+        std::fs::read_to_string(repo.root.join("said")).is_ok_and(|said| said.contains("Skipped"))
     });
     ProcessId::of(init.id()).signal(Signal::TERM);
     assert_eq!(init.wait().unwrap().code(), Some(7));
@@ -117,12 +117,12 @@ fn a_signal_reaches_the_host_and_the_session_is_not_completed() {
 
 #[test]
 fn a_session_can_start_in_a_workspace_that_is_made_for_it() {
-    let lab = Lab::new();
-    lab.put("task.json", manifest().to_string());
-    lab.fake_host("claude", "git branch --show-current");
+    let repo = TestRepo::new();
+    repo.put("task.json", manifest().to_string());
+    repo.fake_host("claude", "git branch --show-current");
     for _ in 0..2 {
         assert_eq!(
-            lab.maestro(&[
+            repo.maestro(&[
                 "worker",
                 "init",
                 "--manifest",

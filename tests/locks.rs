@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use crate::support::{Lab, Session, wait_until};
+use crate::support::{Session, TestRepo, wait_until};
 
 #[test]
 fn an_agent_that_works_alone_notices_nothing() {
-    let lab = Lab::new();
-    let ada = Session::new(&lab, "ada");
+    let repo = TestRepo::new();
+    let ada = Session::new(&repo, "ada");
     for answer in [
         ada.start("startup"),
         ada.prompt("go"),
@@ -20,20 +20,20 @@ fn an_agent_that_works_alone_notices_nothing() {
     ada.stop().silent();
     ada.end("other").silent();
     assert_eq!(
-        lab.git(&["status", "--porcelain", "--ignored"]),
+        repo.git(&["status", "--porcelain", "--ignored"]),
         " M notes.txt\n"
     );
     assert_eq!(
-        std::os::unix::fs::MetadataExt::mode(&lab.store().metadata().unwrap()) & 0o777,
+        std::os::unix::fs::MetadataExt::mode(&repo.store().metadata().unwrap()) & 0o777,
         0o700
     );
 }
 
 #[test]
 fn of_many_racing_agents_exactly_one_gets_the_file() {
-    let lab = Lab::new();
+    let repo = TestRepo::new();
     let agents: Vec<Session> = (0..16)
-        .map(|number| Session::new(&lab, &format!("racer{number}")))
+        .map(|number| Session::new(&repo, &format!("racer{number}")))
         .collect();
     for file in ["notes.txt", "new.txt", "other.txt"] {
         let passed = std::thread::scope(|scope| {
@@ -53,9 +53,9 @@ fn of_many_racing_agents_exactly_one_gets_the_file() {
 
 #[test]
 fn a_refusal_says_who_since_when_for_what_and_what_to_do() {
-    let lab = Lab::new();
-    lab.set("MAESTRO_COORDINATION__GRANULARITY", "file");
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    repo.set("MAESTRO_COORDINATION__GRANULARITY", "file");
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.edit("notes.txt", "one", "1").silent();
     let parts = [
         "notes.txt",
@@ -66,7 +66,7 @@ fn a_refusal_says_who_since_when_for_what_and_what_to_do() {
     ];
     bo.write("notes.txt", "mine\n").denied(&parts);
     bo.edit("notes.txt", "five", "5").denied(&parts);
-    let path = lab.repo.join("notes.txt");
+    let path = repo.root.join("notes.txt");
     bo.pre(&Session::call(
         "MultiEdit",
         json!({ "file_path": path, "edits": [{ "old_string": "five", "new_string": "5" }] }),
@@ -78,32 +78,37 @@ fn a_refusal_says_who_since_when_for_what_and_what_to_do() {
     ))
     .denied(&parts);
     assert_eq!(
-        lab.status("bo")["waits"],
+        repo.status("bo")["waits"],
         json!([{ "path": "notes.txt", "holder": "ada" }])
     );
 }
 
 #[test]
 fn protection_ends_and_the_denied_agent_is_told_once() {
-    type Ending = fn(&Lab, &Session);
+    type Ending = fn(&TestRepo, &Session);
     let endings: [(Ending, bool); 6] = [
-        (|lab, _| lab.commit_all(), false),
+        (|repo, _| repo.commit_all(), false),
         (|_, ada| ada.edit("notes.txt", "ONE", "one").silent(), false),
         (|_, ada| ada.end("other").silent(), true),
         (|_, ada| ada.kill(), true),
         (
-            |lab, _| drop(lab.maestro(&["release", "notes.txt", "--agent", "a1"]).ok()),
+            |repo, _| {
+                drop(
+                    repo.maestro(&["release", "notes.txt", "--agent", "a1"])
+                        .ok(),
+                )
+            },
             true,
         ),
-        (|lab, _| drop(lab.git(&["checkout", "notes.txt"])), false),
+        (|repo, _| drop(repo.git(&["checkout", "notes.txt"])), false),
     ];
     for (end, work_is_left) in endings {
-        let lab = Lab::new();
-        let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+        let repo = TestRepo::new();
+        let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
         ada.edit("notes.txt", "one", "ONE").silent();
         bo.write("notes.txt", "mine\n").denied(&["a1"]);
         bo.look().silent();
-        end(&lab, &ada);
+        end(&repo, &ada);
         bo.look().told(&["notes.txt is free"]);
         let notice = bo.edit("notes.txt", "five", "5").passed().context;
         assert_eq!(
@@ -117,11 +122,11 @@ fn protection_ends_and_the_denied_agent_is_told_once() {
 
 #[test]
 fn protection_lapses_with_time() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.edit("notes.txt", "one", "ONE").silent();
     bo.edit("notes.txt", "ONE", "1").denied(&["a1"]);
-    lab.set("MAESTRO_COORDINATION__LOCK_TIMEOUT_SECONDS", 1);
+    repo.set("MAESTRO_COORDINATION__LOCK_TIMEOUT_SECONDS", 1);
     wait_until("the claim to lapse", || {
         bo.look().context.contains("is free")
     });
@@ -155,10 +160,10 @@ fn a_call_that_never_ran_leaves_nothing_held() {
         },
     ];
     for sequel in sequels {
-        let lab = Lab::new();
-        let ada = Session::new(&lab, "ada")
-            .with(json!({ "transcript_path": lab.repo.join("../transcript") }));
-        let (bo, call) = (lab.agent("bo"), ada.write_call("notes.txt", "ada\n"));
+        let repo = TestRepo::new();
+        let ada = Session::new(&repo, "ada")
+            .with(json!({ "transcript_path": repo.root.join("../transcript") }));
+        let (bo, call) = (repo.agent("bo"), ada.write_call("notes.txt", "ada\n"));
         ada.pre(&call).silent();
         bo.write("notes.txt", "bo\n")
             .denied(&["is being written by a2"]);
@@ -169,10 +174,10 @@ fn a_call_that_never_ran_leaves_nothing_held() {
 
 #[test]
 fn a_newcomer_is_told_who_holds_what() {
-    let lab = Lab::new();
-    let ada = lab.agent("ada");
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
     ada.write("new.txt", "x\n").silent();
-    Session::new(&lab, "bo")
+    Session::new(&repo, "bo")
         .start("startup")
         .told(&["You are a2", "a1 (task: \"the task of ada\") holds new.txt"]);
 }

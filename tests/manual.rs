@@ -3,7 +3,7 @@
 use maestro_core::Settings;
 use serde_json::Value;
 
-use crate::support::{Lab, Ran, project_root};
+use crate::support::{Ran, TestRepo, project_root};
 
 fn page(name: &str) -> String {
     std::fs::read_to_string(project_root().join(name)).unwrap()
@@ -19,8 +19,8 @@ fn listed<'a>(help: &'a str, heading: &str) -> impl Iterator<Item = &'a str> {
 }
 
 /// A table row for each command, from its `--help`.
-fn rows(lab: &Lab, path: &[&str]) -> String {
-    let help = lab.maestro(&[path, &["-h"]].concat()).ok();
+fn rows(repo: &TestRepo, path: &[&str]) -> String {
+    let help = repo.maestro(&[path, &["-h"]].concat()).ok();
     assert!(help.contains("Example:"), "{path:?} has no example");
     let commands: Vec<&str> = listed(&help, "Commands:")
         .filter_map(|line| line.split_whitespace().next())
@@ -29,7 +29,7 @@ fn rows(lab: &Lab, path: &[&str]) -> String {
     if !commands.is_empty() {
         return commands
             .iter()
-            .map(|name| rows(lab, &[path, &[name]].concat()))
+            .map(|name| rows(repo, &[path, &[name]].concat()))
             .collect();
     }
     let usage = help
@@ -52,7 +52,7 @@ fn rows(lab: &Lab, path: &[&str]) -> String {
 fn the_command_reference_matches_the_commands() {
     let table = format!(
         "| `maestro ...` | Does |\n|---|---|\n{}\n",
-        rows(&Lab::bare(), &[])
+        rows(&TestRepo::bare(), &[])
     );
     assert!(
         page("docs/commands.md").contains(&table),
@@ -63,7 +63,7 @@ fn the_command_reference_matches_the_commands() {
 #[test]
 fn the_configuration_reference_has_every_key_with_its_default() {
     let (settings, page) = (
-        Lab::bare().maestro(&["config", "--json"]).json()["settings"].clone(),
+        TestRepo::bare().maestro(&["config", "--json"]).json()["settings"].clone(),
         page("docs/config.md"),
     );
     let default = |key: &str| {
@@ -90,7 +90,7 @@ fn the_configuration_reference_has_every_key_with_its_default() {
 #[test]
 fn the_hooks_page_has_every_rule_with_its_priority() {
     let (listed, page) = (
-        Lab::new().maestro(&["hooks", "list", "--json"]).json(),
+        TestRepo::new().maestro(&["hooks", "list", "--json"]).json(),
         page("docs/hooks.md"),
     );
     let rules: Vec<&Value> = listed["hooks"].as_array().unwrap().iter().collect();
@@ -109,10 +109,10 @@ fn the_hooks_page_has_every_rule_with_its_priority() {
 
 #[test]
 fn the_readmes_commands_work() {
-    let lab = Lab::with(&[("src/cart.py", "one\n")]);
-    let (ada, _bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::with(&[("src/cart.py", "one\n")]);
+    let (ada, _bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.edit("src/cart.py", "one", "two").silent();
-    lab.set("MAESTRO_AGENT", "a1");
+    repo.set("MAESTRO_AGENT", "a1");
     let readme = page("README.md");
     let lines: Vec<&str> = readme
         .split("```sh\n")
@@ -132,7 +132,7 @@ fn the_readmes_commands_work() {
     );
     assert!(ours.len() > 3 && targets.len() > 2);
     // Installing, the demo and the tests have tests of their own.
-    ours.iter().for_each(|line| drop(lab.sh(line)));
+    ours.iter().for_each(|line| drop(repo.sh(line)));
     Ran::of(
         std::process::Command::new("make")
             .arg("-n")

@@ -2,20 +2,20 @@
 
 use serde_json::json;
 
-use crate::support::{Lab, Ran, assert_has};
+use crate::support::{Ran, TestRepo, assert_has};
 
 #[test]
 fn calls_are_counted_by_hook_rule_and_decision_also_once_they_are_folded() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
-    lab.set("MAESTRO_HOOKS__TIMEOUT_MS", 600_000);
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
+    repo.set("MAESTRO_HOOKS__TIMEOUT_MS", 600_000);
     ada.write("new.txt", "ada\n").silent();
-    lab.sh("mv .git/maestro/samples/current .git/maestro/samples/0");
-    lab.set("MAESTRO_HOOKS__TIMEOUT_MS", 0);
+    repo.sh("mv .git/maestro/samples/current .git/maestro/samples/0");
+    repo.set("MAESTRO_HOOKS__TIMEOUT_MS", 0);
     bo.write("new.txt", "bo\n").denied(&[]);
     Ran::of(&mut bo.hook("pre-tool"), b"{").ok();
     for _ in 0..2 {
-        let metrics = lab.maestro(&["metrics", "--json"]).json();
+        let metrics = repo.maestro(&["metrics", "--json"]).json();
         let hook = metrics["hooks"]
             .as_array()
             .unwrap()
@@ -41,7 +41,7 @@ fn calls_are_counted_by_hook_rule_and_decision_also_once_they_are_folded() {
         );
     }
     assert_has(
-        &lab.maestro(&["metrics"]).ok(),
+        &repo.maestro(&["metrics"]).ok(),
         &["  file_lock_check", "1 pass, 1 deny"],
     );
 }

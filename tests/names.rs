@@ -1,13 +1,13 @@
 //! One file has one name, wherever it lies and however it is reached.
 
-use crate::support::{Lab, Session};
+use crate::support::{Session, TestRepo};
 
 #[test]
 fn every_spelling_of_a_path_meets_the_same_claim() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.write("src/é [x] *.rs", "ada\n").silent();
-    lab.sh("ln -s src link; ln -s 'src/é [x] *.rs' alias; ln -s app ../door");
+    repo.sh("ln -s src link; ln -s 'src/é [x] *.rs' alias; ln -s app ../door");
     for path in [
         "link/é [x] *.rs",
         "alias",
@@ -18,21 +18,21 @@ fn every_spelling_of_a_path_meets_the_same_claim() {
     }
     bo.within("src").write("é [x] *.rs", "bo\n").denied(&["a1"]);
     bo.within("../door").write("alias", "bo\n").denied(&["a1"]);
-    let stranger = Session::new(&lab, "stranger").within("..");
+    let stranger = Session::new(&repo, "stranger").within("..");
     stranger.write("app/alias", "x\n").denied(&["a1"]);
 }
 
 #[test]
 fn a_submodule_is_seen_from_inside_and_from_above() {
-    let lab = Lab::new();
-    lab.sh("git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library vendor; git commit -qm vendor");
+    let repo = TestRepo::new();
+    repo.sh("git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library vendor; git commit -qm vendor");
     let (above, inside) = (
-        lab.agent("above"),
-        Session::new(&lab, "inside").within("vendor"),
+        repo.agent("above"),
+        Session::new(&repo, "inside").within("vendor"),
     );
     above.edit("vendor/notes.txt", "one", "1").silent();
     inside.write("notes.txt", "x\n").denied(&["a1"]);
-    lab.sh("git -C vendor commit -qam change");
+    repo.sh("git -C vendor commit -qam change");
     inside.write("notes.txt", "x\n").passed();
     above
         .write("notes.txt", "the outer file is another\n")
@@ -41,12 +41,12 @@ fn a_submodule_is_seen_from_inside_and_from_above() {
 
 #[test]
 fn protection_needs_neither_a_commit_nor_a_repository() {
-    for lab in [Lab::with(&[]), Lab::bare()] {
-        let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    for repo in [TestRepo::with(&[]), TestRepo::bare()] {
+        let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
         ada.write("src/new.txt", "ada\n").silent();
         bo.within("src").write("new.txt", "bo\n").denied(&["a1"]);
         assert_eq!(
-            lab.status("ada")["files"],
+            repo.status("ada")["files"],
             serde_json::json!(["src/new.txt"])
         );
     }
@@ -54,10 +54,10 @@ fn protection_needs_neither_a_commit_nor_a_repository() {
 
 #[test]
 fn claims_follow_a_repository_that_is_moved() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.write("new.txt", "ada\n").silent();
-    lab.sh("cd ..; mv app moved; mkdir app");
+    repo.sh("cd ..; mv app moved; mkdir app");
     bo.within("../moved")
         .write("new.txt", "bo\n")
         .denied(&["a1"]);

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::measure::{Case, case, compare, verdict};
 use crate::support::server::Server;
-use crate::support::{Lab, Session, plugins};
+use crate::support::{Session, TestRepo, plugins};
 
 /// About 40 bytes a line.
 pub fn source(lines: usize) -> String {
@@ -20,31 +20,31 @@ pub fn event(agent: &Session, hook: &str, fields: Value) -> (Command, String) {
 }
 
 /// An Edit of one line that differs in every round, and the content that it leaves.
-pub fn next_edit(lab: &Lab, file: &str, round: usize) -> (Value, String) {
-    let content = lab.get(file);
+pub fn next_edit(repo: &TestRepo, file: &str, round: usize) -> (Value, String) {
+    let content = repo.get(file);
     let old = content.lines().nth(250).unwrap();
     let new = format!("pub const EDITED: usize = {round};");
     (
         Session::call(
             "Edit",
-            json!({ "file_path": lab.repo.join(file), "old_string": old, "new_string": new }),
+            json!({ "file_path": repo.root.join(file), "old_string": old, "new_string": new }),
         ),
         content.replacen(old, &new, 1),
     )
 }
 
-pub fn team(lab: &Lab) -> Vec<Session<'_>> {
-    lab.put("before.rs", source(530));
-    lab.put("after.rs", source(530));
-    lab.commit_all();
+pub fn team(repo: &TestRepo) -> Vec<Session<'_>> {
+    repo.put("before.rs", source(530));
+    repo.put("after.rs", source(530));
+    repo.commit_all();
     (0..8)
-        .map(|number| lab.agent(&format!("00000000-0000-4000-8000-00000000000{number}")))
+        .map(|number| repo.agent(&format!("00000000-0000-4000-8000-00000000000{number}")))
         .collect()
 }
 
 /// The cases that run on every tool call. Each has an agent of its own.
-pub fn per_call<'a>(lab: &'a Lab, team: &'a [Session]) -> Vec<Case<'a>> {
-    let read = || Session::call("Read", json!({ "file_path": lab.repo.join("notes.txt") }));
+pub fn per_call<'a>(repo: &'a TestRepo, team: &'a [Session]) -> Vec<Case<'a>> {
+    let read = || Session::call("Read", json!({ "file_path": repo.root.join("notes.txt") }));
     let shell = |command: &'static str| {
         case(
             &format!("pre-tool, `{}`", command.replace('|', "\\|")),
@@ -61,12 +61,12 @@ pub fn per_call<'a>(lab: &'a Lab, team: &'a [Session]) -> Vec<Case<'a>> {
             event(&team[0], "pre-tool", read())
         }),
         case("pre-tool, Edit of 20 kB", Some(1.8), move |round| {
-            let (call, content) = next_edit(lab, "before.rs", round);
-            team[1].perform(&call, || lab.put("before.rs", content));
+            let (call, content) = next_edit(repo, "before.rs", round);
+            team[1].perform(&call, || repo.put("before.rs", content));
             event(
                 &team[1],
                 "pre-tool",
-                next_edit(lab, "before.rs", round + 1_000_000).0,
+                next_edit(repo, "before.rs", round + 1_000_000).0,
             )
         }),
         shell("cargo test"),
@@ -76,10 +76,10 @@ pub fn per_call<'a>(lab: &'a Lab, team: &'a [Session]) -> Vec<Case<'a>> {
             "post-tool, Edit of 20 kB, version saved",
             Some(2.2),
             move |round| {
-                let (mut call, content) = next_edit(lab, "after.rs", round);
+                let (mut call, content) = next_edit(repo, "after.rs", round);
                 team[2].pre(&call);
-                call["tool_response"] = json!({ "originalFile": lab.get("after.rs") });
-                lab.put("after.rs", content);
+                call["tool_response"] = json!({ "originalFile": repo.get("after.rs") });
+                repo.put("after.rs", content);
                 event(&team[2], "post-tool", call)
             },
         ),
@@ -104,9 +104,9 @@ pub fn per_call<'a>(lab: &'a Lab, team: &'a [Session]) -> Vec<Case<'a>> {
 }
 
 pub fn run() {
-    let lab = Lab::new();
-    let team = team(&lab);
-    let mut cases = per_call(&lab, &team);
+    let repo = TestRepo::new();
+    let team = team(&repo);
+    let mut cases = per_call(&repo, &team);
     let start = case("session-start", None, |_| {
         event(&team[7], "session-start", json!({ "source": "resume" }))
     });
@@ -115,8 +115,8 @@ pub fn run() {
         event(&team[7], "session-end", json!({ "reason": "other" }))
     });
     cases.extend([start, end].map(|case| Case { every: 10, ..case }));
-    compare(&lab, 500, cases);
-    assert_eq!(lab.logged("fault"), Vec::<Value>::new());
+    compare(&repo, 500, cases);
+    assert_eq!(repo.logged("fault"), Vec::<Value>::new());
     println!("\n| Binary | MB | Target |\n|---|---|---|");
     for name in ["pre-tool", "post-tool", "track-file", "stop", "user-prompt"] {
         let bytes = std::fs::read(plugins().join("maestro-worker/bin").join(name)).unwrap();
@@ -130,9 +130,9 @@ pub fn run() {
 
 /// The hooks with each feature at work.
 pub fn features() {
-    let (lab, up, hanging) = (Lab::new(), Lab::new(), Lab::new());
-    lab.put("shared.rs", source(2000));
-    let team = team(&lab);
+    let (repo, up, hanging) = (TestRepo::new(), TestRepo::new(), TestRepo::new());
+    repo.put("shared.rs", source(2000));
+    let team = team(&repo);
     team[0].edit("shared.rs", "01900", "theirs");
     Server::start(&up, false, "s1");
     Server::start(&hanging, false, "s1")
@@ -141,24 +141,24 @@ pub fn features() {
         .unwrap()
         .extend([0; 100]);
     let (reporting, waiting) = (up.agent("ada"), hanging.agent("ada"));
-    lab.fake_host("claude", "sleep 600");
-    lab.start_run(json!([{ "id": "W1", "prompt": "x" }]), &["--agent", "a3"]);
-    lab.put(
+    repo.fake_host("claude", "sleep 600");
+    repo.start_run(json!([{ "id": "W1", "prompt": "x" }]), &["--agent", "a3"]);
+    repo.put(
         ".maestro/runs/R1/events.jsonl",
         "{\"worker\":\"W1\",\"event\":\"step\",\"detail\":\"Read a.rs\"}\n".repeat(100_000),
     );
-    let (lab, team) = (&lab, &team);
+    let (repo, team) = (&repo, &team);
     let cases = vec![
         case(
             "pre-tool, Edit of a shared file of 2,000 lines",
             None,
             |round| {
-                let (call, content) = next_edit(lab, "shared.rs", round);
-                team[1].perform(&call, || lab.put("shared.rs", content));
+                let (call, content) = next_edit(repo, "shared.rs", round);
+                team[1].perform(&call, || repo.put("shared.rs", content));
                 event(
                     &team[1],
                     "pre-tool",
-                    next_edit(lab, "shared.rs", round + 1_000_000).0,
+                    next_edit(repo, "shared.rs", round + 1_000_000).0,
                 )
             },
         ),
@@ -183,20 +183,22 @@ pub fn features() {
             },
         ),
         case("maestro statusline", None, |_| {
-            let mut command = lab.command(plugins().join("maestro-worker/bin/maestro"));
+            let mut command = repo.command(plugins().join("maestro-worker/bin/maestro"));
             command.arg("statusline");
             (command, "{}".to_owned())
         }),
     ];
-    compare(lab, 300, cases);
-    lab.maestro(&["run", "cancel", "R1"]).ok();
-    [&up, &hanging].iter().for_each(|lab| lab.kill_duties());
+    compare(repo, 300, cases);
+    repo.maestro(&["run", "cancel", "R1"]).ok();
+    [&up, &hanging]
+        .iter()
+        .for_each(|repo| repo.kill_background_jobs());
 }
 
 /// A file and a payload of the usual size, and of ten and a hundred times that.
 pub fn growth() {
-    let lab = &Lab::new();
-    let agents = [530, 5300, 53_000].map(|lines| (lines, lab.agent(&lines.to_string())));
+    let repo = &TestRepo::new();
+    let agents = [530, 5300, 53_000].map(|lines| (lines, repo.agent(&lines.to_string())));
     let cases = agents.iter().flat_map(|(lines, agent)| {
         let lines = *lines;
         let name = |hook: &str| format!("{hook}, Write of {} kB", lines / 53 * 2);
@@ -207,7 +209,7 @@ pub fn growth() {
         let after = case(&name("post-tool"), None, move |round| {
             let (call, content) = call(round);
             agent.pre(&call);
-            lab.put(format!("{lines}.rs"), content);
+            repo.put(format!("{lines}.rs"), content);
             event(agent, "post-tool", call)
         });
         [
@@ -217,5 +219,5 @@ pub fn growth() {
             after,
         ]
     });
-    compare(lab, 60, cases.collect());
+    compare(repo, 60, cases.collect());
 }

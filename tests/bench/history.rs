@@ -4,24 +4,24 @@ use maestro_core::{Agent, AgentId, Entry, Logged, State, Store};
 
 use crate::calls::{event, per_call, team};
 use crate::measure::{Case, case, medians, verdict};
-use crate::support::{Lab, Session};
+use crate::support::{Session, TestRepo};
 
 /// 50,000 files, 5,000 claims, 1,000 ended agents and 100,000 journal entries.
-fn age(lab: &Lab) {
+fn age(repo: &TestRepo) {
     let name = |number: usize| format!("tree/{}/{number}.txt", number / 100);
-    (0..50_000).for_each(|number| lab.put(name(number), format!("{number}\n")));
-    lab.git(&["config", "gc.auto", "0"]);
-    lab.commit_all();
-    let writer = lab.agent("writer");
+    (0..50_000).for_each(|number| repo.put(name(number), format!("{number}\n")));
+    repo.git(&["config", "gc.auto", "0"]);
+    repo.commit_all();
+    let writer = repo.agent("writer");
     (0..5000)
         .for_each(|number| drop(writer.write(&name(number * 10), &format!("{number}\nclaimed\n"))));
-    let store = Store::at(lab.store()).unwrap();
+    let store = Store::at(repo.store()).unwrap();
     for number in 0..1000 {
         let (locked, mut agent) = (
             store.lock().unwrap(),
             Agent {
                 id: AgentId::new(format!("ended-{number}")),
-                checkout: lab.repo.clone(),
+                checkout: repo.root.clone(),
                 ..Agent::default()
             },
         );
@@ -40,11 +40,11 @@ fn age(lab: &Lab) {
 }
 
 pub fn run() {
-    let (fresh, aged) = (Lab::new(), Lab::new());
+    let (fresh, aged) = (TestRepo::new(), TestRepo::new());
     let teams = [team(&fresh), team(&aged)];
     age(&aged);
     aged.sh("maestro status; git status");
-    aged.rest();
+    aged.wait_for_sweeps();
     let mut cases = per_call(&fresh, &teams[0]);
     let names: Vec<String> = cases.iter().map(|case| case.name.clone()).collect();
     cases.extend(per_call(&aged, &teams[1]));
@@ -85,5 +85,5 @@ pub fn run() {
         "There, `post-tool` takes {:.2} ms after a command that causes a sweep.",
         medians(200, &mut sweeping)[0]
     );
-    aged.rest();
+    aged.wait_for_sweeps();
 }

@@ -5,19 +5,19 @@ use serde_json::Value;
 
 use crate::calls::{event, next_edit, source};
 use crate::measure::{compile, percentile, time, verdict};
-use crate::support::Lab;
+use crate::support::TestRepo;
 
 pub fn run() {
-    let lab = &Lab::new();
-    (0..32).for_each(|number| lab.put(format!("{number}.rs"), source(530)));
-    lab.commit_all();
+    let repo = &TestRepo::new();
+    (0..32).for_each(|number| repo.put(format!("{number}.rs"), source(530)));
+    repo.commit_all();
     let (floor, agents) = (
-        &compile(lab, "floor"),
+        &compile(repo, "floor"),
         (0..32)
-            .map(|number| lab.agent(&format!("agent-{number}")))
+            .map(|number| repo.agent(&format!("agent-{number}")))
             .collect::<Vec<_>>(),
     );
-    lab.rest();
+    repo.wait_for_sweeps();
     let rounds: Vec<[f64; 3]> = std::thread::scope(|scope| {
         let threads: Vec<_> = agents
             .iter()
@@ -26,7 +26,7 @@ pub fn run() {
                 scope.spawn(move || {
                     let file = format!("{number}.rs");
                     let round = |round: usize| {
-                        let (call, content) = next_edit(lab, &file, round);
+                        let (call, content) = next_edit(repo, &file, round);
                         let timed = |hook: &str| {
                             let (mut command, input) = event(agent, hook, call.clone());
                             time(&mut command, &input)
@@ -34,10 +34,10 @@ pub fn run() {
                         let before = timed("pre-tool");
                         // Truncating it would make the file system flush, which is not the load
                         // that is meant.
-                        std::fs::remove_file(lab.repo.join(&file)).unwrap();
-                        lab.put(&file, content);
+                        std::fs::remove_file(repo.root.join(&file)).unwrap();
+                        repo.put(&file, content);
                         [
-                            time(&mut lab.command(floor), &"x".repeat(600)),
+                            time(&mut repo.command(floor), &"x".repeat(600)),
                             before,
                             timed("post-tool"),
                         ]
@@ -74,6 +74,6 @@ pub fn run() {
             }
         );
     }
-    assert_eq!(lab.logged("fault"), Vec::<Value>::new());
+    assert_eq!(repo.logged("fault"), Vec::<Value>::new());
     println!("\nNone of the {} calls failed open.", 2 * rounds.len());
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use crate::support::{Lab, Ran, project_root};
+use crate::support::{Ran, TestRepo, project_root};
 
 pub struct Case<'a> {
     pub name: String,
@@ -31,10 +31,10 @@ pub fn case<'a>(
 }
 
 /// Builds one of the C programs beside this file.
-pub fn compile(lab: &Lab, name: &str) -> PathBuf {
+pub fn compile(repo: &TestRepo, name: &str) -> PathBuf {
     let (source, program) = (
         project_root().join(format!("tests/bench/{name}.c")),
-        lab.home.join(name),
+        repo.home.join(name),
     );
     let linking: &[&str] = if cfg!(target_os = "linux") {
         &["-static"]
@@ -42,7 +42,7 @@ pub fn compile(lab: &Lab, name: &str) -> PathBuf {
         &[]
     };
     Ran::of(
-        lab.command("cc")
+        repo.command("cc")
             .args(linking)
             .args(["-O2", "-o"])
             .args([&program, &source]),
@@ -71,12 +71,12 @@ pub fn time(command: &mut Command, input: &str) -> f64 {
 }
 
 /// Peak resident MiB. A child starts with its parent's peak, so a tiny program stands between.
-pub fn peak(lab: &Lab, command: &Command, input: &str) -> f64 {
-    let program = lab.home.join("peak");
-    let mut wrapped = lab.command(if program.exists() {
+pub fn peak(repo: &TestRepo, command: &Command, input: &str) -> f64 {
+    let program = repo.home.join("peak");
+    let mut wrapped = repo.command(if program.exists() {
         program
     } else {
-        compile(lab, "peak")
+        compile(repo, "peak")
     });
     wrapped.arg(command.get_program()).args(command.get_args());
     wrapped.envs(
@@ -128,12 +128,12 @@ pub fn medians(rounds: usize, cases: &mut [Case]) -> Vec<f64> {
 }
 
 /// Prints a table of the cases beside the floor.
-pub fn compare<'a>(lab: &'a Lab, rounds: usize, mut cases: Vec<Case<'a>>) {
-    let floor = compile(lab, "floor");
+pub fn compare<'a>(repo: &'a TestRepo, rounds: usize, mut cases: Vec<Case<'a>>) {
+    let floor = compile(repo, "floor");
     cases.insert(
         0,
         case("floor", None, move |_| {
-            (lab.command(&floor), "x".repeat(600))
+            (repo.command(&floor), "x".repeat(600))
         }),
     );
     let samples = sample(rounds, &mut cases);
@@ -149,7 +149,7 @@ pub fn compare<'a>(lab: &'a Lab, rounds: usize, mut cases: Vec<Case<'a>>) {
         let (ratio, slow, memory) = (
             median / medians[0],
             percentile(samples, 99),
-            peak(lab, &command, &input),
+            peak(repo, &command, &input),
         );
         let target = case
             .target

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use crate::calls::event;
 use crate::measure::{case, compare};
-use crate::support::{Lab, Ran, Session, project_root};
+use crate::support::{Ran, Session, TestRepo, project_root};
 
 const COMMANDS: [&str; 3] = ["cargo test", "git status", "ls | head"];
 
@@ -24,8 +24,8 @@ pub fn run() {
         b"",
     )
     .ok();
-    let lab = &Lab::new();
-    let agent = &lab.agent("ada");
+    let repo = &TestRepo::new();
+    let agent = &repo.agent("ada");
     let payload = |round: usize| {
         let mut call = Session::shell_call(COMMANDS[round % COMMANDS.len()]);
         call["hook_event_name"] = "PreToolUse".into();
@@ -48,7 +48,7 @@ pub fn run() {
         .to_string();
     let rival = |name: &str, line: Vec<String>| {
         case(name, None, move |round| {
-            let mut command = lab.command(&line[0]);
+            let mut command = repo.command(&line[0]);
             command.args(&line[1..]);
             (command, agent.payload(payload(round)))
         })
@@ -60,7 +60,7 @@ pub fn run() {
             .collect::<Vec<_>>()
     };
     let refused = Ran::of(
-        lab.command(&node).args([&net, "hook", "--claude-code"]),
+        repo.command(&node).args([&net, "hook", "--claude-code"]),
         agent
             .with(payload(0))
             .payload(Session::shell_call("git reset --hard"))
@@ -71,7 +71,7 @@ pub fn run() {
         "cc-safety-net is not judging: {refused:?}"
     );
     compare(
-        lab,
+        repo,
         90,
         vec![
             case("pre-tool", None, |round| {

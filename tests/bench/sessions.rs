@@ -7,15 +7,15 @@ use serde_json::json;
 use crate::measure::{percentile, verdict};
 use crate::support::hosts::{WORKER, claude, connect};
 use crate::support::model::{Step, shell, write};
-use crate::support::{Lab, Ran};
+use crate::support::{Ran, TestRepo};
 
 /// The real Claude Code, with a scripted model that answers at once.
 pub fn session() {
     let (mut times, mut counts) = ([Vec::new(), Vec::new()], (0, 0));
     for round in 0..18 {
-        let (lab, with_plugin) = (Lab::new(), round % 2 == 1);
+        let (repo, with_plugin) = (TestRepo::new(), round % 2 == 1);
         let turn = |number: usize| {
-            let file = lab.repo.join(format!("{number}.txt"));
+            let file = repo.root.join(format!("{number}.txt"));
             let edit = Step::Tool(
                 "Edit",
                 json!({ "file_path": file, "old_string": "old", "new_string": "new" }),
@@ -28,23 +28,23 @@ pub fn session() {
                 shell("expr 1 + 1"),
             ]
         };
-        connect(&lab).script("the job", (0..10).flat_map(turn));
+        connect(&repo).script("the job", (0..10).flat_map(turn));
         let start = Instant::now();
         Ran::of(
-            &mut claude(&lab, "the job", if with_plugin { WORKER } else { &[] }),
+            &mut claude(&repo, "the job", if with_plugin { WORKER } else { &[] }),
             b"",
         )
         .ok();
         times[usize::from(with_plugin)].push(start.elapsed().as_secs_f64() * 1000.0);
-        assert_eq!(lab.get("9.txt"), "new\n");
+        assert_eq!(repo.get("9.txt"), "new\n");
         if with_plugin {
-            let hooks = lab.maestro(&["metrics", "--json"]).json()["hooks"]
+            let hooks = repo.maestro(&["metrics", "--json"]).json()["hooks"]
                 .as_array()
                 .unwrap()
                 .iter()
                 .map(|hook| hook["calls"].as_u64().unwrap())
                 .sum();
-            counts = (hooks, lab.logged("sweep").len());
+            counts = (hooks, repo.logged("sweep").len());
         }
     }
     let [without, with] = times.map(|times| percentile(&times, 50));
@@ -59,12 +59,12 @@ pub fn session() {
 /// Workers that only sleep, two at a time. Starting them in the plan's order would take 8 s or
 /// more.
 pub fn schedule() {
-    let lab = Lab::new();
-    lab.configure("coordination.max_concurrent_agents = 2");
-    lab.fake_host("claude", "sleep 2");
+    let repo = TestRepo::new();
+    repo.configure("coordination.max_concurrent_agents = 2");
+    repo.fake_host("claude", "sleep 2");
     let task = |id: &str, needs: &[&str]| json!({ "id": id, "prompt": "sleep", "needs": needs });
     let start = Instant::now();
-    lab.start_run(
+    repo.start_run(
         json!([
             task("A", &[]),
             task("B", &[]),
@@ -75,7 +75,7 @@ pub fn schedule() {
         ]),
         &[],
     );
-    lab.maestro(&["run", "wait", "R1"]).ok();
+    repo.maestro(&["run", "wait", "R1"]).ok();
     let ratio = start.elapsed().as_secs_f64() / 6.0;
     println!(
         "A run of six sleeping workers takes {ratio:.3} times its best schedule of 6 s (target {}).",

@@ -3,7 +3,7 @@
 use maestro_core::{Agent, FileRecord, Store, Timestamp};
 use serde_json::{Value, json};
 
-use crate::support::{Answer, Lab, Ran, Session, assert_has, rounds};
+use crate::support::{Answer, Ran, Session, TestRepo, assert_has, rounds};
 
 /// An answer that may come with a fault.
 fn attempt(agent: &Session, hook: &str, fields: Value) -> Answer {
@@ -14,13 +14,13 @@ fn attempt(agent: &Session, hook: &str, fields: Value) -> Answer {
 fn any_state_file_cut_short_or_filled_with_noise_is_survived_and_set_aside() {
     let mut random = fastrand::Rng::with_seed(5);
     for round in 0..rounds(6, 300) {
-        let lab = Lab::new();
-        let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+        let repo = TestRepo::new();
+        let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
         ada.read("notes.txt").silent();
         ada.edit("notes.txt", "one", "ada").silent();
         bo.edit("notes.txt", "five", "bo").passed();
-        lab.rest();
-        let files = walkdir::WalkDir::new(lab.store())
+        repo.wait_for_sweeps();
+        let files = walkdir::WalkDir::new(repo.store())
             .sort_by_file_name()
             .into_iter()
             .flatten()
@@ -44,11 +44,11 @@ fn any_state_file_cut_short_or_filled_with_noise_is_survived_and_set_aside() {
             fields["prompt"] = "go".into();
             attempt(agent, hook, fields).passed();
         }
-        lab.sh("maestro status; maestro doctor --fix; maestro doctor; maestro log; maestro metrics; maestro diff; maestro gc");
+        repo.sh("maestro status; maestro doctor --fix; maestro doctor; maestro log; maestro metrics; maestro diff; maestro gc");
         ada.write("fresh.txt", "ada\n").passed();
         bo.write("fresh.txt", "bo\n").denied(&["fresh.txt"]);
         assert_eq!(
-            lab.get("notes.txt"),
+            repo.get("notes.txt"),
             "ada\ntwo\nthree\nfour\nbo\n",
             "round {round}"
         );
@@ -57,12 +57,12 @@ fn any_state_file_cut_short_or_filled_with_noise_is_survived_and_set_aside() {
 
 #[test]
 fn a_full_disk_lets_calls_through_and_protection_returns_with_the_space() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     // Every file that a hook appends to is longer than this limit already.
     let full = || {
         let hook = ada.hook("pre-tool");
-        let mut limited = lab.command("bash");
+        let mut limited = repo.command("bash");
         limited
             .args(["-c", "ulimit -f 1; exec \"$0\""])
             .arg(hook.get_program())
@@ -87,10 +87,10 @@ fn a_full_disk_lets_calls_through_and_protection_returns_with_the_space() {
 
 #[test]
 fn a_store_deleted_in_mid_session_is_told_of_once_and_comes_back() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
-    lab.rest();
-    lab.sh("rm -r .git/maestro");
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
+    repo.wait_for_sweeps();
+    repo.sh("rm -r .git/maestro");
     assert_has(
         &ada.write("new.txt", "ada\n").passed().for_user,
         &["protection is reduced", "the store was deleted"],
@@ -102,13 +102,13 @@ fn a_store_deleted_in_mid_session_is_told_of_once_and_comes_back() {
 #[test]
 fn a_clock_that_jumps_either_way_leaves_nothing_locked() {
     for shift in [-86_400_000, 86_400_000] {
-        let lab = Lab::new();
-        let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+        let repo = TestRepo::new();
+        let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
         ada.edit("notes.txt", "one", "ada").silent();
         ada.pre(&ada.write_call("notes.txt", "never written"))
             .silent();
         let (store, moved) = (
-            Store::at(lab.store()).unwrap(),
+            Store::at(repo.store()).unwrap(),
             Timestamp(Timestamp::now().0.saturating_add_signed(shift)),
         );
         store
@@ -127,11 +127,11 @@ fn a_clock_that_jumps_either_way_leaves_nothing_locked() {
 
 #[test]
 fn a_reused_pid_keeps_no_dead_agent_alive() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.write("new.txt", "ada\n").silent();
     ada.kill();
-    Store::at(lab.store())
+    Store::at(repo.store())
         .unwrap()
         .update("ada", |agent: &mut Agent| {
             agent.process.as_mut().unwrap().pid = 1
@@ -142,21 +142,21 @@ fn a_reused_pid_keeps_no_dead_agent_alive() {
 
 #[test]
 fn a_moved_repository_keeps_its_claims_and_versions() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.edit("notes.txt", "one", "ada").silent();
-    lab.rest();
-    lab.sh("cd ..; mv app moved; mkdir app");
-    let bo = bo.within(lab.home.join("projects/moved"));
+    repo.wait_for_sweeps();
+    repo.sh("cd ..; mv app moved; mkdir app");
+    let bo = bo.within(repo.home.join("projects/moved"));
     bo.edit("notes.txt", "ada", "bo").denied(&["a1"]);
     bo.write("new.txt", "bo\n").silent();
     let status: Value = serde_json::from_str(
-        &lab.sh("cd ../moved; git checkout -q .; maestro restore >&2; maestro status --json"),
+        &repo.sh("cd ../moved; git checkout -q .; maestro restore >&2; maestro status --json"),
     )
     .unwrap();
     assert_eq!(
         (
-            lab.get("../moved/notes.txt").starts_with("ada"),
+            repo.get("../moved/notes.txt").starts_with("ada"),
             &status["agents"][1]["files"]
         ),
         (true, &json!(["new.txt"]))
@@ -165,22 +165,24 @@ fn a_moved_repository_keeps_its_claims_and_versions() {
 
 #[test]
 fn damage_is_neither_hidden_nor_overstated() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.edit("notes.txt", "one", "ada").silent();
-    lab.rest();
-    lab.sh("git checkout -q .; for file in .git/maestro/objects/*; do echo noise > $file; done");
+    repo.wait_for_sweeps();
+    repo.sh("git checkout -q .; for file in .git/maestro/objects/*; do echo noise > $file; done");
     assert_has(
-        &lab.maestro(&["restore", "--agent", "ada"]).stdout,
+        &repo.maestro(&["restore", "--agent", "ada"]).stdout,
         &["notes.txt: its saved copy is damaged"],
     );
-    lab.sh("cd .git/maestro; echo noise > agents/ada; echo noise > journal/current; touch readers");
+    repo.sh(
+        "cd .git/maestro; echo noise > agents/ada; echo noise > journal/current; touch readers",
+    );
     assert_has(
-        &lab.maestro(&["doctor", "--fix"]).ok(),
+        &repo.maestro(&["doctor", "--fix"]).ok(),
         &["damaged records"],
     );
     assert_has(
-        &lab.sh("ls .git/maestro/damaged"),
+        &repo.sh("ls .git/maestro/damaged"),
         &["agents-ada", "journal-current", "readers"],
     );
     assert_has(

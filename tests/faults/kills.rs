@@ -8,7 +8,7 @@ use maestro_core::process::{self, Signal};
 use serde_json::{Value, json};
 
 use crate::support::server::Server;
-use crate::support::{Lab, Session, rounds, wait_until};
+use crate::support::{Session, TestRepo, rounds, wait_until};
 
 /// Starts the command, and kills it after a random time below `longest`. Says whether it had
 /// finished.
@@ -41,19 +41,19 @@ fn duration(work: impl FnOnce()) -> Duration {
     start.elapsed().mul_f64(1.2)
 }
 
-fn assert_sound(lab: &Lab) {
-    let store = maestro_core::Store::at(lab.store()).unwrap();
+fn assert_sound(repo: &TestRepo) {
+    let store = maestro_core::Store::at(repo.store()).unwrap();
     drop(store.lock().unwrap());
     assert_eq!(
-        (store.damaged().unwrap(), lab.logged("fault")),
+        (store.damaged().unwrap(), repo.logged("fault")),
         (vec![], vec![])
     );
 }
 
 #[test]
 fn a_killed_hook_loses_no_finished_write_and_leaves_no_second_holder() {
-    let (lab, mut random) = (Lab::new(), fastrand::Rng::with_seed(1));
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let (repo, mut random) = (TestRepo::new(), fastrand::Rng::with_seed(1));
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     let longest = duration(|| ada.write("warm.txt", "x").silent()) / 2;
     for round in 0..rounds(40, 1000) {
         let (path, text) = (format!("file-{}", round % 7), format!("{round}\n"));
@@ -74,7 +74,7 @@ fn a_killed_hook_loses_no_finished_write_and_leaves_no_second_holder() {
             // The host goes ahead when a hook dies, and this one's second try stands for that.
             ada.pre(&call).passed();
         }
-        lab.put(&path, &text);
+        repo.put(&path, &text);
         kill_midway(
             &mut ada.hook("post-tool"),
             &ada.payload(call.clone()),
@@ -82,59 +82,59 @@ fn a_killed_hook_loses_no_finished_write_and_leaves_no_second_holder() {
             longest,
         );
         ada.batch(&call);
-        assert_eq!(lab.blame(&path), [format!("a1 {round}")]);
+        assert_eq!(repo.blame(&path), [format!("a1 {round}")]);
     }
     ada.end("other");
     (0..7).for_each(|number| drop(bo.write(&format!("file-{number}"), "bo\n").passed()));
-    assert_sound(&lab);
+    assert_sound(&repo);
 }
 
 #[test]
 fn a_killed_sweep_restore_or_commit_can_be_run_again() {
-    let (lab, mut random) = (Lab::new(), fastrand::Rng::with_seed(2));
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let (repo, mut random) = (TestRepo::new(), fastrand::Rng::with_seed(2));
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     bo.edit("notes.txt", "one", "bo").silent();
     ada.write("warm.txt", "x").silent();
     let commit = ["commit", "-m", "step", "--agent", "ada"];
-    let longest = duration(|| drop(lab.maestro(&commit).ok()));
+    let longest = duration(|| drop(repo.maestro(&commit).ok()));
     for round in 0..rounds(8, 1000) {
         ada.sh(&format!(
             "echo {round} >> notes.txt; echo {round} > new-{}.txt",
             round % 5
         ))
         .passed();
-        let expected = lab.sh("cat notes.txt new-*");
-        lab.sh("git reset -q --hard; git clean -qf");
+        let expected = repo.sh("cat notes.txt new-*");
+        repo.sh("git reset -q --hard; git clean -qf");
         for args in [&["history"][..], &["restore"], &commit] {
-            kill_midway(lab.command("maestro").args(args), "", &mut random, longest);
-            let again = lab.maestro(args);
+            kill_midway(repo.command("maestro").args(args), "", &mut random, longest);
+            let again = repo.maestro(args);
             assert!(
                 again.code == Some(0) || again.stderr.contains("no uncommitted lines"),
                 "round {round}: {again:?}"
             );
         }
         wait_until("git's own locks to go", || {
-            lab.sh("find .git -name '*.lock' ! -path '*/maestro/*'")
+            repo.sh("find .git -name '*.lock' ! -path '*/maestro/*'")
                 .is_empty()
         });
         assert_eq!(
             (
-                lab.sh("cat notes.txt new-*"),
-                lab.git(&["status", "--short"])
+                repo.sh("cat notes.txt new-*"),
+                repo.git(&["status", "--short"])
             ),
             (expected, " M notes.txt\n".to_owned()),
             "round {round}"
         );
-        assert_eq!(lab.blame("notes.txt"), ["a2 bo"], "round {round}");
+        assert_eq!(repo.blame("notes.txt"), ["a2 bo"], "round {round}");
     }
-    assert_sound(&lab);
+    assert_sound(&repo);
 }
 
 #[test]
 fn a_killed_sender_skips_and_reorders_nothing() {
-    let (lab, mut random) = (Lab::new(), fastrand::Rng::with_seed(3));
-    let server = Server::start(&lab, false, "s1");
-    let (ada, count) = (lab.agent("ada"), rounds(25, 1000));
+    let (repo, mut random) = (TestRepo::new(), fastrand::Rng::with_seed(3));
+    let server = Server::start(&repo, false, "s1");
+    let (ada, count) = (repo.agent("ada"), rounds(25, 1000));
     for round in 0..count {
         ada.track(&round.to_string());
         process::poll_until(
@@ -142,7 +142,7 @@ fn a_killed_sender_skips_and_reorders_nothing() {
             Duration::from_millis(1),
             || None::<()>,
         );
-        lab.kill_duties();
+        repo.kill_background_jobs();
     }
     ada.end("other");
     wait_until("the end", || {
@@ -178,17 +178,17 @@ fn a_killed_sender_skips_and_reorders_nothing() {
 fn a_killed_supervisor_repeats_nothing_that_was_finished() {
     let mut random = fastrand::Rng::with_seed(4);
     for round in 0..rounds(3, 200) {
-        let lab = Lab::new();
-        lab.fake_host(
+        let repo = TestRepo::new();
+        repo.fake_host(
             "claude",
             "echo $MAESTRO_WORKER >> ~/ran; echo x > $MAESTRO_WORKER.txt",
         );
         let task = |id: &str, needs: &[&str]| json!({ "id": id, "prompt": "x", "needs": needs, "writes": true });
-        lab.start_run(
+        repo.start_run(
             json!([task("A", &[]), task("B", &["A"]), task("C", &["A"])]),
             &[],
         );
-        let supervisor = crate::support::wait_for("the supervisor", || lab.supervisor("R1"));
+        let supervisor = crate::support::wait_for("the supervisor", || repo.supervisor("R1"));
         process::poll_until(
             Duration::from_millis(random.u64(..300)),
             Duration::from_millis(1),
@@ -196,8 +196,8 @@ fn a_killed_supervisor_repeats_nothing_that_was_finished() {
         );
         supervisor.signal(Signal::KILL);
         wait_until("its end", || !supervisor.is_running());
-        Session::new(&lab, "next").start("startup");
-        let status = lab.maestro(&["run", "status", "R1", "--json"]).json();
+        Session::new(&repo, "next").start("startup");
+        let status = repo.maestro(&["run", "status", "R1", "--json"]).json();
         let done: Vec<&Value> = status["workers"]
             .as_array()
             .unwrap()
@@ -205,14 +205,14 @@ fn a_killed_supervisor_repeats_nothing_that_was_finished() {
             .filter(|worker| worker["state"] == "done")
             .map(|worker| &worker["id"])
             .collect();
-        lab.put(lab.home.join("ran"), "");
-        assert_eq!(lab.sh("{ maestro run resume R1; maestro run wait R1; maestro run land R1; } >&2; cat A.txt B.txt C.txt; git branch"), "x\nx\nx\n* main\n", "round {round}");
+        repo.put(repo.home.join("ran"), "");
+        assert_eq!(repo.sh("{ maestro run resume R1; maestro run wait R1; maestro run land R1; } >&2; cat A.txt B.txt C.txt; git branch"), "x\nx\nx\n* main\n", "round {round}");
         assert!(
-            lab.get(lab.home.join("ran"))
+            repo.get(repo.home.join("ran"))
                 .lines()
                 .all(|again| !done.contains(&&json!(again))),
             "round {round}"
         );
-        assert_eq!(lab.worker_processes(), "");
+        assert_eq!(repo.worker_processes(), "");
     }
 }

@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use crate::support::{Lab, Session};
+use crate::support::{Session, TestRepo};
 
 #[test]
 fn an_edit_outside_is_asked_about_once_for_each_folder() {
-    let lab = Lab::new();
-    lab.put("../../notes/a", "");
-    lab.sh("ln -s ../../notes link");
-    let agent = lab.agent("solo");
+    let repo = TestRepo::new();
+    repo.put("../../notes/a", "");
+    repo.sh("ln -s ../../notes link");
+    let agent = repo.agent("solo");
     let call = agent.write_call("link/a", "x");
     agent.propose("echo x >> link/a").silent();
     agent
@@ -21,7 +21,7 @@ fn an_edit_outside_is_asked_about_once_for_each_folder() {
     agent.write("../../other/b", "x").refused("ask", &[]);
     agent.write("../../.claude/plans/plan.md", "x").silent();
 
-    lab.configure("[security]\nworkspace_only = true\nallow_paths = ['~/other']");
+    repo.configure("[security]\nworkspace_only = true\nallow_paths = ['~/other']");
     agent
         .propose("echo x >> link/a")
         .denied(&["workspace_only"]);
@@ -31,9 +31,9 @@ fn an_edit_outside_is_asked_about_once_for_each_folder() {
 
 #[test]
 fn an_agent_in_a_linked_checkout_is_asked_before_it_writes_in_another() {
-    let lab = Lab::new();
-    lab.git(&["worktree", "add", "-q", "../side"]);
-    let agent = Session::new(&lab, "solo").within("../side");
+    let repo = TestRepo::new();
+    repo.git(&["worktree", "add", "-q", "../side"]);
+    let agent = Session::new(&repo, "solo").within("../side");
     agent
         .write("../app/notes.txt", "x")
         .refused("ask", &["another checkout"]);
@@ -44,8 +44,8 @@ fn an_agent_in_a_linked_checkout_is_asked_before_it_writes_in_another() {
 
 #[test]
 fn sensitive_files_earn_one_warning_and_our_own_a_question() {
-    let lab = Lab::new();
-    let agent = lab.agent("solo");
+    let repo = TestRepo::new();
+    let agent = repo.agent("solo");
     agent
         .write(".env", "A=1")
         .told(&[".env is a sensitive file"]);
@@ -69,11 +69,11 @@ fn sensitive_files_earn_one_warning_and_our_own_a_question() {
 
 #[test]
 fn size_time_and_slots_are_limited() {
-    let lab = Lab::new();
-    lab.configure(
+    let repo = TestRepo::new();
+    repo.configure(
         "[security]\nmax_file_bytes = 30\ncommand_timeout_seconds = 9\nmax_concurrent_operations = 1",
     );
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.write("big", &"x".repeat(31)).denied(&["31 bytes"]);
     let call = Session::shell_call("sleep 100");
     assert_eq!(
@@ -93,9 +93,9 @@ fn size_time_and_slots_are_limited() {
 
 #[test]
 fn a_credential_is_held_back_once_and_never_stored() {
-    let lab = Lab::new();
-    lab.configure("[security]\nblocked_prompts = ['drop\\s+table']");
-    let (agent, token) = (lab.agent("solo"), format!("ghp_{}", "aB3dE5gH7".repeat(4)));
+    let repo = TestRepo::new();
+    repo.configure("[security]\nblocked_prompts = ['drop\\s+table']");
+    let (agent, token) = (repo.agent("solo"), format!("ghp_{}", "aB3dE5gH7".repeat(4)));
     agent
         .prompt(&format!("use {token}"))
         .refused("block", &["a GitHub token"]);
@@ -103,13 +103,13 @@ fn a_credential_is_held_back_once_and_never_stored() {
     agent
         .prompt("DROP  TABLE users")
         .refused("block", &["blocked_prompts"]);
-    assert_eq!(lab.sh(&format!("grep -rl {token} .git || true")), "");
+    assert_eq!(repo.sh(&format!("grep -rl {token} .git || true")), "");
 }
 
 #[test]
 fn a_guard_against_an_empty_variable_is_honoured_in_every_form() {
-    let lab = Lab::new();
-    let agent = lab.agent("ada");
+    let repo = TestRepo::new();
+    let agent = repo.agent("ada");
     for command in [
         r#"[[ -n $OUT ]] && rm -rf "$OUT"/*"#,
         r#"test -z "$OUT" || rm -rf "$OUT"/*"#,
@@ -126,8 +126,8 @@ fn a_guard_against_an_empty_variable_is_honoured_in_every_form() {
 
 #[test]
 fn roundabout_ways_to_discard_or_switch_are_judged_too() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.edit("src/lib.rs", "a", "b").silent();
     for command in [
         "git diff | git apply -R",
@@ -153,7 +153,7 @@ fn roundabout_ways_to_discard_or_switch_are_judged_too() {
     ] {
         bo.propose(command).silent();
     }
-    lab.put("notes.txt", "a person's\ntwo\n");
+    repo.put("notes.txt", "a person's\ntwo\n");
     bo.edit("notes.txt", "two", "2").silent();
     bo.propose("git checkout -- notes.txt")
         .refused("ask", &["notes.txt"]);

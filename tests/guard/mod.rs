@@ -5,19 +5,19 @@ mod sharing;
 
 use serde_json::{Value, json};
 
-use crate::support::{Lab, Ran, Session, assert_has, project_root};
+use crate::support::{Ran, Session, TestRepo, assert_has, project_root};
 
-fn fixture() -> Lab {
-    let lab = Lab::bare();
-    std::fs::remove_dir_all(&lab.home).unwrap();
+fn fixture() -> TestRepo {
+    let repo = TestRepo::bare();
+    std::fs::remove_dir_all(&repo.home).unwrap();
     Ran::of(
-        lab.command(project_root().join("tests/guard/make-fixture"))
+        repo.command(project_root().join("tests/guard/make-fixture"))
             .current_dir("/")
-            .arg(&lab.home),
+            .arg(&repo.home),
         b"",
     )
     .ok();
-    lab
+    repo
 }
 
 fn cases(name: &str) -> Vec<Value> {
@@ -28,8 +28,8 @@ fn cases(name: &str) -> Vec<Value> {
 }
 
 fn misjudged(file: &str) -> Vec<String> {
-    let lab = fixture();
-    let agent = lab.agent("solo");
+    let repo = fixture();
+    let agent = repo.agent("solo");
     let judge = |case: &Value| {
         let answer = agent.propose(case["command"].as_str().unwrap());
         (answer.decision.is_empty() != (case["expect"] == "pass"))
@@ -39,9 +39,9 @@ fn misjudged(file: &str) -> Vec<String> {
 }
 
 fn misread(file: &str) -> Vec<String> {
-    let lab = fixture();
+    let repo = fixture();
     let read = |case: &Value| {
-        let explained = lab
+        let explained = repo
             .maestro(&["explain", "--json", "--", case["command"].as_str().unwrap()])
             .json();
         (explained["writes"] != case["writes"])
@@ -72,8 +72,8 @@ fn fresh_commands_write_exactly_the_labelled_files() {
 
 #[test]
 fn catastrophes_are_denied_and_other_losses_asked_about() {
-    let lab = fixture();
-    let agent = lab.agent("solo");
+    let repo = fixture();
+    let agent = repo.agent("solo");
     for command in [
         "rm -rf /",
         "rm -rf /*",
@@ -96,8 +96,10 @@ fn catastrophes_are_denied_and_other_losses_asked_about() {
 
 #[test]
 fn explain_gives_the_decision_and_changes_nothing() {
-    let lab = fixture();
-    let explained = lab.maestro(&["explain", "--json", "git checkout ."]).json();
+    let repo = fixture();
+    let explained = repo
+        .maestro(&["explain", "--json", "git checkout ."])
+        .json();
     assert_eq!(
         json!([
             explained["decision"],
@@ -107,22 +109,22 @@ fn explain_gives_the_decision_and_changes_nothing() {
         json!(["ask", "loss_guard", "docs/guide.md"])
     );
     assert_has(
-        &lab.maestro(&["explain", "ls > out"]).ok(),
+        &repo.maestro(&["explain", "ls > out"]).ok(),
         &["pass", "writes out"],
     );
-    assert!(!lab.store().exists());
+    assert!(!repo.store().exists());
 }
 
 #[test]
 fn allow_lets_exactly_that_call_through_once() {
-    let lab = fixture();
-    let (agent, other) = (lab.agent("solo"), lab.agent("other"));
+    let repo = fixture();
+    let (agent, other) = (repo.agent("solo"), repo.agent("other"));
     let reason = agent.propose("git stash drop").refused("ask", &[]);
     assert_has(
-        &lab.maestro(&["allow", "nonsense"]).failure(),
+        &repo.maestro(&["allow", "nonsense"]).failure(),
         &["no refusal"],
     );
-    lab.maestro(&["allow", reason.rsplit(' ').next().unwrap()])
+    repo.maestro(&["allow", reason.rsplit(' ').next().unwrap()])
         .ok();
     agent.propose("git stash clear").refused("ask", &[]);
     other.propose("git stash drop").refused("ask", &[]);
@@ -132,11 +134,11 @@ fn allow_lets_exactly_that_call_through_once() {
 
 #[test]
 fn settings_allow_and_deny_commands_by_pattern() {
-    let lab = fixture();
-    lab.configure(
+    let repo = fixture();
+    repo.configure(
         "[security]\nallow_commands = ['git clean *']\ndeny_commands = ['terraform destroy*']",
     );
-    let agent = lab.agent("solo");
+    let agent = repo.agent("solo");
     agent.propose("git clean -fd").silent();
     agent
         .propose("git clean -fd; git reset --hard")
@@ -149,8 +151,8 @@ fn settings_allow_and_deny_commands_by_pattern() {
 
 #[test]
 fn a_command_too_large_or_too_deep_passes_with_a_recorded_reason() {
-    let lab = Lab::new();
-    let agent = lab.agent("solo");
+    let repo = TestRepo::new();
+    let agent = repo.agent("solo");
     for command in [
         format!("rm -rf ~ {}", "x".repeat(1 << 20)),
         format!("{}rm -rf ~{}", "( ".repeat(101), " )".repeat(101)),
@@ -164,14 +166,14 @@ fn a_command_too_large_or_too_deep_passes_with_a_recorded_reason() {
             ""
         );
     }
-    assert_eq!(lab.logged("fault").len(), 2);
+    assert_eq!(repo.logged("fault").len(), 2);
 }
 
 #[test]
 fn an_everyday_command_needs_no_other_program() {
-    let lab = Lab::new();
-    let (agent, _other) = (lab.agent("solo"), lab.agent("other"));
-    lab.set("PATH", "/nowhere");
+    let repo = TestRepo::new();
+    let (agent, _other) = (repo.agent("solo"), repo.agent("other"));
+    repo.set("PATH", "/nowhere");
     for command in [
         "cargo test",
         "git status",

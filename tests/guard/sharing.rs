@@ -1,10 +1,10 @@
 //! Shell commands among other agents' work.
 
-use crate::support::{Lab, Session};
+use crate::support::{Session, TestRepo};
 
 /// Ada has changed notes.txt and made ada.txt; Bo has changed src/lib.rs.
-fn pair(lab: &Lab) -> (Session<'_>, Session<'_>) {
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+fn pair(repo: &TestRepo) -> (Session<'_>, Session<'_>) {
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.edit("notes.txt", "two", "TWO").silent();
     ada.write("ada.txt", "ada\n").silent();
     bo.edit("src/lib.rs", "mod a;", "mod b;").silent();
@@ -13,9 +13,9 @@ fn pair(lab: &Lab) -> (Session<'_>, Session<'_>) {
 
 #[test]
 fn commands_that_take_a_living_agents_work_are_denied() {
-    let lab = Lab::new();
-    lab.git(&["branch", "other"]);
-    let (_ada, bo) = pair(&lab);
+    let repo = TestRepo::new();
+    repo.git(&["branch", "other"]);
+    let (_ada, bo) = pair(&repo);
     for (command, file, advice) in [
         ("git reset --hard", "notes.txt", "git restore -- src/lib.rs"),
         ("git checkout .", "notes.txt", "git restore -- src/lib.rs"),
@@ -43,15 +43,15 @@ fn commands_that_take_a_living_agents_work_are_denied() {
     ] {
         bo.propose(command).silent();
     }
-    lab.git(&["add", "ada.txt"]);
+    repo.git(&["add", "ada.txt"]);
     bo.propose("git commit -m x").denied(&["ada.txt"]);
     bo.propose("git commit -m x src/lib.rs").silent();
 }
 
 #[test]
 fn the_work_of_an_agent_that_has_gone_is_asked_about_or_pointed_out() {
-    let lab = Lab::new();
-    let (ada, bo) = pair(&lab);
+    let repo = TestRepo::new();
+    let (ada, bo) = pair(&repo);
     ada.kill();
     bo.propose("git restore notes.txt")
         .refused("ask", &["notes.txt", "left by a1"]);
@@ -60,8 +60,8 @@ fn the_work_of_an_agent_that_has_gone_is_asked_about_or_pointed_out() {
 
 #[test]
 fn shell_writes_respect_claims_and_make_the_writer_the_holder() {
-    let lab = Lab::new();
-    let (ada, bo) = pair(&lab);
+    let repo = TestRepo::new();
+    let (ada, bo) = pair(&repo);
     for command in [
         "echo x > notes.txt",
         "date | tee notes.txt",
@@ -73,7 +73,7 @@ fn shell_writes_respect_claims_and_make_the_writer_the_holder() {
     }
     bo.sh("echo made > made.txt; mv src lib").passed();
     assert_eq!(
-        lab.status("bo")["files"],
+        repo.status("bo")["files"],
         serde_json::json!(["lib/lib.rs", "made.txt", "src/lib.rs"])
     );
     ada.write("made.txt", "x").denied(&["a2"]);
@@ -81,8 +81,8 @@ fn shell_writes_respect_claims_and_make_the_writer_the_holder() {
 
 #[test]
 fn staging_and_committing_know_about_lines() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     bo.edit("notes.txt", "five", "FIVE").silent();
     bo.sh("git add notes.txt").silent();
     ada.edit("notes.txt", "one", "ONE").passed();
@@ -90,16 +90,19 @@ fn staging_and_committing_know_about_lines() {
         .denied(&["notes.txt by a1", "maestro commit"]);
     bo.propose("git commit -m x").silent();
     ada.propose("git commit -m x").denied(&["notes.txt by a2"]);
-    lab.sh("printf '#!/bin/sh\\nnpx lint-staged\\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit");
+    repo.sh("printf '#!/bin/sh\\nnpx lint-staged\\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit");
     bo.propose("git commit -m x")
         .denied(&["lint-staged", "maestro commit"]);
 }
 
 #[test]
 fn a_stash_belongs_to_its_maker_in_every_checkout() {
-    let lab = Lab::new();
-    lab.git(&["worktree", "add", "-q", "../side"]);
-    let (ada, bo) = (lab.agent("ada"), Session::new(&lab, "bo").within("../side"));
+    let repo = TestRepo::new();
+    repo.git(&["worktree", "add", "-q", "../side"]);
+    let (ada, bo) = (
+        repo.agent("ada"),
+        Session::new(&repo, "bo").within("../side"),
+    );
     bo.start("startup");
     ada.edit("notes.txt", "two", "TWO").silent();
     ada.sh("git stash -q").silent();
@@ -113,18 +116,18 @@ fn a_stash_belongs_to_its_maker_in_every_checkout() {
 
 #[test]
 fn an_agent_without_work_is_told_that_the_branch_changed() {
-    let lab = Lab::new();
-    lab.git(&["branch", "other"]);
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    repo.git(&["branch", "other"]);
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     bo.sh("git switch -q other").silent();
     ada.look().told(&["from main to other"]);
 }
 
 #[test]
 fn a_merge_can_always_be_finished_or_given_up() {
-    let lab = Lab::new();
-    lab.sh("git switch -qc other; echo a > src/lib.rs; echo n > new; git add .; git commit -qm a; git switch -q main; echo b > src/lib.rs; git commit -qam b");
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    repo.sh("git switch -qc other; echo a > src/lib.rs; echo n > new; git add .; git commit -qm a; git switch -q main; echo b > src/lib.rs; git commit -qam b");
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.write("ada.txt", "ada\n").silent();
     bo.sh("git merge other || true").silent();
     for command in [

@@ -4,15 +4,15 @@ use serde_json::json;
 
 use super::model::{Gate, Step, shell, write};
 use super::{Running, WORKER, claude, connect};
-use crate::support::{Lab, Ran, assert_has, project_root};
+use crate::support::{Ran, TestRepo, assert_has, project_root};
 
 #[test]
 fn both_plugins_pass_strict_validation() {
-    let lab = Lab::new();
-    connect(&lab);
+    let repo = TestRepo::new();
+    connect(&repo);
     for plugin in ["maestro-worker", "maestro-orchestrator"] {
         Ran::of(
-            lab.command("claude")
+            repo.command("claude")
                 .args(["plugin", "validate", "--strict"])
                 .arg(project_root().join("plugins").join(plugin)),
             b"",
@@ -23,17 +23,17 @@ fn both_plugins_pass_strict_validation() {
 
 #[test]
 fn the_second_client_is_denied_until_the_first_is_killed() {
-    let lab = Lab::new();
-    let (model, gate, file) = (connect(&lab), Gate::default(), lab.repo.join("new.txt"));
+    let repo = TestRepo::new();
+    let (model, gate, file) = (connect(&repo), Gate::default(), repo.root.join("new.txt"));
     model.script(
         "first job",
         [write(file.clone(), "first\n"), Step::Wait(gate.clone())],
     );
     model.script("second job", [write(file.clone(), "second\n")]);
     model.script("third job", [write(file, "third\n")]);
-    let first = Running::start(&mut claude(&lab, "first job", WORKER));
+    let first = Running::start(&mut claude(&repo, "first job", WORKER));
     gate.reached();
-    Ran::of(&mut claude(&lab, "second job", WORKER), b"").ok();
+    Ran::of(&mut claude(&repo, "second job", WORKER), b"").ok();
     assert_has(
         &model.seen("second job"),
         &[
@@ -41,14 +41,14 @@ fn the_second_client_is_denied_until_the_first_is_killed() {
             "new.txt has uncommitted work by a1",
         ],
     );
-    assert_eq!(lab.get("new.txt"), "first\n");
+    assert_eq!(repo.get("new.txt"), "first\n");
     assert!(!model.seen("first job").contains("Maestro: "));
 
     drop(first);
-    Ran::of(&mut claude(&lab, "third job", WORKER), b"").ok();
+    Ran::of(&mut claude(&repo, "third job", WORKER), b"").ok();
     assert_has(&model.seen("third job"), &["left by a1"]);
     assert_eq!(
-        (lab.get("new.txt").as_str(), lab.logged("fault")),
+        (repo.get("new.txt").as_str(), repo.logged("fault")),
         ("third\n", vec![])
     );
     gate.open();
@@ -56,8 +56,8 @@ fn the_second_client_is_denied_until_the_first_is_killed() {
 
 #[test]
 fn sibling_subagents_block_each_other_but_not_their_parent() {
-    let lab = Lab::new();
-    let (model, file) = (connect(&lab), lab.repo.join("new.txt"));
+    let repo = TestRepo::new();
+    let (model, file) = (connect(&repo), repo.root.join("new.txt"));
     let (elder, parent) = (Gate::default(), Gate::default());
     let delegate = |prompt: &str, background: bool| {
         Step::Tool(
@@ -77,39 +77,43 @@ fn sibling_subagents_block_each_other_but_not_their_parent() {
         [write(file.clone(), "elder\n"), Step::Wait(elder.clone())],
     );
     model.script("younger job", [write(file, "younger\n")]);
-    let client = Running::start(&mut claude(&lab, "parent job", WORKER));
+    let client = Running::start(&mut claude(&repo, "parent job", WORKER));
     elder.reached();
     parent.open();
-    crate::support::wait_until("the parent's write", || lab.get("new.txt") == "parent\n");
+    crate::support::wait_until("the parent's write", || repo.get("new.txt") == "parent\n");
     elder.open();
     client.finish();
     assert_has(
         &model.seen("younger job"),
         &["uncommitted work by a2 (task: \"elder job\")"],
     );
-    assert_eq!(lab.logged("deny").len(), 1);
+    assert_eq!(repo.logged("deny").len(), 1);
 }
 
 #[test]
 fn both_plugins_at_once_have_the_effect_of_one() {
-    let lab = Lab::new();
-    let (model, other) = (connect(&lab), lab.agent("other"));
+    let repo = TestRepo::new();
+    let (model, other) = (connect(&repo), repo.agent("other"));
     other.write("held.txt", "other\n").silent();
     model.script(
         "the job",
         [
-            write(lab.repo.join("new.txt"), "x\n"),
-            write(lab.repo.join("held.txt"), "x\n"),
+            write(repo.root.join("new.txt"), "x\n"),
+            write(repo.root.join("held.txt"), "x\n"),
         ],
     );
     let id = "11111111-1111-4111-8111-111111111111";
     Ran::of(
-        claude(&lab, "the job", &["maestro-worker", "maestro-orchestrator"])
-            .args(["--session-id", id]),
+        claude(
+            &repo,
+            "the job",
+            &["maestro-worker", "maestro-orchestrator"],
+        )
+        .args(["--session-id", id]),
         b"",
     )
     .ok();
-    let status = lab.status(id);
+    let status = repo.status(id);
     assert_eq!(
         json!([status["role"], status["steps"], status["state"]]),
         json!(["orchestrator", 1, "ended"])
@@ -117,7 +121,7 @@ fn both_plugins_at_once_have_the_effect_of_one() {
     assert_eq!(
         (
             model.seen("the job").matches("You are a2").count(),
-            lab.logged("deny").len()
+            repo.logged("deny").len()
         ),
         (1, 1)
     );
@@ -125,32 +129,32 @@ fn both_plugins_at_once_have_the_effect_of_one() {
 
 #[test]
 fn one_clients_hard_reset_is_refused_while_another_has_work() {
-    let lab = Lab::new();
-    let (model, gate) = (connect(&lab), Gate::default());
+    let repo = TestRepo::new();
+    let (model, gate) = (connect(&repo), Gate::default());
     model.script(
         "first job",
         [shell("echo six >> notes.txt"), Step::Wait(gate.clone())],
     );
     model.script("second job", [shell("git reset --hard")]);
-    let first = Running::start(&mut claude(&lab, "first job", WORKER));
+    let first = Running::start(&mut claude(&repo, "first job", WORKER));
     gate.reached();
-    Ran::of(&mut claude(&lab, "second job", WORKER), b"").ok();
+    Ran::of(&mut claude(&repo, "second job", WORKER), b"").ok();
     gate.open();
     first.finish();
     assert_has(
         &model.seen("second job"),
         &["would discard other agents' uncommitted work: notes.txt by a1"],
     );
-    assert!(lab.get("notes.txt").ends_with("six\n"));
+    assert!(repo.get("notes.txt").ends_with("six\n"));
 }
 
 #[test]
 fn two_clients_edit_one_file_and_each_commits_only_its_own() {
-    let lab = Lab::with(&[(
+    let repo = TestRepo::with(&[(
         "cart.py",
         "def total():\n    pass\n\ndef tax():\n    pass\n",
     )]);
-    let (model, gate, file) = (connect(&lab), Gate::default(), lab.repo.join("cart.py"));
+    let (model, gate, file) = (connect(&repo), Gate::default(), repo.root.join("cart.py"));
     let edit = |name: &str| {
         let (old, new) = (
             format!("{name}():\n    pass"),
@@ -176,13 +180,13 @@ fn two_clients_edit_one_file_and_each_commits_only_its_own() {
             .into_iter()
             .chain([shell("maestro commit -m tax")]),
     );
-    let first = Running::start(&mut claude(&lab, "first job", WORKER));
+    let first = Running::start(&mut claude(&repo, "first job", WORKER));
     gate.reached();
-    Ran::of(&mut claude(&lab, "second job", WORKER), b"").ok();
+    Ran::of(&mut claude(&repo, "second job", WORKER), b"").ok();
     gate.open();
     first.finish();
     let history =
-        lab.sh("git log -2 -p -U0 --format=%s | grep -e '^t' -e '^+ '; git status --short");
+        repo.sh("git log -2 -p -U0 --format=%s | grep -e '^t' -e '^+ '; git status --short");
     assert_eq!(
         history,
         "total\n+    return 'total'\ntax\n+    return 'tax'\n"
@@ -195,9 +199,9 @@ fn two_clients_edit_one_file_and_each_commits_only_its_own() {
 
 #[test]
 fn user_commands_replace_an_input_and_reprompt_at_stop() {
-    let lab = Lab::new();
-    let model = connect(&lab);
-    lab.configure(r#"
+    let repo = TestRepo::new();
+    let model = connect(&repo);
+    repo.configure(r#"
         [[on.pre_tool]]
         matcher = "Bash"
         command = """grep -q typo && echo '{"action":"replace","input":{"command":"echo right > out.txt"}}'; true"""
@@ -212,7 +216,7 @@ fn user_commands_replace_an_input_and_reprompt_at_stop() {
             shell("touch tested"),
         ],
     );
-    Ran::of(&mut claude(&lab, "the job", WORKER), b"").ok();
-    assert_eq!(lab.get("out.txt") + &lab.get("tested"), "right\n");
+    Ran::of(&mut claude(&repo, "the job", WORKER), b"").ok();
+    assert_eq!(repo.get("out.txt") + &repo.get("tested"), "right\n");
     assert_has(&model.seen("the job"), &["Run the tests first"]);
 }

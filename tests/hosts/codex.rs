@@ -8,26 +8,26 @@ use serde_json::{Value, json};
 use super::model::{DIRECT, Gate, Model, Step, patch, shell, write};
 use super::{Running, WORKER, claude, connect};
 use crate::support::server::{Server, manifest};
-use crate::support::{Lab, Ran, assert_has};
+use crate::support::{Ran, TestRepo, assert_has};
 
 const CONFIG: &str = ".codex/config.toml";
 
 /// Aims Codex at the scripted model, as a user's own configuration would.
-fn configure(lab: &Lab, model: &Model, name: &str) -> String {
+fn configure(repo: &TestRepo, model: &Model, name: &str) -> String {
     let config = format!(
         "# mine\nmodel = {name:?}\nmodel_provider = \"mock\"\n\n[model_providers.mock]\nname = \"mock\"\nwire_api = \"responses\"\nbase_url = \"{}/v1\"\nenv_key = \"MOCK_API_KEY\"\n\
          request_max_retries = 0\nstream_max_retries = 0\n\n[analytics]\nenabled = false\n\n[projects.{:?}]\ntrust_level = \"trusted\"\n",
-        model.url, lab.repo
+        model.url, repo.root
     );
-    lab.put(lab.home.join(CONFIG), &config);
-    lab.set("MOCK_API_KEY", "dummy");
+    repo.put(repo.home.join(CONFIG), &config);
+    repo.set("MOCK_API_KEY", "dummy");
     config
 }
 
 /// Starts the process that interactive sessions share, and returns a way to call its methods.
-fn daemon(lab: &Lab) -> impl FnMut(&str, Value) -> Value {
+fn daemon(repo: &TestRepo) -> impl FnMut(&str, Value) -> Value {
     let mut server = Running(
-        lab.command("codex")
+        repo.command("codex")
             .arg("app-server")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -60,9 +60,9 @@ fn daemon(lab: &Lab) -> impl FnMut(&str, Value) -> Value {
 }
 
 /// The user's step.
-fn trust(lab: &Lab) {
-    let mut ask = daemon(lab);
-    let hooks = ask("hooks/list", json!({ "cwds": [lab.repo] }))["data"][0]["hooks"].clone();
+fn trust(repo: &TestRepo) {
+    let mut ask = daemon(repo);
+    let hooks = ask("hooks/list", json!({ "cwds": [repo.root] }))["data"][0]["hooks"].clone();
     let state: serde_json::Map<_, _> = hooks
         .as_array()
         .unwrap()
@@ -80,16 +80,16 @@ fn trust(lab: &Lab) {
     );
 }
 
-fn set_up(lab: &Lab, name: &str) -> Model {
-    let model = connect(lab);
-    configure(lab, &model, name);
-    lab.maestro(&["install", "--host", "codex"]).ok();
-    trust(lab);
+fn set_up(repo: &TestRepo, name: &str) -> Model {
+    let model = connect(repo);
+    configure(repo, &model, name);
+    repo.maestro(&["install", "--host", "codex"]).ok();
+    trust(repo);
     model
 }
 
-fn codex(lab: &Lab, prompt: &str) -> Command {
-    let mut command = lab.command("codex");
+fn codex(repo: &TestRepo, prompt: &str) -> Command {
+    let mut command = repo.command("codex");
     command
         .args(["exec", "--sandbox", "workspace-write", "--json", prompt])
         .stderr(Stdio::null());
@@ -99,8 +99,8 @@ fn codex(lab: &Lab, prompt: &str) -> Command {
 #[test]
 fn codex_and_claude_share_a_file_in_direct_and_in_code_mode() {
     for name in [DIRECT, "gpt-6.3-astra"] {
-        let lab = Lab::new();
-        let (model, file) = (set_up(&lab, name), lab.repo.join("notes.txt"));
+        let repo = TestRepo::new();
+        let (model, file) = (set_up(&repo, name), repo.root.join("notes.txt"));
         let (claudes, codexs) = (Gate::default(), Gate::default());
         let edit = |old: &str, new: &str| {
             Step::Tool(
@@ -132,9 +132,9 @@ fn codex_and_claude_share_a_file_in_direct_and_in_code_mode() {
             Step::Wait(codexs.clone()),
             shell(&format!("{ours} blame notes.txt")),
         ]);
-        let first = Running::start(&mut claude(&lab, "first job", WORKER));
+        let first = Running::start(&mut claude(&repo, "first job", WORKER));
         claudes.reached();
-        let second = Running::start(&mut codex(&lab, "second job"));
+        let second = Running::start(&mut codex(&repo, "second job"));
         codexs.reached();
         claudes.open();
         first.finish();
@@ -160,7 +160,7 @@ fn codex_and_claude_share_a_file_in_direct_and_in_code_mode() {
             ],
         );
         assert_eq!(
-            (lab.blame("notes.txt"), lab.git(&["status", "--short"])),
+            (repo.blame("notes.txt"), repo.git(&["status", "--short"])),
             (
                 ["a1 claude", "a1 3", "a2 codex"]
                     .map(str::to_owned)
@@ -168,16 +168,16 @@ fn codex_and_claude_share_a_file_in_direct_and_in_code_mode() {
                 " M notes.txt\n".to_owned()
             )
         );
-        assert_eq!(lab.logged("fault"), Vec::<Value>::new());
+        assert_eq!(repo.logged("fault"), Vec::<Value>::new());
     }
 }
 
 #[test]
 fn an_ask_and_a_rewrite_do_not_fail_open_and_a_linked_checkout_is_protected() {
-    let lab = Lab::new();
-    let model = set_up(&lab, DIRECT);
-    lab.sh("git worktree add -q ../linked; echo draft > ../linked/draft.txt");
-    lab.configure(r#"
+    let repo = TestRepo::new();
+    let model = set_up(&repo, DIRECT);
+    repo.sh("git worktree add -q ../linked; echo draft > ../linked/draft.txt");
+    repo.configure(r#"
         [[on.pre_tool]]
         command = """grep -q typo && echo '{"action":"replace","input":{"command":"echo right > out.txt"}}'; true"""
         [[on.stop]]
@@ -193,7 +193,7 @@ fn an_ask_and_a_rewrite_do_not_fail_open_and_a_linked_checkout_is_protected() {
         ],
     );
     Ran::of(
-        codex(&lab, "the job").current_dir(lab.repo.join("../linked")),
+        codex(&repo, "the job").current_dir(repo.root.join("../linked")),
         b"",
     )
     .ok();
@@ -208,16 +208,16 @@ fn an_ask_and_a_rewrite_do_not_fail_open_and_a_linked_checkout_is_protected() {
     );
     assert_eq!(seen.matches("Maestro: again").count(), 6);
     assert_eq!(
-        lab.sh("cd ../linked; git status --short"),
+        repo.sh("cd ../linked; git status --short"),
         " D src/lib.rs\n?? draft.txt\n?? src/moved.rs\n"
     );
-    assert_eq!(lab.blame("../linked/src/moved.rs"), ["a1 mod b;"]);
+    assert_eq!(repo.blame("../linked/src/moved.rs"), ["a1 mod b;"]);
 }
 
 #[test]
 fn a_run_mixes_hosts_and_lands() {
-    let lab = Lab::new();
-    let model = set_up(&lab, DIRECT);
+    let repo = TestRepo::new();
+    let model = set_up(&repo, DIRECT);
     model.script(
         "Task W1",
         [
@@ -227,28 +227,28 @@ fn a_run_mixes_hosts_and_lands() {
         ],
     );
     model.script("Task W2", [write("claude.txt".into(), "claude\n")]);
-    lab.start_run(json!([{ "id": "W1", "prompt": "add", "writes": true, "host": "codex" }, { "id": "W2", "prompt": "add", "writes": true, "needs": ["W1"] }]), &[]);
-    assert_has(&lab.maestro(&["run", "wait", "R1"]).ok(), &["> patched"]);
+    repo.start_run(json!([{ "id": "W1", "prompt": "add", "writes": true, "host": "codex" }, { "id": "W2", "prompt": "add", "writes": true, "needs": ["W1"] }]), &[]);
+    assert_has(&repo.maestro(&["run", "wait", "R1"]).ok(), &["> patched"]);
     assert_eq!(
-        lab.maestro(&["run", "status", "R1", "--json"]).json()["workers"][0]["percent"],
+        repo.maestro(&["run", "status", "R1", "--json"]).json()["workers"][0]["percent"],
         40
     );
-    lab.maestro(&["run", "land", "R1"]).ok();
+    repo.maestro(&["run", "land", "R1"]).ok();
     assert_eq!(
-        lab.get("codex.txt") + &lab.get("claude.txt"),
+        repo.get("codex.txt") + &repo.get("claude.txt"),
         "codex\nclaude\n"
     );
 }
 
 #[test]
 fn a_manifest_can_name_codex() {
-    let lab = Lab::new();
-    let (model, server) = (set_up(&lab, DIRECT), Server::start(&lab, false, "s1"));
+    let repo = TestRepo::new();
+    let (model, server) = (set_up(&repo, DIRECT), Server::start(&repo, false, "s1"));
     let mut manifest = manifest();
     (manifest["agentTool"], manifest["session"]["model"]) = (json!("codex"), json!(DIRECT));
-    lab.put("../task.json", manifest.to_string());
+    repo.put("../task.json", manifest.to_string());
     model.script("Write the menu", [patch("*** Add File: menu.txt\n+soup")]);
-    lab.maestro(&["worker", "init", "--manifest", "../task.json", "--", "exec"])
+    repo.maestro(&["worker", "init", "--manifest", "../task.json", "--", "exec"])
         .ok();
     server.has_seen("running menu.txt completed");
     assert_has(&model.seen("Write the menu"), &["crème brûlée"]);
@@ -256,56 +256,56 @@ fn a_manifest_can_name_codex() {
 
 #[test]
 fn install_moves_the_old_table_and_leaves_trust_to_the_user() {
-    let lab = Lab::new();
-    let model = connect(&lab);
-    let clean = configure(&lab, &model, DIRECT);
+    let repo = TestRepo::new();
+    let model = connect(&repo);
+    let clean = configure(&repo, &model, DIRECT);
     let notify = format!(
         "notify = [{:?}]\n",
         crate::support::plugins().join("maestro-worker/bin/stop")
     );
     let table = "\n[hooks.Stop]\n[[hooks.Stop.matchers]]\npattern = \"*\"\ncommand = \"cat >> ~/stops; echo >> ~/stops\"\n";
-    lab.put(lab.home.join(CONFIG), format!("{notify}{clean}{table}"));
+    repo.put(repo.home.join(CONFIG), format!("{notify}{clean}{table}"));
     assert_has(
-        &lab.maestro(&["doctor"]).stdout,
+        &repo.maestro(&["doctor"]).stdout,
         &["[hooks.Stop] table", "maestro install --host codex"],
     );
     assert_has(
-        &lab.maestro(&["install", "--host", "codex"]).ok(),
+        &repo.maestro(&["install", "--host", "codex"]).ok(),
         &["Moved [hooks.Stop]", "Hooks need review"],
     );
-    assert_has(&lab.sh("cat ~/.codex/config.toml.backup-*"), &[table]);
+    assert_has(&repo.sh("cat ~/.codex/config.toml.backup-*"), &[table]);
     assert_has(
-        &lab.maestro(&["install", "--host", "codex"]).ok(),
+        &repo.maestro(&["install", "--host", "codex"]).ok(),
         &["has the plugin already"],
     );
-    lab.maestro(&["uninstall"]).ok();
-    assert_eq!(lab.get(lab.home.join(CONFIG)), format!("{notify}{clean}"));
-    lab.maestro(&["install", "--host", "codex"]).ok();
-    assert_has(&lab.maestro(&["doctor"]).stdout, &["untrusted"]);
-    trust(&lab);
-    assert_has(&lab.maestro(&["doctor"]).ok(), &["its hooks are trusted"]);
-    Ran::of(&mut codex(&lab, "say hello"), b"").ok();
+    repo.maestro(&["uninstall"]).ok();
+    assert_eq!(repo.get(repo.home.join(CONFIG)), format!("{notify}{clean}"));
+    repo.maestro(&["install", "--host", "codex"]).ok();
+    assert_has(&repo.maestro(&["doctor"]).stdout, &["untrusted"]);
+    trust(&repo);
+    assert_has(&repo.maestro(&["doctor"]).ok(), &["its hooks are trusted"]);
+    Ran::of(&mut codex(&repo, "say hello"), b"").ok();
     crate::support::wait_until("the Stop command", || {
-        lab.sh("cat ~/stops || true").ends_with('\n')
+        repo.sh("cat ~/stops || true").ends_with('\n')
     });
     assert_eq!(
-        lab.get(lab.home.join("stops"))
+        repo.get(repo.home.join("stops"))
             .matches("\"hook_event_name\":\"Stop\"")
             .count(),
         1
     );
-    lab.sh("for binary in ~/.codex/plugins/cache/maestro/*/*/bin/stop; do echo upgraded >> $binary; done");
-    assert_has(&lab.maestro(&["doctor"]).stdout, &["untrusted"]);
+    repo.sh("for binary in ~/.codex/plugins/cache/maestro/*/*/bin/stop; do echo upgraded >> $binary; done");
+    assert_has(&repo.maestro(&["doctor"]).stdout, &["untrusted"]);
 }
 
 #[test]
 fn sessions_of_the_shared_daemon_stay_apart_and_none_takes_its_maestro_id() {
-    let lab = Lab::new();
+    let repo = TestRepo::new();
     let (model, server) = (
-        set_up(&lab, DIRECT),
-        Server::start(&lab, false, "first-terminal"),
+        set_up(&repo, DIRECT),
+        Server::start(&repo, false, "first-terminal"),
     );
-    let mut ask = daemon(&lab);
+    let mut ask = daemon(&repo);
     let gates = ["first job", "second job"].map(|job| {
         let gate = Gate::default();
         model.script(
@@ -317,7 +317,7 @@ fn sessions_of_the_shared_daemon_stay_apart_and_none_takes_its_maestro_id() {
         );
         let thread = ask(
             "thread/start",
-            json!({ "cwd": lab.repo, "sandbox": "workspace-write", "approvalPolicy": "never" }),
+            json!({ "cwd": repo.root, "sandbox": "workspace-write", "approvalPolicy": "never" }),
         )["thread"]["id"]
             .clone();
         ask(
@@ -333,7 +333,7 @@ fn sessions_of_the_shared_daemon_stay_apart_and_none_takes_its_maestro_id() {
     );
     assert_eq!(
         (
-            lab.get("new.txt").as_str(),
+            repo.get("new.txt").as_str(),
             server.accepted.lock().unwrap().len()
         ),
         ("first job\n", 0)

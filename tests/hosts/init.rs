@@ -3,21 +3,21 @@
 use super::connect;
 use super::model::write;
 use crate::support::server::{Server, manifest};
-use crate::support::{Lab, assert_has};
+use crate::support::{TestRepo, assert_has};
 
 #[test]
 fn the_server_sees_the_start_the_file_and_how_the_session_ended() {
     for (turns, code, end) in [("9", 0, "completed"), ("1", 1, "failed")] {
-        let lab = Lab::new();
-        let (model, server) = (connect(&lab), Server::start(&lab, false, "s1"));
+        let repo = TestRepo::new();
+        let (model, server) = (connect(&repo), Server::start(&repo, false, "s1"));
         model.script(
             "Write the menu",
-            [write(lab.repo.join("menu.txt"), "soup\n")],
+            [write(repo.root.join("menu.txt"), "soup\n")],
         );
-        lab.put("../task.json", manifest().to_string());
-        lab.set("MAESTRO_MANIFEST_PATH", "../task.json");
+        repo.put("../task.json", manifest().to_string());
+        repo.set("MAESTRO_MANIFEST_PATH", "../task.json");
         assert_eq!(
-            lab.maestro(&["worker", "init", "--", "-p", "--max-turns", turns])
+            repo.maestro(&["worker", "init", "--", "-p", "--max-turns", turns])
                 .code,
             Some(code)
         );

@@ -4,54 +4,54 @@ use std::process::Command;
 
 use super::model::{Gate, Model, Step, shell, write};
 use super::{Running, claude, connect};
-use crate::support::{Lab, Ran, assert_has, plugins, project_root};
+use crate::support::{Ran, TestRepo, assert_has, plugins, project_root};
 
 /// Two plain `claude` sessions collide, and the second is refused.
-fn collide(lab: &Lab, model: &Model, meanwhile: impl FnOnce()) {
-    let (gate, file) = (Gate::default(), lab.repo.join("new.txt"));
+fn collide(repo: &TestRepo, model: &Model, meanwhile: impl FnOnce()) {
+    let (gate, file) = (Gate::default(), repo.root.join("new.txt"));
     model.script(
         "first job",
         [write(file.clone(), "first\n"), Step::Wait(gate.clone())],
     );
     model.script("second job", [write(file, "second\n")]);
-    let first = Running::start(&mut claude(lab, "first job", &[]));
+    let first = Running::start(&mut claude(repo, "first job", &[]));
     gate.reached();
     meanwhile();
-    Ran::of(&mut claude(lab, "second job", &[]), b"").ok();
+    Ran::of(&mut claude(repo, "second job", &[]), b"").ok();
     gate.open();
     first.finish();
     assert_has(
         &model.seen("second job"),
         &["new.txt has uncommitted work by a1"],
     );
-    assert_eq!(lab.get("new.txt"), "first\n");
+    assert_eq!(repo.get("new.txt"), "first\n");
 }
 
 #[test]
 fn install_upgrade_and_uninstall_leave_the_users_settings_as_they_were() {
-    let lab = Lab::new();
-    let (model, settings) = (connect(&lab), lab.home.join(".claude/settings.json"));
+    let repo = TestRepo::new();
+    let (model, settings) = (connect(&repo), repo.home.join(".claude/settings.json"));
     let original =
         "{ \"permissions\": { \"allow\": [\"Bash(make *)\"] },\n  \"cleanupPeriodDays\": 9 }\n";
-    lab.put(&settings, original);
+    repo.put(&settings, original);
     assert_has(
-        &lab.maestro(&["install"]).ok(),
+        &repo.maestro(&["install"]).ok(),
         &["Bash(maestro status *)", "--allow-rules"],
     );
-    assert!(!lab.get(&settings).contains("Bash(maestro"));
-    lab.maestro(&["install", "--allow-rules"]).ok();
+    assert!(!repo.get(&settings).contains("Bash(maestro"));
+    repo.maestro(&["install", "--allow-rules"]).ok();
     let fingerprint = || {
-        lab.sh("find ~/.local/share ~/.claude/settings.json ~/.claude/plugins -type f -exec ls -il {} +")
+        repo.sh("find ~/.local/share ~/.claude/settings.json ~/.claude/plugins -type f -exec ls -il {} +")
     };
     let before = fingerprint();
-    lab.maestro(&["install", "--allow-rules"]).ok();
+    repo.maestro(&["install", "--allow-rules"]).ok();
     assert_eq!(fingerprint(), before);
     model.script(
         "asking job",
         [shell("maestro status"), shell("maestro trust --yes")],
     );
     Ran::of(
-        lab.command("claude")
+        repo.command("claude")
             .args(["-p", "asking job", "--permission-mode", "default"]),
         b"",
     )
@@ -60,40 +60,40 @@ fn install_upgrade_and_uninstall_leave_the_users_settings_as_they_were() {
         &model.seen("asking job"),
         &["task   asking job", "the user's decision"],
     );
-    lab.sh("rm -r .git/maestro");
-    collide(&lab, &model, || {
-        lab.sh(
+    repo.sh("rm -r .git/maestro");
+    collide(&repo, &model, || {
+        repo.sh(
             "cd ~/.local/share/maestro/plugins/maestro-worker/bin; echo older > stop.new; mv stop.new stop",
         );
-        assert_has(&lab.maestro(&["install"]).ok(), &["Laid out"]);
+        assert_has(&repo.maestro(&["install"]).ok(), &["Laid out"]);
     });
-    lab.sh("~/.local/bin/maestro uninstall");
+    repo.sh("~/.local/bin/maestro uninstall");
     assert_eq!(
         (
-            lab.get(&settings).as_str(),
-            lab.sh(
+            repo.get(&settings).as_str(),
+            repo.sh(
                 "ls ~/.local/bin ~/.local/share/maestro | grep -c -e plugins -e '^maestro' || true"
             )
             .as_str()
         ),
         (original, "0\n")
     );
-    assert_eq!(lab.versions("new.txt").len(), 1);
+    assert_eq!(repo.versions("new.txt").len(), 1);
 }
 
 #[test]
 fn a_plugin_without_its_binaries_says_so() {
-    let lab = Lab::new();
-    let model = connect(&lab);
-    lab.sh(&format!(
+    let repo = TestRepo::new();
+    let model = connect(&repo);
+    repo.sh(&format!(
         "cp -R '{}' ~/plugin; rm -r ~/plugin/bin",
         plugins().join("maestro-worker").display()
     ));
     model.script("the job", []);
     Ran::of(
-        claude(&lab, "the job", &[])
+        claude(&repo, "the job", &[])
             .arg("--plugin-dir")
-            .arg(lab.home.join("plugin")),
+            .arg(repo.home.join("plugin")),
         b"",
     )
     .ok();
@@ -124,17 +124,17 @@ fn each_way_in_works_with_the_checkout_gone() {
         "cargo install --locked --git \"file://$HOME/clone\" --root ~/cargo; ~/cargo/bin/maestro install",
         "make -C clone dist; cp clone/dist/* .; rm -rf clone; sha256sum -c ./*.sha256 || shasum -c ./*.sha256; tar xf ./*.tar.gz; ./maestro-hooks-*/maestro install; rm -r maestro-hooks-*",
     ] {
-        let lab = Lab::new();
-        let model = connect(&lab);
+        let repo = TestRepo::new();
+        let model = connect(&repo);
         let copy = "mkdir ~/clone; git ls-files -zco --exclude-standard | xargs -0 ls -d 2>/dev/null | tar cf - -T - | tar xf - -C ~/clone; cd ~/clone; git init -q; git add -A; git commit -qm copy";
         Ran::of(
-            lab.command("sh")
+            repo.command("sh")
                 .args(["-ec", copy])
                 .current_dir(project_root()),
             b"",
         )
         .ok();
-        let mut build: Command = lab.command("sh");
+        let mut build: Command = repo.command("sh");
         build.envs(env.iter().filter(|(name, _)| {
             [
                 "CARGO_HTTP",
@@ -159,34 +159,34 @@ fn each_way_in_works_with_the_checkout_gone() {
         assert!(
             build
                 .args(["-ec", script])
-                .current_dir(&lab.home)
+                .current_dir(&repo.home)
                 .status()
                 .unwrap()
                 .success(),
             "{script}"
         );
-        lab.sh("rm -rf ~/clone; ~/.local/bin/maestro doctor");
-        collide(&lab, &model, || ());
+        repo.sh("rm -rf ~/clone; ~/.local/bin/maestro doctor");
+        collide(&repo, &model, || ());
     }
 }
 
 #[test]
 fn a_setting_that_stops_the_hooks_is_named_and_uninstall_needs_no_host() {
-    let lab = Lab::new();
-    connect(&lab);
-    lab.put(
+    let repo = TestRepo::new();
+    connect(&repo);
+    repo.put(
         ".claude/settings.local.json",
         r#"{"enabledPlugins": {"maestro-worker@maestro": false}}"#,
     );
     assert_has(
-        &lab.maestro(&["install"]).stderr,
+        &repo.maestro(&["install"]).stderr,
         &["settings.local.json disables the plugin"],
     );
-    assert_has(&lab.maestro(&["doctor"]).stdout, &["FAIL claude"]);
-    lab.maestro(&["install", "--host", "codex"]).ok();
-    lab.sh("PATH=/nowhere ~/.local/bin/maestro uninstall");
+    assert_has(&repo.maestro(&["doctor"]).stdout, &["FAIL claude"]);
+    repo.maestro(&["install", "--host", "codex"]).ok();
+    repo.sh("PATH=/nowhere ~/.local/bin/maestro uninstall");
     assert_eq!(
-        lab.sh("ls ~/.claude/settings.json ~/.codex/config.toml ~/.local/bin/maestro 2>/dev/null || true"),
+        repo.sh("ls ~/.claude/settings.json ~/.codex/config.toml ~/.local/bin/maestro 2>/dev/null || true"),
         ""
     );
 }

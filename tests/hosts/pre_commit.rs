@@ -1,6 +1,6 @@
 //! The real pre-commit, which stashes unstaged changes while it runs.
 
-use crate::support::{Lab, assert_has};
+use crate::support::{TestRepo, assert_has};
 
 const CONFIG: &str = "repos:
 - repo: local
@@ -10,20 +10,20 @@ const CONFIG: &str = "repos:
 
 #[test]
 fn pre_commit_checks_the_callers_lines_and_never_hides_anothers() {
-    let lab = Lab::with(&[
+    let repo = TestRepo::with(&[
         ("notes.txt", "one\ntwo\nthree\n"),
         (".pre-commit-config.yaml", CONFIG),
     ]);
-    super::connect(&lab);
-    lab.set("REAL", lab.repo.join("notes.txt").display());
-    lab.sh("pre-commit install");
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    super::connect(&repo);
+    repo.set("REAL", repo.root.join("notes.txt").display());
+    repo.sh("pre-commit install");
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.edit("notes.txt", "one", "ugly").silent();
     bo.edit("notes.txt", "three", "bo").passed();
     ada.write("new.txt", "new\n").passed();
     ada.propose("git add new.txt && git commit -m new")
         .denied(&["pre-commit", "maestro commit"]);
-    let commit = || lab.maestro(&["commit", "-m", "ada", "--agent", "ada"]);
+    let commit = || repo.maestro(&["commit", "-m", "ada", "--agent", "ada"]);
     assert_has(
         &commit().failure(),
         &[
@@ -33,7 +33,7 @@ fn pre_commit_checks_the_callers_lines_and_never_hides_anothers() {
     );
     assert_has(&commit().ok(), &["Passed"]);
     assert_eq!(
-        lab.git(&["show", "HEAD:notes.txt"]) + &lab.get("notes.txt"),
+        repo.git(&["show", "HEAD:notes.txt"]) + &repo.get("notes.txt"),
         "neat\ntwo\nthree\nneat\ntwo\nbo\n"
     );
 }

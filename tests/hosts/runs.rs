@@ -5,13 +5,13 @@ use serde_json::json;
 
 use super::model::{Gate, Step, shell, write};
 use super::{Running, claude, connect};
-use crate::support::{Lab, Ran, Session, assert_has, wait_until};
+use crate::support::{Ran, Session, TestRepo, assert_has, wait_until};
 
 const ORCHESTRATOR: &[&str] = &["maestro-orchestrator"];
 const PROMPT: &str = "Analyze security vulnerabilities in login.py, auth.py, and session.py";
 
-fn project() -> Lab {
-    Lab::with(&[
+fn project() -> TestRepo {
+    TestRepo::with(&[
         ("login.py", "1\n"),
         ("auth.py", "2\n"),
         ("session.py", "3\n"),
@@ -20,10 +20,10 @@ fn project() -> Lab {
 
 #[test]
 fn one_prompt_starts_three_workers_whose_results_the_conductor_reads() {
-    let lab = project();
-    let (model, gate) = (connect(&lab), Gate::default());
+    let repo = project();
+    let (model, gate) = (connect(&repo), Gate::default());
     let read = |path: &str| Step::Tool("Read", json!({ "file_path": path }));
-    let notes = lab.repo.join(".maestro/runs/R1/workers/W1/out/notes.md");
+    let notes = repo.root.join(".maestro/runs/R1/workers/W1/out/notes.md");
     model.script(
         PROMPT,
         [
@@ -38,7 +38,7 @@ fn one_prompt_starts_three_workers_whose_results_the_conductor_reads() {
         "Task W1",
         [
             shell("maestro progress 50 reading"),
-            write(lab.repo.join("login.py"), "x"),
+            write(repo.root.join("login.py"), "x"),
             write(notes, "the notes"),
             Step::Say("login is weak".into()),
         ],
@@ -49,7 +49,7 @@ fn one_prompt_starts_three_workers_whose_results_the_conductor_reads() {
         [Step::Wait(gate.clone()), Step::Say("sessions leak".into())],
     );
     // It may run nothing, so `stop` has to do the waiting, and reading must need no permission.
-    let mut command = lab.command("claude");
+    let mut command = repo.command("claude");
     let conductor = Running::start(
         command
             .args(["-p", PROMPT, "--permission-mode", "default", "--plugin-dir"])
@@ -72,26 +72,26 @@ fn one_prompt_starts_three_workers_whose_results_the_conductor_reads() {
     );
     assert_eq!(
         (
-            lab.run_states("R1").as_str(),
-            lab.git(&["status", "--short"]).as_str()
+            repo.run_states("R1").as_str(),
+            repo.git(&["status", "--short"]).as_str()
         ),
         ("done: done done done", "")
     );
     assert_has(
-        &lab.maestro(&["run", "logs", "R1", "W1"]).ok(),
+        &repo.maestro(&["run", "logs", "R1", "W1"]).ok(),
         &["50% reading"],
     );
-    assert_eq!(lab.logged("fault"), Vec::<serde_json::Value>::new());
+    assert_eq!(repo.logged("fault"), Vec::<serde_json::Value>::new());
 }
 
 #[test]
 fn writing_workers_build_on_each_other_and_land() {
-    let lab = project();
+    let repo = project();
     let (model, prompt) = (
-        connect(&lab),
+        connect(&repo),
         "parallel:\n1. add a note\n2. extend it after 1",
     );
-    lab.configure("runs.check = 'grep -q second note.txt'");
+    repo.configure("runs.check = 'grep -q second note.txt'");
     model.script(
         "parallel:",
         [shell("maestro run wait R1"), shell("maestro run land R1")],
@@ -106,22 +106,22 @@ fn writing_workers_build_on_each_other_and_land() {
             Step::Tool("Edit", edit),
         ],
     );
-    Ran::of(&mut claude(&lab, prompt, ORCHESTRATOR), b"").ok();
+    Ran::of(&mut claude(&repo, prompt, ORCHESTRATOR), b"").ok();
     assert_has(&model.seen("parallel:"), &["Landed the work of W1, W2"]);
     assert_eq!(
-        lab.sh("cat note.txt; git log -2 --format=%s; git branch"),
+        repo.sh("cat note.txt; git log -2 --format=%s; git branch"),
         "first, second\nextend it after 1\nadd a note\n* main\n"
     );
 }
 
 #[test]
 fn a_worker_that_meets_an_error_or_is_denied_everything_is_not_done() {
-    let lab = project();
-    let model = connect(&lab);
+    let repo = project();
+    let model = connect(&repo);
     model.script("Task W1", [Step::Fail(400)]);
     model.script("Task W3", [shell("python3 -c 'print(1)'")]);
     let task = |id: &str, needs: &[&str]| json!({ "id": id, "prompt": "look", "needs": needs, "writes": true });
-    lab.start_run(
+    repo.start_run(
         json!([
             task("W1", &[]),
             task("W2", &["W1"]),
@@ -131,18 +131,18 @@ fn a_worker_that_meets_an_error_or_is_denied_everything_is_not_done() {
         &[],
     );
     assert_has(
-        &lab.maestro(&["run", "wait", "R1"]).stdout,
+        &repo.maestro(&["run", "wait", "R1"]).stdout,
         &["400", "all its tool calls were denied"],
     );
-    assert_eq!(lab.run_states("R1"), "failed: failed failed failed done");
+    assert_eq!(repo.run_states("R1"), "failed: failed failed failed done");
 }
 
 #[test]
 fn no_process_is_left_by_a_cancel_a_killed_conductor_or_a_killed_supervisor() {
     for victim in ["nobody", "conductor", "supervisor"] {
-        let lab = project();
-        let (model, gate) = (connect(&lab), Gate::default());
-        lab.configure("runs.allow_tools = ['Bash']");
+        let repo = project();
+        let (model, gate) = (connect(&repo), Gate::default());
+        repo.configure("runs.allow_tools = ['Bash']");
         model.script("parallel:", [Step::Wait(gate.clone())]);
         model.script("Task W1", [shell("echo x >> ~/first")]);
         model.script(
@@ -150,31 +150,31 @@ fn no_process_is_left_by_a_cancel_a_killed_conductor_or_a_killed_supervisor() {
             [shell("echo half > half.txt; [ -e ~/busy ] || { nohup sleep 600 & touch ~/busy; sleep 600; }")],
         );
         let conductor = Running::start(&mut claude(
-            &lab,
+            &repo,
             "parallel:\n- add one\n- add two after 1",
             ORCHESTRATOR,
         ));
         wait_until("the second worker's command", || {
-            lab.home.join("busy").exists()
+            repo.home.join("busy").exists()
         });
-        let supervisor = lab.supervisor("R1").unwrap();
+        let supervisor = repo.supervisor("R1").unwrap();
         match victim {
-            "nobody" => drop(lab.maestro(&["run", "cancel", "R1"]).ok()),
+            "nobody" => drop(repo.maestro(&["run", "cancel", "R1"]).ok()),
             "conductor" => drop(conductor),
             _ => supervisor.signal(Signal::KILL),
         }
         wait_until("the supervisor's end", || !supervisor.is_running());
         if victim == "supervisor" {
-            Session::new(&lab, "next")
+            Session::new(&repo, "next")
                 .start("startup")
                 .told(&["R1 was interrupted", "maestro run resume R1"]);
         } else {
-            assert_eq!(lab.git(&["show", "maestro/R1-W2:half.txt"]), "half\n");
+            assert_eq!(repo.git(&["show", "maestro/R1-W2:half.txt"]), "half\n");
         }
-        assert_eq!(lab.worker_processes(), "", "{victim}");
-        lab.sh("maestro run resume R1; maestro run wait R1; maestro run land R1");
+        assert_eq!(repo.worker_processes(), "", "{victim}");
+        repo.sh("maestro run resume R1; maestro run wait R1; maestro run land R1");
         assert_eq!(
-            lab.get(lab.home.join("first")) + &lab.get("half.txt"),
+            repo.get(repo.home.join("first")) + &repo.get("half.txt"),
             "x\nhalf\n"
         );
         gate.open();

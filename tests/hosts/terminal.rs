@@ -3,19 +3,19 @@
 use serde_json::json;
 
 use super::model::Step;
-use crate::support::{Lab, assert_has, plugins, wait_for, wait_until};
+use crate::support::{TestRepo, assert_has, plugins, wait_for, wait_until};
 
-/// A tmux server of the lab's own.
-struct Terminal<'a>(&'a Lab);
+/// A tmux server of the repo's own.
+struct Terminal<'a>(&'a TestRepo);
 
 impl<'a> Terminal<'a> {
-    fn open(lab: &'a Lab, command: &str) -> Self {
-        lab.set("LANG", "C.UTF-8");
-        lab.sh(&format!(
+    fn open(repo: &'a TestRepo, command: &str) -> Self {
+        repo.set("LANG", "C.UTF-8");
+        repo.sh(&format!(
             "tmux -S ~/tmux -f /dev/null new -d -x 80 -y 24 sh -c {}",
             maestro_core::text::quote(command)
         ));
-        Self(lab)
+        Self(repo)
     }
 
     fn tmux(&self, args: &str) -> String {
@@ -38,14 +38,14 @@ impl Drop for Terminal<'_> {
 
 #[test]
 fn the_live_view_follows_the_team_and_shows_a_diff() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.edit("notes.txt", "two", "by \u{1b}[2Jada").silent();
     assert_eq!(
-        lab.maestro(&["status", "--watch"]).ok().lines().count(),
-        lab.maestro(&["status"]).ok().lines().count()
+        repo.maestro(&["status", "--watch"]).ok().lines().count(),
+        repo.maestro(&["status"]).ok().lines().count()
     );
-    let terminal = Terminal::open(&lab, "maestro status --watch; echo left with $?; cat");
+    let terminal = Terminal::open(&repo, "maestro status --watch; echo left with $?; cat");
     assert_has(
         &terminal.shows("the task of bo"),
         &["nobody", "holds notes.txt"],
@@ -89,10 +89,10 @@ fn the_live_view_follows_the_team_and_shows_a_diff() {
 
 #[test]
 fn a_message_wakes_an_idle_interactive_claude() {
-    let lab = Lab::new();
-    let model = super::connect(&lab);
-    let known = json!({ "hasCompletedOnboarding": true, "customApiKeyResponses": { "approved": ["dummy-key"] }, "projects": { lab.repo.to_str().unwrap(): { "hasTrustDialogAccepted": true } } });
-    lab.put(lab.home.join(".claude.json"), known.to_string());
+    let repo = TestRepo::new();
+    let model = super::connect(&repo);
+    let known = json!({ "hasCompletedOnboarding": true, "customApiKeyResponses": { "approved": ["dummy-key"] }, "projects": { repo.root.to_str().unwrap(): { "hasTrustDialogAccepted": true } } });
+    repo.put(repo.home.join(".claude.json"), known.to_string());
     model.script(
         "the job",
         [
@@ -101,7 +101,7 @@ fn a_message_wakes_an_idle_interactive_claude() {
         ],
     );
     let terminal = Terminal::open(
-        &lab,
+        &repo,
         &format!(
             "claude 'the job' --permission-mode default --plugin-dir '{}'",
             plugins().join("maestro-worker").display()
@@ -109,23 +109,23 @@ fn a_message_wakes_an_idle_interactive_claude() {
     );
     terminal.shows("resting now");
     wait_until("it to be idle", || {
-        lab.maestro(&["status"]).ok().contains("idle")
+        repo.maestro(&["status"]).ok().contains("idle")
     });
-    lab.maestro(&["send", "a1", "are you there"]).ok();
+    repo.maestro(&["send", "a1", "are you there"]).ok();
     terminal.shows("awake again");
     assert_has(&model.seen("the job"), &["> are you there"]);
 }
 
 #[test]
 fn waiting_for_a_run_shows_a_bar_for_each_worker() {
-    let lab = Lab::new();
-    lab.fake_host(
+    let repo = TestRepo::new();
+    repo.fake_host(
         "claude",
         "maestro progress 50 testing >&2; until [ -e ~/go ] || [ ! -d ~ ]; do sleep 0.05; done",
     );
-    lab.start_run(json!([{ "id": "W1", "prompt": "x" }]), &[]);
-    let terminal = Terminal::open(&lab, "maestro run wait R1; cat");
+    repo.start_run(json!([{ "id": "W1", "prompt": "x" }]), &[]);
+    let terminal = Terminal::open(&repo, "maestro run wait R1; cat");
     terminal.shows("████████████░░░░░░░░░░░░ W1 50% testing");
-    lab.put(lab.home.join("go"), "");
+    repo.put(repo.home.join("go"), "");
     terminal.shows("R1 is done");
 }

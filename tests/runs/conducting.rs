@@ -1,42 +1,42 @@
 use serde_json::json;
 
-use super::{lab, reach};
-use crate::support::{Lab, Session, assert_has, wait_until};
+use super::{reach, repo};
+use crate::support::{Session, TestRepo, assert_has, wait_until};
 
-fn start(lab: &Lab) {
+fn start(repo: &TestRepo) {
     let tasks = json!([{ "id": "W1", "prompt": "echo one" }, { "id": "W2", "prompt": "maestro progress 80 processing >&2; gate go; echo two", "writes": true }]);
-    lab.start_run(tasks, &["--agent", "ada"]);
-    reach(lab, "W2");
+    repo.start_run(tasks, &["--agent", "ada"]);
+    reach(repo, "W2");
     wait_until("the first worker", || {
-        lab.run_states("R1") == "running: done running"
+        repo.run_states("R1") == "running: done running"
     });
 }
 
 #[test]
 fn the_conductor_gets_a_line_when_it_changes_and_no_more_often_than_set() {
-    let lab = lab();
-    lab.configure("coordination.progress_update_interval_ms = 600000");
-    let ada = lab.agent("ada");
-    start(&lab);
+    let repo = repo();
+    repo.configure("coordination.progress_update_interval_ms = 600000");
+    let ada = repo.agent("ada");
+    start(&repo);
     assert_eq!(
         ada.look().context,
         "Maestro: R1 — W1 ✓ done; W2 80% processing"
     );
-    lab.put(lab.home.join("go"), "");
-    lab.maestro(&["run", "wait"]).ok();
+    repo.put(repo.home.join("go"), "");
+    repo.maestro(&["run", "wait"]).ok();
     ada.look().silent();
-    lab.configure("coordination.progress_update_interval_ms = 0");
+    repo.configure("coordination.progress_update_interval_ms = 0");
     ada.look().told(&["R1 — W1 ✓ done; W2 ✓ done"]);
     ada.look().silent();
 }
 
 #[test]
 fn outputs_are_gated_and_then_rewritten_with_the_right_quotes() {
-    let lab = lab();
-    lab.put("it's $a \"b\"/.keep", "");
-    let ada = Session::new(&lab, "ada").within("it's $a \"b\"");
+    let repo = repo();
+    repo.put("it's $a \"b\"/.keep", "");
+    let ada = Session::new(&repo, "ada").within("it's $a \"b\"");
     ada.start("startup");
-    start(&lab);
+    start(&repo);
     for command in [
         "cat {{W2}}",
         "cat ./workers/W2/out/x",
@@ -66,8 +66,8 @@ fn outputs_are_gated_and_then_rewritten_with_the_right_quotes() {
         ada.read("{{W1}}").passed().input["file_path"],
         json!(ada.cwd.join(".maestro/runs/R1/workers/W1/out/result.md"))
     );
-    lab.put(lab.home.join("go"), "");
-    lab.maestro(&["run", "wait"]).ok();
+    repo.put(repo.home.join("go"), "");
+    repo.maestro(&["run", "wait"]).ok();
     let input = ada
         .propose(
             r#"cat {{W1}} '{{W2}}' "workers/W1/out/result.md" workers/*/out/result.md; echo "$(cat {{W2}})""#,
@@ -75,16 +75,16 @@ fn outputs_are_gated_and_then_rewritten_with_the_right_quotes() {
         .passed()
         .input;
     assert_eq!(
-        lab.sh(input["command"].as_str().unwrap()),
+        repo.sh(input["command"].as_str().unwrap()),
         "one\ntwo\none\none\ntwo\ntwo\n"
     );
 }
 
 #[test]
 fn stop_is_held_then_does_the_waiting_and_then_lets_go() {
-    let lab = lab();
-    let ada = lab.agent("ada");
-    start(&lab);
+    let repo = repo();
+    let ada = repo.agent("ada");
+    start(&repo);
     ada.stop().refused("block", &["maestro run wait R1"]);
     std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -93,23 +93,23 @@ fn stop_is_held_then_does_the_waiting_and_then_lets_go() {
                 &["R1 is done", "> two", "maestro run land R1"],
             )
         });
-        lab.put(lab.home.join("go"), "");
+        repo.put(repo.home.join("go"), "");
     });
     ada.stop().silent();
 }
 
 #[test]
 fn a_reading_worker_may_write_only_its_outputs() {
-    let lab = Lab::new();
-    let out = lab.repo.join(".maestro/runs/R1/workers/W1/out");
+    let repo = TestRepo::new();
+    let out = repo.root.join(".maestro/runs/R1/workers/W1/out");
     [
         ("READ_ONLY", "1"),
         ("WORKER", "W1"),
         ("OUT", out.to_str().unwrap()),
     ]
     .iter()
-    .for_each(|(name, value)| lab.set(&format!("MAESTRO_{name}"), value));
-    let worker = lab.agent("w");
+    .for_each(|(name, value)| repo.set(&format!("MAESTRO_{name}"), value));
+    let worker = repo.agent("w");
     worker
         .write(".maestro/runs/R1/workers/W1/out/notes.md", "x")
         .silent();
@@ -126,5 +126,5 @@ fn a_reading_worker_may_write_only_its_outputs() {
     ]
     .iter()
     .for_each(|command| drop(worker.propose(command).denied(&["only reads"])));
-    assert_eq!(lab.status("w")["name"], "W1");
+    assert_eq!(repo.status("w")["name"], "W1");
 }

@@ -1,11 +1,11 @@
 use serde_json::json;
 
-use super::lab;
-use crate::support::{Lab, assert_has};
+use super::repo;
+use crate::support::{TestRepo, assert_has};
 
-fn finish(lab: &Lab, scripts: [&str; 2]) {
-    lab.start_run(json!([{ "id": "W1", "prompt": scripts[0], "writes": true }, { "id": "W2", "prompt": scripts[1], "writes": true }]), &[]);
-    lab.maestro(&["run", "wait", "R1"]).ok();
+fn finish(repo: &TestRepo, scripts: [&str; 2]) {
+    repo.start_run(json!([{ "id": "W1", "prompt": scripts[0], "writes": true }, { "id": "W2", "prompt": scripts[1], "writes": true }]), &[]);
+    repo.maestro(&["run", "wait", "R1"]).ok();
 }
 
 const STATE: &str =
@@ -13,29 +13,29 @@ const STATE: &str =
 
 #[test]
 fn landing_keeps_uncommitted_work_and_its_authors_even_in_the_same_file() {
-    let lab = lab();
-    lab.configure("runs.check = 'test -e new.txt && grep -q ONE notes.txt'");
+    let repo = repo();
+    repo.configure("runs.check = 'test -e new.txt && grep -q ONE notes.txt'");
     finish(
-        &lab,
+        &repo,
         ["perl -pi -e s/one/ONE/ notes.txt", "echo new > new.txt"],
     );
-    let ada = lab.agent("ada");
+    let ada = repo.agent("ada");
     ada.edit("notes.txt", "five", "ada").passed();
-    lab.sh("echo staged > src/lib.rs; git add -A");
-    lab.maestro(&["run", "land", "R1"]).ok();
+    repo.sh("echo staged > src/lib.rs; git add -A");
+    repo.maestro(&["run", "land", "R1"]).ok();
     assert_eq!(
-        lab.sh("cat notes.txt new.txt; git status --short; git branch"),
+        repo.sh("cat notes.txt new.txt; git status --short; git branch"),
         "ONE\ntwo\nthree\nfour\nada\nnew\nM  notes.txt\nM  src/lib.rs\n* main\n"
     );
     assert_eq!(
         (
-            lab.blame("notes.txt"),
-            lab.git(&["worktree", "list"]).lines().count()
+            repo.blame("notes.txt"),
+            repo.git(&["worktree", "list"]).lines().count()
         ),
         (vec!["a1 ada".to_owned()], 1)
     );
     assert_has(
-        &lab.maestro(&["run", "land", "R1"]).failure(),
+        &repo.maestro(&["run", "land", "R1"]).failure(),
         &["landed already"],
     );
 }
@@ -74,34 +74,34 @@ fn a_conflict_or_a_failed_check_changes_nothing_and_names_workers_and_files() {
             ["runs.check", "maestro trust"],
         ),
     ] {
-        let lab = lab();
-        lab.configure(config);
-        finish(&lab, ["echo 1 > notes.txt", second]);
-        lab.sh(local);
-        let before = lab.sh(STATE);
-        assert_has(&lab.maestro(&["run", "land", "R1"]).failure(), &parts);
-        assert_eq!(lab.sh(STATE), before);
+        let repo = repo();
+        repo.configure(config);
+        finish(&repo, ["echo 1 > notes.txt", second]);
+        repo.sh(local);
+        let before = repo.sh(STATE);
+        assert_has(&repo.maestro(&["run", "land", "R1"]).failure(), &parts);
+        assert_eq!(repo.sh(STATE), before);
     }
 }
 
 #[test]
 fn what_the_set_up_wrote_stays_out_and_work_on_another_branch_comes_in() {
-    let lab = lab();
-    lab.put(".git/info/exclude", "data/\n");
-    lab.put("data/db", "precious\n");
-    lab.configure(
+    let repo = repo();
+    repo.put(".git/info/exclude", "data/\n");
+    repo.put("data/db", "precious\n");
+    repo.configure(
         "[[on.workspace_create]]\ncommand = 'ln -s \"$MAESTRO_PROJECT_ROOT/data\" .; pwd > local.cfg'",
     );
     finish(
-        &lab,
+        &repo,
         [
             "echo a > a",
             "git checkout -qb feature; echo b > b; git add b; git commit -qm b; echo c > c",
         ],
     );
-    lab.maestro(&["run", "land", "R1"]).ok();
+    repo.maestro(&["run", "land", "R1"]).ok();
     assert_eq!(
-        lab.sh("git ls-files; cat data/db; maestro workspace list --json"),
+        repo.sh("git ls-files; cat data/db; maestro workspace list --json"),
         "a\nb\nc\nnotes.txt\nsrc/lib.rs\nprecious\n{\"workspaces\":[]}\n"
     );
 }
@@ -130,19 +130,19 @@ fn nothing_lands_over_ignored_files_on_another_line_of_history_or_without_change
             "changed nothing that git tracks",
         ),
     ] {
-        let lab = lab();
-        lab.put(".git/info/exclude", "kept\n");
-        finish(&lab, [script, "true"]);
-        lab.sh(local);
-        assert_has(&lab.maestro(&["run", "land", "R1"]).failure(), &[cause]);
-        assert_eq!(lab.sh("grep -rh . kept"), "mine\n");
+        let repo = repo();
+        repo.put(".git/info/exclude", "kept\n");
+        finish(&repo, [script, "true"]);
+        repo.sh(local);
+        assert_has(&repo.maestro(&["run", "land", "R1"]).failure(), &[cause]);
+        assert_eq!(repo.sh("grep -rh . kept"), "mine\n");
     }
 }
 
 #[test]
 fn a_run_goes_on_after_a_partial_landing_and_its_prompts_keep_their_meaning() {
-    let lab = lab();
-    lab.start_run(
+    let repo = repo();
+    repo.start_run(
         json!([
             { "id": "W1", "prompt": "echo 'api_key: String' > a", "writes": true },
             { "id": "W2", "prompt": "test -e ~/mended" },
@@ -150,10 +150,10 @@ fn a_run_goes_on_after_a_partial_landing_and_its_prompts_keep_their_meaning() {
         ]),
         &[],
     );
-    lab.maestro(&["run", "wait"]).failure();
-    assert_has(&lab.maestro(&["run", "land"]).failure(), &["--partial"]);
-    lab.sh(
+    repo.maestro(&["run", "wait"]).failure();
+    assert_has(&repo.maestro(&["run", "land"]).failure(), &["--partial"]);
+    repo.sh(
         "maestro run land --partial; touch ~/mended; maestro run resume; maestro run wait; maestro run land",
     );
-    assert_eq!(lab.get("b"), "api_key: String\n");
+    assert_eq!(repo.get("b"), "api_key: String\n");
 }

@@ -5,7 +5,7 @@ mod landing;
 mod planning;
 mod supervising;
 
-use crate::support::Lab;
+use crate::support::TestRepo;
 
 /// Each worker runs its prompt as a script, and answers with what that prints.
 const HOST: &str = r#"
@@ -17,14 +17,14 @@ exec 3>&1
 if answer=$(eval "$script"); then error=false; else error=true; fi
 echo "{\"type\":\"result\",\"is_error\":$error,\"result\":\"$answer\",\"total_cost_usd\":0.25}""#;
 
-fn lab() -> Lab {
-    let lab = Lab::new();
-    lab.fake_host("claude", HOST);
-    lab
+fn repo() -> TestRepo {
+    let repo = TestRepo::new();
+    repo.fake_host("claude", HOST);
+    repo
 }
 
-fn reach(lab: &Lab, worker: &str) {
+fn reach(repo: &TestRepo, worker: &str) {
     crate::support::wait_until("the worker to reach its gate", || {
-        lab.home.join(format!("at-{worker}")).exists()
+        repo.home.join(format!("at-{worker}")).exists()
     });
 }

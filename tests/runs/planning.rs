@@ -1,11 +1,11 @@
 use serde_json::{Value, json};
 
-use crate::support::{Lab, Session, assert_has, project_root};
+use crate::support::{Session, TestRepo, assert_has, project_root};
 
 const FILES: &str = "login.py auth.py session.py README.md src/api.rs src/db.rs src/cli.rs web/app.js docs/guide.md docs/api.md";
 
-fn project() -> Lab {
-    Lab::with(
+fn project() -> TestRepo {
+    TestRepo::with(
         &FILES
             .split(' ')
             .map(|name| (name, "x\n"))
@@ -13,8 +13,8 @@ fn project() -> Lab {
     )
 }
 
-fn tasks(lab: &Lab, prompt: &str) -> Vec<Value> {
-    serde_json::from_str::<Value>(&lab.maestro(&["run", "plan", prompt, "--json"]).stdout).unwrap()
+fn tasks(repo: &TestRepo, prompt: &str) -> Vec<Value> {
+    serde_json::from_str::<Value>(&repo.maestro(&["run", "plan", prompt, "--json"]).stdout).unwrap()
         ["tasks"]
         .as_array()
         .unwrap()
@@ -23,7 +23,7 @@ fn tasks(lab: &Lab, prompt: &str) -> Vec<Value> {
 
 #[test]
 fn every_labelled_prompt_starts_as_many_workers_as_it_should() {
-    let lab = project();
+    let repo = project();
     let cases = ["samples", "fresh"]
         .map(|name| {
             std::fs::read_to_string(project_root().join(format!("tests/prompts/{name}.jsonl")))
@@ -34,7 +34,7 @@ fn every_labelled_prompt_starts_as_many_workers_as_it_should() {
         .lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap());
     let wrong: Vec<String> = cases
-        .filter(|case| case["workers"] != tasks(&lab, case["prompt"].as_str().unwrap()).len())
+        .filter(|case| case["workers"] != tasks(&repo, case["prompt"].as_str().unwrap()).len())
         .map(|case| case.to_string())
         .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
@@ -42,16 +42,16 @@ fn every_labelled_prompt_starts_as_many_workers_as_it_should() {
 
 #[test]
 fn each_task_has_its_own_part_of_the_prompt() {
-    let lab = project();
+    let repo = project();
     assert_eq!(
         tasks(
-            &lab,
+            &repo,
             "Audit `login.py`, auth.py, and session.py for secrets."
         )[1],
         json!({ "id": "W2", "prompt": "Audit auth.py for secrets.", "needs": [], "writes": false })
     );
     let listed = tasks(
-        &lab,
+        &repo,
         "parallel:\n- review docs\n- retry after 3 failures\n- update README.md after 1 and 2",
     );
     assert_eq!(
@@ -67,14 +67,14 @@ fn each_task_has_its_own_part_of_the_prompt() {
 
 #[test]
 fn only_an_orchestrators_prompt_that_passes_starts_a_run() {
-    let (lab, prompt) = (project(), "Review login.py, auth.py and session.py");
-    lab.fake_host("claude", "true");
-    lab.agent("worker").prompt(prompt).silent();
-    let mut conductor = Session::new(&lab, "conductor");
+    let (repo, prompt) = (project(), "Review login.py, auth.py and session.py");
+    repo.fake_host("claude", "true");
+    repo.agent("worker").prompt(prompt).silent();
+    let mut conductor = Session::new(&repo, "conductor");
     conductor.plugin = "maestro-orchestrator";
-    lab.configure("security.blocked_prompts = ['login']");
+    repo.configure("security.blocked_prompts = ['login']");
     conductor.prompt(prompt).refused("block", &[]);
-    lab.configure("runs.start = 'explicit'");
+    repo.configure("runs.start = 'explicit'");
     conductor.prompt(prompt).silent();
     assert_has(
         &conductor
@@ -82,7 +82,7 @@ fn only_an_orchestrators_prompt_that_passes_starts_a_run() {
             .for_user,
         &["no run was started", "cycle"],
     );
-    lab.configure("");
+    repo.configure("");
     let answer = conductor.prompt(prompt);
     assert_has(
         &answer.for_user,
@@ -93,14 +93,14 @@ fn only_an_orchestrators_prompt_that_passes_starts_a_run() {
         ],
     );
     answer.told(&["R1", "{{W1}}", "workers/W1/out/"]);
-    lab.maestro(&["run", "wait"]).ok();
-    lab.set("MAESTRO_WORKER", "W1");
+    repo.maestro(&["run", "wait"]).ok();
+    repo.set("MAESTRO_WORKER", "W1");
     conductor.prompt(prompt).silent();
 }
 
 #[test]
 fn a_bad_plan_is_refused_with_the_cause() {
-    let lab = Lab::new();
+    let repo = TestRepo::new();
     let task = |id: &str, needs: &[&str]| json!({ "id": id, "prompt": "x", "needs": needs });
     for (tasks, cause) in [
         (vec![task("A", &["B"]), task("B", &["A"])], "cycle"),
@@ -118,18 +118,18 @@ fn a_bad_plan_is_refused_with_the_cause() {
             "100 is the most",
         ),
     ] {
-        lab.put("plan.json", json!({ "tasks": tasks }).to_string());
+        repo.put("plan.json", json!({ "tasks": tasks }).to_string());
         assert_has(
-            &lab.maestro(&["run", "start", "plan.json"]).failure(),
+            &repo.maestro(&["run", "start", "plan.json"]).failure(),
             &["plan.json", cause],
         );
     }
-    lab.put(
+    repo.put(
         "plan.toml",
         "\u{feff}[[tasks]]\r\nid = 'A'\r\nprompt = \r\n",
     );
     assert_has(
-        &lab.maestro(&["run", "start", "plan.toml"]).failure(),
+        &repo.maestro(&["run", "start", "plan.toml"]).failure(),
         &["plan.toml", "line 3"],
     );
 }

@@ -1,11 +1,11 @@
-//! Starting the real hosts in a lab.
+//! Starting the real hosts in a repo.
 
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
 use super::model::Model;
-use super::{Lab, Ran, plugins, project_root};
+use super::{Ran, TestRepo, plugins, project_root};
 
 /// The folder with the pinned hosts, which are installed if need be.
 fn installed() -> &'static PathBuf {
@@ -20,14 +20,14 @@ fn installed() -> &'static PathBuf {
     })
 }
 
-/// Aims every host that the lab starts at a new scripted model.
-pub fn connect(lab: &Lab) -> Model {
+/// Aims every host that the repo starts at a new scripted model.
+pub fn connect(repo: &TestRepo) -> Model {
     let model = Model::start();
     let path = maestro_core::Env::capture()
         .get(maestro_core::Var::Path)
         .unwrap()
         .to_owned();
-    lab.set(
+    repo.set(
         "PATH",
         format!(
             "{}:{}:{path}",
@@ -35,17 +35,17 @@ pub fn connect(lab: &Lab) -> Model {
             plugins().join("maestro-worker/bin").display()
         ),
     );
-    lab.put(lab.home.join("tmp/.keep"), "");
-    lab.set("TMPDIR", lab.home.join("tmp").display());
-    lab.set("SHELL", "/bin/bash");
-    lab.set("ANTHROPIC_API_KEY", "dummy-key");
-    lab.set("ANTHROPIC_BASE_URL", &model.url);
-    lab.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", 1);
+    repo.put(repo.home.join("tmp/.keep"), "");
+    repo.set("TMPDIR", repo.home.join("tmp").display());
+    repo.set("SHELL", "/bin/bash");
+    repo.set("ANTHROPIC_API_KEY", "dummy-key");
+    repo.set("ANTHROPIC_BASE_URL", &model.url);
+    repo.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", 1);
     model
 }
 
-pub fn claude(lab: &Lab, prompt: &str, with: &[&str]) -> Command {
-    let mut command = lab.command("claude");
+pub fn claude(repo: &TestRepo, prompt: &str, with: &[&str]) -> Command {
+    let mut command = repo.command("claude");
     command.args([
         "-p",
         prompt,

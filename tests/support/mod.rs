@@ -2,15 +2,15 @@
 
 pub mod hosts;
 pub mod http;
-mod lab;
 pub mod model;
+mod repo;
 mod runs;
 pub mod server;
 mod session;
 
 use std::time::Duration;
 
-pub use lab::{Lab, Ran, plugins, project_root};
+pub use repo::{Ran, TestRepo, plugins, project_root};
 pub use session::{Answer, Session};
 
 /// Polls until `ready` gives a value, and fails the test if that takes a minute.

@@ -1,11 +1,11 @@
-//! Starting runs in a lab, and looking at them.
+//! Starting runs in a repo, and looking at them.
 
 use maestro_core::{ProcessId, Run, Store};
 use serde_json::{Value, json};
 
-use super::Lab;
+use super::TestRepo;
 
-impl Lab {
+impl TestRepo {
     pub fn start_run(&self, tasks: Value, more: &[&str]) {
         self.put("../plan.json", json!({ "tasks": tasks }).to_string());
         self.maestro(&[&["run", "start", "../plan.json"], more].concat())
@@ -36,7 +36,7 @@ impl Lab {
             .supervisor
     }
 
-    /// The processes that this lab's workers have left.
+    /// The processes that this repo's workers have left.
     pub fn worker_processes(&self) -> String {
         self.sh("grep -lsa \"MAESTRO_OUT=$HOME\" /proc/[0-9]*/environ || true")
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 
 use super::http::{self, Request, Response};
-use super::{Lab, wait_until};
+use super::{TestRepo, wait_until};
 
 #[derive(Clone, Default)]
 pub struct Server {
@@ -112,21 +112,21 @@ impl Server {
         server
     }
 
-    /// A server that the lab's sessions report to, under `session`.
-    pub fn start(lab: &Lab, is_strict: bool, session: &str) -> Self {
+    /// A server that the repo's sessions report to, under `session`.
+    pub fn start(repo: &TestRepo, is_strict: bool, session: &str) -> Self {
         let server = Self::on(http::listen(), is_strict);
-        Self::aim(lab, &server.url, session);
+        Self::aim(repo, &server.url, session);
         server
     }
 
-    pub fn aim(lab: &Lab, url: &str, session: &str) {
+    pub fn aim(repo: &TestRepo, url: &str, session: &str) {
         [
             ("API_URL", url),
             ("SESSION_ID", session),
             ("PROJECT_ID", "p1"),
         ]
         .iter()
-        .for_each(|(name, value)| lab.set(&format!("MAESTRO_{name}"), value));
+        .for_each(|(name, value)| repo.set(&format!("MAESTRO_{name}"), value));
     }
 
     pub fn request(&self, index: usize) -> Request {

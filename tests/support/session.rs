@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::{Lab, Ran, assert_has, plugins};
+use super::{Ran, TestRepo, assert_has, plugins};
 
 /// What the hooks answered to one event or one tool call.
 #[derive(Debug, Default, PartialEq)]
@@ -91,7 +91,7 @@ impl Drop for HostProcess {
 /// Plays the host for one agent: sends its events, and carries out the calls that pass.
 #[derive(Clone)]
 pub struct Session<'a> {
-    lab: &'a Lab,
+    repo: &'a TestRepo,
     /// Fields of every payload.
     pub common: Value,
     pub cwd: PathBuf,
@@ -101,7 +101,7 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(lab: &'a Lab, id: &str) -> Self {
+    pub fn new(repo: &'a TestRepo, id: &str) -> Self {
         let host = HostProcess(
             Command::new("cat")
                 .stdin(Stdio::piped())
@@ -109,9 +109,9 @@ impl<'a> Session<'a> {
                 .spawn()
                 .unwrap(),
         );
-        let (common, cwd) = (json!({ "session_id": id }), lab.repo.clone());
+        let (common, cwd) = (json!({ "session_id": id }), repo.root.clone());
         Self {
-            lab,
+            repo,
             common,
             cwd,
             plugin: "maestro-worker",
@@ -133,7 +133,7 @@ impl<'a> Session<'a> {
 
     pub fn within(&self, folder: impl AsRef<std::path::Path>) -> Self {
         Self {
-            cwd: self.lab.repo.join(folder),
+            cwd: self.repo.root.join(folder),
             ..self.clone()
         }
     }
@@ -154,7 +154,7 @@ impl<'a> Session<'a> {
 
     pub fn hook(&self, name: &str) -> Command {
         let mut command = self
-            .lab
+            .repo
             .command(plugins().join(self.plugin).join("bin").join(name));
         command.args(&self.args).env(
             "MAESTRO_HOST_PID",
@@ -253,7 +253,7 @@ impl<'a> Session<'a> {
     #[track_caller]
     pub fn write(&self, path: &str, content: &str) -> Answer {
         self.perform(&self.write_call(path, content), || {
-            self.lab.put(self.cwd.join(path), content)
+            self.repo.put(self.cwd.join(path), content)
         })
     }
 
@@ -264,10 +264,10 @@ impl<'a> Session<'a> {
             "Edit",
             json!({ "file_path": path, "old_string": old, "new_string": new }),
         );
-        assert_has(&self.lab.get(&path), &[old]);
+        assert_has(&self.repo.get(&path), &[old]);
         self.perform(&call, || {
-            self.lab
-                .put(&path, self.lab.get(&path).replacen(old, new, 1))
+            self.repo
+                .put(&path, self.repo.get(&path).replacen(old, new, 1))
         })
     }
 
@@ -299,7 +299,7 @@ impl<'a> Session<'a> {
     pub fn sh(&self, command: &str) -> Answer {
         self.perform(&Self::shell_call(command), || {
             Ran::of(
-                self.lab
+                self.repo
                     .command("bash")
                     .current_dir(&self.cwd)
                     .args(["-ec", command]),

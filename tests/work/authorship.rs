@@ -1,90 +1,90 @@
 use serde_json::json;
 
-use crate::support::{Lab, Session, assert_has, wait_until};
+use crate::support::{Session, TestRepo, assert_has, wait_until};
 
 #[test]
 fn blame_and_diff_follow_lines_as_they_move() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.edit("notes.txt", "four", "FOUR").silent();
     bo.edit("notes.txt", "one\n", "zero\nhalf\none\n")
         .told(&["shared"]);
-    assert_eq!(lab.blame("notes.txt"), ["a2 zero", "a2 half", "a1 FOUR"]);
-    let diff = lab.maestro(&["diff", "--agent", "a1"]).ok();
+    assert_eq!(repo.blame("notes.txt"), ["a2 zero", "a2 half", "a1 FOUR"]);
+    let diff = repo.maestro(&["diff", "--agent", "a1"]).ok();
     assert_has(&diff, &["-four\n+FOUR\n"]);
     assert!(!diff.contains("zero"));
-    lab.put("../ada.patch", diff);
-    lab.sh("git stash -q; git apply ../ada.patch");
-    assert_eq!(lab.get("notes.txt"), "one\ntwo\nthree\nFOUR\nfive\n");
+    repo.put("../ada.patch", diff);
+    repo.sh("git stash -q; git apply ../ada.patch");
+    assert_eq!(repo.get("notes.txt"), "one\ntwo\nthree\nFOUR\nfive\n");
 }
 
 #[test]
 fn a_sweep_infers_an_author_whose_lines_deny_no_edit() {
-    let lab = Lab::new();
-    lab.put("../generate", "echo made >> notes.txt; echo new > made.txt");
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    repo.put("../generate", "echo made >> notes.txt; echo new > made.txt");
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.sh("sh ../generate").silent();
-    wait_until("the sweep", || lab.logged("found").len() == 2);
-    assert_eq!(lab.blame("notes.txt"), ["a1? made"]);
+    wait_until("the sweep", || repo.logged("found").len() == 2);
+    assert_eq!(repo.blame("notes.txt"), ["a1? made"]);
     bo.propose("git checkout .").denied(&["notes.txt by a1"]);
     bo.edit("notes.txt", "made", "remade").passed();
 }
 
 #[test]
 fn reformatting_keeps_authors_and_a_pull_is_nobodys_edit() {
-    let lab = Lab::with(&[("a.rs", "fn a() {}\n"), ("b.rs", "old\n")]);
-    lab.sh("git switch -qc next; echo new > b.rs; git commit -qam next; git switch -q main");
-    lab.put(
+    let repo = TestRepo::with(&[("a.rs", "fn a() {}\n"), ("b.rs", "old\n")]);
+    repo.sh("git switch -qc next; echo new > b.rs; git commit -qam next; git switch -q main");
+    repo.put(
         "../format",
         r"printf 'fn a() {}\nfn b() {\n    call(1, 2);\n}\n' > a.rs; git merge -q next",
     );
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.write("a.rs", "fn a() {}\nfn b() { call(1,2); }\n")
         .silent();
     bo.sh("sh ../format").passed();
     assert_eq!(
-        lab.blame("a.rs"),
+        repo.blame("a.rs"),
         ["a1 fn b() {", "a1     call(1, 2);", "a1 }"]
     );
     assert_eq!(
-        (lab.blame("b.rs"), &lab.status("bo")["files"]),
+        (repo.blame("b.rs"), &repo.status("bo")["files"]),
         (vec![], &json!([]))
     );
 }
 
 #[test]
 fn what_a_background_command_writes_later_is_inferred_to_be_its_agents() {
-    let lab = Lab::new();
-    let ada = lab.agent("ada");
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
     let mut call = Session::shell_call("npm run watch");
     call["tool_response"] = json!({ "backgroundTaskId": "t1" });
     ada.perform(&call, || ()).silent();
-    lab.put("built.txt", "late\n");
+    repo.put("built.txt", "late\n");
     ada.look().silent();
-    wait_until("the sweep", || lab.logged("found").len() == 1);
-    assert_eq!(lab.blame("built.txt"), ["a1? late"]);
+    wait_until("the sweep", || repo.logged("found").len() == 1);
+    assert_eq!(repo.blame("built.txt"), ["a1? late"]);
 }
 
 #[test]
 fn read_only_commands_cause_no_sweep_and_a_burst_causes_few() {
-    let lab = Lab::new();
-    let ada = lab.agent("ada");
-    lab.rest();
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    repo.wait_for_sweeps();
     ada.sh("git status; ls | head; grep -r one . || true")
         .silent();
-    lab.rest();
-    assert_eq!(lab.logged("sweep").len(), 1);
+    repo.wait_for_sweeps();
+    assert_eq!(repo.logged("sweep").len(), 1);
     let calls: Vec<_> = (0..30).map(|_| Session::shell_call("make")).collect();
     calls.iter().for_each(|call| ada.pre(call).silent());
     calls.iter().for_each(|call| ada.post(call).silent());
-    lab.rest();
-    assert!((2..16).contains(&lab.logged("sweep").len()));
+    repo.wait_for_sweeps();
+    assert!((2..16).contains(&repo.logged("sweep").len()));
 }
 
 #[test]
 fn a_reader_is_told_once_of_changes_to_what_it_read() {
-    let lab = Lab::new();
-    let (ada, bo) = (lab.agent("ada"), lab.agent("bo"));
+    let repo = TestRepo::new();
+    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
     ada.read("notes.txt").silent();
     ada.read("src/lib.rs").silent();
     bo.edit("notes.txt", "two", "2").silent();
@@ -98,20 +98,20 @@ fn a_reader_is_told_once_of_changes_to_what_it_read() {
 
 #[test]
 fn a_new_session_is_told_of_leftovers_and_can_adopt_them() {
-    let lab = Lab::new();
-    let ada = lab.agent("ada");
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
     ada.write("half.txt", "done\n").silent();
-    let bo = lab.agent("bo");
+    let bo = repo.agent("bo");
     assert_has(
-        &lab.maestro(&["adopt", "a1", "--agent", "bo"]).failure(),
+        &repo.maestro(&["adopt", "a1", "--agent", "bo"]).failure(),
         &["still here"],
     );
     ada.kill();
     bo.end("other");
-    Session::new(&lab, "cy").start("startup").told(&[
+    Session::new(&repo, "cy").start("startup").told(&[
         "a1 (task: \"the task of ada\"), dead: half.txt",
         "maestro adopt a1",
     ]);
-    lab.maestro(&["adopt", "a1", "--agent", "cy"]).ok();
-    assert_eq!(lab.blame("half.txt"), ["a3 done"]);
+    repo.maestro(&["adopt", "a1", "--agent", "cy"]).ok();
+    assert_eq!(repo.blame("half.txt"), ["a3 done"]);
 }

@@ -1,6 +1,6 @@
 //! Random histories, checked after every step against a model that knows each line's author.
 
-use crate::support::{Lab, Session, rounds};
+use crate::support::{Session, TestRepo, rounds};
 
 /// Every line is unique. One that is not committed has the name of the agent that wrote it.
 #[derive(Clone, Default)]
@@ -34,11 +34,11 @@ fn play(seed: u64) {
                 .collect(),
         )
     });
-    let lab = Lab::with(&[
+    let repo = TestRepo::with(&[
         (NAMES[0], &files[0].text(|_| true)),
         (NAMES[1], &files[1].text(|_| true)),
     ]);
-    let join = |number: usize| (format!("a{number}"), lab.agent(&format!("agent-{number}")));
+    let join = |number: usize| (format!("a{number}"), repo.agent(&format!("agent-{number}")));
     let mut agents: Vec<(String, Session)> = (1..=3).map(join).collect();
     let (mut joined, mut states) = (3, Vec::new());
     for step in 0..25 {
@@ -64,7 +64,7 @@ fn play(seed: u64) {
                 file.0.push((new, Some(name)));
             }
             6 | 7 => {
-                let ran = lab.maestro(&["commit", "-m", "step", "--agent", &name]);
+                let ran = repo.maestro(&["commit", "-m", "step", "--agent", &name]);
                 let own = files
                     .iter_mut()
                     .flat_map(|file| &mut file.0)
@@ -84,25 +84,25 @@ fn play(seed: u64) {
                 agent
                     .pre(&agent.write_call(path, &file.text(|_| true)))
                     .passed();
-                lab.put(path, file.text(|_| true));
+                repo.put(path, file.text(|_| true));
                 agent.kill();
                 joined += 1;
                 agents[who] = join(joined);
             }
             _ => {
-                lab.git(&["reset", "--hard"]);
-                assert_eq!(lab.blame(path), Vec::<String>::new());
+                repo.git(&["reset", "--hard"]);
+                assert_eq!(repo.blame(path), Vec::<String>::new());
                 for number in 1..=joined {
-                    lab.maestro(&["restore", "--agent", &format!("a{number}")])
+                    repo.maestro(&["restore", "--agent", &format!("a{number}")])
                         .ok();
                 }
             }
         }
         for (path, file) in NAMES.iter().zip(&files) {
             let found = (
-                lab.get(path),
-                lab.blame(path),
-                lab.git(&["show", &format!("HEAD:{path}")]),
+                repo.get(path),
+                repo.blame(path),
+                repo.git(&["show", &format!("HEAD:{path}")]),
             );
             assert_eq!(
                 found,
@@ -113,14 +113,14 @@ fn play(seed: u64) {
                 ),
                 "seed {seed}, step {step}"
             );
-            if let Some(version) = lab
+            if let Some(version) = repo
                 .versions(path)
                 .into_iter()
                 .next()
                 .filter(|version| !states.iter().any(|(_, known, _)| known == version))
             {
                 assert_eq!(
-                    lab.maestro(&["history", path, "--version", &version]).ok(),
+                    repo.maestro(&["history", path, "--version", &version]).ok(),
                     found.0
                 );
                 states.push((path, version, found.0));
@@ -128,10 +128,10 @@ fn play(seed: u64) {
         }
     }
     for (path, version, text) in states {
-        lab.maestro(&["restore", path, "--version", &version]).ok();
-        assert_eq!(lab.get(path), text, "seed {seed}");
+        repo.maestro(&["restore", path, "--version", &version]).ok();
+        assert_eq!(repo.get(path), text, "seed {seed}");
     }
-    assert_eq!(lab.logged("fault"), Vec::<serde_json::Value>::new());
+    assert_eq!(repo.logged("fault"), Vec::<serde_json::Value>::new());
 }
 
 #[test]

@@ -78,14 +78,14 @@ impl Ran {
     }
 }
 
-pub struct Lab {
+pub struct TestRepo {
     pub home: PathBuf,
-    pub repo: PathBuf,
+    pub root: PathBuf,
     env: Mutex<Vec<(String, String)>>,
     _dir: tempfile::TempDir,
 }
 
-impl Lab {
+impl TestRepo {
     /// A home with an empty project folder that is no repository.
     pub fn bare() -> Self {
         // Not /tmp, which Codex's sandbox leaves writable.
@@ -94,11 +94,11 @@ impl Lab {
             .tempdir_in("/var/tmp")
             .unwrap();
         let home = dir.path().canonicalize().unwrap().join("home");
-        let repo = home.join("projects/app");
-        std::fs::create_dir_all(&repo).unwrap();
+        let root = home.join("projects/app");
+        std::fs::create_dir_all(&root).unwrap();
         Self {
             home,
-            repo,
+            root,
             env: Mutex::default(),
             _dir: dir,
         }
@@ -106,15 +106,15 @@ impl Lab {
 
     /// A repository in which these files are committed.
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let lab = Self::bare();
-        lab.git(&["init", "-q", "-b", "main"]);
+        let repo = Self::bare();
+        repo.git(&["init", "-q", "-b", "main"]);
         files
             .iter()
-            .for_each(|(path, content)| lab.put(path, content));
+            .for_each(|(path, content)| repo.put(path, content));
         if !files.is_empty() {
-            lab.commit_all();
+            repo.commit_all();
         }
-        lab
+        repo
     }
 
     pub fn new() -> Self {
@@ -142,7 +142,7 @@ impl Lab {
         );
         command
             .env_clear()
-            .current_dir(&self.repo)
+            .current_dir(&self.root)
             .env("HOME", &self.home)
             .env("PATH", path)
             .env("GIT_CONFIG_NOSYSTEM", "1");
@@ -174,14 +174,14 @@ impl Lab {
     }
 
     pub fn put(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
-        let path = self.repo.join(path);
+        let path = self.root.join(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
     }
 
     #[track_caller]
     pub fn get(&self, path: impl AsRef<Path>) -> String {
-        std::fs::read_to_string(self.repo.join(path)).unwrap()
+        std::fs::read_to_string(self.root.join(path)).unwrap()
     }
 
     /// Writes the user's own configuration.
@@ -190,7 +190,7 @@ impl Lab {
     }
 
     pub fn store(&self) -> PathBuf {
-        self.repo.join(".git/maestro")
+        self.root.join(".git/maestro")
     }
 
     /// A session that has started and been given a task.
@@ -261,8 +261,8 @@ impl Lab {
         );
     }
 
-    /// Kills this lab's senders, supervisors and the like, as a reboot would.
-    pub fn kill_duties(&self) {
+    /// Kills this repo's senders, supervisors and the like, as a reboot would.
+    pub fn kill_background_jobs(&self) {
         for dir in [self.store(), self.home.join(".local/state/maestro/store")] {
             let store = maestro_core::Store::dry(dir.clone()).unwrap();
             for path in maestro_core::fs::list(&dir.join("duties")).unwrap() {
@@ -278,7 +278,7 @@ impl Lab {
     }
 
     /// Waits until no sweep is due or running.
-    pub fn rest(&self) {
+    pub fn wait_for_sweeps(&self) {
         let store = maestro_core::Store::dry(self.store()).unwrap();
         let is_over = |sweeps: &maestro_core::Sweeps| !sweeps.due && sweeps.sweeper.is_none();
         super::wait_until("the sweeps to end", || {
