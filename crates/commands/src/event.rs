@@ -157,8 +157,8 @@ impl CommandEvent {
             "steps": agent.steps,
         });
 
-        self.add_variable(Var::Agent.name(), &agent.id.to_string());
-        self.add_prefixed("SESSION_ID", &agent.session().to_string());
+        self.add_variable(Var::Agent.name(), agent.id.as_ref());
+        self.add_prefixed("SESSION_ID", agent.session().as_ref());
         self.add_prefixed(
             "SESSION_INDEX",
             agent.name.trim_start_matches(char::is_alphabetic),

@@ -10,7 +10,7 @@ use maestro_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::event::CommandEvent;
-use crate::reply::{Reply, interpret};
+use crate::reply::{CommandOutput, Reply, interpret};
 use crate::scripts::find_untrusted;
 
 /// Bytes kept of stdout, and of stderr.
@@ -18,15 +18,6 @@ const OUTPUT_LIMIT: usize = 1 << 20;
 
 /// Says when a command is to be ended before its time.
 pub type ShouldStop<'a> = &'a dyn Fn() -> bool;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct CommandOutput {
-    /// `None` if it was killed, or never ran.
-    pub code: Option<i32>,
-    pub timed_out: bool,
-    pub stdout: String,
-    pub stderr: String,
-}
 
 #[derive(Serialize, Deserialize)]
 struct CachedOutput {

@@ -1,9 +1,18 @@
 //! What a command's exit code and output ask for.
 
 use maestro_core::{Dialect, On, UserCommand, text};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::executor::CommandOutput;
+/// How a command ended, and what it printed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CommandOutput {
+    /// `None` if it was killed, or never ran.
+    pub code: Option<i32>,
+    pub timed_out: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {

@@ -152,7 +152,7 @@ impl Git {
     }
 
     /// Like [`Self::answer`], for a query that prints nothing.
-    pub fn is_yes(self) -> Result<bool> {
+    pub fn answers_yes(self) -> Result<bool> {
         Ok(self.answer()?.is_some())
     }
 

@@ -3,6 +3,7 @@
 //! A failure is always an error here. It is never taken for "no" or for "there is none".
 
 mod command;
+pub mod config;
 pub mod hooks;
 pub mod index;
 pub mod merge;

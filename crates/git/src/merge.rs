@@ -60,7 +60,7 @@ pub fn commit_all(checkout: &Checkout, message: &str, except: &[String]) -> Resu
             .run()?;
     }
 
-    if !checkout.is_midway() && Git::new(root, ["diff", "--cached", "--quiet"]).is_yes()? {
+    if !checkout.is_midway() && Git::new(root, ["diff", "--cached", "--quiet"]).answers_yes()? {
         return Ok(());
     }
 

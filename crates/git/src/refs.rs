@@ -59,7 +59,7 @@ pub fn is_ancestor_of_head(checkout: &Checkout, commit: &CommitId) -> Result<boo
         &checkout.root,
         ["merge-base", "--is-ancestor", commit.as_str(), "HEAD"],
     )
-    .is_yes()
+    .answers_yes()
 }
 
 /// Counts the commits that only HEAD has, and those that only `other` has.

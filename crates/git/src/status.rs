@@ -159,11 +159,5 @@ pub fn differing_from(folder: &Path, revision: &str, pathspecs: &[String]) -> Re
 pub fn matches_commit(file: &RepoFile, commit: &CommitId) -> Result<bool> {
     Git::new(&file.checkout.root, ["diff", "--quiet", commit.as_str()])
         .paths([&file.path])
-        .is_yes()
-}
-
-/// Reads a true-or-false setting from git's configuration. `None` if it is unset.
-pub fn flag(checkout: &Checkout, name: &str) -> Result<Option<bool>> {
-    let value = Git::new(&checkout.root, ["config", "--bool", name]).answer()?;
-    Ok(value.map(|value| value == "true"))
+        .answers_yes()
 }

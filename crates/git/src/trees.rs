@@ -8,6 +8,7 @@ use anyhow::Result;
 use maestro_core::{Blob, Checkout, CommitId, RepoFile};
 
 use crate::command::Git;
+use crate::config;
 
 /// After so many files of one commit, listing all of it is cheaper than asking for each.
 const MAX_SINGLE_LOOKUPS: usize = 16;
@@ -232,7 +233,7 @@ pub fn commit(
         git = git.args(["-p", parent.as_str()]);
     }
     // `commit-tree` does not look at this setting.
-    if crate::status::flag(checkout, "commit.gpgsign")? == Some(true) {
+    if config::flag(checkout, "commit.gpgsign")? == Some(true) {
         git = git.args(["-S"]);
     }
 

@@ -110,7 +110,7 @@ impl Sender<'_> {
                 Reply::Invalid => self.journal_drop(&report, "the server answered 400")?,
                 Reply::NotFound => self.journal_drop(&report, "the server answered 404")?,
                 Reply::Refused(cause) | Reply::Unauthorised(cause) => {
-                    self.journal_drop(&report, &cause)?
+                    self.journal_drop(&report, &cause)?;
                 }
             }
             self.last_success = Instant::now();

@@ -243,7 +243,7 @@ impl Merger<'_> {
                 &scratch.root,
                 ["diff", "--quiet", self.base.as_str(), branch],
             );
-            let is_unchanged = diff.paths(files).is_yes()?;
+            let is_unchanged = diff.paths(files).answers_yes()?;
             if !is_unchanged {
                 workers.push(worker);
             }

@@ -9,7 +9,10 @@ const FILES: [&str; 2] = ["/app/src/a.rs", "/app/src/b.rs"];
 
 impl World for Small {
     fn variable(&self, name: &str) -> Option<String> {
-        (name == "HOME").then(|| "/home".to_owned())
+        match name {
+            "HOME" => Some("/home".to_owned()),
+            _ => None,
+        }
     }
 
     fn kind(&self, path: &Path) -> Option<FileKind> {

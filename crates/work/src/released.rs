@@ -202,7 +202,7 @@ impl Repository<'_> {
     }
 
     pub fn is_set(self, setting: &str) -> Result<bool> {
-        Ok(status::flag(self.0, setting)? == Some(true))
+        Ok(maestro_git::config::flag(self.0, setting)? == Some(true))
     }
 
     pub fn stashes(self) -> Result<Vec<String>> {

@@ -26,7 +26,7 @@ pub(super) fn retry(cx: &Context, store: &Store) -> Result<()> {
     for session in waiting.iter().take(MAX_SENDERS_STARTED) {
         let key = session.key();
         store.update(&key, |session: &mut ReportedSession| {
-            session.urged = Timestamp::now()
+            session.urged = Timestamp::now();
         })?;
         start_sender(cx, store, &key)?;
     }

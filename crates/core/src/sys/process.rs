@@ -197,7 +197,7 @@ impl InputPipe<'_> {
         let Some(pipe) = &mut self.pipe else { return };
         match pipe.write(self.unwritten) {
             Ok(written) if written < self.unwritten.len() => {
-                self.unwritten = &self.unwritten[written..]
+                self.unwritten = &self.unwritten[written..];
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
             // All is written, or the child has stopped reading.

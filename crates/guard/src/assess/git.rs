@@ -57,28 +57,14 @@ pub(super) fn assess(assessor: &mut Assessor, folder: &Path, operation: &GitOp) 
         GitOp::Discard { paths, source } => discard(assessor, &place, paths, source.as_deref()),
         GitOp::Remove { paths, force } => {
             // Without force, git itself refuses to lose anything.
-            let files = assessor.scan(folder, paths, |dirty| *force && !dirty.untracked)?;
-            let scope = place.scope_of(paths, assessor.step_scope);
-            assessor.add_risk(Risk::Lose {
-                files,
-                scope,
-                how: Loss::Remove,
-            });
-
-            for name in status::list_files(folder, paths, Files::Tracked)? {
-                assessor.add_change(&place.checkout.root.join(name), Change::Remove);
-            }
-            Ok(())
+            remove(assessor, &place, paths, |dirty| *force && !dirty.untracked)
         }
         GitOp::Clean {
             paths,
             folders,
             except,
         } => {
-            let mut options: Vec<String> = except
-                .iter()
-                .map(|pattern| format!("--exclude={pattern}"))
-                .collect();
+            let mut options = Vec::from_iter(except.iter().map(|glob| format!("--exclude={glob}")));
             if !folders {
                 options.push("--directory".to_owned());
             }
@@ -87,14 +73,11 @@ pub(super) fn assess(assessor: &mut Assessor, folder: &Path, operation: &GitOp) 
         GitOp::DropCommits { branch, to } => {
             move_branch(assessor, &place.checkout, branch.as_deref(), to.as_deref())
         }
-        GitOp::Switch {
-            target,
-            at_head: true,
-        } => note_switch(assessor, &place.checkout, target).map(drop),
-        GitOp::Switch {
-            target,
-            at_head: false,
-        } => switch(assessor, &place.checkout, target),
+        GitOp::Switch { target, at_head } if *at_head => {
+            note_switch(assessor, &place.checkout, target)?;
+            Ok(())
+        }
+        GitOp::Switch { target, .. } => switch(assessor, &place.checkout, target),
         GitOp::Stash { paths, untracked } => stash::push(assessor, &place, paths, |dirty| {
             *untracked || !dirty.untracked
         }),
@@ -117,14 +100,9 @@ pub(super) fn assess(assessor: &mut Assessor, folder: &Path, operation: &GitOp) 
             branches,
             deletes,
         } => {
+            let remote = remote.as_deref().unwrap_or("origin");
             let verb = if *deletes { "delete" } else { "overwrite" };
-            force_push(
-                assessor,
-                &place.checkout,
-                remote.as_deref().unwrap_or("origin"),
-                branches,
-                verb,
-            )
+            force_push(assessor, &place.checkout, remote, branches, verb)
         }
         GitOp::RemoveCheckout { path, force } => {
             let Some(removed) = find_linked_checkout(&place.checkout, path) else {
@@ -137,6 +115,27 @@ pub(super) fn assess(assessor: &mut Assessor, folder: &Path, operation: &GitOp) 
             Ok(())
         }
     }
+}
+
+/// Assesses `git rm`. `is_lost` says which of the uncommitted files it would take.
+fn remove(
+    assessor: &mut Assessor,
+    place: &Place,
+    paths: &[String],
+    is_lost: impl Fn(&DirtyFile) -> bool,
+) -> Result<()> {
+    let files = assessor.scan(place.folder, paths, is_lost)?;
+    let scope = place.scope_of(paths, assessor.step_scope);
+    assessor.add_risk(Risk::Lose {
+        files,
+        scope,
+        how: Loss::Remove,
+    });
+
+    for name in status::list_files(place.folder, paths, Files::Tracked)? {
+        assessor.add_change(&place.checkout.root.join(name), Change::Remove);
+    }
+    Ok(())
 }
 
 /// Puts files back as they are in `source`, or in the index.

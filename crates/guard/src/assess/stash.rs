@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::{Agent, Checkout, CommitId, Context, Mark, StashOwner};
-use maestro_git::{stash, status};
+use maestro_git::stash;
 use maestro_work::DirtyFile;
 
 use super::Assessor;
@@ -43,7 +43,7 @@ pub(super) fn autostash(
         return Ok(());
     }
     if let Some(setting) = setting
-        && status::flag(&place.checkout, setting)? != Some(true)
+        && maestro_git::config::flag(&place.checkout, setting)? != Some(true)
     {
         return Ok(());
     }

@@ -7,8 +7,9 @@ use maestro_protocol::calls::end_calls_where;
 use maestro_protocol::chain::{ChainResult, Conclusion, Outcome, Request};
 use maestro_work::{CallEnd, NextWrite, TrackedFile};
 
+use crate::resources;
+use crate::state::PreTool;
 use crate::writes::Write;
-use crate::{PreTool, resources};
 
 const CALLS_KEPT: usize = 32;
 

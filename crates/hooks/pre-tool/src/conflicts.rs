@@ -6,7 +6,7 @@ use maestro_hosts::Change;
 use maestro_protocol::chain::{Outcome, Request};
 use maestro_work::workspaces::{conflicts_of_change, describe_authors};
 
-use crate::PreTool;
+use crate::state::PreTool;
 
 const MAX_FILES_COMPARED: usize = 20;
 

@@ -8,26 +8,17 @@ mod released;
 mod resources;
 mod runs;
 mod shell_guard;
+mod state;
 mod writes;
 
 use anyhow::Result;
-use maestro_guard::Assessment;
+
 use maestro_hosts::{Action, Hook};
 use maestro_protocol::chain::{ChainResult, Conclusion, Handler, Outcome, Request, Rule};
 
 pub use self::released::*;
+pub use self::state::PreTool;
 use self::writes::Write;
-
-/// What is known of the call that is being judged.
-#[derive(Default)]
-pub struct PreTool {
-    /// For an edit tool, only its targets are filled in.
-    assessment: Assessment,
-    /// The tracked files that the call is known to write.
-    writes: Vec<Write>,
-    /// The call counts toward `security.max_concurrent_operations`.
-    takes_slot: bool,
-}
 
 impl Handler for PreTool {
     const HOOK: Hook = Hook::PreTool;

@@ -7,7 +7,7 @@ use maestro_hosts::{Change, Decision};
 use maestro_protocol::chain::{Outcome, Request};
 use maestro_work::{ClaimStatus, ForeignClaim, Protection, TrackedFile};
 
-use crate::PreTool;
+use crate::state::PreTool;
 use crate::writes::{OpenFile, Write};
 
 const WAITS_KEPT: usize = 8;

@@ -8,7 +8,7 @@ use maestro_guard::places;
 use maestro_hosts::Decision;
 use maestro_protocol::chain::{Outcome, Request};
 
-use crate::PreTool;
+use crate::state::PreTool;
 
 const MAX_QUESTIONS: usize = 4;
 

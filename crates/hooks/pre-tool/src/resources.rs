@@ -7,7 +7,7 @@ use maestro_core::{Mark, text};
 use maestro_hosts::{Action, Adapter, Decision};
 use maestro_protocol::chain::{Outcome, Request};
 
-use crate::PreTool;
+use crate::state::PreTool;
 
 pub(crate) fn allocate(call: &mut PreTool, request: &Request) -> Result<Outcome> {
     let Some(tool_call) = request.event.call() else {

@@ -7,7 +7,7 @@ use maestro_protocol::chain::{Outcome, Request};
 use maestro_shell::Analysis;
 use maestro_work::Machine;
 
-use crate::PreTool;
+use crate::state::PreTool;
 
 /// Assesses a command. What cannot be read passes with a fault, and is left to a sweep.
 pub(crate) fn assess_command(

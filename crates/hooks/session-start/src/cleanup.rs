@@ -47,7 +47,7 @@ fn take_over_cleared_session(request: &Request) -> Result<Outcome> {
         runs::update(cx, &run.id(), |run| run.conductor = Some(me.id.clone()))?;
     }
     cx.store.update(Roster::KEY, |roster: &mut Roster| {
-        roster.cleared.retain(|id| *id != former.id)
+        roster.cleared.retain(|id| *id != former.id);
     })?;
     for (notice, _) in cx.store.unread(&former)? {
         cx.store.notify(&me.id, &notice)?;

@@ -65,13 +65,13 @@ fn record_pause(request: &Request, outcome: &mut Outcome) -> Result<()> {
     match request.event.kind.clone() {
         EventKind::Stop { running } => end_turn(request, outcome, running.as_deref(), None)?,
         EventKind::SubagentStop => {
-            maestro_work::end_agent(request.cx, &request.agent, State::Ended)?
+            maestro_work::end_agent(request.cx, &request.agent, State::Ended)?;
         }
         EventKind::Pause(Pause::Interrupt) => end_turn(request, outcome, None, None)?,
         EventKind::Pause(Pause::Failure(cause)) => end_turn(request, outcome, None, Some(cause))?,
         EventKind::Pause(Pause::Permission(call)) => {
             outcome.update_agent(move |agent| {
-                agent.needs_user = Some(format!("permission for {call}"))
+                agent.needs_user = Some(format!("permission for {call}"));
             });
         }
         // A permission request has already said more exactly what is needed.

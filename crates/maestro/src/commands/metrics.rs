@@ -170,7 +170,7 @@ fn to_prometheus(totals: &Totals) -> Vec<String> {
         let hook_label = format!("hook=\"{}\"", escape(hook));
         match rule {
             Some(rule) => {
-                of_rules.push((format!("{hook_label},rule=\"{}\"", escape(rule)), series))
+                of_rules.push((format!("{hook_label},rule=\"{}\"", escape(rule)), series));
             }
             None => of_hooks.push((hook_label, series)),
         }

@@ -128,7 +128,7 @@ fn deliver_inbox(
                 notices.push(None);
             }
             Notice::Vanished { path } if has_come_back(request, locked, path)? => {
-                notices.push(None)
+                notices.push(None);
             }
             _ => notices.push(Some(notice)),
         }
@@ -197,10 +197,10 @@ impl Renderer<'_> {
                 Notice::Text { text } => lines.push(cut_to_fit(text, self.size_limit)),
                 Notice::Message { .. } => lines.extend(notice.quoted()),
                 Notice::Stale { path, by, lines } => {
-                    stale_files.push(format!("{path} (by {by}, lines {lines})"))
+                    stale_files.push(format!("{path} (by {by}, lines {lines})"));
                 }
                 Notice::Vanished { path } if !vanished_files.contains(&path) => {
-                    vanished_files.push(path)
+                    vanished_files.push(path);
                 }
                 Notice::Vanished { .. } | Notice::Warning { .. } => {}
             }

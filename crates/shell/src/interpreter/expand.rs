@@ -63,12 +63,7 @@ impl Shell<'_> {
                     quotes,
                 } => {
                     let items = self.parameter(name, operation.as_ref());
-                    for (position, item) in items.into_iter().enumerate() {
-                        if position > 0 {
-                            pieces.push(Piece::Separator);
-                        }
-                        pieces.push(Piece::expansion(item, *quotes));
-                    }
+                    pieces.extend(separated_expansions(items, *quotes));
                 }
                 Part::Command { body, quotes } => {
                     let result = self.in_subshell(|shell| shell.run(body, &Stream::Unknown));
@@ -171,15 +166,7 @@ impl Shell<'_> {
                     .get_or_insert_default()
                     .push_quoted(&self.evaluate(stream)),
                 Piece::Unquoted(stream) => {
-                    let text = self.evaluate(stream);
-                    for (index, part) in text.split([' ', '\t', '\n']).enumerate() {
-                        if index > 0 {
-                            fields.extend(current.take());
-                        }
-                        if !part.is_empty() {
-                            current.get_or_insert_default().push_unquoted(part);
-                        }
-                    }
+                    split_on_blanks(&self.evaluate(stream), &mut current, &mut fields);
                     // A command substitution is a list that nobody typed.
                     self.is_bulk |= matches!(stream, Stream::Filtered(..));
                 }
@@ -271,5 +258,29 @@ impl Shell<'_> {
             }
         }
         paths
+    }
+}
+
+/// Returns the pieces for a parameter's items, such as those of `$@`, each in a field of its own.
+fn separated_expansions(items: Vec<Stream>, quotes: Quotes) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    for item in items {
+        if !pieces.is_empty() {
+            pieces.push(Piece::Separator);
+        }
+        pieces.push(Piece::expansion(item, quotes));
+    }
+    pieces
+}
+
+/// Adds unquoted text to the `current` field. Each blank in it moves that field to `fields`.
+fn split_on_blanks(text: &str, current: &mut Option<MarkedText>, fields: &mut Vec<MarkedText>) {
+    for (index, part) in text.split([' ', '\t', '\n']).enumerate() {
+        if index > 0 {
+            fields.extend(current.take());
+        }
+        if !part.is_empty() {
+            current.get_or_insert_default().push_unquoted(part);
+        }
     }
 }

@@ -127,7 +127,7 @@ impl Parser<'_> {
                 // What is left is a backslash.
                 _ if self.eat("\n") => {}
                 _ if self.peek().is_some_and(is_special) => {
-                    push_char(&mut word, self.next()?, Quoted)
+                    push_char(&mut word, self.next()?, Quoted);
                 }
                 _ => push_text(&mut word, "\\", Quoted),
             }

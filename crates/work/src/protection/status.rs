@@ -58,98 +58,78 @@ mod tests {
     use super::ClaimStatus::{HandedOver, Protected, Shared, Unprotected, Unread};
     use super::*;
 
+    /// An edit of the recent lines of a working agent, which the editor has not read.
+    const EDIT: Facts = Facts {
+        holder_state: State::Working,
+        is_released: false,
+        is_inferred: false,
+        is_recent: true,
+        touches_claim: true,
+        replaces_file: false,
+        drops_unread_lines: true,
+    };
+    const WRITE: Facts = Facts {
+        replaces_file: true,
+        ..EDIT
+    };
+
+    /// Decides on `facts` after `change` has altered them.
+    fn decide_with(mut facts: Facts, change: impl Fn(&mut Facts)) -> ClaimStatus {
+        change(&mut facts);
+        decide(facts)
+    }
+
     #[test]
-    fn each_fact_moves_the_status_as_documented() {
-        let edit = Facts {
-            holder_state: State::Working,
-            is_released: false,
-            is_inferred: false,
-            is_recent: true,
-            touches_claim: true,
-            replaces_file: false,
-            drops_unread_lines: true,
+    fn a_working_agents_recent_lines_are_protected() {
+        assert_eq!(decide(EDIT), Protected);
+        assert_eq!(decide(WRITE), Protected);
+    }
+
+    #[test]
+    fn a_change_that_keeps_clear_of_the_claim_shares_the_file() {
+        let keeps_clear = |facts: &mut Facts| facts.touches_claim = false;
+
+        assert_eq!(decide_with(WRITE, keeps_clear), Shared);
+    }
+
+    #[test]
+    fn only_an_edit_takes_over_from_an_idle_holder() {
+        let idle = |facts: &mut Facts| {
+            facts.holder_state = State::Idle;
+            facts.drops_unread_lines = false;
         };
-        let write = Facts {
-            replaces_file: true,
-            ..edit
+
+        assert_eq!(decide_with(EDIT, idle), HandedOver);
+        assert_eq!(decide_with(WRITE, idle), Protected);
+    }
+
+    #[test]
+    fn old_lines_are_handed_over_unless_a_write_drops_them_unread() {
+        let old = |facts: &mut Facts| facts.is_recent = false;
+        let informed_write = Facts {
+            drops_unread_lines: false,
+            ..WRITE
         };
-        let rows = [
-            (edit, Protected),
-            (
-                Facts {
-                    touches_claim: false,
-                    ..write
-                },
-                Shared,
-            ),
-            (
-                Facts {
-                    holder_state: State::Idle,
-                    ..edit
-                },
-                HandedOver,
-            ),
-            (
-                Facts {
-                    holder_state: State::Idle,
-                    drops_unread_lines: false,
-                    ..write
-                },
-                Protected,
-            ),
-            (
-                Facts {
-                    is_recent: false,
-                    ..edit
-                },
-                HandedOver,
-            ),
-            (
-                Facts {
-                    is_recent: false,
-                    ..write
-                },
-                Unread,
-            ),
-            (
-                Facts {
-                    is_recent: false,
-                    drops_unread_lines: false,
-                    ..write
-                },
-                HandedOver,
-            ),
-            (
-                Facts {
-                    is_inferred: true,
-                    ..edit
-                },
-                HandedOver,
-            ),
-            (
-                Facts {
-                    is_inferred: true,
-                    ..write
-                },
-                Unread,
-            ),
-            (
-                Facts {
-                    holder_state: State::Dead,
-                    ..write
-                },
-                Unprotected,
-            ),
-            (
-                Facts {
-                    is_released: true,
-                    ..write
-                },
-                Unprotected,
-            ),
-        ];
-        for (facts, expected) in rows {
-            assert_eq!(decide(facts), expected, "{facts:?}");
-        }
+
+        assert_eq!(decide_with(EDIT, old), HandedOver);
+        assert_eq!(decide_with(WRITE, old), Unread);
+        assert_eq!(decide_with(informed_write, old), HandedOver);
+    }
+
+    #[test]
+    fn inferred_lines_count_as_old_ones() {
+        let inferred = |facts: &mut Facts| facts.is_inferred = true;
+
+        assert_eq!(decide_with(EDIT, inferred), HandedOver);
+        assert_eq!(decide_with(WRITE, inferred), Unread);
+    }
+
+    #[test]
+    fn a_released_claim_or_a_dead_holders_protects_nothing() {
+        let dead = |facts: &mut Facts| facts.holder_state = State::Dead;
+        let released = |facts: &mut Facts| facts.is_released = true;
+
+        assert_eq!(decide_with(WRITE, dead), Unprotected);
+        assert_eq!(decide_with(WRITE, released), Unprotected);
     }
 }

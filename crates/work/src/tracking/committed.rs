@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::{Blob, CommitId, IoContext, RepoFile};
-use maestro_git::{FileMode, TreeEntry, status, trees};
+use maestro_git::{FileMode, TreeEntry, trees};
 
 use super::content::{Content, bytes_of};
 
@@ -64,7 +64,7 @@ fn has_crlf(bytes: &[u8]) -> bool {
 }
 
 fn git_ignores_modes(file: &RepoFile) -> Result<bool> {
-    Ok(status::flag(&file.checkout, "core.fileMode")? == Some(false))
+    Ok(maestro_git::config::flag(&file.checkout, "core.fileMode")? == Some(false))
 }
 
 /// Stores content in git, as `git add` would if it were in the working tree at that path.

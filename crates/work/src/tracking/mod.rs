@@ -37,7 +37,7 @@ pub(crate) fn sync(tracked: &mut TrackedFile) -> Result<()> {
         // As in `sed -i ... && maestro commit`: the call has written the file, and is still
         // running.
         Some(lock) if lock.runs_maestro => {
-            change::record_change(tracked, &Author::Agent(lock.holder.id))?
+            change::record_change(tracked, &Author::Agent(lock.holder.id))?;
         }
         // The call that is writing the file will report the change itself.
         Some(_) => {}

@@ -62,7 +62,7 @@ pub fn prune_if_due(cx: &Context) -> Result<()> {
 
     let pruned = prune_store(cx, LostWorkPolicy::Keep)?;
     cx.store.update(&key, |sweeps: &mut Sweeps| {
-        sweeps.pruned = (Timestamp::now(), pruned.left)
+        sweeps.pruned = (Timestamp::now(), pruned.left);
     })?;
     Ok(())
 }

@@ -62,7 +62,7 @@ fn git_style_diff(path: &str, old: Option<&Content>, new: Option<&Content>) -> S
         (None, Some(mode)) => diff += &format!("new file mode {mode}\n"),
         (Some(mode), None) => diff += &format!("deleted file mode {mode}\n"),
         (Some(old), Some(new)) if old != new => {
-            diff += &format!("old mode {old}\nnew mode {new}\n")
+            diff += &format!("old mode {old}\nnew mode {new}\n");
         }
         _ => {}
     }

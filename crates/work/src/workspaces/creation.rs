@@ -80,18 +80,22 @@ fn with_new_checkout<T>(
         text::path(&path)
     );
 
-    // The record comes first, so that what a killed process leaves can be found.
-    let mut workspace = Workspace::default();
-    workspace.name = name.to_owned();
-    workspace.path = path;
-    workspace.branch = unused_branch(cx, name)?;
-    workspace.base = match base {
+    let base = match base {
         // A name with HEAD in it would mean something else inside the workspace.
         Some(base) if !base.contains("HEAD") => base.to_owned(),
         _ => cx
             .checkout
             .branch()
             .unwrap_or_else(|| commit.clone().into()),
+    };
+
+    // The record comes first, so that what a killed process leaves can be found.
+    let workspace = Workspace {
+        name: name.to_owned(),
+        path,
+        branch: unused_branch(cx, name)?,
+        base,
+        ..Workspace::default()
     };
     cx.store.lock()?.save(name, &workspace)?;
 

@@ -10,7 +10,7 @@ use maestro_hosts::{Adapter, Decision};
 use maestro_protocol::chain::{Outcome, Request};
 
 use self::references::{Need, Resolver};
-use crate::PreTool;
+use crate::state::PreTool;
 
 /// Our subcommands that change no file.
 const READ_ONLY_SUBCOMMANDS: [&str; 9] = [

@@ -117,7 +117,7 @@ fn handle_key(key: KeyCode, screen: &mut Screen) {
             screen.scroll = last_line.min(screen.scroll + LINES_PER_PAGE);
         }
         KeyCode::PageUp | KeyCode::Char('b') => {
-            screen.scroll = screen.scroll.saturating_sub(LINES_PER_PAGE)
+            screen.scroll = screen.scroll.saturating_sub(LINES_PER_PAGE);
         }
         _ => {}
     }

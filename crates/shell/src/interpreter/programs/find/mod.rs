@@ -197,7 +197,7 @@ pub(super) fn find(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandRes
                 }
             }
             Action::Exec(command) if changes_files(action) => {
-                run_for_each(shell, command, "{}", &names)
+                run_for_each(shell, command, "{}", &names);
             }
             Action::Exec(command) => {
                 run_wrapped(shell, command, &Stream::Unknown);
