@@ -7,35 +7,31 @@ use maestro_core::process::Signal;
 use serde_json::json;
 
 use crate::support::server::{Server, manifest};
-use crate::support::{Ran, TestRepo, assert_has, wait_until};
+use crate::support::{Output, TestRepo, assert_contains, row, run, wait_until};
 
-fn dry_run(repo: &TestRepo, content: &str) -> Ran {
-    repo.put("task.json", content);
-    repo.maestro(&[
-        "worker",
-        "init",
-        "--manifest",
-        "task.json",
-        "--dry-run",
-        "--",
-        "-p",
-    ])
+const INIT: [&str; 4] = ["worker", "init", "--manifest", "task.json"];
+
+fn dry_run(repo: &TestRepo, manifest: &str) -> Output {
+    repo.write("task.json", manifest);
+    run(repo
+        .command("maestro")
+        .args(INIT)
+        .args(["--dry-run", "--", "-p"]))
 }
 
 #[test]
-fn a_manifest_as_people_save_it_reads_like_a_clean_one() {
+fn the_hosts_command_has_the_task_and_the_projects_skills() {
     let repo = TestRepo::new();
-    repo.put(".claude/skills/style/SKILL.md", "The project's style.");
-    repo.put(
-        repo.home.join(".claude/skills/style/SKILL.md"),
-        "The user's style.",
-    );
-    let mut clean = manifest();
-    clean["skills"] = json!(["style", "absent"]);
-    let ran = dry_run(&repo, &clean.to_string());
-    assert_has(&ran.stderr, &["skill `absent`"]);
-    assert_has(
-        &ran.stdout,
+    repo.write(".claude/skills/style/SKILL.md", "The project's style.");
+    repo.write_home(".claude/skills/style/SKILL.md", "The user's style.");
+    let mut manifest = manifest();
+    manifest["skills"] = json!(["style", "absent"]);
+
+    let output = dry_run(&repo, &manifest.to_string());
+
+    assert_contains(&output.stderr, &["skill `absent`"]);
+    assert_contains(
+        &output.success(),
         &[
             "- It lists crème brûlée",
             "Task t1: Café menu",
@@ -44,16 +40,25 @@ fn a_manifest_as_people_save_it_reads_like_a_clean_one() {
             "' -p\n",
         ],
     );
-    let today = format!("\u{feff}{clean:#}").replace('\n', "\r\n").replace(
-        "\"role\": \"worker\"",
-        "\"mode\": \"execute\", \"context\": {}",
-    );
-    assert_eq!(dry_run(&repo, &today).ok(), ran.stdout);
+}
+
+#[test]
+fn a_manifest_of_todays_server_saved_on_windows_reads_like_a_clean_one() {
+    let repo = TestRepo::new();
+    let clean = manifest();
+    let saved = format!("\u{feff}{clean:#}")
+        .replace('\n', "\r\n")
+        .replace(r#""role": "worker""#, r#""mode": "execute", "context": {}"#);
+
+    let expected = dry_run(&repo, &clean.to_string()).success();
+
+    assert_eq!(dry_run(&repo, &saved).success(), expected);
 }
 
 #[test]
 fn a_bad_manifest_gets_the_file_the_field_and_what_was_expected() {
     let repo = TestRepo::new();
+
     for (old, new, message) in [
         (
             "\"acceptEdits\"",
@@ -73,65 +78,54 @@ fn a_bad_manifest_gets_the_file_the_field_and_what_was_expected() {
         ),
         ("}]", "},]", "line 1 column"),
     ] {
-        assert_has(
-            &dry_run(&repo, &manifest().to_string().replace(old, new)).failure(),
-            &["task.json", message],
-        );
+        let _row = row(new);
+        let broken = manifest().to_string().replace(old, new);
+        assert_contains(&dry_run(&repo, &broken).failure(), &["task.json", message]);
     }
-    repo.put("task.json", manifest().to_string());
-    let mut init = repo.command(env!("CARGO_BIN_EXE_maestro"));
-    assert_has(
-        &Ran::of(
-            init.args(["worker", "init", "--manifest", "task.json"])
-                .env("PATH", &repo.home),
-            b"",
-        )
-        .failure(),
-        &["npm install -g @anthropic-ai/claude-code"],
-    );
+}
+
+#[test]
+fn a_missing_host_gets_the_command_that_installs_it() {
+    let repo = TestRepo::new();
+    repo.write("task.json", manifest().to_string());
+
+    let mut command = repo.command(env!("CARGO_BIN_EXE_maestro"));
+    let error = run(command.args(INIT).env("PATH", &repo.home)).failure();
+
+    assert_contains(&error, &["npm install -g @anthropic-ai/claude-code"]);
 }
 
 #[test]
 fn a_signal_reaches_the_host_and_the_session_is_not_completed() {
     let repo = TestRepo::new();
-    let server = Server::start(&repo, false, "s1");
-    repo.put("task.json", manifest().to_string());
-    repo.fake_host(
+    let server = Server::start(&repo);
+    repo.write("task.json", manifest().to_string());
+    repo.write("said", "");
+    repo.fake_program(
         "claude",
         "trap 'exit 7' TERM; maestro session complete > said; while :; do sleep 0.05; done",
     );
-    let mut init = repo
-        .command("maestro")
-        .args(["worker", "init", "--manifest", "task.json"])
-        .stdin(Stdio::null())
-        .spawn()
-        .unwrap();
-    wait_until("the host", || {
-        std::fs::read_to_string(repo.root.join("said")).is_ok_and(|said| said.contains("Skipped"))
-    });
+    let mut command = repo.command("maestro");
+    let mut init = command.args(INIT).stdin(Stdio::null()).spawn().unwrap();
+    wait_until("the host", || repo.read("said").contains("Skipped"));
+
     ProcessId::of(init.id()).signal(Signal::TERM);
+
     assert_eq!(init.wait().unwrap().code(), Some(7));
-    server.has_seen("running failed");
-    assert_eq!(server.request(1).body["exitCode"], 7);
+    server.expect_requests("running failed");
+    assert_eq!(server.accepted()[1].body["exitCode"], 7);
 }
 
 #[test]
 fn a_session_can_start_in_a_workspace_that_is_made_for_it() {
     let repo = TestRepo::new();
-    repo.put("task.json", manifest().to_string());
-    repo.fake_host("claude", "git branch --show-current");
-    for _ in 0..2 {
-        assert_eq!(
-            repo.maestro(&[
-                "worker",
-                "init",
-                "--manifest",
-                "task.json",
-                "--workspace",
-                "menu"
-            ])
-            .ok(),
-            "maestro/menu\n"
-        );
+    repo.write("task.json", manifest().to_string());
+    repo.fake_program("claude", "git branch --show-current");
+
+    for attempt in ["a new workspace", "the same one again"] {
+        let _row = row(attempt);
+        let mut command = repo.command("maestro");
+        let branch = run(command.args(INIT).args(["--workspace", "menu"])).success();
+        assert_eq!(branch, "maestro/menu\n");
     }
 }

@@ -1,62 +1,71 @@
 //! Who gets a file, and when protection ends.
 
+use std::os::unix::fs::MetadataExt;
+
 use serde_json::json;
 
-use crate::support::{Session, TestRepo, wait_until};
+use crate::support::{Decision, Session, TestRepo, in_parallel, row, tool_call, wait_until};
 
 #[test]
 fn an_agent_that_works_alone_notices_nothing() {
     let repo = TestRepo::new();
     let ada = Session::new(&repo, "ada");
-    for answer in [
-        ada.start("startup"),
-        ada.prompt("go"),
-        ada.read("notes.txt"),
-        ada.edit("notes.txt", "one", "1"),
-        ada.write("notes.txt", "x\n"),
-    ] {
-        answer.silent();
-    }
+
+    ada.start("startup").silent();
+    ada.prompt("go").silent();
+    ada.read("notes.txt").silent();
+    ada.edit("notes.txt", "one", "1").silent();
+    ada.write("notes.txt", "x\n").silent();
     ada.stop().silent();
     ada.end("other").silent();
-    assert_eq!(
-        repo.git(&["status", "--porcelain", "--ignored"]),
-        " M notes.txt\n"
-    );
-    assert_eq!(
-        std::os::unix::fs::MetadataExt::mode(&repo.store().metadata().unwrap()) & 0o777,
-        0o700
-    );
+
+    let status = repo.git(&["status", "--porcelain", "--ignored"]);
+    assert_eq!(status, " M notes.txt\n");
+}
+
+#[test]
+fn only_its_owner_can_read_the_store() {
+    let repo = TestRepo::new();
+
+    repo.agent("ada");
+
+    assert_eq!(repo.store_dir().metadata().unwrap().mode() & 0o777, 0o700);
 }
 
 #[test]
 fn of_many_racing_agents_exactly_one_gets_the_file() {
     let repo = TestRepo::new();
-    let agents: Vec<Session> = (0..16)
-        .map(|number| Session::new(&repo, &format!("racer{number}")))
-        .collect();
+    let mut agents = Vec::new();
+    for number in 0..16 {
+        agents.push(Session::new(&repo, &format!("racer{number}")));
+    }
+
     for file in ["notes.txt", "new.txt", "other.txt"] {
-        let passed = std::thread::scope(|scope| {
-            let racers: Vec<_> = agents
-                .iter()
-                .map(|agent| scope.spawn(|| agent.pre(&agent.write_call(file, "mine\n"))))
-                .collect();
-            racers
-                .into_iter()
-                .map(|racer| racer.join().unwrap())
-                .filter(|answer| answer.decision.is_empty())
-                .count()
+        let _row = row(file);
+        let mut answers = in_parallel(&agents, |agent| {
+            agent.pre_tool(&agent.write_call(file, "mine\n"))
         });
-        assert_eq!(passed, 1, "{file}");
+
+        answers.retain(|answer| answer.decision == Decision::Pass);
+        assert_eq!(answers.len(), 1);
     }
 }
 
 #[test]
 fn a_refusal_says_who_since_when_for_what_and_what_to_do() {
     let repo = TestRepo::new();
-    repo.set("MAESTRO_COORDINATION__GRANULARITY", "file");
-    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
+    repo.set_env("MAESTRO_COORDINATION__GRANULARITY", "file");
+    let ada = repo.agent("ada");
+    let bo = repo.agent("bo");
     ada.edit("notes.txt", "one", "1").silent();
+    let path = repo.root.join("notes.txt");
+    let edits = json!([{ "old_string": "five", "new_string": "5" }]);
+    let multi_edit = tool_call("MultiEdit", json!({ "file_path": path, "edits": edits }));
+    let notebook_edit = tool_call(
+        "NotebookEdit",
+        json!({ "notebook_path": path, "new_source": "x" }),
+    );
+
     let parts = [
         "notes.txt",
         "a1",
@@ -66,54 +75,59 @@ fn a_refusal_says_who_since_when_for_what_and_what_to_do() {
     ];
     bo.write("notes.txt", "mine\n").denied(&parts);
     bo.edit("notes.txt", "five", "5").denied(&parts);
-    let path = repo.root.join("notes.txt");
-    bo.pre(&Session::call(
-        "MultiEdit",
-        json!({ "file_path": path, "edits": [{ "old_string": "five", "new_string": "5" }] }),
-    ))
-    .denied(&parts);
-    bo.pre(&Session::call(
-        "NotebookEdit",
-        json!({ "notebook_path": path, "new_source": "x" }),
-    ))
-    .denied(&parts);
-    assert_eq!(
-        repo.status("bo")["waits"],
-        json!([{ "path": "notes.txt", "holder": "ada" }])
-    );
+    bo.pre_tool(&multi_edit).denied(&parts);
+    bo.pre_tool(&notebook_edit).denied(&parts);
+
+    let waits = &repo.agent_status("bo")["waits"];
+    assert_eq!(waits, &json!([{ "path": "notes.txt", "holder": "ada" }]));
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Ending {
+    Committed,
+    EditedBack,
+    Discarded,
+    SessionEnded,
+    HostKilled,
+    Released,
 }
 
 #[test]
 fn protection_ends_and_the_denied_agent_is_told_once() {
-    type Ending = fn(&TestRepo, &Session);
-    let endings: [(Ending, bool); 6] = [
-        (|repo, _| repo.commit_all(), false),
-        (|_, ada| ada.edit("notes.txt", "ONE", "one").silent(), false),
-        (|_, ada| ada.end("other").silent(), true),
-        (|_, ada| ada.kill(), true),
-        (
-            |repo, _| {
-                drop(
-                    repo.maestro(&["release", "notes.txt", "--agent", "a1"])
-                        .ok(),
-                )
-            },
-            true,
-        ),
-        (|repo, _| drop(repo.git(&["checkout", "notes.txt"])), false),
-    ];
-    for (end, work_is_left) in endings {
+    for (ending, is_work_left) in [
+        (Ending::Committed, false),
+        (Ending::EditedBack, false),
+        (Ending::Discarded, false),
+        (Ending::SessionEnded, true),
+        (Ending::HostKilled, true),
+        (Ending::Released, true),
+    ] {
+        let _row = row(ending);
         let repo = TestRepo::new();
-        let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
+        let ada = repo.agent("ada");
+        let bo = repo.agent("bo");
         ada.edit("notes.txt", "one", "ONE").silent();
         bo.write("notes.txt", "mine\n").denied(&["a1"]);
-        bo.look().silent();
-        end(&repo, &ada);
-        bo.look().told(&["notes.txt is free"]);
+        bo.poll().silent();
+
+        match ending {
+            Ending::Committed => repo.commit_all(),
+            Ending::EditedBack => ada.edit("notes.txt", "ONE", "one").silent(),
+            Ending::Discarded => {
+                repo.sh("git checkout notes.txt");
+            }
+            Ending::SessionEnded => ada.end("other").silent(),
+            Ending::HostKilled => ada.kill(),
+            Ending::Released => {
+                repo.sh("maestro release notes.txt --agent a1");
+            }
+        }
+
+        bo.poll().notified(&["notes.txt is free"]);
         let notice = bo.edit("notes.txt", "five", "5").passed().context;
         assert_eq!(
             notice.contains("has uncommitted work"),
-            work_is_left,
+            is_work_left,
             "{notice}"
         );
         bo.write("notes.txt", "mine\n").silent();
@@ -123,51 +137,67 @@ fn protection_ends_and_the_denied_agent_is_told_once() {
 #[test]
 fn protection_lapses_with_time() {
     let repo = TestRepo::new();
-    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
+    let ada = repo.agent("ada");
+    let bo = repo.agent("bo");
     ada.edit("notes.txt", "one", "ONE").silent();
     bo.edit("notes.txt", "ONE", "1").denied(&["a1"]);
-    repo.set("MAESTRO_COORDINATION__LOCK_TIMEOUT_SECONDS", 1);
+
+    repo.set_env("MAESTRO_COORDINATION__LOCK_TIMEOUT_SECONDS", 1);
     wait_until("the claim to lapse", || {
-        bo.look().context.contains("is free")
+        bo.poll().context.contains("is free")
     });
+
     bo.edit("notes.txt", "ONE", "1")
-        .told(&["no longer protected"]);
+        .notified(&["no longer protected"]);
+}
+
+/// What shows that a call will never run.
+#[derive(Clone, Copy, Debug)]
+enum Sign {
+    BatchEnded,
+    CallFailed,
+    NewPrompt,
+    TurnEnded,
+    NextCall,
+    /// Esc sends no event, but the transcript has the call's result.
+    ResultInTranscript,
 }
 
 #[test]
 fn a_call_that_never_ran_leaves_nothing_held() {
-    type Sequel = fn(&Session, &serde_json::Value);
-    let sequels: [Sequel; 6] = [
-        |ada, call| ada.batch(call).silent(),
-        |ada, call| {
-            ada.with(call.clone())
-                .fire(
-                    "post-tool",
-                    json!({ "hook_event_name": "PostToolUseFailure" }),
-                )
-                .silent()
-        },
-        |ada, _| ada.prompt("never mind").silent(),
-        |ada, _| ada.stop().silent(),
-        |ada, _| ada.write("elsewhere.txt", "x").silent(),
-        // Esc sends no event, but the transcript has the call's result.
-        |ada, call| {
-            std::fs::write(
-                ada.cwd.join("../transcript"),
-                json!({ "tool_use_id": call["tool_use_id"] }).to_string(),
-            )
-            .unwrap()
-        },
-    ];
-    for sequel in sequels {
+    for sign in [
+        Sign::BatchEnded,
+        Sign::CallFailed,
+        Sign::NewPrompt,
+        Sign::TurnEnded,
+        Sign::NextCall,
+        Sign::ResultInTranscript,
+    ] {
+        let _row = row(sign);
         let repo = TestRepo::new();
-        let ada = Session::new(&repo, "ada")
-            .with(json!({ "transcript_path": repo.root.join("../transcript") }));
-        let (bo, call) = (repo.agent("bo"), ada.write_call("notes.txt", "ada\n"));
-        ada.pre(&call).silent();
+        let transcript = repo.home.join("transcript");
+        let ada = Session::new(&repo, "ada").with(json!({ "transcript_path": transcript }));
+        let bo = repo.agent("bo");
+        let call = ada.write_call("notes.txt", "ada\n");
+        ada.pre_tool(&call).silent();
         bo.write("notes.txt", "bo\n")
             .denied(&["is being written by a2"]);
-        sequel(&ada, &call);
+
+        match sign {
+            Sign::BatchEnded => ada.end_batch(&call).silent(),
+            Sign::CallFailed => {
+                let failure = json!({ "hook_event_name": "PostToolUseFailure" });
+                ada.with(call).send("post-tool", failure).silent();
+            }
+            Sign::NewPrompt => ada.prompt("never mind").silent(),
+            Sign::TurnEnded => ada.stop().silent(),
+            Sign::NextCall => ada.write("elsewhere.txt", "x").silent(),
+            Sign::ResultInTranscript => {
+                let result = json!({ "tool_use_id": call["tool_use_id"] });
+                repo.write(transcript, result.to_string());
+            }
+        }
+
         bo.write("notes.txt", "bo\n").passed();
     }
 }
@@ -177,7 +207,8 @@ fn a_newcomer_is_told_who_holds_what() {
     let repo = TestRepo::new();
     let ada = repo.agent("ada");
     ada.write("new.txt", "x\n").silent();
-    Session::new(&repo, "bo")
-        .start("startup")
-        .told(&["You are a2", "a1 (task: \"the task of ada\") holds new.txt"]);
+
+    let briefing = Session::new(&repo, "bo").start("startup");
+
+    briefing.notified(&["You are a2", "a1 (task: \"the task of ada\") holds new.txt"]);
 }

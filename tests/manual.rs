@@ -1,168 +1,188 @@
 //! The manual says what the product does.
 
-use maestro_core::Settings;
-use serde_json::Value;
+use std::process::Command;
 
-use crate::support::{Ran, TestRepo, project_root};
+use maestro_core::{Settings, fs};
 
-fn page(name: &str) -> String {
-    std::fs::read_to_string(project_root().join(name)).unwrap()
-}
+use crate::support::{TestRepo, assert_contains, project_root, read_project_file, row, run};
 
 /// The lines under a heading of `--help`.
-fn listed<'a>(help: &'a str, heading: &str) -> impl Iterator<Item = &'a str> {
-    help.split_once(heading)
-        .map_or("", |(_, rest)| rest)
-        .lines()
+fn section<'a>(help: &'a str, heading: &str) -> Vec<&'a str> {
+    let from_heading = help.lines().skip_while(|line| *line != heading);
+    from_heading
         .skip(1)
         .take_while(|line| !line.is_empty())
+        .collect()
 }
 
-/// A table row for each command, from its `--help`.
-fn rows(repo: &TestRepo, path: &[&str]) -> String {
-    let help = repo.maestro(&[path, &["-h"]].concat()).ok();
-    assert!(help.contains("Example:"), "{path:?} has no example");
-    let commands: Vec<&str> = listed(&help, "Commands:")
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
-        .collect();
-    if !commands.is_empty() {
-        return commands
-            .iter()
-            .map(|name| rows(repo, &[path, &[name]].concat()))
-            .collect();
+/// The manual's table rows for a command and its subcommands, made from their `--help`.
+fn table_rows(repo: &TestRepo, command: &[&str]) -> String {
+    let help = run(repo.command("maestro").args(command).arg("-h")).success();
+    assert!(help.contains("Example:"), "{command:?} has no example");
+
+    let subcommands = section(&help, "Commands:");
+    if subcommands.is_empty() {
+        return table_row(&help);
     }
+
+    let mut rows = String::new();
+    for line in subcommands {
+        let name = line.split_whitespace().next().unwrap();
+        if name != "help" {
+            rows += &table_rows(repo, &[command, &[name]].concat());
+        }
+    }
+    rows
+}
+
+fn table_row(help: &str) -> String {
     let usage = help
         .lines()
-        .find_map(|line| line.strip_prefix("Usage: maestro "))
-        .unwrap()
-        .replace(" [OPTIONS]", "");
-    let flags = listed(&help, "Options:")
-        .filter_map(|line| line.get(6..)?.split("  ").next())
-        .filter(|flag| flag.starts_with("--") && *flag != "--help" && !usage.contains(flag));
-    let line = usage.clone() + &flags.map(|flag| format!(" [{flag}]")).collect::<String>();
-    format!(
-        "| `{}` | {} |\n",
-        line.replace(['<', '>'], "").replace('|', "\\|"),
-        help.lines().next().unwrap()
-    )
+        .find_map(|line| line.strip_prefix("Usage: maestro "));
+    let mut usage = usage.unwrap().replace(" [OPTIONS]", "");
+
+    // An option's line has its short form in six columns, then its long form.
+    for line in section(help, "Options:") {
+        let flag = line[6..].split("  ").next().unwrap();
+        if flag.starts_with("--") && flag != "--help" && !usage.contains(flag) {
+            usage += &format!(" [{flag}]");
+        }
+    }
+
+    let usage = usage.replace(['<', '>'], "").replace('|', "\\|");
+    let summary = help.lines().next().unwrap();
+    format!("| `{usage}` | {summary} |\n")
 }
 
 #[test]
 fn the_command_reference_matches_the_commands() {
-    let table = format!(
-        "| `maestro ...` | Does |\n|---|---|\n{}\n",
-        rows(&TestRepo::bare(), &[])
-    );
+    let rows = table_rows(&TestRepo::without_git(), &[]);
+    let table = format!("| `maestro ...` | Does |\n|---|---|\n{rows}\n");
+
     assert!(
-        page("docs/commands.md").contains(&table),
+        read_project_file("docs/commands.md").contains(&table),
         "docs/commands.md has drifted; its table should be:\n{table}"
     );
 }
 
 #[test]
 fn the_configuration_reference_has_every_key_with_its_default() {
-    let (settings, page) = (
-        TestRepo::bare().maestro(&["config", "--json"]).json()["settings"].clone(),
-        page("docs/config.md"),
-    );
-    let default = |key: &str| {
-        if settings[key]["value"].is_null() {
-            "unset".to_owned()
+    let config = TestRepo::without_git()
+        .maestro(&["config", "--json"])
+        .json();
+    let mut expected = Vec::new();
+    for key in Settings::KEYS {
+        let default = &config["settings"][key]["value"];
+        if default.is_null() {
+            expected.push(format!("| `{key}` | unset"));
         } else {
-            format!("`{}`", settings[key]["value"])
+            expected.push(format!("| `{key}` | `{default}`"));
         }
-    };
-    let documented: Vec<String> = page
-        .lines()
-        .filter(|line| line.starts_with("| `"))
-        .map(|line| line.split(" | ").take(2).collect::<Vec<_>>().join(" | "))
-        .collect();
-    assert_eq!(
-        documented,
-        Settings::KEYS
-            .iter()
-            .map(|key| format!("| `{key}` | {}", default(key)))
-            .collect::<Vec<_>>()
-    );
+    }
+
+    let mut documented = Vec::new();
+    for line in read_project_file("docs/config.md").lines() {
+        if line.starts_with("| `") {
+            let cells: Vec<&str> = line.split(" | ").collect();
+            documented.push(cells[..2].join(" | "));
+        }
+    }
+
+    assert_eq!(documented, expected);
 }
 
 #[test]
 fn the_hooks_page_has_every_rule_with_its_priority() {
-    let (listed, page) = (
-        TestRepo::new().maestro(&["hooks", "list", "--json"]).json(),
-        page("docs/hooks.md"),
-    );
-    let rules: Vec<&Value> = listed["hooks"].as_array().unwrap().iter().collect();
-    let missing: Vec<_> = rules
-        .iter()
-        .filter(|rule| {
-            !page.contains(&format!(
-                "`{}` {}",
-                rule["name"].as_str().unwrap(),
-                rule["priority"]
-            ))
-        })
-        .collect();
-    assert!(!rules.is_empty() && missing.is_empty(), "{missing:?}");
+    let list = TestRepo::new().maestro(&["hooks", "list", "--json"]).json();
+    let rules = list["hooks"].as_array().unwrap();
+    let page = read_project_file("docs/hooks.md");
+
+    assert!(!rules.is_empty());
+    for rule in rules {
+        let name = rule["name"].as_str().unwrap();
+        assert_contains(&page, &[&format!("`{name}` {}", rule["priority"])]);
+    }
 }
 
-#[test]
-fn the_readmes_commands_work() {
-    let repo = TestRepo::with(&[("src/cart.py", "one\n")]);
-    let (ada, _bo) = (repo.agent("ada"), repo.agent("bo"));
-    ada.edit("src/cart.py", "one", "two").silent();
-    repo.set("MAESTRO_AGENT", "a1");
-    let readme = page("README.md");
-    let lines: Vec<&str> = readme
-        .split("```sh\n")
-        .skip(1)
-        .flat_map(|block| block.split("```").next().unwrap().lines())
-        .collect();
-    let (ours, targets): (Vec<&str>, Vec<&str>) = (
-        lines
-            .iter()
-            .copied()
-            .filter(|line| line.starts_with("maestro "))
-            .collect(),
-        lines
-            .iter()
-            .filter_map(|line| line.strip_prefix("make ")?.split(' ').next())
-            .collect(),
-    );
-    assert!(ours.len() > 3 && targets.len() > 2);
-    // Installing, the demo and the tests have tests of their own.
-    ours.iter().for_each(|line| drop(repo.sh(line)));
-    Ran::of(
-        std::process::Command::new("make")
-            .arg("-n")
-            .args(targets)
-            .current_dir(project_root()),
-        b"",
-    )
-    .ok();
-}
-
-#[test]
-fn every_page_is_in_the_readme_and_every_link_leads_somewhere() {
-    let pages = maestro_core::fs::list(&project_root().join("docs")).unwrap();
-    for path in pages.iter().chain([&project_root().join("README.md")]) {
-        assert!(
-            path.ends_with("README.md")
-                || page("README.md")
-                    .contains(&format!("(docs/{})", path.file_name().unwrap().display())),
-            "{path:?}"
-        );
-        for link in std::fs::read_to_string(path)
-            .unwrap()
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| rest.split([')', '#']).next())
-        {
-            assert!(
-                link.starts_with("http") || path.with_file_name(link).exists(),
-                "{path:?}: {link}"
-            );
+/// The lines of the README's shell examples that start with `prefix`.
+fn readme_commands(prefix: &str) -> Vec<String> {
+    let mut commands = Vec::new();
+    let mut is_in_example = false;
+    for line in read_project_file("README.md").lines() {
+        if line.starts_with("```") {
+            is_in_example = line == "```sh";
+        } else if is_in_example && line.starts_with(prefix) {
+            commands.push(line.to_owned());
         }
     }
+    commands
+}
+
+#[test]
+fn the_readmes_maestro_commands_work() {
+    let repo = TestRepo::with_files(&[("src/cart.py", "one\n")]);
+    let ada = repo.agent("ada");
+    let _bo = repo.agent("bo");
+    ada.edit("src/cart.py", "one", "two").silent();
+    repo.set_env("MAESTRO_AGENT", "a1");
+
+    let commands = readme_commands("maestro ");
+
+    assert!(commands.len() > 3);
+    for command in commands {
+        let _row = row(&command);
+        repo.sh(&command);
+    }
+}
+
+/// Installing, the demo and the tests have tests of their own, so nothing is run here.
+#[test]
+fn the_readmes_make_targets_exist() {
+    let commands = readme_commands("make ");
+
+    assert!(commands.len() > 2);
+    for command in commands {
+        let target = command.split(' ').nth(1).unwrap();
+        let mut make = Command::new("make");
+        run(make.args(["-n", target]).current_dir(project_root())).success();
+    }
+}
+
+#[test]
+fn every_page_is_in_the_readme() {
+    let readme = read_project_file("README.md");
+
+    for page in fs::list(&project_root().join("docs")).unwrap() {
+        let link = format!("(docs/{})", page.file_name().unwrap().display());
+        assert!(readme.contains(&link), "the README lacks {link}");
+    }
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let mut pages = fs::list(&project_root().join("docs")).unwrap();
+    pages.push(project_root().join("README.md"));
+
+    for page in pages {
+        for from_link in read_project_file(&page).split("](").skip(1) {
+            let link = from_link.split([')', '#']).next().unwrap();
+            let exists = link.starts_with("http") || page.with_file_name(link).exists();
+            assert!(exists, "{page:?} links to {link}");
+        }
+    }
+}
+
+#[test]
+fn every_source_path_in_the_architecture_page_exists() {
+    let page = read_project_file("docs/architecture.md");
+
+    let mut checked = 0;
+    for code in page.split('`').skip(1).step_by(2) {
+        let is_path = code.starts_with("crates/") || code.starts_with("tests/");
+        if is_path && !code.contains("NAME") {
+            assert!(project_root().join(code).exists(), "{code} is gone");
+            checked += 1;
+        }
+    }
+    assert!(checked > 10);
 }

@@ -1,223 +1,211 @@
 //! What each hook costs on an everyday event, with eight live agents.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
-use crate::measure::{Case, case, compare, verdict};
-use crate::support::server::Server;
-use crate::support::{Session, TestRepo, plugins};
+use crate::measure::{Case, Sample, compare, verdict};
+use crate::support::server::{Failure, Server};
+use crate::support::{Session, TestRepo, plugins, shell_call, tool_call};
 
-/// About 40 bytes a line.
+/// Added to a round's number for an edit that is only proposed, so that it differs from the file.
+const NEVER_WRITTEN: usize = 1_000_000;
+
+/// Source code of about 40 bytes a line.
 pub fn source(lines: usize) -> String {
-    (0..lines)
-        .map(|number| format!("pub const VALUE_NUMBER_{number:05}: u32 = 0;\n"))
-        .collect()
-}
-
-pub fn event(agent: &Session, hook: &str, fields: Value) -> (Command, String) {
-    (agent.hook(hook), agent.payload(fields))
+    let mut source = String::new();
+    for number in 0..lines {
+        source += &format!("pub const VALUE_NUMBER_{number:05}: u32 = 0;\n");
+    }
+    source
 }
 
 /// An Edit of one line that differs in every round, and the content that it leaves.
 pub fn next_edit(repo: &TestRepo, file: &str, round: usize) -> (Value, String) {
-    let content = repo.get(file);
+    let content = repo.read(file);
     let old = content.lines().nth(250).unwrap();
     let new = format!("pub const EDITED: usize = {round};");
-    (
-        Session::call(
-            "Edit",
-            json!({ "file_path": repo.root.join(file), "old_string": old, "new_string": new }),
-        ),
-        content.replacen(old, &new, 1),
-    )
+
+    let input = json!({ "file_path": repo.root.join(file), "old_string": old, "new_string": new });
+    (tool_call("Edit", input), content.replacen(old, &new, 1))
 }
 
-pub fn team(repo: &TestRepo) -> Vec<Session<'_>> {
-    repo.put("before.rs", source(530));
-    repo.put("after.rs", source(530));
+/// Commits the files that the cases edit, and starts eight agents.
+pub fn start_team(repo: &TestRepo) -> Vec<Session<'_>> {
+    repo.write("before.rs", source(530));
+    repo.write("after.rs", source(530));
     repo.commit_all();
-    (0..8)
-        .map(|number| repo.agent(&format!("00000000-0000-4000-8000-00000000000{number}")))
-        .collect()
+
+    let mut team = Vec::new();
+    for number in 0..8 {
+        team.push(repo.agent(&format!("00000000-0000-4000-8000-00000000000{number}")));
+    }
+    team
 }
 
-/// The cases that run on every tool call. Each has an agent of its own.
-pub fn per_call<'a>(repo: &'a TestRepo, team: &'a [Session]) -> Vec<Case<'a>> {
-    let read = || Session::call("Read", json!({ "file_path": repo.root.join("notes.txt") }));
-    let shell = |command: &'static str| {
-        case(
-            &format!("pre-tool, `{}`", command.replace('|', "\\|")),
-            Some(1.8),
-            move |_| {
-                let call = Session::call("Bash", json!({ "command": command }));
-                team[3].prompt("go on");
-                event(&team[3], "pre-tool", call)
-            },
+fn read_sample(repo: &TestRepo, agent: &Session, hook: &str) -> Sample {
+    let call = tool_call("Read", json!({ "file_path": repo.root.join("notes.txt") }));
+    Sample::hook(agent, hook, call)
+}
+
+/// `pre-tool` before an edit of a file that the agent has just edited.
+fn before_edit_sample(repo: &TestRepo, agent: &Session, file: &str, round: usize) -> Sample {
+    let (call, content) = next_edit(repo, file, round);
+    agent.call_tool(&call, || repo.write(file, content));
+
+    let (call, _content) = next_edit(repo, file, round + NEVER_WRITTEN);
+    Sample::hook(agent, "pre-tool", call)
+}
+
+fn after_edit_sample(repo: &TestRepo, agent: &Session, round: usize) -> Sample {
+    let (mut call, content) = next_edit(repo, "after.rs", round);
+    agent.pre_tool(&call);
+    call["tool_response"] = json!({ "originalFile": repo.read("after.rs") });
+    repo.write("after.rs", content);
+    Sample::hook(agent, "post-tool", call)
+}
+
+fn track_file_sample(agent: &Session) -> Sample {
+    Sample::hook(agent, "track-file", agent.write_call("notes.txt", "x"))
+}
+
+/// A hook's event, early in a new turn.
+fn new_turn_sample(agent: &Session, hook: &str, fields: Value) -> Sample {
+    agent.prompt("go on");
+    Sample::hook(agent, hook, fields)
+}
+
+/// The cases that run on every tool call. Each kind has an agent of its own.
+pub fn per_call_cases<'a>(repo: &'a TestRepo, team: &'a [Session]) -> Vec<Case<'a>> {
+    let before_read = move |_| read_sample(repo, &team[0], "pre-tool");
+    let after_read = move |_| read_sample(repo, &team[0], "post-tool");
+    let before_edit = move |round| before_edit_sample(repo, &team[1], "before.rs", round);
+    let after_edit = move |round| after_edit_sample(repo, &team[2], round);
+    let shell = |command| move |_| new_turn_sample(&team[3], "pre-tool", shell_call(command));
+    let track_file = move |_| track_file_sample(&team[4]);
+    let prompt = move |_| {
+        Sample::hook(
+            &team[5],
+            "user-prompt",
+            json!({ "prompt": "Fix the parser" }),
         )
     };
+    let stop = move |_| new_turn_sample(&team[6], "stop", json!({ "hook_event_name": "Stop" }));
+
     vec![
-        case("pre-tool, Read", Some(1.5), move |_| {
-            event(&team[0], "pre-tool", read())
-        }),
-        case("pre-tool, Edit of 20 kB", Some(1.8), move |round| {
-            let (call, content) = next_edit(repo, "before.rs", round);
-            team[1].perform(&call, || repo.put("before.rs", content));
-            event(
-                &team[1],
-                "pre-tool",
-                next_edit(repo, "before.rs", round + 1_000_000).0,
-            )
-        }),
-        shell("cargo test"),
-        shell("git status"),
-        shell("ls | head"),
-        case(
-            "post-tool, Edit of 20 kB, version saved",
-            Some(2.2),
-            move |round| {
-                let (mut call, content) = next_edit(repo, "after.rs", round);
-                team[2].pre(&call);
-                call["tool_response"] = json!({ "originalFile": repo.get("after.rs") });
-                repo.put("after.rs", content);
-                event(&team[2], "post-tool", call)
-            },
-        ),
-        case("post-tool, Read", None, move |_| {
-            event(&team[0], "post-tool", read())
-        }),
-        case("track-file", Some(1.8), move |_| {
-            event(&team[4], "track-file", team[4].write_call("notes.txt", "x"))
-        }),
-        case("user-prompt", Some(1.5), move |_| {
-            event(
-                &team[5],
-                "user-prompt",
-                json!({ "prompt": "Fix the parser" }),
-            )
-        }),
-        case("stop", Some(1.5), move |_| {
-            team[6].prompt("go on");
-            event(&team[6], "stop", json!({ "hook_event_name": "Stop" }))
-        }),
+        Case::new("pre-tool, Read", before_read).target(1.5),
+        Case::new("pre-tool, Edit of 20 kB", before_edit).target(1.8),
+        Case::new("pre-tool, `cargo test`", shell("cargo test")).target(1.8),
+        Case::new("pre-tool, `git status`", shell("git status")).target(1.8),
+        Case::new("pre-tool, `ls \\| head`", shell("ls | head")).target(1.8),
+        Case::new("post-tool, Edit of 20 kB, version saved", after_edit).target(2.2),
+        Case::new("post-tool, Read", after_read),
+        Case::new("track-file", track_file).target(1.8),
+        Case::new("user-prompt", prompt).target(1.5),
+        Case::new("stop", stop).target(1.5),
     ]
 }
 
 pub fn run() {
     let repo = TestRepo::new();
-    let team = team(&repo);
-    let mut cases = per_call(&repo, &team);
-    let start = case("session-start", None, |_| {
-        event(&team[7], "session-start", json!({ "source": "resume" }))
-    });
-    let end = case("session-end", None, |_| {
-        team[7].prompt("go on");
-        event(&team[7], "session-end", json!({ "reason": "other" }))
-    });
-    cases.extend([start, end].map(|case| Case { every: 10, ..case }));
+    let team = start_team(&repo);
+    let start = |_| Sample::hook(&team[7], "session-start", json!({ "source": "resume" }));
+    let end = |_| new_turn_sample(&team[7], "session-end", json!({ "reason": "other" }));
+
+    let mut cases = per_call_cases(&repo, &team);
+    cases.push(Case::new("session-start", start).every(10));
+    cases.push(Case::new("session-end", end).every(10));
     compare(&repo, 500, cases);
-    assert_eq!(repo.logged("fault"), Vec::<Value>::new());
+    repo.assert_no_faults();
+
     println!("\n| Binary | MB | Target |\n|---|---|---|");
     for name in ["pre-tool", "post-tool", "track-file", "stop", "user-prompt"] {
-        let bytes = std::fs::read(plugins().join("maestro-worker/bin").join(name)).unwrap();
-        println!(
-            "| {name} | {:.2} | {} |",
-            bytes.len() as f64 / 1e6,
-            verdict(bytes.len() as f64 / 1e6, 3.0)
-        );
+        let binary = plugins().join("maestro-worker/bin").join(name);
+        let megabytes = binary.metadata().unwrap().len() as f64 / 1e6;
+        println!("| {name} | {megabytes:.2} | {} |", verdict(megabytes, 3.0));
     }
 }
 
 /// The hooks with each feature at work.
 pub fn features() {
-    let (repo, up, hanging) = (TestRepo::new(), TestRepo::new(), TestRepo::new());
-    repo.put("shared.rs", source(2000));
-    let team = team(&repo);
+    let repo = TestRepo::new();
+    repo.write("shared.rs", source(2000));
+    let team = start_team(&repo);
     team[0].edit("shared.rs", "01900", "theirs");
-    Server::start(&up, false, "s1");
-    Server::start(&hanging, false, "s1")
-        .mishaps
-        .lock()
-        .unwrap()
-        .extend([0; 100]);
-    let (reporting, waiting) = (up.agent("ada"), hanging.agent("ada"));
-    repo.fake_host("claude", "sleep 600");
+    let shared_edit = |round| before_edit_sample(&repo, &team[1], "shared.rs", round);
+
+    let with_server = TestRepo::new();
+    Server::start(&with_server);
+    let reporting = with_server.agent("ada");
+    let server_up = |_| track_file_sample(&reporting);
+
+    let with_hanging_server = TestRepo::new();
+    Server::start(&with_hanging_server).fail_next(&[Failure::Hang; 100]);
+    let waiting = with_hanging_server.agent("ada");
+    let server_hangs = |_| track_file_sample(&waiting);
+
+    repo.fake_program("claude", "sleep 600");
     repo.start_run(json!([{ "id": "W1", "prompt": "x" }]), &["--agent", "a3"]);
-    repo.put(
+    let event = json!({ "worker": "W1", "event": "step", "detail": "Read a.rs" });
+    repo.write(
         ".maestro/runs/R1/events.jsonl",
-        "{\"worker\":\"W1\",\"event\":\"step\",\"detail\":\"Read a.rs\"}\n".repeat(100_000),
+        format!("{event}\n").repeat(100_000),
     );
-    let (repo, team) = (&repo, &team);
+    let conducting = |_| {
+        let mut sample = Sample::hook(&team[2], "post-tool", tool_call("Glob", json!({})));
+        let interval = "MAESTRO_COORDINATION__PROGRESS_UPDATE_INTERVAL_MS";
+        sample.command.env(interval, "0");
+        sample
+    };
+
+    let status_line = |_| {
+        let mut command = repo.command(plugins().join("maestro-worker/bin/maestro"));
+        command.arg("statusline");
+        Sample {
+            command,
+            input: "{}".to_owned(),
+        }
+    };
+
     let cases = vec![
-        case(
+        Case::new(
             "pre-tool, Edit of a shared file of 2,000 lines",
-            None,
-            |round| {
-                let (call, content) = next_edit(repo, "shared.rs", round);
-                team[1].perform(&call, || repo.put("shared.rs", content));
-                event(
-                    &team[1],
-                    "pre-tool",
-                    next_edit(repo, "shared.rs", round + 1_000_000).0,
-                )
-            },
+            shared_edit,
         ),
-        case("track-file, server up", Some(2.5), |_| {
-            event(
-                &reporting,
-                "track-file",
-                reporting.write_call("notes.txt", "x"),
-            )
-        }),
-        case("track-file, server hangs", Some(2.5), |_| {
-            event(&waiting, "track-file", waiting.write_call("notes.txt", "x"))
-        }),
-        case(
-            "post-tool, conducting a run of 100,000 events",
-            Some(2.5),
-            |_| {
-                let (mut command, input) =
-                    event(&team[2], "post-tool", Session::call("Glob", json!({})));
-                command.env("MAESTRO_COORDINATION__PROGRESS_UPDATE_INTERVAL_MS", "0");
-                (command, input)
-            },
-        ),
-        case("maestro statusline", None, |_| {
-            let mut command = repo.command(plugins().join("maestro-worker/bin/maestro"));
-            command.arg("statusline");
-            (command, "{}".to_owned())
-        }),
+        Case::new("track-file, server up", server_up).target(2.5),
+        Case::new("track-file, server hangs", server_hangs).target(2.5),
+        Case::new("post-tool, conducting a run of 100,000 events", conducting).target(2.5),
+        Case::new("maestro statusline", status_line),
     ];
-    compare(repo, 300, cases);
-    repo.maestro(&["run", "cancel", "R1"]).ok();
-    [&up, &hanging]
-        .iter()
-        .for_each(|repo| repo.kill_background_jobs());
+    compare(&repo, 300, cases);
+
+    repo.maestro(&["run", "cancel", "R1"]).success();
+    with_server.kill_background_jobs();
+    with_hanging_server.kill_background_jobs();
 }
 
 /// A file and a payload of the usual size, and of ten and a hundred times that.
 pub fn growth() {
     let repo = &TestRepo::new();
-    let agents = [530, 5300, 53_000].map(|lines| (lines, repo.agent(&lines.to_string())));
-    let cases = agents.iter().flat_map(|(lines, agent)| {
-        let lines = *lines;
-        let name = |hook: &str| format!("{hook}, Write of {} kB", lines / 53 * 2);
-        let call = move |round: usize| {
-            let content = format!("{}// {round}\n", source(lines));
-            (agent.write_call(&format!("{lines}.rs"), &content), content)
+
+    let mut cases = Vec::new();
+    for (lines, size) in [(530, "20 kB"), (5300, "200 kB"), (53_000, "2000 kB")] {
+        let agent = repo.agent(&lines.to_string());
+        let content = move |round: usize| format!("{}// {round}\n", source(lines));
+
+        let proposer = agent.clone();
+        let before = move |round| {
+            let call = proposer.write_call(&format!("{lines}.rs"), &content(round + NEVER_WRITTEN));
+            Sample::hook(&proposer, "pre-tool", call)
         };
-        let after = case(&name("post-tool"), None, move |round| {
-            let (call, content) = call(round);
-            agent.pre(&call);
-            repo.put(format!("{lines}.rs"), content);
-            event(agent, "post-tool", call)
-        });
-        [
-            case(&name("pre-tool"), None, move |round| {
-                event(agent, "pre-tool", call(round + 1_000_000).0)
-            }),
-            after,
-        ]
-    });
-    compare(repo, 60, cases.collect());
+        let after = move |round| {
+            let file = format!("{lines}.rs");
+            let call = agent.write_call(&file, &content(round));
+            agent.pre_tool(&call);
+            repo.write(file, content(round));
+            Sample::hook(&agent, "post-tool", call)
+        };
+
+        cases.push(Case::new(&format!("pre-tool, Write of {size}"), before));
+        cases.push(Case::new(&format!("post-tool, Write of {size}"), after));
+    }
+    compare(repo, 60, cases);
 }

@@ -1,89 +1,99 @@
 //! The same calls in a fresh repository and in one with a long past, interleaved.
 
-use maestro_core::{Agent, AgentId, Entry, Logged, State, Store};
+use maestro_core::{Agent, AgentId, Entry, EntryKind, State, Store};
 
-use crate::calls::{event, per_call, team};
-use crate::measure::{Case, case, medians, verdict};
-use crate::support::{Session, TestRepo};
+use crate::calls::{per_call_cases, start_team};
+use crate::measure::{Case, Sample, median, time_cases, verdict};
+use crate::support::{TestRepo, shell_call};
 
-/// 50,000 files, 5,000 claims, 1,000 ended agents and 100,000 journal entries.
+/// Gives a repository 50,000 files, 5,000 claims, 1,000 ended agents and 100,000 journal entries.
 fn age(repo: &TestRepo) {
-    let name = |number: usize| format!("tree/{}/{number}.txt", number / 100);
-    (0..50_000).for_each(|number| repo.put(name(number), format!("{number}\n")));
+    let path = |number: usize| format!("tree/{}/{number}.txt", number / 100);
+    for number in 0..50_000 {
+        repo.write(path(number), format!("{number}\n"));
+    }
     repo.git(&["config", "gc.auto", "0"]);
     repo.commit_all();
+
     let writer = repo.agent("writer");
-    (0..5000)
-        .for_each(|number| drop(writer.write(&name(number * 10), &format!("{number}\nclaimed\n"))));
-    let store = Store::at(repo.store()).unwrap();
-    for number in 0..1000 {
-        let (locked, mut agent) = (
-            store.lock().unwrap(),
-            Agent {
-                id: AgentId::new(format!("ended-{number}")),
-                checkout: repo.root.clone(),
-                ..Agent::default()
-            },
-        );
-        locked
-            .enrol(&mut agent)
-            .and_then(|()| locked.retire(&mut agent, State::Ended))
-            .unwrap();
+    for number in 0..5000 {
+        writer.write(&path(number * 10), &format!("{number}\nclaimed\n"));
     }
-    (0..100_000).for_each(|_| {
-        store
-            .record(
-                &Entry::new(Logged::Tool, Some(&AgentId::new("writer"))).detail("Bash cargo test"),
-            )
-            .unwrap()
-    });
+
+    let store = Store::at(repo.store_dir()).unwrap();
+    for number in 0..1000 {
+        let mut agent = Agent {
+            id: AgentId::new(format!("ended-{number}")),
+            checkout: repo.root.clone(),
+            ..Agent::default()
+        };
+        let locked = store.lock().unwrap();
+        locked.enrol(&mut agent).unwrap();
+        locked.retire(&mut agent, State::Ended).unwrap();
+    }
+
+    let writer_id = AgentId::new("writer");
+    for _ in 0..100_000 {
+        let entry = Entry::new(EntryKind::Tool, Some(&writer_id)).detail("Bash cargo test");
+        store.record(&entry).unwrap();
+    }
+}
+
+/// `git status` or `maestro status`.
+fn status_case<'a>(repo: &'a TestRepo, program: &'a str) -> Case<'a> {
+    let prepare = move |_| {
+        let mut command = repo.command(program);
+        command.arg("status");
+        Sample {
+            command,
+            input: String::new(),
+        }
+    };
+    Case::new(program, prepare).every(20)
 }
 
 pub fn run() {
-    let (fresh, aged) = (TestRepo::new(), TestRepo::new());
-    let teams = [team(&fresh), team(&aged)];
+    let fresh = TestRepo::new();
+    let aged = TestRepo::new();
+    let fresh_team = start_team(&fresh);
+    let aged_team = start_team(&aged);
     age(&aged);
     aged.sh("maestro status; git status");
     aged.wait_for_sweeps();
-    let mut cases = per_call(&fresh, &teams[0]);
-    let names: Vec<String> = cases.iter().map(|case| case.name.clone()).collect();
-    cases.extend(per_call(&aged, &teams[1]));
-    for program in ["git", "maestro"] {
-        let aged = &aged;
-        cases.push(Case {
-            every: 20,
-            ..case(program, None, move |_| {
-                let mut command = aged.command(program);
-                command.arg("status");
-                (command, String::new())
-            })
-        });
-    }
-    let times = medians(200, &mut cases);
+
+    let mut cases = per_call_cases(&fresh, &fresh_team);
+    let count = cases.len();
+    cases.extend(per_call_cases(&aged, &aged_team));
+    cases.push(status_case(&aged, "git"));
+    cases.push(status_case(&aged, "maestro"));
+    let times = time_cases(200, &mut cases);
+
     println!("| Case | Fresh ms | Aged ms | Ratio | Target |\n|---|---|---|---|---|");
-    for (index, name) in names.iter().enumerate() {
-        let (fresh, aged) = (times[index], times[index + names.len()]);
-        println!(
-            "| {name} | {fresh:.2} | {aged:.2} | {:.2} | {} |",
-            aged / fresh,
-            verdict(aged / fresh, 1.2)
-        );
+    for index in 0..count {
+        let name = &cases[index].name;
+        let fresh_ms = median(&times[index]);
+        let aged_ms = median(&times[count + index]);
+        let ratio = aged_ms / fresh_ms;
+        let target = verdict(ratio, 1.2);
+        println!("| {name} | {fresh_ms:.2} | {aged_ms:.2} | {ratio:.2} | {target} |");
     }
-    let [.., git, ours] = times[..] else { return };
+
+    let git_ms = median(&times[2 * count]);
+    let our_ms = median(&times[2 * count + 1]);
+    let ratio = our_ms / git_ms;
+    let target = verdict(ratio, 2.0);
     println!(
-        "\n`maestro status` takes {ours:.0} ms, {:.2} times `git status` (target {}).",
-        ours / git,
-        verdict(ours / git, 2.0)
+        "\n`maestro status` takes {our_ms:.0} ms, {ratio:.2} times `git status` (target {target})."
     );
+
     // Last, because the sweeps that it causes would disturb the others.
-    let mut sweeping = vec![case("", None, |_| {
-        let call = Session::shell_call("make");
-        teams[1][7].pre(&call);
-        event(&teams[1][7], "post-tool", call)
-    })];
-    println!(
-        "There, `post-tool` takes {:.2} ms after a command that causes a sweep.",
-        medians(200, &mut sweeping)[0]
-    );
+    let mut sweeping_times = Vec::new();
+    for _ in 0..200 {
+        let call = shell_call("make");
+        aged_team[7].pre_tool(&call);
+        sweeping_times.push(Sample::hook(&aged_team[7], "post-tool", call).time());
+    }
+    let sweeping_ms = median(&sweeping_times);
+    println!("There, `post-tool` takes {sweeping_ms:.2} ms after a command that causes a sweep.");
     aged.wait_for_sweeps();
 }

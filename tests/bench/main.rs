@@ -21,6 +21,9 @@ mod measure;
 mod rivals;
 mod sessions;
 
+use std::env;
+use std::process::Command;
+
 const PARTS: &[(&str, fn())] = &[
     ("calls", calls::run),
     ("features", calls::features),
@@ -33,26 +36,17 @@ const PARTS: &[(&str, fn())] = &[
 ];
 
 fn main() {
-    let only: Vec<String> = std::env::args()
-        .skip(1)
-        .filter(|arg| !arg.starts_with('-'))
-        .collect();
-    for (name, run) in PARTS
-        .iter()
-        .filter(|(name, _)| only.is_empty() || only.iter().any(|wanted| wanted == name))
-    {
-        if only.len() == 1 {
+    let mut wanted: Vec<String> = env::args().skip(1).collect();
+    wanted.retain(|arg| !arg.starts_with('-'));
+
+    for (name, run) in PARTS {
+        if wanted == [*name] {
             println!("\n### {name}\n");
             run();
-        } else {
+        } else if wanted.is_empty() || wanted.iter().any(|part| part == name) {
             // A process of its own, free of the threads and memory that another part leaves.
-            assert!(
-                std::process::Command::new(std::env::current_exe().unwrap())
-                    .arg(name)
-                    .status()
-                    .unwrap()
-                    .success()
-            );
+            let mut part = Command::new(env::current_exe().unwrap());
+            assert!(part.arg(name).status().unwrap().success());
         }
     }
 }

@@ -2,93 +2,76 @@
 
 use std::process::Command;
 
-use crate::calls::event;
-use crate::measure::{case, compare};
-use crate::support::{Ran, Session, TestRepo, project_root};
+use serde_json::Value;
+
+use crate::measure::{Case, Sample, compare};
+use crate::support::{self, TestRepo, project_root, run_with_input, shell_call};
 
 const COMMANDS: [&str; 3] = ["cargo test", "git status", "ls | head"];
 
-pub fn run() {
+fn event(command: &str) -> Value {
+    let mut call = shell_call(command);
+    call["hook_event_name"] = "PreToolUse".into();
+    call
+}
+
+/// Installs cc-safety-net, and returns the path of its script.
+fn install_safety_net() -> String {
     let folder = project_root().join("target/rivals");
-    Ran::of(
-        Command::new("npm")
-            .args([
-                "install",
-                "--no-audit",
-                "--no-fund",
-                "--ignore-scripts",
-                "cc-safety-net@2.4.5",
-                "--prefix",
-            ])
-            .arg(&folder),
-        b"",
-    )
-    .ok();
-    let repo = &TestRepo::new();
-    let agent = &repo.agent("ada");
-    let payload = |round: usize| {
-        let mut call = Session::shell_call(COMMANDS[round % COMMANDS.len()]);
-        call["hook_event_name"] = "PreToolUse".into();
-        call
-    };
-    // The interpreters themselves, without a version manager's script in front.
-    let find = |program: &str, args: [&str; 2]| {
-        Ran::of(Command::new(program).args(args), b"")
-            .ok()
-            .trim()
-            .to_owned()
-    };
-    let (python, node) = (
-        find("python3", ["-c", "import sys; print(sys.executable)"]),
-        find("node", ["-p", "process.execPath"]),
-    );
-    let net = folder
-        .join("node_modules/.bin/cc-safety-net")
-        .display()
-        .to_string();
-    let rival = |name: &str, line: Vec<String>| {
-        case(name, None, move |round| {
-            let mut command = repo.command(&line[0]);
-            command.args(&line[1..]);
-            (command, agent.payload(payload(round)))
-        })
-    };
-    let words = |words: &[&str]| {
-        words
-            .iter()
-            .map(|word| (*word).to_owned())
-            .collect::<Vec<_>>()
-    };
-    let refused = Ran::of(
-        repo.command(&node).args([&net, "hook", "--claude-code"]),
-        agent
-            .with(payload(0))
-            .payload(Session::shell_call("git reset --hard"))
-            .as_bytes(),
-    );
+    let mut npm = Command::new("npm");
+    npm.args(["install", "--no-audit", "--no-fund", "--ignore-scripts"]);
+    npm.args(["cc-safety-net@2.4.5", "--prefix"]).arg(&folder);
+    support::run(&mut npm).success();
+
+    format!("{}/node_modules/.bin/cc-safety-net", folder.display())
+}
+
+/// Asks an interpreter for its own path, so that no version manager's script is timed with it.
+fn real_path(interpreter: &str, args: [&str; 2]) -> String {
+    let output = support::run(Command::new(interpreter).args(args)).success();
+    output.trim().to_owned()
+}
+
+pub fn run() {
+    let python = real_path("python3", ["-c", "import sys; print(sys.executable)"]);
+    let node = real_path("node", ["-p", "process.execPath"]);
+    let script = install_safety_net();
+    let safety_net = [&script, "hook", "--claude-code"];
+    let repo = TestRepo::new();
+    let agent = repo.agent("ada");
+
+    let dangerous = agent.payload(event("git reset --hard"));
+    let output = run_with_input(repo.command(&node).args(safety_net), dangerous);
     assert!(
-        refused.stdout.contains("deny"),
-        "cc-safety-net is not judging: {refused:?}"
+        output.stdout.contains("deny"),
+        "cc-safety-net is not judging: {output:?}"
     );
-    compare(
-        repo,
-        90,
-        vec![
-            case("pre-tool", None, |round| {
-                event(agent, "pre-tool", payload(round))
-            }),
-            rival(
-                "Python, only parsing",
-                words(&[&python, "-c", "import json, sys; json.load(sys.stdin)"]),
-            ),
-            rival(
-                "Node, only parsing",
-                words(&[&node, "-e", "JSON.parse(require('fs').readFileSync(0))"]),
-            ),
-            rival(
-                "cc-safety-net 2.4.5",
-                words(&[&node, &net, "hook", "--claude-code"]),
-            ),
-        ],
-    );
+
+    let event_of = |round: usize| event(COMMANDS[round % COMMANDS.len()]);
+    let rival = |program: &str, args: &[&str], round: usize| {
+        let mut command = repo.command(program);
+        command.args(args);
+        Sample {
+            command,
+            input: agent.payload(event_of(round)),
+        }
+    };
+    let parse_in_python = ["-c", "import json, sys; json.load(sys.stdin)"];
+    let parse_in_node = ["-e", "JSON.parse(require('fs').readFileSync(0))"];
+
+    let cases = vec![
+        Case::new("pre-tool", |round| {
+            Sample::hook(&agent, "pre-tool", event_of(round))
+        }),
+        Case::new("Python, only parsing", |round| {
+            rival(&python, &parse_in_python, round)
+        }),
+        Case::new("Node, only parsing", |round| {
+            rival(&node, &parse_in_node, round)
+        }),
+        Case::new("cc-safety-net 2.4.5", |round| {
+            rival(&node, &safety_net, round)
+        }),
+    ];
+    compare(&repo, 90, cases);
 }

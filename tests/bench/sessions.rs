@@ -4,55 +4,64 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::measure::{percentile, verdict};
+use crate::measure::{median, verdict};
 use crate::support::hosts::{WORKER, claude, connect};
-use crate::support::model::{Step, shell, write};
-use crate::support::{Ran, TestRepo};
+use crate::support::model::{edit, read, shell, write};
+use crate::support::{TestRepo, run};
+
+/// Runs a session of 50 tool calls, and returns its milliseconds.
+fn time_session(repo: &TestRepo, plugin_names: &[&str]) -> f64 {
+    let mut steps = Vec::new();
+    for number in 0..10 {
+        let file = repo.root.join(format!("{number}.txt"));
+        steps.extend([
+            write(&file, "old\n"),
+            read(&file),
+            edit(&file, "old", "new"),
+            shell("git status"),
+            shell("expr 1 + 1"),
+        ]);
+    }
+    connect(repo).script("the job", steps);
+
+    let start = Instant::now();
+    run(&mut claude(repo, "the job", plugin_names)).success();
+    let milliseconds = start.elapsed().as_secs_f64() * 1000.0;
+
+    assert_eq!(repo.read("9.txt"), "new\n");
+    milliseconds
+}
+
+fn count_hook_calls(repo: &TestRepo) -> u64 {
+    let metrics = repo.maestro(&["metrics", "--json"]).json();
+    let hooks = metrics["hooks"].as_array().unwrap();
+    hooks
+        .iter()
+        .map(|hook| hook["calls"].as_u64().unwrap())
+        .sum()
+}
 
 /// The real Claude Code, with a scripted model that answers at once.
 pub fn session() {
-    let (mut times, mut counts) = ([Vec::new(), Vec::new()], (0, 0));
-    for round in 0..18 {
-        let (repo, with_plugin) = (TestRepo::new(), round % 2 == 1);
-        let turn = |number: usize| {
-            let file = repo.root.join(format!("{number}.txt"));
-            let edit = Step::Tool(
-                "Edit",
-                json!({ "file_path": file, "old_string": "old", "new_string": "new" }),
-            );
-            [
-                write(file.clone(), "old\n"),
-                Step::Tool("Read", json!({ "file_path": file })),
-                edit,
-                shell("git status"),
-                shell("expr 1 + 1"),
-            ]
-        };
-        connect(&repo).script("the job", (0..10).flat_map(turn));
-        let start = Instant::now();
-        Ran::of(
-            &mut claude(&repo, "the job", if with_plugin { WORKER } else { &[] }),
-            b"",
-        )
-        .ok();
-        times[usize::from(with_plugin)].push(start.elapsed().as_secs_f64() * 1000.0);
-        assert_eq!(repo.get("9.txt"), "new\n");
-        if with_plugin {
-            let hooks = repo.maestro(&["metrics", "--json"]).json()["hooks"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|hook| hook["calls"].as_u64().unwrap())
-                .sum();
-            counts = (hooks, repo.logged("sweep").len());
-        }
+    let mut times_without = Vec::new();
+    let mut times_with = Vec::new();
+    let mut hook_calls = 0;
+    let mut sweeps = 0;
+    for _ in 0..9 {
+        times_without.push(time_session(&TestRepo::new(), &[]));
+
+        let repo = TestRepo::new();
+        times_with.push(time_session(&repo, WORKER));
+        hook_calls = count_hook_calls(&repo);
+        sweeps = repo.journal("sweep").len();
     }
-    let [without, with] = times.map(|times| percentile(&times, 50));
+
+    let without = median(&times_without);
+    let with = median(&times_with);
+    let extra = (with - without) / 50.0;
     println!(
-        "50 tool calls take {without:.0} ms without the plugin and {with:.0} ms with it: {:.1} ms more for each call, with {} hook calls and {} sweeps in all.",
-        (with - without) / 50.0,
-        counts.0,
-        counts.1
+        "50 tool calls take {without:.0} ms without the plugin and {with:.0} ms with it: \
+         {extra:.1} ms more for each call, with {hook_calls} hook calls and {sweeps} sweeps in all."
     );
 }
 
@@ -61,24 +70,24 @@ pub fn session() {
 pub fn schedule() {
     let repo = TestRepo::new();
     repo.configure("coordination.max_concurrent_agents = 2");
-    repo.fake_host("claude", "sleep 2");
-    let task = |id: &str, needs: &[&str]| json!({ "id": id, "prompt": "sleep", "needs": needs });
+    repo.fake_program("claude", "sleep 2");
+    let tasks = json!([
+        { "id": "A", "prompt": "sleep" },
+        { "id": "B", "prompt": "sleep" },
+        { "id": "C", "prompt": "sleep" },
+        { "id": "D", "prompt": "sleep" },
+        { "id": "E", "prompt": "sleep", "needs": ["D"] },
+        { "id": "F", "prompt": "sleep", "needs": ["E"] },
+    ]);
+
     let start = Instant::now();
-    repo.start_run(
-        json!([
-            task("A", &[]),
-            task("B", &[]),
-            task("C", &[]),
-            task("D", &[]),
-            task("E", &["D"]),
-            task("F", &["E"])
-        ]),
-        &[],
-    );
-    repo.maestro(&["run", "wait", "R1"]).ok();
+    repo.start_run(tasks, &[]);
+    repo.maestro(&["run", "wait", "R1"]).success();
     let ratio = start.elapsed().as_secs_f64() / 6.0;
+
+    let target = verdict(ratio, 1.05);
     println!(
-        "A run of six sleeping workers takes {ratio:.3} times its best schedule of 6 s (target {}).",
-        verdict(ratio, 1.05)
+        "A run of six sleeping workers takes {ratio:.3} times its best schedule of 6 s \
+         (target {target})."
     );
 }

@@ -1,218 +1,202 @@
-//! `kill -9` at any point.
+//! `kill -9` at any point. Time only picks the point: each test holds wherever it falls.
 
+use std::collections::HashSet;
 use std::io::Write;
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
-use maestro_core::process::{self, Signal};
-use serde_json::{Value, json};
+use fastrand::Rng;
+use maestro_core::Store;
+use maestro_core::process::{Signal, poll_until};
+use serde_json::json;
 
 use crate::support::server::Server;
-use crate::support::{Session, TestRepo, rounds, wait_until};
+use crate::support::{Session, TestRepo, find_item, rounds, row, wait_for, wait_until};
 
-/// Starts the command, and kills it after a random time below `longest`. Says whether it had
-/// finished.
-fn kill_midway(
-    command: &mut Command,
-    input: &str,
-    random: &mut fastrand::Rng,
-    longest: Duration,
-) -> bool {
-    let mut child = command
+/// Starts a command, and kills it after `delay` unless it has finished by then.
+fn kill_after(delay: Duration, command: &mut Command, input: &str) -> ExitStatus {
+    command
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    // One that needs no input may be gone already.
-    drop(child.stdin.take().unwrap().write_all(input.as_bytes()));
-    process::poll_until(
-        longest.mul_f64(random.f64()),
-        Duration::from_micros(100),
-        || child.try_wait().unwrap(),
-    );
-    child.kill().and_then(|()| child.wait()).unwrap().success()
+        .stderr(Stdio::null());
+    let mut child = command.spawn().unwrap();
+    // A command that needs no input may be gone already.
+    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+
+    poll_until(delay, Duration::from_micros(100), || {
+        child.try_wait().unwrap()
+    });
+    child.kill().unwrap();
+    child.wait().unwrap()
 }
 
-/// How long the thing takes here and now, with a margin, so that kills fall all over it.
-fn duration(work: impl FnOnce()) -> Duration {
-    let start = std::time::Instant::now();
+/// How long `work` takes here and now, with a margin, so that kills fall all over it.
+fn duration_of(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
     work();
     start.elapsed().mul_f64(1.2)
 }
 
-fn assert_sound(repo: &TestRepo) {
-    let store = maestro_core::Store::at(repo.store()).unwrap();
+#[track_caller]
+fn assert_store_is_sound(repo: &TestRepo) {
+    let store = Store::at(repo.store_dir()).unwrap();
+    // Taking the lock shows that no dead process has it.
     drop(store.lock().unwrap());
-    assert_eq!(
-        (store.damaged().unwrap(), repo.logged("fault")),
-        (vec![], vec![])
-    );
+
+    assert_eq!(store.damaged().unwrap(), Vec::<PathBuf>::new());
+    repo.assert_no_faults();
 }
 
 #[test]
 fn a_killed_hook_loses_no_finished_write_and_leaves_no_second_holder() {
-    let (repo, mut random) = (TestRepo::new(), fastrand::Rng::with_seed(1));
-    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
-    let longest = duration(|| ada.write("warm.txt", "x").silent()) / 2;
+    let mut random = Rng::with_seed(1);
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    let bo = repo.agent("bo");
+    let one_hook = duration_of(|| ada.write("warm.txt", "x").silent()) / 2;
+
     for round in 0..rounds(40, 1000) {
-        let (path, text) = (format!("file-{}", round % 7), format!("{round}\n"));
-        let call = ada.write_call(&path, &text);
-        let passed = kill_midway(
-            &mut ada.hook("pre-tool"),
-            &ada.payload(call.clone()),
-            &mut random,
-            longest,
-        );
-        let rival = bo.write_call(&path, "bo\n");
-        assert!(
-            !passed || bo.pre(&rival).decision == "deny",
-            "round {round}"
-        );
-        bo.batch(&rival);
-        if !passed {
-            // The host goes ahead when a hook dies, and this one's second try stands for that.
-            ada.pre(&call).passed();
+        let _row = row(round);
+        let path = format!("file-{}", round % 7);
+        let content = format!("{round}\n");
+        let call = ada.write_call(&path, &content);
+        let payload = ada.payload(call.clone());
+
+        let delay = one_hook.mul_f64(random.f64());
+        let rival_call = bo.write_call(&path, "bo\n");
+        if kill_after(delay, &mut ada.hook("pre-tool"), &payload).success() {
+            bo.pre_tool(&rival_call).denied(&[]);
+            bo.end_batch(&rival_call);
+        } else {
+            // The host goes ahead when a hook dies, and this second try stands for that.
+            bo.end_batch(&rival_call);
+            ada.pre_tool(&call).passed();
         }
-        repo.put(&path, &text);
-        kill_midway(
-            &mut ada.hook("post-tool"),
-            &ada.payload(call.clone()),
-            &mut random,
-            longest,
-        );
-        ada.batch(&call);
+
+        repo.write(&path, &content);
+        let delay = one_hook.mul_f64(random.f64());
+        kill_after(delay, &mut ada.hook("post-tool"), &payload);
+        ada.end_batch(&call);
+
         assert_eq!(repo.blame(&path), [format!("a1 {round}")]);
     }
+
     ada.end("other");
-    (0..7).for_each(|number| drop(bo.write(&format!("file-{number}"), "bo\n").passed()));
-    assert_sound(&repo);
+    for number in 0..7 {
+        bo.write(&format!("file-{number}"), "bo\n").passed();
+    }
+    assert_store_is_sound(&repo);
 }
 
 #[test]
 fn a_killed_sweep_restore_or_commit_can_be_run_again() {
-    let (repo, mut random) = (TestRepo::new(), fastrand::Rng::with_seed(2));
-    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
+    const COMMIT: &[&str] = &["commit", "-m", "step", "--agent", "ada"];
+    const GIT_LOCKS: &str = "find .git -name '*.lock' ! -path '*/maestro/*'";
+
+    let mut random = Rng::with_seed(2);
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    let bo = repo.agent("bo");
     bo.edit("notes.txt", "one", "bo").silent();
     ada.write("warm.txt", "x").silent();
-    let commit = ["commit", "-m", "step", "--agent", "ada"];
-    let longest = duration(|| drop(repo.maestro(&commit).ok()));
+    let one_commit = duration_of(|| {
+        repo.maestro(COMMIT).success();
+    });
+
     for round in 0..rounds(8, 1000) {
+        let _row = row(round);
+        let new_file = format!("new-{}.txt", round % 5);
         ada.sh(&format!(
-            "echo {round} >> notes.txt; echo {round} > new-{}.txt",
-            round % 5
+            "echo {round} >> notes.txt; echo {round} > {new_file}"
         ))
         .passed();
         let expected = repo.sh("cat notes.txt new-*");
         repo.sh("git reset -q --hard; git clean -qf");
-        for args in [&["history"][..], &["restore"], &commit] {
-            kill_midway(repo.command("maestro").args(args), "", &mut random, longest);
+
+        for args in [&["history"], &["restore"], COMMIT] {
+            let delay = one_commit.mul_f64(random.f64());
+            kill_after(delay, repo.command("maestro").args(args), "");
+
             let again = repo.maestro(args);
-            assert!(
-                again.code == Some(0) || again.stderr.contains("no uncommitted lines"),
-                "round {round}: {again:?}"
-            );
+            let was_committed = again.stderr.contains("no uncommitted lines");
+            assert!(again.code == Some(0) || was_committed, "{again:?}");
         }
-        wait_until("git's own locks to go", || {
-            repo.sh("find .git -name '*.lock' ! -path '*/maestro/*'")
-                .is_empty()
-        });
-        assert_eq!(
-            (
-                repo.sh("cat notes.txt new-*"),
-                repo.git(&["status", "--short"])
-            ),
-            (expected, " M notes.txt\n".to_owned()),
-            "round {round}"
-        );
-        assert_eq!(repo.blame("notes.txt"), ["a2 bo"], "round {round}");
+        wait_until("git's own locks to go", || repo.sh(GIT_LOCKS).is_empty());
+
+        assert_eq!(repo.sh("cat notes.txt new-*"), expected);
+        assert_eq!(repo.git_status(), " M notes.txt\n");
+        assert_eq!(repo.blame("notes.txt"), ["a2 bo"]);
     }
-    assert_sound(&repo);
+    assert_store_is_sound(&repo);
 }
 
 #[test]
 fn a_killed_sender_skips_and_reorders_nothing() {
-    let (repo, mut random) = (TestRepo::new(), fastrand::Rng::with_seed(3));
-    let server = Server::start(&repo, false, "s1");
-    let (ada, count) = (repo.agent("ada"), rounds(25, 1000));
+    let mut random = Rng::with_seed(3);
+    let repo = TestRepo::new();
+    let server = Server::start(&repo);
+    let ada = repo.agent("ada");
+    let count = rounds(25, 1000);
+
     for round in 0..count {
-        ada.track(&round.to_string());
-        process::poll_until(
-            Duration::from_millis(random.u64(..30)),
-            Duration::from_millis(1),
-            || None::<()>,
-        );
+        ada.track_file(&round.to_string());
+        std::thread::sleep(Duration::from_millis(random.u64(..30)));
         repo.kill_background_jobs();
     }
     ada.end("other");
     wait_until("the end", || {
-        server
-            .accepted
-            .lock()
-            .unwrap()
-            .last()
-            .is_some_and(|last| last.body["status"] == "completed")
+        server.summary().iter().any(|word| word == "completed")
     });
-    let mut files: Vec<u64> = server
-        .accepted
-        .lock()
-        .unwrap()
-        .iter()
-        .filter_map(|request| {
-            request.body["data"]["file"]
-                .as_str()?
-                .rsplit('/')
-                .next()?
-                .parse()
-                .ok()
-        })
-        .collect();
-    // One that was on its way when the sender died comes again, and may be overtaken by its own
-    // repeat.
-    let mut seen = std::collections::HashSet::new();
-    files.retain(|file| seen.insert(*file));
-    assert_eq!(files, (0..count).collect::<Vec<_>>());
+
+    // A report that was on its way when the sender died comes again, and may be overtaken by its
+    // own repeat. So only first arrivals count.
+    let mut seen = HashSet::new();
+    let mut arrivals = Vec::new();
+    for word in server.summary() {
+        if let Ok(round) = word.parse::<u64>()
+            && seen.insert(round)
+        {
+            arrivals.push(round);
+        }
+    }
+    assert_eq!(arrivals, Vec::from_iter(0..count));
 }
 
 #[test]
 fn a_killed_supervisor_repeats_nothing_that_was_finished() {
-    let mut random = fastrand::Rng::with_seed(4);
+    let mut random = Rng::with_seed(4);
+    let tasks = json!([
+        { "id": "A", "prompt": "x", "writes": true },
+        { "id": "B", "prompt": "x", "writes": true, "needs": ["A"] },
+        { "id": "C", "prompt": "x", "writes": true, "needs": ["A"] },
+    ]);
+
     for round in 0..rounds(3, 200) {
+        let _row = row(round);
         let repo = TestRepo::new();
-        repo.fake_host(
+        repo.fake_program(
             "claude",
             "echo $MAESTRO_WORKER >> ~/ran; echo x > $MAESTRO_WORKER.txt",
         );
-        let task = |id: &str, needs: &[&str]| json!({ "id": id, "prompt": "x", "needs": needs, "writes": true });
-        repo.start_run(
-            json!([task("A", &[]), task("B", &["A"]), task("C", &["A"])]),
-            &[],
-        );
-        let supervisor = crate::support::wait_for("the supervisor", || repo.supervisor("R1"));
-        process::poll_until(
-            Duration::from_millis(random.u64(..300)),
-            Duration::from_millis(1),
-            || (!supervisor.is_running()).then_some(()),
-        );
+        repo.start_run(tasks.clone(), &[]);
+
+        let supervisor = wait_for("the supervisor", || repo.supervisor("R1"));
+        std::thread::sleep(Duration::from_millis(random.u64(..300)));
         supervisor.signal(Signal::KILL);
         wait_until("its end", || !supervisor.is_running());
+
         Session::new(&repo, "next").start("startup");
-        let status = repo.maestro(&["run", "status", "R1", "--json"]).json();
-        let done: Vec<&Value> = status["workers"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|worker| worker["state"] == "done")
-            .map(|worker| &worker["id"])
-            .collect();
-        repo.put(repo.home.join("ran"), "");
-        assert_eq!(repo.sh("{ maestro run resume R1; maestro run wait R1; maestro run land R1; } >&2; cat A.txt B.txt C.txt; git branch"), "x\nx\nx\n* main\n", "round {round}");
-        assert!(
-            repo.get(repo.home.join("ran"))
-                .lines()
-                .all(|again| !done.contains(&&json!(again))),
-            "round {round}"
-        );
+        let before = repo.maestro(&["run", "status", "R1", "--json"]).json();
+        repo.write_home("ran", "");
+        repo.sh("maestro run resume R1; maestro run wait R1; maestro run land R1");
+
+        assert_eq!(repo.sh("cat A.txt B.txt C.txt"), "x\nx\nx\n");
+        assert_eq!(repo.git(&["branch"]), "* main\n");
+        for id in repo.read_home("ran").lines() {
+            let worker = find_item(&before["workers"], "id", id);
+            assert_ne!(worker["state"], "done", "{id} ran again");
+        }
         assert_eq!(repo.worker_processes(), "");
     }
 }

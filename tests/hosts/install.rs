@@ -2,82 +2,127 @@
 
 use std::process::Command;
 
-use super::model::{Gate, Model, Step, shell, write};
-use super::{Running, claude, connect};
-use crate::support::{Ran, TestRepo, assert_has, plugins, project_root};
+use maestro_core::{Env, Var};
 
-/// Two plain `claude` sessions collide, and the second is refused.
-fn collide(repo: &TestRepo, model: &Model, meanwhile: impl FnOnce()) {
-    let (gate, file) = (Gate::default(), repo.root.join("new.txt"));
-    model.script(
-        "first job",
-        [write(file.clone(), "first\n"), Step::Wait(gate.clone())],
-    );
-    model.script("second job", [write(file, "second\n")]);
+use super::Running;
+use crate::support::hosts::{claude, connect};
+use crate::support::model::{Gate, Model, shell, write};
+use crate::support::{TestRepo, assert_contains, assert_lacks, plugins, project_root, row, run};
+
+const SETTINGS_FILE: &str = ".claude/settings.json";
+
+/// A user's settings, with keys that are not sorted and a layout of their own.
+const SETTINGS: &str = r#"{ "permissions": { "allow": ["Bash(make *)"] },
+  "cleanupPeriodDays": 9 }
+"#;
+
+/// Asserts that of two plain `claude` sessions that write one file, the second is refused.
+/// `meanwhile` runs after the first has written.
+fn assert_collision_is_refused(repo: &TestRepo, model: &Model, meanwhile: impl FnOnce()) {
+    let gate = Gate::default();
+    let file = repo.root.join("new.txt");
+    model.script("first job", [write(&file, "first\n"), gate.step()]);
+    model.script("second job", [write(&file, "second\n")]);
+
     let first = Running::start(&mut claude(repo, "first job", &[]));
-    gate.reached();
+    gate.wait_until_reached();
     meanwhile();
-    Ran::of(&mut claude(repo, "second job", &[]), b"").ok();
+    run(&mut claude(repo, "second job", &[])).success();
     gate.open();
     first.finish();
-    assert_has(
+
+    assert_contains(
         &model.seen("second job"),
         &["new.txt has uncommitted work by a1"],
     );
-    assert_eq!(repo.get("new.txt"), "first\n");
+    assert_eq!(repo.read("new.txt"), "first\n");
 }
 
 #[test]
-fn install_upgrade_and_uninstall_leave_the_users_settings_as_they_were() {
+fn allow_rules_are_only_offered_until_they_are_asked_for() {
     let repo = TestRepo::new();
-    let (model, settings) = (connect(&repo), repo.home.join(".claude/settings.json"));
-    let original =
-        "{ \"permissions\": { \"allow\": [\"Bash(make *)\"] },\n  \"cleanupPeriodDays\": 9 }\n";
-    repo.put(&settings, original);
-    assert_has(
-        &repo.maestro(&["install"]).ok(),
-        &["Bash(maestro status *)", "--allow-rules"],
-    );
-    assert!(!repo.get(&settings).contains("Bash(maestro"));
-    repo.maestro(&["install", "--allow-rules"]).ok();
-    let fingerprint = || {
-        repo.sh("find ~/.local/share ~/.claude/settings.json ~/.claude/plugins -type f -exec ls -il {} +")
-    };
-    let before = fingerprint();
-    repo.maestro(&["install", "--allow-rules"]).ok();
-    assert_eq!(fingerprint(), before);
+    connect(&repo);
+    repo.write_home(SETTINGS_FILE, SETTINGS);
+
+    let report = repo.maestro(&["install"]).success();
+
+    assert_contains(&report, &["Bash(maestro status *)", "--allow-rules"]);
+    assert_lacks(&repo.read_home(SETTINGS_FILE), &["Bash(maestro"]);
+}
+
+#[test]
+fn allow_rules_let_an_agent_look_but_not_trust() {
+    let repo = TestRepo::new();
+    let model = connect(&repo);
+    repo.maestro(&["install", "--allow-rules"]).success();
     model.script(
-        "asking job",
+        "the job",
         [shell("maestro status"), shell("maestro trust --yes")],
     );
-    Ran::of(
-        repo.command("claude")
-            .args(["-p", "asking job", "--permission-mode", "default"]),
-        b"",
-    )
-    .ok();
-    assert_has(
-        &model.seen("asking job"),
-        &["task   asking job", "the user's decision"],
+
+    let mut command = repo.command("claude");
+    run(command.args(["-p", "the job", "--permission-mode", "default"])).success();
+
+    assert_contains(
+        &model.seen("the job"),
+        &["task   the job", "the user's decision"],
     );
-    repo.sh("rm -r .git/maestro");
-    collide(&repo, &model, || {
-        repo.sh(
-            "cd ~/.local/share/maestro/plugins/maestro-worker/bin; echo older > stop.new; mv stop.new stop",
-        );
-        assert_has(&repo.maestro(&["install"]).ok(), &["Laid out"]);
+}
+
+#[test]
+fn a_second_install_changes_nothing() {
+    const FILES: &str =
+        "find ~/.local/share ~/.claude/settings.json ~/.claude/plugins -type f -exec ls -il {} +";
+    let repo = TestRepo::new();
+    connect(&repo);
+    repo.maestro(&["install", "--allow-rules"]).success();
+    let before = repo.sh(FILES);
+
+    repo.maestro(&["install", "--allow-rules"]).success();
+
+    assert_eq!(repo.sh(FILES), before);
+}
+
+#[test]
+fn a_settings_file_keeps_the_order_of_its_keys() {
+    let repo = TestRepo::new();
+    connect(&repo);
+    repo.maestro(&["install"]).success();
+    let installed = repo.read_home(SETTINGS_FILE);
+    let users_keys = r#"{ "model": "sonnet", "cleanupPeriodDays": 9, "#;
+    repo.write_home(SETTINGS_FILE, installed.replacen('{', users_keys, 1));
+
+    repo.maestro(&["install", "--allow-rules"]).success();
+
+    let settings = repo.read_home(SETTINGS_FILE);
+    let keys = [
+        "model",
+        "cleanupPeriodDays",
+        "enabledPlugins",
+        "permissions",
+    ];
+    let positions = keys.map(|key| settings.find(key).unwrap());
+    assert!(positions.is_sorted(), "{settings}");
+}
+
+#[test]
+fn an_upgrade_in_mid_session_and_an_uninstall_leave_settings_and_versions_as_they_were() {
+    let repo = TestRepo::new();
+    let model = connect(&repo);
+    repo.write_home(SETTINGS_FILE, SETTINGS);
+    repo.maestro(&["install"]).success();
+    repo.maestro(&["install", "--allow-rules"]).success();
+
+    assert_collision_is_refused(&repo, &model, || {
+        repo.sh("cd ~/.local/share/maestro/plugins/maestro-worker/bin
+                 echo older > stop.new; mv stop.new stop");
+        assert_contains(&repo.maestro(&["install"]).success(), &["Laid out"]);
     });
     repo.sh("~/.local/bin/maestro uninstall");
-    assert_eq!(
-        (
-            repo.get(&settings).as_str(),
-            repo.sh(
-                "ls ~/.local/bin ~/.local/share/maestro | grep -c -e plugins -e '^maestro' || true"
-            )
-            .as_str()
-        ),
-        (original, "0\n")
-    );
+
+    assert_eq!(repo.read_home(SETTINGS_FILE), SETTINGS);
+    assert_eq!(repo.sh("ls ~/.local/bin"), "");
+    assert!(!repo.home.join(".local/share/maestro/plugins").exists());
     assert_eq!(repo.versions("new.txt").len(), 1);
 }
 
@@ -85,19 +130,14 @@ fn install_upgrade_and_uninstall_leave_the_users_settings_as_they_were() {
 fn a_plugin_without_its_binaries_says_so() {
     let repo = TestRepo::new();
     let model = connect(&repo);
-    repo.sh(&format!(
-        "cp -R '{}' ~/plugin; rm -r ~/plugin/bin",
-        plugins().join("maestro-worker").display()
-    ));
+    repo.set_env("PLUGIN", plugins().join("maestro-worker").display());
+    repo.sh(r#"cp -R "$PLUGIN" ~/plugin; rm -r ~/plugin/bin"#);
     model.script("the job", []);
-    Ran::of(
-        claude(&repo, "the job", &[])
-            .arg("--plugin-dir")
-            .arg(repo.home.join("plugin")),
-        b"",
-    )
-    .ok();
-    assert_has(
+
+    let mut command = claude(&repo, "the job", &[]);
+    run(command.arg("--plugin-dir").arg(repo.home.join("plugin"))).success();
+
+    assert_contains(
         &model.seen("the job"),
         &[
             "Maestro protects nothing in this session",
@@ -106,87 +146,101 @@ fn a_plugin_without_its_binaries_says_so() {
     );
 }
 
+#[test]
+fn a_setting_that_stops_the_hooks_is_named() {
+    let repo = TestRepo::new();
+    connect(&repo);
+    let settings = r#"{"enabledPlugins": {"maestro-worker@maestro": false}}"#;
+    repo.write(".claude/settings.local.json", settings);
+
+    let warning = repo.maestro(&["install"]).stderr;
+
+    assert_contains(&warning, &["settings.local.json disables the plugin"]);
+    assert_contains(&repo.maestro(&["doctor"]).stdout, &["FAIL claude"]);
+}
+
+#[test]
+fn uninstall_needs_no_host() {
+    let repo = TestRepo::new();
+    connect(&repo);
+    repo.maestro(&["install"]).success();
+    repo.maestro(&["install", "--host", "codex"]).success();
+
+    repo.sh("PATH=/nowhere ~/.local/bin/maestro uninstall");
+
+    for path in [SETTINGS_FILE, ".codex/config.toml", ".local/bin/maestro"] {
+        assert!(
+            repo.home.join(path).symlink_metadata().is_err(),
+            "{path} is left"
+        );
+    }
+}
+
+/// Copies this project's files to `~/clone`, as a repository of its own.
+fn clone_this_project(repo: &TestRepo) {
+    let script = "mkdir ~/clone
+                  git ls-files -zco --exclude-standard | xargs -0 ls -d 2>/dev/null |
+                      tar cf - -T - | tar xf - -C ~/clone
+                  cd ~/clone; git init -q; git add -A; git commit -qm copy";
+    let mut command = repo.command("sh");
+    run(command.args(["-ec", script]).current_dir(project_root())).success();
+}
+
+/// A shell with this machine's toolchain and caches, which installs into the throwaway home.
+fn build_shell(repo: &TestRepo) -> Command {
+    const INHERITED: [&str; 5] = [
+        "CARGO_HTTP",
+        "CARGO_REGISTR",
+        "CARGO_SOURCE",
+        "RUSTUP_",
+        "SSL_",
+    ];
+    let env = Env::capture();
+    let real_home = env.path(Var::Home).unwrap();
+
+    let mut shell = repo.command("sh");
+    shell.current_dir(&repo.home);
+    shell.env("CARGO_HOME", real_home.join(".cargo"));
+    shell.env("RUSTUP_HOME", real_home.join(".rustup"));
+    for (name, value) in env.iter() {
+        let is_inherited = INHERITED.iter().any(|prefix| name.starts_with(prefix));
+        if is_inherited || name == "CARGO_HOME" || name.to_lowercase().ends_with("_proxy") {
+            shell.env(name, value);
+        }
+    }
+
+    // What is tested is the way in, and not the optimiser.
+    shell.env("CARGO_TARGET_DIR", project_root().join("target/install"));
+    shell.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+    shell.env("CARGO_PROFILE_RELEASE_LTO", "off");
+    shell.env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "16");
+    shell
+}
+
 /// Each way builds a release, so `make test-install` runs this apart from the other tests.
 #[test]
 #[ignore = "slow: run by `make test-install`"]
 fn each_way_in_works_with_the_checkout_gone() {
-    // The toolchain and its caches are the machine's; all that is installed goes to the throwaway
-    // home.
-    let env = maestro_core::Env::capture();
-    let own = |name: &str, folder: &str| {
-        env.named(name).map_or_else(
-            || env.path(maestro_core::Var::Home).unwrap().join(folder),
-            Into::into,
-        )
-    };
-    for script in [
-        "make -C clone install",
-        "cargo install --locked --git \"file://$HOME/clone\" --root ~/cargo; ~/cargo/bin/maestro install",
-        "make -C clone dist; cp clone/dist/* .; rm -rf clone; sha256sum -c ./*.sha256 || shasum -c ./*.sha256; tar xf ./*.tar.gz; ./maestro-hooks-*/maestro install; rm -r maestro-hooks-*",
-    ] {
+    const FROM_A_CLONE: &str = "make -C clone install";
+    const WITH_CARGO: &str = r#"
+        cargo install --locked --git "file://$HOME/clone" --root ~/cargo
+        ~/cargo/bin/maestro install"#;
+    const FROM_AN_ARCHIVE: &str = "
+        make -C clone dist; cp clone/dist/* .; rm -rf clone
+        sha256sum -c ./*.sha256 || shasum -c ./*.sha256
+        tar xf ./*.tar.gz
+        ./maestro-hooks-*/maestro install; rm -r maestro-hooks-*";
+
+    for script in [FROM_A_CLONE, WITH_CARGO, FROM_AN_ARCHIVE] {
+        let _row = row(script);
         let repo = TestRepo::new();
         let model = connect(&repo);
-        let copy = "mkdir ~/clone; git ls-files -zco --exclude-standard | xargs -0 ls -d 2>/dev/null | tar cf - -T - | tar xf - -C ~/clone; cd ~/clone; git init -q; git add -A; git commit -qm copy";
-        Ran::of(
-            repo.command("sh")
-                .args(["-ec", copy])
-                .current_dir(project_root()),
-            b"",
-        )
-        .ok();
-        let mut build: Command = repo.command("sh");
-        build.envs(env.iter().filter(|(name, _)| {
-            [
-                "CARGO_HTTP",
-                "CARGO_REGISTR",
-                "CARGO_SOURCE",
-                "RUSTUP_",
-                "SSL_",
-            ]
-            .iter()
-            .any(|start| name.starts_with(start))
-                || name.to_lowercase().ends_with("_proxy")
-        }));
-        build
-            .env("CARGO_HOME", own("CARGO_HOME", ".cargo"))
-            .env("RUSTUP_HOME", own("RUSTUP_HOME", ".rustup"))
-            .env("CARGO_TARGET_DIR", project_root().join("target/install"));
-        // What is tested is the way in, and not the optimiser.
-        build.envs(
-            [("OPT_LEVEL", "0"), ("LTO", "off"), ("CODEGEN_UNITS", "16")]
-                .map(|(name, value)| (format!("CARGO_PROFILE_RELEASE_{name}"), value)),
-        );
-        assert!(
-            build
-                .args(["-ec", script])
-                .current_dir(&repo.home)
-                .status()
-                .unwrap()
-                .success(),
-            "{script}"
-        );
-        repo.sh("rm -rf ~/clone; ~/.local/bin/maestro doctor");
-        collide(&repo, &model, || ());
-    }
-}
+        clone_this_project(&repo);
 
-#[test]
-fn a_setting_that_stops_the_hooks_is_named_and_uninstall_needs_no_host() {
-    let repo = TestRepo::new();
-    connect(&repo);
-    repo.put(
-        ".claude/settings.local.json",
-        r#"{"enabledPlugins": {"maestro-worker@maestro": false}}"#,
-    );
-    assert_has(
-        &repo.maestro(&["install"]).stderr,
-        &["settings.local.json disables the plugin"],
-    );
-    assert_has(&repo.maestro(&["doctor"]).stdout, &["FAIL claude"]);
-    repo.maestro(&["install", "--host", "codex"]).ok();
-    repo.sh("PATH=/nowhere ~/.local/bin/maestro uninstall");
-    assert_eq!(
-        repo.sh("ls ~/.claude/settings.json ~/.codex/config.toml ~/.local/bin/maestro 2>/dev/null || true"),
-        ""
-    );
+        let status = build_shell(&repo).args(["-ec", script]).status().unwrap();
+        assert!(status.success());
+
+        repo.sh("rm -rf ~/clone; ~/.local/bin/maestro doctor");
+        assert_collision_is_refused(&repo, &model, || ());
+    }
 }

@@ -11,30 +11,32 @@ mod tools;
 
 use std::process::{Child, Command, Stdio};
 
-use crate::support::hosts::{WORKER, claude, connect};
-use crate::support::{model, wait_for};
+use crate::support::wait_for;
 
 /// A host that runs beside the test, and does not outlive it.
 struct Running(Child);
 
 impl Running {
     fn start(command: &mut Command) -> Self {
-        Self(
-            command
-                .stdin(Stdio::null())
-                .stdout(Stdio::null())
-                .spawn()
-                .unwrap(),
-        )
+        command.stdin(Stdio::null()).stdout(Stdio::null());
+        Self(command.spawn().unwrap())
     }
 
+    /// Waits for the host to exit, which it must do with success.
+    #[track_caller]
     fn finish(mut self) {
-        assert!(wait_for("the host to exit", || self.0.try_wait().unwrap()).success());
+        let status = wait_for("the host to exit", || self.0.try_wait().unwrap());
+        assert!(status.success(), "{status}");
+    }
+
+    fn kill(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+        self.kill();
     }
 }

@@ -1,17 +1,18 @@
 //! Runs with the real Claude Code as conductor and as workers.
 
+use maestro_core::ProcessId;
 use maestro_core::process::Signal;
 use serde_json::json;
 
-use super::model::{Gate, Step, shell, write};
-use super::{Running, claude, connect};
-use crate::support::{Ran, Session, TestRepo, assert_has, wait_until};
+use super::Running;
+use crate::support::hosts::{claude, connect};
+use crate::support::model::{Gate, Step, edit, read, say, shell, write};
+use crate::support::{Session, TestRepo, assert_contains, plugins, run, wait_until};
 
-const ORCHESTRATOR: &[&str] = &["maestro-orchestrator"];
-const PROMPT: &str = "Analyze security vulnerabilities in login.py, auth.py, and session.py";
+const ORCHESTRATOR: &str = "maestro-orchestrator";
 
 fn project() -> TestRepo {
-    TestRepo::with(&[
+    TestRepo::with_files(&[
         ("login.py", "1\n"),
         ("auth.py", "2\n"),
         ("session.py", "3\n"),
@@ -20,47 +21,47 @@ fn project() -> TestRepo {
 
 #[test]
 fn one_prompt_starts_three_workers_whose_results_the_conductor_reads() {
+    const PROMPT: &str = "Analyze security vulnerabilities in login.py, auth.py, and session.py";
     let repo = project();
-    let (model, gate) = (connect(&repo), Gate::default());
-    let read = |path: &str| Step::Tool("Read", json!({ "file_path": path }));
-    let notes = repo.root.join(".maestro/runs/R1/workers/W1/out/notes.md");
+    let model = connect(&repo);
+    let gate = Gate::default();
     model.script(
         PROMPT,
         [
             read("{{W3}}"),
-            Step::Say("waiting".into()),
-            Step::Say("still waiting".into()),
+            say("waiting"),
+            say("still waiting"),
             read("workers/W1/out/notes.md"),
             shell("cat {{W2}} | tr a-z A-Z"),
         ],
     );
+    let notes = repo.root.join(".maestro/runs/R1/workers/W1/out/notes.md");
     model.script(
         "Task W1",
         [
             shell("maestro progress 50 reading"),
             write(repo.root.join("login.py"), "x"),
             write(notes, "the notes"),
-            Step::Say("login is weak".into()),
+            say("login is weak"),
         ],
     );
-    model.script("Task W2", [Step::Say("auth is fine".into())]);
-    model.script(
-        "Task W3",
-        [Step::Wait(gate.clone()), Step::Say("sessions leak".into())],
-    );
+    model.script("Task W2", [say("auth is fine")]);
+    model.script("Task W3", [gate.step(), say("sessions leak")]);
+
     // It may run nothing, so `stop` has to do the waiting, and reading must need no permission.
     let mut command = repo.command("claude");
-    let conductor = Running::start(
-        command
-            .args(["-p", PROMPT, "--permission-mode", "default", "--plugin-dir"])
-            .arg(crate::support::plugins().join(ORCHESTRATOR[0])),
-    );
+    command.args(["-p", PROMPT, "--permission-mode", "default"]);
+    command
+        .arg("--plugin-dir")
+        .arg(plugins().join(ORCHESTRATOR));
+    let conductor = Running::start(&mut command);
     wait_until("the first hold", || {
         model.seen(PROMPT).contains("Its workers stop if you do")
     });
     gate.open();
     conductor.finish();
-    assert_has(
+
+    assert_contains(
         &model.seen(PROMPT),
         &[
             "Started the run R1",
@@ -70,48 +71,37 @@ fn one_prompt_starts_three_workers_whose_results_the_conductor_reads() {
             "AUTH IS FINE",
         ],
     );
-    assert_eq!(
-        (
-            repo.run_states("R1").as_str(),
-            repo.git(&["status", "--short"]).as_str()
-        ),
-        ("done: done done done", "")
-    );
-    assert_has(
-        &repo.maestro(&["run", "logs", "R1", "W1"]).ok(),
-        &["50% reading"],
-    );
-    assert_eq!(repo.logged("fault"), Vec::<serde_json::Value>::new());
+    assert_eq!(repo.run_states("R1"), "done: done done done");
+    assert_eq!(repo.git_status(), "");
+    assert_contains(&repo.sh("maestro run logs R1 W1"), &["50% reading"]);
+    repo.assert_no_faults();
 }
 
 #[test]
 fn writing_workers_build_on_each_other_and_land() {
     let repo = project();
-    let (model, prompt) = (
-        connect(&repo),
-        "parallel:\n1. add a note\n2. extend it after 1",
-    );
+    let model = connect(&repo);
     repo.configure("runs.check = 'grep -q second note.txt'");
     model.script(
         "parallel:",
         [shell("maestro run wait R1"), shell("maestro run land R1")],
     );
-    model.script("Task W1", [write("note.txt".into(), "first\n")]);
-    let edit =
-        json!({ "file_path": "note.txt", "old_string": "first", "new_string": "first, second" });
+    model.script("Task W1", [write("note.txt", "first\n")]);
     model.script(
         "Task W2",
-        [
-            Step::Tool("Read", json!({ "file_path": "note.txt" })),
-            Step::Tool("Edit", edit),
-        ],
+        [read("note.txt"), edit("note.txt", "first", "first, second")],
     );
-    Ran::of(&mut claude(&repo, prompt, ORCHESTRATOR), b"").ok();
-    assert_has(&model.seen("parallel:"), &["Landed the work of W1, W2"]);
+
+    let prompt = "parallel:\n1. add a note\n2. extend it after 1";
+    run(&mut claude(&repo, prompt, &[ORCHESTRATOR])).success();
+
+    assert_contains(&model.seen("parallel:"), &["Landed the work of W1, W2"]);
+    assert_eq!(repo.read("note.txt"), "first, second\n");
     assert_eq!(
-        repo.sh("cat note.txt; git log -2 --format=%s; git branch"),
-        "first, second\nextend it after 1\nadd a note\n* main\n"
+        repo.sh("git log -2 --format=%s"),
+        "extend it after 1\nadd a note\n"
     );
+    assert_eq!(repo.git(&["branch"]), "* main\n");
 }
 
 #[test]
@@ -120,63 +110,98 @@ fn a_worker_that_meets_an_error_or_is_denied_everything_is_not_done() {
     let model = connect(&repo);
     model.script("Task W1", [Step::Fail(400)]);
     model.script("Task W3", [shell("python3 -c 'print(1)'")]);
-    let task = |id: &str, needs: &[&str]| json!({ "id": id, "prompt": "look", "needs": needs, "writes": true });
-    repo.start_run(
-        json!([
-            task("W1", &[]),
-            task("W2", &["W1"]),
-            task("W3", &[]),
-            task("W4", &[])
-        ]),
-        &[],
-    );
-    assert_has(
-        &repo.maestro(&["run", "wait", "R1"]).stdout,
-        &["400", "all its tool calls were denied"],
-    );
+    let tasks = json!([
+        { "id": "W1", "prompt": "look", "writes": true },
+        { "id": "W2", "prompt": "look", "writes": true, "needs": ["W1"] },
+        { "id": "W3", "prompt": "look", "writes": true },
+        { "id": "W4", "prompt": "look", "writes": true },
+    ]);
+
+    repo.start_run(tasks, &[]);
+    let results = repo.maestro(&["run", "wait", "R1"]).stdout;
+
+    assert_contains(&results, &["400", "all its tool calls were denied"]);
     assert_eq!(repo.run_states("R1"), "failed: failed failed failed done");
 }
 
-#[test]
-fn no_process_is_left_by_a_cancel_a_killed_conductor_or_a_killed_supervisor() {
-    for victim in ["nobody", "conductor", "supervisor"] {
-        let repo = project();
-        let (model, gate) = (connect(&repo), Gate::default());
+/// A run whose first worker is done, and whose second has started processes that never end.
+struct BusyRun {
+    conductor: Running,
+    supervisor: ProcessId,
+    gate: Gate,
+}
+
+impl BusyRun {
+    fn start(repo: &TestRepo) -> Self {
+        let model = connect(repo);
+        let gate = Gate::default();
         repo.configure("runs.allow_tools = ['Bash']");
-        model.script("parallel:", [Step::Wait(gate.clone())]);
+        let busy_once = "echo half > half.txt; \
+                         [ -e ~/busy ] || { nohup sleep 600 & touch ~/busy; sleep 600; }";
+        model.script("parallel:", [gate.step()]);
         model.script("Task W1", [shell("echo x >> ~/first")]);
-        model.script(
-            "Task W2",
-            [shell("echo half > half.txt; [ -e ~/busy ] || { nohup sleep 600 & touch ~/busy; sleep 600; }")],
-        );
-        let conductor = Running::start(&mut claude(
-            &repo,
-            "parallel:\n- add one\n- add two after 1",
-            ORCHESTRATOR,
-        ));
-        wait_until("the second worker's command", || {
-            repo.home.join("busy").exists()
-        });
-        let supervisor = repo.supervisor("R1").unwrap();
-        match victim {
-            "nobody" => drop(repo.maestro(&["run", "cancel", "R1"]).ok()),
-            "conductor" => drop(conductor),
-            _ => supervisor.signal(Signal::KILL),
+        model.script("Task W2", [shell(busy_once)]);
+
+        let prompt = "parallel:\n- add one\n- add two after 1";
+        let conductor = Running::start(&mut claude(repo, prompt, &[ORCHESTRATOR]));
+        wait_until("the second worker", || repo.home.join("busy").exists());
+
+        Self {
+            conductor,
+            supervisor: repo.supervisor("R1").unwrap(),
+            gate,
         }
-        wait_until("the supervisor's end", || !supervisor.is_running());
-        if victim == "supervisor" {
-            Session::new(&repo, "next")
-                .start("startup")
-                .told(&["R1 was interrupted", "maestro run resume R1"]);
-        } else {
-            assert_eq!(repo.git(&["show", "maestro/R1-W2:half.txt"]), "half\n");
-        }
-        assert_eq!(repo.worker_processes(), "", "{victim}");
-        repo.sh("maestro run resume R1; maestro run wait R1; maestro run land R1");
-        assert_eq!(
-            repo.get(repo.home.join("first")) + &repo.get("half.txt"),
-            "x\nhalf\n"
-        );
-        gate.open();
     }
+
+    fn wait_for_the_supervisors_end(&self) {
+        wait_until("the supervisor's end", || !self.supervisor.is_running());
+    }
+
+    /// Asserts that no process is left, and that the run lands without repeating its first worker.
+    #[track_caller]
+    fn assert_clean_and_resumable(self, repo: &TestRepo) {
+        assert_eq!(repo.worker_processes(), "");
+
+        repo.sh("maestro run resume R1; maestro run wait R1; maestro run land R1");
+        assert_eq!(repo.read_home("first"), "x\n");
+        assert_eq!(repo.read("half.txt"), "half\n");
+        self.gate.open();
+    }
+}
+
+#[test]
+fn a_cancel_saves_the_work_and_leaves_no_process() {
+    let repo = project();
+    let run = BusyRun::start(&repo);
+
+    repo.maestro(&["run", "cancel", "R1"]).success();
+    run.wait_for_the_supervisors_end();
+
+    assert_eq!(repo.git(&["show", "maestro/R1-W2:half.txt"]), "half\n");
+    run.assert_clean_and_resumable(&repo);
+}
+
+#[test]
+fn a_killed_conductors_run_saves_the_work_and_leaves_no_process() {
+    let repo = project();
+    let mut run = BusyRun::start(&repo);
+
+    run.conductor.kill();
+    run.wait_for_the_supervisors_end();
+
+    assert_eq!(repo.git(&["show", "maestro/R1-W2:half.txt"]), "half\n");
+    run.assert_clean_and_resumable(&repo);
+}
+
+#[test]
+fn the_next_session_cleans_up_after_a_killed_supervisor() {
+    let repo = project();
+    let run = BusyRun::start(&repo);
+
+    run.supervisor.signal(Signal::KILL);
+    run.wait_for_the_supervisors_end();
+
+    let briefing = Session::new(&repo, "next").start("startup");
+    briefing.notified(&["R1 was interrupted", "maestro run resume R1"]);
+    run.assert_clean_and_resumable(&repo);
 }

@@ -1,32 +1,40 @@
 //! What needs a real terminal, in tmux.
 
+use maestro_core::{ProcessId, text};
 use serde_json::json;
 
-use super::model::Step;
-use crate::support::{TestRepo, assert_has, plugins, wait_for, wait_until};
+use crate::support::hosts::connect;
+use crate::support::model::say;
+use crate::support::{TestRepo, assert_contains, plugins, wait_until};
 
-/// A tmux server of the repo's own.
-struct Terminal<'a>(&'a TestRepo);
+/// A tmux server of the repository's own.
+struct Terminal<'a> {
+    repo: &'a TestRepo,
+}
 
 impl<'a> Terminal<'a> {
     fn open(repo: &'a TestRepo, command: &str) -> Self {
-        repo.set("LANG", "C.UTF-8");
-        repo.sh(&format!(
-            "tmux -S ~/tmux -f /dev/null new -d -x 80 -y 24 sh -c {}",
-            maestro_core::text::quote(command)
-        ));
-        Self(repo)
+        repo.set_env("LANG", "C.UTF-8");
+        let terminal = Self { repo };
+
+        let command = text::quote(command);
+        terminal.tmux(&format!("-f /dev/null new -d -x 80 -y 24 sh -c {command}"));
+        terminal
     }
 
     fn tmux(&self, args: &str) -> String {
-        self.0.sh(&format!("tmux -S ~/tmux {args}"))
+        self.repo.sh(&format!("tmux -S ~/tmux {args}"))
     }
 
+    /// Waits until the screen has all these parts, and returns it.
     #[track_caller]
-    fn shows(&self, part: &str) -> String {
-        wait_for(part, || {
-            Some(self.tmux("capture-pane -p")).filter(|screen| screen.contains(part))
-        })
+    fn wait_for(&self, parts: &[&str]) -> String {
+        let mut screen = String::new();
+        wait_until(&format!("{parts:?} on the screen"), || {
+            screen = self.tmux("capture-pane -p");
+            parts.iter().all(|part| screen.contains(part))
+        });
+        screen
     }
 }
 
@@ -37,95 +45,116 @@ impl Drop for Terminal<'_> {
 }
 
 #[test]
-fn the_live_view_follows_the_team_and_shows_a_diff() {
+fn without_a_terminal_the_live_view_prints_the_status_once() {
     let repo = TestRepo::new();
-    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
-    ada.edit("notes.txt", "two", "by \u{1b}[2Jada").silent();
-    assert_eq!(
-        repo.maestro(&["status", "--watch"]).ok().lines().count(),
-        repo.maestro(&["status"]).ok().lines().count()
-    );
-    let terminal = Terminal::open(&repo, "maestro status --watch; echo left with $?; cat");
-    assert_has(
-        &terminal.shows("the task of bo"),
-        &["nobody", "holds notes.txt"],
-    );
+    let _agents = [repo.agent("ada"), repo.agent("bo")];
+
+    let watched = repo.maestro(&["status", "--watch"]).success();
+    let plain = repo.maestro(&["status"]).success();
+
+    assert_eq!(watched.lines().count(), plain.lines().count());
+}
+
+#[test]
+fn the_live_view_follows_the_team_and_puts_who_needs_the_user_first() {
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    let bo = repo.agent("bo");
+    ada.edit("notes.txt", "two", "ada").silent();
+    let terminal = Terminal::open(&repo, "maestro status --watch");
+    terminal.wait_for(&["the task of bo", "nobody", "holds notes.txt"]);
+
     bo.write("notes.txt", "bo\n").denied(&[]);
-    bo.fire("stop", json!({ "hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": { "command": "make deploy" } }));
-    let screen = terminal.shows("permission for Bash make deploy");
-    let places = [
+    let request = json!({
+        "hook_event_name": "PermissionRequest",
+        "tool_name": "Bash",
+        "tool_input": { "command": "make deploy" },
+    });
+    bo.send("stop", request);
+
+    let parts = [
         "Needs you",
-        "permission for",
+        "permission for Bash make deploy",
         "Agents",
         "Latest refusals",
         "notes.txt has uncommitted work by a1",
-    ]
-    .map(|part| screen.find(part).unwrap());
-    assert!(places.is_sorted(), "{screen}");
+    ];
+    let screen = terminal.wait_for(&parts);
+    let positions = parts.map(|part| screen.find(part).unwrap());
+    assert!(positions.is_sorted(), "{screen}");
+}
+
+#[test]
+fn the_live_view_shows_a_diff_as_plain_text_at_any_size() {
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    ada.edit("notes.txt", "two", "by \u{1b}[2Jada").silent();
+    let terminal = Terminal::open(&repo, "maestro status --watch; echo left with $?; cat");
+    terminal.wait_for(&["the task of ada"]);
+
     terminal.tmux("send-keys Down");
-    assert_has(
-        &terminal.shows("Diff of a1"),
-        &["-two", "+by \\u{1b}[2Jada"],
-    );
+    terminal.wait_for(&["Diff of a1", "-two", "+by \\u{1b}[2Jada"]);
+
     terminal.tmux("resize-window -x 12 -y 3");
     terminal.tmux("resize-window -x 120 -y 40");
-    wait_until("the wider view", || {
-        terminal.shows("Diff of a1").contains(&"─".repeat(100))
-    });
+    terminal.wait_for(&["Diff of a1", &"─".repeat(100)]);
+
     terminal.tmux("send-keys q");
-    terminal.shows("left with 0");
-    terminal.tmux("new-window 'exec maestro status --watch'");
-    terminal.shows("Needs you");
-    let view = maestro_core::ProcessId::of(
-        terminal
-            .tmux("display -p '#{pane_pid}'")
-            .trim()
-            .parse()
-            .unwrap(),
-    );
+    terminal.wait_for(&["left with 0"]);
+}
+
+#[test]
+fn the_live_view_ends_with_its_terminal() {
+    let repo = TestRepo::new();
+    let _ada = repo.agent("ada");
+    let terminal = Terminal::open(&repo, "exec maestro status --watch");
+    terminal.wait_for(&["Needs you"]);
+    let pid = terminal.tmux("display -p '#{pane_pid}'");
+    let view = ProcessId::of(pid.trim().parse().unwrap());
+
     drop(terminal);
-    wait_until("the view to end with its terminal", || !view.is_running());
+
+    wait_until("the view to end", || !view.is_running());
 }
 
 #[test]
 fn a_message_wakes_an_idle_interactive_claude() {
     let repo = TestRepo::new();
-    let model = super::connect(&repo);
-    let known = json!({ "hasCompletedOnboarding": true, "customApiKeyResponses": { "approved": ["dummy-key"] }, "projects": { repo.root.to_str().unwrap(): { "hasTrustDialogAccepted": true } } });
-    repo.put(repo.home.join(".claude.json"), known.to_string());
-    model.script(
-        "the job",
-        [
-            Step::Say("resting now".into()),
-            Step::Say("awake again".into()),
-        ],
-    );
-    let terminal = Terminal::open(
-        &repo,
-        &format!(
-            "claude 'the job' --permission-mode default --plugin-dir '{}'",
-            plugins().join("maestro-worker").display()
-        ),
-    );
-    terminal.shows("resting now");
-    wait_until("it to be idle", || {
-        repo.maestro(&["status"]).ok().contains("idle")
+    let model = connect(&repo);
+    let past_first_start = json!({
+        "hasCompletedOnboarding": true,
+        "customApiKeyResponses": { "approved": ["dummy-key"] },
+        "projects": { repo.root.to_str().unwrap(): { "hasTrustDialogAccepted": true } },
     });
-    repo.maestro(&["send", "a1", "are you there"]).ok();
-    terminal.shows("awake again");
-    assert_has(&model.seen("the job"), &["> are you there"]);
+    repo.write_home(".claude.json", past_first_start.to_string());
+    model.script("the job", [say("resting now"), say("awake again")]);
+
+    repo.set_env("PLUGIN", plugins().join("maestro-worker").display());
+    let command = r#"claude 'the job' --permission-mode default --plugin-dir "$PLUGIN""#;
+    let terminal = Terminal::open(&repo, command);
+    terminal.wait_for(&["resting now"]);
+    wait_until("it to be idle", || {
+        repo.sh("maestro status").contains("idle")
+    });
+
+    repo.maestro(&["send", "a1", "are you there"]).success();
+
+    terminal.wait_for(&["awake again"]);
+    assert_contains(&model.seen("the job"), &["> are you there"]);
 }
 
 #[test]
 fn waiting_for_a_run_shows_a_bar_for_each_worker() {
     let repo = TestRepo::new();
-    repo.fake_host(
+    repo.fake_program(
         "claude",
         "maestro progress 50 testing >&2; until [ -e ~/go ] || [ ! -d ~ ]; do sleep 0.05; done",
     );
     repo.start_run(json!([{ "id": "W1", "prompt": "x" }]), &[]);
+
     let terminal = Terminal::open(&repo, "maestro run wait R1; cat");
-    terminal.shows("████████████░░░░░░░░░░░░ W1 50% testing");
-    repo.put(repo.home.join("go"), "");
-    terminal.shows("R1 is done");
+    terminal.wait_for(&["████████████░░░░░░░░░░░░ W1 50% testing"]);
+
+    repo.write_home("go", "");
+    terminal.wait_for(&["R1 is done"]);
 }

@@ -1,114 +1,140 @@
+//! `maestro run land`.
+
 use serde_json::json;
 
-use super::repo;
-use crate::support::{TestRepo, assert_has};
+use super::repo_with_fake_host;
+use crate::support::{TestRepo, assert_contains, row};
 
-fn finish(repo: &TestRepo, scripts: [&str; 2]) {
-    repo.start_run(json!([{ "id": "W1", "prompt": scripts[0], "writes": true }, { "id": "W2", "prompt": scripts[1], "writes": true }]), &[]);
-    repo.maestro(&["run", "wait", "R1"]).ok();
+/// Runs two writing workers, each with its script, to their end.
+fn run_workers(repo: &TestRepo, first: &str, second: &str) {
+    let tasks = json!([
+        { "id": "W1", "prompt": first, "writes": true },
+        { "id": "W2", "prompt": second, "writes": true },
+    ]);
+    repo.start_run(tasks, &[]);
+    repo.maestro(&["run", "wait", "R1"]).success();
 }
 
-const STATE: &str =
-    "git for-each-ref; git ls-files -s; git status --short; git worktree list; cat notes.txt";
+/// Asserts that landing fails with these parts in its error, and changes nothing.
+#[track_caller]
+fn assert_landing_fails(repo: &TestRepo, parts: &[&str]) {
+    const STATE: &str =
+        "git for-each-ref; git ls-files -s; git status --short; git worktree list; cat notes.txt";
+    let before = repo.sh(STATE);
+
+    let error = repo.maestro(&["run", "land", "R1"]).failure();
+
+    assert_contains(&error, parts);
+    assert_eq!(repo.sh(STATE), before);
+}
 
 #[test]
 fn landing_keeps_uncommitted_work_and_its_authors_even_in_the_same_file() {
-    let repo = repo();
+    let repo = repo_with_fake_host();
     repo.configure("runs.check = 'test -e new.txt && grep -q ONE notes.txt'");
-    finish(
+    run_workers(
         &repo,
-        ["perl -pi -e s/one/ONE/ notes.txt", "echo new > new.txt"],
+        "perl -pi -e s/one/ONE/ notes.txt",
+        "echo new > new.txt",
     );
     let ada = repo.agent("ada");
     ada.edit("notes.txt", "five", "ada").passed();
     repo.sh("echo staged > src/lib.rs; git add -A");
-    repo.maestro(&["run", "land", "R1"]).ok();
-    assert_eq!(
-        repo.sh("cat notes.txt new.txt; git status --short; git branch"),
-        "ONE\ntwo\nthree\nfour\nada\nnew\nM  notes.txt\nM  src/lib.rs\n* main\n"
-    );
-    assert_eq!(
-        (
-            repo.blame("notes.txt"),
-            repo.git(&["worktree", "list"]).lines().count()
-        ),
-        (vec!["a1 ada".to_owned()], 1)
-    );
-    assert_has(
-        &repo.maestro(&["run", "land", "R1"]).failure(),
-        &["landed already"],
+
+    repo.maestro(&["run", "land", "R1"]).success();
+
+    assert_eq!(repo.read("notes.txt"), "ONE\ntwo\nthree\nfour\nada\n");
+    assert_eq!(repo.read("new.txt"), "new\n");
+    assert_eq!(repo.git_status(), "M  notes.txt\nM  src/lib.rs\n");
+    assert_eq!(repo.blame("notes.txt"), ["a1 ada"]);
+    assert_eq!(repo.git(&["branch"]), "* main\n");
+    assert_eq!(repo.git(&["worktree", "list"]).lines().count(), 1);
+}
+
+#[test]
+fn a_run_lands_only_once() {
+    let repo = repo_with_fake_host();
+    run_workers(&repo, "echo a > a", "echo b > b");
+
+    repo.maestro(&["run", "land", "R1"]).success();
+
+    assert_landing_fails(&repo, &["landed already"]);
+}
+
+#[test]
+fn a_conflict_between_workers_names_both_and_the_file() {
+    let repo = repo_with_fake_host();
+    run_workers(&repo, "echo 1 > notes.txt", "echo 2 > notes.txt");
+
+    assert_landing_fails(
+        &repo,
+        &["W2 conflicts with W1 in notes.txt", "nothing has landed"],
     );
 }
 
 #[test]
-fn a_conflict_or_a_failed_check_changes_nothing_and_names_workers_and_files() {
-    for (second, config, local, parts) in [
-        (
-            "echo 2 > notes.txt",
-            "",
-            "true",
-            ["W2 conflicts with W1 in notes.txt", "nothing has landed"],
-        ),
-        (
-            "echo 2 > other.txt",
-            "runs.check = 'echo it broke; false'",
-            "true",
-            [
-                "work of W1, W2, which changes notes.txt, other.txt",
-                "it broke",
-            ],
-        ),
-        (
-            "echo 2 > other.txt",
-            "",
-            "echo mine > notes.txt",
-            [
-                "uncommitted work in notes.txt conflicts",
-                "nothing has landed",
-            ],
-        ),
-        (
-            "echo 2 > other.txt",
-            "",
-            "mkdir -p .maestro; echo \"runs.check = 'x'\" > .maestro/hooks.toml",
-            ["runs.check", "maestro trust"],
-        ),
-    ] {
-        let repo = repo();
-        repo.configure(config);
-        finish(&repo, ["echo 1 > notes.txt", second]);
-        repo.sh(local);
-        let before = repo.sh(STATE);
-        assert_has(&repo.maestro(&["run", "land", "R1"]).failure(), &parts);
-        assert_eq!(repo.sh(STATE), before);
-    }
+fn a_failed_check_names_the_workers_and_their_files() {
+    let repo = repo_with_fake_host();
+    repo.configure("runs.check = 'echo it broke; false'");
+    run_workers(&repo, "echo 1 > notes.txt", "echo 2 > other.txt");
+
+    assert_landing_fails(
+        &repo,
+        &[
+            "work of W1, W2, which changes notes.txt, other.txt",
+            "it broke",
+        ],
+    );
+}
+
+#[test]
+fn a_conflict_with_uncommitted_work_names_the_file() {
+    let repo = repo_with_fake_host();
+    run_workers(&repo, "echo 1 > notes.txt", "echo 2 > other.txt");
+    repo.write("notes.txt", "mine\n");
+
+    assert_landing_fails(
+        &repo,
+        &[
+            "uncommitted work in notes.txt conflicts",
+            "nothing has landed",
+        ],
+    );
+}
+
+#[test]
+fn a_check_that_is_not_trusted_is_not_skipped() {
+    let repo = repo_with_fake_host();
+    run_workers(&repo, "echo 1 > notes.txt", "echo 2 > other.txt");
+    repo.write(".maestro/hooks.toml", "runs.check = 'x'\n");
+
+    assert_landing_fails(&repo, &["runs.check", "maestro trust"]);
 }
 
 #[test]
 fn what_the_set_up_wrote_stays_out_and_work_on_another_branch_comes_in() {
-    let repo = repo();
-    repo.put(".git/info/exclude", "data/\n");
-    repo.put("data/db", "precious\n");
+    let repo = repo_with_fake_host();
+    repo.write(".git/info/exclude", "data/\n");
+    repo.write("data/db", "precious\n");
     repo.configure(
-        "[[on.workspace_create]]\ncommand = 'ln -s \"$MAESTRO_PROJECT_ROOT/data\" .; pwd > local.cfg'",
+        "[[on.workspace_create]]\n\
+         command = 'ln -s \"$MAESTRO_PROJECT_ROOT/data\" .; pwd > local.cfg'",
     );
-    finish(
-        &repo,
-        [
-            "echo a > a",
-            "git checkout -qb feature; echo b > b; git add b; git commit -qm b; echo c > c",
-        ],
-    );
-    repo.maestro(&["run", "land", "R1"]).ok();
-    assert_eq!(
-        repo.sh("git ls-files; cat data/db; maestro workspace list --json"),
-        "a\nb\nc\nnotes.txt\nsrc/lib.rs\nprecious\n{\"workspaces\":[]}\n"
-    );
+    let on_a_branch =
+        "git checkout -qb feature; echo b > b; git add b; git commit -qm b; echo c > c";
+    run_workers(&repo, "echo a > a", on_a_branch);
+
+    repo.maestro(&["run", "land", "R1"]).success();
+
+    assert_eq!(repo.git(&["ls-files"]), "a\nb\nc\nnotes.txt\nsrc/lib.rs\n");
+    assert_eq!(repo.read("data/db"), "precious\n");
+    let list = repo.maestro(&["workspace", "list", "--json"]).success();
+    assert_eq!(list, "{\"workspaces\":[]}\n");
 }
 
 #[test]
 fn nothing_lands_over_ignored_files_on_another_line_of_history_or_without_changes() {
-    for (script, local, cause) in [
+    for (worker_script, local_script, cause) in [
         (
             "echo theirs > kept; git add -f kept",
             "echo mine > kept",
@@ -130,30 +156,35 @@ fn nothing_lands_over_ignored_files_on_another_line_of_history_or_without_change
             "changed nothing that git tracks",
         ),
     ] {
-        let repo = repo();
-        repo.put(".git/info/exclude", "kept\n");
-        finish(&repo, [script, "true"]);
-        repo.sh(local);
-        assert_has(&repo.maestro(&["run", "land", "R1"]).failure(), &[cause]);
+        let _row = row(cause);
+        let repo = repo_with_fake_host();
+        repo.write(".git/info/exclude", "kept\n");
+        run_workers(&repo, worker_script, "true");
+        repo.sh(local_script);
+
+        let error = repo.maestro(&["run", "land", "R1"]).failure();
+
+        assert_contains(&error, &[cause]);
         assert_eq!(repo.sh("grep -rh . kept"), "mine\n");
     }
 }
 
 #[test]
 fn a_run_goes_on_after_a_partial_landing_and_its_prompts_keep_their_meaning() {
-    let repo = repo();
-    repo.start_run(
-        json!([
-            { "id": "W1", "prompt": "echo 'api_key: String' > a", "writes": true },
-            { "id": "W2", "prompt": "test -e ~/mended" },
-            { "id": "W3", "prompt": "cp a b", "writes": true, "needs": ["W1", "W2"] },
-        ]),
-        &[],
-    );
+    let repo = repo_with_fake_host();
+    // The first prompt looks as if it held a secret, and must not be masked.
+    let tasks = json!([
+        { "id": "W1", "prompt": "echo 'api_key: String' > a", "writes": true },
+        { "id": "W2", "prompt": "test -e ~/mended" },
+        { "id": "W3", "prompt": "cp a b", "writes": true, "needs": ["W1", "W2"] },
+    ]);
+    repo.start_run(tasks, &[]);
     repo.maestro(&["run", "wait"]).failure();
-    assert_has(&repo.maestro(&["run", "land"]).failure(), &["--partial"]);
-    repo.sh(
-        "maestro run land --partial; touch ~/mended; maestro run resume; maestro run wait; maestro run land",
-    );
-    assert_eq!(repo.get("b"), "api_key: String\n");
+
+    assert_contains(&repo.maestro(&["run", "land"]).failure(), &["--partial"]);
+    repo.maestro(&["run", "land", "--partial"]).success();
+
+    repo.write_home("mended", "");
+    repo.sh("maestro run resume; maestro run wait; maestro run land");
+    assert_eq!(repo.read("b"), "api_key: String\n");
 }

@@ -1,93 +1,62 @@
+//! The scratch repository, and the commands that run in it.
+
 use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, OnceLock};
-use std::time::Duration;
 
-use maestro_core::process::{self, Limits};
 use maestro_core::{Env, Var};
-use serde_json::Value;
 
-use super::Session;
+use super::{Output, Session, run};
 
-pub fn project_root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../..")
-        .canonicalize()
-        .unwrap()
-}
-
-/// Both plugins, laid out by `maestro install` from the binaries under test.
+/// The folder with both plugins, laid out by `maestro install` from the binaries under test.
 pub fn plugins() -> &'static Path {
     static DIR: OnceLock<PathBuf> = OnceLock::new();
     DIR.get_or_init(|| {
         let maestro = Path::new(env!("CARGO_BIN_EXE_maestro"));
         let dir = maestro.with_file_name("test plugins");
-        Ran::of(
-            Command::new(maestro).args(["install", "--dir"]).arg(&dir),
-            b"",
-        )
-        .ok();
+        run(Command::new(maestro).args(["install", "--dir"]).arg(&dir)).success();
         dir
     })
 }
 
-#[derive(Debug)]
-pub struct Ran {
-    pub code: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Ran {
-    pub fn of(command: &mut Command, input: &[u8]) -> Self {
-        let output = process::run(
-            command,
-            input,
-            Limits {
-                timeout: Some(Duration::from_secs(180)),
-                output: usize::MAX,
-            },
-        )
-        .unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self {
-            code: output.code(),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        }
-    }
-
-    /// The output of a command that must have succeeded.
-    #[track_caller]
-    pub fn ok(self) -> String {
-        assert_eq!(self.code, Some(0), "{}\n{}", self.stdout, self.stderr);
-        self.stdout
-    }
-
-    /// The error of a command that must have failed.
-    #[track_caller]
-    pub fn failure(self) -> String {
-        assert_eq!(self.code, Some(1), "{}\n{}", self.stdout, self.stderr);
-        self.stderr
-    }
-
-    #[track_caller]
-    pub fn json(self) -> Value {
-        serde_json::from_str(&self.ok()).unwrap()
-    }
-}
-
+/// A project in a throwaway home.
 pub struct TestRepo {
     pub home: PathBuf,
     pub root: PathBuf,
     env: Mutex<Vec<(String, String)>>,
+    /// The folders of the PATH.
+    path: Mutex<String>,
     _dir: tempfile::TempDir,
 }
 
 impl TestRepo {
-    /// A home with an empty project folder that is no repository.
-    pub fn bare() -> Self {
+    /// A repository with `notes.txt` and `src/lib.rs` committed.
+    pub fn new() -> Self {
+        Self::with_files(&[
+            ("notes.txt", "one\ntwo\nthree\nfour\nfive\n"),
+            ("src/lib.rs", "mod a;\n"),
+        ])
+    }
+
+    /// A repository with these files committed. Without any, it has no commit.
+    pub fn with_files(files: &[(&str, &str)]) -> Self {
+        let repo = Self::without_git();
+        repo.git(&["init", "-q", "-b", "main"]);
+
+        for (path, content) in files {
+            repo.write(path, content);
+        }
+        if !files.is_empty() {
+            repo.commit_all();
+        }
+        repo
+    }
+
+    /// An empty project folder that is no repository.
+    pub fn without_git() -> Self {
         // Not /tmp, which Codex's sandbox leaves writable.
         let dir = tempfile::Builder::new()
             .prefix("maestro-test")
@@ -95,203 +64,121 @@ impl TestRepo {
             .unwrap();
         let home = dir.path().canonicalize().unwrap().join("home");
         let root = home.join("projects/app");
-        std::fs::create_dir_all(&root).unwrap();
-        Self {
+        fs::create_dir_all(&root).unwrap();
+
+        let path = Env::capture().get(Var::Path).unwrap().to_owned();
+        let repo = Self {
             home,
             root,
             env: Mutex::default(),
+            path: Mutex::new(path),
             _dir: dir,
-        }
-    }
-
-    /// A repository in which these files are committed.
-    pub fn with(files: &[(&str, &str)]) -> Self {
-        let repo = Self::bare();
-        repo.git(&["init", "-q", "-b", "main"]);
-        files
-            .iter()
-            .for_each(|(path, content)| repo.put(path, content));
-        if !files.is_empty() {
-            repo.commit_all();
-        }
+        };
+        repo.prepend_to_path(&plugins().join("maestro-worker/bin"));
         repo
     }
 
-    pub fn new() -> Self {
-        Self::with(&[
-            ("notes.txt", "one\ntwo\nthree\nfour\nfive\n"),
-            ("src/lib.rs", "mod a;\n"),
-        ])
+    pub fn store_dir(&self) -> PathBuf {
+        self.root.join(".git/maestro")
+    }
+
+    /// The user's own store, which has the outboxes.
+    pub fn user_store_dir(&self) -> PathBuf {
+        self.home.join(".local/state/maestro/store")
     }
 
     /// Sets a variable for everything that is started from now on.
-    pub fn set(&self, name: &str, value: impl ToString) {
-        self.env
-            .lock()
-            .unwrap()
-            .push((name.to_owned(), value.to_string()));
+    pub fn set_env(&self, name: &str, value: impl ToString) {
+        let variable = (name.to_owned(), value.to_string());
+        self.env.lock().unwrap().push(variable);
+    }
+
+    pub fn prepend_to_path(&self, folder: &Path) {
+        let mut path = self.path.lock().unwrap();
+        *path = format!("{}:{path}", folder.display());
     }
 
     /// A command in the repository, with none of this machine's environment but its PATH.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        let path = format!(
-            "{}:{}",
-            plugins().join("maestro-worker/bin").display(),
-            Env::capture().get(Var::Path).unwrap()
-        );
-        command
-            .env_clear()
-            .current_dir(&self.root)
-            .env("HOME", &self.home)
-            .env("PATH", path)
-            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command.current_dir(&self.root);
+
+        command.env_clear();
+        command.env("HOME", &self.home);
+        command.env("PATH", &*self.path.lock().unwrap());
+        command.env("GIT_CONFIG_NOSYSTEM", "1");
         for role in ["AUTHOR", "COMMITTER"] {
-            command
-                .env(format!("GIT_{role}_NAME"), "Test")
-                .env(format!("GIT_{role}_EMAIL"), "test@example.com");
+            command.env(format!("GIT_{role}_NAME"), "Test");
+            command.env(format!("GIT_{role}_EMAIL"), "test@example.com");
         }
-        command.envs(self.env.lock().unwrap().iter().cloned());
+        command.envs(self.env.lock().unwrap().clone());
         command
     }
 
+    pub fn maestro(&self, args: &[&str]) -> Output {
+        run(self.command("maestro").args(args))
+    }
+
+    /// Runs git, which must succeed, and returns its stdout.
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
-        Ran::of(self.command("git").args(args), b"").ok()
+        run(self.command("git").args(args)).success()
     }
 
+    /// Runs a script that no hook sees, as a person would, and returns its stdout.
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
-        Ran::of(self.command("bash").args(["-ec", script]), b"").ok()
+        run(self.command("bash").args(["-ec", script])).success()
     }
 
     pub fn commit_all(&self) {
         self.sh("git add -A; git commit -qm change");
     }
 
-    pub fn maestro(&self, args: &[&str]) -> Ran {
-        Ran::of(self.command("maestro").args(args), b"")
+    /// Writes a file that no hook sees. A relative path starts at the root.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
     }
 
-    pub fn put(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
-        let path = self.root.join(path);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, content).unwrap();
+    /// Writes an executable shell script.
+    pub fn write_script(&self, path: impl AsRef<Path>, script: &str) {
+        self.write(&path, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(self.root.join(path), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
     #[track_caller]
-    pub fn get(&self, path: impl AsRef<Path>) -> String {
-        std::fs::read_to_string(self.root.join(path)).unwrap()
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    pub fn write_home(&self, path: &str, content: impl AsRef<[u8]>) {
+        self.write(self.home.join(path), content);
+    }
+
+    #[track_caller]
+    pub fn read_home(&self, path: &str) -> String {
+        self.read(self.home.join(path))
     }
 
     /// Writes the user's own configuration.
     pub fn configure(&self, toml: &str) {
-        self.put(self.home.join(".config/maestro/hooks.toml"), toml);
+        self.write_home(".config/maestro/hooks.toml", toml);
     }
 
-    pub fn store(&self) -> PathBuf {
-        self.root.join(".git/maestro")
+    /// Puts a shell script on the PATH, in place of the real program.
+    pub fn fake_program(&self, name: &str, script: &str) {
+        let folder = self.home.join("bin");
+        self.write_script(folder.join(name), script);
+        self.prepend_to_path(&folder);
     }
 
-    /// A session that has started and been given a task.
+    /// Starts a session, and gives it a task.
     pub fn agent(&self, id: &str) -> Session<'_> {
         let session = Session::new(self, id);
         session.start("startup");
         session.prompt(&format!("the task of {id}"));
         session
-    }
-
-    /// An agent's entry in `maestro status --json`.
-    #[track_caller]
-    pub fn status(&self, id: &str) -> Value {
-        let status = self.maestro(&["status", "--json"]).json();
-        status["agents"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|agent| agent["id"] == id)
-            .cloned()
-            .unwrap_or_default()
-    }
-
-    /// A file's added lines, each after its author.
-    pub fn blame(&self, path: &str) -> Vec<String> {
-        let blame = self.maestro(&["blame", path, "--json"]).json();
-        let added = blame["lines"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|line| line["removed"] == false);
-        added
-            .map(|line| {
-                format!(
-                    "{} {}",
-                    line["author"].as_str().unwrap(),
-                    line["text"].as_str().unwrap()
-                )
-            })
-            .collect()
-    }
-
-    /// The names of a file's versions, the latest first.
-    pub fn versions(&self, path: &str) -> Vec<String> {
-        let history = self.maestro(&["history", path, "--json"]).json();
-        history["versions"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter_map(|one| Some(one["version"].as_str()?.to_owned()))
-            .collect()
-    }
-
-    /// Puts a shell script on the PATH in a host's place.
-    pub fn fake_host(&self, name: &str, script: &str) {
-        self.put(
-            self.home.join("bin").join(name),
-            format!("#!/bin/sh\n{script}\n"),
-        );
-        self.sh("chmod +x ~/bin/*");
-        self.set(
-            "PATH",
-            format!(
-                "{}:{}",
-                self.home.join("bin").display(),
-                self.sh("printf %s \"$PATH\"")
-            ),
-        );
-    }
-
-    /// Kills this repo's senders, supervisors and the like, as a reboot would.
-    pub fn kill_background_jobs(&self) {
-        for dir in [self.store(), self.home.join(".local/state/maestro/store")] {
-            let store = maestro_core::Store::dry(dir.clone()).unwrap();
-            for path in maestro_core::fs::list(&dir.join("duties")).unwrap() {
-                if let Some(process) = store
-                    .on_duty(path.file_name().unwrap().to_str().unwrap())
-                    .unwrap()
-                {
-                    process.signal(process::Signal::KILL);
-                    super::wait_until("the process to die", || !process.is_running());
-                }
-            }
-        }
-    }
-
-    /// Waits until no sweep is due or running.
-    pub fn wait_for_sweeps(&self) {
-        let store = maestro_core::Store::dry(self.store()).unwrap();
-        let is_over = |sweeps: &maestro_core::Sweeps| !sweeps.due && sweeps.sweeper.is_none();
-        super::wait_until("the sweeps to end", || {
-            store.load_all().unwrap().iter().all(is_over)
-        });
-    }
-
-    /// The journal's entries for one event.
-    pub fn logged(&self, event: &str) -> Vec<Value> {
-        let log = self.maestro(&["log", "--json"]).ok();
-        log.lines()
-            .map(|line| serde_json::from_str::<Value>(line).unwrap())
-            .filter(|entry| entry["event"] == event)
-            .collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Starting runs in a repo, and looking at them.
+//! Starting runs in a repository, and looking at them.
 
 use maestro_core::{ProcessId, Run, Store};
 use serde_json::{Value, json};
@@ -6,37 +6,35 @@ use serde_json::{Value, json};
 use super::TestRepo;
 
 impl TestRepo {
-    pub fn start_run(&self, tasks: Value, more: &[&str]) {
-        self.put("../plan.json", json!({ "tasks": tasks }).to_string());
-        self.maestro(&[&["run", "start", "../plan.json"], more].concat())
-            .ok();
+    #[track_caller]
+    pub fn start_run(&self, tasks: Value, options: &[&str]) {
+        self.write("../plan.json", json!({ "tasks": tasks }).to_string());
+
+        let mut args = vec!["run", "start", "../plan.json"];
+        args.extend(options);
+        self.maestro(&args).success();
     }
 
-    /// `running: done pending`.
+    /// The state of a run and of each of its workers, such as `running: done pending`.
+    #[track_caller]
     pub fn run_states(&self, id: &str) -> String {
         let status = self.maestro(&["run", "status", id, "--json"]).json();
-        let workers: Vec<&str> = status["workers"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|worker| worker["state"].as_str().unwrap())
-            .collect();
-        format!(
-            "{}: {}",
-            status["state"].as_str().unwrap(),
-            workers.join(" ")
-        )
+
+        let mut states = format!("{}:", status["state"].as_str().unwrap());
+        for worker in status["workers"].as_array().unwrap() {
+            states.push(' ');
+            states.push_str(worker["state"].as_str().unwrap());
+        }
+        states
     }
 
     pub fn supervisor(&self, id: &str) -> Option<ProcessId> {
-        Store::dry(self.store())
-            .unwrap()
-            .load::<Run>(id)
-            .unwrap()?
-            .supervisor
+        let store = Store::dry(self.store_dir()).unwrap();
+        let run: Run = store.load(id).unwrap()?;
+        run.supervisor
     }
 
-    /// The processes that this repo's workers have left.
+    /// The processes that this repository's workers have left, one on each line.
     pub fn worker_processes(&self) -> String {
         self.sh("grep -lsa \"MAESTRO_OUT=$HOME\" /proc/[0-9]*/environ || true")
     }

@@ -9,164 +9,180 @@ use serde_json::{Value, json};
 use super::http::{self, Request, Response};
 use super::{TestRepo, wait_until};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy)]
+pub enum Contract {
+    Base,
+    /// It refuses unknown fields, and gives a new session its id.
+    Strict,
+}
+
+/// What the server does with one request, in place of its real answer.
+#[derive(Clone, Copy)]
+pub enum Failure {
+    Hang,
+    Status(u16),
+}
+
+#[derive(Clone)]
 pub struct Server {
     pub url: String,
-    /// The requests that it accepted.
-    pub accepted: Arc<Mutex<Vec<Request>>>,
-    /// Statuses for the next requests, in place of the real answer. 0 never answers.
-    pub mishaps: Arc<Mutex<VecDeque<u16>>>,
+    contract: Contract,
+    accepted: Arc<Mutex<Vec<Request>>>,
+    failures: Arc<Mutex<VecDeque<Failure>>>,
 }
 
-fn reply(status: u16, body: Value) -> Response {
-    (
-        status,
-        "content-type: application/json".to_owned(),
-        body.to_string(),
-    )
-}
-
-fn base(request: &Request) -> Response {
-    let has = |keys: &[&str]| keys.iter().all(|key| !request.body[key].is_null());
-    match request.method.as_str() {
-        "POST" if request.path.ends_with("/events") => reply(200, json!({})),
-        "POST"
-            if has(&["id", "projectId", "taskIds", "role", "startedAt"])
-                && request.body["status"] == "running" =>
-        {
-            reply(201, json!({}))
-        }
-        "PATCH" if has(&["status", "exitCode"]) && request.body["completedAt"].is_string() => {
-            reply(200, json!({}))
-        }
-        _ => panic!("not in the base contract: {request:?}"),
-    }
-}
-
-/// It knows the sessions `spawned` and `given`, and gives the second id to one that is created.
-fn strict(request: &Request) -> Response {
-    let path = request.path.split_once("/api/sessions").unwrap().1;
-    let keys = match (request.method.as_str(), path) {
-        ("POST", "") => {
-            "projectId taskIds taskId name agentId claudeSessionId strategy status env metadata"
-        }
-        ("POST", _) => "type data",
-        _ => {
-            "status taskIds agentId claudeSessionId humanCompletedAt archivedAt env events timeline needsInput"
-        }
-    };
-    let body = request.body.as_object().unwrap();
-    let status = request.body["status"].as_str().unwrap_or("idle");
-    if !body
-        .keys()
-        .all(|key| keys.split(' ').any(|known| known == key))
-        || ![
-            "spawning",
-            "idle",
-            "working",
-            "completed",
-            "failed",
-            "stopped",
-        ]
-        .contains(&status)
-    {
-        return reply(400, json!({ "error": true, "code": "VALIDATION_ERROR" }));
-    }
-    match path.split('/').nth(1) {
-        None | Some("spawned" | "given") => reply(
-            200,
-            json!({ "id": "given", "env": { "KEY": "reply-secret" } }),
-        ),
-        Some(_) => reply(404, json!({ "error": true, "code": "NOT_FOUND" })),
-    }
+/// Makes the repository's sessions report to `url`, under the id `session`.
+pub fn report_to(repo: &TestRepo, url: &str, session: &str) {
+    repo.set_env("MAESTRO_API_URL", url);
+    repo.set_env("MAESTRO_SESSION_ID", session);
+    repo.set_env("MAESTRO_PROJECT_ID", "p1");
+    // A request that timed out on a busy machine would be sent twice.
+    repo.set_env("MAESTRO_HOOK_TIMEOUT", 60_000);
 }
 
 impl Server {
-    pub fn on((listener, url): (TcpListener, String), is_strict: bool) -> Self {
+    /// Starts a base server that the repository's sessions report to, under the id `s1`.
+    pub fn start(repo: &TestRepo) -> Self {
+        let server = Self::serve(http::listen(), Contract::Base);
+        report_to(repo, &server.url, "s1");
+        server
+    }
+
+    pub fn serve(listener: TcpListener, contract: Contract) -> Self {
         let server = Self {
-            url,
-            ..Self::default()
+            url: http::url_of(&listener),
+            contract,
+            accepted: Arc::default(),
+            failures: Arc::default(),
         };
+
         let shared = server.clone();
-        http::serve(listener, move |request| {
-            let mishap = shared.mishaps.lock().unwrap().pop_front();
-            let response = match mishap {
-                Some(0) => loop {
-                    std::thread::park();
-                },
-                Some(status) => (
-                    status,
-                    format!("location: {}/api/sessions/elsewhere", shared.url),
-                    "reply-secret".to_owned(),
-                ),
-                None if is_strict => strict(&request),
-                None => base(&request),
-            };
-            shared
-                .accepted
-                .lock()
-                .unwrap()
-                .extend((response.0 < 300).then_some(request));
-            response
-        });
+        http::serve(listener, move |request| shared.respond(request));
         server
     }
 
-    /// A server that the repo's sessions report to, under `session`.
-    pub fn start(repo: &TestRepo, is_strict: bool, session: &str) -> Self {
-        let server = Self::on(http::listen(), is_strict);
-        Self::aim(repo, &server.url, session);
-        server
+    /// Makes the next requests fail, one in each of these ways.
+    pub fn fail_next(&self, failures: &[Failure]) {
+        self.failures.lock().unwrap().extend(failures);
     }
 
-    pub fn aim(repo: &TestRepo, url: &str, session: &str) {
-        [
-            ("API_URL", url),
-            ("SESSION_ID", session),
-            ("PROJECT_ID", "p1"),
-        ]
-        .iter()
-        .for_each(|(name, value)| repo.set(&format!("MAESTRO_{name}"), value));
+    /// The requests that it has accepted, in order.
+    pub fn accepted(&self) -> Vec<Request> {
+        self.accepted.lock().unwrap().clone()
     }
 
-    pub fn request(&self, index: usize) -> Request {
-        self.accepted.lock().unwrap()[index].clone()
+    /// One word for each accepted request: a status, a file's name or `needs-input`.
+    pub fn summary(&self) -> Vec<String> {
+        self.accepted().iter().map(summarise).collect()
     }
 
-    /// Waits for as many requests as `expected` has, and compares them by a word each.
+    /// Waits for as many requests as `expected` has words, and compares them with the summary.
     #[track_caller]
-    pub fn has_seen(&self, expected: &str) {
-        wait_until(expected, || {
-            self.accepted.lock().unwrap().len() >= expected.split(' ').count()
-        });
-        let word = |request: &Request| {
-            let file = request.body["data"]["file"]
-                .as_str()
-                .and_then(|file| file.rsplit('/').next());
-            request.body["status"]
-                .as_str()
-                .or(file)
-                .unwrap_or("needs-input")
-                .to_owned()
+    pub fn expect_requests(&self, expected: &str) {
+        let count = expected.split(' ').count();
+        wait_until(expected, || self.accepted().len() >= count);
+        assert_eq!(self.summary().join(" "), expected);
+    }
+
+    fn respond(&self, request: Request) -> Response {
+        let failure = self.failures.lock().unwrap().pop_front();
+        match failure {
+            Some(Failure::Hang) => loop {
+                std::thread::park();
+            },
+            Some(Failure::Status(status)) => {
+                return Response {
+                    status,
+                    header: format!("location: {}/api/sessions/elsewhere", self.url),
+                    body: "reply-secret".to_owned(),
+                };
+            }
+            None => {}
+        }
+
+        let response = match self.contract {
+            Contract::Base => base_response(&request),
+            Contract::Strict => strict_response(&request),
         };
-        assert_eq!(
-            self.accepted
-                .lock()
-                .unwrap()
-                .iter()
-                .map(word)
-                .collect::<Vec<_>>()
-                .join(" "),
-            expected
-        );
+        if response.status < 300 {
+            self.accepted.lock().unwrap().push(request);
+        }
+        response
     }
 }
 
+fn summarise(request: &Request) -> String {
+    if let Some(status) = request.body["status"].as_str() {
+        return status.to_owned();
+    }
+    match request.body["data"]["file"].as_str() {
+        Some(path) => path.rsplit('/').next().unwrap().to_owned(),
+        None => "needs-input".to_owned(),
+    }
+}
+
+fn base_response(request: &Request) -> Response {
+    let body = &request.body;
+    let has_all = |keys: &[&str]| keys.iter().all(|key| !body[key].is_null());
+    let is_start = has_all(&["id", "projectId", "taskIds", "role", "startedAt"])
+        && body["status"] == "running";
+    let is_end = has_all(&["status", "exitCode"]) && body["completedAt"].is_string();
+
+    let status = match request.method.as_str() {
+        "POST" if request.path.ends_with("/events") => 200,
+        "POST" if is_start => 201,
+        "PATCH" if is_end => 200,
+        _ => panic!("not in the base contract: {request:?}"),
+    };
+    Response::json(status, json!({}))
+}
+
+/// It knows the sessions `spawned` and `given`, and gives the second id to one that is created.
+fn strict_response(request: &Request) -> Response {
+    const CREATE_KEYS: &str =
+        "projectId taskIds taskId name agentId claudeSessionId strategy status env metadata";
+    const EVENT_KEYS: &str = "type data";
+    const UPDATE_KEYS: &str = "status taskIds agentId claudeSessionId humanCompletedAt \
+                               archivedAt env events timeline needsInput";
+    const STATUSES: &str = "spawning idle working completed failed stopped";
+    let is_among = |word: &str, words: &str| words.split(' ').any(|known| known == word);
+
+    let (_base, path) = request.path.split_once("/api/sessions").unwrap();
+    let known_keys = match request.method.as_str() {
+        "POST" if path.is_empty() => CREATE_KEYS,
+        "POST" => EVENT_KEYS,
+        _ => UPDATE_KEYS,
+    };
+
+    let body = request.body.as_object().unwrap();
+    let status = request.body["status"].as_str().unwrap_or("idle");
+    let has_unknown_key = body.keys().any(|key| !is_among(key, known_keys));
+    if has_unknown_key || !is_among(status, STATUSES) {
+        return Response::json(400, json!({ "error": true, "code": "VALIDATION_ERROR" }));
+    }
+
+    match path.split('/').nth(1) {
+        None | Some("spawned" | "given") => {
+            let session = json!({ "id": "given", "env": { "KEY": "reply-secret" } });
+            Response::json(200, session)
+        }
+        Some(_) => Response::json(404, json!({ "error": true, "code": "NOT_FOUND" })),
+    }
+}
+
+/// A worker's manifest, as a server writes it.
 pub fn manifest() -> Value {
     json!({
         "manifestVersion": "1.0",
         "role": "worker",
-        "tasks": [{ "id": "t1", "title": "Café menu", "description": "Write the menu", "acceptanceCriteria": ["It lists crème brûlée"], "projectId": "p1", "createdAt": "2026-01-01T00:00:00Z" }],
+        "tasks": [{
+            "id": "t1",
+            "title": "Café menu",
+            "description": "Write the menu",
+            "acceptanceCriteria": ["It lists crème brûlée"],
+            "projectId": "p1",
+            "createdAt": "2026-01-01T00:00:00Z",
+        }],
         "session": { "model": "sonnet", "permissionMode": "acceptEdits" },
     })
 }

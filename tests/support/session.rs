@@ -1,90 +1,44 @@
-use std::path::PathBuf;
+//! A scripted agent: it plays the host, and calls the real hooks.
+
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::{Ran, TestRepo, assert_has, plugins};
+use super::{Answer, Decision, Output, TestRepo, assert_contains, plugins, run, run_with_input};
 
-/// What the hooks answered to one event or one tool call.
-#[derive(Debug, Default, PartialEq)]
-pub struct Answer {
-    /// `deny`, `ask` or `block`; empty for a pass.
-    pub decision: String,
-    pub reason: String,
-    pub context: String,
-    pub for_user: String,
-    pub input: Value,
+/// A payload's fields for one call of a tool, with a new id.
+pub fn tool_call(tool: &str, input: Value) -> Value {
+    static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+    let id = format!("call-{}", NEXT_ID.fetch_add(1, Ordering::Relaxed));
+    json!({ "tool_name": tool, "tool_input": input, "tool_use_id": id })
 }
 
-impl Answer {
-    pub fn parse(stdout: &str) -> Self {
-        let json: Value = if stdout.is_empty() {
-            Value::Null
-        } else {
-            serde_json::from_str(stdout).unwrap()
-        };
-        let specific = &json["hookSpecificOutput"];
-        let text = |values: &[&Value]| {
-            values
-                .iter()
-                .find_map(|value| value.as_str())
-                .unwrap_or_default()
-                .to_owned()
-        };
-        Self {
-            decision: text(&[&specific["permissionDecision"], &json["decision"]]),
-            reason: text(&[&specific["permissionDecisionReason"], &json["reason"]]),
-            context: text(&[&specific["additionalContext"]]),
-            for_user: text(&[&json["systemMessage"]]),
-            input: specific["updatedInput"].clone(),
-        }
-    }
-
-    fn and(self, later: Self) -> Self {
-        Self {
-            context: self.context + &later.context,
-            for_user: self.for_user + &later.for_user,
-            ..self
-        }
-    }
-
-    #[track_caller]
-    pub fn silent(self) {
-        assert_eq!(self, Self::default());
-    }
-
-    #[track_caller]
-    pub fn passed(self) -> Self {
-        assert_eq!(self.decision, "", "{}", self.reason);
-        self
-    }
-
-    #[track_caller]
-    pub fn told(self, parts: &[&str]) {
-        assert_has(&self.passed().context, parts);
-    }
-
-    #[track_caller]
-    pub fn refused(self, decision: &str, parts: &[&str]) -> String {
-        assert_eq!(self.decision, decision, "{self:?}");
-        assert_has(&self.reason, parts);
-        self.reason
-    }
-
-    #[track_caller]
-    pub fn denied(self, parts: &[&str]) -> String {
-        self.refused("deny", parts)
-    }
+pub fn shell_call(command: &str) -> Value {
+    tool_call("Bash", json!({ "command": command }))
 }
 
 /// A stand-in for the host's process. It lives until it is killed or dropped.
 struct HostProcess(Child);
 
+impl HostProcess {
+    fn start() -> Self {
+        let mut command = Command::new("cat");
+        command.stdin(Stdio::piped()).stdout(Stdio::null());
+        Self(command.spawn().unwrap())
+    }
+
+    fn kill(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+}
+
 impl Drop for HostProcess {
     fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+        self.kill();
     }
 }
 
@@ -92,226 +46,211 @@ impl Drop for HostProcess {
 #[derive(Clone)]
 pub struct Session<'a> {
     repo: &'a TestRepo,
-    /// Fields of every payload.
-    pub common: Value,
+    /// The fields of every payload.
+    fields: Value,
     pub cwd: PathBuf,
     pub plugin: &'static str,
+    /// The arguments of every hook.
     pub args: Vec<&'static str>,
     host: Arc<Mutex<HostProcess>>,
 }
 
+/// Making sessions.
 impl<'a> Session<'a> {
+    /// A session that has sent no event yet.
     pub fn new(repo: &'a TestRepo, id: &str) -> Self {
-        let host = HostProcess(
-            Command::new("cat")
-                .stdin(Stdio::piped())
-                .stdout(Stdio::null())
-                .spawn()
-                .unwrap(),
-        );
-        let (common, cwd) = (json!({ "session_id": id }), repo.root.clone());
         Self {
             repo,
-            common,
-            cwd,
+            fields: json!({ "session_id": id }),
+            cwd: repo.root.clone(),
             plugin: "maestro-worker",
             args: Vec::new(),
-            host: Arc::new(Mutex::new(host)),
+            host: Arc::new(Mutex::new(HostProcess::start())),
         }
     }
 
     /// The same host process, with these fields added to every payload.
     pub fn with(&self, fields: Value) -> Self {
         let mut other = self.clone();
-        other
-            .common
-            .as_object_mut()
-            .unwrap()
-            .extend(fields.as_object().unwrap().clone());
+        for (name, value) in fields.as_object().unwrap() {
+            other.fields[name] = value.clone();
+        }
         other
     }
 
-    pub fn within(&self, folder: impl AsRef<std::path::Path>) -> Self {
+    /// The same session in another folder. A relative path starts at the root.
+    pub fn within(&self, folder: impl AsRef<Path>) -> Self {
         Self {
             cwd: self.repo.root.join(folder),
             ..self.clone()
         }
     }
 
+    /// Starts a subagent.
     pub fn subagent(&self, id: &str) -> Self {
         let child = self.with(json!({ "agent_id": id, "agent_type": "general-purpose" }));
-        child.fire(
+        child.send(
             "session-start",
             json!({ "hook_event_name": "SubagentStart" }),
         );
         child
     }
 
+    /// Kills the host's process, which sends no event.
     pub fn kill(&self) {
-        let host = &mut self.host.lock().unwrap().0;
-        host.kill().and_then(|()| host.wait()).unwrap();
+        self.host.lock().unwrap().kill();
     }
+}
 
+/// Single events.
+impl Session<'_> {
+    /// The command that runs one of the hooks.
     pub fn hook(&self, name: &str) -> Command {
-        let mut command = self
-            .repo
-            .command(plugins().join(self.plugin).join("bin").join(name));
-        command.args(&self.args).env(
-            "MAESTRO_HOST_PID",
-            self.host.lock().unwrap().0.id().to_string(),
-        );
+        let binary = plugins().join(self.plugin).join("bin").join(name);
+        let host_pid = self.host.lock().unwrap().0.id();
+
+        let mut command = self.repo.command(binary);
+        command.args(&self.args);
+        command.env("MAESTRO_HOST_PID", host_pid.to_string());
         command
     }
 
+    /// This session's fields and the given ones, as JSON.
     pub fn payload(&self, fields: Value) -> String {
-        self.with(json!({ "cwd": self.cwd }))
-            .with(fields)
-            .common
-            .to_string()
+        let located = self.with(json!({ "cwd": self.cwd }));
+        located.with(fields).fields.to_string()
+    }
+
+    pub fn run_hook(&self, hook: &str, fields: Value) -> Output {
+        run_with_input(&mut self.hook(hook), self.payload(fields))
     }
 
     /// Sends one event, which must not cause a fault.
     #[track_caller]
-    pub fn fire(&self, hook: &str, fields: Value) -> Answer {
-        let ran = Ran::of(&mut self.hook(hook), self.payload(fields).as_bytes());
-        assert_eq!(ran.stderr, "");
-        Answer::parse(&ran.ok())
+    pub fn send(&self, hook: &str, fields: Value) -> Answer {
+        let output = self.run_hook(hook, fields);
+        assert_eq!(output.stderr, "");
+        Answer::parse(&output.success())
     }
 
+    /// Sends one event, which may cause a fault.
+    #[track_caller]
+    pub fn send_despite_faults(&self, hook: &str, fields: Value) -> Answer {
+        Answer::parse(&self.run_hook(hook, fields).success())
+    }
+
+    #[track_caller]
     pub fn start(&self, source: &str) -> Answer {
-        self.fire(
-            "session-start",
-            json!({ "hook_event_name": "SessionStart", "source": source }),
-        )
+        let fields = json!({ "hook_event_name": "SessionStart", "source": source });
+        self.send("session-start", fields)
     }
 
+    #[track_caller]
     pub fn prompt(&self, text: &str) -> Answer {
-        self.fire(
-            "user-prompt",
-            json!({ "hook_event_name": "UserPromptSubmit", "prompt": text }),
-        )
+        let fields = json!({ "hook_event_name": "UserPromptSubmit", "prompt": text });
+        self.send("user-prompt", fields)
     }
 
+    #[track_caller]
     pub fn stop(&self) -> Answer {
-        let event = if self.common["agent_id"].is_null() {
-            "Stop"
-        } else {
-            "SubagentStop"
-        };
-        self.fire("stop", json!({ "hook_event_name": event }))
+        let is_subagent = !self.fields["agent_id"].is_null();
+        let event = if is_subagent { "SubagentStop" } else { "Stop" };
+        self.send("stop", json!({ "hook_event_name": event }))
     }
 
+    #[track_caller]
     pub fn end(&self, reason: &str) -> Answer {
-        self.fire(
-            "session-end",
-            json!({ "hook_event_name": "SessionEnd", "reason": reason }),
-        )
+        let fields = json!({ "hook_event_name": "SessionEnd", "reason": reason });
+        self.send("session-end", fields)
     }
 
-    pub fn call(tool: &str, input: Value) -> Value {
-        static SERIAL: AtomicU32 = AtomicU32::new(0);
-        json!({ "tool_name": tool, "tool_input": input, "tool_use_id": format!("call-{}", SERIAL.fetch_add(1, Ordering::Relaxed)) })
+    #[track_caller]
+    pub fn pre_tool(&self, call: &Value) -> Answer {
+        let fields = json!({ "hook_event_name": "PreToolUse" });
+        self.with(call.clone()).send("pre-tool", fields)
     }
 
+    #[track_caller]
+    pub fn post_tool(&self, call: &Value) -> Answer {
+        let fields = json!({ "hook_event_name": "PostToolUse" });
+        self.with(call.clone()).send("post-tool", fields)
+    }
+
+    /// Sends the event that follows a batch of calls, whether they ran or not.
+    #[track_caller]
+    pub fn end_batch(&self, call: &Value) -> Answer {
+        let fields = json!({ "hook_event_name": "PostToolBatch", "tool_calls": [call] });
+        self.send("post-tool", fields)
+    }
+
+    #[track_caller]
+    pub fn track_file(&self, path: &str) {
+        self.send("track-file", self.write_call(path, "")).silent();
+    }
+}
+
+/// Whole tool calls.
+impl Session<'_> {
     pub fn write_call(&self, path: &str, content: &str) -> Value {
-        Self::call(
-            "Write",
-            json!({ "file_path": self.cwd.join(path), "content": content }),
-        )
+        let input = json!({ "file_path": self.cwd.join(path), "content": content });
+        tool_call("Write", input)
     }
 
+    /// Sends the events around a call. `tool` does the tool's work, if the call passes.
     #[track_caller]
-    pub fn pre(&self, call: &Value) -> Answer {
-        self.with(call.clone())
-            .fire("pre-tool", json!({ "hook_event_name": "PreToolUse" }))
-    }
-
-    #[track_caller]
-    pub fn post(&self, call: &Value) -> Answer {
-        self.with(call.clone())
-            .fire("post-tool", json!({ "hook_event_name": "PostToolUse" }))
-    }
-
-    pub fn batch(&self, call: &Value) -> Answer {
-        self.fire(
-            "post-tool",
-            json!({ "hook_event_name": "PostToolBatch", "tool_calls": [call] }),
-        )
-    }
-
-    /// A whole tool call, in which `act` is what the tool does.
-    #[track_caller]
-    pub fn perform(&self, call: &Value, act: impl FnOnce()) -> Answer {
-        let before = self.pre(call);
-        if !before.decision.is_empty() {
-            return before.and(self.batch(call));
+    pub fn call_tool(&self, call: &Value, tool: impl FnOnce()) -> Answer {
+        let answer = self.pre_tool(call);
+        if answer.decision != Decision::Pass {
+            return answer.followed_by(self.end_batch(call));
         }
-        act();
-        before.and(self.post(call))
+
+        tool();
+        answer.followed_by(self.post_tool(call))
     }
 
     #[track_caller]
     pub fn write(&self, path: &str, content: &str) -> Answer {
-        self.perform(&self.write_call(path, content), || {
-            self.repo.put(self.cwd.join(path), content)
-        })
+        let call = self.write_call(path, content);
+        self.call_tool(&call, || self.repo.write(self.cwd.join(path), content))
     }
 
     #[track_caller]
     pub fn edit(&self, path: &str, old: &str, new: &str) -> Answer {
         let path = self.cwd.join(path);
-        let call = Self::call(
-            "Edit",
-            json!({ "file_path": path, "old_string": old, "new_string": new }),
-        );
-        assert_has(&self.repo.get(&path), &[old]);
-        self.perform(&call, || {
-            self.repo
-                .put(&path, self.repo.get(&path).replacen(old, new, 1))
+        let content = self.repo.read(&path);
+        assert_contains(&content, &[old]);
+
+        let input = json!({ "file_path": path, "old_string": old, "new_string": new });
+        self.call_tool(&tool_call("Edit", input), || {
+            self.repo.write(&path, content.replacen(old, new, 1));
         })
     }
 
     #[track_caller]
     pub fn read(&self, path: &str) -> Answer {
-        self.perform(
-            &Self::call("Read", json!({ "file_path": self.cwd.join(path) })),
-            || (),
-        )
+        let call = tool_call("Read", json!({ "file_path": self.cwd.join(path) }));
+        self.call_tool(&call, || ())
     }
 
-    pub fn track(&self, path: &str) {
-        self.fire("track-file", self.write_call(path, "")).silent();
-    }
-
-    pub fn shell_call(command: &str) -> Value {
-        Self::call("Bash", json!({ "command": command }))
-    }
-
-    /// What `pre-tool` says of a command, which is never run.
+    /// Puts a command to `pre-tool`, and never runs it.
     #[track_caller]
     pub fn propose(&self, command: &str) -> Answer {
-        let call = Self::shell_call(command);
-        self.pre(&call).and(self.batch(&call))
+        let call = shell_call(command);
+        self.pre_tool(&call).followed_by(self.end_batch(&call))
     }
 
-    /// A command that is really run, if it passes.
+    /// Really runs a command, if it passes.
     #[track_caller]
-    pub fn sh(&self, command: &str) -> Answer {
-        self.perform(&Self::shell_call(command), || {
-            Ran::of(
-                self.repo
-                    .command("bash")
-                    .current_dir(&self.cwd)
-                    .args(["-ec", command]),
-                b"",
-            )
-            .ok();
+    pub fn sh(&self, script: &str) -> Answer {
+        self.call_tool(&shell_call(script), || {
+            let mut bash = self.repo.command("bash");
+            run(bash.current_dir(&self.cwd).args(["-ec", script])).success();
         })
     }
 
-    /// A call that touches nothing, for collecting notices.
+    /// Makes a call that touches nothing, to collect the notices that wait.
     #[track_caller]
-    pub fn look(&self) -> Answer {
-        self.perform(&Self::call("Glob", json!({ "pattern": "*" })), || ())
+    pub fn poll(&self) -> Answer {
+        self.call_tool(&tool_call("Glob", json!({ "pattern": "*" })), || ())
     }
 }

@@ -1,20 +1,29 @@
-use crate::support::{Session, TestRepo, assert_has, wait_until};
+//! Saved versions, and `maestro restore`.
 
-const FINGERPRINT: &str = "find . -path ./.git -prune -o ! -type d -print | sort | while read -r f; do echo \"$f $(ls -l \"$f\" | cut -c1-10) $(readlink \"$f\" || cksum < \"$f\")\"; done";
+use crate::support::{Session, TestRepo, assert_contains, row, shell_call, wait_until};
+
+/// Each file's name, mode, and content or link target.
+fn fingerprint(repo: &TestRepo) -> String {
+    repo.sh(
+        r#"find . -path ./.git -prune -o ! -type d -print | sort | while read -r f; do
+                   echo "$f $(ls -l "$f" | cut -c1-10) $(readlink "$f" || cksum < "$f")"
+               done"#,
+    )
+}
 
 #[test]
 fn everything_comes_back_byte_for_byte_after_a_reset_in_a_terminal() {
-    let repo = TestRepo::with(&[
+    let repo = TestRepo::with_files(&[
         ("notes.txt", "one\r\ntwo\r\n"),
         ("old.txt", "old\n"),
         ("gone.txt", "x\n"),
         ("run", "x\n"),
         (".gitignore", ".env\nout\n"),
     ]);
-    repo.put(
-        "../generate",
-        r"printf '\0\1\377' > data.bin; chmod 600 data.bin; chmod +x run; ln -s notes.txt link; : > empty",
-    );
+    let generate = r"printf '\0\1\377' > data.bin; chmod 600 data.bin
+                     chmod +x run; ln -s notes.txt link; : > empty";
+    repo.write("../generate", generate);
+
     let ada = repo.agent("ada");
     ada.edit("notes.txt", "two", "TWO").silent();
     ada.write(".env", "KEY=1").passed();
@@ -22,151 +31,180 @@ fn everything_comes_back_byte_for_byte_after_a_reset_in_a_terminal() {
         .silent();
     ada.sh("sh ../generate").silent();
     repo.wait_for_sweeps();
-    let before = repo.sh(FINGERPRINT);
+
+    let with_work = fingerprint(&repo);
     repo.sh("git reset -q --hard; git clean -qfdx");
-    let wiped = repo.sh(FINGERPRINT);
-    repo.maestro(&["restore", "--agent", "ada"]).ok();
-    assert_eq!(repo.sh(FINGERPRINT), before);
+    let wiped = fingerprint(&repo);
+    let restore = || repo.maestro(&["restore", "--agent", "ada"]).success();
+
+    restore();
+    assert_eq!(fingerprint(&repo), with_work);
     assert_eq!(repo.blame("notes.txt"), ["a1 TWO"]);
-    assert_has(
-        &repo.maestro(&["restore", "--agent", "ada"]).ok(),
-        &["nothing to bring back"],
-    );
-    repo.maestro(&["restore", "--undo"]).ok();
-    assert_eq!(repo.sh(FINGERPRINT), wiped);
-    repo.maestro(&["restore", "--agent", "ada"]).ok();
-    assert_eq!(repo.sh(FINGERPRINT), before);
+    assert_contains(&restore(), &["nothing to bring back"]);
+
+    repo.maestro(&["restore", "--undo"]).success();
+    assert_eq!(fingerprint(&repo), wiped);
+
+    restore();
+    assert_eq!(fingerprint(&repo), with_work);
 }
 
 #[test]
 fn a_restore_merges_with_later_work_and_reports_what_it_cannot() {
     let repo = TestRepo::new();
-    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
+    let ada = repo.agent("ada");
+    let bo = repo.agent("bo");
     ada.edit("notes.txt", "two", "ada").silent();
     ada.edit("src/lib.rs", "a", "ada").silent();
     bo.edit("notes.txt", "three", "bo").passed();
+
     repo.git(&["reset", "--hard"]);
     bo.edit("notes.txt", "one", "later")
-        .told(&["vanished from notes.txt", "maestro restore --agent a2"]);
+        .notified(&["vanished from notes.txt", "maestro restore --agent a2"]);
     bo.edit("src/lib.rs", "a", "bo").passed();
-    let ran = repo.maestro(&["restore", "--agent", "ada"]);
-    assert_has(
-        &ran.stdout,
+
+    let output = repo.maestro(&["restore", "--agent", "ada"]);
+    assert_contains(
+        &output.stdout,
         &[
             "merged   notes.txt",
             "conflict src/lib.rs: lines 1 have changed",
         ],
     );
-    ran.failure();
-    assert_eq!(
-        repo.get("notes.txt") + &repo.get("src/lib.rs"),
-        "later\nada\nthree\nfour\nfive\nmod bo;\n"
-    );
-    repo.maestro(&["restore", "--agent", "bo"]).ok();
+    output.failure();
+    assert_eq!(repo.read("notes.txt"), "later\nada\nthree\nfour\nfive\n");
+    assert_eq!(repo.read("src/lib.rs"), "mod bo;\n");
+
+    repo.maestro(&["restore", "--agent", "bo"]).success();
     assert_eq!(repo.blame("notes.txt"), ["a2 later", "a1 ada", "a2 bo"]);
 }
 
 #[test]
 fn a_persons_work_is_saved_at_session_start_and_before_an_approved_discard() {
     let repo = TestRepo::new();
-    repo.put("draft.txt", "mine\n");
+    repo.write("draft.txt", "mine\n");
     let ada = repo.agent("ada");
-    wait_until("the sweep", || repo.logged("found").len() == 1);
-    repo.put("notes.txt", "typed just now\n");
-    let call = Session::shell_call("git reset --hard && git clean -fd");
-    ada.pre(&call).refused("ask", &["notes.txt"]);
-    repo.sh("git reset -q --hard && git clean -qfd");
-    ada.post(&call);
-    repo.maestro(&["restore"]).ok();
-    assert_eq!(
-        repo.get("draft.txt") + &repo.get("notes.txt"),
-        "mine\ntyped just now\n"
-    );
+    wait_until("the sweep", || repo.journal("found").len() == 1);
+    repo.write("notes.txt", "typed just now\n");
+
+    let discard = "git reset --hard && git clean -fd";
+    let call = shell_call(discard);
+    ada.pre_tool(&call).asked(&["notes.txt"]);
+    repo.sh(discard);
+    ada.post_tool(&call);
+
+    repo.maestro(&["restore"]).success();
+    assert_eq!(repo.read("draft.txt"), "mine\n");
+    assert_eq!(repo.read("notes.txt"), "typed just now\n");
+}
+
+/// An agent that has written src/lib.rs twice.
+fn write_two_versions(repo: &TestRepo) -> Session<'_> {
+    let ada = repo.agent("ada");
+    ada.write("src/lib.rs", "first\n").silent();
+    ada.write("src/lib.rs", "second\n").silent();
+    ada
 }
 
 #[test]
-fn any_version_can_be_listed_printed_and_restored() {
+fn every_version_can_be_listed_and_printed() {
     let repo = TestRepo::new();
-    let ada = repo.agent("ada");
-    ["first\n", "second\n"]
-        .iter()
-        .for_each(|text| ada.write("src/lib.rs", text).silent());
-    let versions = repo.versions("src/lib.rs");
-    let printed: Vec<String> = versions
-        .iter()
-        .map(|name| repo.maestro(&["history", "--version", name]).ok())
-        .collect();
+    let _ada = write_two_versions(&repo);
+
+    let mut printed = Vec::new();
+    for name in repo.versions("src/lib.rs") {
+        printed.push(repo.maestro(&["history", "--version", &name]).success());
+    }
+
     assert_eq!(printed, ["second\n", "first\n", "mod a;\n"]);
-    repo.agent("bo");
-    repo.maestro(&["restore", "src/lib.rs", "--version", &versions[1]])
-        .ok();
-    assert_eq!(repo.get("src/lib.rs"), "first\n");
-    assert_has(
-        &repo
-            .maestro(&["restore", "notes.txt", "--version", &versions[1]])
-            .failure(),
-        &["no version"],
-    );
 }
 
 #[test]
-fn a_file_over_the_limit_is_skipped_and_the_log_says_so() {
+fn a_version_can_be_restored_to_its_own_file_only() {
+    let repo = TestRepo::new();
+    let _ada = write_two_versions(&repo);
+    repo.agent("bo");
+    let first = &repo.versions("src/lib.rs")[1];
+    let restore = |path: &str| repo.maestro(&["restore", path, "--version", first]);
+
+    restore("src/lib.rs").success();
+
+    assert_eq!(repo.read("src/lib.rs"), "first\n");
+    assert_contains(&restore("notes.txt").failure(), &["no version"]);
+}
+
+#[test]
+fn a_file_over_the_limit_is_not_saved_but_can_be_committed() {
     let repo = TestRepo::new();
     repo.configure("versions.skip_over_bytes = 10");
-    repo.agent("ada")
-        .write("big.txt", "more than ten bytes\n")
-        .silent();
-    assert_eq!(repo.logged("skip")[0]["path"], "big.txt");
+    let content = "more than ten bytes\n";
+
+    repo.agent("ada").write("big.txt", content).silent();
+    assert_eq!(repo.journal("skip")[0]["path"], "big.txt");
+
     repo.maestro(&["commit", "-m", "big", "--agent", "ada"])
-        .ok();
-    assert_eq!(repo.git(&["show", "HEAD:big.txt"]), "more than ten bytes\n");
+        .success();
+    assert_eq!(repo.git(&["show", "HEAD:big.txt"]), content);
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Pruner {
+    GcCommand,
+    Sweeper,
 }
 
 #[test]
 fn pruning_by_size_or_age_spares_the_last_copy_of_uncommitted_work() {
-    for (setting, is_by_hand) in [
-        ("max_total_bytes = 1", true),
-        ("keep_days = 0", true),
-        ("max_total_bytes = 1", false),
+    for (setting, pruner) in [
+        ("max_total_bytes = 1", Pruner::GcCommand),
+        ("keep_days = 0", Pruner::GcCommand),
+        ("max_total_bytes = 1", Pruner::Sweeper),
     ] {
+        let _row = row((setting, pruner));
         let repo = TestRepo::new();
         let ada = repo.agent("ada");
-        (0..5).for_each(|number| ada.write("new.txt", &format!("draft {number}\n")).silent());
+        for number in 0..5 {
+            ada.write("new.txt", &format!("draft {number}\n")).silent();
+        }
         ada.end("other");
         repo.wait_for_sweeps();
         repo.git(&["clean", "-f"]);
+
         repo.configure(&format!("versions.{setting}"));
-        if is_by_hand {
-            repo.maestro(&["gc"]).ok();
-        } else {
-            repo.agent("bo");
-            repo.wait_for_sweeps();
+        match pruner {
+            Pruner::GcCommand => {
+                repo.maestro(&["gc"]).success();
+            }
+            Pruner::Sweeper => {
+                repo.agent("bo");
+                repo.wait_for_sweeps();
+            }
         }
-        assert_eq!(
-            repo.sh("ls .git/maestro/objects | wc -l").trim(),
-            "1",
-            "{setting}"
-        );
-        repo.maestro(&["restore", "--agent", "a1"]).ok();
-        assert_eq!(repo.get("new.txt"), "draft 4\n");
+
+        let objects = repo.store_dir().join("objects").read_dir().unwrap();
+        assert_eq!(objects.count(), 1);
+        repo.maestro(&["restore", "--agent", "a1"]).success();
+        assert_eq!(repo.read("new.txt"), "draft 4\n");
     }
 }
 
 #[test]
-fn a_clash_spares_the_rest_and_an_undo_is_the_callers_own() {
+fn a_conflict_spares_the_rest_and_an_undo_is_the_callers_own() {
     let repo = TestRepo::new();
-    let (ada, bo) = (repo.agent("ada"), repo.agent("bo"));
+    let ada = repo.agent("ada");
+    let bo = repo.agent("bo");
     ada.write("notes.txt", "ada\ntwo\nthree\nfour\nbig work\n")
         .silent();
     bo.write("bo.txt", "bo\n").silent();
     repo.sh("git reset -q --hard; git clean -qf");
     bo.edit("notes.txt", "one", "bo").passed();
+
     repo.maestro(&["restore", "--agent", "ada"]).failure();
-    assert_eq!(repo.get("notes.txt"), "bo\ntwo\nthree\nfour\nbig work\n");
+    assert_eq!(repo.read("notes.txt"), "bo\ntwo\nthree\nfour\nbig work\n");
+
     bo.sh("maestro restore").silent();
-    repo.maestro(&["restore", "--undo", "--agent", "ada"]).ok();
-    assert_eq!(
-        repo.get("notes.txt") + &repo.get("bo.txt"),
-        "bo\ntwo\nthree\nfour\nfive\nbo\n"
-    );
+    repo.maestro(&["restore", "--undo", "--agent", "ada"])
+        .success();
+    assert_eq!(repo.read("notes.txt"), "bo\ntwo\nthree\nfour\nfive\n");
+    assert_eq!(repo.read("bo.txt"), "bo\n");
 }

@@ -1,0 +1,4 @@
+//! The repository's own shape.
+
+mod generated;
+mod structure;

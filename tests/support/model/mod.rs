@@ -1,0 +1,145 @@
+//! A scripted model. A conversation follows the script whose cue is in its prompt.
+
+mod claude;
+mod codex;
+mod steps;
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use super::http::{self, Request, Response};
+
+pub use codex::DIRECT_MODEL;
+pub use steps::{Gate, Step, edit, patch, read, say, shell, write};
+
+struct Script {
+    cue: String,
+    steps: Vec<Step>,
+    /// The conversation of the latest request.
+    conversation: Value,
+}
+
+#[derive(Clone)]
+pub struct Model {
+    pub url: String,
+    scripts: Arc<Mutex<Vec<Script>>>,
+}
+
+impl Model {
+    pub fn start() -> Self {
+        let listener = http::listen();
+        let model = Self {
+            url: http::url_of(&listener),
+            scripts: Arc::default(),
+        };
+
+        let shared = model.clone();
+        http::serve(listener, move |request| shared.respond(&request));
+        model
+    }
+
+    /// Adds a script. After its last step, the model says "done".
+    pub fn script(&self, cue: &str, steps: impl IntoIterator<Item = Step>) {
+        self.scripts.lock().unwrap().push(Script {
+            cue: cue.to_owned(),
+            steps: steps.into_iter().collect(),
+            conversation: Value::Null,
+        });
+    }
+
+    /// All the text that the model was last sent in one conversation.
+    pub fn seen(&self, cue: &str) -> String {
+        let scripts = self.scripts.lock().unwrap();
+        let script = scripts.iter().find(|script| script.cue == cue).unwrap();
+        strings_in(&script.conversation).join("\n")
+    }
+
+    fn respond(&self, request: &Request) -> Response {
+        let is_codex = request.path.ends_with("/responses");
+        let is_api_call = request.method == "POST" && request.path.starts_with("/v1/");
+        let key = if is_codex { "input" } else { "messages" };
+        let messages = match request.body[key].as_array() {
+            Some(messages) if is_api_call => messages,
+            _ => return Response::json(404, json!({})),
+        };
+
+        let steps = self.record(request, messages);
+        let turns_taken = messages.iter().filter(|message| is_turn(message)).count();
+        let step = next_step(steps, turns_taken);
+
+        if is_codex {
+            codex::response(&step, &request.body["model"])
+        } else {
+            claude::response(&step)
+        }
+    }
+
+    /// Saves the conversation with its script, and returns that script's steps.
+    fn record(&self, request: &Request, messages: &[Value]) -> Vec<Step> {
+        let mut opening = Vec::new();
+        for message in messages.iter().take_while(|message| !is_turn(message)) {
+            opening.extend(strings_in(message));
+        }
+        // Other agents' prompts show up in our notices, so a cue counts only outside those.
+        opening.retain(|text| !text.contains("Maestro: "));
+
+        for script in self.scripts.lock().unwrap().iter_mut() {
+            if opening.iter().any(|text| text.contains(&script.cue)) {
+                script.conversation = json!([request.body["system"], messages]);
+                return script.steps.clone();
+            }
+        }
+        Vec::new()
+    }
+}
+
+/// Whether a message is one of the model's own turns.
+fn is_turn(message: &Value) -> bool {
+    let kind = message["type"].as_str().unwrap_or_default();
+    message["role"] == "assistant" || kind.ends_with("_call")
+}
+
+/// Returns the step for the next turn, after waiting at any gate before it.
+fn next_step(steps: Vec<Step>, turns_taken: usize) -> Step {
+    let mut turn = 0;
+    for step in steps {
+        match step {
+            Step::Wait(gate) if turn == turns_taken => gate.pass_through(),
+            Step::Wait(_) => {}
+            step if turn == turns_taken => return step,
+            _ => turn += 1,
+        }
+    }
+    say("done")
+}
+
+fn strings_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings_in).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn new_id(prefix: &str) -> String {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    format!("{prefix}_{}", NEXT.fetch_add(1, Ordering::Relaxed))
+}
+
+/// A response of server-sent events.
+fn event_stream(events: &[Value]) -> Response {
+    let mut body = String::new();
+    for event in events {
+        let kind = event["type"].as_str().unwrap();
+        body += &format!("event: {kind}\ndata: {event}\n\n");
+    }
+
+    Response {
+        status: 200,
+        header: "content-type: text/event-stream".to_owned(),
+        body,
+    }
+}
