@@ -2,7 +2,7 @@ CARGO ?= cargo
 HOST := $(shell rustc --print host-tuple)
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/$(HOST)/release
 
-.PHONY: build install install-plugins dist demo picture hosts test test-fast test-install soak fuzz bench lint
+.PHONY: build install install-plugins dist demo picture hosts test test-fast test-install soak fuzz bench lint oldest-rust
 
 build:
 	$(CARGO) build --locked --release -p maestro
@@ -45,6 +45,10 @@ bench:
 
 lint:
 	$(CARGO) fmt --check
+	rustfmt --check --edition 2024 fuzz/parsers.rs
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	shellcheck -x .ci/run scripts/* crates/hosts/plugin/check tests/guard/make-fixture tests/formats/make-fixture
 	actionlint .github/workflows/*.yml
+
+oldest-rust:
+	scripts/check-oldest-rust
