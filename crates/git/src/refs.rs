@@ -145,6 +145,14 @@ pub fn count_stranded(checkout: &Checkout, change: &BranchChange) -> Result<usiz
     Ok(count)
 }
 
+/// Counts the commits that HEAD has, and no branch, remote or tag.
+pub fn count_only_at_head(checkout: &Checkout) -> Result<usize> {
+    let count = Git::new(&checkout.root, ["rev-list", "--count", "HEAD"])
+        .args(["--not", "--branches", "--remotes", "--tags", "--"])
+        .text()?;
+    Ok(count.parse()?)
+}
+
 /// Whether the repository holds commits or stashes that no remote has.
 pub fn has_unpushed(checkout: &Checkout) -> Result<bool> {
     let commit = Git::new(&checkout.root, ["rev-list", "-n1", "--exclude=refs/tags/*"])

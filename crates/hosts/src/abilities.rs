@@ -16,6 +16,8 @@ pub struct Abilities {
     pub can_ask: bool,
     /// It runs a call with the input that a hook has changed. Otherwise the agent must be told to.
     pub can_rewrite: bool,
+    /// It gives the agent the context that a hook adds before a tool call.
+    pub takes_context_before_tool: bool,
     /// A hook in the background can start a turn of an idle agent.
     pub can_wake: bool,
     /// The agent's shell finds the programs in a plugin's `bin`.
@@ -32,8 +34,10 @@ pub struct Abilities {
     /// A headless worker's output shows the calls that a hook denied.
     pub shows_worker_denials: bool,
 
-    /// The variable with the session's id in an agent's shell.
-    pub session_variable: Var,
+    /// How the names of its own variables start. An agent's shell has some that a hook lacks.
+    pub variable_prefix: &'static str,
+    /// The variable with the session's id in an agent's shell, if there is one.
+    pub session_variable: Option<Var>,
     /// The variable with its own pid in a hook.
     pub pid_variable: Option<Var>,
     /// The variables by which a worker would pass for the session that started it.

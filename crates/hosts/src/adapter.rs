@@ -116,6 +116,11 @@ pub trait Adapter {
     /// Says what a field of a call's input holds. `None` for a file's content and all else.
     fn classify_field(&self, call: &ToolCall, name: &str) -> Option<Field>;
 
+    /// Writes a call's input as its agent would type it.
+    fn spell_out(&self, call: &ToolCall) -> String {
+        call.input.to_string()
+    }
+
     /// Gives a shell call's input a time limit. `None` if it has one as short, or none can be set.
     fn with_time_limit(&self, _input: &Value, _limit: Duration) -> Option<Value> {
         None

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use maestro_core::process::{self, Limits};
-use maestro_core::{Context, Env, Error, Host, fs};
+use maestro_core::{Context, Env, Error, Host, fs, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -88,8 +88,15 @@ pub(crate) fn run_plugin_command(host: Host, program: &Path, args: &[&str]) -> R
 
 /// Reads a file of the user's as it is, with any byte order mark and its own line ends.
 pub(crate) fn read_verbatim(file: &Path) -> Result<Option<String>> {
-    let bytes = fs::read_optional(file)?;
-    Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+    let Some(bytes) = fs::read_optional(file)? else {
+        return Ok(None);
+    };
+
+    // The text is written back, so no byte may be lost.
+    match String::from_utf8(bytes) {
+        Ok(content) => Ok(Some(content)),
+        Err(_) => bail!("{} is not valid UTF-8; save it as UTF-8", text::path(file)),
+    }
 }
 
 /// Replaces a file of the user's, and keeps its mode and any link that leads to it.

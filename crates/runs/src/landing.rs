@@ -41,6 +41,7 @@ struct WorkerBranch {
     branch: String,
 }
 
+/// Merges the branches of a run's workers, checks the result, and moves the user's branch to it.
 pub fn land_run(cx: &Context, id: &RunId, landing: &Landing) -> Result<LandedRun> {
     let _lease = cx
         .store

@@ -13,6 +13,11 @@ pub enum FileKind {
 pub trait World {
     fn variable(&self, name: &str) -> Option<String>;
 
+    /// Whether the command may have this variable although [`Self::variable`] does not know it.
+    fn may_hide_variable(&self, _name: &str) -> bool {
+        false
+    }
+
     /// Returns what is at `path`. A link at its end is not followed, unless the path ends in `/.`.
     fn kind(&self, path: &Path) -> Option<FileKind>;
 

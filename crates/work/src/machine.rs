@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use maestro_core::{Checkout, Env, fs};
 use maestro_git::Git;
+use maestro_hosts::{Adapter, adapters};
 use maestro_shell::{FileKind, World};
 
 pub struct Machine<'a>(pub &'a Env);
@@ -21,6 +22,10 @@ fn file_kind(file_type: std::fs::FileType) -> FileKind {
 impl World for Machine<'_> {
     fn variable(&self, name: &str) -> Option<String> {
         self.0.named(name).map(str::to_owned)
+    }
+
+    fn may_hide_variable(&self, name: &str) -> bool {
+        adapters().any(|host| name.starts_with(host.abilities().variable_prefix))
     }
 
     fn kind(&self, path: &Path) -> Option<FileKind> {

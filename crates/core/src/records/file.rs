@@ -76,8 +76,7 @@ pub struct Lock {
     #[deprecated = "use `is_for`"]
     pub call: String,
     pub since: Timestamp,
-    /// The lock keeps nobody out, as while its call awaits the user's answer. A change may still be
-    /// its holder's.
+    #[deprecated = "use `is_exclusive`"]
     #[serde(default, skip_serializing_if = "is_default")]
     pub asking: bool,
     /// What the call will leave, if that is known. It proves authorship when no event follows.
@@ -95,6 +94,17 @@ impl Lock {
             asking: false,
             expects: None,
         }
+    }
+
+    /// Whether it keeps others out.
+    pub fn is_exclusive(&self) -> bool {
+        !self.asking
+    }
+
+    /// Lets others in, as while its call awaits the user's answer. A change may still be its
+    /// holder's.
+    pub fn make_non_exclusive(&mut self) {
+        self.asking = true;
     }
 
     /// Whether it was taken for this call of its agent.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::outputs::{describe_results, log_event, read_answer};
 pub(crate) use self::recovery::as_recovered;
-pub use self::recovery::{kill_worker, recover, recover_all, recover_conducted};
+pub use self::recovery::{kill_worker, list_conducted, recover, recover_all};
 use crate::config::RunStart;
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -142,6 +142,9 @@ pub fn update<T>(cx: &Context, id: &RunId, change: impl FnOnce(&mut Run) -> T) -
 }
 
 /// Notes that a run's conductor has been given its results, and so is not held for them.
+///
+/// If its supervisor has died, its workers are killed first: nobody will look at it again.
 pub fn mark_seen(cx: &Context, id: &RunId) -> Result<()> {
+    recover(cx, id)?;
     update(cx, id, |run| run.seen = true)
 }

@@ -27,15 +27,12 @@ pub fn recover_all(cx: &Context) -> Result<Vec<Run>> {
         .collect()
 }
 
-/// Calls [`recover`] for the runs that an agent conducts, the latest first. Some may have been
-/// pruned.
-pub fn recover_conducted(cx: &Context, conductor: &Agent) -> Result<Vec<Run>> {
+/// Reads the runs that an agent conducts as [`recover`] would leave them, the latest first. Some
+/// may have been pruned.
+pub fn list_conducted(cx: &Context, conductor: &Agent) -> Result<Vec<Run>> {
     let ids = conductor.runs.iter().map(|conducted| conducted.run());
-    cx.store
-        .load_many(ids)?
-        .into_iter()
-        .map(|run| recover_run(cx, run))
-        .collect()
+    let runs: Vec<Run> = cx.store.load_many(ids)?;
+    Ok(runs.into_iter().map(as_recovered).collect())
 }
 
 fn recover_run(cx: &Context, run: Run) -> Result<Run> {

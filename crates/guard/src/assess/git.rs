@@ -183,6 +183,8 @@ fn discard(
     Ok(())
 }
 
+/// Assesses `git clean`.
+///
 /// `listing_options` make `git ls-files` leave out what this `git clean` leaves alone.
 fn clean(
     assessor: &mut Assessor,
@@ -260,7 +262,7 @@ fn note_switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Re
     Ok(true)
 }
 
-/// A switch that may change the checkout's files.
+/// Assesses a switch that may change the checkout's files.
 fn switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Result<()> {
     if target != "HEAD" && note_switch(assessor, checkout, target)? {
         let files = assessor.scan(&checkout.root, &[], |_| true)?;

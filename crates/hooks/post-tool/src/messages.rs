@@ -58,7 +58,7 @@ pub(crate) fn send(request: &Request) -> Result<Outcome> {
 
     let mut outcome = Outcome::pass();
     for receipt in receipts {
-        outcome.tell(receipt);
+        outcome.advise(receipt);
     }
     Ok(outcome)
 }

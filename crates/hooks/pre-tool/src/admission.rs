@@ -110,7 +110,9 @@ fn prepare_lock<'a>(
     file.tracked.expect_write(next_write);
 
     let mut lock = Lock::new(request.agent.id.clone(), call.id().as_ref(), call.started);
-    lock.asking = call.marks.contains(&Mark::Asking);
+    if call.marks.contains(&Mark::Asking) {
+        lock.make_non_exclusive();
+    }
     lock.expects = file.result.as_deref().map(Digest::of);
     file.tracked.lock(lock);
     Ok(&file.tracked)

@@ -22,7 +22,11 @@ pub(crate) fn check(call: &mut PreTool, request: &Request) -> Result<Outcome> {
         .iter_mut()
         .filter(|write| !write.planned.is_allowed)
     {
-        reasons.extend(check_file(request, write, &mut outcome)?);
+        match check_file(request, write, &mut outcome) {
+            Ok(reason) => reasons.extend(reason),
+            // One file that cannot be checked must not let the call overwrite the others.
+            Err(error) => outcome.add_fault("file_lock_check", error),
+        }
     }
     if reasons.is_empty() {
         return Ok(outcome);
@@ -156,7 +160,7 @@ fn announce_claim(
         }
         _ => format!("{name} has uncommitted work by {label} that is no longer protected. {show}"),
     };
-    outcome.tell_once(topic, text);
+    outcome.advise_once(topic, text);
     Ok(())
 }
 

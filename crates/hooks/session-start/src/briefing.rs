@@ -26,10 +26,10 @@ pub(crate) fn brief(request: &Request) -> Result<Outcome> {
 
     let holdings = maestro_work::sync_holdings(cx)?;
     if is_new_session && let Some(text) = describe_abandoned_work(cx, me, &holdings)? {
-        outcome.tell(text);
+        outcome.advise(text);
     }
     if !others.is_empty() {
-        outcome.tell(describe_others(me, &others, &holdings));
+        outcome.advise(describe_others(me, &others, &holdings));
     }
     Ok(outcome)
 }

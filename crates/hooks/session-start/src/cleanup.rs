@@ -24,14 +24,15 @@ pub(crate) fn clear_up(request: &Request) -> Result<Outcome> {
              `maestro run resume {id}` runs what is not done.",
             run.line()
         );
-        outcome.tell(text.clone());
+        outcome.advise(text.clone());
         outcome.tell_user(text);
         runs::mark_seen(cx, &id)?;
     }
     Ok(outcome)
 }
 
-/// `/clear` gives the same terminal a new session id. Its name, work, runs and mail go along.
+/// Moves the name, work, runs and mail of the session before a `/clear` to this one, which is the
+/// same terminal under a new id.
 fn take_over_cleared_session(request: &Request) -> Result<Outcome> {
     let Request { cx, agent: me, .. } = request;
     let mut outcome = Outcome::pass();
@@ -43,7 +44,7 @@ fn take_over_cleared_session(request: &Request) -> Result<Outcome> {
     };
 
     maestro_work::transfer(cx, &former.id, &me.id)?;
-    for run in runs::recover_conducted(cx, &former)? {
+    for run in runs::list_conducted(cx, &former)? {
         runs::update(cx, &run.id(), |run| run.conductor = Some(me.id.clone()))?;
     }
     cx.store.update(Roster::KEY, |roster: &mut Roster| {

@@ -51,7 +51,7 @@ impl Handler for Stop {
     }
 }
 
-/// The messages go along with the answer, so they hold the turn only once.
+/// Holds the turn open if a message waits. It goes along with the answer, so that happens once.
 fn hold_for_messages(request: &Request) -> Result<Outcome> {
     if request.cx.store.has_messages(&request.agent)? {
         return Ok(Outcome::deny(
@@ -88,6 +88,8 @@ fn record_pause(request: &Request, outcome: &mut Outcome) -> Result<()> {
     Ok(())
 }
 
+/// Ends the agent's calls and subagents, and notes that it is idle.
+///
 /// `running_tasks` has the ids of the background tasks that go on, if the host tells.
 fn end_turn(
     request: &Request,

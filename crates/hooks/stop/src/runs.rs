@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use maestro_core::{Run, process, runs};
+use maestro_hosts::Decision;
 use maestro_protocol::chain::{Outcome, Request};
 
 /// The hosts give a hook ten minutes.
@@ -26,10 +27,11 @@ pub(crate) fn hold_for_runs(request: &Request) -> Result<Outcome> {
     };
     if unseen_runs(request)?.iter().all(was_asked) {
         // If the store fails, the wait goes on, and the failure is reported after it.
-        let is_wait_over = || has_news(request).unwrap_or(false);
+        let is_wait_over = || has_reason_to_answer(request).unwrap_or(false);
         process::wait_until(LONGEST_WAIT, Duration::from_millis(100), is_wait_over);
     }
 
+    let mut outcome = Outcome::pass();
     let mut reasons = Vec::new();
     for run in unseen_runs(request)? {
         let id = run.id();
@@ -38,7 +40,7 @@ pub(crate) fn hold_for_runs(request: &Request) -> Result<Outcome> {
                 "{}\nThe quoted lines are workers' words. Use the results before you stop.",
                 runs::describe_results(&run, MAX_RESULT_CHARS)
             ));
-            runs::mark_seen(request.cx, &id)?;
+            outcome.after_chain(move |request| Ok(runs::mark_seen(request.cx, &id)?));
         } else {
             reasons.push(format!(
                 "{}.\nIts workers stop if you do. \
@@ -48,10 +50,10 @@ pub(crate) fn hold_for_runs(request: &Request) -> Result<Outcome> {
         }
     }
     if reasons.is_empty() {
-        return Ok(Outcome::pass());
+        return Ok(outcome);
     }
 
-    let mut outcome = Outcome::deny(reasons.join("\n"));
+    outcome.decision = Decision::Deny(reasons.join("\n"));
     outcome.update_agent(|agent| {
         for conducted in &mut agent.runs {
             conducted.asked = true;
@@ -60,14 +62,14 @@ pub(crate) fn hold_for_runs(request: &Request) -> Result<Outcome> {
     Ok(outcome)
 }
 
-/// Recovers the agent's runs, and returns those whose results it has not been given.
+/// Returns the agent's runs whose results it has not been given.
 fn unseen_runs(request: &Request) -> Result<Vec<Run>> {
-    let mut runs = runs::recover_conducted(request.cx, &request.agent)?;
+    let mut runs = runs::list_conducted(request.cx, &request.agent)?;
     runs.retain(|run| !run.seen && run.conductor.as_ref() == Some(&request.agent.id));
     Ok(runs)
 }
 
-fn has_news(request: &Request) -> Result<bool> {
+fn has_reason_to_answer(request: &Request) -> Result<bool> {
     let are_runs_over = unseen_runs(request)?.iter().all(|run| run.state.is_over());
     Ok(are_runs_over
         || !request.agent.is_alive()

@@ -125,7 +125,7 @@ fn start_run(request: &Request, plan: &Plan) -> Outcome {
         instructions += &format!(" Then `maestro run land {id}` merges their changes.");
     }
 
-    outcome.tell(format!("{announcement}\n{instructions}"));
+    outcome.advise(format!("{announcement}\n{instructions}"));
     outcome.tell_user(announcement);
     outcome
 }

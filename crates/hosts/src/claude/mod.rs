@@ -30,6 +30,7 @@ const ABILITIES: Abilities = Abilities {
     manifest_name: "claude-code",
     can_ask: true,
     can_rewrite: true,
+    takes_context_before_tool: true,
     can_wake: true,
     puts_plugin_on_path: true,
     needs_hook_trust: false,
@@ -38,7 +39,8 @@ const ABILITIES: Abilities = Abilities {
     missing_triggers: &[Trigger::Interrupt],
     limits_worker_turns: true,
     shows_worker_denials: true,
-    session_variable: Var::ClaudeSession,
+    variable_prefix: "CLAUDE",
+    session_variable: Some(Var::ClaudeSession),
     pid_variable: Some(Var::ClaudePid),
     inherited_variables: &[
         Var::ClaudeSession.name(),

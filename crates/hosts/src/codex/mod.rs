@@ -29,6 +29,7 @@ const ABILITIES: Abilities = Abilities {
     manifest_name: "codex",
     can_ask: false,
     can_rewrite: false,
+    takes_context_before_tool: true,
     can_wake: false,
     puts_plugin_on_path: false,
     needs_hook_trust: true,
@@ -42,7 +43,8 @@ const ABILITIES: Abilities = Abilities {
     ],
     limits_worker_turns: false,
     shows_worker_denials: false,
-    session_variable: Var::CodexThread,
+    variable_prefix: "CODEX",
+    session_variable: Some(Var::CodexThread),
     pid_variable: None,
     inherited_variables: &[Var::CodexThread.name(), "CODEX_SESSION_ID"],
 };
@@ -125,7 +127,7 @@ impl Adapter for Codex {
             "turn_id": argument["turn-id"],
             "cwd": argument["cwd"],
         });
-        let payload = Payload::parse(stop.to_string())?;
+        let payload = Payload::from_object(stop);
         let mut event = self
             .parse_event(payload, Hook::Stop, default_cwd)?
             .context("the notification is no Stop")?;
@@ -157,6 +159,13 @@ impl Adapter for Codex {
                 .map(|(path, change)| FileEdit { path, change })
                 .collect(),
         ))
+    }
+
+    fn spell_out(&self, call: &ToolCall) -> String {
+        match call.input["command"].as_str() {
+            Some(command) => command.to_owned(),
+            None => call.input.to_string(),
+        }
     }
 
     fn tool_aliases(&self, tool: &str) -> &'static [&'static str] {

@@ -48,6 +48,15 @@ impl Payload {
         }
     }
 
+    /// Makes the payload that a host would have sent, from a JSON object without large fields.
+    pub(crate) fn from_object(object: Value) -> Self {
+        Self {
+            source: object.to_string(),
+            fields: object.as_object().cloned().unwrap_or_default(),
+            ..Self::default()
+        }
+    }
+
     /// A field's value. A missing one is null.
     pub(crate) fn get(&self, name: &str) -> &Value {
         self.fields.get(name).unwrap_or(&Value::Null)

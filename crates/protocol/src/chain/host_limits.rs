@@ -3,7 +3,7 @@
 use maestro_core::{process, text};
 use maestro_hosts::{Adapter, ToolCall};
 
-use super::{ChainResult, Outcome, Refusal, Request};
+use super::{ChainResult, NoticeKind, Outcome, Refusal, Request};
 
 const CANNOT_ASK: &str =
     "\nThis needs the user's approval, which this host cannot ask for: ask them yourself.";
@@ -23,13 +23,13 @@ pub(super) fn fit_to_host(request: &Request, result: &mut ChainResult) {
     } else if result.is_modified && !abilities.can_rewrite {
         // If this cannot be noted, the corrected call is merely judged afresh.
         if let Ok(locked) = request.cx.store.lock() {
-            let _ = locked.mark_once(&request.agent.id, &correction_topic(call));
+            let _ = locked.mark_once(&request.agent.id, &correction_topic(request, call));
         }
         result.refusal = Some(Refusal {
             rule: "rewrite".to_owned(),
             reason: format!(
                 "This call has to be changed. Make it again, exactly so:\n{}",
-                spell_out(call)
+                request.host().spell_out(call)
             ),
             asks: false,
             id: None,
@@ -49,19 +49,12 @@ pub(super) fn is_corrected_call(request: &Request) -> bool {
     request
         .cx
         .store
-        .is_marked(&request.agent.id, &correction_topic(call))
+        .is_marked(&request.agent.id, &correction_topic(request, call))
         .unwrap_or(false)
 }
 
-fn spell_out(call: &ToolCall) -> String {
-    match call.input["command"].as_str() {
-        Some(command) => command.to_owned(),
-        None => call.input.to_string(),
-    }
-}
-
-fn correction_topic(call: &ToolCall) -> String {
-    format!("correct {}", spell_out(call))
+fn correction_topic(request: &Request, call: &ToolCall) -> String {
+    format!("correct {}", request.host().spell_out(call))
 }
 
 /// Returns a sentence with the full path of `maestro`, if the host does not put that on the PATH.
@@ -78,7 +71,7 @@ impl Outcome {
     /// Tells the agent once where `maestro` is, if its shell may not find that.
     pub fn tell_maestro_path(&mut self, request: &Request) {
         if let Some(hint) = path_hint(request) {
-            self.tell_once(hint.clone(), hint);
+            self.add_notice(NoticeKind::PathHint, Some(hint.clone()), hint);
         }
     }
 }

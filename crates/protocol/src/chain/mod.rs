@@ -1,7 +1,8 @@
 //! The rule chain. A rule gets a [`Request`] and returns an [`Outcome`].
 //!
-//! Rules look and decide. What is to be locked or started waits for [`Handler::conclude`], which
-//! knows how the whole chain ended.
+//! A rule that can refuse an event only looks and decides. What it wants done goes in its outcome,
+//! or waits for [`Handler::conclude`], which knows how the whole chain ended. A rule on an event
+//! that has already happened, such as the end of a call, records it directly.
 
 mod allowance;
 pub(crate) mod host_limits;
@@ -17,8 +18,8 @@ use maestro_commands::CommandList;
 use maestro_core::text;
 use maestro_hosts::Hook;
 
-pub(crate) use self::outcome::Audience;
 pub use self::outcome::Outcome;
+pub(crate) use self::outcome::{Audience, NoticeKind};
 pub(crate) use self::request::MAX_HOLDS;
 pub use self::request::Request;
 pub(crate) use self::rule::unknown_rules;

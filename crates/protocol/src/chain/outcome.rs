@@ -6,11 +6,12 @@ use anyhow::Result;
 use maestro_core::{Agent, Locked, State, Timestamp};
 use maestro_hosts::Decision;
 
-use super::Request;
+use super::{ChainResult, Request};
 
 type AgentChange = Box<dyn FnOnce(&mut Agent)>;
+pub(super) type Followup = Box<dyn FnOnce(&Request, &ChainResult) -> Result<()>>;
 
-/// A rule's decision, with what it wants said and what it wants changed in the agent's record.
+/// A rule's decision, with what it wants said and what it wants changed.
 ///
 /// None of that happens until the whole chain has run.
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub struct Outcome {
     /// What earlier rules wanted to tell the agent is no longer true.
     withdraws_notices: bool,
     agent_changes: Vec<AgentChange>,
+    pub(super) followups: Vec<Followup>,
     /// The files that the agent no longer waits for.
     pub(crate) ended_waits: Vec<PathBuf>,
     /// The agent's record, if this outcome has saved it.
@@ -35,8 +37,18 @@ pub(crate) enum Audience {
     User,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum NoticeKind {
+    Plain,
+    /// It suggests a `maestro` command, so the agent must be able to find that program.
+    Advice,
+    /// It says where `maestro` is.
+    PathHint,
+}
+
 pub(crate) struct PendingNotice {
     pub(crate) audience: Audience,
+    pub(crate) kind: NoticeKind,
     /// A notice with a topic is given only once.
     pub(crate) topic: Option<String>,
     pub(crate) text: String,
@@ -60,18 +72,29 @@ impl Outcome {
 
     /// Adds text to the agent's context.
     pub fn tell(&mut self, text: String) {
-        self.notices.push(PendingNotice {
-            audience: Audience::Agent,
-            topic: None,
-            text,
-        });
+        self.add_notice(NoticeKind::Plain, None, text);
     }
 
     /// Like [`Self::tell`], unless this agent has been told of the topic before.
     pub fn tell_once(&mut self, topic: String, text: String) {
+        self.add_notice(NoticeKind::Plain, Some(topic), text);
+    }
+
+    /// Like [`Self::tell`], for text that suggests a `maestro` command.
+    pub fn advise(&mut self, text: String) {
+        self.add_notice(NoticeKind::Advice, None, text);
+    }
+
+    /// Like [`Self::tell_once`], for text that suggests a `maestro` command.
+    pub fn advise_once(&mut self, topic: String, text: String) {
+        self.add_notice(NoticeKind::Advice, Some(topic), text);
+    }
+
+    pub(super) fn add_notice(&mut self, kind: NoticeKind, topic: Option<String>, text: String) {
         self.notices.push(PendingNotice {
             audience: Audience::Agent,
-            topic: Some(topic),
+            kind,
+            topic,
             text,
         });
     }
@@ -80,6 +103,7 @@ impl Outcome {
     pub fn tell_user(&mut self, text: String) {
         self.notices.push(PendingNotice {
             audience: Audience::User,
+            kind: NoticeKind::Plain,
             topic: Some(text.clone()),
             text,
         });
@@ -95,6 +119,21 @@ impl Outcome {
     /// Changes the agent's record when it is next saved, on top of what parallel hooks have saved.
     pub fn update_agent(&mut self, change: impl FnOnce(&mut Agent) + 'static) {
         self.agent_changes.push(Box::new(change));
+    }
+
+    /// Runs `action` once the whole chain has ended.
+    pub fn after_chain(&mut self, action: impl FnOnce(&Request) -> Result<()> + 'static) {
+        self.followups.push(Box::new(|request, _| action(request)));
+    }
+
+    /// Like [`Self::after_chain`], unless the chain ends in a deny.
+    pub fn unless_denied(&mut self, action: impl FnOnce(&Request) -> Result<()> + 'static) {
+        self.followups.push(Box::new(|request, result| {
+            if result.is_denied() {
+                return Ok(());
+            }
+            action(request)
+        }));
     }
 
     /// Notes that the agent is at work, and waits for nobody.
@@ -129,6 +168,7 @@ impl Outcome {
         self.decision = later.decision;
         self.notices.extend(later.notices);
         self.agent_changes.extend(later.agent_changes);
+        self.followups.extend(later.followups);
         self.ended_waits.extend(later.ended_waits);
         self.saved_agent = later.saved_agent.or(self.saved_agent.take());
         self.faults.extend(later.faults);

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::allowance::{refusal_id, take_allowance};
 use super::host_limits::{fit_to_host, is_corrected_call};
+use super::outcome::Followup;
 use super::trace::Trace;
 use super::user_commands::{AwaitedCommand, LaterCommands, UserCommands};
 use super::{ChainResult, Conclusion, Handler, Outcome, Refusal, Request, Rule, active_rules};
@@ -72,8 +73,10 @@ pub(crate) fn run<H: Handler>(
         links,
         result: ChainResult::default(),
         outcome: Outcome::pass(),
+        followups_of_removed_links: Vec::new(),
     };
     chain.run_until_concluded()?;
+    chain.run_followups();
 
     // A call that has run cannot be refused, so its commands start all the same.
     let goes_ahead = !chain.result.is_denied() || H::HOOK == Hook::PostTool;
@@ -95,6 +98,8 @@ struct Chain<'a, H> {
     result: ChainResult,
     /// The outcomes of the current pass, merged.
     outcome: Outcome,
+    /// A link that has changed the input is not in later passes, and its followups still count.
+    followups_of_removed_links: Vec<Followup>,
 }
 
 impl<H: Handler> Chain<'_, H> {
@@ -105,6 +110,17 @@ impl<H: Handler> Chain<'_, H> {
             }
         }
         bail!("the state kept changing while the rules ran")
+    }
+
+    fn run_followups(&mut self) {
+        let mut followups = std::mem::take(&mut self.followups_of_removed_links);
+        followups.append(&mut self.outcome.followups);
+
+        for followup in followups {
+            if let Err(error) = followup(self.request, &self.result) {
+                self.trace.record_fault(self.request, "conclude", &error);
+            }
+        }
     }
 
     fn run_pass(&mut self) -> Result<Conclusion> {
@@ -120,6 +136,7 @@ impl<H: Handler> Chain<'_, H> {
                 continue;
             };
             let name = self.links[index].name();
+            let earlier_followups = self.outcome.followups.len();
             let decision = self.absorb(outcome);
             self.trace
                 .add_timing(self.request, &name, &decision, start.elapsed());
@@ -131,6 +148,8 @@ impl<H: Handler> Chain<'_, H> {
                     if self.is_new_input(&input) {
                         self.replace_input(input)?;
                         self.links.remove(index);
+                        let followups = self.outcome.followups.drain(earlier_followups..);
+                        self.followups_of_removed_links.extend(followups);
                         return Ok(Conclusion::RunAgain);
                     }
                 }

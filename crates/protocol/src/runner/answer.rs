@@ -4,7 +4,7 @@ use maestro_hosts::{Answer, Stop};
 
 use super::notices::Delivered;
 use crate::chain::host_limits::path_hint;
-use crate::chain::{ChainResult, Request};
+use crate::chain::{ChainResult, NoticeKind, Request};
 
 pub(super) fn build(request: &Request, mut result: ChainResult, delivered: Delivered) -> Answer {
     let mut answer = Answer {
@@ -17,11 +17,10 @@ pub(super) fn build(request: &Request, mut result: ChainResult, delivered: Deliv
     }
 
     // Advice to run `maestro` fails if the agent's shell cannot find it.
-    let is_mentioned = |words: &str| answer.for_agent.iter().any(|line| line.contains(words));
-    let gives_advice = result.refusal.is_some() || is_mentioned("`maestro ");
+    let gives_advice = result.refusal.is_some() || delivered.kinds.contains(&NoticeKind::Advice);
     if gives_advice
+        && !delivered.kinds.contains(&NoticeKind::PathHint)
         && let Some(hint) = path_hint(request)
-        && !is_mentioned(&hint)
     {
         match &mut result.refusal {
             Some(refusal) => refusal.reason += &format!("\n{hint}"),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use maestro_core::{Agent, FileRecord, Locked, Notice, fs, text};
 use maestro_hosts::Adapter;
 
-use crate::chain::{Audience, Outcome, Request};
+use crate::chain::{Audience, NoticeKind, Outcome, Request};
 
 const MAX_WARNING_CHARS: usize = 1000;
 
@@ -21,6 +21,8 @@ pub(super) enum Reach {
 pub(super) struct Delivered {
     pub(super) for_agent: Vec<String>,
     pub(super) for_user: Vec<String>,
+    /// The kinds of notice that are among them.
+    pub(super) kinds: Vec<NoticeKind>,
 }
 
 /// Returns the texts for the agent and for its user, and saves the agent.
@@ -95,6 +97,7 @@ fn deliver_rule_notices(
         let line = signed(&cut_to_fit(&notice.text, size_limit));
         if size_of_lines(lines) + line.len() < size_limit {
             lines.push(line);
+            delivered.kinds.push(notice.kind);
         } else if notice.audience == Audience::Agent {
             locked.notify(reader, &Notice::Text { text: notice.text })?;
         }
@@ -146,6 +149,9 @@ fn deliver_inbox(
         .extend(renderer.render(&notices[..count]));
 
     for notice in notices[..count].iter().flatten() {
+        if matches!(notice, Notice::Vanished { .. }) {
+            delivered.kinds.push(NoticeKind::Advice);
+        }
         if let Some(entry) = notice.delivery(&agent.id) {
             locked.record(&entry)?;
         }

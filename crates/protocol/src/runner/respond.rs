@@ -9,7 +9,7 @@ use maestro_core::{
 use maestro_hosts::{Adapter, Answer, Event, EventKind, Hook, adapter};
 use serde_json::Value;
 
-use super::arrival::{Arrival, arrive};
+use super::arrival::arrive;
 use super::notices::{Delivered, Reach};
 use super::options::Options;
 use super::{answer, catch_panic, health, notices, parse_event};
@@ -59,14 +59,7 @@ pub(super) fn respond<H: Handler>(
         }));
         Ok((cx, arrive(cx, H::HOOK, &event, options.role())?))
     });
-    let (
-        cx,
-        Arrival {
-            agent,
-            is_repeat,
-            is_new,
-        },
-    ) = match opened {
+    let (cx, arrival) = match opened {
         Ok((cx, Some(arrival))) => (cx, arrival),
         Ok((_, None)) => return Ok(None),
         Err(error) => return Ok(answer_to_fault(&event, error)),
@@ -75,8 +68,8 @@ pub(super) fn respond<H: Handler>(
     let mut request = Request {
         cx,
         event,
-        agent,
-        is_repeat,
+        agent: arrival.agent,
+        is_repeat: arrival.is_repeat,
         started,
     };
     let mut trace = Trace::new(H::HOOK);
@@ -86,11 +79,12 @@ pub(super) fn respond<H: Handler>(
     };
 
     health::remember_store(&request);
-    let mut weakness = trace.store_failure.or_else(|| health::describe_damage(cx));
-    if weakness.is_none() && is_new {
-        weakness = health::describe_deletion(&request);
+    let mut store_problem = trace.store_failure.or_else(|| health::describe_damage(cx));
+    if store_problem.is_none() && arrival.is_new {
+        store_problem = health::describe_deletion(&request);
     }
-    if let Some(warning) = weakness.and_then(|cause| health::warn_once(env, &request.event, &cause))
+    if let Some(cause) = store_problem
+        && let Some(warning) = health::warn_once(env, &request.event, &cause)
     {
         answer.for_user.insert(0, warning);
     }
@@ -164,9 +158,9 @@ fn reach_of_answer(hook: Hook, event: &Event, result: &ChainResult) -> Reach {
         _ if hook == Hook::TrackFile => false,
         EventKind::SessionStart(_)
         | EventKind::SubagentStart
-        | EventKind::PreTool(_)
         | EventKind::PostTool { .. }
         | EventKind::Batch(_) => true,
+        EventKind::PreTool(_) => adapter(event.host).abilities().takes_context_before_tool,
         EventKind::Prompt { .. } => !result.is_denied(),
         // Context would force another turn, so it only goes along with a turn that is held anyway.
         EventKind::Stop { .. } | EventKind::SubagentStop => result.is_denied(),

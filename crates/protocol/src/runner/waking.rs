@@ -25,8 +25,9 @@ pub(super) fn wait_for_message(cx: &Context, event: &Event) -> Result<bool> {
         return Ok(false);
     };
 
-    let news = process::try_poll_until(WAKE_TIMEOUT, Duration::from_millis(500), || look(cx, id))?;
-    if news != Some(Seen::Message) {
+    let interval = Duration::from_millis(500);
+    let end = process::try_poll_until(WAKE_TIMEOUT, interval, || end_of_wait(cx, id))?;
+    if end != Some(WaitEnd::Message) {
         return Ok(false);
     }
     cx.store
@@ -35,20 +36,21 @@ pub(super) fn wait_for_message(cx: &Context, event: &Event) -> Result<bool> {
 }
 
 #[derive(PartialEq)]
-enum Seen {
+enum WaitEnd {
     Message,
     AgentGone,
 }
 
-fn look(cx: &Context, id: &AgentId) -> Result<Option<Seen>> {
+/// Returns why the wait is over, if it is.
+fn end_of_wait(cx: &Context, id: &AgentId) -> Result<Option<WaitEnd>> {
     let Some(agent) = cx.store.load::<Agent>(id)?.filter(Agent::is_alive) else {
-        return Ok(Some(Seen::AgentGone));
+        return Ok(Some(WaitEnd::AgentGone));
     };
 
     // Two agents that answer each other must not keep each other awake for ever.
     let may_wake = agent.state == State::Idle && agent.stops_held < MAX_HOLDS;
     if may_wake && cx.store.has_messages(&agent)? {
-        return Ok(Some(Seen::Message));
+        return Ok(Some(WaitEnd::Message));
     }
     Ok(None)
 }

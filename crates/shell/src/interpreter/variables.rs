@@ -6,11 +6,9 @@ use std::rc::Rc;
 use super::{Shell, Stream};
 use crate::syntax::Assignment;
 
-/// Prefixes of the variables that the shell or the host sets for a command, but not for a hook.
-const SET_ONLY_FOR_COMMANDS: [&str; 16] = [
+/// Prefixes of the variables that the shell sets for a command, but not for a hook.
+const SET_ONLY_FOR_COMMANDS: &[&str] = &[
     "BASH",
-    "CLAUDE",
-    "CODEX",
     "EPOCH",
     "EUID",
     "HOSTNAME",
@@ -52,9 +50,10 @@ impl Shell<'_> {
         }
 
         let is_special = !name.starts_with(|c: char| c.is_ascii_alphabetic());
-        let is_hidden = SET_ONLY_FOR_COMMANDS
-            .iter()
-            .any(|prefix| name.starts_with(prefix));
+        let is_hidden = self.world.may_hide_variable(name)
+            || SET_ONLY_FOR_COMMANDS
+                .iter()
+                .any(|prefix| name.starts_with(prefix));
         if is_special || is_hidden || self.scope.has_unseen_variables {
             return Some(vec![Stream::Unknown]);
         }

@@ -19,7 +19,7 @@ pub fn identify_caller(
         return Ok(Some(cx.store.find_agent(name)?));
     }
 
-    let session_variables = adapters().map(|adapter| adapter.abilities().session_variable);
+    let session_variables = adapters().filter_map(|adapter| adapter.abilities().session_variable);
     let session_ids: Vec<&str> = session_variables
         .filter_map(|var| cx.env.get(var))
         .collect();

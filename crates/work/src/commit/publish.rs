@@ -57,7 +57,7 @@ pub(super) fn publish(
     }
 
     // This only keeps the new entries from looking modified to plumbing, so it may fail.
-    Git::new(&checkout.root, ["update-index", "-q", "--refresh"]).succeeds()?;
+    let _ = Git::new(&checkout.root, ["update-index", "-q", "--refresh"]).run();
     let files = changes.into_iter().map(|change| change.path).collect();
     Ok(Published::Yes { files })
 }

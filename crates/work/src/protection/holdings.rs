@@ -56,7 +56,7 @@ pub fn sync_holdings(cx: &Context) -> Result<Vec<Holding>> {
     Ok(holdings)
 }
 
-/// `writer` is the agent whose call has the file locked.
+/// Returns a holding for each author of the file, and for the `writer` whose call has it locked.
 fn holdings_of_file(file: &RepoFile, work: &Work, writer: Option<AgentId>) -> Vec<Holding> {
     let mut authors: Vec<Author> = work
         .claims
@@ -113,7 +113,7 @@ pub fn release(
         if let Some(lock) = &mut record.lock
             && lock.agent == *agent
         {
-            lock.asking = true;
+            lock.make_non_exclusive();
         }
         for claim in &mut record.work.claims {
             if claim.author.includes(agent) {

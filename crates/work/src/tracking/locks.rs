@@ -70,7 +70,7 @@ pub(crate) fn active_lock(tracked: &TrackedFile) -> Result<Option<ActiveLock>> {
     Ok(Some(ActiveLock {
         holder,
         since: lock.since,
-        is_exclusive: !lock.asking,
+        is_exclusive: lock.is_exclusive(),
         runs_maestro,
     }))
 }

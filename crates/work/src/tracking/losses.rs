@@ -17,6 +17,35 @@ use super::texts::Texts;
 /// history.
 const LOSSES_KEPT: usize = 8;
 
+/// What one change to a file did to one claim.
+#[derive(Clone, Copy, Debug)]
+struct ClaimChange {
+    /// A tool call announced the change.
+    is_announced: bool,
+    /// The claim's author made it.
+    is_own: bool,
+    /// The claim lost some of its lines.
+    is_damaged: bool,
+    /// The claim lost all of them.
+    is_gone: bool,
+    /// The file is gone, or has no uncommitted work left.
+    is_wiped: bool,
+}
+
+impl ClaimChange {
+    fn is_loss(self) -> bool {
+        if !self.is_damaged {
+            return false;
+        }
+        if self.is_announced {
+            // An announced edit is meant. It loses only another agent's work, and only all of it.
+            return self.is_gone && !self.is_own && self.is_wiped;
+        }
+        // Authors rewrite their own lines all the time, so those are lost only if all is.
+        !self.is_own || self.is_wiped
+    }
+}
+
 /// Remembers the work that a change by `editor` took from its authors, if any.
 ///
 /// `damaged_claims` indexes the claims of `before` that lost lines.
@@ -36,14 +65,14 @@ pub(super) fn note_loss(
         let is_damaged =
             damaged_claims.contains(&index) || (is_gone && before.shape == Some(index));
 
-        let is_lost = if editor.is_announced() {
-            // An announced edit is meant. It loses only another agent's work, and only all of it.
-            is_damaged && is_gone && !is_own && is_wiped
-        } else {
-            // Authors rewrite their own lines all the time, so those are lost only if all is.
-            is_damaged && (!is_own || is_wiped)
+        let change = ClaimChange {
+            is_announced: editor.is_announced(),
+            is_own,
+            is_damaged,
+            is_gone,
+            is_wiped,
         };
-        if is_lost {
+        if change.is_loss() {
             authors.push(claim.author.clone());
         }
     }

@@ -62,7 +62,7 @@ fn write_and_record(
         && let Some(agent) = author.only_agent()
     {
         let mut lock = Lock::new(agent.clone(), None, Timestamp::now());
-        lock.asking = true;
+        lock.make_non_exclusive();
         lock.expects = Some(Digest::of(&content.bytes));
 
         let mut record = tracked.record.clone();

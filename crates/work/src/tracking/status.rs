@@ -143,11 +143,14 @@ pub fn scan_status(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<
     let mut new_files = 0;
     for dirty in &mut files {
         match cx.store.load::<FileRecord>(dirty.file.key())? {
-            Some(record) if is_up_to_date(&record, &dirty.file, head.as_ref()) => {
+            Some(record) => {
+                // These claims also stand if the sync below fails.
+                let is_current = is_up_to_date(&record, &dirty.file, head.as_ref());
                 dirty.claims = record.work.claims;
-                continue;
+                if is_current {
+                    continue;
+                }
             }
-            Some(_) => {}
             None => {
                 new_files += 1;
                 if new_files > MAX_NEW_FILES {

@@ -54,8 +54,8 @@ pub fn remove(
         Checkout::around(&workspace.path).filter(|checkout| checkout.root == workspace.path);
     let main_checkout = Checkout::discover(cx.checkout.project_root());
     let detached_commits = match &checkout {
-        Some(checkout) => count_detached_commits(checkout, &workspace)?,
-        None => 0,
+        Some(checkout) if checkout.branch().is_none() => refs::count_only_at_head(checkout)?,
+        _ => 0,
     };
     if unmerged_work == UnmergedWork::Refuse {
         let commits = count_unmerged_commits(&main_checkout, &workspace)? + detached_commits;
@@ -109,19 +109,6 @@ fn count_unmerged_commits(main_checkout: &Checkout, workspace: &Workspace) -> Re
         also_deleted: &[],
     };
     refs::count_stranded(main_checkout, &deletion)
-}
-
-/// Counts the commits that only the workspace's detached HEAD has.
-fn count_detached_commits(checkout: &Checkout, workspace: &Workspace) -> Result<usize> {
-    if checkout.branch().is_some() {
-        return Ok(0);
-    }
-    let return_to_branch = BranchChange {
-        branch: None,
-        to: Some(&workspace.branch),
-        also_deleted: &[],
-    };
-    refs::count_stranded(checkout, &return_to_branch)
 }
 
 fn ensure_no_work(name: &str, contents: &Inventory, unmerged_commits: usize) -> Result<()> {

@@ -3,6 +3,8 @@
 
 mod references;
 
+use std::path::Path;
+
 use anyhow::Result;
 use maestro_core::{Mark, Run, RunState, Var, Worker, runs, text};
 use maestro_guard::places;
@@ -41,7 +43,7 @@ pub(crate) fn resolve_outputs(judged: &mut PreTool, request: &Request) -> Result
         return Ok(Outcome::pass());
     }
 
-    let runs = runs::recover_conducted(request.cx, &request.agent)?;
+    let runs = runs::list_conducted(request.cx, &request.agent)?;
     let mut resolver = Resolver::new(&runs, &request.event.cwd);
     let input = call.map_texts(classify, |text, field| resolver.rewrite(text, field));
     let mut needs = resolver.into_needs();
@@ -64,19 +66,21 @@ pub(crate) fn resolve_outputs(judged: &mut PreTool, request: &Request) -> Result
     if let Some(reason) = needs.iter().find_map(describe_unfinished) {
         return Ok(Outcome::deny(reason));
     }
-    for need in &needs {
-        if let Some(reason) = describe_failure(need) {
-            return Ok(Outcome::deny(reason));
-        }
-        if need.run.state.is_over() && !need.run.seen {
-            runs::mark_seen(request.cx, &need.run.id())?;
-        }
+    if let Some(reason) = needs.iter().find_map(describe_failure) {
+        return Ok(Outcome::deny(reason));
     }
 
-    if input == call.input {
-        return Ok(Outcome::pass());
+    let mut outcome = Outcome::pass();
+    if input != call.input {
+        outcome.decision = Decision::Modify(input);
     }
-    Ok(Outcome::decide(Decision::Modify(input)))
+    for need in &needs {
+        if need.run.state.is_over() && !need.run.seen {
+            let id = need.run.id();
+            outcome.unless_denied(move |request| Ok(runs::mark_seen(request.cx, &id)?));
+        }
+    }
+    Ok(outcome)
 }
 
 /// Whether a program takes in a worker's branch.
@@ -122,25 +126,29 @@ pub(crate) fn is_read_only_worker(request: &Request) -> bool {
     request.cx.env.is_on(Var::ReadOnly)
 }
 
-/// `read_only_worker`. The user's own allow rules would otherwise let such a worker write.
+/// `read_only_worker`: denies a call that could write outside the worker's output folder. The
+/// user's own allow rules would otherwise let such a worker write.
 pub(crate) fn confine(judged: &mut PreTool, request: &Request) -> Result<Outcome> {
     let cx = request.cx;
     let assessment = &judged.assessment;
-    let out = cx.env.path(Var::Out).unwrap_or_default();
+    let out = cx.env.path(Var::Out);
+    let is_output = |path: &Path| out.as_ref().is_some_and(|out| path.starts_with(out));
 
     let writes_elsewhere = assessment
         .targets
         .iter()
-        .any(|path| !path.starts_with(&out) && !places::is_disposable(cx, path));
+        .any(|path| !is_output(path) && !places::is_disposable(cx, path));
     let mut subcommands = assessment.marks.iter().filter_map(Mark::subcommand);
     let may_write = assessment.marks.contains(&Mark::Opaque)
         || subcommands.any(|subcommand| !READ_ONLY_SUBCOMMANDS.contains(&subcommand));
 
     if writes_elsewhere || may_write || assessment.changes_repository {
-        return Ok(Outcome::deny(format!(
-            "This worker only reads, and this call could change the checkout. Write only in {}.",
-            text::path(&out)
-        )));
+        let mut reason =
+            "This worker only reads, and this call could change the checkout.".to_owned();
+        if let Some(out) = &out {
+            reason += &format!(" Write only in {}.", text::path(out));
+        }
+        return Ok(Outcome::deny(reason));
     }
     Ok(Outcome::pass())
 }

@@ -43,7 +43,7 @@ fn wrapper(options_with_value: &'static str, own_operands: usize) -> Program {
     }
 }
 
-const READ_ONLY: [&str; 40] = [
+const READ_ONLY: &[&str] = &[
     "break",
     "cmp",
     "column",
