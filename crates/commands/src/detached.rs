@@ -12,7 +12,7 @@ use crate::reply::Reply;
 
 /// What the hook passes to that process.
 #[derive(Serialize, Deserialize)]
-struct Job {
+struct CommandBatch {
     commands: Vec<UserCommand>,
     #[serde(rename = "occasion")]
     event: CommandEvent,
@@ -34,43 +34,47 @@ pub fn start_detached(
     event: CommandEvent,
     max_wait: Duration,
 ) -> Result<()> {
-    let mut job = Job {
+    let mut batch = CommandBatch {
         commands,
         event,
         key: None,
     };
     if !max_wait.is_zero() {
-        job.key = Some(format!(
+        batch.key = Some(format!(
             "done-{}-{}",
             Timestamp::now().0,
             std::process::id()
         ));
     }
-    process::detach(&cx.checkout.root, &["commands"], &serde_json::to_vec(&job)?)?;
+    process::detach(
+        &cx.checkout.root,
+        &["commands"],
+        &serde_json::to_vec(&batch)?,
+    )?;
 
-    if let Some(key) = &job.key {
+    if let Some(key) = &batch.key {
         let is_done = || matches!(cx.store.load::<Done>(key), Ok(Some(_)));
         process::wait_until(max_wait, Duration::from_millis(5), is_done);
     }
     Ok(())
 }
 
-/// Runs a job that [`start_detached`] has passed on. What its commands say reaches the agent, or
+/// Runs a batch that [`start_detached`] has passed on. What its commands say reaches the agent, or
 /// its user, at the agent's next event.
 pub fn serve(cx: &Context, input: &[u8]) -> Result<()> {
-    let job: Job = serde_json::from_slice(input)?;
+    let batch: CommandBatch = serde_json::from_slice(input)?;
 
     // Each notice goes out at once, since a later command may be slow. One that the store does
     // not take is tried again with the next.
     let mut unsent = Vec::new();
     run_list(
         cx,
-        &job.commands,
-        &job.event,
+        &batch.commands,
+        &batch.event,
         &|| false,
         |command, _, reply| {
             unsent.extend(notice_for(command, reply));
-            if let Some(agent) = &job.event.agent
+            if let Some(agent) = &batch.event.agent
                 && cx.store.exists()
             {
                 unsent.retain(|notice| cx.store.notify(agent, notice).is_err());
@@ -78,8 +82,8 @@ pub fn serve(cx: &Context, input: &[u8]) -> Result<()> {
         },
     );
 
-    // A job that outlives its repository must not bring the store back.
-    if let Some(key) = &job.key
+    // A batch that outlives its repository must not bring the store back.
+    if let Some(key) = &batch.key
         && cx.store.exists()
     {
         cx.store.lock()?.save(key, &Done {})?;

@@ -156,7 +156,7 @@ impl Checkout {
     pub fn store_dir(&self, env: &Env) -> Result<PathBuf> {
         match &self.git {
             Some(git) => Ok(git.outermost().join("maestro")),
-            None => env.spare_store_dir().ok_or(Error::NoHome),
+            None => env.user_store_dir().ok_or(Error::NoHome),
         }
     }
 
@@ -210,7 +210,7 @@ impl Checkout {
     }
 
     /// Whether a merge, a rebase or the like waits to be finished or aborted.
-    pub fn is_midway(&self) -> bool {
+    pub fn has_operation_in_progress(&self) -> bool {
         let Some(git_dir) = self.git_dir() else {
             return false;
         };

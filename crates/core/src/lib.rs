@@ -38,7 +38,13 @@ pub use sys::digest::Digest;
 pub use sys::env::{Env, Var};
 pub use sys::liveness::ProcessId;
 pub use sys::time::Timestamp;
-pub use sys::{fs, process, secrets};
+pub use sys::{fs, secrets};
+
+/// Running programs, and waiting for them.
+pub mod process {
+    pub use crate::released::process::*;
+    pub use crate::sys::process::*;
+}
 
 /// Text from outside, made fit for a terminal, a command line or an agent's context.
 pub mod text {

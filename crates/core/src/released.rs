@@ -22,7 +22,25 @@ pub(crate) mod text {
     }
 }
 
+pub(crate) mod process {
+    #[deprecated = "use `kill_with_variable`"]
+    pub fn kill_marked(name: &str, value: &std::path::Path) {
+        crate::sys::process::kill_with_variable(name, value);
+    }
+}
+
+impl Agent {
+    #[deprecated = "use `is_self_parent_or_child`"]
+    pub fn is_kin(&self, other: &Self) -> bool {
+        self.is_self_parent_or_child(other)
+    }
+}
+
 impl Checkout {
+    #[deprecated = "use `has_operation_in_progress`"]
+    pub fn is_midway(&self) -> bool {
+        self.has_operation_in_progress()
+    }
     #[deprecated = "use `checkout_id`"]
     pub fn id(&self) -> String {
         self.checkout_id().into()
@@ -35,6 +53,10 @@ impl Checkout {
 }
 
 impl Env {
+    #[deprecated = "use `user_store_dir`"]
+    pub fn spare_store_dir(&self) -> Option<PathBuf> {
+        self.user_store_dir()
+    }
     #[deprecated = "use `maestro_hosts::Adapter::home`"]
     pub fn claude_home(&self) -> Option<PathBuf> {
         self.folder(Var::ClaudeConfigDir, ".claude")

@@ -142,7 +142,7 @@ impl Git {
     }
 
     /// Runs a query that says "no" by exiting with 1. Any other failure is an error.
-    pub fn answer(mut self) -> Result<Option<String>> {
+    pub fn none_on_exit_1(mut self) -> Result<Option<String>> {
         let output = self.output()?;
         match output.code() {
             Some(0) => Ok(Some(to_text(&output.stdout))),
@@ -151,15 +151,15 @@ impl Git {
         }
     }
 
-    /// Like [`Self::answer`], for a query that prints nothing.
-    pub fn answers_yes(self) -> Result<bool> {
-        Ok(self.answer()?.is_some())
+    /// Like [`Self::none_on_exit_1`], for a query that prints nothing.
+    pub fn false_on_exit_1(self) -> Result<bool> {
+        Ok(self.none_on_exit_1()?.is_some())
     }
 
     /// Runs a command that git may refuse with any exit code. A crash or a timeout is an error.
     ///
     /// Use it only where nothing is lost if a refusal has another cause than the expected one.
-    pub fn attempt(mut self) -> Result<Option<String>> {
+    pub fn none_on_any_refusal(mut self) -> Result<Option<String>> {
         let output = self.output()?;
         match output.code() {
             Some(0) => Ok(Some(to_text(&output.stdout))),
@@ -168,9 +168,9 @@ impl Git {
         }
     }
 
-    /// Like [`Self::attempt`], without the output.
-    pub fn succeeds(self) -> Result<bool> {
-        Ok(self.attempt()?.is_some())
+    /// Like [`Self::none_on_any_refusal`], without the output.
+    pub fn false_on_any_refusal(self) -> Result<bool> {
+        Ok(self.none_on_any_refusal()?.is_some())
     }
 
     fn failure(&self, output: &Output) -> anyhow::Error {
@@ -210,12 +210,12 @@ mod tests {
 
     #[test]
     fn exit_code_one_answers_no() {
-        assert_eq!(ending_with("exit 1").answer().unwrap(), None);
+        assert_eq!(ending_with("exit 1").none_on_exit_1().unwrap(), None);
     }
 
     #[test]
     fn a_fatal_error_is_no_answer() {
-        assert!(ending_with("exit 128").answer().is_err());
+        assert!(ending_with("exit 128").none_on_exit_1().is_err());
     }
 
     #[test]
@@ -225,7 +225,7 @@ mod tests {
             ..ending_with("sleep 600")
         };
 
-        assert!(hanging().answer().is_err());
-        assert!(hanging().attempt().is_err());
+        assert!(hanging().none_on_exit_1().is_err());
+        assert!(hanging().none_on_any_refusal().is_err());
     }
 }

@@ -8,9 +8,9 @@ use crate::command::Git;
 use crate::index;
 
 /// Fails if a merge, a rebase or the like waits to be finished.
-pub fn ensure_not_midway(checkout: &Checkout) -> Result<()> {
+pub fn ensure_no_operation_in_progress(checkout: &Checkout) -> Result<()> {
     ensure!(
-        !checkout.is_midway(),
+        !checkout.has_operation_in_progress(),
         "a merge, rebase or the like is in progress; finish it with git, or abort it"
     );
     Ok(())
@@ -24,7 +24,7 @@ pub(crate) fn head_has_changes_of(checkout: &Checkout, commit: &CommitId) -> Res
         root,
         ["merge-tree", "--write-tree", "HEAD", commit.as_str()],
     )
-    .attempt()?
+    .none_on_any_refusal()?
     else {
         return Ok(false);
     };
@@ -60,7 +60,9 @@ pub fn commit_all(checkout: &Checkout, message: &str, except: &[String]) -> Resu
             .run()?;
     }
 
-    if !checkout.is_midway() && Git::new(root, ["diff", "--cached", "--quiet"]).answers_yes()? {
+    if !checkout.has_operation_in_progress()
+        && Git::new(root, ["diff", "--cached", "--quiet"]).false_on_exit_1()?
+    {
         return Ok(());
     }
 
@@ -79,7 +81,7 @@ pub fn commit_all(checkout: &Checkout, message: &str, except: &[String]) -> Resu
 /// set.
 fn committing(checkout: &Checkout) -> Result<Git> {
     let git = Git::new(&checkout.root, ["-c", "core.hooksPath=/dev/null"]).untimed();
-    if Git::new(&checkout.root, ["var", "GIT_COMMITTER_IDENT"]).succeeds()? {
+    if Git::new(&checkout.root, ["var", "GIT_COMMITTER_IDENT"]).false_on_any_refusal()? {
         return Ok(git);
     }
     Ok(git.args([

@@ -19,14 +19,16 @@ pub fn head(checkout: &Checkout) -> Result<Option<CommitId>> {
 
 /// Finds the commit that a ref's name or a hash stands for.
 pub fn resolve(folder: &Path, name: &str) -> Result<Option<CommitId>> {
-    Ok(rev_parse(folder, name).answer()?.map(CommitId::new))
+    Ok(rev_parse(folder, name).none_on_exit_1()?.map(CommitId::new))
 }
 
 /// Like [`resolve`], for a revision that somebody typed.
 ///
 /// Git treats some of those as fatal errors, such as `@{upstream}` on a branch that has none.
 pub fn resolve_user_input(folder: &Path, revision: &str) -> Result<Option<CommitId>> {
-    Ok(rev_parse(folder, revision).attempt()?.map(CommitId::new))
+    Ok(rev_parse(folder, revision)
+        .none_on_any_refusal()?
+        .map(CommitId::new))
 }
 
 fn rev_parse(folder: &Path, revision: &str) -> Git {
@@ -49,7 +51,7 @@ pub fn merge_base(
         &checkout.root,
         ["merge-base", left.as_str(), right.as_str()],
     )
-    .answer()?;
+    .none_on_exit_1()?;
     Ok(base.map(CommitId::new))
 }
 
@@ -59,7 +61,7 @@ pub fn is_ancestor_of_head(checkout: &Checkout, commit: &CommitId) -> Result<boo
         &checkout.root,
         ["merge-base", "--is-ancestor", commit.as_str(), "HEAD"],
     )
-    .answers_yes()
+    .false_on_exit_1()
 }
 
 /// Counts the commits that only HEAD has, and those that only `other` has.
@@ -186,7 +188,8 @@ pub fn is_main_branch(checkout: &Checkout, remote: &str, branch: &str) -> Result
 
     // The remote may be a URL, which makes no valid name for a ref.
     let remote_head = format!("refs/remotes/{remote}/HEAD");
-    let default = Git::new(&checkout.root, ["symbolic-ref", "-q", &remote_head]).attempt()?;
+    let default =
+        Git::new(&checkout.root, ["symbolic-ref", "-q", &remote_head]).none_on_any_refusal()?;
     Ok(default == Some(format!("refs/remotes/{remote}/{branch}")))
 }
 

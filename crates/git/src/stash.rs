@@ -21,5 +21,5 @@ pub fn is_applied(checkout: &Checkout, entry: &CommitId) -> Result<bool> {
     }
     Git::new(&checkout.root, ["apply", "--reverse", "--check"])
         .input(patch)
-        .succeeds()
+        .false_on_any_refusal()
 }

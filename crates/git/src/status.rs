@@ -138,7 +138,7 @@ pub fn list_ignored(checkout: &Checkout) -> Result<Vec<String>> {
 pub fn is_ignored(file: &RepoFile) -> Result<bool> {
     // Git refuses a path in a submodule that is not checked out. "No" keeps that file as work.
     let path = format!("./{}", file.path);
-    Git::new(&file.checkout.root, ["check-ignore", "-q", "--", &path]).succeeds()
+    Git::new(&file.checkout.root, ["check-ignore", "-q", "--", &path]).false_on_any_refusal()
 }
 
 /// Lists the files among `pathspecs` that differ from a revision. None if there is no such commit.
@@ -159,5 +159,5 @@ pub fn differing_from(folder: &Path, revision: &str, pathspecs: &[String]) -> Re
 pub fn matches_commit(file: &RepoFile, commit: &CommitId) -> Result<bool> {
     Git::new(&file.checkout.root, ["diff", "--quiet", commit.as_str()])
         .paths([&file.path])
-        .answers_yes()
+        .false_on_exit_1()
 }

@@ -18,12 +18,12 @@ pub enum Decision {
 
 /// How an answer stops an event, with the whole text to show.
 #[derive(Debug)]
-pub enum Stop {
+pub enum Verdict {
     Ask(String),
     Deny(String),
 }
 
-impl Stop {
+impl Verdict {
     pub(crate) fn into_message(self) -> String {
         match self {
             Self::Ask(message) | Self::Deny(message) => message,
@@ -37,7 +37,7 @@ impl Stop {
 /// prompt.
 #[derive(Debug, Default)]
 pub struct Answer {
-    pub stop: Option<Stop>,
+    pub verdict: Option<Verdict>,
     /// Replaces the tool's input.
     pub input: Option<Value>,
     /// Lines for the agent's context.

@@ -14,12 +14,13 @@ mod install;
 mod launch;
 mod plugin;
 mod registry;
+mod released;
 mod wire;
 mod worker;
 
 pub use abilities::Abilities;
 pub use adapter::{Adapter, CommandFile, ContextUse};
-pub use answer::{Answer, Decision, Stop};
+pub use answer::{Answer, Decision, Verdict};
 pub use event::{
     Action, Change, Event, EventKind, Field, FileEdit, Pause, Payload, Replacement, Source,
     Subagent, ToolCall,

@@ -1,4 +1,4 @@
-//! The list of hosts. A new one is added here, and nowhere else in this crate.
+//! The list of hosts, and the questions that go to all of them.
 
 // `enum_dispatch` repeats the trait's signatures here, so this file imports all their types.
 use std::path::{Path, PathBuf};

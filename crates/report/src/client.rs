@@ -158,3 +158,48 @@ fn read_field(response: Response<Body>, name: &str) -> Option<String> {
     let body: Value = serde_json::from_reader(BufReader::new(reader)).ok()?;
     body[name].as_str().map(str::to_owned)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reply_to(status: u16, body: &str) -> Reply {
+        let response = Response::builder()
+            .status(status)
+            .header("retry-after", "7");
+        interpret(response.body(Body::builder().data(body)).unwrap())
+    }
+
+    #[test]
+    fn only_a_timeout_a_rate_limit_or_a_server_error_is_tried_again() {
+        for (status, expected) in [
+            (307, false),
+            (400, false),
+            (408, true),
+            (422, false),
+            (429, true),
+            (503, true),
+        ] {
+            let is_retried = matches!(reply_to(status, ""), Reply::TryLater { .. });
+            assert_eq!(is_retried, expected, "{status}");
+        }
+    }
+
+    #[test]
+    fn the_pause_that_the_server_asks_for_is_passed_on() {
+        let Reply::TryLater { retry_after, .. } = reply_to(429, "") else {
+            panic!("it is not tried again");
+        };
+
+        assert_eq!(retry_after, Some(Duration::from_secs(7)));
+    }
+
+    #[test]
+    fn a_bad_request_shows_a_strict_server_only_by_its_code() {
+        assert!(matches!(
+            reply_to(400, r#"{"code":"VALIDATION_ERROR"}"#),
+            Reply::Invalid
+        ));
+        assert!(matches!(reply_to(400, "<html>"), Reply::Refused(_)));
+    }
+}

@@ -100,7 +100,7 @@ fn ensure_ready(cx: &Context, run: &Run, unfinished: UnfinishedWorkers) -> Resul
         "not every worker is done: {line}; `maestro run resume {id}` runs the rest, \
          and --partial lands what is done"
     );
-    merge::ensure_not_midway(&cx.checkout)?;
+    merge::ensure_no_operation_in_progress(&cx.checkout)?;
 
     // Passing over a check that the project asks for would be worse than stopping.
     if cx.config.is_withheld("runs.check") {
@@ -244,7 +244,7 @@ impl Merger<'_> {
                 &scratch.root,
                 ["diff", "--quiet", self.base.as_str(), branch],
             );
-            let is_unchanged = diff.paths(files).answers_yes()?;
+            let is_unchanged = diff.paths(files).false_on_exit_1()?;
             if !is_unchanged {
                 workers.push(worker);
             }

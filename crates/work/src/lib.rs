@@ -23,7 +23,7 @@ pub use commit::{
     CommitOutcome, CommitRequest, FastForward, commit_own_lines, fast_forward_checkout,
 };
 pub use machine::Machine;
-pub use protection::check::{ForeignClaim, Protection, check_change, recheck_wait};
+pub use protection::check::{ForeignClaim, Protection, check_change, sync_and_check_wait};
 pub use protection::holdings::{Holding, release, sync_holdings, transfer};
 pub use protection::status::ClaimStatus;
 pub use released::*;

@@ -22,7 +22,7 @@ pub use crate::workspaces::{
 pub use crate::{
     BlamedLine as Blamed, CallEnd as Ending, ClaimStatus as Stance, DirtyFile as Dirty,
     Message as Letter, RestoreOutcome as Restoration, RestoredFile as Restored,
-    TrackedFile as Tracked, recheck_wait as freed, scan_status as survey,
+    TrackedFile as Tracked, scan_status as survey, sync_and_check_wait as freed,
 };
 use crate::{CommitRequest, FastForward, Holding, LostWorkPolicy, NextWrite, Protection, Pruned};
 
@@ -238,7 +238,7 @@ impl Repository<'_> {
     }
 
     pub fn ensure_not_midway(self) -> Result<()> {
-        merge::ensure_not_midway(self.0)
+        merge::ensure_no_operation_in_progress(self.0)
     }
 
     pub fn merge(self, branch: &str, message: &str) -> Result<Vec<String>> {

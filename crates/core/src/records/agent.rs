@@ -160,7 +160,7 @@ impl Agent {
     /// Whether `other` is itself, its parent or its own subagent.
     ///
     /// These never block each other. Two subagents of one parent do.
-    pub fn is_kin(&self, other: &Self) -> bool {
+    pub fn is_self_parent_or_child(&self, other: &Self) -> bool {
         self.id == other.id || self.is_child_of(other) || other.is_child_of(self)
     }
 

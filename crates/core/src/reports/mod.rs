@@ -241,7 +241,7 @@ impl<'a> Reporter<'a> {
 
 fn store_dir(cx: &Context) -> PathBuf {
     cx.env
-        .spare_store_dir()
+        .user_store_dir()
         .unwrap_or_else(|| cx.store.dir().to_owned())
 }
 

@@ -100,5 +100,5 @@ pub fn kill_worker(run: &Run, worker: &Worker) {
     {
         process::signal_group(host.pid, Signal::KILL);
     }
-    process::kill_marked(Var::Out.name(), &run.out(&worker.id));
+    process::kill_with_variable(Var::Out.name(), &run.out(&worker.id));
 }

@@ -14,7 +14,7 @@ const SEGMENT_BYTES: u64 = 1 << 20;
 impl Store {
     /// Appends an entry to the journal.
     pub fn record(&self, entry: &Entry) -> Result<()> {
-        let size = self.append(&self.open_segment(), entry)?;
+        let size = self.append(&self.current_segment(), entry)?;
         if size > SEGMENT_BYTES {
             self.close_segment()?;
         }
@@ -22,14 +22,14 @@ impl Store {
     }
 
     /// The segment to which entries are appended.
-    pub fn open_segment(&self) -> PathBuf {
+    pub fn current_segment(&self) -> PathBuf {
         self.path(FOLDER, log::CURRENT)
     }
 
     /// Closes the open segment, so that it can be pruned.
     pub fn close_segment(&self) -> Result<()> {
         if !self.is_dry() {
-            log::rotate(&self.open_segment())?;
+            log::rotate(&self.current_segment())?;
         }
         Ok(())
     }
@@ -46,7 +46,7 @@ impl Store {
 
     /// Reads the entries that `is_wanted` picks among the last thousand or so, oldest first.
     pub fn recent(&self, is_wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
-        let segment = self.open_segment();
+        let segment = self.current_segment();
         let offset = fs::size(&segment).saturating_sub(SEGMENT_BYTES / 8);
         let entries = Self::read_segment(&segment, offset)?
             .into_iter()

@@ -137,7 +137,7 @@ impl Env {
     }
 
     /// The store of all folders outside any repository, and of the reports to a server.
-    pub fn spare_store_dir(&self) -> Option<PathBuf> {
+    pub fn user_store_dir(&self) -> Option<PathBuf> {
         Some(self.state_dir()?.join("store"))
     }
 

@@ -108,7 +108,7 @@ pub fn signal_group(leader: u32, signal: Signal) {
 }
 
 /// Kills the processes that have this variable, in whichever process group they are.
-pub fn kill_marked(name: &str, value: &Path) {
+pub fn kill_with_variable(name: &str, value: &Path) {
     let setting = format!("{name}={}", value.display());
     wait_until(Duration::from_secs(1), TICK, || {
         let processes = ProcessId::with_variable(&setting);

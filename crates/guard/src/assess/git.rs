@@ -149,7 +149,7 @@ fn discard(
 
     let is_lost = |dirty: &DirtyFile| {
         // What a merge itself has brought in goes when the merge is given up.
-        if dirty.unmerged || (!dirty.unstaged && place.checkout.is_midway()) {
+        if dirty.unmerged || (!dirty.unstaged && place.checkout.has_operation_in_progress()) {
             return false;
         }
         let is_staged_by_then = assessor.earlier.has_staged(dirty);

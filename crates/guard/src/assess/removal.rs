@@ -139,7 +139,9 @@ fn remove_from_checkout(assessor: &mut Assessor, root: &Path, paths: &[&Path]) -
 pub(super) fn note_agents_under(assessor: &mut Assessor, folder: &Path) -> Result<()> {
     let mut agents = assessor.cx.store.present()?;
     agents.retain(|agent| {
-        agent.checkout.starts_with(folder) && !agent.is_kin(assessor.me) && agent.is_alive()
+        agent.checkout.starts_with(folder)
+            && !agent.is_self_parent_or_child(assessor.me)
+            && agent.is_alive()
     });
     if !agents.is_empty() {
         assessor.add_risk(Risk::RemoveCheckout {

@@ -13,7 +13,8 @@ use crate::risk::{FileAtRisk, Risk, Scope, StashCause, Taking};
 /// Assesses a [`GitOp::Add`] or a [`GitOp::Commit`].
 pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Result<()> {
     // A commit that ends a merge must take everything.
-    let ends_merge = matches!(operation, GitOp::Commit { .. }) && place.checkout.is_midway();
+    let ends_merge =
+        matches!(operation, GitOp::Commit { .. }) && place.checkout.has_operation_in_progress();
     if ends_merge || !assessor.has_had_other_agents()? {
         assessor
             .earlier

@@ -96,7 +96,7 @@ pub(super) fn unstash(
         let owner = assessor.in_checkout(checkout, |cx| owner_of(cx, commit))?;
         if unstash.drops
             && let Some(owner) = owner
-            && !owner.is_kin(assessor.me)
+            && !owner.is_self_parent_or_child(assessor.me)
             && owner.is_alive()
         {
             assessor.add_risk(Risk::TakeStash {

@@ -24,7 +24,7 @@ pub(crate) fn end_earlier_writes(request: &Request) -> Outcome {
 
 /// Records the call and takes its locks, unless something has changed since the rules looked.
 pub(crate) fn admit(
-    mut judged: PreTool,
+    mut state: PreTool,
     request: &Request,
     result: &ChainResult,
     outcome: &mut Outcome,
@@ -46,12 +46,12 @@ pub(crate) fn admit(
     };
 
     let mut call = Call::new(tool_call.id.as_ref(), kind);
-    call.files = judged
+    call.files = state
         .writes
         .iter()
         .map(|write| write.planned.file.absolute())
         .collect();
-    call.marks = judged.assessment.marks;
+    call.marks = state.assessment.marks;
     if result.refusal.is_some() {
         call.marks.push(Mark::Asking);
     }
@@ -65,12 +65,12 @@ pub(crate) fn admit(
     }
 
     let mut files = Vec::new();
-    for write in &mut judged.writes {
+    for write in &mut state.writes {
         files.push(prepare_lock(request, &call, write)?);
     }
 
     let locked = cx.store.lock()?;
-    if judged.takes_slot && resources::holders_if_full(request)?.is_some() {
+    if state.takes_slot && resources::holders_if_full(request)?.is_some() {
         return Ok(Conclusion::RunAgain);
     }
     for file in &files {

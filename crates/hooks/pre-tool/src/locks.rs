@@ -14,10 +14,10 @@ const WAITS_KEPT: usize = 8;
 const MAX_REASONS_SHOWN: usize = 3;
 const MAX_LINES_SHOWN: usize = 12;
 
-pub(crate) fn check(call: &mut PreTool, request: &Request) -> Result<Outcome> {
+pub(crate) fn check(state: &mut PreTool, request: &Request) -> Result<Outcome> {
     let mut outcome = Outcome::pass();
     let mut reasons = Vec::new();
-    for write in call
+    for write in state
         .writes
         .iter_mut()
         .filter(|write| !write.planned.is_allowed)
@@ -104,7 +104,7 @@ fn wait_for(holder: &Agent, me: &Agent, planned: &PlannedWrite, outcome: &mut Ou
         file: planned.file.absolute(),
         holder: holder.id.clone(),
         since: Timestamp::now(),
-        wholesale: planned.change.is_wholesale(),
+        wholesale: planned.change.replaces_file(),
     };
     outcome.stop_waiting_for(me, &wait.file);
     outcome.update_agent(|agent| {
@@ -170,7 +170,7 @@ fn describe_clash(name: &str, foreign: &ForeignClaim, change: &Change, file: &Op
     let since = foreign.claim.since.ago(Timestamp::now());
     let clash = if foreign.lines.is_empty() {
         "is protected as a whole."
-    } else if file.result.is_some() || change.is_wholesale() {
+    } else if file.result.is_some() || change.replaces_file() {
         "this would change or drop these lines of it:"
     } else {
         "what this does to these lines of it cannot be foreseen:"

@@ -26,9 +26,9 @@ enum Permission {
     },
 }
 
-pub(crate) fn validate(call: &mut PreTool, request: &Request) -> Result<Outcome> {
+pub(crate) fn validate(state: &mut PreTool, request: &Request) -> Result<Outcome> {
     let Request { cx, agent, .. } = request;
-    let marks = &mut call.assessment.marks;
+    let marks = &mut state.assessment.marks;
     let mut outcome = Outcome::pass();
 
     let mut questions = Vec::new();
@@ -40,7 +40,7 @@ pub(crate) fn validate(call: &mut PreTool, request: &Request) -> Result<Outcome>
         }
     }
 
-    for path in &call.assessment.targets {
+    for path in &state.assessment.targets {
         let name = text::plain(&fs::name_from(&agent.checkout, path));
         if cx.config.settings.sensitive_file_warning && places::is_sensitive(path) {
             let warning = format!(

@@ -9,13 +9,13 @@ use maestro_protocol::chain::{Outcome, Request};
 
 use crate::state::PreTool;
 
-pub(crate) fn allocate(call: &mut PreTool, request: &Request) -> Result<Outcome> {
+pub(crate) fn allocate(state: &mut PreTool, request: &Request) -> Result<Outcome> {
     let Some(tool_call) = request.event.call() else {
         return Ok(Outcome::pass());
     };
     let settings = &request.cx.config.settings;
 
-    for write in &mut call.writes {
+    for write in &mut state.writes {
         let (planned, file) = write.open(request.cx)?;
         let size = file.result.as_ref().map_or(0, Vec::len);
         let limit = settings.max_file_bytes;
@@ -38,7 +38,7 @@ pub(crate) fn allocate(call: &mut PreTool, request: &Request) -> Result<Outcome>
                 text::list(holders, 6)
             )));
         }
-        call.takes_slot = true;
+        state.takes_slot = true;
     }
 
     if let Action::Shell(_) = tool_call.action

@@ -19,7 +19,7 @@ pub(crate) fn assess_command(
     let cwd = cx.resolve(&request.event.cwd);
     let analysis =
         maestro_shell::analyse(command, &cwd, &Machine(&cx.env)).unwrap_or_else(|cause| {
-            outcome.add_fault("shell", anyhow!("the command was not judged: {cause}"));
+            outcome.add_fault("shell", anyhow!("the command was not state: {cause}"));
             Analysis {
                 opaque: true,
                 ..Analysis::default()
@@ -39,8 +39,8 @@ pub(crate) fn assess_command(
     assessment
 }
 
-pub(crate) fn shared_work(call: &mut PreTool, _: &Request) -> Result<Outcome> {
-    let risks = &call.assessment.risks;
+pub(crate) fn shared_work(state: &mut PreTool, _: &Request) -> Result<Outcome> {
+    let risks = &state.assessment.risks;
     if let Some(reason) = maestro_guard::find_objection(risks) {
         return Ok(Outcome::deny(reason));
     }
@@ -52,11 +52,11 @@ pub(crate) fn shared_work(call: &mut PreTool, _: &Request) -> Result<Outcome> {
     Ok(outcome)
 }
 
-pub(crate) fn losses(call: &mut PreTool, request: &Request) -> Result<Outcome> {
+pub(crate) fn losses(state: &mut PreTool, request: &Request) -> Result<Outcome> {
     let command_line = request.event.command().unwrap_or_default().trim();
     for pattern in &request.cx.config.settings.deny_commands {
         let glob = Glob::for_text(pattern);
-        let mut programs = call.assessment.programs.iter();
+        let mut programs = state.assessment.programs.iter();
         if glob.matches(command_line) || programs.any(|words| glob.matches(&words.join(" "))) {
             return Ok(Outcome::deny(format!(
                 "security.deny_commands forbids `{}`.",
@@ -65,6 +65,6 @@ pub(crate) fn losses(call: &mut PreTool, request: &Request) -> Result<Outcome> {
         }
     }
     Ok(Outcome::decide(maestro_guard::judge_losses(
-        &call.assessment.risks,
+        &state.assessment.risks,
     )))
 }

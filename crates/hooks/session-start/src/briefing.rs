@@ -16,7 +16,7 @@ const MAX_FILES_SHOWN: usize = 4;
 pub(crate) fn brief(request: &Request) -> Result<Outcome> {
     let Request { cx, agent: me, .. } = request;
     let mut others = cx.store.living()?;
-    others.retain(|other| !other.is_kin(me) && cx.is_near(other));
+    others.retain(|other| !other.is_self_parent_or_child(me) && cx.is_near(other));
     let is_new_session = request.event.kind == EventKind::SessionStart(Source::Startup);
 
     let mut outcome = Outcome::pass();
@@ -106,4 +106,37 @@ fn describe_others(me: &Agent, others: &[Agent], holdings: &[Holding]) -> String
         "Leave their uncommitted work alone. `maestro status` shows who holds what.".to_owned(),
     );
     lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn agent(name: &str, checkout: &str) -> Agent {
+        Agent {
+            id: AgentId::new(name),
+            name: name.to_owned(),
+            checkout: checkout.into(),
+            ..Agent::default()
+        }
+    }
+
+    #[test]
+    fn only_an_agent_in_another_checkout_is_listed_with_its_place() {
+        let others = [agent("a2", "/app"), agent("a3", "/side")];
+
+        let briefing = describe_others(&agent("a1", "/app"), &others, &[]);
+
+        assert!(briefing.contains("\n- a2\n- a3 in /side\n"), "{briefing}");
+    }
+
+    #[test]
+    fn a_large_team_is_counted_in_full_and_listed_in_part() {
+        let others = vec![agent("a2", "/app"); 20];
+
+        let briefing = describe_others(&agent("a1", "/app"), &others, &[]);
+
+        assert!(briefing.contains("20 other agents"), "{briefing}");
+        assert_eq!(briefing.matches("- a2").count(), MAX_LIVING_SHOWN);
+    }
 }

@@ -138,9 +138,9 @@ impl Adapter for Codex {
     fn render(&self, event: &Event, mut answer: Answer) -> Option<Value> {
         // After a tool, a block would take the place of the tool's result.
         if matches!(event.kind, EventKind::PostTool { .. })
-            && let Some(stop) = answer.stop.take()
+            && let Some(verdict) = answer.verdict.take()
         {
-            answer.for_agent.insert(0, stop.into_message());
+            answer.for_agent.insert(0, verdict.into_message());
         }
         wire::render(event, answer)
     }

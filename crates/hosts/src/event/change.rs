@@ -54,7 +54,7 @@ impl Change {
                 changes.retain(|(other, _)| *other != destination);
                 changes.push((path, Self::Remove));
                 changes.push((destination, moved));
-            } else if earlier.is_some() && !change.is_wholesale() {
+            } else if earlier.is_some() && !change.replaces_file() {
                 let combined = change.as_write_after(earlier, &path);
                 changes.push((path, combined));
             } else {
@@ -90,7 +90,7 @@ impl Change {
     }
 
     /// Whether it disregards what is in the file, and so can drop lines that its author never saw.
-    pub fn is_wholesale(&self) -> bool {
+    pub fn replaces_file(&self) -> bool {
         matches!(
             self,
             Self::Write(_) | Self::Output | Self::Overwrite | Self::Remove

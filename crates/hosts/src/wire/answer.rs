@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::event_name;
-use crate::answer::{Answer, Stop};
+use crate::answer::{Answer, Verdict};
 use crate::event::{Event, EventKind};
 use crate::hook::Trigger;
 
@@ -11,20 +11,20 @@ pub(crate) fn render(event: &Event, mut answer: Answer) -> Option<Value> {
     let mut top = Map::new();
     let mut specific = Map::new();
 
-    if let Some(stop) = answer.stop {
+    if let Some(verdict) = answer.verdict {
         if matches!(event.kind, EventKind::PreTool(_)) {
-            let decision = match stop {
-                Stop::Ask(_) => "ask",
-                Stop::Deny(_) => "deny",
+            let decision = match verdict {
+                Verdict::Ask(_) => "ask",
+                Verdict::Deny(_) => "deny",
             };
             specific.insert("permissionDecision".into(), json!(decision));
             specific.insert(
                 "permissionDecisionReason".into(),
-                json!(stop.into_message()),
+                json!(verdict.into_message()),
             );
         } else {
             // With a block, only the reason reaches the agent.
-            let mut lines = vec![stop.into_message()];
+            let mut lines = vec![verdict.into_message()];
             lines.append(&mut answer.for_agent);
             top.insert("decision".into(), json!("block"));
             top.insert("reason".into(), json!(lines.join("\n").trim_end()));

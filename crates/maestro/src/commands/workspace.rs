@@ -47,7 +47,7 @@ pub(crate) fn run(command: &Command) -> Result<()> {
             say!("{}", path.display());
             Ok(())
         }
-        Command::List(format) => list(&readable_context()?, *format),
+        Command::List(format) => repair_and_list(&readable_context()?, *format),
         Command::Remove { name, force } => {
             let unmerged_work = if *force {
                 UnmergedWork::KeepOnBranch
@@ -130,7 +130,7 @@ impl Row {
     }
 }
 
-fn list(cx: &Context, format: Format) -> Result<()> {
+fn repair_and_list(cx: &Context, format: Format) -> Result<()> {
     workspaces::repair(cx)?;
     let mut rows = Vec::new();
     for workspace in workspaces::list(cx)? {

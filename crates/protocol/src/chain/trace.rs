@@ -77,8 +77,8 @@ pub(crate) fn print_to_stderr(hook: Hook, text: &str) {
 }
 
 /// Opens the store for folders outside any repository. It stands in when a repository's own fails.
-pub(crate) fn spare_store(env: &Env) -> Option<Store> {
-    Store::at(env.spare_store_dir()?).ok()
+pub(crate) fn user_store(env: &Env) -> Option<Store> {
+    Store::at(env.user_store_dir()?).ok()
 }
 
 /// Says on stderr and in a journal why a hook let a call through unjudged.
@@ -97,7 +97,7 @@ pub(crate) fn journal_fault(
 
     let entry = entry.detail(&format!("{}: {reason}", hook.binary()));
     let is_recorded = store.is_some_and(|store| store.record(&entry).is_ok());
-    if !is_recorded && let Some(spare) = spare_store(env) {
+    if !is_recorded && let Some(spare) = user_store(env) {
         // Stderr is the last resort, and has it already.
         let _ = spare.record(&entry);
     }

@@ -1,6 +1,6 @@
 //! Puts the chain's result and the notices together as an answer.
 
-use maestro_hosts::{Answer, Stop};
+use maestro_hosts::{Answer, Verdict};
 
 use super::notices::Delivered;
 use crate::chain::host_limits::path_hint;
@@ -28,9 +28,9 @@ pub(super) fn build(request: &Request, mut result: ChainResult, delivered: Deliv
         }
     }
 
-    answer.stop = match result.refusal {
-        Some(refusal) if refusal.asks => Some(Stop::Ask(refusal.message())),
-        Some(refusal) => Some(Stop::Deny(refusal.message())),
+    answer.verdict = match result.refusal {
+        Some(refusal) if refusal.asks => Some(Verdict::Ask(refusal.message())),
+        Some(refusal) => Some(Verdict::Deny(refusal.message())),
         None => None,
     };
     answer

@@ -4,12 +4,12 @@ use maestro_core::{Context, Env, Store, text};
 use maestro_hosts::{Event, EventKind};
 
 use crate::chain::Request;
-use crate::chain::trace::spare_store;
+use crate::chain::trace::user_store;
 
 /// Returns the warning for the user, the first time in a session that protection is reduced.
 pub(super) fn warn_once(env: &Env, event: &Event, cause: &str) -> Option<String> {
     let mark_session = || {
-        let store = spare_store(env)?;
+        let store = user_store(env)?;
         store
             .lock()
             .ok()?
@@ -37,7 +37,7 @@ pub(super) fn describe_damage(cx: &Context) -> Option<String> {
     Some("damaged state was set aside, so some claims may be forgotten".to_owned())
 }
 
-/// A deleted store looks like a new one, so the spare store keeps these two marks for each session.
+/// A deleted store looks like a new one, so the user store keeps these two marks for each session.
 struct StoreMarks {
     /// The session began in a store at this path.
     path: String,
@@ -61,7 +61,7 @@ impl StoreMarks {
 pub(super) fn remember_store(request: &Request) {
     if matches!(request.event.kind, EventKind::SessionStart(_))
         && let Some(marks) = StoreMarks::of(request)
-        && let Some(spare) = spare_store(&request.cx.env)
+        && let Some(spare) = user_store(&request.cx.env)
         && let Ok(locked) = spare.lock()
     {
         // Without the marks, only the warning is missed.
@@ -74,7 +74,7 @@ pub(super) fn remember_store(request: &Request) {
 /// For an agent that this store did not know, says if it began in an earlier store at this path.
 pub(super) fn describe_deletion(request: &Request) -> Option<String> {
     let marks = StoreMarks::of(request)?;
-    let spare = Store::dry(request.cx.env.spare_store_dir()?).ok()?;
+    let spare = Store::dry(request.cx.env.user_store_dir()?).ok()?;
     let began_at_this_path = spare.is_marked(&request.agent.id, &marks.path).ok()?;
     let began_in_this_store = spare.is_marked(&request.agent.id, &marks.instance).ok()?;
 

@@ -52,7 +52,8 @@ pub(super) fn deliver(request: &Request, outcome: &mut Outcome, reach: Reach) ->
 fn announce_free_files(request: &Request, outcome: &mut Outcome) -> Result<()> {
     let Request { cx, agent, .. } = request;
     for wait in &agent.waits {
-        if outcome.ended_waits.contains(&wait.file) || !maestro_work::recheck_wait(cx, agent, wait)?
+        if outcome.ended_waits.contains(&wait.file)
+            || !maestro_work::sync_and_check_wait(cx, agent, wait)?
         {
             continue;
         }

@@ -75,7 +75,7 @@ fn run(command: &str, variables: &[(&str, &str)]) -> Response {
 
     let answer = respond::<Scripted>(&env, &Options::default(), payload.to_string()).unwrap();
 
-    let store = Store::at(env.spare_store_dir().unwrap()).unwrap();
+    let store = Store::at(env.user_store_dir().unwrap()).unwrap();
     let faults = store
         .entries(9, |entry| entry.event == EntryKind::Fault)
         .unwrap();

@@ -8,8 +8,8 @@ use maestro_core::{Agent, AgentId, Entry, EntryKind, On, ProcessId, RunState, Wo
 use maestro_hosts::{Activity, Adapter, AnyAdapter, WorkerStream, adapter};
 use serde_json::{Value, json};
 
-use super::commands::{Wish, run_commands};
-use super::{Job, WorkerEnd, launch};
+use super::commands::{WorkerAction, run_commands};
+use super::{WorkerContext, WorkerEnd, launch};
 
 /// How long a host has to end its session after SIGTERM.
 const GRACE_PERIOD: Duration = Duration::from_secs(3);
@@ -28,7 +28,7 @@ pub(super) struct Attempt {
 }
 
 /// Runs the host to its end, and adds its cost to `spent_usd`.
-pub(super) fn run_attempt(job: &Job, spent_usd: &mut f64) -> Result<Attempt> {
+pub(super) fn run_attempt(job: &WorkerContext, spent_usd: &mut f64) -> Result<Attempt> {
     let settings = &job.cx.config.settings;
     let host = adapter(job.task.host.unwrap_or(settings.runs_host));
     let budget_usd = (settings.runs_max_cost_usd - *spent_usd).max(0.01);
@@ -71,7 +71,7 @@ pub(super) fn run_attempt(job: &Job, spent_usd: &mut f64) -> Result<Attempt> {
 }
 
 /// Counts the calls that were denied: from the host's output, or else from our journal.
-fn count_denials(job: &Job, host: AnyAdapter, stream: &WorkerStream) -> usize {
+fn count_denials(job: &WorkerContext, host: AnyAdapter, stream: &WorkerStream) -> usize {
     if host.abilities().shows_worker_denials {
         return stream.denials;
     }
@@ -85,7 +85,7 @@ fn count_denials(job: &Job, host: AnyAdapter, stream: &WorkerStream) -> usize {
 
 /// Says how a host that we did not stop has ended.
 fn natural_end(
-    job: &Job,
+    job: &WorkerContext,
     host: AnyAdapter,
     stream: &WorkerStream,
     output: &Output,
@@ -129,7 +129,7 @@ fn natural_end(
 
 /// Follows a running host's output, and stops the host when it must end.
 struct Monitor<'a> {
-    job: &'a Job<'a>,
+    job: &'a WorkerContext<'a>,
     host: AnyAdapter,
     stream: WorkerStream,
     steps: u64,
@@ -143,7 +143,7 @@ struct Monitor<'a> {
 }
 
 impl<'a> Monitor<'a> {
-    fn new(job: &'a Job, host: AnyAdapter) -> Self {
+    fn new(job: &'a WorkerContext, host: AnyAdapter) -> Self {
         Self {
             job,
             host,
@@ -206,7 +206,7 @@ impl<'a> Monitor<'a> {
 
                 let facts = json!({ "tool": tool, "detail": detail, "steps": self.steps });
                 if self.forced_end.is_none()
-                    && run_commands(self.job, On::WorkerStep, facts) == Wish::Finish
+                    && run_commands(self.job, On::WorkerStep, facts) == WorkerAction::Finish
                 {
                     self.forced_end = Some(WorkerEnd::new(
                         RunState::Done,

@@ -8,7 +8,7 @@ use maestro_core::{Checkout, CommitId, On, Plan, RunState, Task, Worker, Workspa
 use maestro_git::{merge, refs};
 use maestro_work::workspaces;
 
-use super::Job;
+use super::WorkerContext;
 use super::attempt::Attempt;
 
 /// Whether the task writes, or reads what the tasks before it have written.
@@ -29,7 +29,7 @@ pub(super) fn needs_workspace(plan: &Plan, task: &Task) -> bool {
 
 /// Makes the worker's workspace, or finds the one that an earlier try left, and moves the job
 /// there.
-pub(super) fn enter_workspace(job: &mut Job) -> Result<Workspace> {
+pub(super) fn enter_workspace(job: &mut WorkerContext) -> Result<Workspace> {
     let cx = job.cx;
     let name = job.run.workspace(&job.task.id);
     workspaces::repair(cx)?;
@@ -64,7 +64,7 @@ pub(super) fn enter_workspace(job: &mut Job) -> Result<Workspace> {
 }
 
 /// Merges the work of the tasks that this one needs, and runs the user's set-up.
-fn set_up(job: &Job, checkout: &Checkout) -> Result<()> {
+fn set_up(job: &WorkerContext, checkout: &Checkout) -> Result<()> {
     for need in job.task.needs.iter().filter_map(|id| job.run.worker(id)) {
         let Some(revision) = revision_with_work_of(need, checkout)? else {
             continue;
@@ -104,7 +104,7 @@ fn revision_with_work_of(worker: &Worker, checkout: &Checkout) -> Result<Option<
 
 /// Whether the worker was denied a tool, and has changed no file.
 pub(super) fn was_denied_all_changes(
-    job: &Job,
+    job: &WorkerContext,
     workspace: &Workspace,
     attempt: &Attempt,
 ) -> Result<bool> {
@@ -118,7 +118,7 @@ pub(super) fn was_denied_all_changes(
 
 /// Commits what the worker has left, and returns the workspace's HEAD.
 pub(super) fn commit_work(
-    job: &Job,
+    job: &WorkerContext,
     workspace: &Workspace,
     state: RunState,
 ) -> Result<Option<CommitId>> {

@@ -6,21 +6,21 @@ use maestro_commands::{CommandEvent, Reply, run_list, start_detached};
 use maestro_core::{Checkout, On, RunState, UserCommand, Var, runs};
 use serde_json::{Value, json};
 
-use super::Job;
+use super::WorkerContext;
 
 /// What the commands want of the worker.
 #[derive(PartialEq)]
-pub(super) enum Wish {
+pub(super) enum WorkerAction {
     GoOn,
     Finish,
 }
 
 /// Runs the commands for a worker's event. `facts` is the `worker` object of their input.
-pub(super) fn run_commands(job: &Job, trigger: On, facts: Value) -> Wish {
+pub(super) fn run_commands(job: &WorkerContext, trigger: On, facts: Value) -> WorkerAction {
     let cx = job.cx;
     let commands = cx.config.commands_on(trigger);
     if commands.is_empty() {
-        return Wish::GoOn;
+        return WorkerAction::GoOn;
     }
     let event = describe_event(job, trigger, facts);
     let (detached, awaited): (Vec<UserCommand>, Vec<UserCommand>) = commands
@@ -42,7 +42,7 @@ pub(super) fn run_commands(job: &Job, trigger: On, facts: Value) -> Wish {
     }
 
     match last_reply {
-        Some(Reply::FinishWorker) => Wish::Finish,
+        Some(Reply::FinishWorker) => WorkerAction::Finish,
         Some(Reply::FinishRun) => {
             let finish_run = runs::update(cx, &job.run.id(), |run| {
                 run.ending.get_or_insert(RunState::Done);
@@ -50,13 +50,13 @@ pub(super) fn run_commands(job: &Job, trigger: On, facts: Value) -> Wish {
             if let Err(error) = finish_run {
                 job.log("warning", &error.to_string());
             }
-            Wish::Finish
+            WorkerAction::Finish
         }
-        _ => Wish::GoOn,
+        _ => WorkerAction::GoOn,
     }
 }
 
-fn describe_event(job: &Job, trigger: On, mut facts: Value) -> CommandEvent {
+fn describe_event(job: &WorkerContext, trigger: On, mut facts: Value) -> CommandEvent {
     let run_id = job.run.id();
     let tool = facts["tool"].as_str().map(str::to_owned);
     facts["id"] = json!(job.task.id);

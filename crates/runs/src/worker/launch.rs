@@ -6,7 +6,7 @@ use anyhow::Result;
 use maestro_core::{Checkout, Var, runs, text};
 use maestro_hosts::{Adapter, AnyAdapter, WorkerLaunch, adapters};
 
-use super::Job;
+use super::WorkerContext;
 
 /// The characters of earlier workers' answers in one prompt. A program's argument holds 128 KiB.
 const MAX_ANSWER_CHARS: usize = 16_000;
@@ -22,7 +22,7 @@ const CONDUCTOR_VARIABLES: [Var; 7] = [
     Var::HookInput,
 ];
 
-pub(super) fn command(job: &Job, host: AnyAdapter, budget_usd: f64) -> Result<Command> {
+pub(super) fn command(job: &WorkerContext, host: AnyAdapter, budget_usd: f64) -> Result<Command> {
     let settings = &job.cx.config.settings;
     let task = job.task;
     let checkout = Checkout::discover(&job.folder);
@@ -66,7 +66,7 @@ pub(super) fn command(job: &Job, host: AnyAdapter, budget_usd: f64) -> Result<Co
     Ok(command)
 }
 
-fn prompt(job: &Job) -> String {
+fn prompt(job: &WorkerContext) -> String {
     let task = job.task;
     let scope = if task.writes {
         "Change files only in this checkout, which is yours alone. Your work is committed for you."

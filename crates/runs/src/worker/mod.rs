@@ -36,7 +36,7 @@ impl WorkerEnd {
 }
 
 /// One worker's surroundings.
-struct Job<'a> {
+struct WorkerContext<'a> {
     cx: &'a Context,
     run: &'a Run,
     task: &'a Task,
@@ -46,7 +46,7 @@ struct Job<'a> {
     folder: PathBuf,
 }
 
-impl Job<'_> {
+impl WorkerContext<'_> {
     fn out(&self) -> PathBuf {
         self.run.out(&self.task.id)
     }
@@ -88,7 +88,7 @@ pub(crate) fn run_worker(
         Ok(cx) => cx,
         Err(error) => return WorkerEnd::new(RunState::Failed, error.to_string()),
     };
-    let mut job = Job {
+    let mut job = WorkerContext {
         cx: &cx,
         run,
         task,
@@ -112,7 +112,7 @@ pub(crate) fn run_worker(
     end
 }
 
-fn work(job: &mut Job, plan: &Plan) -> Result<WorkerEnd> {
+fn work(job: &mut WorkerContext, plan: &Plan) -> Result<WorkerEnd> {
     job.log("running", text::first_line(&job.task.prompt));
     let out = job.out();
     std::fs::create_dir_all(&out).at("create", &out)?;
@@ -145,7 +145,7 @@ fn work(job: &mut Job, plan: &Plan) -> Result<WorkerEnd> {
 }
 
 /// Runs the host, and again after a temporary API error. Returns the last attempt.
-fn run_with_retries(job: &Job) -> Result<Attempt> {
+fn run_with_retries(job: &WorkerContext) -> Result<Attempt> {
     let mut spent_usd = 0.0;
     let mut attempt = run_attempt(job, &mut spent_usd)?;
     for retry in 0..job.cx.config.settings.runs_retries {

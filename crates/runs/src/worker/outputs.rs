@@ -4,14 +4,14 @@ use anyhow::Result;
 use maestro_core::{Author, Run, RunState, fs, secrets};
 use walkdir::WalkDir;
 
-use super::Job;
+use super::WorkerContext;
 use super::attempt::Attempt;
 
 const MAX_OUTPUT_FILES: usize = 1000;
 const FILE_MODE: u32 = 0o644;
 
 /// Writes the worker's answer, and saves all its outputs as versions: `git clean -x` removes them.
-pub(super) fn save(job: &Job, attempt: &Attempt) -> Result<()> {
+pub(super) fn save(job: &WorkerContext, attempt: &Attempt) -> Result<()> {
     write_answer(job, attempt)?;
 
     let entries = WalkDir::new(job.out()).into_iter().flatten();
@@ -33,7 +33,7 @@ pub(super) fn save(job: &Job, attempt: &Attempt) -> Result<()> {
     Ok(())
 }
 
-fn write_answer(job: &Job, attempt: &Attempt) -> Result<()> {
+fn write_answer(job: &WorkerContext, attempt: &Attempt) -> Result<()> {
     let path = job.run.result(&job.task.id);
     let answer = attempt.answer.trim_end();
     // A worker that is done has a result, even an empty one.

@@ -4,7 +4,7 @@
 use glob::{MatchOptions, Pattern};
 
 use super::files::MAX_PATH_LENGTH;
-use super::patterns::{BRACE_LIMIT, MarkedText, edit_parameter, find_braces, shell_pattern};
+use super::patterns::{BRACE_LIMIT, QuotedText, edit_parameter, find_braces, shell_pattern};
 use super::programs::Filter;
 use super::{Shell, Stream};
 use crate::syntax::{Operation, Part, Quotes, Word};
@@ -155,10 +155,10 @@ impl Shell<'_> {
         arguments
     }
 
-    fn split_fields(&mut self, pieces: &[Piece]) -> Vec<MarkedText> {
+    fn split_fields(&mut self, pieces: &[Piece]) -> Vec<QuotedText> {
         let mut fields = Vec::new();
         // `None` until something starts a field. Empty quotes do; an empty expansion does not.
-        let mut current: Option<MarkedText> = None;
+        let mut current: Option<QuotedText> = None;
         for piece in pieces {
             match piece {
                 Piece::Bare(text) => current.get_or_insert_default().push_unquoted(text),
@@ -177,7 +177,7 @@ impl Shell<'_> {
         fields
     }
 
-    fn expand_braces(&mut self, word: MarkedText) -> Vec<MarkedText> {
+    fn expand_braces(&mut self, word: QuotedText) -> Vec<QuotedText> {
         let mut pending = vec![word];
         let mut expanded = Vec::new();
         while let Some(word) = pending.pop() {
@@ -188,7 +188,7 @@ impl Shell<'_> {
 
             let cost = braces.choices.len() * (1 + word.len() / 32);
             if pending.len() + expanded.len() >= BRACE_LIMIT || !self.spend(cost) {
-                let mut unknown = MarkedText::default();
+                let mut unknown = QuotedText::default();
                 unknown.push_quoted(&UNKNOWN.to_string());
                 return vec![unknown];
             }
@@ -200,7 +200,7 @@ impl Shell<'_> {
     }
 
     /// Returns the names that match the word, or the word itself if there are none.
-    fn expand_glob(&mut self, word: &MarkedText) -> Vec<String> {
+    fn expand_glob(&mut self, word: &QuotedText) -> Vec<String> {
         let literal = word.to_plain();
         if !word.has_wildcard() || !is_known(&literal) || word.len() > MAX_PATH_LENGTH {
             return vec![literal];
@@ -274,7 +274,7 @@ fn separated_expansions(items: Vec<Stream>, quotes: Quotes) -> Vec<Piece> {
 }
 
 /// Adds unquoted text to the `current` field. Each blank in it moves that field to `fields`.
-fn split_on_blanks(text: &str, current: &mut Option<MarkedText>, fields: &mut Vec<MarkedText>) {
+fn split_on_blanks(text: &str, current: &mut Option<QuotedText>, fields: &mut Vec<QuotedText>) {
     for (index, part) in text.split([' ', '\t', '\n']).enumerate() {
         if index > 0 {
             fields.extend(current.take());

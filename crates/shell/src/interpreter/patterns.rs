@@ -30,9 +30,9 @@ impl Char {
 
 /// Text in which each character knows whether it was quoted.
 #[derive(Clone, Default)]
-pub(super) struct MarkedText(Vec<Char>);
+pub(super) struct QuotedText(Vec<Char>);
 
-impl MarkedText {
+impl QuotedText {
     pub(super) fn push_quoted(&mut self, text: &str) {
         self.0.extend(text.chars().map(Char::Quoted));
     }
@@ -136,11 +136,11 @@ pub(super) fn edit_parameter(text: &str, operator: &str, operand: &str) -> Optio
 /// A `{a,b}` or `{1..3}` in a word.
 pub(super) struct Braces {
     pub(super) range: RangeInclusive<usize>,
-    pub(super) choices: Vec<MarkedText>,
+    pub(super) choices: Vec<QuotedText>,
 }
 
 /// Returns the first braces to close that offer more than one choice.
-pub(super) fn find_braces(word: &MarkedText) -> Option<Braces> {
+pub(super) fn find_braces(word: &QuotedText) -> Option<Braces> {
     let mut last_open = None;
     for (index, c) in word.0.iter().enumerate() {
         if *c == Char::Unquoted('{') {
@@ -160,7 +160,7 @@ pub(super) fn find_braces(word: &MarkedText) -> Option<Braces> {
     None
 }
 
-fn brace_choices(inside: &[Char]) -> Vec<MarkedText> {
+fn brace_choices(inside: &[Char]) -> Vec<QuotedText> {
     let text: String = inside.iter().map(|c| c.plain()).collect();
     if let Some((first, last)) = text.split_once("..")
         && let Ok(first) = first.parse::<u32>()
@@ -168,7 +168,7 @@ fn brace_choices(inside: &[Char]) -> Vec<MarkedText> {
     {
         let mut choices = Vec::new();
         for number in (first..=last).take(BRACE_LIMIT) {
-            let mut choice = MarkedText::default();
+            let mut choice = QuotedText::default();
             choice.push_quoted(&number.to_string());
             choices.push(choice);
         }
@@ -177,6 +177,6 @@ fn brace_choices(inside: &[Char]) -> Vec<MarkedText> {
 
     inside
         .split(|c| *c == Char::Unquoted(','))
-        .map(|choice| MarkedText(choice.to_vec()))
+        .map(|choice| QuotedText(choice.to_vec()))
         .collect()
 }

@@ -89,7 +89,7 @@ fn announce_switch(cx: &Context, agent: &Agent, old_branch: Option<&str>) -> Res
         ),
     };
     for other in cx.store.present()? {
-        if other.checkout == cx.checkout.root && !other.is_kin(agent) {
+        if other.checkout == cx.checkout.root && !other.is_self_parent_or_child(agent) {
             cx.store.notify(&other.id, &notice)?;
         }
     }

@@ -55,7 +55,7 @@ pub fn commit_own_lines(cx: &Context, request: &CommitRequest) -> Result<CommitO
         "{} is in no git repository",
         text::path(&checkout.root)
     );
-    merge::ensure_not_midway(checkout)?;
+    merge::ensure_no_operation_in_progress(checkout)?;
 
     let _lease = lease_head(cx)?;
     let hooks = GitHooks::find(cx, request)?;

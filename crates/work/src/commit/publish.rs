@@ -40,7 +40,7 @@ pub(super) fn publish(
         if refs::head(checkout)?.as_ref() != parent {
             return Ok(Published::HeadMoved);
         }
-        merge::ensure_not_midway(checkout)?;
+        merge::ensure_no_operation_in_progress(checkout)?;
 
         // The index changes while HEAD is locked. A plain `git commit` thus never meets the new
         // HEAD with the old index, which would revert our commit.

@@ -92,7 +92,7 @@ pub fn check_change(
             is_inferred: claim.author.is_inferred(),
             is_recent: claim.touched.is_recent(settings.lock_timeout()),
             touches_claim: touches_every_claim || !their_lines.is_empty(),
-            replaces_file: change.is_wholesale(),
+            replaces_file: change.replaces_file(),
             drops_unread_lines: their_lines.iter().any(is_unread),
         });
         let lines = describe_lines(&texts, &their_lines);
@@ -178,7 +178,7 @@ fn describe_lines(texts: &Texts, lines: &[NumberedLine]) -> Vec<String> {
 }
 
 /// Syncs the file that `me` was denied, and returns whether `me` could change it now.
-pub fn recheck_wait(cx: &Context, me: &Agent, wait: &Wait) -> Result<bool> {
+pub fn sync_and_check_wait(cx: &Context, me: &Agent, wait: &Wait) -> Result<bool> {
     let Some(file) = cx.checkout.locate(&wait.file) else {
         return Ok(true);
     };

@@ -25,7 +25,10 @@ pub(crate) fn of_others(cx: &Context, claims: &[Claim], me: &Agent) -> Result<Ve
             continue;
         }
         let holders: Vec<Agent> = cx.store.load_many(claim.author.agents())?;
-        if holders.iter().any(|holder| holder.is_kin(me)) {
+        if holders
+            .iter()
+            .any(|holder| holder.is_self_parent_or_child(me))
+        {
             continue;
         }
 

@@ -23,7 +23,9 @@ pub fn sync_with_disk(tracked: &mut TrackedFile) -> Result<()> {
 
     let mut author = likely_author(tracked)?;
     // What git wrote is no agent's work, whoever ran git.
-    if author.is_inferred() && (tracked.file.checkout.is_midway() || has_followed_head(tracked)?) {
+    if author.is_inferred()
+        && (tracked.file.checkout.has_operation_in_progress() || has_followed_head(tracked)?)
+    {
         author = Author::Outside;
     }
     record_change(tracked, &author)

@@ -82,5 +82,5 @@ pub(crate) fn lock_against(tracked: &TrackedFile, me: &Agent) -> Result<Option<A
         return Ok(None);
     }
     let lock = active_lock(tracked)?;
-    Ok(lock.filter(|lock| lock.is_exclusive && !me.is_kin(&lock.holder)))
+    Ok(lock.filter(|lock| lock.is_exclusive && !me.is_self_parent_or_child(&lock.holder)))
 }

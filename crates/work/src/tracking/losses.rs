@@ -159,3 +159,56 @@ fn announce(tracked: &mut TrackedFile, lost: &LostWork) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::ClaimChange;
+
+    /// An unannounced change takes some of another author's lines.
+    const DAMAGE: ClaimChange = ClaimChange {
+        is_announced: false,
+        is_own: false,
+        is_damaged: true,
+        is_gone: false,
+        is_wiped: false,
+    };
+    /// An unannounced change takes all of the file's work.
+    const WIPE: ClaimChange = ClaimChange {
+        is_gone: true,
+        is_wiped: true,
+        ..DAMAGE
+    };
+
+    fn own(change: ClaimChange) -> ClaimChange {
+        ClaimChange {
+            is_own: true,
+            ..change
+        }
+    }
+
+    fn announced(change: ClaimChange) -> ClaimChange {
+        ClaimChange {
+            is_announced: true,
+            ..change
+        }
+    }
+
+    #[test]
+    fn anothers_unannounced_change_loses_whatever_it_takes() {
+        assert!(DAMAGE.is_loss());
+        assert!(WIPE.is_loss());
+    }
+
+    #[test]
+    fn an_authors_own_unannounced_change_is_a_loss_only_if_it_takes_all() {
+        assert!(!own(DAMAGE).is_loss());
+        assert!(own(WIPE).is_loss());
+    }
+
+    #[test]
+    fn an_announced_change_is_a_loss_only_if_it_takes_all_of_anothers() {
+        assert!(announced(WIPE).is_loss());
+        assert!(!announced(DAMAGE).is_loss());
+        assert!(!announced(own(WIPE)).is_loss());
+    }
+}

@@ -75,7 +75,11 @@ pub(super) fn notify_of_change(
     let writer_names: Vec<&str> = writers.iter().map(|writer| writer.name.as_str()).collect();
     for reader in locked.load_many::<Agent>(&newly_stale)? {
         // A parent hears from its subagent what that did.
-        if reader.has_finished() || writers.iter().all(|writer| writer.is_kin(&reader)) {
+        if reader.has_finished()
+            || writers
+                .iter()
+                .all(|writer| writer.is_self_parent_or_child(&reader))
+        {
             continue;
         }
         let notice = Notice::Stale {

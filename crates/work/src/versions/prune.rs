@@ -146,10 +146,10 @@ fn total_size(store: &Store) -> Result<u64> {
 fn expiring_files(cx: &Context) -> Result<Vec<PathBuf>> {
     let mut files = cx.store.expiring_files()?;
     // A problem with the other store must not keep this one from being pruned.
-    if let Some(folder) = cx.env.spare_store_dir()
-        && let Ok(spare_store) = Store::dry(folder)
+    if let Some(folder) = cx.env.user_store_dir()
+        && let Ok(user_store) = Store::dry(folder)
     {
-        files.extend(spare_store.expiring_files().unwrap_or_default());
+        files.extend(user_store.expiring_files().unwrap_or_default());
     }
     Ok(files)
 }
@@ -200,7 +200,7 @@ fn find_candidates(
     }
 
     for path in store.segments()? {
-        if path != store.open_segment() {
+        if path != store.current_segment() {
             candidates.push(Candidate {
                 last_used: modified(&path),
                 is_journal: true,

@@ -35,7 +35,7 @@ fn relink(cx: &Context, workspace: &Workspace) -> Result<()> {
         // If git cannot repair it, the next command on that workspace says what is wrong.
         Git::new(&cx.checkout.root, ["worktree", "repair"])
             .args([&workspace.path])
-            .succeeds()?;
+            .false_on_any_refusal()?;
     }
     Ok(())
 }
@@ -47,7 +47,7 @@ pub(super) fn remove_if_unfinished(cx: &Context, name: &str) -> Result<()> {
         && !workspace.ready
     {
         // Its set-up commands may still be running.
-        process::kill_marked("MAESTRO_WORKSPACE_PATH", &workspace.path);
+        process::kill_with_variable("MAESTRO_WORKSPACE_PATH", &workspace.path);
         delete(cx, &workspace, Branch::Delete)?;
     }
     Ok(())
@@ -63,9 +63,9 @@ pub(super) fn delete(cx: &Context, workspace: &Workspace, branch: Branch) -> Res
     let folder = cx.checkout.common_dir().unwrap_or(&cx.checkout.root);
     Git::new(folder, ["worktree", "remove", "-f", "-f"])
         .args([&workspace.path])
-        .succeeds()?;
+        .false_on_any_refusal()?;
     if branch == Branch::Delete {
-        Git::new(folder, ["branch", "-D", &workspace.branch]).succeeds()?;
+        Git::new(folder, ["branch", "-D", &workspace.branch]).false_on_any_refusal()?;
     }
 
     Ok(cx.store.lock()?.remove::<Workspace>(&workspace.name)?)

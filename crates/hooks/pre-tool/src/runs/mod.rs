@@ -25,7 +25,7 @@ pub(crate) fn is_conductor(request: &Request) -> bool {
 
 /// `run_outputs`: puts real paths in place of references to workers' outputs, and denies a call
 /// that needs an output which is not there yet.
-pub(crate) fn resolve_outputs(judged: &mut PreTool, request: &Request) -> Result<Outcome> {
+pub(crate) fn resolve_outputs(state: &mut PreTool, request: &Request) -> Result<Outcome> {
     let Some(call) = request.event.call() else {
         return Ok(Outcome::pass());
     };
@@ -49,7 +49,7 @@ pub(crate) fn resolve_outputs(judged: &mut PreTool, request: &Request) -> Result
     let mut needs = resolver.into_needs();
     for run in &runs {
         for worker in &run.workers {
-            if judged
+            if state
                 .assessment
                 .programs
                 .iter()
@@ -128,9 +128,9 @@ pub(crate) fn is_read_only_worker(request: &Request) -> bool {
 
 /// `read_only_worker`: denies a call that could write outside the worker's output folder. The
 /// user's own allow rules would otherwise let such a worker write.
-pub(crate) fn confine(judged: &mut PreTool, request: &Request) -> Result<Outcome> {
+pub(crate) fn confine(state: &mut PreTool, request: &Request) -> Result<Outcome> {
     let cx = request.cx;
-    let assessment = &judged.assessment;
+    let assessment = &state.assessment;
     let out = cx.env.path(Var::Out);
     let is_output = |path: &Path| out.as_ref().is_some_and(|out| path.starts_with(out));
 
@@ -151,4 +151,32 @@ pub(crate) fn confine(judged: &mut PreTool, request: &Request) -> Result<Outcome
         return Ok(Outcome::deny(reason));
     }
     Ok(Outcome::pass())
+}
+
+#[cfg(test)]
+mod tests {
+    use maestro_core::RunId;
+
+    use super::*;
+
+    #[test]
+    fn only_git_taking_in_this_workers_branch_counts_as_a_merge() {
+        let worker = Worker::new("W1");
+        let run = Run::new(RunId::new("R1"), "/app".into(), vec![worker.clone()]);
+
+        for (command, expected) in [
+            ("git merge maestro/R1-W1", true),
+            ("git -C app cherry-pick refs/heads/maestro/R1-W1", true),
+            ("git merge maestro/R1-W10", false),
+            ("git log maestro/R1-W1", false),
+            ("echo merge maestro/R1-W1", false),
+        ] {
+            let words: Vec<String> = command.split(' ').map(str::to_owned).collect();
+            assert_eq!(
+                merges_branch_of(&words, &run, &worker),
+                expected,
+                "{command}"
+            );
+        }
+    }
 }
