@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::support::{
     Session, TestRepo, assert_contains, project_root, read_project_file, row, run, run_with_input,
-    tool_call,
+    shell_call, tool_call,
 };
 
 #[test]
@@ -134,6 +134,23 @@ fn a_busy_store_fails_open_at_the_deadline() {
     let fault = &repo.journal("fault")[0];
     assert_contains(fault["detail"].as_str().unwrap(), &["stayed locked"]);
     ada.write("new.txt", "x").silent();
+}
+
+#[test]
+fn a_busy_store_does_not_make_the_guard_forget_whose_work_a_file_is() {
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    let bo = repo.agent("bo");
+    ada.edit("notes.txt", "one", "ada").silent();
+    repo.wait_for_sweeps();
+    // The record is now out of date, and cannot be saved again.
+    repo.sh("echo six >> notes.txt");
+    let lock_file = File::open(repo.store_dir().join("format")).unwrap();
+    FileExt::lock_exclusive(&lock_file).unwrap();
+
+    let answer = bo.send_despite_faults("pre-tool", shell_call("git stash"));
+
+    answer.denied(&["notes.txt by a1"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::server::Server;
 use crate::support::{
-    Session, TestRepo, assert_contains, row, run, shell_call, tool_call, wait_until,
+    Session, TestRepo, assert_contains, assert_lacks, row, run, shell_call, tool_call, wait_until,
 };
 
 fn start_codex<'a>(repo: &'a TestRepo, id: &str) -> Session<'a> {
@@ -92,6 +92,23 @@ fn a_rewrite_is_a_deny_that_asks_for_the_new_command_once() {
     bo.propose("ls").silent();
     bo.propose("make").denied(&["exactly so:\nnice make"]);
     bo.propose("nice make").silent();
+}
+
+#[test]
+fn advice_comes_with_the_path_of_maestro_and_a_plain_message_does_not() {
+    const HINT: &str = "If `maestro` is not on your PATH";
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    let bo = start_codex(&repo, "bo");
+    ada.edit("notes.txt", "two", "ada").silent();
+
+    repo.sh("maestro send a2 'I ran `maestro status`' --agent a1");
+    let message = bo.poll().context;
+    assert_contains(&message, &["I ran"]);
+    assert_lacks(&message, &[HINT]);
+
+    let call = patch_call("*** Update File: notes.txt\n@@\n-five\n+5");
+    bo.pre_tool(&call).notified(&["maestro commit", HINT]);
 }
 
 #[test]

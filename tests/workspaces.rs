@@ -112,6 +112,19 @@ fn a_workspace_is_removed_only_once_its_commits_are_merged() {
 }
 
 #[test]
+fn a_detached_commit_is_kept_even_if_the_workspaces_branch_is_gone() {
+    let repo = TestRepo::new();
+    repo.sh(r#"cd "$(maestro workspace create w)"
+               git checkout -q --detach; git branch -qD maestro/w
+               echo only > only; git add only; git commit -qm only"#);
+
+    assert_contains(&remove(&repo, &[]).failure(), &["1 unmerged commit"]);
+
+    remove(&repo, &["--force"]).success();
+    assert_eq!(repo.git(&["show", "maestro/w:only"]), "only\n");
+}
+
+#[test]
 fn an_unmerged_branch_survives_whichever_git_call_crashes() {
     // The fake git counts its calls, and dies of a signal at one of them.
     const CRASHING_GIT: &str = r#"

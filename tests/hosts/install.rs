@@ -106,6 +106,22 @@ fn a_settings_file_keeps_the_order_of_its_keys() {
 }
 
 #[test]
+fn a_settings_file_that_is_not_utf_8_is_named_and_left_alone() {
+    let repo = TestRepo::new();
+    connect(&repo);
+    let latin_1 = b"{ \"env\": { \"NAME\": \"caf\xe9\" } }";
+    repo.write_home(SETTINGS_FILE, latin_1);
+
+    let error = repo.maestro(&["install"]).failure();
+
+    assert_contains(&error, &[SETTINGS_FILE, "save it as UTF-8"]);
+    assert_eq!(
+        std::fs::read(repo.home.join(SETTINGS_FILE)).unwrap(),
+        latin_1
+    );
+}
+
+#[test]
 fn an_upgrade_in_mid_session_and_an_uninstall_leave_settings_and_versions_as_they_were() {
     let repo = TestRepo::new();
     let model = connect(&repo);

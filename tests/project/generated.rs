@@ -1,5 +1,7 @@
 //! Files that are generated or built.
 
+use std::collections::HashSet;
+
 use maestro_core::Role;
 use maestro_hosts::{Hook, MARKETPLACE_FILE, marketplace, plugin_files, plugin_name};
 
@@ -16,6 +18,16 @@ fn generated_plugin_files_match_the_table() {
                 "{path} has drifted; run `make install-plugins`"
             );
         }
+    }
+}
+
+#[test]
+fn no_two_hosts_generate_the_same_file() {
+    let mut paths = HashSet::new();
+
+    for file in plugin_files(Role::Worker) {
+        let path = file.path.to_string();
+        assert!(paths.insert(path), "{} is generated twice", file.path);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Every name that the crates exported in a release. That this file compiles is the test.
+//! The released names of types, functions, constants and macros.
 #![expect(deprecated, unused_imports, reason = "the imports are the whole test")]
 
 mod commands {

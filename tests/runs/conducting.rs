@@ -125,6 +125,22 @@ fn outputs_in_a_command_are_rewritten_with_the_right_quotes() {
 }
 
 #[test]
+fn results_count_as_seen_only_once_a_call_that_reads_them_has_passed() {
+    for (command, is_held) in [("cat {{W2}}", false), ("cat {{W2}}; rm -rf /", true)] {
+        let _row = row(command);
+        let repo = repo_with_fake_host();
+        let ada = repo.agent("ada");
+        start_half_done_run(&repo);
+        open_gate(&repo, "go");
+        wait_until("the run", || repo.run_states("R1") == "done: done done");
+
+        ada.propose(command);
+
+        assert_eq!(ada.stop().reason.contains("R1 is done"), is_held);
+    }
+}
+
+#[test]
 fn stop_is_held_then_does_the_waiting_and_then_lets_go() {
     let repo = repo_with_fake_host();
     let ada = repo.agent("ada");
@@ -159,6 +175,16 @@ fn a_worker_is_named_after_its_task() {
     let _worker = reading_worker(&repo);
 
     assert_eq!(repo.agent_status("w")["name"], "W1");
+}
+
+#[test]
+fn a_reading_worker_without_an_output_folder_may_write_nothing() {
+    let repo = TestRepo::new();
+    repo.set_env("MAESTRO_READ_ONLY", 1);
+
+    repo.agent("w")
+        .write("notes.txt", "x")
+        .denied(&["only reads"]);
 }
 
 #[test]

@@ -150,6 +150,20 @@ fn git_hooks_see_only_the_callers_lines_and_their_fixes_come_back() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_is_not_utf_8_hides_no_other_file_of_the_commit() {
+    let repo = TestRepo::new();
+    let add_latin_1_name = r#"touch "$(printf 'caf\351')"; git add -A"#;
+    repo.write_script(".git/hooks/pre-commit", add_latin_1_name);
+    let ada = repo.agent("ada");
+    ada.edit("notes.txt", "one", "ada").silent();
+
+    commit(&repo, "ada", &[]).success();
+
+    assert_eq!(repo.git(&["status", "--short", "notes.txt"]), "");
+}
+
+#[test]
 fn a_git_hook_can_refuse_a_commit_unless_it_is_skipped() {
     let repo = repo_with_git_hooks();
     let bo = repo.agent("bo");
