@@ -19,7 +19,7 @@ pub(crate) fn assess_command(
     let cwd = cx.resolve(&request.event.cwd);
     let analysis =
         maestro_shell::analyse(command, &cwd, &Machine(&cx.env)).unwrap_or_else(|cause| {
-            outcome.add_fault("shell", anyhow!("the command was not state: {cause}"));
+            outcome.add_fault("shell", anyhow!("the command was not judged: {cause}"));
             Analysis {
                 opaque: true,
                 ..Analysis::default()
