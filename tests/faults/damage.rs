@@ -214,3 +214,15 @@ fn doctor_sets_damage_aside_and_the_user_is_told_once() {
         .warned_user(&["some claims may be forgotten"]);
     assert_eq!(ada.prompt("go on").for_user, "");
 }
+
+#[test]
+fn lines_stay_protected_while_the_branchs_ref_is_empty() {
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    let bo = repo.agent("bo");
+    ada.edit("notes.txt", "one", "ada").silent();
+
+    repo.write(".git/refs/heads/main", "");
+
+    bo.edit("notes.txt", "ada", "bo").denied(&["a1"]);
+}

@@ -223,13 +223,14 @@ impl Checkout {
     pub fn read_head(&self) -> Option<CommitId> {
         let git = self.git.as_ref()?;
         let head = read_trimmed(&git.own.join("HEAD"))?;
-        let Some(name) = head.strip_prefix("ref: ") else {
-            return Some(CommitId::new(head));
+        let target = match head.strip_prefix("ref: ") {
+            Some(name) => read_trimmed(&git.common.join(name))
+                .or_else(|| read_packed_ref(&git.common, name))?,
+            None => head,
         };
 
-        let target =
-            read_trimmed(&git.common.join(name)).or_else(|| read_packed_ref(&git.common, name))?;
-        if target.starts_with("ref: ") {
+        // A crash can leave a ref's file empty.
+        if target.is_empty() || target.starts_with("ref: ") {
             None
         } else {
             Some(CommitId::new(target))

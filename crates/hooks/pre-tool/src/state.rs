@@ -4,7 +4,7 @@ use maestro_guard::Assessment;
 
 use crate::writes::Write;
 
-/// What is known of the call that is being state.
+/// What is known of the call that is being judged.
 #[derive(Default)]
 pub struct PreTool {
     /// For an edit tool, only its targets are filled in.
