@@ -144,7 +144,7 @@ fn shell_writes_respect_claims() {
     for command in [
         "echo x > notes.txt",
         "date | tee notes.txt",
-        "sed -i s/a/b/ notes.txt",
+        "sed -i s/TWO/b/ notes.txt",
         "mv notes.txt n",
         "cp src/lib.rs notes.txt",
     ] {

@@ -57,7 +57,7 @@ fn commands_that_take_anothers_work() {
             "git commit -am x",
             "git switch other",
             "rm ada.txt",
-            "sed -i s/a/b/ notes.txt",
+            "perl -pi -e s/a/b/ notes.txt",
         ],
     );
     ada.kill();

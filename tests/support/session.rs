@@ -243,9 +243,18 @@ impl Session<'_> {
     #[track_caller]
     pub fn sh(&self, script: &str) -> Answer {
         self.call_tool(&shell_call(script), || {
-            let mut bash = self.repo.command("bash");
-            run(bash.current_dir(&self.cwd).args(["-ec", script])).success();
+            self.run_unhooked(script).success();
         })
+    }
+
+    /// Runs a command in the environment that the host gives its shell, and sends no event.
+    pub fn run_unhooked(&self, script: &str) -> Output {
+        let mut bash = self.repo.command("bash");
+        bash.env(
+            "CLAUDE_CODE_SESSION_ID",
+            self.fields["session_id"].as_str().unwrap(),
+        );
+        run(bash.current_dir(&self.cwd).args(["-ec", script]))
     }
 
     /// Makes a call that touches nothing, to collect the notices that wait.

@@ -32,13 +32,17 @@ pub struct Git {
 impl Git {
     /// Prepares `git ARGS` in `folder`.
     pub fn new<S: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = S>) -> Self {
-        let mut command = Command::new("git");
         // An optional lock of ours would make an agent's own `git commit` fail.
-        command
-            .arg("--no-optional-locks")
-            .arg("-C")
-            .arg(folder)
-            .args(args);
+        Self::with_optional_locks(folder, args).env("GIT_OPTIONAL_LOCKS", "0")
+    }
+
+    /// Like [`Self::new`], for a command whose children must not notice that we started it.
+    pub(crate) fn with_optional_locks<S: AsRef<OsStr>>(
+        folder: &Path,
+        args: impl IntoIterator<Item = S>,
+    ) -> Self {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(folder).args(args);
         for name in LOCATION_VARIABLES {
             command.env_remove(name);
         }
@@ -174,7 +178,7 @@ impl Git {
     }
 
     fn failure(&self, output: &Output) -> anyhow::Error {
-        let mut arguments = self.command.get_args().skip(2);
+        let mut arguments = self.command.get_args().skip(1);
         let folder = arguments.next().unwrap_or_default().display();
         let subcommand = arguments.next().unwrap_or_default().display();
 

@@ -1,5 +1,7 @@
 //! Git's own settings.
 
+use std::path::Path;
+
 use anyhow::Result;
 use maestro_core::Checkout;
 
@@ -9,4 +11,77 @@ use crate::command::Git;
 pub fn flag(checkout: &Checkout, name: &str) -> Result<Option<bool>> {
     let value = Git::new(&checkout.root, ["config", "--bool", name]).none_on_exit_1()?;
     Ok(value.map(|value| value == "true"))
+}
+
+pub(crate) fn text(checkout: &Checkout, name: &str) -> Result<Option<String>> {
+    Git::new(&checkout.root, ["config", name]).none_on_exit_1()
+}
+
+/// One line of a configuration file.
+#[derive(PartialEq)]
+pub(crate) struct Setting {
+    pub(crate) key: String,
+    /// `None` is a key without `=`, which means true.
+    value: Option<String>,
+    /// It is the repository's or the checkout's, and not the user's or the system's.
+    pub(crate) is_of_repository: bool,
+}
+
+impl Setting {
+    pub(crate) fn new(key: &str, value: &str) -> Self {
+        Self {
+            key: key.to_owned(),
+            value: Some(value.to_owned()),
+            is_of_repository: true,
+        }
+    }
+}
+
+/// Lists the settings that hold in a folder, the one that wins last.
+pub(crate) fn list(folder: &Path) -> Result<Vec<Setting>> {
+    let output = Git::new(folder, ["config", "--list", "--show-scope", "-z"]).bytes()?;
+    let output = String::from_utf8_lossy(&output);
+    let fields: Vec<&str> = output.split('\0').collect();
+
+    let mut settings = Vec::new();
+    for [scope, entry] in fields.as_chunks().0 {
+        let (key, value) = match entry.split_once('\n') {
+            Some((key, value)) => (key, Some(value.to_owned())),
+            None => (*entry, None),
+        };
+        settings.push(Setting {
+            key: key.to_owned(),
+            value,
+            is_of_repository: matches!(*scope, "local" | "worktree"),
+        });
+    }
+    Ok(settings)
+}
+
+/// Returns the text of a configuration file with these settings.
+pub(crate) fn to_file(settings: &[Setting]) -> String {
+    let quote = |text: &str| {
+        format!(
+            "\"{}\"",
+            text.replace('\\', "\\\\")
+                .replace('"', "\\\"")
+                .replace('\n', "\\n")
+        )
+    };
+
+    let mut file = String::new();
+    for setting in settings {
+        let Some((section, name)) = setting.key.rsplit_once('.') else {
+            continue;
+        };
+        file += &match section.split_once('.') {
+            Some((section, subsection)) => format!("[{section} {}]\n", quote(subsection)),
+            None => format!("[{section}]\n"),
+        };
+        file += &match &setting.value {
+            Some(value) => format!("\t{name} = {}\n", quote(value)),
+            None => format!("\t{name}\n"),
+        };
+    }
+    file
 }

@@ -1,11 +1,13 @@
 //! The repository's git hooks.
 
-use std::path::PathBuf;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Checkout, fs};
+use maestro_core::{Checkout, IoContext, fs};
 
 use crate::command::Git;
+use crate::identity::Identity;
 
 /// Text in a hook's code, and the tool that it gives away.
 const STASHING_TOOLS: [(&str, &str); 5] = [
@@ -18,10 +20,80 @@ const STASHING_TOOLS: [(&str, &str); 5] = [
 
 /// The folder in which git looks for hooks.
 pub fn folder(checkout: &Checkout) -> Result<PathBuf> {
-    let folder = Git::new(&checkout.root, ["rev-parse", "--path-format=absolute"])
+    folder_at(&checkout.root)
+}
+
+fn folder_at(root: &Path) -> Result<PathBuf> {
+    let folder = Git::new(root, ["rev-parse", "--path-format=absolute"])
         .args(["--git-path", "hooks"])
         .text()?;
     Ok(PathBuf::from(folder))
+}
+
+/// Keeps the events that have a hook: as a file, or in git's configuration.
+pub fn existing<'a>(checkout: &Checkout, mut events: Vec<&'a str>) -> Result<Vec<&'a str>> {
+    let folder = folder(checkout)?;
+    let configured = Git::new(
+        &checkout.root,
+        ["config", "--get-regexp", r"^hook\..*\.event$"],
+    )
+    .none_on_exit_1()?
+    .unwrap_or_default();
+
+    events.retain(|event| {
+        fs::is_executable(&folder.join(event))
+            || configured.split_whitespace().any(|word| word == *event)
+    });
+    Ok(events)
+}
+
+/// Gives the repository at `root` those of the checkout's hook files that it lacks.
+pub fn copy_missing(checkout: &Checkout, root: &Path) -> Result<()> {
+    copy_missing_files(&folder(checkout)?, &folder_at(root)?)
+}
+
+fn copy_missing_files(from: &Path, to: &Path) -> Result<()> {
+    if !from.is_dir() {
+        return Ok(());
+    }
+
+    for source in fs::list(from)? {
+        let copy = to.join(fs::base_name(&source));
+        if fs::is_present(&copy)
+            || source
+                .extension()
+                .is_some_and(|extension| extension == "sample")
+        {
+            continue;
+        }
+
+        fs::create_parent(&copy)?;
+        if source.is_symlink() {
+            // A relative link keeps leading to the project's script, unless that is not committed.
+            let target = std::fs::read_link(&source).at("read", &source)?;
+            let target = if to.join(&target).exists() {
+                target
+            } else {
+                fs::resolve(&source)
+            };
+            symlink(target, &copy).at("link", &copy)?;
+        } else if source.is_dir() {
+            copy_missing_files(&source, &copy)?;
+        } else {
+            std::fs::copy(&source, &copy).at("copy", &source)?;
+        }
+    }
+    Ok(())
+}
+
+/// Prepares to run an event's hooks at `root`, in the environment that `git commit` gives them.
+pub fn as_in_commit(root: &Path, event: &str, author: &Identity) -> Git {
+    let git = Git::with_optional_locks(root, ["hook", "run", "--ignore-missing", event, "--"]);
+    author
+        .set_as_author(git)
+        .env("GIT_INDEX_FILE", ".git/index")
+        .env("GIT_EDITOR", ":")
+        .untimed()
 }
 
 /// Names the tool in the pre-commit hook that stashes unstaged changes while it runs, if any.

@@ -1,6 +1,6 @@
 //! Reading and changing an index.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
@@ -33,6 +33,32 @@ pub fn unmerged(checkout: &Checkout) -> Result<Vec<String>> {
         ["diff", "--name-only", "--diff-filter=U", "-z"],
     )
     .fields()
+}
+
+/// Lists the files among `pathspecs` that are in HEAD and not in the index, named from the root.
+pub fn staged_removals(folder: &Path, pathspecs: &[String]) -> Result<BTreeSet<String>> {
+    let paths = Git::new(
+        folder,
+        ["diff", "--cached", "--name-only", "--diff-filter=D"],
+    )
+    .args(["--no-renames", "--no-relative", "-z"])
+    .pathspecs(pathspecs)
+    .fields()?;
+    Ok(paths.into_iter().collect())
+}
+
+/// Lists the files whose changes git has been told not to look at.
+pub fn unwatched(checkout: &Checkout) -> Result<BTreeSet<String>> {
+    let mut paths = BTreeSet::new();
+    for line in Git::new(&checkout.root, ["ls-files", "-vz"]).fields()? {
+        // `S` is skip-worktree, and any small letter is assume-unchanged.
+        if let Some((tag, path)) = line.split_once(' ')
+            && (tag == "S" || tag != tag.to_uppercase())
+        {
+            paths.insert(path.to_owned());
+        }
+    }
+    Ok(paths)
 }
 
 /// Changes to an index, which one git command makes together.
@@ -88,16 +114,29 @@ pub fn build_tree(
     // A lock there is one that a killed process left.
     fs::remove_optional(&scratch_index.with_extension("lock"))?;
 
+    // In a partial clone, `write-tree` would fetch every missing blob but for `--missing-ok`.
     let start = parent.map_or("--empty", CommitId::as_str);
-    in_scratch(Git::new(&checkout.root, ["read-tree", start])).run()?;
+    in_scratch(Git::new(
+        &checkout.root,
+        ["read-tree", "--no-recurse-submodules", start],
+    ))
+    .run()?;
     in_scratch(update.command(checkout)).run()?;
-    let tree = in_scratch(Git::new(&checkout.root, ["write-tree"])).text()?;
+    let tree = in_scratch(Git::new(&checkout.root, ["write-tree", "--missing-ok"])).text()?;
 
     fs::remove_optional(scratch_index)?;
     Ok(TreeId(tree))
 }
 
-/// Makes a tree of what is staged in the checkout at `root`.
-pub fn write_tree(root: &Path) -> Result<TreeId> {
-    Ok(TreeId(Git::new(root, ["write-tree"]).untimed().text()?))
+/// Lists the submodules in the index of the checkout at `root`, each with its commit.
+pub fn submodules(root: &Path) -> Result<Vec<(String, CommitId)>> {
+    let mut submodules = Vec::new();
+    for line in Git::new(root, ["ls-files", "-sz"]).fields()? {
+        if let ["160000", commit, _stage, path] =
+            line.splitn(4, [' ', '\t']).collect::<Vec<_>>()[..]
+        {
+            submodules.push((path.to_owned(), CommitId::new(commit)));
+        }
+    }
+    Ok(submodules)
 }

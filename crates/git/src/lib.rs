@@ -2,16 +2,23 @@
 //!
 //! A failure is always an error here. It is never taken for "no" or for "there is none".
 
+mod binary;
 mod command;
+pub mod commits;
 pub mod config;
 pub mod hooks;
+mod identity;
 pub mod index;
 pub mod merge;
+mod mirror;
 pub mod refs;
 mod released;
 pub mod stash;
 pub mod status;
 pub mod trees;
 
+pub use binary::binary_patch;
 pub use command::Git;
+pub use identity::Identity;
+pub use mirror::Mirror;
 pub use trees::{FileMode, TreeChange, TreeEntry, TreeId};

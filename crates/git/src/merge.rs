@@ -10,10 +10,24 @@ use crate::index;
 /// Fails if a merge, a rebase or the like waits to be finished.
 pub fn ensure_no_operation_in_progress(checkout: &Checkout) -> Result<()> {
     ensure!(
-        !checkout.has_operation_in_progress(),
+        !checkout.has_operation_in_progress() && !is_picking_in_reftable(checkout)?,
         "a merge, rebase or the like is in progress; finish it with git, or abort it"
     );
     Ok(())
+}
+
+/// Whether a cherry-pick or a revert is under way, where no file shows that.
+fn is_picking_in_reftable(checkout: &Checkout) -> Result<bool> {
+    if !checkout
+        .git_dir()
+        .is_some_and(|git_dir| git_dir.join("reftable").is_dir())
+    {
+        return Ok(false);
+    }
+    let exists = |name: &str| {
+        Git::new(&checkout.root, ["rev-parse", "-q", "--verify", name]).false_on_exit_1()
+    };
+    Ok(exists("CHERRY_PICK_HEAD")? || exists("REVERT_HEAD")?)
 }
 
 /// Whether merging `commit` would change nothing, as after a squash.

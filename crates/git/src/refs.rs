@@ -17,6 +17,11 @@ pub fn head(checkout: &Checkout) -> Result<Option<CommitId>> {
     }
 }
 
+/// The full name of the ref that HEAD points to, however refs are stored. `None` if it is detached.
+pub(crate) fn head_ref(checkout: &Checkout) -> Result<Option<String>> {
+    Git::new(&checkout.root, ["symbolic-ref", "-q", "HEAD"]).none_on_exit_1()
+}
+
 /// Finds the commit that a ref's name or a hash stands for.
 pub fn resolve(folder: &Path, name: &str) -> Result<Option<CommitId>> {
     Ok(rev_parse(folder, name).none_on_exit_1()?.map(CommitId::new))

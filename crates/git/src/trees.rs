@@ -8,7 +8,6 @@ use anyhow::Result;
 use maestro_core::{Blob, Checkout, CommitId, RepoFile};
 
 use crate::command::Git;
-use crate::config;
 
 /// After so many files of one commit, listing all of it is cheaper than asking for each.
 const MAX_SINGLE_LOOKUPS: usize = 16;
@@ -199,50 +198,54 @@ pub fn read(file: &RepoFile, entry: &TreeEntry) -> Result<Vec<u8>> {
 
 /// Stores content as git would if it were in the working tree at the file's path.
 pub fn write(file: &RepoFile, mode: FileMode, content: Vec<u8>) -> Result<TreeEntry> {
-    let filters = if mode == FileMode::Symlink {
-        "--no-filters".to_owned()
+    let git = if mode == FileMode::Symlink {
+        Git::new(
+            &file.checkout.root,
+            ["hash-object", "--stdin", "--no-filters"],
+        )
+        .input(content)
     } else {
-        path_option(file)
+        hash_object(file, content)?
     };
-    let object = Git::new(
-        &file.checkout.root,
-        ["hash-object", "-w", "--stdin", &filters],
-    )
-    .input(content)
-    .text()?;
+    let object = git.args(["-w"]).text()?;
     Ok(TreeEntry { mode, object })
 }
 
 /// Whether git would store this content, at the file's path, as exactly that entry.
 pub fn would_store_as(file: &RepoFile, content: &[u8], entry: &TreeEntry) -> Result<bool> {
-    let object = Git::new(
-        &file.checkout.root,
-        ["hash-object", "--stdin", &path_option(file)],
-    )
-    .input(content)
-    .text()?;
-    Ok(object == entry.object)
+    Ok(hash_object(file, content.to_vec())?.text()? == entry.object)
+}
+
+/// Whether git would store both contents, at the file's path, as the same object.
+pub fn would_store_alike(file: &RepoFile, left: &[u8], right: &[u8]) -> Result<bool> {
+    Ok(hash_object(file, left.to_vec())?.text()? == hash_object(file, right.to_vec())?.text()?)
+}
+
+/// Prepares to hash content as `git add` does.
+///
+/// Unless an attribute says that the file is text, `git add` leaves CRLF alone where the index has
+/// it already. `hash-object` does not look at the index, so it has to be told.
+fn hash_object(file: &RepoFile, content: Vec<u8>) -> Result<Git> {
+    let root = &file.checkout.root;
+    let mut settings = Vec::new();
+    let mut filters = path_option(file);
+
+    if content.contains(&b'\r') {
+        let listing = Git::new(root, ["ls-files", "--eol", "-z"])
+            .paths([&file.path])
+            .text()?;
+        let facts: Vec<&str> = listing.split_whitespace().take(3).collect();
+        match facts[..] {
+            ["i/crlf" | "i/mixed", _, "attr/"] => settings = vec!["-c", "core.autocrlf=false"],
+            ["i/crlf" | "i/mixed", _, "attr/text=auto"] => "--no-filters".clone_into(&mut filters),
+            _ => {}
+        }
+    }
+    Ok(Git::new(root, settings)
+        .args(["hash-object", "--stdin", &filters])
+        .input(content))
 }
 
 fn path_option(file: &RepoFile) -> String {
     format!("--path={}", file.path)
-}
-
-/// Makes a commit of a tree, and moves no ref. It is signed if git is set up to sign.
-pub fn commit(
-    checkout: &Checkout,
-    tree: &TreeId,
-    parent: Option<&CommitId>,
-    message: Vec<u8>,
-) -> Result<CommitId> {
-    let mut git = Git::new(&checkout.root, ["commit-tree", tree.as_str()]);
-    if let Some(parent) = parent {
-        git = git.args(["-p", parent.as_str()]);
-    }
-    // `commit-tree` does not look at this setting.
-    if config::flag(checkout, "commit.gpgsign")? == Some(true) {
-        git = git.args(["-S"]);
-    }
-
-    Ok(CommitId::new(git.input(message).untimed().text()?))
 }

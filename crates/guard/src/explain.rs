@@ -105,6 +105,7 @@ fn describe_git(operation: &GitOp) -> String {
     match operation {
         GitOp::Discard { paths, .. } => format!("discards changes in {}", list(paths)),
         GitOp::Remove { paths, .. } => format!("removes {}", list(paths)),
+        GitOp::Untrack { paths } => format!("stops tracking {}", list(paths)),
         GitOp::Clean { paths, .. } => format!("removes untracked files in {}", list(paths)),
         GitOp::DropCommits {
             branch,

@@ -25,7 +25,22 @@ impl Hunk {
         first..=self.new.end.max(first)
     }
 
-    fn shifted(&self, by: isize) -> Self {
+    /// Leaves out the lines at its ends that are equal on both sides.
+    pub(crate) fn trimmed(&self, old: &Lines, new: &Lines) -> Self {
+        let old_lines = &old[self.old.clone()];
+        let new_lines = &new[self.new.clone()];
+        let prefix = count_equal(old_lines.iter(), new_lines.iter());
+        let suffix = count_equal(
+            old_lines[prefix..].iter().rev(),
+            new_lines[prefix..].iter().rev(),
+        );
+        Self {
+            old: self.old.start + prefix..self.old.end - suffix,
+            new: self.new.start + prefix..self.new.end - suffix,
+        }
+    }
+
+    pub(crate) fn shifted(&self, by: isize) -> Self {
         let shift = |index: usize| index.wrapping_add_signed(by);
         Self {
             old: shift(self.old.start)..shift(self.old.end),
@@ -69,6 +84,23 @@ pub fn diff(old: &Lines, new: &Lines) -> Vec<Hunk> {
     hunks
 }
 
+/// Like [`diff`], with as few changes as there can be. This is slow on long lists.
+pub(crate) fn minimal_diff(old: &Lines, new: &Lines) -> Vec<Hunk> {
+    let mut input = InternedInput::default();
+    input.update_before(old.iter().copied());
+    input.update_after(new.iter().copied());
+    let mut diff = Diff::compute(Algorithm::MyersMinimal, &input);
+    diff.postprocess_no_heuristic(&input);
+
+    let widen = |range: Range<u32>| range.start as usize..range.end as usize;
+    diff.hunks()
+        .map(|hunk| Hunk {
+            old: widen(hunk.before),
+            new: widen(hunk.after),
+        })
+        .collect()
+}
+
 fn count_equal<T: PartialEq>(
     left: impl Iterator<Item = T>,
     right: impl Iterator<Item = T>,
@@ -90,30 +122,39 @@ fn is_small_replacement(old: &Lines, new: &Lines) -> bool {
 /// author of the block that it closes.
 pub(crate) fn diff_with_cost(old: &Lines, new: &Lines, cost: impl Fn(&Hunk) -> usize) -> Vec<Hunk> {
     let mut hunks = diff(old, new);
-    let mut previous_end = 0;
     for index in 0..hunks.len() {
         let hunk = &hunks[index];
-        let next_start = hunks
-            .get(index + 1)
-            .map_or(old.len(), |next| next.old.start);
-        let room_above = hunk.old.start - previous_end;
-        let room_below = next_start - hunk.old.end;
-
-        let shifts = if hunk.old.is_empty() {
-            possible_shifts(new, &hunk.new, room_above, room_below)
-        } else if hunk.new.is_empty() {
-            possible_shifts(old, &hunk.old, room_above, room_below)
-        } else {
-            0..=0
-        };
+        let shifts = slides(old, new, &hunks, index);
         if shifts != (0..=0) {
             let best = shifts.min_by_key(|by| (cost(&hunk.shifted(*by)), by.abs()));
             hunks[index] = hunk.shifted(best.unwrap_or(0));
         }
-
-        previous_end = hunks[index].old.end;
     }
     hunks
+}
+
+/// How far one of the hunks can slide up (negative) and down, and still make the same change.
+pub(crate) fn slides(
+    old: &Lines,
+    new: &Lines,
+    hunks: &[Hunk],
+    index: usize,
+) -> RangeInclusive<isize> {
+    let hunk = &hunks[index];
+    let previous_end = hunks[..index].last().map_or(0, |previous| previous.old.end);
+    let next_start = hunks
+        .get(index + 1)
+        .map_or(old.len(), |next| next.old.start);
+    let room_above = hunk.old.start - previous_end;
+    let room_below = next_start - hunk.old.end;
+
+    if hunk.old.is_empty() {
+        possible_shifts(new, &hunk.new, room_above, room_below)
+    } else if hunk.new.is_empty() {
+        possible_shifts(old, &hunk.old, room_above, room_below)
+    } else {
+        0..=0
+    }
 }
 
 /// How far `range` can slide up (negative) and down without changing the text.

@@ -3,15 +3,18 @@
 mod diff;
 mod line;
 mod merge;
+mod nesting;
 mod text;
 mod unified;
 mod weave;
-mod woven;
+mod words;
 
 pub use diff::{Hunk, diff};
 pub use line::{Line, Stretch};
 pub use merge::{MergeConflict, Neighbours, merge};
-pub use text::{Lines, count_lines, is_binary, split_lines};
+pub use text::{LineEnds, Lines, count_lines, is_binary, split_lines};
 pub use unified::unified_hunks;
-pub use weave::{Edited, NumberedLine, Weave};
-pub use woven::{ClaimFilter, Dependency, DependencyKind, WovenText};
+pub use weave::{
+    ClaimFilter, Dependency, DependencyKind, Edited, Editor, NumberedLine, Overlap, Pick, View,
+    Weave, WovenText,
+};

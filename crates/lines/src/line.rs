@@ -14,7 +14,7 @@ pub enum Line {
     Added(usize),
     /// Added by the first claim, between lines that the second had added.
     Inside(usize, usize),
-    /// Added by the first claim, in place of a line that the second had added.
+    /// Added by the first claim, and so tied to the second that they can only be committed together.
     Over(usize, usize),
     /// Only in the committed text.
     Removed(usize),
@@ -45,6 +45,14 @@ impl Line {
     /// Whether the line is only in the current text.
     pub fn is_added(self) -> bool {
         self.added_by().is_some()
+    }
+
+    /// Whether the line is in the committed text once the picked claims' changes are made in that.
+    pub(crate) fn is_visible(self, is_picked: impl Fn(usize) -> bool) -> bool {
+        match self.claim() {
+            Some(claim) => is_picked(claim) == self.is_added(),
+            None => true,
+        }
     }
 
     /// Whether the line is only in the committed text.

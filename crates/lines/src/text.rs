@@ -42,9 +42,50 @@ pub fn count_lines(bytes: &[u8]) -> usize {
     }
 }
 
+/// How all of a text's lines end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LineEnds {
+    Lf,
+    Crlf,
+}
+
+impl LineEnds {
+    /// Returns `None` for a text with both kinds or with neither, and for binary content.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        let all = memchr::memchr_iter(b'\n', bytes).count();
+        let with_return = memchr::memmem::find_iter(bytes, b"\r\n").count();
+        if all == 0 || is_binary(bytes) {
+            None
+        } else if with_return == 0 {
+            Some(Self::Lf)
+        } else if with_return == all {
+            Some(Self::Crlf)
+        } else {
+            None
+        }
+    }
+
+    /// Returns the text with line ends of this kind.
+    pub fn convert(self, bytes: &[u8]) -> Vec<u8> {
+        let mut converted = Vec::with_capacity(bytes.len());
+        for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+            let Some(content) = line.strip_suffix(b"\n") else {
+                converted.extend(line);
+                continue;
+            };
+            converted.extend(content.strip_suffix(b"\r").unwrap_or(content));
+            if self == Self::Crlf {
+                converted.push(b'\r');
+            }
+            converted.push(b'\n');
+        }
+        converted
+    }
+}
+
 /// Appends a line to a text. A former last line gains the line end that it lacked.
 pub(crate) fn push_line(text: &mut Vec<u8>, line: &[u8]) {
-    if lacks_final_newline(text) {
+    if lacks_final_newline(text) && !line.is_empty() {
         text.push(b'\n');
     }
     text.extend_from_slice(line);

@@ -9,12 +9,12 @@ use crate::text::{Lines, split_lines};
 const CONTEXT: usize = 3;
 
 /// Prints the `@@` sections of a unified diff, without the file header.
-pub fn unified_hunks(old: &[u8], new: &[u8]) -> String {
+pub fn unified_hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
     let old = split_lines(old);
     let new = split_lines(new);
     let hunks = diff(&old, &new);
 
-    let mut patch = String::new();
+    let mut patch = Vec::new();
     let shares_context =
         |above: &Hunk, below: &Hunk| below.old.start - above.old.end <= 2 * CONTEXT;
     for section in hunks.chunk_by(shares_context) {
@@ -23,27 +23,28 @@ pub fn unified_hunks(old: &[u8], new: &[u8]) -> String {
     patch
 }
 
-fn push_section(patch: &mut String, hunks: &[Hunk], old: &Lines, new: &Lines) {
+fn push_section(patch: &mut Vec<u8>, hunks: &[Hunk], old: &Lines, new: &Lines) {
     let first = &hunks[0];
     let last = &hunks[hunks.len() - 1];
     let above = first.old.start.min(CONTEXT);
     let below = (old.len() - last.old.end).min(CONTEXT);
     let old_range = first.old.start - above..last.old.end + below;
     let new_range = first.new.start - above..last.new.end + below;
-    patch.push_str(&format!(
+    let header = format!(
         "@@ -{} +{} @@\n",
         header_range(&old_range),
         header_range(&new_range)
-    ));
+    );
+    patch.extend(header.as_bytes());
 
     let mut next = old_range.start;
     for hunk in hunks {
-        push_lines(patch, ' ', &old[next..hunk.old.start]);
-        push_lines(patch, '-', &old[hunk.old.clone()]);
-        push_lines(patch, '+', &new[hunk.new.clone()]);
+        push_lines(patch, b' ', &old[next..hunk.old.start]);
+        push_lines(patch, b'-', &old[hunk.old.clone()]);
+        push_lines(patch, b'+', &new[hunk.new.clone()]);
         next = hunk.old.end;
     }
-    push_lines(patch, ' ', &old[next..old_range.end]);
+    push_lines(patch, b' ', &old[next..old_range.end]);
 }
 
 fn header_range(range: &Range<usize>) -> String {
@@ -54,12 +55,12 @@ fn header_range(range: &Range<usize>) -> String {
     }
 }
 
-fn push_lines(patch: &mut String, sign: char, lines: &Lines) {
+fn push_lines(patch: &mut Vec<u8>, sign: u8, lines: &Lines) {
     for line in lines {
         patch.push(sign);
-        patch.push_str(&String::from_utf8_lossy(line));
+        patch.extend(*line);
         if !line.ends_with(b"\n") {
-            patch.push_str("\n\\ No newline at end of file\n");
+            patch.extend(b"\n\\ No newline at end of file\n");
         }
     }
 }
@@ -91,7 +92,7 @@ mod tests {
             let new = random_text(&mut random);
             let patch = format!(
                 "--- a/file\n+++ b/file\n{}",
-                unified_hunks(old.as_bytes(), new.as_bytes())
+                String::from_utf8(unified_hunks(old.as_bytes(), new.as_bytes())).unwrap()
             );
             std::fs::write(&file, &old).unwrap();
             std::fs::write(folder.path().join("patch"), &patch).unwrap();

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use clap::Args;
 use maestro_core::{Agent, Author, Checkout, Context, Entry, Env, RepoFile, Store, fs, text};
 use maestro_hosts::{Adapter, adapters};
@@ -64,7 +64,14 @@ fn resolve_as_git_does(path: &Path) -> Result<PathBuf> {
 
 pub(crate) fn locate_file(cx: &Context, path: &Path) -> Result<RepoFile> {
     let file = cx.checkout.locate(&resolve_as_git_does(path)?);
-    file.with_context(|| format!("{} is no file; check the path", text::path(path)))
+    let file = file.with_context(|| format!("{} is no file; check the path", text::path(path)))?;
+    ensure!(
+        !file.checkout.is_repository() || file.checkout.shares_store_with(&cx.checkout),
+        "{} is in another repository; run this command in {}",
+        text::path(path),
+        text::path(&file.checkout.root)
+    );
+    Ok(file)
 }
 
 /// Returns a test for whether a file is one of `paths`, or under one. No paths means all files.
@@ -124,8 +131,11 @@ pub(crate) struct AgentOption {
 impl AgentOption {
     /// Returns the agent that the command acts for. `None` is a person in a terminal.
     pub(crate) fn find(&self, cx: &Context) -> Result<Option<Agent>> {
-        let subcommand = std::env::args().nth(1).unwrap_or_default();
-        maestro_work::identify_caller(cx, self.agent.as_deref(), &subcommand)
+        let arguments: Vec<String> = std::env::args_os()
+            .skip(1)
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect();
+        maestro_work::identify_caller(cx, self.agent.as_deref(), &arguments)
     }
 
     /// Like [`Self::find`], for a command that only an agent can run.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::patch::FilePatch;
 use crate::syntax::Span;
+use crate::unknown::is_known;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Analysis {
@@ -29,6 +30,22 @@ pub struct Step {
     /// The operands come from a glob, a list or a loop, and were not typed one by one.
     pub bulk: bool,
     pub effects: Vec<Effect>,
+}
+
+impl Step {
+    /// The program's arguments. `None` stands for any number that only running it would tell.
+    pub fn known_arguments(&self) -> Vec<Option<String>> {
+        let mut arguments = Vec::new();
+        for word in self.words.iter().skip(1) {
+            let may_be_glob = word.contains(['*', '?', '[']) && !word.contains(' ');
+            if is_known(word) && !may_be_glob {
+                arguments.push(Some(word.clone()));
+            } else {
+                arguments.push(None);
+            }
+        }
+        arguments
+    }
 }
 
 /// Something that a step does. Paths are absolute and resolved.
@@ -62,6 +79,8 @@ pub enum WriteKind {
     Append,
     /// Edits it, as `sed -i` does.
     InPlace,
+    /// An inline Python or Node script writes it.
+    Scripted,
     /// Replaces it with a program's output.
     Output,
     /// Replaces it in some other way, as `cp` does.
@@ -80,6 +99,10 @@ pub enum GitOp {
     Remove {
         paths: Vec<String>,
         force: bool,
+    },
+    /// `git rm --cached`, which leaves the files where they are.
+    Untrack {
+        paths: Vec<String>,
     },
     Clean {
         paths: Vec<String>,

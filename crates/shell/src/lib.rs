@@ -4,6 +4,7 @@
 //! To teach it a program, add a line to the table in `interpreter/programs/mod.rs`.
 
 mod effect;
+mod inline_script;
 mod interpreter;
 mod outline;
 mod patch;
@@ -16,6 +17,7 @@ mod world;
 use std::path::Path;
 
 pub use effect::{Analysis, Effect, GitOp, Staging, Step, WriteKind};
+pub use interpreter::sed_as_filter;
 pub use outline::Outline;
 pub use patch::{Chunk, FilePatch, apply_chunks, parse_patch};
 pub use quoting::Quoting;

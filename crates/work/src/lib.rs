@@ -20,7 +20,8 @@ pub use agents::lifecycle::{end_agent, reap};
 pub use agents::marks::is_approved;
 pub use agents::messages::{Message, leave_for_hook, post, send};
 pub use commit::{
-    CommitOutcome, CommitRequest, FastForward, commit_own_lines, fast_forward_checkout,
+    CommitOptions, CommitOutcome, CommitPreview, CommitRequest, FastForward, LeftOut,
+    commit_own_lines, fast_forward_checkout, preview_commit,
 };
 pub use machine::Machine;
 pub use protection::check::{ForeignClaim, Protection, check_change, sync_and_check_wait};

@@ -138,11 +138,11 @@ pub fn all_conflicts(cx: &Context) -> Result<Vec<Conflict>> {
 
 #[deprecated = "use `commit_own_lines`"]
 pub fn commit(cx: &Context, request: &CommitRequest) -> Result<Committed> {
-    let new = crate::commit_own_lines(cx, request)?;
+    let new = crate::commit_own_lines(cx, request, &crate::CommitOptions::default())?;
     Ok(Committed {
         commit: new.commit.into(),
         files: new.files,
-        inferred: new.inferred,
+        inferred: new.left_out.inferred,
         remarks: new.hook_output,
     })
 }

@@ -76,6 +76,10 @@ pub enum Mark {
     Leaves(String),
     /// It runs this subcommand of ours.
     Runs(String),
+    /// It runs `maestro` with these arguments. `None` stands for any number that are not known yet.
+    Passes(Vec<Option<String>>),
+    /// In this folder, it takes the files that match these pathspecs out of the index only.
+    Untracks(PathBuf, Vec<String>),
     /// If it runs, the user has approved writing in this folder.
     Approves(PathBuf),
     /// It reads this file.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use maestro_lines::Stretch;
+use maestro_lines::{Overlap, Stretch, Weave};
 use serde::{Deserialize, Serialize};
 
 use super::{Call, Record, from_stored, is_default, to_stored};
@@ -82,6 +82,9 @@ pub struct Lock {
     /// What the call will leave, if that is known. It proves authorship when no event follows.
     #[serde(default, skip_serializing_if = "is_default")]
     pub expects: Option<Digest>,
+    /// The call was let through although it may change others' lines.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_unchecked: bool,
 }
 
 impl Lock {
@@ -93,6 +96,7 @@ impl Lock {
             since,
             asking: false,
             expects: None,
+            is_unchecked: false,
         }
     }
 
@@ -149,6 +153,12 @@ pub struct Work {
     /// The weave of `base` and `now`, whose lines index `claims`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stretches: Vec<Stretch>,
+    /// The earlier states of lines in which one author has changed another's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overlaps: Vec<Overlap>,
+    /// HEAD when the file was first seen, until git has been asked what the file held there.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub first_head: Option<CommitId>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub claims: Vec<Claim>,
     /// The claim that created or deleted the file, or changed its mode.
@@ -179,6 +189,12 @@ impl Work {
             now: content,
             ..Self::default()
         }
+    }
+
+    /// Stores who changed which line.
+    pub fn set_weave(&mut self, weave: &Weave) {
+        self.stretches = weave.stretches();
+        self.overlaps = weave.overlaps().to_vec();
     }
 
     /// What HEAD was when `base` was last compared with it, if it ever was.

@@ -27,7 +27,9 @@ pub use self::file::{
 pub use self::notice::Notice;
 pub use self::plan::{Plan, Task};
 pub use self::report::{Report, ReportKind, ReportedSession, SessionPhase};
-pub use self::repository::{Allowance, CommandWindow, StashOwner, Sweeps, Workspace};
+pub use self::repository::{
+    Allowance, CommandWindow, StagedRemovals, StashOwner, Sweeps, Workspace,
+};
 pub use self::run::{ConductedRun, Run, RunState, Worker};
 
 /// A kind of state that is kept as one small file for each key.

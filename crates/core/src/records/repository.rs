@@ -30,6 +30,17 @@ impl Record for StashOwner {
     const FOLDER: &str = "stashes";
 }
 
+/// Who has staged which removals with `git rm --cached`, under the checkout's id.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StagedRemovals {
+    /// The agent for each path.
+    pub owners: BTreeMap<String, AgentId>,
+}
+
+impl Record for StagedRemovals {
+    const FOLDER: &str = "removals";
+}
+
 /// The state of one checkout's sweeps, under the checkout's id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sweeps {

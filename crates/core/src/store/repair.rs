@@ -7,7 +7,7 @@ use super::{Store, Totals, lock};
 use crate::error::{IoContext, Result};
 use crate::records::{
     Agent, Allowance, Entry, EntryKind, FileRecord, Notice, Plan, Readers, Record, ReportedSession,
-    Roster, Run, StashOwner, Sweeps, Workspace,
+    Roster, Run, StagedRemovals, StashOwner, Sweeps, Workspace,
 };
 use crate::sys::digest::Digest;
 use crate::sys::fs;
@@ -44,6 +44,7 @@ impl Store {
             self.damaged_records::<ReportedSession>()?,
             self.damaged_records::<Roster>()?,
             self.damaged_records::<Run>()?,
+            self.damaged_records::<StagedRemovals>()?,
             self.damaged_records::<StashOwner>()?,
             self.damaged_records::<Sweeps>()?,
             self.damaged_records::<Totals>()?,

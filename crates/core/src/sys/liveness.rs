@@ -62,6 +62,18 @@ impl ProcessId {
         found
     }
 
+    /// Whether this process descends from it. `false` where the system does not tell.
+    pub fn is_ancestor(self) -> bool {
+        let mut pid = std::os::unix::process::parent_id();
+        while pid != self.pid {
+            match Stat::read(pid) {
+                Some(stat) => pid = stat.parent,
+                None => return false,
+            }
+        }
+        self.is_seen_running()
+    }
+
     /// Whether its command line has this word.
     pub fn has_argument(self, argument: &str) -> bool {
         list_contains(self.pid, "cmdline", argument)

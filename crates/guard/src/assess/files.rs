@@ -6,7 +6,7 @@ use anyhow::Result;
 use maestro_core::Checkout;
 use maestro_git::status::{self, Files};
 use maestro_hosts::Change;
-use maestro_shell::WriteKind;
+use maestro_shell::{Step, WriteKind, sed_as_filter};
 use maestro_work::TrackedFile;
 use walkdir::{DirEntry, WalkDir};
 
@@ -75,11 +75,16 @@ pub(super) fn has_foreign_content(assessor: &Assessor, path: &Path) -> bool {
     false
 }
 
-pub(super) fn write(assessor: &mut Assessor, path: &Path, kind: &WriteKind) {
+pub(super) fn write(assessor: &mut Assessor, step: &Step, path: &Path, kind: &WriteKind) {
     let change = match kind {
+        // The script may never reach that line, so the file is locked and nothing is refused.
+        WriteKind::Scripted => return assessor.add_write(path, Change::Scripted),
         WriteKind::Content(text) => Change::Write(text.clone()),
         WriteKind::Append => Change::Append,
-        WriteKind::InPlace => Change::InPlace,
+        WriteKind::InPlace => match sed_as_filter(&step.words) {
+            Some(command) => Change::Filter(vec![command]),
+            None => Change::InPlace,
+        },
         WriteKind::Output => Change::Output,
         WriteKind::Overwrite => Change::Overwrite,
     };

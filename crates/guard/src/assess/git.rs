@@ -59,6 +59,10 @@ pub(super) fn assess(assessor: &mut Assessor, folder: &Path, operation: &GitOp) 
             // Without force, git itself refuses to lose anything.
             remove(assessor, &place, paths, |dirty| *force && !dirty.untracked)
         }
+        GitOp::Untrack { paths } => {
+            assessor.add_mark(Mark::Untracks(folder.to_owned(), paths.clone()));
+            Ok(())
+        }
         GitOp::Clean {
             paths,
             folders,
@@ -74,8 +78,7 @@ pub(super) fn assess(assessor: &mut Assessor, folder: &Path, operation: &GitOp) 
             move_branch(assessor, &place.checkout, branch.as_deref(), to.as_deref())
         }
         GitOp::Switch { target, at_head } if *at_head => {
-            note_switch(assessor, &place.checkout, target)?;
-            Ok(())
+            note_switch(assessor, &place.checkout, target).map(drop)
         }
         GitOp::Switch { target, .. } => switch(assessor, &place.checkout, target),
         GitOp::Stash { paths, untracked } => stash::push(assessor, &place, paths, |dirty| {
@@ -105,14 +108,14 @@ pub(super) fn assess(assessor: &mut Assessor, folder: &Path, operation: &GitOp) 
             force_push(assessor, &place.checkout, remote, branches, verb)
         }
         GitOp::RemoveCheckout { path, force } => {
-            let Some(removed) = find_linked_checkout(&place.checkout, path) else {
-                return Ok(());
-            };
-            removal::note_agents_under(assessor, &removed.root)?;
-            if *force {
-                removal::remove_checkout(assessor, &removed)?;
+            match find_linked_checkout(&place.checkout, path) {
+                Some(removed) if *force => {
+                    removal::note_agents_under(assessor, &removed.root)?;
+                    removal::remove_checkout(assessor, &removed)
+                }
+                Some(removed) => removal::note_agents_under(assessor, &removed.root),
+                None => Ok(()),
             }
-            Ok(())
         }
     }
 }

@@ -118,7 +118,7 @@ impl Assessor<'_> {
         for effect in &step.effects {
             match effect {
                 Effect::Read(path) => self.note_read(path),
-                Effect::Write(path, kind) => files::write(self, path, kind),
+                Effect::Write(path, kind) => files::write(self, step, path, kind),
                 Effect::Remove(path) => removals.push(path.as_path()),
                 Effect::MoveAway(path) => files::move_away(self, path)?,
                 Effect::CopyTree(from, to) => files::copy_tree(self, from, to)?,
@@ -140,7 +140,10 @@ impl Assessor<'_> {
                         "start processes until the machine stalls".to_owned(),
                     ));
                 }
-                Effect::Maestro(subcommand) => self.add_mark(Mark::Runs(subcommand.clone())),
+                Effect::Maestro(subcommand) => {
+                    self.add_mark(Mark::Runs(subcommand.clone()));
+                    self.add_mark(Mark::Passes(step.known_arguments()));
+                }
             }
         }
         removal::assess(self, &removals)
@@ -264,18 +267,26 @@ impl Assessor<'_> {
 
 /// Returns one change that stands for two in a row. The harsher one counts.
 fn combine_changes(first: &Change, second: Change) -> Change {
+    if second.replaces_file() {
+        return second;
+    }
+
     match (first, second) {
+        (Change::Filter(earlier), Change::Filter(later)) => {
+            Change::Filter([earlier.clone(), later].concat())
+        }
+        (Change::Append, second @ (Change::Append | Change::Scripted)) => second,
+        (Change::Scripted, Change::Append | Change::Scripted) => Change::Scripted,
+        (Change::Output | Change::Overwrite | Change::Remove, _) => first.clone(),
         // The result is no longer known.
-        (Change::Write(_), Change::Append | Change::InPlace) => Change::Overwrite,
-        (_, Change::Append)
-        | (Change::Output | Change::Overwrite | Change::Remove, Change::InPlace) => first.clone(),
-        (_, second) => second,
+        (Change::Write(_), _) => Change::Overwrite,
+        _ => Change::InPlace,
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use maestro_hosts::Change::{Append, InPlace, Overwrite, Remove, Write};
+    use maestro_hosts::Change::{Append, Filter, InPlace, Overwrite, Remove, Scripted, Write};
 
     use super::combine_changes;
 
@@ -284,6 +295,8 @@ mod tests {
         let rows = [
             (Write("a".into()), Append, Overwrite),
             (InPlace, Append, InPlace),
+            (Filter(Vec::new()), Append, InPlace),
+            (Scripted, Filter(Vec::new()), InPlace),
             (Remove, InPlace, Remove),
             (Append, InPlace, InPlace),
             (Remove, Write("a".into()), Write("a".into())),

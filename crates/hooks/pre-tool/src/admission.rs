@@ -99,7 +99,7 @@ fn prepare_lock<'a>(
     call: &Call,
     write: &'a mut Write,
 ) -> Result<&'a TrackedFile<'static>> {
-    let (planned, file) = write.open(request.cx)?;
+    let (planned, file) = write.open(request)?;
     maestro_work::sync_with_disk(&mut file.tracked)?;
 
     let next_write = if planned.change == Change::Output {
@@ -113,7 +113,16 @@ fn prepare_lock<'a>(
     if call.marks.contains(&Mark::Asking) {
         lock.make_non_exclusive();
     }
+    lock.is_unchecked = planned.change == Change::Scripted;
     lock.expects = file.result.as_deref().map(Digest::of);
+
+    // With this, a later change in the course of the command can be told from the command's own.
+    if call.kind == CallKind::Shell
+        && let Some(digest) = &lock.expects
+        && let Some(result) = &file.result
+    {
+        request.cx.store.save_object(digest, result)?;
+    }
     file.tracked.lock(lock);
     Ok(&file.tracked)
 }

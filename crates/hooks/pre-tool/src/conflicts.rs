@@ -13,7 +13,7 @@ const MAX_FILES_COMPARED: usize = 20;
 pub(crate) fn detect(state: &mut PreTool, request: &Request) -> Result<Outcome> {
     let mut outcome = Outcome::pass();
     for write in state.writes.iter_mut().take(MAX_FILES_COMPARED) {
-        let (planned, file) = write.open(request.cx)?;
+        let (planned, file) = write.open(request)?;
         let is_result_known = file.result.is_some() || planned.change == Change::Remove;
         if !is_result_known {
             continue;

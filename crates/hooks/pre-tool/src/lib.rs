@@ -73,7 +73,7 @@ impl Handler for PreTool {
             Some(command) => shell_guard::assess_command(request, command, &mut outcome),
             None => writes::assess_edits(request),
         };
-        let writes = assessment.writes.drain(..).map(Write::new).collect();
+        let writes = Write::take_all(&mut assessment);
         Ok((
             Self {
                 assessment,

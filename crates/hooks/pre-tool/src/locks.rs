@@ -52,7 +52,7 @@ fn check_file(
     outcome: &mut Outcome,
 ) -> Result<Option<String>> {
     let me = &request.agent;
-    let (planned, file) = write.open(request.cx)?;
+    let (planned, file) = write.open(request)?;
     let name = text::plain(&planned.file.name_from(&me.checkout));
 
     let protection = maestro_work::check_change(

@@ -16,7 +16,7 @@ pub(crate) fn allocate(state: &mut PreTool, request: &Request) -> Result<Outcome
     let settings = &request.cx.config.settings;
 
     for write in &mut state.writes {
-        let (planned, file) = write.open(request.cx)?;
+        let (planned, file) = write.open(request)?;
         let size = file.result.as_ref().map_or(0, Vec::len);
         let limit = settings.max_file_bytes;
         // A file that is too large already may still be made smaller.

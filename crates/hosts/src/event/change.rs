@@ -17,6 +17,10 @@ pub enum Change {
     Replace(Vec<Replacement>),
     /// Changes it in a way that cannot be foreseen, but starts from what is there.
     InPlace,
+    /// Edits it with these commands in turn, each of which reads stdin and writes only stdout.
+    Filter(Vec<Vec<String>>),
+    /// An inline script writes it. What that does cannot be foreseen, and is not held against it.
+    Scripted,
     /// Keeps every line: appends, or changes only the mode or the time.
     Append,
     /// Replaces it with a program's output.
@@ -111,7 +115,13 @@ impl Change {
                 }
                 Some(content.into_owned())
             }
-            Self::InPlace | Self::Append | Self::Output | Self::Overwrite | Self::Remove => None,
+            Self::InPlace
+            | Self::Filter(_)
+            | Self::Scripted
+            | Self::Append
+            | Self::Output
+            | Self::Overwrite
+            | Self::Remove => None,
         }
     }
 }

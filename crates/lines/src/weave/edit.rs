@@ -1,67 +1,88 @@
-//! Applying one edit to a weave.
+//! Applying one edit to a weave's lines.
 
-use super::carry::{Carried, Fate};
-use super::simplify::simplify;
+use std::collections::{HashMap, HashSet};
+
+use super::moves::find_moves;
+use super::reformat::{Part, find_parts};
+use super::simplify::cancel_undone_removals;
 use super::{NumberedLine, Weave};
 use crate::diff::{Hunk, diff_with_cost};
 use crate::line::Line;
 use crate::text::Lines;
 
-/// The result of an edit.
-#[derive(Debug)]
-pub struct Edited {
-    pub weave: Weave,
-    /// Claimed lines that the edit removes or rewrites, and claimed removals that it undoes.
-    pub dropped: Vec<NumberedLine>,
-    /// Claimed lines whose words survive in another layout.
-    pub reformatted: Vec<NumberedLine>,
-    /// The numbers, from 1, of the new text's changed lines.
-    pub changed: Vec<usize>,
+/// Who makes an edit.
+#[derive(Clone, Copy, Debug)]
+pub struct Editor {
+    pub claim: usize,
+    /// A tool call announced the edit, so all of it is meant. Any other edit may be a formatter's.
+    pub is_announced: bool,
 }
 
-impl Weave {
-    /// Records that the claim `editor` has turned the current text `old` into `new`.
-    pub fn edit(&self, base: &Lines, old: &Lines, new: &Lines, editor: usize) -> Edited {
+impl Editor {
+    pub fn announced(claim: usize) -> Self {
+        Self {
+            claim,
+            is_announced: true,
+        }
+    }
+}
+
+/// An edit's hunks, and what they do to the weave's lines.
+pub(super) struct LineEdit {
+    pub(super) parts: Vec<Part>,
+    /// For each new line that was moved, the old line that it comes from.
+    pub(super) moves: HashMap<usize, usize>,
+    pub(super) lines: Vec<Line>,
+    /// Claimed lines that the edit removes or rewrites, and claimed removals that it undoes.
+    pub(super) dropped: Vec<NumberedLine>,
+}
+
+impl LineEdit {
+    pub(super) fn new(
+        weave: &Weave,
+        base: &Lines,
+        old: &Lines,
+        new: &Lines,
+        editor: Editor,
+    ) -> Self {
         let before = Before {
-            lines: self.current(),
-            editor,
+            lines: weave.current(),
+            editor: editor.claim,
         };
         let hunks = diff_with_cost(old, new, |hunk| before.intrusion(hunk));
-        let changed = hunks.iter().flat_map(Hunk::new_line_numbers).collect();
 
-        if new == base {
-            return Edited {
-                weave: Self::unchanged(new.len()),
-                dropped: self
-                    .numbered()
-                    .filter(|line| line.kind != Line::Kept)
-                    .collect(),
-                reformatted: Vec::new(),
-                changed,
-            };
-        }
+        let has_claims = before.lines.iter().any(|line| line.is_added());
+        let parts = if editor.is_announced || !has_claims {
+            hunks
+                .into_iter()
+                .map(|hunk| Part {
+                    hunk,
+                    inherits: None,
+                })
+                .collect()
+        } else {
+            find_parts(&before.lines, old, new, &hunks)
+        };
+        let moves = find_moves(&before.lines, old, new, &parts);
 
         let mut builder = Builder {
-            carried: Carried::find(&before.lines, old, new, &hunks),
             before,
-            lines: Vec::with_capacity(self.0.len() + 8),
+            moves: &moves,
+            moved_away: moves.values().copied().collect(),
+            lines: Vec::with_capacity(weave.lines.len() + 8),
             dropped: Vec::new(),
-            reformatted: Vec::new(),
         };
-        builder.apply(self, &hunks);
+        builder.apply(weave, &parts);
 
         let Builder {
-            lines,
-            mut dropped,
-            reformatted,
-            ..
+            lines, mut dropped, ..
         } = builder;
-        let weave = simplify(Self(lines), base, new, &hunks, editor, &mut dropped);
-        Edited {
-            weave,
+        let lines = cancel_undone_removals(lines, base, new, &parts, &mut dropped);
+        Self {
+            parts,
+            moves,
+            lines,
             dropped,
-            reformatted,
-            changed,
         }
     }
 }
@@ -100,101 +121,92 @@ impl Before {
         }
         cost
     }
+
+    /// The kind of the lines that the editor writes in a hunk.
+    fn kind_of_new_lines(&self, hunk: &Hunk) -> Line {
+        let replaced = &self.lines[hunk.old.clone()];
+
+        // The editor's own line passes on whatever it depended on.
+        let is_tied = |line: &&Line| match **line {
+            Line::Inside(by, _) | Line::Over(by, _) => by == self.editor,
+            _ => false,
+        };
+        if let Some(tied) = replaced.iter().find(is_tied) {
+            return *tied;
+        }
+
+        // A line in place of another has that one's place, wherever others' lines are.
+        match self.surrounding_claim(hunk) {
+            Some(other) if replaced.is_empty() => Line::Inside(self.editor, other),
+            _ => Line::Added(self.editor),
+        }
+    }
 }
 
-/// Writes the new weave, hunk by hunk.
-struct Builder {
+/// Writes the new weave's lines, hunk by hunk.
+struct Builder<'a> {
     before: Before,
-    carried: Carried,
+    moves: &'a HashMap<usize, usize>,
+    moved_away: HashSet<usize>,
     lines: Vec<Line>,
     dropped: Vec<NumberedLine>,
-    reformatted: Vec<NumberedLine>,
 }
 
-impl Builder {
-    fn apply(&mut self, weave: &Weave, hunks: &[Hunk]) {
-        let editor = self.before.editor;
+impl Builder<'_> {
+    fn apply(&mut self, weave: &Weave, parts: &[Part]) {
         let mut remaining = weave.numbered().peekable();
-        for hunk in hunks {
-            let mut new_kind = match self.before.surrounding_claim(hunk) {
-                Some(other) => Line::Inside(editor, other),
-                None => Line::Added(editor),
-            };
+        for part in parts {
+            let hunk = &part.hunk;
+            let owner = part
+                .inherits
+                .and_then(Line::claim)
+                .unwrap_or(self.before.editor);
 
-            // Removals right after the hunk come along, so that they stay above its new lines.
+            // The owner's removals right after the hunk come along, and stay above its new lines.
+            // Another's must stay below them, beside the lines that replace them.
             let is_reached = |line: &NumberedLine| {
-                line.now < hunk.old.end || (line.now == hunk.old.end && line.kind.is_removed())
+                line.now < hunk.old.end
+                    || (line.now == hunk.old.end && line.kind == Line::Removed(owner))
             };
             while let Some(line) = remaining.next_if(is_reached) {
                 if line.now < hunk.old.start || line.kind.is_removed() {
                     self.lines.push(line.kind);
-                } else {
-                    new_kind = self.remove_line(line, new_kind);
+                } else if line.kind == Line::Kept {
+                    self.lines.push(Line::Removed(owner));
+                } else if part.inherits.is_none() && !self.moved_away.contains(&line.now) {
+                    self.dropped.push(line);
                 }
             }
 
-            self.add_lines(hunk, new_kind);
+            match part.inherits {
+                Some(kind) => self.lines.resize(self.lines.len() + hunk.new.len(), kind),
+                None => self.add_lines(hunk),
+            }
         }
         self.lines.extend(remaining.map(|line| line.kind));
     }
 
-    /// Takes out a line that a hunk replaces, and returns the kind that its new lines now get.
-    fn remove_line(&mut self, line: NumberedLine, new_kind: Line) -> Line {
-        let editor = self.before.editor;
-        match (line.kind, self.carried.fates.get(&line.now)) {
-            (Line::Kept, Some(Fate::Reformatted(to))) => {
-                let remover = self.inherited_kind(*to).and_then(Line::added_by);
-                self.lines.push(Line::Removed(remover.unwrap_or(editor)));
-            }
-            (Line::Kept, _) => self.lines.push(Line::Removed(editor)),
-            (_, Some(Fate::Moved)) => {}
-            (_, Some(Fate::Reformatted(_))) => self.reformatted.push(line),
-            (_, None) => {
-                self.dropped.push(line);
-                if let Some(other) = self.before.other_claim(line.kind) {
-                    return Line::Over(editor, other);
-                }
-                // The editor's own line passes on whatever it depended on.
-                if new_kind == Line::Added(editor) {
-                    return line.kind;
-                }
-            }
-        }
-        new_kind
-    }
-
-    fn add_lines(&mut self, hunk: &Hunk, new_kind: Line) {
-        let is_new = |index: &usize| self.inherited_kind(*index).is_none();
+    fn add_lines(&mut self, hunk: &Hunk) {
+        let new_kind = self.before.kind_of_new_lines(hunk);
+        let is_new = |index: &usize| !self.moves.contains_key(index);
         let first_new = hunk.new.clone().find(is_new).unwrap_or(usize::MAX);
         let last_new = hunk.new.clone().rfind(is_new).unwrap_or(0);
 
         for index in hunk.new.clone() {
-            let mut kind = self.inherited_kind(index).unwrap_or(new_kind);
+            let Some(origin) = self.moves.get(&index) else {
+                self.lines.push(new_kind);
+                continue;
+            };
 
             // Another's lines that were moved in between new lines make no sense without them.
+            let mut kind = self.before.lines[*origin];
             if let Some(other) = self.before.other_claim(kind)
                 && (first_new..last_new).contains(&index)
-                && self.was_moved_from_elsewhere(index, hunk)
+                && !hunk.old.contains(origin)
             {
                 kind = Line::Over(other, self.before.editor);
             }
             self.lines.push(kind);
         }
-    }
-
-    /// The kind of the claimed line that the new line at `index` comes from.
-    fn inherited_kind(&self, index: usize) -> Option<Line> {
-        let origin = *self.carried.origins.get(&index)?;
-        match self.before.lines[origin] {
-            Line::Kept => None,
-            kind => Some(kind),
-        }
-    }
-
-    fn was_moved_from_elsewhere(&self, index: usize, hunk: &Hunk) -> bool {
-        let Some(origin) = self.carried.origins.get(&index) else {
-            return false;
-        };
-        !hunk.old.contains(origin) && self.carried.fates.get(origin) == Some(&Fate::Moved)
     }
 }

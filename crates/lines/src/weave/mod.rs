@@ -2,19 +2,37 @@
 //!
 //! A weave lists, in order, the lines of the committed text (`base`) and of the current one
 //! (`now`). Each is kept, added or removed, and the last two name a claim by its index.
+//!
+//! A line that one author added and another replaced is in neither text. An [`Overlap`] keeps it.
 
-mod carry;
+mod dependency;
 mod edit;
+mod history;
+mod moves;
+mod overlaps;
+mod overwrite;
+mod rebase;
+mod reformat;
 mod simplify;
+mod view;
 
-pub use self::edit::Edited;
-use crate::diff::{Hunk, diff_with_cost, map_lines};
+pub use self::dependency::{Dependency, DependencyKind};
+pub use self::edit::Editor;
+pub use self::history::Overlap;
+pub use self::overwrite::Edited;
+pub use self::view::{Pick, View, WovenText};
 use crate::line::{Line, Stretch};
-use crate::text::Lines;
+
+/// Picks claims by their index.
+pub type ClaimFilter<'a> = &'a dyn Fn(usize) -> bool;
 
 /// A file's committed and current lines in one list, each with its claim.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Weave(Vec<Line>);
+pub struct Weave {
+    lines: Vec<Line>,
+    /// In the order of their lines.
+    overlaps: Vec<Overlap>,
+}
 
 /// A line of a weave, with its index in each text. In a text that lacks it, the next line's index.
 #[derive(Clone, Copy, Debug)]
@@ -30,13 +48,32 @@ impl Weave {
     /// Returns `None` if the stretches do not fit texts of these numbers of lines.
     pub fn from_stretches(
         stretches: &[Stretch],
+        overlaps: &[Overlap],
         base_length: usize,
         now_length: usize,
     ) -> Option<Self> {
-        if stretches.is_empty() && base_length == now_length {
-            return Some(Self::unchanged(now_length));
-        }
+        let mut weave = if stretches.is_empty() && base_length == now_length {
+            Self::unchanged(now_length)
+        } else {
+            Self::expand(stretches, base_length, now_length)?
+        };
 
+        let mut first_free_line = 0;
+        for overlap in overlaps {
+            let lines = &overlap.now;
+            let fits = first_free_line <= lines.start
+                && lines.start <= lines.end
+                && lines.end <= now_length;
+            if !fits || overlap.claims().next().is_none() {
+                return None;
+            }
+            first_free_line = lines.end + 1;
+        }
+        weave.overlaps = overlaps.to_vec();
+        Some(weave)
+    }
+
+    fn expand(stretches: &[Stretch], base_length: usize, now_length: usize) -> Option<Self> {
         let mut in_base: usize = 0;
         let mut in_now: usize = 0;
         for &Stretch(count, line) in stretches {
@@ -55,17 +92,28 @@ impl Weave {
         for &Stretch(count, line) in stretches {
             lines.resize(lines.len() + count, line);
         }
-        Some(Self(lines))
+        Some(Self {
+            lines,
+            overlaps: Vec::new(),
+        })
     }
 
-    fn unchanged(length: usize) -> Self {
-        Self(vec![Line::Kept; length])
+    /// The weave of a text of so many lines that nobody has changed.
+    pub fn unchanged(length: usize) -> Self {
+        Self {
+            lines: vec![Line::Kept; length],
+            overlaps: Vec::new(),
+        }
+    }
+
+    pub fn overlaps(&self) -> &[Overlap] {
+        &self.overlaps
     }
 
     /// Compresses the weave into its stored form.
     pub fn stretches(&self) -> Vec<Stretch> {
         let mut stretches = Vec::new();
-        for same in self.0.chunk_by(|above, below| above == below) {
+        for same in self.lines.chunk_by(|above, below| above == below) {
             stretches.push(Stretch(same.len(), same[0]));
         }
 
@@ -77,23 +125,12 @@ impl Weave {
 
     /// Every line, with its position in both texts.
     pub fn numbered(&self) -> impl Iterator<Item = NumberedLine> {
-        let mut base = 0;
-        let mut now = 0;
-        self.0.iter().map(move |&kind| {
-            let line = NumberedLine { kind, base, now };
-            if !kind.is_added() {
-                base += 1;
-            }
-            if !kind.is_removed() {
-                now += 1;
-            }
-            line
-        })
+        number(&self.lines)
     }
 
     /// The lines of the current text.
     fn current(&self) -> Vec<Line> {
-        let mut current = self.0.clone();
+        let mut current = self.lines.clone();
         current.retain(|line| !line.is_removed());
         current
     }
@@ -107,80 +144,44 @@ impl Weave {
         for line in self.current() {
             lines.push(match line.added_by() {
                 Some(claim) if claim == mover => Line::Added(mover),
-                Some(claim) if self.0.contains(&Line::Removed(claim)) => Line::Over(claim, mover),
+                Some(claim) if self.lines.contains(&Line::Removed(claim)) => {
+                    Line::Over(claim, mover)
+                }
                 Some(claim) => Line::Inside(claim, mover),
                 None => Line::Added(mover),
             });
         }
-        Self(lines)
-    }
 
-    /// The weave that is left once the claims that `is_committed` picks have been committed.
-    pub fn after_commit(&self, is_committed: &dyn Fn(usize) -> bool) -> Self {
-        let mut lines = Vec::new();
-        for &line in &self.0 {
-            if !line.claim().is_some_and(is_committed) {
-                lines.push(line);
-            } else if line.is_added() {
-                lines.push(Line::Kept);
-            }
+        let mut overlaps = Vec::new();
+        if !self.overlaps.is_empty() {
+            let claims = self.overlaps.iter().flat_map(Overlap::claims);
+            let all_claims = claims
+                .chain(lines.iter().filter_map(|line| line.claim()))
+                .chain([mover]);
+            let mut all_claims: Vec<usize> = all_claims.collect();
+            all_claims.dedup();
+            overlaps.push(Overlap::without_states(
+                0..lines.len(),
+                all_claims.into_iter(),
+            ));
         }
-        Self(lines)
+        Self { lines, overlaps }
     }
+}
 
-    /// Measures the same work from another base. Changes that no claim accounts for go to
-    /// `outside`.
-    pub fn rebase(&self, old_base: &Lines, new_base: &Lines, now: &Lines, outside: usize) -> Self {
-        let current = self.current();
-        let removers = self.removers_in(old_base, new_base);
-        let unaccounted_lines = |hunk: &Hunk| {
-            let added = current[hunk.new.clone()]
-                .iter()
-                .filter(|line| **line == Line::Kept);
-            let removed = removers[hunk.old.clone()]
-                .iter()
-                .filter(|claim| claim.is_none());
-            added.count() + removed.count()
-        };
-
-        let mut lines = Vec::new();
-        let mut next = 0;
-        for hunk in diff_with_cost(new_base, now, unaccounted_lines) {
-            lines.resize(lines.len() + hunk.new.start - next, Line::Kept);
-
-            // Whoever wrote the replacement also removed what it replaces.
-            let added = &current[hunk.new.clone()];
-            let replacer = match added.first() {
-                Some(first) if !added.contains(&Line::Kept) => first.added_by(),
-                _ => None,
-            };
-            for remover in &removers[hunk.old] {
-                lines.push(Line::Removed(remover.or(replacer).unwrap_or(outside)));
-            }
-
-            for &line in added {
-                lines.push(if line == Line::Kept {
-                    Line::Added(outside)
-                } else {
-                    line
-                });
-            }
-            next = hunk.new.end;
+fn number(lines: &[Line]) -> impl Iterator<Item = NumberedLine> {
+    let mut base = 0;
+    let mut now = 0;
+    lines.iter().map(move |&kind| {
+        let line = NumberedLine { kind, base, now };
+        if !kind.is_added() {
+            base += 1;
         }
-        lines.resize(lines.len() + now.len() - next, Line::Kept);
-        Self(lines)
-    }
-
-    /// For each line of `new_base`, the claim that has removed the same line from `old_base`.
-    fn removers_in(&self, old_base: &Lines, new_base: &Lines) -> Vec<Option<usize>> {
-        let mut base_lines = self.0.clone();
-        base_lines.retain(|line| !line.is_added());
-
-        map_lines(new_base, old_base)
-            .into_iter()
-            .map(|position| base_lines[position?].removed_by())
-            .collect()
-    }
+        if !kind.is_removed() {
+            now += 1;
+        }
+        line
+    })
 }
 
 #[cfg(test)]

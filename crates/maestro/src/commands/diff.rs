@@ -1,10 +1,12 @@
 //! `maestro diff`.
 
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 use maestro_core::{Context, text};
+use maestro_work::Patch;
 use serde_json::json;
 
 use crate::caller::{self, AgentOption};
@@ -56,9 +58,20 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
             heading.push_str(" (inferred)");
         }
         say!("{}", bold(heading));
-        for line in text::plain_lines(&patch.text).lines() {
-            say!("{}", diff_line(line));
-        }
+        print_patch(&patch)?;
+    }
+    Ok(())
+}
+
+/// A terminal gets text that cannot control it. A pipe or a file gets every byte, for `git apply`.
+fn print_patch(patch: &Patch) -> Result<()> {
+    let mut stdout = std::io::stdout();
+    if !stdout.is_terminal() {
+        return Ok(stdout.write_all(&patch.bytes)?);
+    }
+
+    for line in text::plain_lines(&patch.text).lines() {
+        say!("{}", diff_line(line));
     }
     Ok(())
 }

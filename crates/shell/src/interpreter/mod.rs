@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+pub use self::programs::sed_as_filter;
 use self::stream::Stream;
 use crate::effect::{Analysis, Effect, Step};
 use crate::syntax::{self, DEPTH_LIMIT, Node, Span};

@@ -5,7 +5,7 @@ use maestro_core::{Agent, Author, Call, Context, Mark, RepoFile};
 
 use super::{marks, renames};
 use crate::tracking::attribution::proven_author;
-use crate::tracking::change::record_change;
+use crate::tracking::change::record_call;
 use crate::tracking::disk::sync_with_disk;
 use crate::tracking::file::TrackedFile;
 use crate::tracking::head::start_from_head;
@@ -72,7 +72,7 @@ fn record_and_unlock(tracked: &mut TrackedFile, agent: &Agent, ending: CallEnd) 
             // The agent's lock may have lapsed, and the next holder's edit have landed since.
             let author = proven_author(tracked).unwrap_or_else(|| Author::Agent(agent.id.clone()));
             start_from_head(tracked)?;
-            record_change(tracked, &author)?;
+            record_call(tracked, &author)?;
         }
     }
 

@@ -7,6 +7,7 @@ use maestro_core::{Agent, Call, CommitId, Context, Mark, Notice, StashOwner, tex
 use maestro_git::stash;
 
 use super::calls::CallEnd;
+use super::removals::note_removals;
 use crate::tracking::readers::note_read;
 
 fn approval_topic(folder: &Path) -> String {
@@ -32,6 +33,9 @@ pub(super) fn follow_up(cx: &Context, agent: &Agent, call: &Call, ending: CallEn
         match mark {
             Mark::Stashes(_) => note_stash_owner(cx, agent, mark.earlier_stash())?,
             Mark::Leaves(_) => announce_switch(cx, agent, mark.earlier_branch())?,
+            Mark::Untracks(folder, pathspecs) if has_run => {
+                note_removals(cx, agent, folder, pathspecs)?;
+            }
             Mark::Approves(folder) if has_run => {
                 cx.store
                     .lock()?

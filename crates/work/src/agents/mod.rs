@@ -6,4 +6,5 @@ pub(crate) mod inbox;
 pub(crate) mod lifecycle;
 pub(crate) mod marks;
 pub(crate) mod messages;
+pub(crate) mod removals;
 mod renames;

@@ -64,7 +64,8 @@ pub(super) fn carry_authors(
         let movers_claim = claims::find_or_add(&mut moved, mover, Timestamp::now());
         moved.base = None;
         moved.set_synced_head(None);
-        moved.stretches = texts.weave.renamed(movers_claim).stretches();
+        moved.first_head = None;
+        moved.set_weave(&texts.weave.renamed(movers_claim));
         moved.shape = Some(movers_claim);
         claims::compact(&mut moved);
         TrackedFile::update(cx, destination, |tracked| {

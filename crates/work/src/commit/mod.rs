@@ -3,52 +3,97 @@
 //! Nothing here writes a file that another agent can see until the commit is ready: see
 //! `docs/work.md`.
 
+mod draft;
+mod fixes;
 mod forward;
 mod hooks;
+mod left_out;
 mod parts;
 mod publish;
+mod request;
+mod selection;
 
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use maestro_core::{Agent, CommitId, Context, Digest, Entry, EntryKind, Lease, RepoFile, text};
-use maestro_git::{Git, TreeId, index, merge, refs, trees};
+use anyhow::{Result, bail, ensure};
+use maestro_core::{Agent, CommitId, Context, Digest, Entry, EntryKind, Lease, text};
+use maestro_git::{TreeId, index, merge, refs};
 
+use self::draft::{Draft, ensure_may_amend};
 pub use self::forward::{FastForward, fast_forward_checkout};
 use self::hooks::GitHooks;
-use self::parts::{Part, Selection};
+pub use self::left_out::LeftOut;
 use self::publish::Published;
+pub use self::request::{CommitOptions, CommitOutcome, CommitPreview, CommitRequest};
+use self::selection::{Selection, select};
+use crate::agents::removals::forget_removals;
 use crate::tracking::sweep::sweep;
 
 /// How often a commit starts again because HEAD has moved.
 const MAX_ATTEMPTS: usize = 50;
 
-pub struct CommitRequest<'a> {
-    pub agent: &'a Agent,
-    pub message: &'a str,
-    /// Limits the commit to the files that it picks, and takes their inferred changes too.
-    pub named: Option<&'a dyn Fn(&RepoFile) -> bool>,
-    /// Whether the hooks that `git commit --no-verify` skips are run.
-    pub runs_hooks: bool,
-}
-
-pub struct CommitOutcome {
-    pub commit: CommitId,
-    pub files: Vec<String>,
-    /// Files with changes that seem to be the agent's, and were left out.
-    pub inferred: Vec<String>,
-    /// What the repository's hooks printed, and what became of their fixes.
-    pub hook_output: String,
-}
-
-/// A commit before it is made.
-struct Draft {
-    tree: TreeId,
-    message: String,
-}
-
 /// Commits the agent's uncommitted lines in this checkout.
-pub fn commit_own_lines(cx: &Context, request: &CommitRequest) -> Result<CommitOutcome> {
+pub fn commit_own_lines(
+    cx: &Context,
+    request: &CommitRequest,
+    options: &CommitOptions,
+) -> Result<CommitOutcome> {
+    let _lease = begin(cx)?;
+
+    for _ in 0..MAX_ATTEMPTS {
+        let selection = plan(cx, request, options)?;
+        let head = selection.head.as_ref();
+        let mut draft = Draft::new(cx, request, options, head, build_tree(cx, &selection)?)?;
+
+        let mut hook_output = String::new();
+        let hooks = GitHooks::prepare(cx, request, &draft)?;
+        if let Some(hooks) = &hooks {
+            hooks.run_before_commit(request.agent, &mut draft, &mut hook_output)?;
+        }
+
+        let commit = draft.create_commit(cx)?;
+        let subject = text::excerpt(text::first_line(draft.message.trim_start()), 200);
+        let reflog_message = format!("{}: {subject}", reflog_action(options, head));
+        let Published::Yes { files } =
+            publish::publish(cx, &selection.parts, head, &commit, &reflog_message)?
+        else {
+            continue;
+        };
+        record(cx, request.agent, &selection, &commit, &subject)?;
+
+        if let Some(hooks) = &hooks {
+            hooks.run_after_commit(&mut hook_output)?;
+        }
+        return Ok(CommitOutcome {
+            commit,
+            files,
+            left_out: selection.left_out,
+            hook_output,
+        });
+    }
+    bail!("HEAD kept moving, so nothing was committed; try again")
+}
+
+/// Says what [`commit_own_lines`] would commit, or fails as that would. No git hook runs.
+pub fn preview_commit(
+    cx: &Context,
+    request: &CommitRequest,
+    options: &CommitOptions,
+) -> Result<CommitPreview> {
+    let _lease = begin(cx)?;
+    let selection = plan(cx, request, options)?;
+
+    let mut files = selection.removals;
+    files.extend(selection.parts.into_iter().map(|part| part.file.path));
+    files.sort();
+    Ok(CommitPreview {
+        files,
+        left_out: selection.left_out,
+    })
+}
+
+/// Checks that the checkout can take a commit, takes its lease, and brings its records up to date.
+fn begin(cx: &Context) -> Result<Lease<'_>> {
     let checkout = &cx.checkout;
     ensure!(
         checkout.is_repository(),
@@ -57,66 +102,39 @@ pub fn commit_own_lines(cx: &Context, request: &CommitRequest) -> Result<CommitO
     );
     merge::ensure_no_operation_in_progress(checkout)?;
 
-    let _lease = lease_head(cx)?;
-    let hooks = GitHooks::find(cx, request)?;
+    let unmerged = index::unmerged(checkout)?;
+    ensure!(
+        unmerged.is_empty(),
+        "nothing was committed, because of unresolved conflicts in {}; \
+         resolve them, and mark each with `git add`",
+        text::list(&unmerged, 20)
+    );
+
+    let lease = lease_head(cx)?;
     sweep(cx)?;
-
-    for _ in 0..MAX_ATTEMPTS {
-        let parent = refs::head(checkout)?;
-        let parent = parent.as_ref();
-        let Selection::Ready { parts, inferred } = parts::select(cx, request, parent)? else {
-            continue;
-        };
-        if parts.is_empty() {
-            return Err(nothing_to_commit(request.agent, &inferred));
-        }
-
-        let mut hook_output = String::new();
-        let mut draft = Draft {
-            tree: build_tree(cx, parent, &parts)?,
-            message: request.message.to_owned(),
-        };
-        if let Some(hooks) = &hooks {
-            draft = hooks.run_before_commit(request.agent, &draft, &mut hook_output)?;
-        }
-
-        let commit = create_commit(cx, &draft, parent)?;
-        let subject = text::excerpt(text::first_line(draft.message.trim_start()), 200);
-        let Published::Yes { files } = publish::publish(cx, &parts, parent, &commit, &subject)?
-        else {
-            continue;
-        };
-
-        for part in &parts {
-            part.record_commit(cx, &commit)?;
-        }
-        let entry = Entry::new(EntryKind::Commit, Some(&request.agent.id));
-        cx.store
-            .record(&entry.detail(&format!("{} {subject}", commit.short())))?;
-
-        if let Some(hooks) = &hooks {
-            hooks.run_after_commit(&mut hook_output)?;
-        }
-        return Ok(CommitOutcome {
-            commit,
-            files,
-            inferred,
-            hook_output,
-        });
-    }
-    bail!("HEAD kept moving, so nothing was committed; try again")
+    Ok(lease)
 }
 
-fn nothing_to_commit(agent: &Agent, inferred: &[String]) -> anyhow::Error {
-    let name = &agent.name;
-    if inferred.is_empty() {
-        return anyhow!("{name} has no uncommitted lines here");
+/// Selects what to commit on top of HEAD, and fails if that makes no commit.
+fn plan(cx: &Context, request: &CommitRequest, options: &CommitOptions) -> Result<Selection> {
+    for _ in 0..MAX_ATTEMPTS {
+        let Some(selection) = select(cx, request, options, refs::head(&cx.checkout)?)? else {
+            continue;
+        };
+
+        if options.amends {
+            ensure_may_amend(cx, request.agent, selection.head.as_ref())?;
+        } else if selection.is_empty() && !options.allows_empty {
+            let mut lines = vec![format!(
+                "{} has no uncommitted lines here",
+                request.agent.name
+            )];
+            lines.extend(selection.left_out.describe());
+            bail!("{}", lines.join("\n"));
+        }
+        return Ok(selection);
     }
-    anyhow!(
-        "{name} has no uncommitted lines here; its commands seem to have changed {}: \
-         name what is to be committed",
-        text::list(inferred, 20)
-    )
+    bail!("HEAD kept moving, so nothing was committed; try again")
 }
 
 /// Waits until no other command of ours is moving this checkout's HEAD.
@@ -125,11 +143,15 @@ fn lease_head(cx: &Context) -> Result<Lease<'_>> {
     Ok(cx.store.wait_for_lease(&name, Duration::from_secs(900))?)
 }
 
-/// Makes the parent's tree with the parts in it, in an index of our own.
-fn build_tree(cx: &Context, parent: Option<&CommitId>, parts: &[Part]) -> Result<TreeId> {
-    let mut update = index::Update::new(parent);
-    for part in parts {
+/// Makes HEAD's tree with the selection in it, in an index of our own.
+fn build_tree(cx: &Context, selection: &Selection) -> Result<TreeId> {
+    let head = selection.head.as_ref();
+    let mut update = index::Update::new(head);
+    for part in &selection.parts {
         update.set(&part.file.path, part.entry.as_ref());
+    }
+    for path in &selection.removals {
+        update.set(path, None);
     }
 
     let checkout_digest = Digest::of(cx.checkout.checkout_id().as_str().as_bytes());
@@ -137,16 +159,32 @@ fn build_tree(cx: &Context, parent: Option<&CommitId>, parts: &[Part]) -> Result
         .store
         .dir()
         .join(format!("index-{}", checkout_digest.short()));
-    index::build_tree(&cx.checkout, parent, &update, &scratch_index)
+    index::build_tree(&cx.checkout, head, &update, &scratch_index)
 }
 
-fn create_commit(cx: &Context, draft: &Draft, parent: Option<&CommitId>) -> Result<CommitId> {
-    let message = Git::new(&cx.checkout.root, ["stripspace"])
-        .input(draft.message.as_str())
-        .bytes()?;
-    ensure!(
-        !message.is_empty(),
-        "the commit message is empty; give one with -m"
-    );
-    trees::commit(&cx.checkout, &draft.tree, parent, message).context("nothing was committed")
+fn reflog_action(options: &CommitOptions, head: Option<&CommitId>) -> &'static str {
+    match head {
+        None => "commit (initial)",
+        Some(_) if options.amends => "commit (amend)",
+        Some(_) => "commit",
+    }
+}
+
+/// Brings our records up to date with a commit that has landed.
+fn record(
+    cx: &Context,
+    agent: &Agent,
+    selection: &Selection,
+    commit: &CommitId,
+    subject: &str,
+) -> Result<()> {
+    for part in &selection.parts {
+        part.record_commit(cx, commit)?;
+    }
+    forget_removals(cx, &selection.removals)?;
+
+    let entry = Entry::new(EntryKind::Commit, Some(&agent.id));
+    Ok(cx
+        .store
+        .record(&entry.detail(&format!("{} {subject}", commit.short())))?)
 }

@@ -1,19 +1,16 @@
-//! Which lines of which files a commit takes.
+//! One file's part in a commit.
 
-use anyhow::{Result, bail};
-use maestro_core::{
-    Agent, Author, CommitId, Context, FileRecord, RepoFile, SyncedHead, Work, text,
-};
+use anyhow::Result;
+use maestro_core::{CommitId, Context, RepoFile, SyncedHead, Work};
 use maestro_git::{TreeEntry, refs, trees};
-use maestro_lines::{DependencyKind, MergeConflict};
+use maestro_lines::{MergeConflict, Weave};
 
-use super::CommitRequest;
 use crate::tracking::committed::write_entry;
 use crate::tracking::content::{Content, blob_of};
 use crate::tracking::file::TrackedFile;
-use crate::tracking::records::find_records;
 use crate::tracking::texts::Texts;
 use crate::tracking::{claims, sync};
+use crate::view::file::FileView;
 
 /// One file's part in a commit.
 pub(super) struct Part {
@@ -24,176 +21,48 @@ pub(super) struct Part {
     /// The file's work before the commit.
     work: Work,
     texts: Texts,
+    /// The weave after the commit.
+    rest: Weave,
     /// The indexes of the claims that the commit takes.
     taken_claims: Vec<usize>,
 }
 
-pub(super) enum Selection {
-    Ready {
-        parts: Vec<Part>,
-        /// The files whose inferred changes are left out.
-        inferred: Vec<String>,
-    },
-    HeadMoved,
-}
-
-/// Works out the agent's part of each file, on top of `parent`.
-pub(super) fn select(
-    cx: &Context,
-    request: &CommitRequest,
-    parent: Option<&CommitId>,
-) -> Result<Selection> {
-    let checkout_id = cx.checkout.checkout_id();
-    let is_candidate = |record: &FileRecord| {
-        record.checkout() == checkout_id && record.work.has_claim_by(&request.agent.id)
-    };
-
-    let mut parts = Vec::new();
-    let mut inferred = Vec::new();
-    let mut inseparable = Vec::new();
-    for (file, _) in find_records(cx, is_candidate)? {
-        let (work, texts) = TrackedFile::update(cx, &file, |tracked| {
-            sync(tracked)?;
-            let texts = tracked.load_texts_or_reset()?;
-            Ok((tracked.record.work.clone(), texts))
-        })?;
-        if !work.is_synced_with(parent) {
-            return Ok(Selection::HeadMoved);
-        }
-        let Some(texts) = texts else { continue };
-        if work.ignored {
-            continue;
-        }
-
-        let OwnClaims {
-            taken,
-            leaves_inferred,
-        } = pick_claims(request, &file, &work);
-        if leaves_inferred {
-            inferred.push(file.path.clone());
-        }
-        if taken.is_empty() {
-            continue;
-        }
-
-        let is_taken = |index: usize| taken.contains(&index);
-        if let Some(dependency) = texts.dependency(&work, &is_taken) {
-            let other = &work.claims[dependency.claim].author;
-            inseparable.push(explain_dependency(
-                cx,
-                request.agent,
-                &file,
-                other,
-                dependency.kind,
-            )?);
-            continue;
-        }
-
-        let content = texts.content_with_only(&work, &is_taken);
+impl Part {
+    /// Stores the view's content in git.
+    pub(super) fn new(
+        file: RepoFile,
+        work: Work,
+        texts: Texts,
+        view: FileView,
+        taken_claims: Vec<usize>,
+    ) -> Result<Self> {
+        let FileView { content, rest, .. } = view;
         let entry = content
             .as_ref()
             .map(|content| write_entry(&file, content))
             .transpose()?;
-        let entry_at_head = work.synced_head().and_then(|head| head.entry);
-        if entry.as_ref().map(TreeEntry::to_string) != entry_at_head {
-            parts.push(Part {
-                file,
-                entry,
-                content,
-                work,
-                texts,
-                taken_claims: taken,
-            });
-        }
+        Ok(Self {
+            file,
+            entry,
+            content,
+            work,
+            texts,
+            rest,
+            taken_claims,
+        })
     }
 
-    if !inseparable.is_empty() {
-        bail!(
-            "nothing was committed, because some lines cannot be separated:\n{}\n\
-             To commit the rest, name those files.",
-            inseparable.join("\n")
-        );
+    pub(super) fn changes_head(&self) -> bool {
+        let entry_at_head = self.work.synced_head().and_then(|head| head.entry);
+        self.entry.as_ref().map(TreeEntry::to_string) != entry_at_head
     }
-    Ok(Selection::Ready { parts, inferred })
-}
-
-#[derive(Default)]
-struct OwnClaims {
-    taken: Vec<usize>,
-    leaves_inferred: bool,
-}
-
-/// Picks the agent's claims that the request takes. An inferred one needs its file to be named.
-fn pick_claims(request: &CommitRequest, file: &RepoFile, work: &Work) -> OwnClaims {
-    let mut own = OwnClaims::default();
-    for (index, claim) in work.claims.iter().enumerate() {
-        if !claim.author.includes(&request.agent.id) {
-            continue;
-        }
-
-        let is_taken = match request.named {
-            Some(is_named) => is_named(file),
-            None => !claim.author.is_inferred(),
-        };
-        if is_taken {
-            own.taken.push(index);
-        } else if claim.author.is_inferred() {
-            own.leaves_inferred = true;
-        }
-    }
-    own
-}
-
-/// Says whose lines the agent's depend on, and how to commit them all the same.
-fn explain_dependency(
-    cx: &Context,
-    me: &Agent,
-    file: &RepoFile,
-    other: &Author,
-    kind: DependencyKind,
-) -> Result<String> {
-    let start = format!("- {}: yours are bound up with", text::plain(&file.path));
-    let path = text::plain(&text::quote(&file.path));
-
-    let Some(other_id) = other.agents().first() else {
-        return Ok(format!(
-            "{start} lines that no agent wrote. `git commit -- {path}` takes both."
-        ));
-    };
-    if other.includes(&me.id) {
-        return Ok(format!(
-            "{start} what your own command seems to have written. Name the file to take both."
-        ));
-    }
-
-    let name = cx.store.name_of(other_id);
-    let is_alive = cx
-        .store
-        .load::<Agent>(other_id)?
-        .is_some_and(|agent| agent.is_alive());
-    let remedy = if !is_alive {
-        format!("{name} has gone; `maestro adopt {name}` makes its lines yours")
-    } else if kind == DependencyKind::OneWay {
-        format!("Let {name} commit first")
-    } else {
-        format!(
-            "Ask {name} to run `maestro release {path}`, and commit both with \
-             `git commit -- {path}`"
-        )
-    };
-    Ok(format!("{start} {name}'s. {remedy}."))
-}
-
-impl Part {
     fn is_taken(&self, claim: usize) -> bool {
         self.taken_claims.contains(&claim)
     }
 
     /// Makes the commit's changes in another text of the file.
     pub(super) fn apply_onto(&self, bytes: &[u8]) -> Result<Vec<u8>, MergeConflict> {
-        self.texts
-            .woven()
-            .apply_onto(&|claim| self.is_taken(claim), bytes)
+        self.texts.apply_onto(&|claim| self.is_taken(claim), bytes)
     }
 
     /// Drops the committed claims from the file's record.
@@ -222,11 +91,7 @@ impl Part {
     fn work_after(&self, commit: &CommitId) -> Work {
         let mut work = self.work.clone();
         work.base = blob_of(self.content.as_ref());
-        work.stretches = self
-            .texts
-            .weave
-            .after_commit(&|claim| self.is_taken(claim))
-            .stretches();
+        work.set_weave(&self.rest);
         work.shape = work.shape.filter(|claim| !self.is_taken(*claim));
         work.set_synced_head(Some(SyncedHead {
             commit: Some(commit.clone()),

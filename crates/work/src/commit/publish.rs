@@ -12,7 +12,7 @@ use crate::tracking::committed::{read_entry, read_optional_entry, write_entry};
 use crate::tracking::content::{Content, bytes_of};
 
 /// How long another git command may hold the index or the branch.
-const GIT_LOCK_TIMEOUT: Duration = Duration::from_secs(60);
+const GIT_LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 const RETRY_PAUSE: Duration = Duration::from_millis(50);
 
 pub(super) enum Published {
@@ -29,11 +29,10 @@ pub(super) fn publish(
     parts: &[Part],
     parent: Option<&CommitId>,
     commit: &CommitId,
-    subject: &str,
+    reflog_message: &str,
 ) -> Result<Published> {
     let checkout = &cx.checkout;
     let changes = trees::changes(checkout, parent, commit)?;
-    let reflog_message = format!("commit: {subject}");
 
     let start = Instant::now();
     loop {
@@ -45,14 +44,18 @@ pub(super) fn publish(
         // The index changes while HEAD is locked. A plain `git commit` thus never meets the new
         // HEAD with the old index, which would revert our commit.
         let update = plan_index_update(cx, parts, &changes, commit)?;
-        match refs::move_head(checkout, parent, commit, &reflog_message, || {
+        let Err(error) = refs::move_head(checkout, parent, commit, reflog_message, || {
             update.apply(checkout)
-        }) {
-            Ok(()) => break,
-            Err(error) if start.elapsed() > GIT_LOCK_TIMEOUT => {
-                bail!("nothing was committed: {error:#}")
-            }
-            Err(_) => std::thread::sleep(RETRY_PAUSE),
+        }) else {
+            break;
+        };
+
+        // Git names the lock's file in every language.
+        let cause = format!("{error:#}");
+        if cause.contains(".lock") && start.elapsed() < GIT_LOCK_TIMEOUT {
+            std::thread::sleep(RETRY_PAUSE);
+        } else if refs::head(checkout)?.as_ref() == parent {
+            bail!("nothing was committed: {cause}");
         }
     }
 

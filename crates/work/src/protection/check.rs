@@ -2,17 +2,18 @@
 
 use anyhow::Result;
 use maestro_core::{
-    Agent, Claim, Context, Granularity, Reader, Readers, State, Timestamp, Wait, text,
+    Agent, Call, CallKind, Claim, Context, Granularity, Reader, Readers, Settings, State,
+    Timestamp, Wait, text,
 };
 use maestro_hosts::Change;
-use maestro_lines::{NumberedLine, is_binary, split_lines};
+use maestro_lines::{Editor, NumberedLine, is_binary, split_lines};
 
 use super::status::{ClaimStatus, Facts, decide};
 use crate::tracking::claims;
 use crate::tracking::disk::sync_with_disk;
 use crate::tracking::file::TrackedFile;
 use crate::tracking::head::sync_with_head;
-use crate::tracking::locks::lock_against;
+use crate::tracking::locks::{lock_against, may_be_running};
 use crate::tracking::texts::{Texts, text_of_line};
 
 const MAX_LINES_SHOWN: usize = 200;
@@ -69,7 +70,8 @@ pub fn check_change(
 
     let settings = &cx.config.settings;
     let touched_lines = touched_lines(tracked, &texts, me, change, result);
-    let is_result_unknown = result.is_none() && *change != Change::Append;
+    let is_result_unknown =
+        result.is_none() && !matches!(change, Change::Append | Change::Scripted);
     let touches_every_claim = settings.granularity == Granularity::File
         || is_binary(tracked.bytes())
         || is_result_unknown;
@@ -90,7 +92,7 @@ pub fn check_change(
             holder_state: effective_state(&holder),
             is_released: claim.released,
             is_inferred: claim.author.is_inferred(),
-            is_recent: claim.touched.is_recent(settings.lock_timeout()),
+            is_recent: is_being_worked_on(&claim, &holder, settings),
             touches_claim: touches_every_claim || !their_lines.is_empty(),
             replaces_file: change.replaces_file(),
             drops_unread_lines: their_lines.iter().any(is_unread),
@@ -108,7 +110,7 @@ pub fn check_change(
     Ok(Protection::Claimed(foreign_claims))
 }
 
-/// Returns the lines that the change drops or reformats. If its result is unknown, that is all.
+/// Returns the lines that the change drops or rewrites. If its result is unknown, that is all.
 fn touched_lines(
     tracked: &TrackedFile,
     texts: &Texts,
@@ -116,7 +118,7 @@ fn touched_lines(
     change: &Change,
     result: Option<&[u8]>,
 ) -> Vec<NumberedLine> {
-    if *change == Change::Append {
+    if matches!(change, Change::Append | Change::Scripted) {
         return Vec::new();
     }
     let Some(result) = result else {
@@ -132,9 +134,20 @@ fn touched_lines(
         &texts.base_lines(),
         &split_lines(tracked.bytes()),
         &split_lines(result),
-        editor,
+        Editor::announced(editor),
     );
-    [edited.dropped, edited.reformatted].concat()
+    edited.dropped
+}
+
+/// Whether the claim is new, or a command that its holder started while it was new still runs.
+fn is_being_worked_on(claim: &Claim, holder: &Agent, settings: &Settings) -> bool {
+    let timeout = settings.lock_timeout();
+    let keeps_it_new = |call: &Call| {
+        call.kind == CallKind::Shell
+            && call.started <= claim.touched.plus(timeout)
+            && may_be_running(holder, call)
+    };
+    claim.touched.is_recent(timeout) || holder.calls.iter().any(keeps_it_new)
 }
 
 /// Whether a read covered the line, and came after the claim's last change.

@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 use maestro_core::{Author, Entry, EntryKind, Timestamp};
-use maestro_lines::split_lines;
+use maestro_lines::{Editor, Neighbours, merge, split_lines};
 
-use super::content::{git_mode, is_too_large};
+use super::attribution::likely_author;
+use super::content::{Content, bytes_of, git_mode, is_too_large};
 use super::file::TrackedFile;
-use super::{claims, losses};
+use super::line_ends::follow_line_ends;
+use super::{claims, comeback, losses};
 
 /// Saves what is on disk. If it differs from what the record last saw, `author` changed it.
 pub(crate) fn record_change(tracked: &mut TrackedFile, author: &Author) -> Result<()> {
@@ -14,36 +16,40 @@ pub(crate) fn record_change(tracked: &mut TrackedFile, author: &Author) -> Resul
     if !tracked.has_unrecorded_change() {
         return Ok(());
     }
-    let before = tracked.record.work.clone();
     let version = tracked.version();
     add_to_journal(tracked, author);
 
-    // Work that comes back exactly as it went, from a stash for example, is its authors' again.
     if !author.is_announced()
-        && before.claims.is_empty()
-        && let Some(index) = tracked
-            .record
-            .lost
-            .iter()
-            .rposition(|lost| lost.work.now == version)
+        && let Some(work) = comeback::take_returned_work(tracked)?
     {
-        tracked.record.work = tracked.record.lost.remove(index).work;
-        return Ok(());
+        tracked.record.work = work;
+        if !tracked.has_unrecorded_change() {
+            return Ok(());
+        }
     }
 
-    let Some(texts) = tracked.load_texts_or_reset()? else {
+    let before = tracked.record.work.clone();
+    let Some(mut texts) = tracked.load_texts_or_reset()? else {
         // Which lines went cannot be known any more, so every claim may have lost some.
         let every_claim: Vec<usize> = (0..before.claims.len()).collect();
         losses::note_loss(&mut tracked.record, before, &every_claim, author);
         return Ok(());
     };
 
+    follow_line_ends(tracked, &mut texts)?;
+
     let now = Timestamp::now();
     let editor = claims::find_or_add(&mut tracked.record.work, author, now);
     let new_lines = split_lines(tracked.bytes());
-    let edited = texts
-        .weave
-        .edit(&texts.base_lines(), &texts.now_lines(), &new_lines, editor);
+    let edited = texts.weave.edit(
+        &texts.base_lines(),
+        &texts.now_lines(),
+        &new_lines,
+        Editor {
+            claim: editor,
+            is_announced: author.is_announced(),
+        },
+    );
 
     let work = &mut tracked.record.work;
     work.claims[editor].touched = now;
@@ -54,7 +60,7 @@ pub(crate) fn record_change(tracked: &mut TrackedFile, author: &Author) -> Resul
     } else if creates_or_deletes || work.shape.is_none() {
         work.shape = Some(editor);
     }
-    work.stretches = edited.weave.stretches();
+    work.set_weave(&edited.weave);
     work.now = version;
     work.output = false;
     claims::compact(work);
@@ -67,6 +73,51 @@ pub(crate) fn record_change(tracked: &mut TrackedFile, author: &Author) -> Resul
     losses::note_loss(&mut tracked.record, before, &damaged_claims, author);
     tracked.pending.changed_lines = Some((author.clone(), edited.changed));
     Ok(())
+}
+
+/// Records what a call that held the file's lock has left there.
+///
+/// If the file has the foreseen change and more, only the foreseen one is surely `author`'s.
+pub(crate) fn record_call(tracked: &mut TrackedFile, author: &Author) -> Result<()> {
+    let Some(foreseen) = find_foreseen_part(tracked)? else {
+        return record_change(tracked, author);
+    };
+
+    let on_disk = tracked.content.replace(foreseen);
+    record_change(tracked, author)?;
+    tracked.content = on_disk;
+
+    let later_author = likely_author(tracked)?;
+    record_change(tracked, &later_author)
+}
+
+/// Returns the content that the lock expects, if the file has that change and also others.
+fn find_foreseen_part(tracked: &TrackedFile) -> Result<Option<Content>> {
+    let expected = tracked
+        .record
+        .lock
+        .as_ref()
+        .and_then(|lock| lock.expects.as_ref());
+    let (Some(expected), Some(on_disk)) = (expected, &tracked.content) else {
+        return Ok(None);
+    };
+    let store = &tracked.cx.store;
+    if *expected == on_disk.blob.object || !store.object_path(expected).exists() {
+        return Ok(None);
+    }
+
+    let foreseen = store.load_object(expected)?;
+    let before = Content::load_optional(store, tracked.record.work.now.as_ref())?;
+    let merged = merge(
+        bytes_of(before.as_ref()),
+        &on_disk.bytes,
+        &foreseen,
+        Neighbours::Merge,
+    );
+    if !merged.is_ok_and(|merged| merged == on_disk.bytes) {
+        return Ok(None);
+    }
+    Ok(Some(Content::new(foreseen, on_disk.blob.mode)))
 }
 
 fn add_to_journal(tracked: &mut TrackedFile, author: &Author) {

@@ -1,6 +1,7 @@
 //! Keeps a file's list of claims in step with its lines.
 
 use maestro_core::{Agent, Author, Claim, Context, Line, Result, Timestamp, Work};
+use maestro_lines::Overlap;
 
 /// Returns the index of the author's claim, which is added if there is none.
 pub(crate) fn find_or_add(work: &mut Work, author: &Author, now: Timestamp) -> usize {
@@ -49,6 +50,11 @@ pub(crate) fn line_count(work: &Work, index: usize) -> usize {
     own_stretches.map(|stretch| stretch.0).sum()
 }
 
+/// Whether some of the claim's changes are in the file as it made them.
+pub(crate) fn shows_in_file(work: &Work, index: usize) -> bool {
+    line_count(work, index) > 0 || work.shape == Some(index)
+}
+
 /// Whether every index in the work names a claim.
 pub(crate) fn are_indexes_valid(work: &Work) -> bool {
     let of_lines = work
@@ -56,6 +62,7 @@ pub(crate) fn are_indexes_valid(work: &Work) -> bool {
         .iter()
         .filter_map(|stretch| stretch.1.claim());
     of_lines
+        .chain(work.overlaps.iter().flat_map(Overlap::claims))
         .chain(work.shape)
         .all(|index| index < work.claims.len())
 }
@@ -65,11 +72,12 @@ pub(crate) fn compact(work: &mut Work) {
     let mut kept = Vec::new();
     let mut new_indexes = Vec::new();
     for (index, claim) in work.claims.iter().enumerate() {
-        let has_lines = work
-            .stretches
+        let is_in_overlap = work
+            .overlaps
             .iter()
-            .any(|stretch| stretch.1.claim() == Some(index));
-        if has_lines || work.shape == Some(index) {
+            .flat_map(Overlap::claims)
+            .any(|other| other == index);
+        if is_in_overlap || shows_in_file(work, index) {
             new_indexes.push(Some(merge_into(&mut kept, claim)));
         } else {
             new_indexes.push(None);
@@ -80,6 +88,11 @@ pub(crate) fn compact(work: &mut Work) {
     for stretch in &mut work.stretches {
         stretch.1 = renumber(stretch.1, new_index);
     }
+    for overlap in &mut work.overlaps {
+        overlap.renumber(|old| new_index(old).unwrap_or(old));
+    }
+    work.overlaps
+        .retain(|overlap| overlap.claims().min() != overlap.claims().max());
     work.shape = work.shape.and_then(new_index);
     work.claims = kept;
 }

@@ -4,6 +4,8 @@ use anyhow::Result;
 use maestro_core::{Blob, CommitId, IoContext, RepoFile};
 use maestro_git::{FileMode, TreeEntry, trees};
 
+use maestro_lines::{LineEnds, is_binary};
+
 use super::content::{Content, bytes_of};
 
 /// Reads the file from a commit, as [`read_entry`] does. `None` if it is not there.
@@ -36,12 +38,13 @@ pub(crate) fn read_entry(
         return Ok(Content::new(bytes, Blob::SYMLINK));
     }
 
-    // With `text=auto`, git stores LF and calls the CRLF file clean.
-    if has_crlf(bytes_of(like)) && !has_crlf(&bytes) {
-        let lines: Vec<&[u8]> = bytes.split(|byte| *byte == b'\n').collect();
-        let with_crlf = lines.join(b"\r\n".as_slice());
-        if trees::would_store_as(file, &with_crlf, entry)? {
-            bytes = with_crlf;
+    // Where git converts line ends, it calls the file clean with either kind.
+    if let Some(ends) = usual_line_ends(bytes_of(like))
+        && usual_line_ends(&bytes).is_some_and(|found| found != ends)
+    {
+        let converted = ends.convert(&bytes);
+        if trees::would_store_as(file, &converted, entry)? {
+            bytes = converted;
         }
     }
 
@@ -59,8 +62,12 @@ pub(crate) fn read_entry(
     Ok(Content::new(bytes, mode))
 }
 
-fn has_crlf(bytes: &[u8]) -> bool {
-    memchr::memmem::find(bytes, b"\r\n").is_some()
+/// A text with any CRLF counts as having those.
+fn usual_line_ends(bytes: &[u8]) -> Option<LineEnds> {
+    if is_binary(bytes) || !bytes.contains(&b'\n') {
+        return None;
+    }
+    Some(LineEnds::of(bytes).unwrap_or(LineEnds::Crlf))
 }
 
 fn git_ignores_modes(file: &RepoFile) -> Result<bool> {

@@ -16,6 +16,11 @@ pub fn sync_with_disk(tracked: &mut TrackedFile) -> Result<()> {
     if !tracked.has_baseline {
         tracked.record.work = Work::unchanged(tracked.version());
         tracked.has_baseline = true;
+
+        // If git fails, HEAD is unknown, which must not keep the file from being saved.
+        if tracked.content.is_some() && tracked.file.checkout.is_repository() {
+            tracked.record.work.first_head = refs::head(&tracked.file.checkout).unwrap_or_default();
+        }
     }
     if !tracked.has_unrecorded_change() {
         return tracked.save_content();

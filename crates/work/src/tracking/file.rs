@@ -130,6 +130,15 @@ impl<'a> TrackedFile<'a> {
         self.record.work.now != self.version()
     }
 
+    /// Whether the record has lines of anybody but `agent`.
+    pub fn has_lines_of_others(&self, agent: &AgentId) -> bool {
+        self.record
+            .work
+            .claims
+            .iter()
+            .any(|claim| !claim.author.includes(agent))
+    }
+
     /// Whether `agent` made the file, and all that is in it.
     pub fn was_made_by(&self, agent: &AgentId) -> bool {
         let work = &self.record.work;

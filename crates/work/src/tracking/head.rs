@@ -4,8 +4,8 @@ use anyhow::Result;
 use maestro_core::{CommitId, SyncedHead, Work};
 use maestro_git::{TreeEntry, refs, status, trees};
 
-use super::committed::{read_entry, read_optional_entry};
-use super::content::{Content, blob_of, is_too_large};
+use super::committed::{read_entry, read_from_commit, read_optional_entry};
+use super::content::{Content, blob_of, bytes_of, is_too_large};
 use super::file::TrackedFile;
 use super::losses;
 use super::texts::Texts;
@@ -41,6 +41,7 @@ pub(crate) fn sync_with_head(tracked: &mut TrackedFile) -> Result<()> {
     if work.ignored && work.output {
         work.base = work.now.clone();
         work.stretches.clear();
+        work.overlaps.clear();
         work.claims.clear();
         work.shape = None;
     }
@@ -84,18 +85,37 @@ pub(super) fn set_base(tracked: &mut TrackedFile, at_head: &FileAtHead) -> Resul
         .synced_head()
         .is_some_and(|earlier| earlier.entry == synced.entry);
 
-    if !is_same_entry && let Some(texts) = tracked.load_texts_or_reset()? {
+    if !is_same_entry && let Some(mut texts) = tracked.load_texts_or_reset()? {
         let base = committed_content(tracked, &texts, at_head)?;
         let may_be_ignored = at_head.entry.is_none() && !at_head.is_listed;
         tracked.record.work.ignored = may_be_ignored && status::is_ignored(&tracked.file)?;
 
         // An ignored file has no committed content, so its work counts from when it was first seen.
         if !tracked.record.work.ignored && base != texts.base {
+            add_changes_before_first_sight(tracked, &mut texts)?;
             replace_base(tracked, &texts, base.as_ref())?;
         }
     }
 
     tracked.record.work.set_synced_head(Some(synced));
+    tracked.record.work.first_head = None;
+    Ok(())
+}
+
+/// Adds what was uncommitted when the file was first seen, as a change that came before all others.
+fn add_changes_before_first_sight(tracked: &mut TrackedFile, texts: &mut Texts) -> Result<()> {
+    let work = &mut tracked.record.work;
+    let Some(commit) = work.first_head.take() else {
+        return Ok(());
+    };
+
+    let committed = read_from_commit(&tracked.file, Some(&commit), texts.base.as_ref())?;
+    if let Some(committed) = committed
+        && committed.bytes != bytes_of(texts.base.as_ref())
+    {
+        committed.save(&tracked.cx.store)?;
+        texts.start_earlier(work, committed);
+    }
     Ok(())
 }
 

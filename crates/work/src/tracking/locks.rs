@@ -11,6 +11,9 @@ use super::file::TrackedFile;
 /// An edit takes milliseconds, so one that has not reported back by now never will.
 const EDIT_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// A command in the foreground that has not reported back by now was interrupted.
+const LONGEST_COMMAND: Duration = Duration::from_secs(60 * 60);
+
 const TRANSCRIPT_TAIL_BYTES: u64 = 64 * 1024;
 
 /// A lock whose call is still running.
@@ -34,6 +37,12 @@ pub fn is_running(agent: &Agent, call: &Call, settings: &Settings) -> bool {
         CallKind::Edit | CallKind::Shell | CallKind::Other => settings.lock_timeout(),
     };
     call.started.is_recent(timeout) && !transcript_shows_result(agent, call)
+}
+
+/// Whether nothing says that a command is over, however long it takes.
+pub(crate) fn may_be_running(agent: &Agent, call: &Call) -> bool {
+    call.is_background()
+        || (call.started.is_recent(LONGEST_COMMAND) && !transcript_shows_result(agent, call))
 }
 
 fn transcript_shows_result(agent: &Agent, call: &Call) -> bool {

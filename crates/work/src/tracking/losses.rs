@@ -9,6 +9,7 @@ use maestro_core::{
 };
 use maestro_git::{refs, trees};
 
+use super::claims;
 use super::committed::read_optional_entry;
 use super::file::TrackedFile;
 use super::texts::Texts;
@@ -58,15 +59,19 @@ pub(super) fn note_loss(
     let after = &record.work;
     let is_wiped = after.now.is_none() || after.claims.is_empty();
 
+    let is_unchecked = record.lock.as_ref().is_some_and(|lock| lock.is_unchecked);
+
     let mut authors = Vec::new();
     for (index, claim) in before.claims.iter().enumerate() {
         let is_own = claim.author.agents() == editor.agents();
-        let is_gone = after.claim_index(&claim.author).is_none();
+        let is_gone = after
+            .claim_index(&claim.author)
+            .is_none_or(|index| !claims::shows_in_file(after, index));
         let is_damaged =
             damaged_claims.contains(&index) || (is_gone && before.shape == Some(index));
 
         let change = ClaimChange {
-            is_announced: editor.is_announced(),
+            is_announced: editor.is_announced() && !is_unchecked,
             is_own,
             is_damaged,
             is_gone,

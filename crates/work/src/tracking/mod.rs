@@ -11,11 +11,13 @@
 pub(crate) mod attribution;
 pub(crate) mod change;
 pub(crate) mod claims;
+mod comeback;
 pub(crate) mod committed;
 pub(crate) mod content;
 pub(crate) mod disk;
 pub(crate) mod file;
 pub(crate) mod head;
+pub(crate) mod line_ends;
 pub(crate) mod locks;
 mod losses;
 pub(crate) mod readers;
@@ -37,7 +39,7 @@ pub(crate) fn sync(tracked: &mut TrackedFile) -> Result<()> {
         // As in `sed -i ... && maestro commit`: the call has written the file, and is still
         // running.
         Some(lock) if lock.runs_maestro => {
-            change::record_change(tracked, &Author::Agent(lock.holder.id))?;
+            change::record_call(tracked, &Author::Agent(lock.holder.id))?;
         }
         // The call that is writing the file will report the change itself.
         Some(_) => {}

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use maestro_core::{Author, Blob, Context, Error, Timestamp, Work};
 use maestro_lines::{
-    ClaimFilter, Dependency, DependencyKind, NumberedLine, Weave, WovenText, count_lines,
+    ClaimFilter, Editor, LineEnds, MergeConflict, NumberedLine, Weave, WovenText, count_lines,
     split_lines,
 };
 
@@ -39,7 +39,7 @@ impl Texts {
 
         let base_length = count_lines(bytes_of(base.as_ref()));
         let now_length = count_lines(bytes_of(now.as_ref()));
-        let weave = Weave::from_stretches(&work.stretches, base_length, now_length);
+        let weave = Weave::from_stretches(&work.stretches, &work.overlaps, base_length, now_length);
         Ok(weave.map(|weave| Self { base, now, weave }))
     }
 
@@ -59,40 +59,50 @@ impl Texts {
         }
     }
 
-    /// Returns the committed file with only the picked claims' changes, or `None` if there would
-    /// be no such file.
-    pub(crate) fn content_with_only(&self, work: &Work, picked: ClaimFilter) -> Option<Content> {
-        let gives_mode = if work.shape.is_some_and(picked) {
-            self.now.as_ref()?
-        } else {
-            self.base.as_ref().or(self.now.as_ref())?
+    /// Makes the picked claims' changes in another text of the file, whose line ends may differ.
+    pub(crate) fn apply_onto(
+        &self,
+        picked: ClaimFilter,
+        target: &[u8],
+    ) -> Result<Vec<u8>, MergeConflict> {
+        let woven = self.woven();
+        let (own_ends, target_ends) = match (LineEnds::of(woven.base), LineEnds::of(target)) {
+            (Some(own_ends), Some(target_ends)) if own_ends != target_ends => {
+                (own_ends, target_ends)
+            }
+            _ => return woven.apply_onto(picked, target),
         };
-        let bytes = self.woven().with_only(picked);
 
-        // The stand-in for a large file must stay marked as one.
-        for whole in [&self.now, &self.base].into_iter().flatten() {
-            if whole.blob.skipped && whole.bytes == bytes {
-                return Some(whole.clone());
+        match woven.apply_onto(picked, &own_ends.convert(target)) {
+            Ok(applied) => Ok(target_ends.convert(&applied)),
+            Err(mut conflict) => {
+                conflict.partial = target_ends.convert(&conflict.partial);
+                Err(conflict)
             }
         }
-        Some(Content::new(bytes, gives_mode.blob.mode))
     }
 
-    /// Finds a claim that the picked ones cannot be committed without.
-    pub(crate) fn dependency(&self, work: &Work, picked: ClaimFilter) -> Option<Dependency> {
-        if let Some(dependency) = self.woven().dependency(picked) {
-            return Some(dependency);
+    /// Puts an earlier content before the work. What leads from that to its base is no agent's.
+    pub(super) fn start_earlier(&mut self, work: &mut Work, earlier: Content) {
+        let outside = claims::find_or_add(work, &Author::Outside, Timestamp::now());
+        let mut steps = vec![(outside, bytes_of(self.base.as_ref()).to_vec())];
+        steps.extend(self.woven().steps());
+
+        let base = split_lines(&earlier.bytes);
+        let mut weave = Weave::unchanged(base.len());
+        let mut old = base.clone();
+        for (claim, text) in &steps {
+            let new = split_lines(text);
+            weave = weave
+                .edit(&base, &old, &new, Editor::announced(*claim))
+                .weave;
+            old = new;
         }
 
-        // Lines in a new file need the claim that created it.
-        let creator = work.shape?;
-        if self.base.is_some() || picked(creator) {
-            return None;
-        }
-        Some(Dependency {
-            claim: creator,
-            kind: DependencyKind::OneWay,
-        })
+        work.set_weave(&weave);
+        work.base = Some(earlier.blob.clone());
+        self.weave = weave;
+        self.base = Some(earlier);
     }
 
     /// Returns the same work, measured from another base.
@@ -107,7 +117,7 @@ impl Texts {
             &self.now_lines(),
             outside,
         );
-        work.stretches = weave.stretches();
+        work.set_weave(&weave);
         work.base = blob_of(new_base);
 
         if git_mode(work.base.as_ref()) == git_mode(work.now.as_ref()) {

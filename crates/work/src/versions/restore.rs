@@ -207,7 +207,7 @@ fn reapply_lost_work(tracked: &TrackedFile, lost: &LostWork, author: &Author) ->
         return Ok(Target::exactly(None));
     }
 
-    let (bytes, outcome) = match texts.woven().apply_onto(&is_authors, &current.bytes) {
+    let (bytes, outcome) = match texts.apply_onto(&is_authors, &current.bytes) {
         Ok(bytes) if tracked.record.work.claims.is_empty() => (bytes, RestoreOutcome::Done),
         Ok(bytes) => (bytes, RestoreOutcome::Merged),
         Err(conflict) => {

@@ -1,11 +1,12 @@
 //! Each author's uncommitted changes, as patches.
 
 use anyhow::Result;
-use maestro_core::{Author, Context, RepoFile, text};
-use maestro_git::FileMode;
+use maestro_core::{Author, Context, RepoFile};
+use maestro_git::{FileMode, binary_patch};
 use maestro_lines::{is_binary, unified_hunks};
 
-use crate::tracking::content::{Content, bytes_of};
+use super::file::FileView;
+use crate::tracking::content::{Content, bytes_of, is_too_large};
 use crate::tracking::file::TrackedFile;
 use crate::tracking::records::find_records;
 use crate::tracking::sync;
@@ -14,8 +15,10 @@ use crate::tracking::sync;
 pub struct Patch {
     pub file: RepoFile,
     pub author: Author,
-    /// A unified diff.
+    /// A unified diff, for reading.
     pub text: String,
+    /// The same for `git apply`, in the file's own encoding, and with any binary content.
+    pub bytes: Vec<u8>,
 }
 
 /// Returns the patches of the files and authors that `wanted` picks, in all checkouts.
@@ -41,21 +44,72 @@ pub fn patches(cx: &Context, wanted: impl Fn(&RepoFile, &Author) -> bool) -> Res
         let work = &tracked.record.work;
         for (index, claim) in work.claims.iter().enumerate() {
             if wanted(&file, &claim.author) {
-                let changed = texts.content_with_only(work, &|other| other == index);
-                patches.push(Patch {
-                    file: file.clone(),
-                    author: claim.author.clone(),
-                    text: git_style_diff(&file.path, texts.base.as_ref(), changed.as_ref()),
-                });
+                let changed = FileView::new(&cx, work, &texts, &|other| other == index)?.content;
+                patches.push(Patch::new(
+                    &file,
+                    &claim.author,
+                    texts.base.as_ref(),
+                    changed.as_ref(),
+                )?);
             }
         }
     }
     Ok(patches)
 }
 
-fn git_style_diff(path: &str, old: Option<&Content>, new: Option<&Content>) -> String {
-    let shown_path = text::plain(path);
-    let mut diff = format!("diff --git a/{shown_path} b/{shown_path}\n");
+impl Patch {
+    fn new(
+        file: &RepoFile,
+        author: &Author,
+        old: Option<&Content>,
+        new: Option<&Content>,
+    ) -> Result<Self> {
+        let header = header(&file.path, old, new);
+        let old_name = side_name("a", &file.path, old);
+        let new_name = side_name("b", &file.path, new);
+        let [old_bytes, new_bytes] = [bytes_of(old), bytes_of(new)];
+
+        let mut readable = header.clone().into_bytes();
+        let mut exact = None;
+        if old_bytes == new_bytes {
+            // Only the mode has changed, or the file is empty.
+        } else if is_binary(old_bytes) || is_binary(new_bytes) {
+            readable.extend(format!("Binary files {old_name} and {new_name} differ\n").as_bytes());
+            if !is_too_large(old) && !is_too_large(new) {
+                let body = binary_patch(
+                    &file.checkout,
+                    old.map(|_| old_bytes),
+                    new.map(|_| new_bytes),
+                )?;
+                exact = Some((header + &body).into_bytes());
+            }
+        } else {
+            readable.extend(
+                format!(
+                    "--- {}\n+++ {}\n",
+                    quote_name(&old_name),
+                    quote_name(&new_name)
+                )
+                .as_bytes(),
+            );
+            readable.extend(unified_hunks(old_bytes, new_bytes));
+        }
+
+        Ok(Self {
+            file: file.clone(),
+            author: author.clone(),
+            text: String::from_utf8_lossy(&readable).into_owned(),
+            bytes: exact.unwrap_or(readable),
+        })
+    }
+}
+
+fn header(path: &str, old: Option<&Content>, new: Option<&Content>) -> String {
+    let mut diff = format!(
+        "diff --git {} {}\n",
+        quote_name(&format!("a/{path}")),
+        quote_name(&format!("b/{path}"))
+    );
 
     let mode_of = |content: &Content| FileMode::of(&content.blob);
     match (old.map(mode_of), new.map(mode_of)) {
@@ -67,22 +121,7 @@ fn git_style_diff(path: &str, old: Option<&Content>, new: Option<&Content>) -> S
         _ => {}
     }
 
-    let old_name = side_name("a", path, old);
-    let new_name = side_name("b", path, new);
-    let old = bytes_of(old);
-    let new = bytes_of(new);
-    if old == new {
-        return diff;
-    }
-    if is_binary(old) || is_binary(new) {
-        return diff + &format!("Binary files {old_name} and {new_name} differ\n");
-    }
-    diff + &format!(
-        "--- {}\n+++ {}\n{}",
-        quote_name(&old_name),
-        quote_name(&new_name),
-        unified_hunks(old, new)
-    )
+    diff
 }
 
 fn side_name(side: &str, path: &str, content: Option<&Content>) -> String {

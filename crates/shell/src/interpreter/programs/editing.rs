@@ -5,6 +5,7 @@ use super::{Args, CommandResult, Shell, Stream};
 use crate::effect::{Effect, WriteKind};
 use crate::interpreter::files::Folders;
 use crate::patch::parse_patch;
+use crate::unknown::is_known;
 use crate::world::FileKind;
 
 fn write_all(shell: &mut Shell, names: &[String], kind: &WriteKind) {
@@ -101,11 +102,51 @@ fn files_after_script<'a>(args: &'a Args, script_options: &str) -> &'a [String] 
     }
 }
 
-pub(super) fn sed(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+fn parse_sed(argv: &[String]) -> Args {
     let mut args = Args::parse(&argv[1..], "e f l ?i expression file");
     // BSD's form, `-i ''`, leaves an empty operand.
     args.operands.retain(|operand| !operand.is_empty());
+    args
+}
 
+/// For `sed -i`, returns a command that makes the same change from stdin to stdout.
+///
+/// It cannot run, read or write anything: a sed without `--sandbox` refuses it, and one with that
+/// option refuses such a script.
+pub fn sed_as_filter(argv: &[String]) -> Option<Vec<String>> {
+    let program = argv
+        .first()
+        .filter(|program| *program == "sed" || *program == "gsed")?;
+    let args = parse_sed(argv);
+    let is_plain =
+        args.has_only("i in-place e expression n quiet silent E r regexp-extended z null-data s");
+    if !is_plain || !argv.iter().all(|word| is_known(word)) {
+        return None;
+    }
+
+    let mut command = vec![program.clone(), "--sandbox".to_owned()];
+    for (names, option) in [
+        ("n quiet silent", "-n"),
+        ("E r regexp-extended", "-E"),
+        ("z null-data", "-z"),
+    ] {
+        if args.has(names) {
+            command.push(option.to_owned());
+        }
+    }
+
+    let mut scripts = args.values("e expression");
+    if scripts.is_empty() {
+        scripts.push(args.operands.first()?.clone());
+    }
+    for script in scripts {
+        command.push(format!("--expression={script}"));
+    }
+    Some(command)
+}
+
+pub(super) fn sed(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+    let args = parse_sed(argv);
     let files = files_after_script(&args, "e f expression file");
     if args.has("i in-place") {
         return edit_in_place(shell, files, args.value("i in-place").as_deref());

@@ -82,6 +82,9 @@ fn single_operation(shell: &Shell, subcommand: &str, args: &Args) -> Option<GitO
             paths: args.operands.clone(),
             force: is_forced,
         }),
+        "rm" if first.is_some() => Some(GitOp::Untrack {
+            paths: args.operands.clone(),
+        }),
         // `bisect start BAD GOOD` checks out a commit between them.
         "bisect" if first == Some("start") => Some(GitOp::Switch {
             target: args.operands.get(2)?.clone(),

@@ -7,9 +7,11 @@ mod filters;
 mod find;
 mod git;
 mod git_operations;
+mod scripts;
 mod wrappers;
 
 pub(super) use self::builtins::{evaluate_test, names_set_by_read};
+pub use self::editing::sed_as_filter;
 pub(super) use self::filters::Filter;
 pub(super) use self::find::Search;
 use super::args::Args;
@@ -123,6 +125,8 @@ fn lookup(path: &str) -> Option<Program> {
         "sponge" => Expanded(editing::sponge),
         "sed" | "gsed" => Expanded(editing::sed),
         "perl" | "ruby" => Expanded(editing::perl),
+        "node" => AsTyped(scripts::node),
+        name if scripts::is_python(name) => AsTyped(scripts::python),
         "touch" => Expanded(editing::touch),
         "truncate" => Expanded(editing::truncate),
         "mkdir" => Expanded(editing::mkdir),
@@ -148,6 +152,15 @@ fn lookup(path: &str) -> Option<Program> {
         "xargs" => Expanded(wrappers::xargs),
         "command" => Expanded(wrappers::command),
         "uv" | "poetry" | "pipenv" | "bundle" | "pnpm" => Expanded(wrappers::project_runner),
+
+        name if READ_ONLY.contains(&name) => ReadOnly,
+        name => return lookup_wrapper(name),
+    };
+    Some(program)
+}
+
+fn lookup_wrapper(name: &str) -> Option<Program> {
+    let program = match name {
         "npx" | "bunx" => wrapper("p package", 0),
         "sudo" | "doas" => wrapper("u g h p C D R T U user group host prompt chdir", 0),
         "timeout" => wrapper("s k signal kill-after", 1),
@@ -157,8 +170,6 @@ fn lookup(path: &str) -> Option<Program> {
         "time" => wrapper("f o format output", 0),
         "exec" => wrapper("a", 0),
         "nohup" | "setsid" | "builtin" | "busybox" => wrapper("", 0),
-
-        name if READ_ONLY.contains(&name) => ReadOnly,
         _ => return None,
     };
     Some(program)

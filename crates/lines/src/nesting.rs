@@ -1,0 +1,99 @@
+//! Which line opens the block that another line is in.
+//!
+//! This goes by layout, which every language has and which needs no parser.
+
+use crate::text::Lines;
+
+/// The first words of lines that go on with the statement above them.
+const CONTINUATIONS: [&[u8]; 8] = [
+    b"else", b"elif", b"elsif", b"except", b"catch", b"finally", b"rescue", b"end",
+];
+
+/// Returns the width of a line's indentation. A blank line has none.
+pub(crate) fn indentation(line: &[u8]) -> Option<usize> {
+    line.iter().position(|byte| !byte.is_ascii_whitespace())
+}
+
+/// For each line, finds the line that opens its block, its statement or its `[section]`.
+pub(crate) fn parents(lines: &Lines) -> Vec<Option<usize>> {
+    let mut parents = Vec::with_capacity(lines.len());
+    // The index and indentation of each line whose block is still open, the innermost last.
+    let mut open: Vec<(usize, usize)> = Vec::new();
+    let mut section = None;
+
+    for (index, line) in lines.iter().enumerate() {
+        let Some(depth) = indentation(line) else {
+            parents.push(None);
+            continue;
+        };
+        let code = line.trim_ascii();
+
+        // A comment may stand at any depth, so it opens and closes nothing.
+        if is_comment(code) {
+            let outer = open.iter().rfind(|(_, outer_depth)| *outer_depth < depth);
+            parents.push(outer.map(|(outer, _)| *outer));
+            continue;
+        }
+
+        let mut sibling = None;
+        while let Some((above, above_depth)) = open.pop_if(|(_, above_depth)| *above_depth >= depth)
+        {
+            if above_depth == depth {
+                sibling = Some(above);
+            }
+        }
+
+        if depth == 0 && is_section_header(code) {
+            section = Some(index);
+            parents.push(None);
+        } else if sibling.is_some() && is_continuation(code) {
+            parents.push(sibling);
+        } else {
+            parents.push(open.last().map(|(outer, _)| *outer).or(section));
+        }
+        open.push((index, depth));
+    }
+    parents
+}
+
+fn is_comment(code: &[u8]) -> bool {
+    code.starts_with(b"#") || code.starts_with(b"//")
+}
+
+fn is_section_header(code: &[u8]) -> bool {
+    code.starts_with(b"[") && code.ends_with(b"]") && !code.contains(&b',')
+}
+
+fn is_continuation(code: &[u8]) -> bool {
+    let mut words = code.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+    b"})]".contains(&code[0])
+        || words
+            .next()
+            .is_some_and(|word| CONTINUATIONS.contains(&word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::split_lines;
+
+    #[test]
+    fn the_last_lines_parent_is_the_line_that_opens_its_block() {
+        for (text, expected) in [
+            (
+                "class A:\n    def a():\n        pass\n\n    def b():\n",
+                Some(0),
+            ),
+            ("def a():\n    pass\ndef b():\n", None),
+            ("if a:\n    pass\nelse:\n", Some(0)),
+            ("if a:\n    pass\nelsewhere()\n", None),
+            ("fn a() {\n    1\n}\n", Some(0)),
+            ("def a():\n# a note\n    pass\n", Some(0)),
+            ("[a]\nx = 1\n[b]\ny = 2\nz = 3\n", Some(2)),
+            ("[a]\nx = 1\n[b]\n", None),
+        ] {
+            let parents = parents(&split_lines(text.as_bytes()));
+            assert_eq!(parents[parents.len() - 1], expected, "{text}");
+        }
+    }
+}

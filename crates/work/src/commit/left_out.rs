@@ -1,0 +1,62 @@
+//! The agent's work that a commit does not take, so that none is left out in silence.
+
+use maestro_core::text;
+
+const MAX_FILES_SHOWN: usize = 20;
+
+/// Paths from the checkout's root, by the reason why they are not in the commit.
+#[derive(Default)]
+pub struct LeftOut {
+    /// It is only inferred that the changes are the agent's.
+    pub inferred: Vec<String>,
+    pub(super) ignored: Vec<String>,
+    /// They are marked skip-worktree or assume-unchanged.
+    pub(super) unwatched: Vec<String>,
+    pub(super) in_submodules: Vec<String>,
+    /// Some of the agent's lines have disappeared from them since its last commit.
+    pub(super) lost: Vec<String>,
+}
+
+impl LeftOut {
+    /// One sentence for each reason, with its files and its remedy.
+    pub fn describe(&self) -> Vec<String> {
+        let reasons = [
+            (
+                &self.inferred,
+                "it is only inferred that they are yours",
+                "To commit them, name the paths.",
+            ),
+            (
+                &self.ignored,
+                "git ignores them",
+                "To commit them, use `git add -f` and `git commit`.",
+            ),
+            (
+                &self.unwatched,
+                "they are marked skip-worktree or assume-unchanged",
+                "`git update-index --no-skip-worktree` or `--no-assume-unchanged` clears the mark.",
+            ),
+            (
+                &self.in_submodules,
+                "they are in a submodule",
+                "Run `maestro commit` there.",
+            ),
+            (
+                &self.lost,
+                "they have disappeared from the working tree",
+                "`maestro restore` brings them back.",
+            ),
+        ];
+
+        let mut sentences = Vec::new();
+        for (paths, reason, remedy) in reasons {
+            if !paths.is_empty() {
+                sentences.push(format!(
+                    "Left out, because {reason}: changes in {}. {remedy}",
+                    text::list(paths, MAX_FILES_SHOWN)
+                ));
+            }
+        }
+        sentences
+    }
+}
