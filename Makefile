@@ -2,7 +2,7 @@ CARGO ?= cargo
 HOST := $(shell rustc --print host-tuple)
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/$(HOST)/release
 
-.PHONY: build install install-plugins dist demo picture hosts test test-fast test-install soak fuzz bench lint oldest-rust
+.PHONY: build install install-plugins dist demo picture hosts test test-fast test-install test-gits soak fuzz bench lint oldest-rust
 
 build:
 	$(CARGO) build --locked --release -p maestro
@@ -34,8 +34,11 @@ test-fast:
 test-install: hosts
 	$(CARGO) test --locked --workspace --test product -- --ignored each_way_in
 
+test-gits:
+	scripts/test-gits
+
 soak:
-	SOAK=1 $(CARGO) test --locked --workspace --test product -- faults:: work::model
+	SOAK=1 $(CARGO) test --locked --workspace --test product -- faults:: work::model work::commit::model work::commit::oracle
 
 fuzz:
 	scripts/fuzz

@@ -98,6 +98,43 @@ fn sibling_subagents_block_each_other_but_not_their_parent() {
 }
 
 #[test]
+fn sibling_subagents_each_commit_their_own_file() {
+    let repo = TestRepo::new();
+    let model = connect(&repo);
+    let parent_gate = Gate::default();
+
+    let mut parent_steps = Vec::new();
+    for name in ["elder", "younger"] {
+        let task = json!({ "description": "help", "prompt": format!("{name} job"), "subagent_type": "general-purpose", "run_in_background": true });
+        parent_steps.push(Step::Tool("Agent", task));
+
+        // Neither commits before both commands are running.
+        let command = format!(
+            "touch ~/{name}; until [ -e ~/elder ] && [ -e ~/younger ]; do sleep 0.05; done; \
+             maestro commit -m 'by {name}'"
+        );
+        model.script(
+            &format!("{name} job"),
+            [write(repo.root.join(name), "work\n"), shell(&command)],
+        );
+    }
+    parent_steps.push(parent_gate.step());
+    model.script("parent job", parent_steps);
+
+    let client = Running::start(&mut claude(&repo, "parent job", WORKER));
+    wait_until("both commits", || {
+        repo.git(&["rev-list", "--count", "HEAD"]) == "3\n"
+    });
+    parent_gate.open();
+    client.finish();
+
+    for name in ["elder", "younger"] {
+        let files = repo.sh(&format!("git log --grep 'by {name}' --format= --name-only"));
+        assert_eq!(files, format!("{name}\n"));
+    }
+}
+
+#[test]
 fn both_plugins_at_once_have_the_effect_of_one() {
     let repo = TestRepo::new();
     let model = connect(&repo);

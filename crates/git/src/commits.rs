@@ -46,15 +46,28 @@ pub fn message(checkout: &Checkout, commit: &CommitId) -> Result<String> {
     .text()
 }
 
-/// Tidies a message as `git commit` does with one that was not edited.
+/// Tidies a message as `git commit` does after its hooks, if no editor was opened.
 pub fn clean_message(checkout: &Checkout, message: &str) -> Result<String> {
-    let mut git = Git::new(&checkout.root, ["stripspace"]).input(message);
-    match config::text(checkout, "commit.cleanup")?.as_deref() {
-        Some("verbatim") => return Ok(message.to_owned()),
-        Some("strip") => git = git.args(["--strip-comments"]),
-        _ => {}
+    if config::text(checkout, "commit.cleanup")?.as_deref() != Some("strip") {
+        return trim_message(checkout, message);
     }
-    Ok(String::from_utf8(git.bytes()?)?)
+    Ok(String::from_utf8(
+        Git::new(&checkout.root, ["stripspace", "--strip-comments"])
+            .input(message)
+            .bytes()?,
+    )?)
+}
+
+/// Tidies a message as `git commit` does before its hooks see it: comments are still there.
+pub fn trim_message(checkout: &Checkout, message: &str) -> Result<String> {
+    if config::text(checkout, "commit.cleanup")?.as_deref() == Some("verbatim") {
+        return Ok(message.to_owned());
+    }
+    Ok(String::from_utf8(
+        Git::new(&checkout.root, ["stripspace"])
+            .input(message)
+            .bytes()?,
+    )?)
 }
 
 /// Adds trailers such as `Reviewed-by: NAME` to a message.

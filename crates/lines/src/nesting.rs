@@ -2,6 +2,8 @@
 //!
 //! This goes by layout, which every language has and which needs no parser.
 
+use std::ops::Range;
+
 use crate::text::Lines;
 
 /// The first words of lines that go on with the statement above them.
@@ -54,6 +56,30 @@ pub(crate) fn parents(lines: &Lines) -> Vec<Option<usize>> {
         open.push((index, depth));
     }
     parents
+}
+
+/// Whether some lines are set off by blank ones and have an indented body, as a function has.
+pub(crate) fn is_whole_definition(text: &Lines, range: &Range<usize>) -> bool {
+    let is_blank = |index: usize| {
+        text.get(index)
+            .is_none_or(|line| indentation(line).is_none())
+    };
+    let starts_apart = range.start == 0 || is_blank(range.start - 1) || is_blank(range.start);
+    let ends_apart = is_blank(range.end) || is_blank(range.end.saturating_sub(1));
+
+    let depths = || {
+        text[range.clone()]
+            .iter()
+            .filter_map(|line| indentation(line))
+    };
+    let Some(first) = depths().next() else {
+        return false;
+    };
+    let next = text[range.end..].iter().find_map(|line| indentation(line));
+    let is_complete =
+        depths().all(|depth| depth >= first) && next.is_none_or(|depth| depth <= first);
+
+    starts_apart && ends_apart && is_complete && depths().any(|depth| depth > first)
 }
 
 fn is_comment(code: &[u8]) -> bool {

@@ -8,6 +8,7 @@ use super::simplify::cancel_undone_removals;
 use super::{NumberedLine, Weave};
 use crate::diff::{Hunk, diff_with_cost};
 use crate::line::Line;
+use crate::nesting::is_whole_definition;
 use crate::text::Lines;
 
 /// Who makes an edit.
@@ -47,12 +48,17 @@ impl LineEdit {
     ) -> Self {
         let before = Before {
             lines: weave.current(),
+            follows_removal: weave
+                .numbered()
+                .filter(|line| line.kind.is_removed())
+                .map(|line| line.now)
+                .collect(),
             editor: editor.claim,
+            new,
         };
         let hunks = diff_with_cost(old, new, |hunk| before.intrusion(hunk));
 
-        let has_claims = before.lines.iter().any(|line| line.is_added());
-        let parts = if editor.is_announced || !has_claims {
+        let parts = if editor.is_announced {
             hunks
                 .into_iter()
                 .map(|hunk| Part {
@@ -88,22 +94,31 @@ impl LineEdit {
 }
 
 /// The current text's lines before the edit, from the editor's point of view.
-struct Before {
+struct Before<'a> {
     lines: Vec<Line>,
+    /// The sorted indexes of the lines that have a removed one right above them.
+    follows_removal: Vec<usize>,
     editor: usize,
+    /// The text after the edit.
+    new: &'a Lines<'a>,
 }
 
-impl Before {
+impl Before<'_> {
     /// The claim that added the line, unless that is the editor's.
     fn other_claim(&self, line: Line) -> Option<usize> {
         line.added_by().filter(|claim| *claim != self.editor)
     }
 
-    /// The other claim that has the lines both above and below the hunk.
+    /// The other claim of which one change has the lines both above and below the hunk.
     fn surrounding_claim(&self, hunk: &Hunk) -> Option<usize> {
         let above = self.other_claim(self.lines[hunk.old.start.checked_sub(1)?])?;
         let below = self.other_claim(*self.lines.get(hunk.old.end)?)?;
-        if above == below { Some(above) } else { None }
+        let is_between_changes = self.follows_removal.binary_search(&hunk.old.end).is_ok();
+        if above == below && !is_between_changes {
+            Some(above)
+        } else {
+            None
+        }
     }
 
     /// How far a hunk reaches into what is not the editor's. Others' lines weigh double.
@@ -117,7 +132,11 @@ impl Before {
             }
         }
         if self.surrounding_claim(hunk).is_some() {
-            cost += 2;
+            cost += if is_whole_definition(self.new, &hunk.new) {
+                1
+            } else {
+                2
+            };
         }
         cost
     }
@@ -137,7 +156,9 @@ impl Before {
 
         // A line in place of another has that one's place, wherever others' lines are.
         match self.surrounding_claim(hunk) {
-            Some(other) if replaced.is_empty() => Line::Inside(self.editor, other),
+            Some(other) if replaced.is_empty() && !is_whole_definition(self.new, &hunk.new) => {
+                Line::Inside(self.editor, other)
+            }
             _ => Line::Added(self.editor),
         }
     }
@@ -145,7 +166,7 @@ impl Before {
 
 /// Writes the new weave's lines, hunk by hunk.
 struct Builder<'a> {
-    before: Before,
+    before: Before<'a>,
     moves: &'a HashMap<usize, usize>,
     moved_away: HashSet<usize>,
     lines: Vec<Line>,

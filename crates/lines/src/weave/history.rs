@@ -175,25 +175,35 @@ impl History {
             return self.replay_all_or_nothing(is_wanted, is_abandoned);
         }
 
-        let mut text = self.base.clone();
+        // The wanted steps so far come first. `states` has their result, and then the text after each
+        // step that is left out.
+        let mut states = vec![self.base.clone()];
         let mut left_out: Vec<usize> = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {
             if !is_wanted(index) {
                 left_out.push(step.claim);
+                states.push(step.text.clone());
                 continue;
             }
 
-            let living = left_out.iter().rfind(|claim| !is_abandoned(**claim));
-            let replacing = match living {
-                Some(_) => Replacing::Waits,
-                None => Replacing::Supersedes,
-            };
-            match words::reapply(self.state(index), &step.text, &text, replacing) {
-                Some(merged) => text = merged,
-                None => return Err(*living.or(left_out.last()).unwrap_or(&step.claim)),
+            // It is moved before those one at a time: compared with several at once, one line is
+            // easily taken for a similar one.
+            let mut after = step.text.clone();
+            for (position, claim) in left_out.iter().enumerate().rev() {
+                let replacing = if is_abandoned(*claim) {
+                    Replacing::Supersedes
+                } else {
+                    Replacing::Waits
+                };
+                let earlier =
+                    words::reapply(&states[position + 1], &after, &states[position], replacing)
+                        .ok_or(*claim)?;
+                states[position + 1] = after;
+                after = earlier;
             }
+            states[0] = after;
         }
-        Ok(text)
+        Ok(states.swap_remove(0))
     }
 
     fn replay_all_or_nothing(

@@ -2,7 +2,7 @@
 
 use super::Weave;
 use super::overlaps::{Layout, widen_to_anchors};
-use crate::diff::{Hunk, diff_with_cost, map_lines};
+use crate::diff::{Hunk, diff, diff_with_cost, map_lines};
 use crate::line::Line;
 use crate::text::Lines;
 
@@ -53,9 +53,19 @@ fn rebase_lines(before: &Layout, new_base: &Lines, outside: usize) -> Vec<Line> 
         added.count() + removed.count()
     };
 
+    // A fresh diff can pair a committed line with an equal one that somebody has added. But where
+    // the new base has such added lines, only a fresh diff pairs them well.
+    let candidates = [
+        carry_hunks_over(before, new_base),
+        diff_with_cost(new_base, before.now, unaccounted_lines),
+    ];
+    let best = candidates
+        .into_iter()
+        .min_by_key(|hunks| hunks.iter().map(unaccounted_lines).sum::<usize>());
+
     let mut lines = Vec::new();
     let mut next = 0;
-    for hunk in diff_with_cost(new_base, before.now, unaccounted_lines) {
+    for hunk in best.unwrap_or_default() {
         lines.resize(lines.len() + hunk.new.start - next, Line::Kept);
 
         // Whoever wrote the whole replacement also removed what it replaces.
@@ -86,6 +96,39 @@ fn rebase_lines(before: &Layout, new_base: &Lines, outside: usize) -> Vec<Line> 
 
     lines.resize(lines.len() + before.now.len() - next, Line::Kept);
     lines
+}
+
+/// Finds hunks from `new_base` to the current text that keep the weave wherever the base is the same.
+fn carry_hunks_over(before: &Layout, new_base: &Lines) -> Vec<Hunk> {
+    // The lines that all three texts have, by their index in the old base, the new one and the current text.
+    let in_new_base = map_lines(before.base, new_base);
+    let mut common = Vec::new();
+    for line in &before.numbered {
+        if line.kind == Line::Kept
+            && let Some(index) = in_new_base[line.base]
+        {
+            common.push([line.base, index, line.now]);
+        }
+    }
+    common.push([before.base.len(), new_base.len(), before.now.len()]);
+
+    let mut hunks = Vec::new();
+    let mut start = [0; 3];
+    for end in common {
+        let [old, new, now] = [0, 1, 2].map(|text| start[text]..end[text]);
+        if before.base[old] != new_base[new.clone()] {
+            for hunk in diff(&new_base[new.clone()], &before.now[now.clone()]) {
+                hunks.push(Hunk {
+                    old: new.start + hunk.old.start..new.start + hunk.old.end,
+                    new: now.start + hunk.new.start..now.start + hunk.new.end,
+                });
+            }
+        } else if !new.is_empty() || !now.is_empty() {
+            hunks.push(Hunk { old: new, new: now });
+        }
+        start = end.map(|index| index + 1);
+    }
+    hunks
 }
 
 /// For each line of `new_base`, finds where the weave has the same line as a removed one.

@@ -43,13 +43,65 @@ pub(super) fn cancel_undone_removals(
                 added_texts.push(&[]);
             }
         }
-        lines.extend(keep_matched(
-            block,
-            &map_lines(&removed_texts, &added_texts),
-            dropped,
-        ));
+
+        let mut rewritten_at = map_lines(&removed_texts, &added_texts);
+        if block
+            .iter()
+            .any(|line| line.kind.claim() != block[0].kind.claim())
+        {
+            forget_chance_matches(block, &mut rewritten_at, is_just_written);
+        }
+        lines.extend(keep_matched(block, &rewritten_at, dropped));
     }
     lines
+}
+
+/// Forgets each match of two equal lines that are not in the same place.
+///
+/// Joining those would change the order of the lines between them in somebody's view.
+fn forget_chance_matches(
+    block: &[NumberedLine],
+    rewritten_at: &mut [Option<usize>],
+    is_just_written: impl Fn(&NumberedLine) -> bool,
+) {
+    let (removed, added): (Vec<usize>, Vec<usize>) =
+        (0..block.len()).partition(|index| block[*index].kind.is_removed());
+    let mut is_matched = vec![false; block.len()];
+    for (from, to) in removed.iter().zip(&*rewritten_at) {
+        if let Some(to) = to {
+            is_matched[*from] = true;
+            is_matched[added[*to]] = true;
+        }
+    }
+
+    let (new_lines, old_lines): (Vec<usize>, Vec<usize>) = (0..block.len())
+        .filter(|index| !is_matched[*index])
+        .partition(|index| is_just_written(&block[*index]));
+    for (&from, rewritten) in removed.iter().zip(rewritten_at) {
+        let Some(to) = rewritten.map(|index| added[index]) else {
+            continue;
+        };
+        let remover = block[from].kind.claim();
+        let writer = block[to].kind.claim();
+
+        // Within one claim's change the order is free, unless another's new lines would move in it.
+        let may_pass_own_lines = remover == writer || new_lines.is_empty();
+        let is_passable =
+            |index: &usize| may_pass_own_lines && block[*index].kind.claim() == remover;
+        let is_writers = |index: &usize| block[*index].kind.claim() == writer;
+        if !between(&old_lines, from, to).iter().all(is_passable)
+            || !between(&new_lines, from, to).iter().all(is_writers)
+        {
+            *rewritten = None;
+        }
+    }
+}
+
+/// Returns those of the sorted positions that lie between two others.
+fn between(positions: &[usize], one: usize, other: usize) -> &[usize] {
+    let start = positions.partition_point(|position| *position < one.min(other));
+    let end = positions.partition_point(|position| *position < one.max(other));
+    &positions[start..end]
 }
 
 /// Makes one kept line of each removed line and the added one that `rewritten_at` gives for it.

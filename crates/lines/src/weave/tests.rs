@@ -173,6 +173,19 @@ fn changes_to_neighbouring_lines_keep_their_order_also_after_a_rebase() {
 }
 
 #[test]
+fn a_new_line_that_equals_one_removed_further_down_does_not_undo_that() {
+    let file = edited(
+        "def f():\n  x\n",
+        &["def f(a):\n  y\n", "def g():\n  x\ndef f(a):\n  y\n"],
+    );
+
+    assert_eq!(
+        file.commit_of(1).as_deref(),
+        Ok("def g():\n  x\ndef f():\n  x\n")
+    );
+}
+
+#[test]
 fn moving_a_line_keeps_the_author() {
     assert_eq!(
         authors("k\nl\nm\n", &["x\nk\nl\nm\n", "k\nl\nm\nx\n"]),

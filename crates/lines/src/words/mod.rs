@@ -70,6 +70,9 @@ pub(crate) fn reapply(
         }
     }
 
+    if undos.iter().any(|undo| is_ambiguous(undo, &splices)) {
+        return None;
+    }
     let undos: Vec<Splice> = undos.into_iter().map(|places| places[0].clone()).collect();
     if loses_its_context(&before, &after, &splices, &undos) {
         return None;
@@ -117,6 +120,20 @@ fn placements<'a>(old: &Tokens, new: &'a Tokens<'a>) -> Vec<Placements<'a>> {
         all.push(places);
     }
     all
+}
+
+/// Whether a change lies between equal lines, of which it is not known which one is the other's.
+fn is_ambiguous(undo: &Placements, changes: &[Splice]) -> bool {
+    let is_repeated = |place: &Splice| {
+        place.new.is_empty() && undo.iter().any(|other| other.old.start == place.old.end)
+    };
+    let lies_between = |place: &Splice| {
+        changes
+            .iter()
+            .any(|change| change.old.start == place.old.end && !change.new.is_empty())
+    };
+    undo.iter()
+        .any(|place| is_repeated(place) && lies_between(place))
 }
 
 /// Finds a place for the change at which it needs none of the tokens that are undone. The undos

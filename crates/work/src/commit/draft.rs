@@ -43,7 +43,7 @@ impl Draft {
             Some(commit) => commits::message(checkout, commit)?,
             None => request.message.to_owned(),
         };
-        let message = clean_message(cx, &message)?;
+        let message = ensure_is_given(commits::trim_message(checkout, &message)?)?;
 
         let mut trailers = options.trailers.clone();
         if options.signs_off {
@@ -68,7 +68,7 @@ impl Draft {
 
     /// Makes the commit, and moves no ref.
     pub(super) fn create_commit(&self, cx: &Context) -> Result<CommitId> {
-        let message = clean_message(cx, &self.message)?;
+        let message = ensure_is_given(commits::clean_message(&cx.checkout, &self.message)?)?;
         let commit = NewCommit {
             tree: &self.tree,
             parents: &self.parents,
@@ -79,8 +79,8 @@ impl Draft {
     }
 }
 
-fn clean_message(cx: &Context, message: &str) -> Result<String> {
-    let mut message = commits::clean_message(&cx.checkout, message)?;
+/// Fails for a blank message, and gives any other its final line end.
+fn ensure_is_given(mut message: String) -> Result<String> {
     ensure!(
         !message.trim().is_empty(),
         "the commit message is empty; give one with -m"

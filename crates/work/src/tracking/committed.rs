@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::{Blob, CommitId, IoContext, RepoFile};
-use maestro_git::{FileMode, TreeEntry, trees};
+use maestro_git::{FileMode, TreeEntry, index, trees};
 
 use maestro_lines::{LineEnds, is_binary};
 
@@ -74,6 +74,19 @@ fn git_ignores_modes(file: &RepoFile) -> Result<bool> {
     Ok(maestro_git::config::flag(&file.checkout, "core.fileMode")? == Some(false))
 }
 
+/// Returns the mode that `git add` would record. Where modes are ignored, that is the index's.
+fn mode_to_record(file: &RepoFile, content: &Content) -> Result<FileMode> {
+    let mode = FileMode::of(&content.blob);
+    if mode == FileMode::Symlink || !git_ignores_modes(file)? {
+        return Ok(mode);
+    }
+
+    match index::entries(&file.checkout, &[&file.path])?.get(&file.path) {
+        Some(staged) if staged.mode == FileMode::Executable => Ok(FileMode::Executable),
+        _ => Ok(FileMode::Regular),
+    }
+}
+
 /// Stores content in git, as `git add` would if it were in the working tree at that path.
 pub(crate) fn write_entry(file: &RepoFile, content: &Content) -> Result<TreeEntry> {
     let bytes = if content.blob.skipped {
@@ -82,5 +95,5 @@ pub(crate) fn write_entry(file: &RepoFile, content: &Content) -> Result<TreeEntr
     } else {
         content.bytes.clone()
     };
-    trees::write(file, FileMode::of(&content.blob), bytes)
+    trees::write(file, mode_to_record(file, content)?, bytes)
 }

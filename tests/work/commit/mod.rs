@@ -1,5 +1,13 @@
 //! `maestro commit`.
 
+mod caller;
+mod git_state;
+mod hooks;
+mod lines;
+mod model;
+mod oracle;
+mod shell_edits;
+
 use crate::support::{Output, Session, TestRepo, assert_contains, run};
 
 /// Commits as an agent, with its name as the message.
@@ -8,6 +16,20 @@ fn commit(repo: &TestRepo, agent: &str, args: &[&str]) -> Output {
     run(command
         .args(["commit", "-m", agent, "--agent", agent])
         .args(args))
+}
+
+/// A file as it is at HEAD.
+fn committed(repo: &TestRepo, path: &str) -> String {
+    repo.git(&["show", &format!("HEAD:{path}")])
+}
+
+/// Whether the git on the PATH is of this major and minor version, or later.
+fn has_git(repo: &TestRepo, least: [u32; 2]) -> bool {
+    let version = repo.git(&["--version"]);
+    let mut numbers = version
+        .split([' ', '.'])
+        .filter_map(|part| part.parse::<u32>().ok());
+    [numbers.next().unwrap(), numbers.next().unwrap()] >= least
 }
 
 #[test]
@@ -110,45 +132,6 @@ fn lines_inside_anothers_are_refused_until_those_are_committed() {
     assert_eq!(repo.git_status(), "");
 }
 
-/// A repository whose pre-commit hook refuses "bo", and tidies with a tool that git ignores.
-fn repo_with_git_hooks() -> TestRepo {
-    let repo = TestRepo::with_files(&[
-        ("notes.txt", "one\ntwo\nthree\n"),
-        (".gitignore", "deps/\n"),
-    ]);
-    repo.write(
-        "deps/tool",
-        "sed -i.bak s/ugly/neat/ notes.txt; rm notes.txt.bak",
-    );
-
-    let pre_commit = "set -e\n! grep -q bo notes.txt || exit 1\nsh deps/tool\ngit add -A";
-    repo.write_script(".git/hooks/pre-commit", pre_commit);
-    repo.write_script(".git/hooks/commit-msg", "echo 'Checked: yes' >> \"$1\"");
-    repo.write_script(
-        ".git/hooks/post-commit",
-        "git log -1 --format=%B > ~/announced",
-    );
-    repo
-}
-
-#[test]
-fn git_hooks_see_only_the_callers_lines_and_their_fixes_come_back() {
-    let repo = repo_with_git_hooks();
-    let ada = repo.agent("ada");
-    let bo = repo.agent("bo");
-    ada.edit("notes.txt", "one", "ugly").silent();
-    bo.edit("notes.txt", "two", "bo").passed();
-
-    commit(&repo, "ada", &[]).success();
-
-    assert_eq!(repo.git(&["show", "HEAD:notes.txt"]), "neat\ntwo\nthree\n");
-    assert_eq!(repo.git(&["ls-files"]), ".gitignore\nnotes.txt\n");
-    assert_eq!(repo.read("notes.txt"), "neat\nbo\nthree\n");
-    assert_eq!(repo.blame("notes.txt"), ["a2 bo"]);
-    assert_eq!(repo.read_home("announced"), "ada\nChecked: yes\n\n");
-    assert!(repo.root.join("deps/tool").exists());
-}
-
 #[test]
 #[cfg(target_os = "linux")]
 fn a_name_that_is_not_utf_8_hides_no_other_file_of_the_commit() {
@@ -161,19 +144,6 @@ fn a_name_that_is_not_utf_8_hides_no_other_file_of_the_commit() {
     commit(&repo, "ada", &[]).success();
 
     assert_eq!(repo.git(&["status", "--short", "notes.txt"]), "");
-}
-
-#[test]
-fn a_git_hook_can_refuse_a_commit_unless_it_is_skipped() {
-    let repo = repo_with_git_hooks();
-    let bo = repo.agent("bo");
-    bo.edit("notes.txt", "two", "bo").silent();
-
-    let refusal = commit(&repo, "bo", &[]).failure();
-    assert_contains(&refusal, &["pre-commit hook refused"]);
-
-    commit(&repo, "bo", &["--no-verify"]).success();
-    assert!(repo.root.join("deps/tool").exists());
 }
 
 #[test]
