@@ -105,7 +105,12 @@ fn sibling_subagents_each_commit_their_own_file() {
 
     let mut parent_steps = Vec::new();
     for name in ["elder", "younger"] {
-        let task = json!({ "description": "help", "prompt": format!("{name} job"), "subagent_type": "general-purpose", "run_in_background": true });
+        let task = json!({
+            "description": "help",
+            "prompt": format!("{name} job"),
+            "subagent_type": "general-purpose",
+            "run_in_background": true,
+        });
         parent_steps.push(Step::Tool("Agent", task));
 
         // Neither commits before both commands are running.

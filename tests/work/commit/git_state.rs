@@ -20,7 +20,8 @@ fn a_commit_that_git_cannot_make_says_why_and_changes_nothing() {
     let rows = [
         ("touch .git/index.lock", "index.lock"),
         (
-            "printf '#!/bin/sh\\necho frozen >&2; exit 1' > .git/hooks/reference-transaction; chmod +x .git/hooks/*",
+            "printf '#!/bin/sh\\necho frozen >&2; exit 1' > .git/hooks/reference-transaction
+             chmod +x .git/hooks/*",
             "frozen",
         ),
     ];

@@ -91,7 +91,8 @@ fn pythons_editable_installs_lead_into_the_view() {
         (".gitignore", ".venv/\n__pycache__/\n"),
         ("src/app.py", "one = 1\n"),
     ]);
-    repo.sh("python3 -m venv --without-pip .venv; cd .venv/lib/*/site-packages; echo \"$OLDPWD/src\" > app.pth");
+    repo.sh("python3 -m venv --without-pip .venv
+        cd .venv/lib/*/site-packages; echo \"$OLDPWD/src\" > app.pth");
 
     assert_hook_is_spared_anothers_breakage(
         &repo,

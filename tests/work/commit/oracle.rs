@@ -4,7 +4,7 @@
 use super::has_git;
 use crate::support::{TestRepo, rounds, row};
 
-/// Each kind of repository: the least version of git that has it, and how it is made from `../origin`.
+/// Each kind of repository, the least version of git that has it, and how it is made.
 const KINDS: [(&str, [u32; 2], &str); 9] = [
     ("plain", [2, 0], "git clone -q ../origin ."),
     (

@@ -43,7 +43,7 @@ fn a_persons_save_later_in_the_command_is_not_the_agents() {
     let call = shell_call("sed -i s/one/ada/ notes.txt && sleep 60");
     repo.agent("ada")
         .call_tool(&call, || {
-            repo.write("notes.txt", "ada\ntwo\nthree\nfour\nperson\n")
+            repo.write("notes.txt", "ada\ntwo\nthree\nfour\nperson\n");
         })
         .passed();
 

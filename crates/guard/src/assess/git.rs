@@ -50,17 +50,20 @@ pub(super) fn assess(assessor: &mut Assessor, folder: &Path, operation: &GitOp) 
     let Some(checkout) = Checkout::around(folder) else {
         return Ok(());
     };
-    let place = Place { checkout, folder };
-    assessor.assessment.changes_repository = true;
 
+    assessor.assessment.changes_repository = true;
+    assess_in(assessor, &Place { checkout, folder }, operation)
+}
+
+fn assess_in(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Result<()> {
     match operation {
-        GitOp::Discard { paths, source } => discard(assessor, &place, paths, source.as_deref()),
+        GitOp::Discard { paths, source } => discard(assessor, place, paths, source.as_deref()),
         GitOp::Remove { paths, force } => {
             // Without force, git itself refuses to lose anything.
-            remove(assessor, &place, paths, |dirty| *force && !dirty.untracked)
+            remove(assessor, place, paths, |dirty| *force && !dirty.untracked)
         }
         GitOp::Untrack { paths } => {
-            assessor.add_mark(Mark::Untracks(folder.to_owned(), paths.clone()));
+            assessor.add_mark(Mark::Untracks(place.folder.to_owned(), paths.clone()));
             Ok(())
         }
         GitOp::Clean {
@@ -78,7 +81,8 @@ pub(super) fn assess(assessor: &mut Assessor, folder: &Path, operation: &GitOp) 
             move_branch(assessor, &place.checkout, branch.as_deref(), to.as_deref())
         }
         GitOp::Switch { target, at_head } if *at_head => {
-            note_switch(assessor, &place.checkout, target).map(drop)
+            note_switch(assessor, &place.checkout, target)?;
+            Ok(())
         }
         GitOp::Switch { target, .. } => switch(assessor, &place.checkout, target),
         GitOp::Stash { paths, untracked } => stash::push(assessor, &place, paths, |dirty| {

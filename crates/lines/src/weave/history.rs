@@ -175,8 +175,8 @@ impl History {
             return self.replay_all_or_nothing(is_wanted, is_abandoned);
         }
 
-        // The wanted steps so far come first. `states` has their result, and then the text after each
-        // step that is left out.
+        // The wanted steps so far come first. `states` has their result, and then the text after
+        // each step that is left out.
         let mut states = vec![self.base.clone()];
         let mut left_out: Vec<usize> = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {

@@ -98,9 +98,9 @@ fn rebase_lines(before: &Layout, new_base: &Lines, outside: usize) -> Vec<Line> 
     lines
 }
 
-/// Finds hunks from `new_base` to the current text that keep the weave wherever the base is the same.
+/// Finds hunks from `new_base` to the current text: the weave's own, where the base is the same.
 fn carry_hunks_over(before: &Layout, new_base: &Lines) -> Vec<Hunk> {
-    // The lines that all three texts have, by their index in the old base, the new one and the current text.
+    // The lines that all three texts have, by their index in each: old base, new base and current.
     let in_new_base = map_lines(before.base, new_base);
     let mut common = Vec::new();
     for line in &before.numbered {

@@ -1,7 +1,7 @@
 //! Commits one agent's lines and nobody else's.
 //!
 //! Nothing here writes a file that another agent can see until the commit is ready: see
-//! `docs/work.md`.
+//! `docs/committing.md`.
 
 mod draft;
 mod fixes;
