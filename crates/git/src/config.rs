@@ -22,7 +22,7 @@ pub(crate) fn text(checkout: &Checkout, name: &str) -> Result<Option<String>> {
 pub(crate) struct Setting {
     pub(crate) key: String,
     /// `None` is a key without `=`, which means true.
-    value: Option<String>,
+    pub(crate) value: Option<String>,
     /// It is the repository's or the checkout's, and not the user's or the system's.
     pub(crate) is_of_repository: bool,
 }

@@ -47,12 +47,17 @@ pub fn existing<'a>(checkout: &Checkout, mut events: Vec<&'a str>) -> Result<Vec
     Ok(events)
 }
 
-/// Gives the repository at `root` those of the checkout's hook files that it lacks.
-pub fn copy_missing(checkout: &Checkout, root: &Path) -> Result<()> {
-    copy_missing_files(&folder(checkout)?, &folder_at(root)?)
+/// Gives the repository at `root` those of the checkout's hook files that it lacks, and names them.
+pub fn copy_missing(checkout: &Checkout, root: &Path) -> Result<Vec<String>> {
+    let mut copies = Vec::new();
+    copy_missing_files(&folder(checkout)?, &folder_at(root)?, &mut copies)?;
+    Ok(copies
+        .iter()
+        .map(|copy| fs::name_from(root, copy))
+        .collect())
 }
 
-fn copy_missing_files(from: &Path, to: &Path) -> Result<()> {
+fn copy_missing_files(from: &Path, to: &Path, copies: &mut Vec<PathBuf>) -> Result<()> {
     if !from.is_dir() {
         return Ok(());
     }
@@ -78,10 +83,11 @@ fn copy_missing_files(from: &Path, to: &Path) -> Result<()> {
             };
             symlink(target, &copy).at("link", &copy)?;
         } else if source.is_dir() {
-            copy_missing_files(&source, &copy)?;
+            copy_missing_files(&source, &copy, copies)?;
         } else {
             std::fs::copy(&source, &copy).at("copy", &source)?;
         }
+        copies.push(copy);
     }
     Ok(())
 }

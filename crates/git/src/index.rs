@@ -35,15 +35,11 @@ pub fn unmerged(checkout: &Checkout) -> Result<Vec<String>> {
     .fields()
 }
 
-/// Lists the files among `pathspecs` that are in HEAD and not in the index, named from the root.
-pub fn staged_removals(folder: &Path, pathspecs: &[String]) -> Result<BTreeSet<String>> {
-    let paths = Git::new(
-        folder,
-        ["diff", "--cached", "--name-only", "--diff-filter=D"],
-    )
-    .args(["--no-renames", "--no-relative", "-z"])
-    .pathspecs(pathspecs)
-    .fields()?;
+/// Lists the files that are in HEAD and not in the index.
+pub fn staged_removals(root: &Path) -> Result<BTreeSet<String>> {
+    let paths = Git::new(root, ["diff", "--cached", "--name-only", "--diff-filter=D"])
+        .args(["--no-renames", "-z"])
+        .fields()?;
     Ok(paths.into_iter().collect())
 }
 

@@ -130,12 +130,30 @@ impl<'a> Mirror<'a> {
             !is_left_out && (setting.is_of_repository || !at_hand.contains(setting))
         });
 
+        for setting in &mut settings {
+            if let Some(value) = &mut setting.value {
+                *value = self.relocate(&setting.key, value);
+            }
+        }
+
         settings.push(Setting::new("core.bare", "false"));
         let large_files = common_dir.join("lfs");
         if large_files.is_dir() {
             settings.push(Setting::new("lfs.storage", &large_files.to_string_lossy()));
         }
         self.write("config", &config::to_file(&settings))
+    }
+
+    /// Returns a setting's value such that a path in it means in the mirror what it meant outside.
+    fn relocate(&self, key: &str, value: &str) -> String {
+        let root = &self.original.root;
+        let is_remote = key.starts_with("remote.") && key.ends_with("url");
+        let path = match Path::new(value).strip_prefix(root) {
+            Ok(inside) if key == "core.hookspath" => self.root.join(inside),
+            _ if is_remote && value.starts_with('.') => root.join(value),
+            _ => return value.to_owned(),
+        };
+        path.to_string_lossy().into_owned()
     }
 
     /// Gives the mirror the refs and the HEAD that the original has now.

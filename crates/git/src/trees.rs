@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt;
+use std::path::Path;
 
 use anyhow::Result;
 use maestro_core::{Blob, Checkout, CommitId, RepoFile};
@@ -183,6 +184,32 @@ pub fn changes(
         }
     }
     Ok(changes)
+}
+
+/// Whether HEAD has a file or a folder at `path`, as seen from `folder`.
+pub fn head_has(folder: &Path, path: &Path) -> Result<bool> {
+    // Git refuses a path outside the checkout, and a HEAD without a commit.
+    let listing = Git::new(folder, ["--literal-pathspecs", "ls-tree", "HEAD"])
+        .pathspecs([path])
+        .none_on_any_refusal()?;
+    Ok(listing.is_some_and(|listing| !listing.is_empty()))
+}
+
+/// Lists the files that a commit has and a tree has not.
+pub fn removed_paths(
+    checkout: &Checkout,
+    from: Option<&CommitId>,
+    to: &TreeId,
+) -> Result<Vec<String>> {
+    let Some(from) = from else {
+        return Ok(Vec::new());
+    };
+    Git::new(
+        &checkout.root,
+        ["diff-tree", "-r", "-z", "--name-only", "--no-renames"],
+    )
+    .args(["--diff-filter=D", from.as_str(), to.as_str()])
+    .fields()
 }
 
 /// Reads an entry's content as git would check it out at the file's path, through its filters.

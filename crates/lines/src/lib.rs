@@ -18,3 +18,4 @@ pub use weave::{
     ClaimFilter, Dependency, DependencyKind, Edited, Editor, NumberedLine, Overlap, Pick, View,
     Weave, WovenText,
 };
+pub use words::merge_words;

@@ -37,6 +37,12 @@ pub(crate) fn parents(lines: &Lines) -> Vec<Option<usize>> {
             continue;
         }
 
+        // In YAML, a list may stand at the depth of its key.
+        let is_under_key = |(key, key_depth): &(usize, usize)| {
+            *key_depth == depth && lines[*key].trim_ascii().ends_with(b":")
+        };
+        let depth = depth + usize::from(code.starts_with(b"- ") && open.iter().any(is_under_key));
+
         let mut sibling = None;
         while let Some((above, above_depth)) = open.pop_if(|(_, above_depth)| *above_depth >= depth)
         {
@@ -82,6 +88,15 @@ pub(crate) fn is_whole_definition(text: &Lines, range: &Range<usize>) -> bool {
     starts_apart && ends_apart && is_complete && depths().any(|depth| depth > first)
 }
 
+/// Whether a line says something about the one below it: a decorator, an attribute or a comment.
+pub(crate) fn is_annotation(line: &[u8]) -> bool {
+    let code = line.trim_ascii();
+    is_comment(code)
+        || [b"@".as_slice(), b"/*", b"* ", b"*/"]
+            .iter()
+            .any(|start| code.starts_with(start))
+}
+
 fn is_comment(code: &[u8]) -> bool {
     code.starts_with(b"#") || code.starts_with(b"//")
 }
@@ -117,6 +132,8 @@ mod tests {
             ("def a():\n# a note\n    pass\n", Some(0)),
             ("[a]\nx = 1\n[b]\ny = 2\nz = 3\n", Some(2)),
             ("[a]\nx = 1\n[b]\n", None),
+            ("allow:\n- x\ndeny:\n- y\n- z\n", Some(2)),
+            ("Some prose.\n- y\n", None),
         ] {
             let parents = parents(&split_lines(text.as_bytes()));
             assert_eq!(parents[parents.len() - 1], expected, "{text}");

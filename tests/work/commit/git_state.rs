@@ -132,3 +132,44 @@ fn a_file_of_a_nested_repository_is_not_taken_for_the_outer_ones() {
         &["another repository"],
     );
 }
+
+#[test]
+fn a_file_in_the_place_of_anothers_removed_folder_waits_for_that_removal() {
+    let repo = TestRepo::new();
+    repo.agent("bo").sh("rm -r src").passed();
+    repo.agent("ada").write("src", "a file now\n").passed();
+
+    assert_contains(
+        &commit(&repo, "ada", &[]).failure(),
+        &["also remove src/lib.rs"],
+    );
+}
+
+#[test]
+fn a_mistyped_path_is_refused_and_a_removed_one_is_not() {
+    let repo = TestRepo::new();
+    repo.agent("ada")
+        .sh("rm -r src; echo six >> notes.txt")
+        .passed();
+
+    assert_contains(
+        &commit(&repo, "ada", &["src", "ntoes.txt"]).failure(),
+        &["ntoes.txt"],
+    );
+    commit(&repo, "ada", &["src", "notes.txt"]).success();
+    assert_eq!(repo.git_status(), "");
+}
+
+#[test]
+fn a_large_files_new_mode_is_not_committed_with_anothers_content() {
+    let repo = TestRepo::with_files(&[("large", "0123456789\n")]);
+    repo.configure("[versions]\nskip_over_bytes = 8\n");
+    repo.agent("bo")
+        .write("large", "by bo, and large\n")
+        .passed();
+    repo.agent("ada").sh("touch large; chmod +x large").passed();
+
+    commit(&repo, "ada", &[]);
+
+    assert_eq!(committed(&repo, "large"), "0123456789\n");
+}

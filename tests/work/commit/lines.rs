@@ -107,3 +107,36 @@ fn protection_lasts_as_long_as_its_owners_command() {
     ada.post_tool(&long_test);
     assert_lacks(&bo.edit("notes.txt", "ada", "bo").reason, &["a1"]);
 }
+
+#[test]
+fn a_line_that_a_person_has_corrected_is_committed_as_it_was_with_a_warning() {
+    let repo = TestRepo::new();
+    repo.agent("ada")
+        .edit("notes.txt", "one", "timeout=5000")
+        .silent();
+    repo.sh("sed -i s/5000/5/ notes.txt");
+
+    let output = commit(&repo, "ada", &[]).success();
+
+    assert_contains(&output, &["notes.txt are as you left them"]);
+    assert_lacks(&output, &["maestro restore"]);
+}
+
+#[test]
+fn two_agents_who_need_each_other_get_advice_that_works() {
+    let repo = TestRepo::with_files(&[("a.py", "top\nmiddle\nend\n")]);
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    ada.edit("a.py", "top\n", "top\nif a:\n    a1\n").passed();
+    bo.edit("a.py", "end\n", "end\nif b:\n    b1\n").passed();
+    ada.edit("a.py", "b1\n", "b1\n    a2\n").passed();
+    bo.edit("a.py", "a1\n", "a1\n    b2\n").passed();
+
+    assert_contains(
+        &commit(&repo, "ada", &[]).failure(),
+        &["Ask a2 to run `maestro release a.py`", "git commit -- a.py"],
+    );
+
+    bo.sh("maestro release a.py").passed();
+    ada.sh("git commit -qm both -- a.py").passed();
+    assert_eq!(repo.git_status(), "");
+}

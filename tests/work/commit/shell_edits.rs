@@ -83,3 +83,15 @@ fn lines_that_an_inline_script_overwrites_are_reported_and_still_committed_by_th
     commit(&repo, "ada", &[]).success();
     assert_contains(&committed(&repo, "notes.txt"), &["ada\ntwo"]);
 }
+
+#[test]
+fn a_script_that_commits_takes_what_its_command_line_wrote_before_it() {
+    let repo = TestRepo::new();
+    repo.write_script(repo.home.join("save"), "maestro commit -m saved");
+
+    repo.agent("ada")
+        .sh("sed -i s/one/ada/ notes.txt && ~/save")
+        .passed();
+
+    assert_eq!(repo.git_status(), "");
+}

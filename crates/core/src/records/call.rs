@@ -78,7 +78,7 @@ pub enum Mark {
     Runs(String),
     /// It runs `maestro` with these arguments. `None` stands for any number that are not known yet.
     Passes(Vec<Option<String>>),
-    /// In this folder, it takes the files that match these pathspecs out of the index only.
+    /// In the checkout with this root, it takes these files out of the index only.
     Untracks(PathBuf, Vec<String>),
     /// If it runs, the user has approved writing in this folder.
     Approves(PathBuf),

@@ -63,7 +63,8 @@ fn assess_in(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Resul
             remove(assessor, place, paths, |dirty| *force && !dirty.untracked)
         }
         GitOp::Untrack { paths } => {
-            assessor.add_mark(Mark::Untracks(place.folder.to_owned(), paths.clone()));
+            let files = status::list_files(place.folder, paths, Files::Tracked)?;
+            assessor.add_mark(Mark::Untracks(place.checkout.root.clone(), files));
             Ok(())
         }
         GitOp::Clean {
@@ -75,7 +76,7 @@ fn assess_in(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Resul
             if !folders {
                 options.push("--directory".to_owned());
             }
-            clean(assessor, &place, paths, &options)
+            clean(assessor, place, paths, &options)
         }
         GitOp::DropCommits { branch, to } => {
             move_branch(assessor, &place.checkout, branch.as_deref(), to.as_deref())
@@ -85,10 +86,10 @@ fn assess_in(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Resul
             Ok(())
         }
         GitOp::Switch { target, .. } => switch(assessor, &place.checkout, target),
-        GitOp::Stash { paths, untracked } => stash::push(assessor, &place, paths, |dirty| {
+        GitOp::Stash { paths, untracked } => stash::push(assessor, place, paths, |dirty| {
             *untracked || !dirty.untracked
         }),
-        GitOp::Autostash { setting } => stash::autostash(assessor, &place, *setting),
+        GitOp::Autostash { setting } => stash::autostash(assessor, place, *setting),
         GitOp::Unstash {
             entry,
             applies,
@@ -101,7 +102,7 @@ fn assess_in(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Resul
             };
             stash::unstash(assessor, &place.checkout, &unstash)
         }
-        GitOp::Add { .. } | GitOp::Commit { .. } => staging::assess(assessor, &place, operation),
+        GitOp::Add { .. } | GitOp::Commit { .. } => staging::assess(assessor, place, operation),
         GitOp::ForcePush {
             remote,
             branches,

@@ -1,9 +1,12 @@
 //! Finds the lines that make no sense without another claim's.
 
 use super::ClaimFilter;
+use super::history::{History, Overlap};
 use super::overlaps::Layout;
+use super::reformat::words;
 use crate::line::Line;
-use crate::nesting::{indentation, parents};
+use crate::nesting::{indentation, is_annotation, parents};
+use crate::text::split_lines;
 
 /// A claim whose lines cannot be separated from the picked ones.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,20 +59,105 @@ pub(super) fn of_lines(layout: &Layout, picked: ClaimFilter) -> Option<Dependenc
         }
     }
 
-    let claim = one_way.or_else(|| find_missing_block(layout, picked))?;
+    let claim = one_way
+        .or_else(|| find_missing_block(layout, picked))
+        .or_else(|| find_annotated_line(layout, picked))
+        .or_else(|| find_only_body(layout, picked))?;
     Some(Dependency::one_way(claim))
+}
+
+/// Finds a claim that wrote a line in an overlap, which a picked one has since moved out of it.
+pub(super) fn of_moved_lines(
+    layout: &Layout,
+    history: &History,
+    picked: ClaimFilter,
+) -> Option<Dependency> {
+    let still_there = split_lines(history.now());
+    let is_picked_copy = |text: &[u8]| {
+        layout
+            .numbered
+            .iter()
+            .any(|line| line.kind.added_by().is_some_and(picked) && layout.text_of(line) == text)
+    };
+
+    for (index, step) in history.steps.iter().enumerate() {
+        let later_steps = &history.steps[index + 1..];
+        if picked(step.claim) || !later_steps.iter().any(|later| picked(later.claim)) {
+            continue;
+        }
+
+        let before = split_lines(history.state(index));
+        for line in split_lines(&step.text) {
+            let was_taken_out = !before.contains(&line) && !still_there.contains(&line);
+            if was_taken_out && words(&[line]).next().is_some() && is_picked_copy(line) {
+                return Some(Dependency::one_way(step.claim));
+            }
+        }
+    }
+    None
+}
+
+/// Finds a claim whose new line has a picked decorator or comment, which would land on another.
+fn find_annotated_line(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
+    let author_of = |line: usize| layout.numbered[layout.positions[line]].kind.added_by();
+
+    let was_first_picked = |line: usize| {
+        overlap_with(layout, line)
+            .and_then(|overlap| overlap.claims().next())
+            .is_some_and(picked)
+    };
+
+    let mut is_annotated = false;
+    for (line, text) in layout.now.iter().enumerate() {
+        if is_annotation(text) {
+            is_annotated |= author_of(line).is_some_and(picked);
+            continue;
+        }
+
+        if is_annotated
+            && indentation(text).is_some()
+            && let Some(other) = author_of(line)
+            && !picked(other)
+            && !was_first_picked(line)
+            && !replaces_committed_line(layout, line)
+        {
+            return Some(other);
+        }
+        is_annotated = false;
+    }
+    None
+}
+
+/// Finds a claim that has the only lines left in a block such as `def f():`, whose other lines the
+/// picked claims remove.
+fn find_only_body(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
+    for (position, head) in layout.numbered.iter().enumerate() {
+        if head.kind != Line::Kept || !layout.text_of(head).trim_ascii_end().ends_with(b":") {
+            continue;
+        }
+
+        let depth = indentation(layout.text_of(head));
+        let code_below = layout.numbered[position + 1..]
+            .iter()
+            .filter(|line| indentation(layout.text_of(line)).is_some());
+        let mut body = code_below.take_while(|line| indentation(layout.text_of(line)) > depth);
+        let is_emptied = body.clone().all(|line| !line.kind.is_visible(picked))
+            && body.clone().any(|line| line.kind.is_removed());
+        // In an overlap, the picked claims may have lines of their own that no longer show.
+        if is_emptied
+            && let Some(line) = body.find(|line| line.kind.is_added())
+            && overlap_with(layout, line.now).is_none()
+        {
+            return line.kind.added_by();
+        }
+    }
+    None
 }
 
 /// Finds a claim that has opened a new block with a picked line in it.
 fn find_missing_block(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
     let author_of = |line: usize| layout.numbered[layout.positions[line]].kind.added_by();
-    let overlap_of = |line: usize| {
-        layout
-            .weave
-            .overlaps
-            .iter()
-            .position(|overlap| overlap.now.contains(&line))
-    };
+    let overlap_of = |line: usize| overlap_with(layout, line);
 
     for (line, parent) in parents(layout.now).into_iter().enumerate() {
         let Some(parent) = parent else { continue };
@@ -89,6 +177,14 @@ fn find_missing_block(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
     None
 }
 
+fn overlap_with<'a>(layout: &Layout<'a>, line: usize) -> Option<&'a Overlap> {
+    layout
+        .weave
+        .overlaps
+        .iter()
+        .find(|overlap| overlap.now.contains(&line))
+}
+
 /// Whether an added line stands in the place of a committed one, as a changed signature does.
 fn replaces_committed_line(layout: &Layout, line: usize) -> bool {
     let position = layout.positions[line];
@@ -98,8 +194,8 @@ fn replaces_committed_line(layout: &Layout, line: usize) -> bool {
         .find(is_kept)
         .unwrap_or(layout.numbered.len());
 
-    // Of the changed lines at its depth, as many must have gone as have come, unless it is the last
-    // one and a committed line of its block follows.
+    // Of the changed lines at its depth, as many must have gone as have come. Otherwise, as when a
+    // new function stands above a changed signature, its block must have a committed line.
     let depth = indentation(layout.now[line]);
     let mut removed = 0;
     let mut added = 0;

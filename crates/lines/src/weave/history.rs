@@ -169,10 +169,10 @@ impl History {
     pub(super) fn replay(
         &self,
         is_wanted: impl Fn(usize) -> bool,
-        is_abandoned: impl Fn(usize) -> bool,
+        may_supersede: impl Fn(usize) -> bool,
     ) -> Result<Vec<u8>, usize> {
         if !self.has_states {
-            return self.replay_all_or_nothing(is_wanted, is_abandoned);
+            return self.replay_all_or_nothing(is_wanted);
         }
 
         // The wanted steps so far come first. `states` has their result, and then the text after
@@ -190,7 +190,7 @@ impl History {
             // easily taken for a similar one.
             let mut after = step.text.clone();
             for (position, claim) in left_out.iter().enumerate().rev() {
-                let replacing = if is_abandoned(*claim) {
+                let replacing = if may_supersede(*claim) {
                     Replacing::Supersedes
                 } else {
                     Replacing::Waits
@@ -206,11 +206,7 @@ impl History {
         Ok(states.swap_remove(0))
     }
 
-    fn replay_all_or_nothing(
-        &self,
-        is_wanted: impl Fn(usize) -> bool,
-        is_abandoned: impl Fn(usize) -> bool,
-    ) -> Result<Vec<u8>, usize> {
+    fn replay_all_or_nothing(&self, is_wanted: impl Fn(usize) -> bool) -> Result<Vec<u8>, usize> {
         let mut left_out = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {
             if !is_wanted(index) {
@@ -221,12 +217,7 @@ impl History {
             return Ok(self.base.clone());
         }
 
-        // Whoever wrote a binary file last has replaced all of it.
-        let replaces_all = is_binary(self.now()) && is_wanted(self.steps.len() - 1);
-        match left_out
-            .iter()
-            .find(|claim| !replaces_all || !is_abandoned(**claim))
-        {
+        match left_out.first() {
             Some(claim) => Err(*claim),
             None => Ok(self.now().to_vec()),
         }

@@ -267,6 +267,66 @@ fn a_line_at_the_end_of_anothers_block_needs_it() {
 }
 
 #[test]
+fn lines_that_would_mean_something_else_alone_need_the_others() {
+    for [base, first, second] in [
+        [
+            "def g():\n",
+            "def new():\n  x\ndef g():\n",
+            "@cache\ndef new():\n  x\ndef g():\n",
+        ],
+        [
+            "fn g() {}\n",
+            "fn h() {}\nfn g() {}\n",
+            "/// H.\n#[test]\nfn h() {}\nfn g() {}\n",
+        ],
+        [
+            "allow:\n- x\n",
+            "allow:\n- x\ndeny:\n- y\n",
+            "allow:\n- x\ndeny:\n- y\n- z\n",
+        ],
+        ["def f():\n  a\n", "def f():\n  a\n  b\n", "def f():\n  b\n"],
+    ] {
+        assert_eq!(
+            edited(base, &[first, second]).commit_of(1),
+            Err(0),
+            "{second}"
+        );
+    }
+}
+
+#[test]
+fn a_first_author_does_not_need_the_one_who_changed_its_line() {
+    for [base, first, second] in [
+        ["if a:\n  b()\n", "if a:\n  b(c)\n", "if a:\n  b(c, d)\n"],
+        [
+            "k\n",
+            "k\n@cache\ndef f(a): x\n",
+            "k\n@cache\ndef f(a, b): x\n",
+        ],
+    ] {
+        assert_eq!(
+            edited(base, &[first, second]).commit_of(0).as_deref(),
+            Ok(first)
+        );
+    }
+}
+
+#[test]
+fn a_block_that_is_moved_in_two_edits_does_not_take_anothers_words_along() {
+    let file = edited(
+        "if a:\n  b(1)\nk\nl\n",
+        &["if a:\n  b(2)\nk\nl\n", "k\nl\n"],
+    )
+    .edit(1, "k\nl\nif a:\n  b(2)\n");
+
+    assert_eq!(file.commit_of(1), Err(0));
+    assert_eq!(
+        file.commit(0).commit_of(1).as_deref(),
+        Ok("k\nl\nif a:\n  b(2)\n")
+    );
+}
+
+#[test]
 fn a_line_under_a_signature_that_another_changed_stands_alone() {
     let file = edited(
         "def f(a):\n    x\n",

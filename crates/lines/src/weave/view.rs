@@ -25,8 +25,8 @@ pub struct WovenText<'a> {
 #[derive(Clone, Copy)]
 pub struct Pick<'a> {
     pub is_picked: ClaimFilter<'a>,
-    /// No agent will commit this claim, so a picked one may take the place of its words.
-    pub is_abandoned: ClaimFilter<'a>,
+    /// No agent is sure to commit this claim, so a picked one may take the place of its words.
+    pub may_supersede: ClaimFilter<'a>,
 }
 
 impl<'a> Pick<'a> {
@@ -34,7 +34,7 @@ impl<'a> Pick<'a> {
     pub fn only(is_picked: ClaimFilter<'a>) -> Self {
         Self {
             is_picked,
-            is_abandoned: &|_| false,
+            may_supersede: &|_| false,
         }
     }
 }
@@ -63,7 +63,12 @@ impl WovenText<'_> {
         for piece in layout.pieces(&(0..now.len())) {
             match piece {
                 Piece::Line(line) => view.add_line(line.kind, layout.text_of(&line), pick),
-                Piece::Overlap(range, history) => view.add_overlap(&history, range.start, pick),
+                Piece::Overlap(range, history) => {
+                    view.add_overlap(&history, range.start, pick);
+                    view.dependency = view
+                        .dependency
+                        .or_else(|| dependency::of_moved_lines(&layout, &history, pick.is_picked));
+                }
             }
         }
         view
@@ -180,11 +185,11 @@ impl View {
     fn add_overlap(&mut self, history: &History, start: usize, pick: Pick) {
         let is_wanted = |index: usize| (pick.is_picked)(history.steps[index].claim);
 
-        let text = match history.replay(is_wanted, pick.is_abandoned) {
+        let text = match history.replay(is_wanted, pick.may_supersede) {
             Ok(text) => text,
             Err(claim) => {
                 let is_theirs = |index: usize| history.steps[index].claim == claim;
-                let dependency = match history.replay(is_theirs, pick.is_abandoned) {
+                let dependency = match history.replay(is_theirs, pick.may_supersede) {
                     Err(needed) if (pick.is_picked)(needed) => Dependency::mutual(claim),
                     _ => Dependency::one_way(claim),
                 };

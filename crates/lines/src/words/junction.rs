@@ -49,21 +49,25 @@ fn may_follow(text: &Lines, undo: &Splice, inserted: &Lines) -> bool {
     if ends_line(theirs) || is_line_end(inserted[0]) {
         return true;
     }
+
+    // After a comment, only another comment stands alone.
+    let lead = leading_punctuation(inserted);
     if has_comment(theirs) {
-        return false;
+        return is_blank(inserted[0]) && has_comment(lead);
     }
 
     let were_added = undo.new.is_empty();
     let their_lead = leading_punctuation(theirs);
-    let lead = leading_punctuation(inserted);
     if were_added
         && (starts_with_comma(trailing_punctuation(theirs)) || is_same_separator(their_lead, lead))
     {
         return true;
     }
 
-    let opens_list = undo.old.start > 0 && is_opener(text[undo.old.start - 1]);
-    starts_with_comma(lead) && (starts_with_comma(their_lead) || opens_list || !were_added)
+    let bracket = enclosing_bracket(&text[..undo.old.end]);
+    let is_in_committed_list = bracket.is_some_and(|bracket| bracket < undo.old.start);
+    starts_with_comma(lead)
+        && (starts_with_comma(their_lead) || is_in_committed_list || !were_added)
 }
 
 /// Whether tokens that are inserted right before another's are an item of their own.
@@ -85,8 +89,32 @@ fn may_precede(text: &Lines, undo: &Splice, inserted: &Lines) -> bool {
         return true;
     }
 
+    // Both continue the committed words on their left, as `[int]` and ` = None` do.
+    let is_complete = inserted.last().is_some_and(|token| ends_item(token));
+    let follows_item = text[..undo.old.start]
+        .last()
+        .is_some_and(|token| ends_item(token));
+    if were_added && follows_item && is_complete && !is_of_item(theirs[0]) {
+        return true;
+    }
+
     let closes_list = text.get(undo.old.end).is_some_and(|token| is_closer(token));
     starts_with_comma(trail) && (starts_with_comma(their_trail) || closes_list || !were_added)
+}
+
+/// Returns the innermost bracket that is still open at the end of the tokens.
+pub(super) fn enclosing_bracket(tokens: &Lines) -> Option<usize> {
+    let mut closed = 0;
+    for (index, token) in tokens.iter().enumerate().rev() {
+        if is_closer(token) {
+            closed += 1;
+        } else if is_opener(token) && closed == 0 {
+            return Some(index);
+        } else if is_opener(token) {
+            closed -= 1;
+        }
+    }
+    None
 }
 
 pub(super) fn is_opener(token: &[u8]) -> bool {
@@ -109,6 +137,10 @@ fn has_comment(tokens: &Lines) -> bool {
 /// Whether a token is part of a list's item, and not of what separates the items.
 fn is_of_item(token: &[u8]) -> bool {
     is_word(token) || is_opener(token) || is_closer(token) || matches!(token, b"\"" | b"'" | b"`")
+}
+
+fn ends_item(token: &[u8]) -> bool {
+    is_of_item(token) && !is_opener(token)
 }
 
 fn leading_punctuation<'a>(tokens: &'a Lines<'a>) -> &'a Lines<'a> {

@@ -7,7 +7,7 @@ mod tokens;
 
 use std::collections::HashSet;
 
-use self::junction::{Splice, are_independent, is_closer, is_opener};
+use self::junction::{Splice, are_independent, enclosing_bracket, is_closer, is_opener};
 pub(crate) use self::tokens::is_word_byte;
 use self::tokens::{Tokens, diff_tokens, is_blank, is_line_end, is_word};
 use crate::diff::{Hunk, slides};
@@ -34,6 +34,11 @@ pub(crate) fn distance(old: &[u8], new: &[u8]) -> usize {
         bytes += changed.map(|token| token.len()).sum::<usize>();
     }
     bytes
+}
+
+/// Merges two changes to `base` word by word. Returns `None` unless they stand apart.
+pub fn merge_words(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    reapply(base, theirs, ours, Replacing::Waits)
 }
 
 /// Makes the change from `before` to `after` in `target`, which is `before` without some of others'
@@ -248,21 +253,6 @@ fn loses_its_context(
         }
     }
     false
-}
-
-/// Returns the innermost bracket that is still open at the end of the tokens.
-fn enclosing_bracket(tokens: &Lines) -> Option<usize> {
-    let mut closed = 0;
-    for (index, token) in tokens.iter().enumerate().rev() {
-        if is_closer(token) {
-            closed += 1;
-        } else if is_opener(token) && closed == 0 {
-            return Some(index);
-        } else if is_opener(token) {
-            closed -= 1;
-        }
-    }
-    None
 }
 
 /// If the change adds whole lines, returns the lines above it whose blocks those are in.

@@ -26,6 +26,12 @@ fn an_item_of_its_own_is_separated() {
             "def f(a, tip=0):",
         ),
         (["f()", "f(a)", "f(a, b)"], "f(b)"),
+        (["f(a)", "f(a: T)", "f(a: T, b)"], "f(a, b)"),
+        (["x", "x  # one", "x  # one  # two"], "x  # two"),
+        (
+            ["a: T,", "a: T = None,", "a: Optional[T] = None,"],
+            "a: Optional[T],",
+        ),
         (["f()", "f(a)", "f(b, a)"], "f(b)"),
         (["f(a)", "f(a, b)", "f(a=1, b)"], "f(a=1)"),
         (["f(a)", "f(x)", "f(x, b)"], "f(a, b)"),

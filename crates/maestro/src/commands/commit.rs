@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
-use maestro_core::{Context, text};
+use maestro_core::{Context, fs, text};
 use maestro_work::{CommitOptions, CommitRequest, LeftOut};
 
 use crate::caller::{self, AgentOption};
@@ -57,6 +57,7 @@ pub(crate) struct Options {
 
 pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
     let agent = options.agent.require(cx)?;
+    ensure_paths_are_known(&options.paths)?;
     let is_named = caller::file_filter(&options.paths)?;
     let message = match &options.file {
         Some(path) => read_message(path)?,
@@ -106,6 +107,19 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
         );
     }
     print_left_out(&outcome.left_out)
+}
+
+/// A mistyped path would leave work out in silence.
+fn ensure_paths_are_known(paths: &[PathBuf]) -> Result<()> {
+    for path in paths.iter().filter(|path| !fs::is_present(path)) {
+        let was_committed = maestro_git::trees::head_has(&caller::current_folder()?, path)?;
+        ensure!(
+            was_committed,
+            "{} is no file or folder, so nothing was committed; check the path",
+            text::path(path)
+        );
+    }
+    Ok(())
 }
 
 fn read_message(path: &Path) -> Result<String> {

@@ -38,7 +38,7 @@ pub fn identify_caller(
         candidates.retain(|agent| has_typed(agent, arguments));
     } else {
         // A script runs us, and any command that is running may have started that.
-        candidates.retain(|agent| running_commands(agent).any(|call| !call.is_background()));
+        candidates.retain(|agent| running_commands(agent).next().is_some());
     }
     Ok(the_only_one(candidates)?.or(Some(session)))
 }

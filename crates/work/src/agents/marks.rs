@@ -33,8 +33,8 @@ pub(super) fn follow_up(cx: &Context, agent: &Agent, call: &Call, ending: CallEn
         match mark {
             Mark::Stashes(_) => note_stash_owner(cx, agent, mark.earlier_stash())?,
             Mark::Leaves(_) => announce_switch(cx, agent, mark.earlier_branch())?,
-            Mark::Untracks(folder, pathspecs) if has_run => {
-                note_removals(cx, agent, folder, pathspecs)?;
+            Mark::Untracks(root, paths) if has_run => {
+                note_removals(cx, agent, root, paths)?;
             }
             Mark::Approves(folder) if has_run => {
                 cx.store

@@ -6,29 +6,25 @@ use anyhow::Result;
 use maestro_core::{Agent, Checkout, Context, Mark, StagedRemovals};
 use maestro_git::index;
 
-/// Records the agent as the owner of the staged removals among `pathspecs` that have none yet.
+/// Records the agent as the owner of those staged removals that are among `paths`.
 pub(super) fn note_removals(
     cx: &Context,
     agent: &Agent,
-    folder: &Path,
-    pathspecs: &[String],
+    root: &Path,
+    paths: &[String],
 ) -> Result<()> {
-    let checkout = Checkout::discover(folder);
+    let checkout = Checkout::discover(root);
     if !checkout.shares_store_with(&cx.checkout) {
         return Ok(());
     }
-    let staged = index::staged_removals(&checkout.root, &[])?;
-    let named = index::staged_removals(folder, pathspecs)?;
+    let staged = index::staged_removals(&checkout.root)?;
 
     cx.store
         .update(checkout.checkout_id(), |removals: &mut StagedRemovals| {
-            removals.owners.retain(|path, _| staged.contains(path));
-            for path in named {
-                removals
-                    .owners
-                    .entry(path)
-                    .or_insert_with(|| agent.id.clone());
+            for path in paths {
+                removals.owners.insert(path.clone(), agent.id.clone());
             }
+            removals.owners.retain(|path, _| staged.contains(path));
         })?;
     Ok(())
 }
@@ -37,8 +33,8 @@ pub(super) fn note_removals(
 pub(crate) fn own_removals(cx: &Context, agent: &Agent) -> Result<Vec<String>> {
     // As in `git rm --cached FILE && maestro commit`, the call may not have ended yet.
     for mark in agent.calls.iter().flat_map(|call| &call.marks) {
-        if let Mark::Untracks(folder, pathspecs) = mark {
-            note_removals(cx, agent, folder, pathspecs)?;
+        if let Mark::Untracks(root, paths) = mark {
+            note_removals(cx, agent, root, paths)?;
         }
     }
 
@@ -51,7 +47,7 @@ pub(crate) fn own_removals(cx: &Context, agent: &Agent) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
 
-    let staged = index::staged_removals(&cx.checkout.root, &[])?;
+    let staged = index::staged_removals(&cx.checkout.root)?;
     Ok(removals
         .owners
         .into_keys()

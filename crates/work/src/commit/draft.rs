@@ -43,7 +43,7 @@ impl Draft {
             Some(commit) => commits::message(checkout, commit)?,
             None => request.message.to_owned(),
         };
-        let message = ensure_is_given(commits::trim_message(checkout, &message)?)?;
+        let message = finish_message(commits::trim_message(checkout, &message)?)?;
 
         let mut trailers = options.trailers.clone();
         if options.signs_off {
@@ -68,7 +68,7 @@ impl Draft {
 
     /// Makes the commit, and moves no ref.
     pub(super) fn create_commit(&self, cx: &Context) -> Result<CommitId> {
-        let message = ensure_is_given(commits::clean_message(&cx.checkout, &self.message)?)?;
+        let message = finish_message(commits::clean_message(&cx.checkout, &self.message)?)?;
         let commit = NewCommit {
             tree: &self.tree,
             parents: &self.parents,
@@ -80,7 +80,7 @@ impl Draft {
 }
 
 /// Fails for a blank message, and gives any other its final line end.
-fn ensure_is_given(mut message: String) -> Result<String> {
+fn finish_message(mut message: String) -> Result<String> {
     ensure!(
         !message.trim().is_empty(),
         "the commit message is empty; give one with -m"

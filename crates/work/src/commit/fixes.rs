@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use maestro_core::{Agent, Author, Context, text};
-use maestro_git::{Git, TreeId, trees};
-use maestro_lines::{Neighbours, merge};
+use maestro_git::{FileMode, Git, TreeId, trees};
+use maestro_lines::{Neighbours, merge, merge_words};
 
 use crate::tracking::committed::read_optional_entry;
 use crate::tracking::content::Content;
@@ -58,12 +58,19 @@ fn merge_fix(
     fixed: Option<&Content>,
     current: Option<&Content>,
 ) -> Result<Option<Content>> {
-    if unfixed.map(|content| &content.bytes) == current.map(|content| &content.bytes) {
-        return Ok(fixed.cloned());
-    }
-
     let (Some(unfixed), Some(fixed), Some(current)) = (unfixed, fixed, current) else {
-        bail!("it holds other changes")
+        ensure!(
+            unfixed.map(|content| &content.bytes) == current.map(|content| &content.bytes),
+            "it holds other changes"
+        );
+        return Ok(fixed.cloned());
+    };
+
+    let hook_changed_mode = FileMode::of(&fixed.blob) != FileMode::of(&unfixed.blob);
+    let mode = if hook_changed_mode {
+        fixed.blob.mode
+    } else {
+        current.blob.mode
     };
     match merge(
         &unfixed.bytes,
@@ -71,10 +78,13 @@ fn merge_fix(
         &fixed.bytes,
         Neighbours::Merge,
     ) {
-        Ok(bytes) => Ok(Some(Content::new(bytes, current.blob.mode))),
-        Err(conflict) => bail!(
-            "lines {} hold other changes",
-            text::ranges(&conflict.our_lines)
-        ),
+        Ok(bytes) => Ok(Some(Content::new(bytes, mode))),
+        Err(conflict) => match merge_words(&unfixed.bytes, &current.bytes, &fixed.bytes) {
+            Some(bytes) => Ok(Some(Content::new(bytes, mode))),
+            None => bail!(
+                "lines {} hold other changes; run the same tool on the file there",
+                text::ranges(&conflict.our_lines)
+            ),
+        },
     }
 }

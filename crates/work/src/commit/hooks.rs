@@ -39,7 +39,9 @@ impl<'a> GitHooks<'a> {
         }
 
         let view = ViewFolder::for_commit(cx, &draft.tree)?;
-        hooks::copy_missing(&cx.checkout, view.root())?;
+        // Hooks that are not committed yet must run, and must not be staged by one that adds all.
+        let copies = hooks::copy_missing(&cx.checkout, view.root())?;
+        view.mirror.ignore(&copies)?;
         Ok(Some(Self {
             cx,
             names,

@@ -8,13 +8,17 @@ const MAX_FILES_SHOWN: usize = 20;
 #[derive(Default)]
 pub struct LeftOut {
     /// It is only inferred that the changes are the agent's.
-    pub inferred: Vec<String>,
+    pub(crate) inferred: Vec<String>,
     pub(super) ignored: Vec<String>,
     /// They are marked skip-worktree or assume-unchanged.
     pub(super) unwatched: Vec<String>,
     pub(super) in_submodules: Vec<String>,
     /// Some of the agent's lines have disappeared from them since its last commit.
     pub(super) lost: Vec<String>,
+    /// Their authorship was lost with a damaged version.
+    pub(super) unattributed: Vec<String>,
+    /// Others have changed the agent's lines there since, and the commit has the earlier state.
+    pub(super) superseded: Vec<String>,
 }
 
 impl LeftOut {
@@ -24,7 +28,7 @@ impl LeftOut {
             (
                 &self.inferred,
                 "it is only inferred that they are yours",
-                "To commit them, name the paths.",
+                "To commit them, name the files.",
             ),
             (
                 &self.ignored,
@@ -46,6 +50,11 @@ impl LeftOut {
                 "they have disappeared from the working tree",
                 "`maestro restore` brings them back.",
             ),
+            (
+                &self.unattributed,
+                "damage in the store has hidden whose they are",
+                "Check them with `git diff`, and commit any of yours with git.",
+            ),
         ];
 
         let mut sentences = Vec::new();
@@ -56,6 +65,13 @@ impl LeftOut {
                     text::list(paths, MAX_FILES_SHOWN)
                 ));
             }
+        }
+        if !self.superseded.is_empty() {
+            let files = text::list(&self.superseded, MAX_FILES_SHOWN);
+            sentences.push(format!(
+                "Your lines in {files} are as you left them. \
+                 Somebody has changed or removed some since: `git diff` shows how."
+            ));
         }
         sentences
     }

@@ -1,8 +1,9 @@
 //! Commits one agent's lines and nobody else's.
 //!
-//! Nothing here writes a file that another agent can see until the commit is ready: see
-//! `docs/committing.md`.
+//! Until the commit is ready, only a git hook's fixes are written where another agent can see them.
+//! `docs/committing.md` has the behaviour.
 
+mod advice;
 mod draft;
 mod fixes;
 mod forward;
@@ -13,11 +14,12 @@ mod publish;
 mod request;
 mod selection;
 
+use std::collections::HashSet;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use maestro_core::{Agent, CommitId, Context, Digest, Entry, EntryKind, Lease, text};
-use maestro_git::{TreeId, index, merge, refs};
+use maestro_git::{TreeId, index, merge, refs, trees};
 
 use self::draft::{Draft, ensure_may_amend};
 pub use self::forward::{FastForward, fast_forward_checkout};
@@ -41,7 +43,9 @@ pub fn commit_own_lines(
     let _lease = begin(cx)?;
 
     for _ in 0..MAX_ATTEMPTS {
-        let selection = plan(cx, request, options)?;
+        let Some(selection) = plan(cx, request, options)? else {
+            continue;
+        };
         let head = selection.head.as_ref();
         let mut draft = Draft::new(cx, request, options, head, build_tree(cx, &selection)?)?;
 
@@ -59,10 +63,12 @@ pub fn commit_own_lines(
         else {
             continue;
         };
-        record(cx, request.agent, &selection, &commit, &subject)?;
 
-        if let Some(hooks) = &hooks {
-            hooks.run_after_commit(&mut hook_output)?;
+        // The commit has landed, so nothing below may look like its failure.
+        let recorded = record(cx, request.agent, &selection, &commit, &subject);
+        let announced = hooks.map_or(Ok(()), |hooks| hooks.run_after_commit(&mut hook_output));
+        if let Err(error) = recorded.and(announced) {
+            hook_output += &format!("The commit is made, but after that: {error:#}\n");
         }
         return Ok(CommitOutcome {
             commit,
@@ -74,14 +80,14 @@ pub fn commit_own_lines(
     bail!("HEAD kept moving, so nothing was committed; try again")
 }
 
-/// Says what [`commit_own_lines`] would commit, or fails as that would. No git hook runs.
+/// Says which files [`commit_own_lines`] would take, or why it would refuse them.
 pub fn preview_commit(
     cx: &Context,
     request: &CommitRequest,
     options: &CommitOptions,
 ) -> Result<CommitPreview> {
     let _lease = begin(cx)?;
-    let selection = plan(cx, request, options)?;
+    let selection = plan(cx, request, options)?.context("HEAD has just moved; try again")?;
 
     let mut files = selection.removals;
     files.extend(selection.parts.into_iter().map(|part| part.file.path));
@@ -115,26 +121,27 @@ fn begin(cx: &Context) -> Result<Lease<'_>> {
     Ok(lease)
 }
 
-/// Selects what to commit on top of HEAD, and fails if that makes no commit.
-fn plan(cx: &Context, request: &CommitRequest, options: &CommitOptions) -> Result<Selection> {
-    for _ in 0..MAX_ATTEMPTS {
-        let Some(selection) = select(cx, request, options, refs::head(&cx.checkout)?)? else {
-            continue;
-        };
+/// Selects what to commit, and fails if that makes no commit. `None` if HEAD has moved meanwhile.
+fn plan(
+    cx: &Context,
+    request: &CommitRequest,
+    options: &CommitOptions,
+) -> Result<Option<Selection>> {
+    let Some(selection) = select(cx, request, options, refs::head(&cx.checkout)?)? else {
+        return Ok(None);
+    };
 
-        if options.amends {
-            ensure_may_amend(cx, request.agent, selection.head.as_ref())?;
-        } else if selection.is_empty() && !options.allows_empty {
-            let mut lines = vec![format!(
-                "{} has no uncommitted lines here",
-                request.agent.name
-            )];
-            lines.extend(selection.left_out.describe());
-            bail!("{}", lines.join("\n"));
-        }
-        return Ok(selection);
+    if options.amends {
+        ensure_may_amend(cx, request.agent, selection.head.as_ref())?;
+    } else if selection.is_empty() && !options.allows_empty {
+        let mut lines = vec![format!(
+            "{} has no uncommitted lines here",
+            request.agent.name
+        )];
+        lines.extend(selection.left_out.describe());
+        bail!("{}", lines.join("\n"));
     }
-    bail!("HEAD kept moving, so nothing was committed; try again")
+    Ok(Some(selection))
 }
 
 /// Waits until no other command of ours is moving this checkout's HEAD.
@@ -159,7 +166,24 @@ fn build_tree(cx: &Context, selection: &Selection) -> Result<TreeId> {
         .store
         .dir()
         .join(format!("index-{}", checkout_digest.short()));
-    index::build_tree(&cx.checkout, head, &update, &scratch_index)
+    let tree = index::build_tree(&cx.checkout, head, &update, &scratch_index)?;
+
+    // Git drops whatever is in the way of a new file, such as a folder of that name.
+    let mut displaced = trees::removed_paths(&cx.checkout, head, &tree)?;
+    let selected: HashSet<&String> = selection
+        .parts
+        .iter()
+        .map(|part| &part.file.path)
+        .chain(&selection.removals)
+        .collect();
+    displaced.retain(|path| !selected.contains(path));
+    ensure!(
+        displaced.is_empty(),
+        "nothing was committed, because it would also remove {}; \
+         whoever removed that must commit first",
+        text::list(&displaced, 20)
+    );
+    Ok(tree)
 }
 
 fn reflog_action(options: &CommitOptions, head: Option<&CommitId>) -> &'static str {
@@ -178,13 +202,12 @@ fn record(
     commit: &CommitId,
     subject: &str,
 ) -> Result<()> {
+    let entry = Entry::new(EntryKind::Commit, Some(&agent.id));
+    cx.store
+        .record(&entry.detail(&format!("{} {subject}", commit.short())))?;
+
     for part in &selection.parts {
         part.record_commit(cx, commit)?;
     }
-    forget_removals(cx, &selection.removals)?;
-
-    let entry = Entry::new(EntryKind::Commit, Some(&agent.id));
-    Ok(cx
-        .store
-        .record(&entry.detail(&format!("{} {subject}", commit.short())))?)
+    forget_removals(cx, &selection.removals)
 }

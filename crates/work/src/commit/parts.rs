@@ -56,6 +56,14 @@ impl Part {
         let entry_at_head = self.work.synced_head().and_then(|head| head.entry);
         self.entry.as_ref().map(TreeEntry::to_string) != entry_at_head
     }
+    /// Whether somebody has changed or removed some of these lines after the agent wrote them.
+    pub(super) fn is_superseded(&self) -> bool {
+        self.work.overlaps.iter().any(|overlap| {
+            let mut from_first_taken = overlap.claims().skip_while(|claim| !self.is_taken(*claim));
+            from_first_taken.any(|claim| !self.is_taken(claim))
+        })
+    }
+
     fn is_taken(&self, claim: usize) -> bool {
         self.taken_claims.contains(&claim)
     }
@@ -73,7 +81,8 @@ impl Part {
         let is_as_planned = trees::entry(&self.file, Some(commit))? == self.entry;
 
         TrackedFile::update(cx, &self.file, |tracked| {
-            let is_unchanged = tracked.record.work.now == self.work.now;
+            let is_unchanged = tracked.record.work.now == self.work.now
+                && tracked.record.work.claims == self.work.claims;
             if is_as_planned
                 && is_unchanged
                 && refs::head(&self.file.checkout)?.as_ref() == Some(commit)

@@ -14,7 +14,7 @@ pub struct CommitRequest<'a> {
     pub runs_hooks: bool,
 }
 
-/// The options of `git commit` with the same meaning.
+/// What the flags of `maestro commit` ask for.
 #[derive(Default)]
 pub struct CommitOptions {
     /// Also takes the changes that are inferred to be this agent's alone.

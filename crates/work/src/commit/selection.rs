@@ -4,17 +4,19 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use maestro_core::{
-    Agent, Author, Claim, CommitId, Context, Entry, EntryKind, FileRecord, RepoFile, Timestamp,
-    Work, text,
+    AgentId, Author, Claim, CommitId, Context, Entry, EntryKind, FileRecord, RepoFile, Timestamp,
+    Work,
 };
 use maestro_git::index;
-use maestro_lines::DependencyKind;
 
+use super::advice::explain_dependency;
 use super::left_out::LeftOut;
 use super::parts::Part;
 use super::request::{CommitOptions, CommitRequest};
 use crate::agents::removals::own_removals;
-use crate::tracking::file::TrackedFile;
+use crate::tracking::change::record_call;
+use crate::tracking::file::{AUTHORSHIP_RESET, TrackedFile};
+use crate::tracking::locks::active_lock;
 use crate::tracking::records::find_records;
 use crate::tracking::sync;
 use crate::tracking::texts::Texts;
@@ -69,28 +71,27 @@ pub(super) fn select(
         .removals
         .retain(|path| is_named(request, &cx.checkout.file(path)));
 
-    let is_candidate = |record: &FileRecord| record.work.has_claim_by(me) || record.has_lost(me);
+    selector.note_damage()?;
+
+    let is_candidate = |record: &FileRecord| {
+        record.work.has_claim_by(me) || record.has_lost(me) || record.is_locked_by(me)
+    };
     for (file, _) in find_records(cx, is_candidate)? {
         let is_here = file.checkout == cx.checkout || is_in_submodule(cx, &file);
         if !is_here || !is_named(request, &file) {
             continue;
         }
 
-        let (record, texts) = TrackedFile::update(cx, &file, |tracked| {
-            sync(tracked)?;
-            let texts = tracked.load_texts_or_reset()?;
-            Ok((tracked.record.clone(), texts))
-        })?;
+        let (record, texts) = sync_file(cx, &file, me)?;
         if file.checkout == cx.checkout
             && !record.work.is_synced_with(selector.selection.head.as_ref())
         {
             return Ok(None);
         }
-
-        selector.note_losses(&file, &record);
         if let Some(texts) = texts {
-            selector.add_file(file, record.work, texts)?;
+            selector.add_file(file.clone(), record.work.clone(), texts)?;
         }
+        selector.note_losses(&file, &record);
     }
 
     if !selector.inseparable.is_empty() {
@@ -101,6 +102,19 @@ pub(super) fn select(
         );
     }
     Ok(Some(selector.selection))
+}
+
+fn sync_file(cx: &Context, file: &RepoFile, me: &AgentId) -> Result<(FileRecord, Option<Texts>)> {
+    TrackedFile::update(cx, file, |tracked| {
+        // As in `sed -i ... && ./commit.sh`, the call that runs us may have written the file.
+        if active_lock(tracked)?.is_some_and(|lock| lock.holder.id == *me) {
+            record_call(tracked, &Author::Agent(me.clone()))?;
+        }
+        sync(tracked)?;
+
+        let texts = tracked.load_texts_or_reset()?;
+        Ok((tracked.record.clone(), texts))
+    })
 }
 
 fn is_named(request: &CommitRequest, file: &RepoFile) -> bool {
@@ -128,7 +142,25 @@ struct Selector<'a> {
 }
 
 impl Selector<'_> {
+    fn note_damage(&mut self) -> Result<()> {
+        let checkout = Some(self.cx.checkout.checkout_id());
+        let is_new_damage = |entry: &Entry| {
+            entry.detail == AUTHORSHIP_RESET
+                && entry.time > self.last_commit
+                && entry.checkout() == checkout
+        };
+        let entries = self.cx.store.recent(is_new_damage)?;
+        self.selection.left_out.unattributed =
+            entries.into_iter().filter_map(|entry| entry.path).collect();
+        Ok(())
+    }
+
     fn note_losses(&mut self, file: &RepoFile, record: &FileRecord) {
+        // Lines that were overwritten are in the commit all the same.
+        if self.selection.left_out.superseded.contains(&file.path) {
+            return;
+        }
+
         let me = &self.request.agent.id;
         for lost in &record.lost {
             // An agent that removed its own work meant to.
@@ -177,22 +209,31 @@ impl Selector<'_> {
 
         let view = FileView::new(self.cx, &work, &texts, &|claim| taken.contains(&claim))?;
         if let Some(dependency) = view.dependency {
-            let other = &work.claims[dependency.claim].author;
-            self.inseparable.push(explain_dependency(
-                self.cx,
-                me,
-                &file,
-                other,
-                dependency.kind,
-            )?);
+            let remedy = explain_dependency(self.cx, me, &file, &work, &texts, dependency)?;
+            self.inseparable.push(remedy);
             return Ok(());
         }
 
         let part = Part::new(file, work, texts, view, taken)?;
         if part.changes_head() {
+            if part.is_superseded() {
+                self.selection
+                    .left_out
+                    .superseded
+                    .push(part.file.path.clone());
+            }
             self.selection.parts.push(part);
         }
         Ok(())
+    }
+
+    fn is_named_itself(&self, file: &RepoFile) -> bool {
+        let folder = file
+            .checkout
+            .file(file.path.rsplit_once('/').map_or("", |(folder, _)| folder));
+        self.request
+            .named
+            .is_some_and(|is_named| !is_named(&folder))
     }
 
     /// Returns the indexes of the agent's claims that the commit takes.
@@ -205,11 +246,16 @@ impl Selector<'_> {
                 continue;
             }
 
-            let is_inferred_of_me_alone = author.only_agent().is_some();
-            if author.is_announced()
-                || self.request.named.is_some()
-                || (self.options.takes_inferred && is_inferred_of_me_alone)
-            {
+            let is_taken = match author.only_agent() {
+                Some(_) => {
+                    author.is_announced()
+                        || self.options.takes_inferred
+                        || self.request.named.is_some()
+                }
+                // It may be another's, so naming its folder is not enough.
+                None => self.is_named_itself(file),
+            };
+            if is_taken {
                 taken.push(index);
             } else {
                 leaves_inferred = true;
@@ -221,44 +267,4 @@ impl Selector<'_> {
         }
         taken
     }
-}
-
-/// Says whose lines the agent's depend on, and how to commit them all the same.
-fn explain_dependency(
-    cx: &Context,
-    me: &Agent,
-    file: &RepoFile,
-    other: &Author,
-    kind: DependencyKind,
-) -> Result<String> {
-    let start = format!("- {}: yours are bound up with", text::plain(&file.path));
-    let path = text::plain(&text::quote(&file.path));
-
-    let Some(other_id) = other.agents().first() else {
-        return Ok(format!(
-            "{start} lines that no agent wrote. `git commit -- {path}` takes both."
-        ));
-    };
-    if other.includes(&me.id) {
-        return Ok(format!(
-            "{start} what your own command seems to have written. Name the file to take both."
-        ));
-    }
-
-    let name = cx.store.name_of(other_id);
-    let is_alive = cx
-        .store
-        .load::<Agent>(other_id)?
-        .is_some_and(|agent| agent.is_alive());
-    let remedy = if !is_alive {
-        format!("{name} has gone; `maestro adopt {name}` makes its lines yours")
-    } else if kind == DependencyKind::OneWay {
-        format!("Let {name} commit first")
-    } else {
-        format!(
-            "Ask {name} to run `maestro release {path}`, and commit both with \
-             `git commit -- {path}`"
-        )
-    };
-    Ok(format!("{start} {name}'s. {remedy}."))
 }

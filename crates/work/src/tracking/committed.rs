@@ -1,7 +1,7 @@
 //! Moves content between git's objects and the form that it has in the working tree.
 
-use anyhow::Result;
-use maestro_core::{Blob, CommitId, IoContext, RepoFile};
+use anyhow::{Result, ensure};
+use maestro_core::{Blob, CommitId, IoContext, RepoFile, text};
 use maestro_git::{FileMode, TreeEntry, index, trees};
 
 use maestro_lines::{LineEnds, is_binary};
@@ -91,7 +91,16 @@ fn mode_to_record(file: &RepoFile, content: &Content) -> Result<FileMode> {
 pub(crate) fn write_entry(file: &RepoFile, content: &Content) -> Result<TreeEntry> {
     let bytes = if content.blob.skipped {
         let path = file.absolute();
-        std::fs::read(&path).at("read", &path)?
+        let bytes = std::fs::read(&path).at("read", &path)?;
+
+        // Only the working tree has a large file's content, and that may be another's by now.
+        let is_same = Content::read(&path, 0)?.is_some_and(|on_disk| on_disk.blob == content.blob);
+        ensure!(
+            is_same,
+            "{} is too large to be committed in part; commit it with git",
+            text::plain(&file.path)
+        );
+        bytes
     } else {
         content.bytes.clone()
     };

@@ -15,6 +15,10 @@ use super::texts::Texts;
 /// How often an update starts again because another process changed the record.
 pub(super) const MAX_ATTEMPTS: usize = 50;
 
+/// What the journal says of a file whose record had to start again.
+pub(crate) const AUTHORSHIP_RESET: &str =
+    "a saved version is damaged or missing, so this file's authorship starts afresh";
+
 /// A file that changed this recently can change again without its ctime moving.
 const CLOCK_GRAIN: Duration = Duration::from_millis(50);
 
@@ -154,12 +158,11 @@ impl<'a> TrackedFile<'a> {
         let texts = Texts::load(self.cx, &self.record.work, self.content.as_ref())?;
         if texts.is_none() {
             self.record.work = Work::unchanged(self.version());
-            let detail =
-                "a saved version is damaged or missing, so this file's authorship starts afresh";
+
             self.pending.entries.push(
                 Entry::new(EntryKind::Fault, None)
                     .file(&self.file)
-                    .detail(detail),
+                    .detail(AUTHORSHIP_RESET),
             );
         }
         Ok(texts)

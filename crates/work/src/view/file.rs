@@ -24,11 +24,11 @@ impl FileView {
         texts: &Texts,
         is_picked: ClaimFilter,
     ) -> Result<Self> {
-        let abandoned = find_abandoned(cx, work)?;
+        let supersedable = find_supersedable(cx, work)?;
         let woven = texts.woven();
         let view = woven.view(Pick {
             is_picked,
-            is_abandoned: &|claim| abandoned.contains(&claim),
+            may_supersede: &|claim| supersedable.contains(&claim),
         });
 
         // Lines in a new file need the claim that created it.
@@ -63,13 +63,13 @@ fn to_content(texts: &Texts, bytes: Vec<u8>, mode: u32) -> Content {
 }
 
 /// Lists the claims that no living agent is sure to commit, so that nobody has to wait for them.
-fn find_abandoned(cx: &Context, work: &Work) -> Result<Vec<usize>> {
-    let mut abandoned = Vec::new();
+fn find_supersedable(cx: &Context, work: &Work) -> Result<Vec<usize>> {
+    let mut supersedable = Vec::new();
     for (index, claim) in work.claims.iter().enumerate() {
         let agents: Vec<Agent> = cx.store.load_many(claim.author.agents())?;
         if claim.released || !claim.author.is_announced() || !agents.iter().any(Agent::is_alive) {
-            abandoned.push(index);
+            supersedable.push(index);
         }
     }
-    Ok(abandoned)
+    Ok(supersedable)
 }

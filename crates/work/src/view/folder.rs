@@ -6,7 +6,8 @@ use anyhow::Result;
 use maestro_core::{Checkout, Context, Digest, Error};
 use maestro_git::{Mirror, TreeId, index, refs};
 
-use super::dependencies::{link_ignored_files, python_path};
+use super::ignored::link_ignored_files;
+use super::python::python_path;
 
 pub(crate) struct ViewFolder<'a> {
     pub(crate) mirror: Mirror<'a>,
