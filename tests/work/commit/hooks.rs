@@ -152,3 +152,21 @@ fn a_git_hook_can_refuse_a_commit_unless_it_is_skipped() {
     commit(&repo, "bo", &["--no-verify"]).success();
     assert!(repo.root.join("deps/tool").exists());
 }
+
+#[test]
+fn a_hooks_fix_on_a_shared_line_leaves_the_other_authors_words_theirs() {
+    let repo = TestRepo::with_files(&[("a.py", "f(a)\n")]);
+    repo.write_script(
+        ".git/hooks/pre-commit",
+        "sed 's/ugly/neat/' a.py > ../fixed; cat ../fixed > a.py; git add a.py",
+    );
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    ada.edit("a.py", "f(a", "ugly(a, ada").silent();
+    ada.stop();
+    bo.edit("a.py", "ada", "ada, bo").passed();
+
+    commit(&repo, "ada", &[]).success();
+
+    assert_eq!(committed(&repo, "a.py"), "neat(a, ada)\n");
+    assert_eq!(repo.blame("a.py"), ["a2 neat(a, ada, bo)"]);
+}

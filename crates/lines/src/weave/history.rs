@@ -256,6 +256,14 @@ impl History {
             return rebased;
         }
 
+        // One claim's words alone, as `maestro commit` takes them, need not be any of the states.
+        for step in &self.steps {
+            let alone = self.replay(|index| self.steps[index].claim == step.claim, |_| true);
+            if alone.is_ok_and(|text| text == rebased.base) && rebased.base != self.base {
+                return self.after_commit(|claim| claim == step.claim, rebased.base);
+            }
+        }
+
         rebased.has_states = self.has_states;
         let mut committed_steps = 0;
         if self.has_states {

@@ -252,6 +252,17 @@ fn a_shared_line_survives_a_new_commit_elsewhere_and_one_of_its_first_state() {
 }
 
 #[test]
+fn words_keep_their_author_when_a_new_base_has_only_the_others() {
+    let second_alone = edited("f(a)\n", &["f(a, b)\n", "f(a, b, c)\n"]).rebase("f(a, c)\n");
+    let first_twice = edited("f(a)\n", &["f(a, b)\n", "f(a, b, c)\n"])
+        .edit(0, "g(a, b, c)\n")
+        .rebase("g(a, b)\n");
+
+    assert_eq!(second_alone.authors(), "-0 +0");
+    assert_eq!(first_twice.authors(), "-1 +1");
+}
+
+#[test]
 fn a_line_at_the_end_of_anothers_block_needs_it() {
     for (first, second) in [
         (

@@ -56,7 +56,7 @@ impl Part {
         let entry_at_head = self.work.synced_head().and_then(|head| head.entry);
         self.entry.as_ref().map(TreeEntry::to_string) != entry_at_head
     }
-    /// Whether somebody has changed or removed some of these lines after the agent wrote them.
+    /// Whether somebody has been at some of these lines after the agent wrote them.
     pub(super) fn is_superseded(&self) -> bool {
         self.work.overlaps.iter().any(|overlap| {
             let mut from_first_taken = overlap.claims().skip_while(|claim| !self.is_taken(*claim));
