@@ -1,5 +1,7 @@
 //! Finds the lines that make no sense without another claim's.
 
+use std::collections::HashSet;
+
 use super::ClaimFilter;
 use super::history::{History, Overlap};
 use super::overlaps::Layout;
@@ -72,7 +74,7 @@ pub(super) fn of_moved_lines(
     history: &History,
     picked: ClaimFilter,
 ) -> Option<Dependency> {
-    let still_there = split_lines(history.now());
+    let still_there: HashSet<&[u8]> = split_lines(history.now()).into_iter().collect();
     let is_picked_copy = |text: &[u8]| {
         layout
             .numbered
@@ -86,9 +88,9 @@ pub(super) fn of_moved_lines(
             continue;
         }
 
-        let before = split_lines(history.state(index));
+        let before: HashSet<&[u8]> = split_lines(history.state(index)).into_iter().collect();
         for line in split_lines(&step.text) {
-            let was_taken_out = !before.contains(&line) && !still_there.contains(&line);
+            let was_taken_out = !before.contains(line) && !still_there.contains(line);
             if was_taken_out && words(&[line]).next().is_some() && is_picked_copy(line) {
                 return Some(Dependency::one_way(step.claim));
             }

@@ -109,7 +109,9 @@ fn add_changes_before_first_sight(tracked: &mut TrackedFile, texts: &mut Texts) 
         return Ok(());
     };
 
-    let committed = read_from_commit(&tracked.file, Some(&commit), texts.base.as_ref())?;
+    // The commit may have been rewritten and pruned since. Then it has no files.
+    let commit = refs::resolve(&tracked.file.checkout.root, commit.as_str())?;
+    let committed = read_from_commit(&tracked.file, commit.as_ref(), texts.base.as_ref())?;
     if let Some(committed) = committed
         && committed.bytes != bytes_of(texts.base.as_ref())
     {
