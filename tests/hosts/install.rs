@@ -238,7 +238,9 @@ fn build_shell(repo: &TestRepo) -> Command {
 #[ignore = "slow: run by `make test-install`"]
 fn each_way_in_works_with_the_checkout_gone() {
     const FROM_A_CLONE: &str = "make -C clone install";
+    // Cargo takes what it has fetched for unchanged, and would reuse an earlier commit's build.
     const WITH_CARGO: &str = r#"
+        rm -rf "$CARGO_TARGET_DIR"/release/.fingerprint/maestro*
         cargo install --locked --git "file://$HOME/clone" --root ~/cargo
         ~/cargo/bin/maestro install"#;
     const FROM_AN_ARCHIVE: &str = "
