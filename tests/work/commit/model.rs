@@ -141,8 +141,6 @@ impl History<'_> {
                 self.save_unannounced();
             }
             8 => {
-                // Seen as one change, a new function and a formatted one look like a renamed one.
-                self.repo.maestro(&["diff"]).success();
                 for piece in self
                     .functions
                     .iter_mut()
@@ -151,7 +149,6 @@ impl History<'_> {
                     piece.text = format(&piece.text);
                 }
                 self.save_unannounced();
-                self.repo.maestro(&["diff"]).success();
             }
             _ => self.commit(AGENTS[agent]),
         }
