@@ -1,11 +1,11 @@
 //! Finds the lines that make no sense without another claim's.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::ClaimFilter;
 use super::history::{History, Overlap};
 use super::overlaps::Layout;
 use super::reformat::words;
+use super::{ClaimFilter, NumberedLine};
 use crate::line::Line;
 use crate::nesting::{indentation, is_annotation, parents};
 use crate::text::split_lines;
@@ -64,7 +64,8 @@ pub(super) fn of_lines(layout: &Layout, picked: ClaimFilter) -> Option<Dependenc
     let claim = one_way
         .or_else(|| find_missing_block(layout, picked))
         .or_else(|| find_annotated_line(layout, picked))
-        .or_else(|| find_only_body(layout, picked))?;
+        .or_else(|| find_only_body(layout, picked))
+        .or_else(|| find_displaced_line(layout, picked))?;
     Some(Dependency::one_way(claim))
 }
 
@@ -93,6 +94,37 @@ pub(super) fn of_moved_lines(
             let was_taken_out = !before.contains(line) && !still_there.contains(line);
             if was_taken_out && words(&[line]).next().is_some() && is_picked_copy(line) {
                 return Some(Dependency::one_way(step.claim));
+            }
+        }
+    }
+    None
+}
+
+/// Finds a claim that has reformatted a line which is below a picked one in the file, and would be
+/// above it in the view.
+fn find_displaced_line(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
+    let words_of =
+        |line: &NumberedLine| words(&[layout.text_of(line)]).collect::<Vec<_>>().concat();
+
+    for block in layout.numbered.split(|line| line.kind == Line::Kept) {
+        // The positions of others' removed lines that have no replacement yet.
+        let mut removed: HashMap<(usize, Vec<u8>), usize> = HashMap::new();
+        let mut last_picked = None;
+        for (position, line) in block.iter().enumerate() {
+            let Some(claim) = line.kind.claim() else {
+                continue;
+            };
+            if picked(claim) {
+                if line.kind.is_added() && overlap_with(layout, line.now).is_none() {
+                    last_picked = Some(position);
+                }
+            } else if line.kind.is_removed() {
+                removed.insert((claim, words_of(line)), position);
+            } else if let Some(((_, words), above)) = removed.remove_entry(&(claim, words_of(line)))
+                && !words.is_empty()
+                && last_picked > Some(above)
+            {
+                return Some(claim);
             }
         }
     }

@@ -306,6 +306,16 @@ fn lines_that_would_mean_something_else_alone_need_the_others() {
 }
 
 #[test]
+fn a_line_is_never_committed_on_the_wrong_side_of_a_reformatted_one() {
+    let file = edited(
+        "n=0\n",
+        &["new\nn = 0\n", "new\nb\nn = 0\n", "new\na\nb\nn = 0\n"],
+    );
+
+    assert_eq!(file.commit_of(2), Err(0));
+}
+
+#[test]
 fn a_first_author_does_not_need_the_one_who_changed_its_line() {
     for [base, first, second] in [
         ["if a:\n  b()\n", "if a:\n  b(c)\n", "if a:\n  b(c, d)\n"],
