@@ -153,6 +153,8 @@ fn a_run_mixes_hosts_and_lands() {
         [
             shell("~/.local/bin/maestro progress 40 patching"),
             patch("*** Add File: codex.txt\n+codex"),
+            // A report reaches us only through Codex's stream, where one can go missing.
+            shell("~/.local/bin/maestro progress 40 patching"),
             say("patched"),
         ],
     );
