@@ -25,24 +25,27 @@ impl Draft {
         tree: TreeId,
     ) -> Result<Self> {
         let checkout = &cx.checkout;
-        let amended = head.filter(|_| options.amends);
+        let mut parents = Vec::from_iter(head.cloned());
+        let mut message = request.message.to_owned();
+        let mut reuses_message = false;
 
-        let (parents, mut author) = match amended {
-            Some(commit) => (
-                commits::parents(checkout, commit)?,
-                Identity::author_of(checkout, commit)?,
-            ),
-            None => (Vec::from_iter(head.cloned()), Identity::author(checkout)?),
-        };
+        let mut author;
+        if options.amends
+            && let Some(amended) = head
+        {
+            parents = commits::parents(checkout, amended)?;
+            author = Identity::author_of(checkout, amended)?;
+            if message.is_empty() {
+                message = commits::message(checkout, amended)?;
+                reuses_message = true;
+            }
+        } else {
+            author = Identity::author(checkout)?;
+        }
         if let Some(name) = &options.author {
             author = author.renamed(checkout, name)?;
         }
 
-        let reused_commit = amended.filter(|_| request.message.is_empty());
-        let message = match reused_commit {
-            Some(commit) => commits::message(checkout, commit)?,
-            None => request.message.to_owned(),
-        };
         let message = finish_message(commits::trim_message(checkout, &message)?)?;
 
         let mut trailers = options.trailers.clone();
@@ -62,7 +65,7 @@ impl Draft {
             parents,
             author,
             message,
-            reuses_message: reused_commit.is_some(),
+            reuses_message,
         })
     }
 

@@ -5,7 +5,7 @@
 
 use anyhow::{Result, bail};
 use maestro_core::{Agent, Context, IoContext, fs};
-use maestro_git::{Identity, TreeId, hooks};
+use maestro_git::{Identity, hooks};
 
 use super::draft::Draft;
 use super::fixes::copy_fixes_back;
@@ -62,7 +62,7 @@ impl<'a> GitHooks<'a> {
         if !passed {
             return refuse("pre-commit", output);
         }
-        draft.tree = self.staged_tree(&draft.tree)?;
+        draft.tree = self.view.mirror.take_staged_tree(&draft.tree)?;
 
         let message_file = self.view.root().join(MESSAGE_FILE);
         fs::write_atomically(&message_file, draft.message.as_bytes(), fs::PRIVATE)?;
@@ -81,10 +81,6 @@ impl<'a> GitHooks<'a> {
         let message = std::fs::read(&message_file).at("read", &message_file)?;
         draft.message = String::from_utf8_lossy(&message).into_owned();
         Ok(())
-    }
-
-    fn staged_tree(&self, checked_out: &TreeId) -> Result<TreeId> {
-        self.view.mirror.take_staged_tree(checked_out)
     }
 
     pub(super) fn run_after_commit(&self, output: &mut String) -> Result<()> {
