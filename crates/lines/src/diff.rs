@@ -40,6 +40,14 @@ impl Hunk {
         }
     }
 
+    /// Makes a hunk of the whole texts from one of their parts that start at these lines.
+    pub(crate) fn offset(&self, old_start: usize, new_start: usize) -> Self {
+        Self {
+            old: old_start + self.old.start..old_start + self.old.end,
+            new: new_start + self.new.start..new_start + self.new.end,
+        }
+    }
+
     pub(crate) fn shifted(&self, by: isize) -> Self {
         let shift = |index: usize| index.wrapping_add_signed(by);
         Self {

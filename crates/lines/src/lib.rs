@@ -1,5 +1,6 @@
 //! Diffs, merges and authorship by line. Everything here is a pure function of bytes.
 
+mod align;
 mod diff;
 mod line;
 mod merge;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::history::{History, Overlap};
-use super::overlaps::Layout;
+use super::overlaps::{Layout, replaces_committed_line};
 use super::reformat::words;
 use super::{ClaimFilter, NumberedLine};
 use crate::line::Line;
@@ -65,7 +65,8 @@ pub(super) fn of_lines(layout: &Layout, picked: ClaimFilter) -> Option<Dependenc
         .or_else(|| find_missing_block(layout, picked))
         .or_else(|| find_annotated_line(layout, picked))
         .or_else(|| find_only_body(layout, picked))
-        .or_else(|| find_displaced_line(layout, picked))?;
+        .or_else(|| find_displaced_line(layout, picked))
+        .or_else(|| find_captured_line(layout, picked))?;
     Some(Dependency::one_way(claim))
 }
 
@@ -126,6 +127,37 @@ fn find_displaced_line(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
             {
                 return Some(claim);
             }
+        }
+    }
+    None
+}
+
+/// Finds a claim without which a committed line would land in a new block of the picked claims.
+fn find_captured_line(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
+    let is_shown = |line: &&NumberedLine| match overlap_with(layout, line.now) {
+        Some(_) => !line.kind.is_removed(),
+        None => line.kind.is_visible(picked),
+    };
+    let shown: Vec<&NumberedLine> = layout.numbered.iter().filter(is_shown).collect();
+    let texts: Vec<&[u8]> = shown.iter().map(|line| layout.text_of(line)).collect();
+    let parents_now = parents(layout.now);
+
+    for (line, parent) in shown.iter().zip(parents(&texts)) {
+        let Some(opener) = parent.map(|parent| shown[parent]) else {
+            continue;
+        };
+        if line.kind != Line::Kept || !opener.kind.added_by().is_some_and(picked) {
+            continue;
+        }
+
+        if let Some(real_opener) = parents_now[line.now]
+            && let Some(other) = layout.numbered[layout.positions[real_opener]]
+                .kind
+                .added_by()
+            && !picked(other)
+            && !replaces_committed_line(layout, opener.now)
+        {
+            return Some(other);
         }
     }
     None
@@ -217,44 +249,4 @@ fn overlap_with<'a>(layout: &Layout<'a>, line: usize) -> Option<&'a Overlap> {
         .overlaps
         .iter()
         .find(|overlap| overlap.now.contains(&line))
-}
-
-/// Whether an added line stands in the place of a committed one, as a changed signature does.
-fn replaces_committed_line(layout: &Layout, line: usize) -> bool {
-    let position = layout.positions[line];
-    let is_kept = |other: &usize| layout.numbered[*other].kind == Line::Kept;
-    let start = (0..position).rfind(is_kept).map_or(0, |above| above + 1);
-    let end = (position..layout.numbered.len())
-        .find(is_kept)
-        .unwrap_or(layout.numbered.len());
-
-    // Of the changed lines at its depth, as many must have gone as have come. Otherwise, as when a
-    // new function stands above a changed signature, its block must have a committed line.
-    let depth = indentation(layout.now[line]);
-    let mut removed = 0;
-    let mut added = 0;
-    for other in &layout.numbered[start..end] {
-        if indentation(layout.text_of(other)) == depth {
-            removed += usize::from(other.kind.is_removed());
-            added += usize::from(other.kind.is_added());
-        }
-    }
-    removed > 0 && (removed == added || has_committed_child(layout, line))
-}
-
-fn has_committed_child(layout: &Layout, line: usize) -> bool {
-    let depth = indentation(layout.now[line]);
-    for below in line + 1..layout.now.len() {
-        let below_depth = indentation(layout.now[below]);
-        if below_depth.is_none() {
-            continue;
-        }
-        if below_depth <= depth {
-            return false;
-        }
-        if layout.numbered[layout.positions[below]].kind == Line::Kept {
-            return true;
-        }
-    }
-    false
 }

@@ -6,7 +6,8 @@ use super::moves::find_moves;
 use super::reformat::{Part, find_parts};
 use super::simplify::cancel_undone_removals;
 use super::{NumberedLine, Weave};
-use crate::diff::{Hunk, diff_with_cost};
+use crate::align::diff_by_blocks;
+use crate::diff::Hunk;
 use crate::line::Line;
 use crate::nesting::is_whole_definition;
 use crate::text::Lines;
@@ -56,7 +57,7 @@ impl LineEdit {
             editor: editor.claim,
             new,
         };
-        let hunks = diff_with_cost(old, new, |hunk| before.intrusion(hunk));
+        let hunks = diff_by_blocks(old, new, |hunk| before.intrusion(hunk));
 
         let parts = if editor.is_announced {
             hunks
@@ -131,12 +132,13 @@ impl Before<'_> {
                 cost += 2;
             }
         }
+        // A new function is likelier than the end of one and the start of the next.
+        let is_whole = is_whole_definition(self.new, &hunk.new);
+        if !is_whole {
+            cost += 2;
+        }
         if self.surrounding_claim(hunk).is_some() {
-            cost += if is_whole_definition(self.new, &hunk.new) {
-                1
-            } else {
-                2
-            };
+            cost += if is_whole { 1 } else { 2 };
         }
         cost
     }
@@ -184,10 +186,13 @@ impl Builder<'_> {
                 .unwrap_or(self.before.editor);
 
             // The owner's removals right after the hunk come along, and stay above its new lines.
-            // Another's must stay below them, beside the lines that replace them.
+            // Another's must stay below them, beside the lines that replace them. So must all that
+            // follow a new function.
+            let is_new_function =
+                hunk.old.is_empty() && is_whole_definition(self.before.new, &hunk.new);
             let is_reached = |line: &NumberedLine| {
-                line.now < hunk.old.end
-                    || (line.now == hunk.old.end && line.kind == Line::Removed(owner))
+                let comes_along = line.kind == Line::Removed(owner) && !is_new_function;
+                line.now < hunk.old.end || (line.now == hunk.old.end && comes_along)
             };
             while let Some(line) = remaining.next_if(is_reached) {
                 if line.now < hunk.old.start || line.kind.is_removed() {

@@ -1,10 +1,12 @@
 //! Keeps a weave's overlaps in step with its lines.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::history::History;
 use super::{NumberedLine, Weave};
 use crate::line::Line;
+use crate::nesting::{indentation, parents};
 use crate::text::{Lines, push_line};
 
 /// A weave with its two texts, prepared for looking at a part of it.
@@ -22,6 +24,14 @@ pub(super) enum Piece {
     Line(NumberedLine),
     /// An overlap, with its lines in the current text.
     Overlap(Range<usize>, History),
+}
+
+/// The order of plain lines in a history. A block comes before the lines that others put in it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    /// How many new blocks of other claims the line lies in.
+    depth: usize,
+    claim: usize,
 }
 
 impl<'a> Layout<'a> {
@@ -106,25 +116,17 @@ impl<'a> Layout<'a> {
         pieces
     }
 
-    /// Makes one history of some current lines: first each claim's plain lines, then each overlap.
+    /// Makes one history of some current lines: first the plain lines, then each overlap.
     pub(super) fn history(&self, now: &Range<usize>) -> History {
         let pieces = self.pieces(now);
-        let mut plain_claims = Vec::new();
-        for piece in &pieces {
-            if let Piece::Line(line) = piece {
-                plain_claims.extend(line.kind.claim());
-            }
-        }
-        plain_claims.sort_unstable();
-        plain_claims.dedup();
+        let ranks = self.rank_plain_lines(&pieces, now);
+        let plain_steps: BTreeSet<Rank> = ranks.iter().flatten().copied().collect();
 
         let mut history = History::new(self.base_text(now));
         let mut steps_taken = vec![0; pieces.len()];
-        for (index, claim) in plain_claims.iter().enumerate() {
-            history.push(
-                *claim,
-                self.state(&pieces, &plain_claims[..=index], &steps_taken),
-            );
+        for step in plain_steps {
+            let is_made = |piece: usize| ranks[piece] <= Some(step);
+            history.push(step.claim, self.state(&pieces, is_made, &steps_taken));
         }
 
         for (index, piece) in pieces.iter().enumerate() {
@@ -134,18 +136,59 @@ impl<'a> Layout<'a> {
             history.has_states &= inner.has_states;
             for step in &inner.steps {
                 steps_taken[index] += 1;
-                history.push(step.claim, self.state(&pieces, &plain_claims, &steps_taken));
+                history.push(step.claim, self.state(&pieces, |_| true, &steps_taken));
             }
         }
         history
     }
 
-    /// The pieces' text with the plain lines of `claims`, and so many steps of each overlap.
-    fn state(&self, pieces: &[Piece], claims: &[usize], steps_taken: &[usize]) -> Vec<u8> {
+    /// Finds the step in which each piece that is a changed line is made.
+    fn rank_plain_lines(&self, pieces: &[Piece], now: &Range<usize>) -> Vec<Option<Rank>> {
+        let author_of = |line: usize| {
+            self.numbered[self.positions[now.start + line]]
+                .kind
+                .added_by()
+        };
+        let mut depths = Vec::new();
+        for (line, parent) in parents(&self.now[now.clone()]).into_iter().enumerate() {
+            let Some(parent) = parent else {
+                depths.push(0);
+                continue;
+            };
+            let is_in_anothers_block = author_of(parent).is_some()
+                && author_of(parent) != author_of(line)
+                && !replaces_committed_line(self, now.start + parent);
+            depths.push(depths[parent] + usize::from(is_in_anothers_block));
+        }
+
+        let mut ranks = Vec::new();
+        for piece in pieces {
+            let Piece::Line(line) = piece else {
+                ranks.push(None);
+                continue;
+            };
+            let depth = if line.kind.is_added() {
+                depths[line.now - now.start]
+            } else {
+                0
+            };
+            ranks.push(line.kind.claim().map(|claim| Rank { depth, claim }));
+        }
+        ranks
+    }
+
+    /// The pieces' text with the plain changes that `is_made` picks by their index, and so many
+    /// steps of each overlap.
+    fn state(
+        &self,
+        pieces: &[Piece],
+        is_made: impl Fn(usize) -> bool,
+        steps_taken: &[usize],
+    ) -> Vec<u8> {
         let mut text = Vec::new();
-        for (piece, steps) in pieces.iter().zip(steps_taken) {
+        for (index, (piece, steps)) in pieces.iter().zip(steps_taken).enumerate() {
             match piece {
-                Piece::Line(line) if line.kind.is_visible(|claim| claims.contains(&claim)) => {
+                Piece::Line(line) if line.kind.is_visible(|_| is_made(index)) => {
                     push_line(&mut text, self.text_of(line));
                 }
                 Piece::Line(_) => {}
@@ -154,6 +197,46 @@ impl<'a> Layout<'a> {
         }
         text
     }
+}
+
+/// Whether an added line stands in the place of a committed one, as a changed signature does.
+pub(super) fn replaces_committed_line(layout: &Layout, line: usize) -> bool {
+    let position = layout.positions[line];
+    let is_kept = |other: &usize| layout.numbered[*other].kind == Line::Kept;
+    let start = (0..position).rfind(is_kept).map_or(0, |above| above + 1);
+    let end = (position..layout.numbered.len())
+        .find(is_kept)
+        .unwrap_or(layout.numbered.len());
+
+    // Of the changed lines at its depth, as many must have gone as have come. Otherwise, as when a
+    // new function stands above a changed signature, its block must have a committed line.
+    let depth = indentation(layout.now[line]);
+    let mut removed = 0;
+    let mut added = 0;
+    for other in &layout.numbered[start..end] {
+        if indentation(layout.text_of(other)) == depth {
+            removed += usize::from(other.kind.is_removed());
+            added += usize::from(other.kind.is_added());
+        }
+    }
+    removed > 0 && (removed == added || has_committed_child(layout, line))
+}
+
+fn has_committed_child(layout: &Layout, line: usize) -> bool {
+    let depth = indentation(layout.now[line]);
+    for below in line + 1..layout.now.len() {
+        let below_depth = indentation(layout.now[below]);
+        if below_depth.is_none() {
+            continue;
+        }
+        if below_depth <= depth {
+            return false;
+        }
+        if layout.numbered[layout.positions[below]].kind == Line::Kept {
+            return true;
+        }
+    }
+    false
 }
 
 /// Widens each range to the nearest anchors, and joins those that then meet.

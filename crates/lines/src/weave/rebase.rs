@@ -2,7 +2,8 @@
 
 use super::Weave;
 use super::overlaps::{Layout, widen_to_anchors};
-use crate::diff::{Hunk, diff, diff_with_cost, map_lines};
+use crate::align::diff_by_blocks;
+use crate::diff::{Hunk, map_lines};
 use crate::line::Line;
 use crate::text::Lines;
 
@@ -57,7 +58,7 @@ fn rebase_lines(before: &Layout, new_base: &Lines, outside: usize) -> Vec<Line> 
     // the new base has such added lines, only a fresh diff pairs them well.
     let candidates = [
         carry_hunks_over(before, new_base),
-        diff_with_cost(new_base, before.now, unaccounted_lines),
+        diff_by_blocks(new_base, before.now, unaccounted_lines),
     ];
     let best = candidates
         .into_iter()
@@ -117,11 +118,8 @@ fn carry_hunks_over(before: &Layout, new_base: &Lines) -> Vec<Hunk> {
     for end in common {
         let [old, new, now] = [0, 1, 2].map(|text| start[text]..end[text]);
         if before.base[old] != new_base[new.clone()] {
-            for hunk in diff(&new_base[new.clone()], &before.now[now.clone()]) {
-                hunks.push(Hunk {
-                    old: new.start + hunk.old.start..new.start + hunk.old.end,
-                    new: now.start + hunk.new.start..now.start + hunk.new.end,
-                });
+            for hunk in diff_by_blocks(&new_base[new.clone()], &before.now[now.clone()], |_| 0) {
+                hunks.push(hunk.offset(new.start, now.start));
             }
         } else if !new.is_empty() || !now.is_empty() {
             hunks.push(Hunk { old: new, new: now });

@@ -4,6 +4,7 @@ use super::reformat::Part;
 use super::{NumberedLine, number};
 use crate::diff::map_lines;
 use crate::line::Line;
+use crate::nesting::parents;
 use crate::text::Lines;
 
 /// Turns each removed line that the edit has written again back into a kept one.
@@ -45,6 +46,7 @@ pub(super) fn cancel_undone_removals(
         }
 
         let mut rewritten_at = map_lines(&removed_texts, &added_texts);
+        forget_matches_in_new_blocks(block, new, parts, &mut rewritten_at);
         if block
             .iter()
             .any(|line| line.kind.claim() != block[0].kind.claim())
@@ -54,6 +56,33 @@ pub(super) fn cancel_undone_removals(
         lines.extend(keep_matched(block, &rewritten_at, dropped));
     }
     lines
+}
+
+/// Forgets each match with a line of a block that has just been inserted, and that is not itself
+/// one which was removed.
+fn forget_matches_in_new_blocks(
+    block: &[NumberedLine],
+    new: &Lines,
+    parts: &[Part],
+    rewritten_at: &mut [Option<usize>],
+) {
+    let start = block[0].now;
+    let added = block.iter().filter(|line| line.kind.is_added()).count();
+    let parents = parents(&new[start..start + added]);
+
+    let mut is_matched = vec![false; added];
+    for rewritten in rewritten_at {
+        let Some(line) = *rewritten else { continue };
+        let hunk = &parts[parts.partition_point(|part| part.hunk.new.end <= start + line)].hunk;
+        let is_new_opener =
+            |parent: usize| hunk.new.contains(&(start + parent)) && !is_matched[parent];
+
+        if hunk.old.is_empty() && parents[line].is_some_and(is_new_opener) {
+            *rewritten = None;
+        } else {
+            is_matched[line] = true;
+        }
+    }
 }
 
 /// Forgets each match of two equal lines that are not in the same place.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::diff::{Hunk, diff, minimal_diff};
+use crate::align::diff_by_blocks;
+use crate::diff::{Hunk, minimal_diff};
 use crate::text::{Lines, split_lines};
 
 /// Beyond so many pairs of lines, a hunk's lines are not matched up with each other.
@@ -77,7 +78,7 @@ impl<'a> Tokens<'a> {
 /// lines that have nothing to do with each other.
 pub(super) fn diff_tokens(old: &Tokens, new: &Tokens) -> Vec<Hunk> {
     let mut hunks = Vec::new();
-    for lines in diff(&old.lines, &new.lines) {
+    for lines in diff_by_blocks(&old.lines, &new.lines, |_| 0) {
         let whole = Hunk {
             old: old.span(lines.old.clone()),
             new: new.span(lines.new.clone()),
@@ -116,12 +117,11 @@ pub(super) fn diff_tokens(old: &Tokens, new: &Tokens) -> Vec<Hunk> {
 
 fn diff_within(old: &Lines, new: &Lines, pair: &Hunk) -> Vec<Hunk> {
     let pair = pair.trimmed(old, new);
-    let mut hunks = minimal_diff(&old[pair.old.clone()], &new[pair.new.clone()]);
-    for hunk in &mut hunks {
-        hunk.old = hunk.old.start + pair.old.start..hunk.old.end + pair.old.start;
-        hunk.new = hunk.new.start + pair.new.start..hunk.new.end + pair.new.start;
-    }
+    let hunks = minimal_diff(&old[pair.old.clone()], &new[pair.new.clone()]);
     hunks
+        .iter()
+        .map(|hunk| hunk.offset(pair.old.start, pair.new.start))
+        .collect()
 }
 
 /// Matches each old line of a hunk with the new line that it has become, if any, in order.
