@@ -223,7 +223,9 @@ impl History<'_> {
 
 #[test]
 fn each_commit_is_exactly_its_authors_pieces_and_is_refused_only_inside_anothers() {
-    for seed in 0..rounds(12, 200) {
+    // These have functions and statements that look like their neighbours.
+    let hard_seeds = [49, 125, 126, 140, 264, 345, 389, 444];
+    for seed in (0..rounds(12, 200)).chain(hard_seeds) {
         let _row = row(("seed", seed));
         let functions =
             Vec::from(["first", "second", "third"].map(|name| Function::new(name, None)));

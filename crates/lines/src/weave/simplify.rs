@@ -1,6 +1,6 @@
 //! Cleaning a weave's lines up after an edit, one block of changed lines at a time.
 
-use super::reformat::Part;
+use super::reformat::{Part, words};
 use super::{NumberedLine, number};
 use crate::diff::map_lines;
 use crate::line::Line;
@@ -47,6 +47,7 @@ pub(super) fn cancel_undone_removals(
 
         let mut rewritten_at = map_lines(&removed_texts, &added_texts);
         forget_matches_in_new_blocks(block, new, parts, &mut rewritten_at);
+        forget_reformatted_lines(block, base, new, &mut rewritten_at, is_just_written);
         if block
             .iter()
             .any(|line| line.kind.claim() != block[0].kind.claim())
@@ -56,6 +57,31 @@ pub(super) fn cancel_undone_removals(
         lines.extend(keep_matched(block, &rewritten_at, dropped));
     }
     lines
+}
+
+/// Forgets the match of each removed line that is still there, in another layout.
+fn forget_reformatted_lines(
+    block: &[NumberedLine],
+    base: &Lines,
+    new: &Lines,
+    rewritten_at: &mut [Option<usize>],
+    is_just_written: impl Fn(&NumberedLine) -> bool,
+) {
+    let removed = (0..block.len()).filter(|index| block[*index].kind.is_removed());
+    for (index, rewritten) in removed.zip(rewritten_at) {
+        let line = &block[index];
+        let Some(next) = block.get(index + 1) else {
+            break;
+        };
+        let is_replacement = next.kind.added_by() == line.kind.claim() && !is_just_written(next);
+
+        if is_replacement
+            && words(&base[line.base..=line.base]).eq(words(&new[next.now..=next.now]))
+            && words(&new[next.now..=next.now]).next().is_some()
+        {
+            *rewritten = None;
+        }
+    }
 }
 
 /// Forgets each match with a line of a block that has just been inserted, and that is not itself
