@@ -7,8 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::diff::{Hunk, diff, diff_with_cost};
 use crate::nesting::{indentation, parents};
-use crate::text::Lines;
-use crate::words::is_word_byte;
+use crate::text::{Lines, is_word_byte};
 
 /// How many unchanged lines around the changes are searched for their blocks.
 const MARGIN: usize = 40;

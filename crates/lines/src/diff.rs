@@ -20,7 +20,7 @@ pub struct Hunk {
 
 impl Hunk {
     /// The numbers, from 1, of its new lines. A pure removal gives the line now in its place.
-    pub(crate) fn new_line_numbers(&self) -> RangeInclusive<usize> {
+    pub fn new_line_numbers(&self) -> RangeInclusive<usize> {
         let first = self.new.start + 1;
         first..=self.new.end.max(first)
     }

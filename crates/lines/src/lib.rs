@@ -6,6 +6,7 @@ mod line;
 mod merge;
 mod nesting;
 mod text;
+mod transplant;
 mod unified;
 mod weave;
 mod words;
@@ -14,6 +15,7 @@ pub use diff::{Hunk, diff};
 pub use line::{Line, Stretch};
 pub use merge::{MergeConflict, Neighbours, merge};
 pub use text::{LineEnds, Lines, count_lines, is_binary, split_lines};
+pub use transplant::transplant;
 pub use unified::unified_hunks;
 pub use weave::{
     ClaimFilter, Dependency, DependencyKind, Edited, Editor, NumberedLine, Overlap, Pick, View,

@@ -83,6 +83,11 @@ impl LineEnds {
     }
 }
 
+/// Whether a byte is part of a name or a number.
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
 /// Appends a line to a text. A former last line gains the line end that it lacked.
 pub(crate) fn push_line(text: &mut Vec<u8>, line: &[u8]) {
     if lacks_final_newline(text) && !line.is_empty() {

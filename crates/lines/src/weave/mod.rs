@@ -13,6 +13,7 @@ mod overlaps;
 mod overwrite;
 mod rebase;
 mod reformat;
+mod remainder;
 mod simplify;
 mod view;
 
@@ -21,7 +22,9 @@ pub use self::edit::Editor;
 pub use self::history::Overlap;
 pub use self::overwrite::Edited;
 pub use self::view::{Pick, View, WovenText};
+use crate::diff::map_lines;
 use crate::line::{Line, Stretch};
+use crate::text::Lines;
 
 /// Picks claims by their index.
 pub type ClaimFilter<'a> = &'a dyn Fn(usize) -> bool;
@@ -126,6 +129,33 @@ impl Weave {
     /// Every line, with its position in both texts.
     pub fn numbered(&self) -> impl Iterator<Item = NumberedLine> {
         number(&self.lines)
+    }
+
+    /// Makes a claim the remover of those removed lines of `base` that `later` adds to `earlier`.
+    ///
+    /// This is for a claim whose lines were committed in an earlier state than their current one.
+    pub fn assign_removals(&mut self, claim: usize, base: &Lines, earlier: &Lines, later: &Lines) {
+        let in_later = map_lines(base, later);
+        let in_earlier = map_lines(later, earlier);
+        let numbered: Vec<NumberedLine> = self.numbered().collect();
+
+        for (kind, line) in self.lines.iter_mut().zip(numbered) {
+            if kind.is_removed()
+                && in_later[line.base].is_some_and(|index| in_earlier[index].is_none())
+            {
+                *kind = Line::Removed(claim);
+            }
+        }
+    }
+
+    /// Whether each line that `other` has as added is that claim's here too, or else is kept.
+    ///
+    /// Both weaves must have the same current text.
+    pub fn has_added_lines_of(&self, other: &Self) -> bool {
+        let mut pairs = self.current().into_iter().zip(other.current());
+        pairs.all(|(here, there)| {
+            !here.is_added() || !there.is_added() || here.added_by() == there.added_by()
+        })
     }
 
     /// The lines of the current text.

@@ -2,8 +2,7 @@
 
 use crate::diff::Hunk;
 use crate::line::Line;
-use crate::text::Lines;
-use crate::words::is_word_byte;
+use crate::text::{Lines, is_word_byte};
 
 /// A diff can split reformatted code at lines that stay the same, such as a brace. So many hunks,
 /// with so many lines between them, are tried as one.

@@ -1,5 +1,7 @@
 //! Cleaning a weave's lines up after an edit, one block of changed lines at a time.
 
+use std::collections::HashSet;
+
 use super::reformat::{Part, words};
 use super::{NumberedLine, number};
 use crate::diff::map_lines;
@@ -67,18 +69,23 @@ fn forget_reformatted_lines(
     rewritten_at: &mut [Option<usize>],
     is_just_written: impl Fn(&NumberedLine) -> bool,
 ) {
-    let removed = (0..block.len()).filter(|index| block[*index].kind.is_removed());
-    for (index, rewritten) in removed.zip(rewritten_at) {
-        let line = &block[index];
-        let Some(next) = block.get(index + 1) else {
-            break;
-        };
-        let is_replacement = next.kind.added_by() == line.kind.claim() && !is_just_written(next);
+    if rewritten_at.iter().all(Option::is_none) {
+        return;
+    }
+    let words_of = |line: &[u8]| words(&[line]).collect::<Vec<_>>().concat();
 
-        if is_replacement
-            && words(&base[line.base..=line.base]).eq(words(&new[next.now..=next.now]))
-            && words(&new[next.now..=next.now]).next().is_some()
-        {
+    let mut earlier_lines = HashSet::new();
+    for line in block
+        .iter()
+        .filter(|line| line.kind.is_added() && !is_just_written(line))
+    {
+        earlier_lines.insert((line.kind.claim(), words_of(new[line.now])));
+    }
+
+    let removed = block.iter().filter(|line| line.kind.is_removed());
+    for (line, rewritten) in removed.zip(rewritten_at) {
+        let words = words_of(base[line.base]);
+        if !words.is_empty() && earlier_lines.contains(&(line.kind.claim(), words)) {
             *rewritten = None;
         }
     }

@@ -8,7 +8,7 @@ mod tokens;
 use std::collections::HashSet;
 
 use self::junction::{Splice, are_independent, enclosing_bracket, is_closer, is_opener};
-pub(crate) use self::tokens::is_word_byte;
+
 use self::tokens::{Tokens, diff_tokens, is_blank, is_line_end, is_word};
 use crate::diff::{Hunk, slides};
 use crate::nesting::parents;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::align::diff_by_blocks;
 use crate::diff::{Hunk, minimal_diff};
-use crate::text::{Lines, split_lines};
+use crate::text::{Lines, is_word_byte, split_lines};
 
 /// Beyond so many pairs of lines, a hunk's lines are not matched up with each other.
 const MAX_LINE_PAIRS: usize = 10_000;
@@ -15,10 +15,6 @@ pub(super) struct Tokens<'a> {
     pub(super) all: Vec<&'a [u8]>,
     /// The index of each line's first token, and then the number of tokens.
     line_starts: Vec<usize>,
-}
-
-pub(crate) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
 pub(super) fn is_word(token: &[u8]) -> bool {
