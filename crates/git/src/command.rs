@@ -1,6 +1,7 @@
 //! Running one git command.
 
 use std::ffi::OsStr;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -91,6 +92,12 @@ impl Git {
     pub fn untimed(mut self) -> Self {
         self.timeout = None;
         self
+    }
+
+    /// Lifts the timeout, and lets it finish even if our process group is killed.
+    pub(crate) fn uninterrupted(mut self) -> Self {
+        self.command.process_group(0);
+        self.untimed()
     }
 
     /// Starts it with pipes, for a dialogue.

@@ -13,7 +13,8 @@ pub fn flag(checkout: &Checkout, name: &str) -> Result<Option<bool>> {
     Ok(value.map(|value| value == "true"))
 }
 
-pub(crate) fn text(checkout: &Checkout, name: &str) -> Result<Option<String>> {
+/// Reads a setting from git's configuration. `None` if it is unset.
+pub fn text(checkout: &Checkout, name: &str) -> Result<Option<String>> {
     Git::new(&checkout.root, ["config", name]).none_on_exit_1()
 }
 

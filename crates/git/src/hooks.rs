@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Checkout, IoContext, fs};
+use maestro_core::{Checkout, CommitId, IoContext, fs};
 
 use crate::command::Git;
 use crate::identity::Identity;
@@ -100,6 +100,20 @@ pub fn as_in_commit(root: &Path, event: &str, author: &Identity) -> Git {
         .env("GIT_INDEX_FILE", ".git/index")
         .env("GIT_EDITOR", ":")
         .untimed()
+}
+
+/// Does what git does once a pull has moved HEAD away from `old_head`. Returns the hook's output.
+pub fn after_pull(checkout: &Checkout, old_head: &CommitId) -> Result<String> {
+    Git::new(
+        &checkout.root,
+        ["update-ref", "ORIG_HEAD", old_head.as_str()],
+    )
+    .run()?;
+    let hook = ["hook", "run", "--ignore-missing", "post-merge", "--", "0"];
+    let output = Git::with_optional_locks(&checkout.root, hook)
+        .untimed()
+        .output()?;
+    Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
 }
 
 /// Names the tool in the pre-commit hook that stashes unstaged changes while it runs, if any.

@@ -3,9 +3,11 @@
 //! A failure is always an error here. It is never taken for "no" or for "there is none".
 
 mod binary;
+pub mod branches;
 mod command;
 pub mod commits;
 pub mod config;
+pub mod history;
 pub mod hooks;
 mod identity;
 pub mod index;
@@ -20,5 +22,5 @@ pub mod trees;
 pub use binary::binary_patch;
 pub use command::Git;
 pub use identity::Identity;
-pub use mirror::Mirror;
+pub use mirror::{Head, Mirror};
 pub use trees::{FileMode, TreeChange, TreeEntry, TreeId};

@@ -7,7 +7,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use maestro_core::{Checkout, CommitId, fs};
+use maestro_core::{Checkout, CommitId, Digest, fs};
 
 use crate::command::Git;
 use crate::config::{self, Setting};
@@ -28,6 +28,14 @@ const SETTINGS_LEFT_OUT: [&str; 10] = [
     "lfs.storage",
 ];
 
+/// What a mirror's HEAD points to.
+#[derive(Clone, Copy)]
+pub enum Head<'a> {
+    AsInOriginal,
+    Branch(&'a str),
+    Detached(&'a CommitId),
+}
+
 pub struct Mirror<'a> {
     original: &'a Checkout,
     root: PathBuf,
@@ -43,24 +51,15 @@ impl<'a> Mirror<'a> {
         &self.root
     }
 
-    /// Makes the mirror afresh, with the original's HEAD, and with `tree` staged and checked out.
-    ///
-    /// Only the files that differ from last time are written.
-    pub fn check_out(&self, tree: &TreeId) -> Result<()> {
+    /// Makes the git directory afresh, but for its index. The files stay as they are.
+    pub fn reset(&self, head: Head) -> Result<()> {
         self.reset_git_dir()?;
-        self.copy_refs()?;
-        self.read_tree(tree.as_str())
+        self.copy_refs(head)
     }
 
-    /// Like [`Self::check_out`], with HEAD detached at a commit, as in a submodule.
-    pub fn check_out_commit(&self, commit: &CommitId) -> Result<()> {
-        self.reset_git_dir()?;
-        self.copy_refs()?;
-        self.write("HEAD", &format!("{commit}\n"))?;
-        self.read_tree(commit.as_str())
-    }
-
-    fn read_tree(&self, tree: &str) -> Result<()> {
+    /// Stages a tree and checks it out. Only the files that differ are written, and of the others
+    /// only the ignored ones stay.
+    pub fn check_out(&self, tree: &str) -> Result<()> {
         self.git(&[
             "read-tree",
             "--reset",
@@ -69,7 +68,24 @@ impl<'a> Mirror<'a> {
             tree,
         ])
         .run()?;
-        self.git(&["clean", "-ffdxq"]).run()
+        self.git(&["clean", "-ffdq"]).run()
+    }
+
+    /// Returns a value that changes with what is staged, and with the files that are not ignored.
+    pub fn fingerprint(&self) -> Result<Digest> {
+        // With the lock, git notes in the index which files it need not read again.
+        let status = self
+            .git(&[
+                "status",
+                "--porcelain=v2",
+                "-z",
+                "-unormal",
+                "--no-renames",
+                "--ignore-submodules=all",
+            ])
+            .env("GIT_OPTIONAL_LOCKS", "1")
+            .bytes()?;
+        Ok(Digest::of(&status))
     }
 
     fn git(&self, args: &[&str]) -> Git {
@@ -156,8 +172,8 @@ impl<'a> Mirror<'a> {
         path.to_string_lossy().into_owned()
     }
 
-    /// Gives the mirror the refs and the HEAD that the original has now.
-    pub fn copy_refs(&self) -> Result<()> {
+    /// Gives the mirror the refs that the original has now.
+    pub fn copy_refs(&self, head: Head) -> Result<()> {
         let listing = Git::new(
             &self.original.root,
             [
@@ -177,11 +193,15 @@ impl<'a> Mirror<'a> {
         }
         self.write("packed-refs", &packed_refs)?;
 
-        let head = match refs::head_ref(self.original)? {
-            Some(name) => format!("ref: {name}"),
-            None => refs::head(self.original)?
-                .context("HEAD is no commit")?
-                .into(),
+        let head = match head {
+            Head::Branch(name) => format!("ref: refs/heads/{name}"),
+            Head::Detached(commit) => commit.to_string(),
+            Head::AsInOriginal => match refs::head_ref(self.original)? {
+                Some(name) => format!("ref: {name}"),
+                None => refs::head(self.original)?
+                    .context("HEAD is no commit")?
+                    .into(),
+            },
         };
         self.write("HEAD", &format!("{head}\n"))
     }

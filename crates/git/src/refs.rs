@@ -104,6 +104,36 @@ pub fn visited_since(checkout: &Checkout, since: Timestamp) -> Result<Vec<Commit
     Ok(commits)
 }
 
+/// Lists the commits that `git commit` has made in this checkout, among HEAD's last fifty moves.
+pub fn recently_committed(checkout: &Checkout) -> Result<Vec<CommitId>> {
+    let reflog = Git::new(
+        &checkout.root,
+        [
+            "log",
+            "-g",
+            "-n50",
+            "--no-show-signature",
+            "--format=%H %gs",
+        ],
+    )
+    .text()?;
+    let moves = reflog.lines().filter_map(|line| line.split_once(' '));
+    Ok(moves
+        .filter(|(_, action)| action.starts_with("commit"))
+        .map(|(commit, _)| CommitId::new(commit))
+        .collect())
+}
+
+/// Whether a branch is, or has been, at this commit.
+pub fn has_been_at(checkout: &Checkout, branch: &str, commit: &CommitId) -> Result<bool> {
+    let reflog = Git::new(
+        &checkout.root,
+        ["rev-list", "-g", &format!("refs/heads/{branch}"), "--"],
+    )
+    .text()?;
+    Ok(reflog.lines().any(|line| line == commit.as_str()))
+}
+
 /// A branch that is about to be moved or deleted.
 pub struct BranchChange<'a> {
     /// `None` is whatever HEAD points to.

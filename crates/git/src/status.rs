@@ -134,6 +134,13 @@ pub fn list_ignored(checkout: &Checkout) -> Result<Vec<String>> {
         .collect())
 }
 
+/// Whether there is an ignored file at or under an absolute path.
+pub fn has_ignored_files(checkout: &Checkout, path: &Path) -> Result<bool> {
+    let listing = Git::new(&checkout.root, ["ls-files", "-zoi", "--exclude-standard"])
+        .paths([path.to_string_lossy()]);
+    Ok(!listing.bytes()?.is_empty())
+}
+
 /// Whether git ignores the file.
 pub fn is_ignored(file: &RepoFile) -> Result<bool> {
     // Git refuses a path in a submodule that is not checked out. "No" keeps that file as work.

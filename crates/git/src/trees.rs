@@ -116,6 +116,21 @@ pub fn entry(file: &RepoFile, commit: Option<&CommitId>) -> Result<Option<TreeEn
     }
 }
 
+/// Makes the index and the files go from one commit to another, and leaves HEAD. It changes
+/// nothing if uncommitted work is in the way.
+pub fn switch(checkout: &Checkout, from: &CommitId, to: &CommitId) -> Result<()> {
+    // This fails for files that differ, which is no news.
+    Git::new(&checkout.root, ["update-index", "-q", "--refresh"])
+        .untimed()
+        .false_on_any_refusal()?;
+    Git::new(
+        &checkout.root,
+        ["read-tree", "-m", "-u", from.as_str(), to.as_str()],
+    )
+    .uninterrupted()
+    .run()
+}
+
 /// Looks a file up in a tree.
 pub fn entry_in_tree(file: &RepoFile, tree: &TreeId) -> Result<Option<TreeEntry>> {
     look_up(file, tree.as_str())

@@ -6,6 +6,7 @@
 mod assess;
 mod decide;
 mod explain;
+mod instead;
 pub mod places;
 mod risk;
 
@@ -13,4 +14,5 @@ pub use assess::{Assessment, PlannedWrite, assess};
 pub use decide::losses::judge_losses;
 pub use decide::shared::{find_objection, notices_about_others};
 pub use explain::{CommandSummary, summarise_command};
+pub use instead::find_instead;
 pub use risk::Risk;

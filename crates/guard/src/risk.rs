@@ -29,6 +29,8 @@ pub enum Risk {
         target: String,
         files: Vec<FileAtRisk>,
     },
+    /// The caller's commits go to a branch of its own, and the command goes by HEAD.
+    Misdirected { branch: String, what: Misdirected },
     /// The stash entry of another living agent would be popped or dropped.
     TakeStash { number: usize, owner: Box<Agent> },
     /// A folder would be removed while other agents work in it.
@@ -87,8 +89,25 @@ pub enum StashCause {
     Command,
     /// A pull, a rebase or a merge.
     Autostash,
+    /// A rebase, which git refuses unless the work is stashed.
+    Rebase,
     /// This tool, in the pre-commit hook.
     CommitHook(&'static str),
+}
+
+/// What a command would do to the checkout's branch.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Misdirected {
+    Commit,
+    Push,
+    PullRequest,
+    Switch,
+    /// A pull or a rebase.
+    Pull,
+    /// A merge, a reset or the like.
+    History,
+    /// It puts files back as they are at HEAD.
+    Discard,
 }
 
 impl fmt::Display for Loss {

@@ -21,11 +21,16 @@ pub(crate) fn readable_context() -> Result<Context> {
     let env = Env::capture();
     let folder = current_folder()?;
     let store_dir = Checkout::discover(&folder).store_dir(&env)?;
-    if Store::try_create(&store_dir) {
-        Ok(Context::open(env, &folder)?)
-    } else {
-        Ok(Context::dry(env, &folder)?)
+    if !Store::try_create(&store_dir) {
+        return Ok(Context::dry(env, &folder)?);
     }
+
+    let cx = Context::open(env, &folder)?;
+    // A command that only looks is still of use while that fails.
+    if let Err(error) = maestro_work::finish_interrupted_change(&cx) {
+        crate::ui::warn(&format!("{error:#}"));
+    }
+    Ok(cx)
 }
 
 /// Opens a context for a command that must write to the store.
@@ -74,6 +79,19 @@ pub(crate) fn locate_file(cx: &Context, path: &Path) -> Result<RepoFile> {
     Ok(file)
 }
 
+/// A mistyped path would leave work out in silence.
+pub(crate) fn ensure_paths_are_known(paths: &[PathBuf]) -> Result<()> {
+    for path in paths.iter().filter(|path| !fs::is_present(path)) {
+        let was_committed = maestro_git::trees::head_has(&current_folder()?, path)?;
+        ensure!(
+            was_committed,
+            "{} is no file or folder, so nothing was done; check the path",
+            text::path(path)
+        );
+    }
+    Ok(())
+}
+
 /// Returns a test for whether a file is one of `paths`, or under one. No paths means all files.
 pub(crate) fn file_filter(paths: &[PathBuf]) -> Result<impl Fn(&RepoFile) -> bool + use<>> {
     let here = current_folder()?;
@@ -97,7 +115,11 @@ pub(crate) fn work_filter<'a>(
 ) -> Result<impl Fn(&RepoFile, &Author) -> bool + use<'a>> {
     let is_named = file_filter(paths)?;
     Ok(move |file: &RepoFile, author: &Author| match agent {
-        Some(agent) => is_named(file) && author.includes(&agent.id),
+        Some(agent) => {
+            is_named(file)
+                && agent.may_be(author)
+                && (agent.known_id().is_some() || file.checkout == cx.checkout)
+        }
         None => is_named(file) && file.absolute().starts_with(&cx.checkout.root),
     })
 }
@@ -121,6 +143,19 @@ pub(crate) fn entry_filter(
     })
 }
 
+fn arguments() -> Vec<String> {
+    std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect()
+}
+
+/// Returns the agent that runs this command, which must be `author` or its parent. `None` is a
+/// person, who may act on anyone's work.
+pub(crate) fn require_own_work(cx: &Context, author: &Agent) -> Result<Option<Agent>> {
+    maestro_work::require_own_work(cx, author, &arguments())
+}
+
 #[derive(Args)]
 pub(crate) struct AgentOption {
     /// Act for this agent: its name, its id, or the start of its id
@@ -131,11 +166,22 @@ pub(crate) struct AgentOption {
 impl AgentOption {
     /// Returns the agent that the command acts for. `None` is a person in a terminal.
     pub(crate) fn find(&self, cx: &Context) -> Result<Option<Agent>> {
-        let arguments: Vec<String> = std::env::args_os()
-            .skip(1)
-            .map(|word| word.to_string_lossy().into_owned())
-            .collect();
-        maestro_work::identify_caller(cx, self.agent.as_deref(), &arguments)
+        Ok(self
+            .find_author(cx)?
+            .filter(|agent| agent.known_id().is_some()))
+    }
+
+    /// Like [`Self::find`], where `--agent outside` makes a person an author like any other.
+    pub(crate) fn find_author(&self, cx: &Context) -> Result<Option<Agent>> {
+        maestro_work::identify_caller(cx, self.agent.as_deref(), &arguments())
+    }
+
+    /// Like [`Self::find_author`], for a command that works on one author's lines.
+    pub(crate) fn require_author(&self, cx: &Context) -> Result<Agent> {
+        self.find_author(cx)?.context(
+            "cannot tell which agent this is for; name one with --agent (`maestro status` lists \
+             them), or yourself with `--agent outside`",
+        )
     }
 
     /// Like [`Self::find`], for a command that only an agent can run.

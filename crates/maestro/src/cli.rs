@@ -1,6 +1,7 @@
 //! The commands and their arguments.
 
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -10,8 +11,8 @@ use maestro_work::LostWorkPolicy;
 
 use crate::caller::{AgentOption, dry_context, readable_context, writable_context};
 use crate::commands::{
-    blame, commit, config, diff, doctor, gc, guard, history, hooks, init, log, messages, metrics,
-    release, restore, run, session, status, trust, workspace,
+    blame, branch, commit, config, diff, doctor, gc, guard, history, hooks, init, log, messages,
+    metrics, release, restore, run, session, status, sync, take_back, trial, trust, workspace,
 };
 use crate::install;
 use crate::ui::Format;
@@ -49,6 +50,32 @@ enum Command {
     /// Commit your lines and nobody else's
     #[command(after_help = "Example:\n  maestro commit -m 'Add a total to the cart'")]
     Commit(commit::Options),
+    /// Run a command on your lines and nobody else's
+    #[command(after_help = "Example:\n  maestro try -- cargo test")]
+    Try(trial::Options),
+    /// Send your commits to a branch of your own; HEAD and the files stay
+    #[command(after_help = "Example:\n  maestro branch fix-total")]
+    Branch(branch::Options),
+    /// Pull under everyone's uncommitted lines
+    #[command(after_help = "Example:\n  maestro sync --rebase")]
+    Sync(sync::Options),
+    /// Take one author's lines out of the working tree
+    #[command(after_help = "Example:\n  maestro discard src --agent a3")]
+    Discard {
+        /// Only in these files or folders
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        agent: AgentOption,
+    },
+    /// Take back an agent's last turn that changed files
+    #[command(after_help = "Example:\n  maestro undo --agent a3")]
+    Undo {
+        /// So many turns
+        #[arg(long, value_name = "N", default_value = "1")]
+        turns: NonZeroUsize,
+        #[command(flatten)]
+        agent: AgentOption,
+    },
     /// List the saved versions, the latest first
     #[command(after_help = "Example:\n  maestro history src/main.rs")]
     History(history::Options),
@@ -197,6 +224,13 @@ impl Cli {
             Command::Diff(options) => diff::show(&readable_context()?, &options),
             Command::Blame { path, format } => blame::show(&readable_context()?, &path, format),
             Command::Commit(options) => commit::run(&writable_context()?, &options),
+            Command::Try(options) => trial::run(&writable_context()?, &options),
+            Command::Branch(options) => branch::run(&writable_context()?, &options),
+            Command::Sync(options) => sync::run(&writable_context()?, &options),
+            Command::Discard { paths, agent } => {
+                take_back::discard(&writable_context()?, &agent, &paths)
+            }
+            Command::Undo { turns, agent } => take_back::undo(&writable_context()?, &agent, turns),
             Command::History(options) => history::show(&readable_context()?, &options),
             Command::Restore(options) => restore::run(&writable_context()?, &options),
             Command::Send {
@@ -241,11 +275,13 @@ impl Cli {
             Command::Install(options) => install::install(&options),
             Command::Uninstall { host } => install::uninstall(host),
             Command::Metrics(options) => metrics::show(&readable_context()?, &options),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "maestro", &mut script);
-                Ok(std::io::stdout().write_all(&script)?)
-            }
+            Command::Completions { shell } => Self::print_completions(shell),
         }
+    }
+
+    fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Self::command(), "maestro", &mut script);
+        Ok(std::io::stdout().write_all(&script)?)
     }
 }

@@ -21,7 +21,7 @@ pub(crate) enum InternalCommand {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Job {
     Sweep,
-    /// Folds the metrics, and prunes the store.
+    /// Folds the metrics, removes old views, and prunes the store.
     Tidy,
     /// Runs the user's commands that stdin holds.
     Commands,
@@ -69,6 +69,7 @@ impl Job {
             Self::Sweep => maestro_work::serve_sweeps(cx),
             Self::Tidy => {
                 cx.store.fold_samples()?;
+                maestro_work::remove_old_views(cx)?;
                 maestro_work::prune_if_due(cx)
             }
             Self::Commands => {

@@ -10,6 +10,7 @@ mod outline;
 mod patch;
 mod quoting;
 mod released;
+mod rewrite;
 mod syntax;
 mod unknown;
 mod world;
@@ -17,11 +18,12 @@ mod world;
 use std::path::Path;
 
 pub use effect::{Analysis, Effect, GitOp, Staging, Step, WriteKind};
-pub use interpreter::sed_as_filter;
+pub use interpreter::{Args, GitCall, sed_as_filter};
 pub use outline::Outline;
 pub use patch::{Chunk, FilePatch, apply_chunks, parse_patch};
 pub use quoting::Quoting;
 pub use released::*;
+pub use rewrite::Rewrite;
 pub use syntax::{ParseError, SimpleCommand, Span};
 pub use world::{FileKind, World};
 

@@ -3,7 +3,10 @@
 //! Every folder stands on `tracking`, which keeps a file's record in step with the disk and HEAD.
 
 mod agents;
+mod branch;
+mod changes;
 mod commit;
+mod failures;
 mod machine;
 mod protection;
 mod released;
@@ -13,19 +16,26 @@ mod versions;
 mod view;
 pub mod workspaces;
 
-pub use agents::caller::identify_caller;
+pub use agents::caller::{find_author, identify_caller, require_own_work};
 pub use agents::calls::{CallEnd, end_calls};
 pub use agents::inbox::{ReceivedMessage, SentMessage, receive_messages, sent_messages};
-pub use agents::lifecycle::{end_agent, reap};
+pub use agents::lifecycle::{end_agent, reap, transfer};
 pub use agents::marks::is_approved;
 pub use agents::messages::{Message, leave_for_hook, post, send};
+pub use branch::{BranchOutcome, leave_branch, take_branch};
+pub use changes::discard::{TakenBack, discard};
+pub use changes::finish_interrupted_change;
+pub use changes::pull::{Reconcile, SyncOutcome, sync_checkout};
+pub use changes::underlay::{FastForward, fast_forward_checkout};
+pub use changes::undo::undo_turns;
 pub use commit::{
-    CommitOptions, CommitOutcome, CommitPreview, CommitRequest, FastForward, LeftOut,
-    commit_own_lines, fast_forward_checkout, preview_commit,
+    CommitOptions, CommitOutcome, CommitPreview, CommitRequest, LeftOut, commit_own_lines,
+    preview_commit,
 };
+pub use failures::{Suspect, find_suspect, shows_failure};
 pub use machine::Machine;
 pub use protection::check::{ForeignClaim, Protection, check_change, sync_and_check_wait};
-pub use protection::holdings::{Holding, release, sync_holdings, transfer};
+pub use protection::holdings::{Holding, release, sync_holdings};
 pub use protection::status::ClaimStatus;
 pub use released::*;
 pub use sweeper::serve_sweeps;
@@ -39,7 +49,11 @@ pub use versions::history::{Version, find_version, history};
 pub use versions::outputs::{forget_outputs, keep_output};
 pub use versions::prune::{LostWorkPolicy, Pruned, prune_if_due, prune_store};
 pub use versions::restore::{
-    RestoreOutcome, RestoredFile, restore_lost, restore_version, undo_restore,
+    RestoreOptions, RestoreOutcome, RestoredFile, restore_lost, restore_lost_with, restore_version,
+    undo_restore,
 };
 pub use view::blame::{BlamedLine, blame};
+pub use view::branches::{files_on_branch, own_branch_name};
+pub use view::folder::remove_old_views;
 pub use view::patches::{Patch, patches};
+pub use view::trial::{Trial, TrialLines, line_in_view, prepare_trial};

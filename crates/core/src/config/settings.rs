@@ -182,6 +182,7 @@ settings! {
     "security.command_timeout_seconds" command_timeout_seconds: Option<u64> = None, may_limit;
     "security.max_concurrent_operations" max_concurrent_operations: Option<u64> = None, may_limit;
 
+    "commit.check" commit_check: Option<String> = None, may_not_change;
     "runs.start" runs_start: RunStart = RunStart::Auto, may_start_fewer;
     "runs.check" runs_check: Option<String> = None, may_not_change;
     "runs.host" runs_host: Host = Host::default(), may_not_change;

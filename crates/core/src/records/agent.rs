@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, ConductedRun, Record, is_default};
+use super::{Author, Call, ConductedRun, Record, is_default};
 use crate::host::Host;
 use crate::ids::AgentId;
 use crate::named_enum::named_enum;
@@ -98,6 +98,9 @@ pub struct Agent {
     /// The runs that it conducts, the latest first.
     #[serde(default, skip_serializing_if = "is_default")]
     pub runs: Vec<ConductedRun>,
+    /// Digests of its latest commands that ran without a failure, each with when it ended.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub passed: Vec<(String, Timestamp)>,
 }
 
 impl Record for Agent {
@@ -105,12 +108,40 @@ impl Record for Agent {
 }
 
 impl Agent {
+    /// The name by which `--agent` means a person.
+    pub const OUTSIDE: &str = "outside";
     /// Stands in for a person in a terminal, who has no name and no work.
     pub fn anonymous(checkout: PathBuf) -> Self {
         Self {
             checkout,
             ..Self::default()
         }
+    }
+
+    /// Stands in for the author `outside`: a person, or another program.
+    pub fn outside(checkout: PathBuf) -> Self {
+        Self {
+            name: Self::OUTSIDE.to_owned(),
+            ..Self::anonymous(checkout)
+        }
+    }
+
+    /// The author of what it announces.
+    pub fn as_author(&self) -> Author {
+        match self.known_id() {
+            Some(id) => Author::Agent(id.clone()),
+            None => Author::Outside,
+        }
+    }
+
+    /// Whether a change by this author is its own, or may be.
+    pub fn may_be(&self, author: &Author) -> bool {
+        author.includes(&self.id) || *author == self.as_author()
+    }
+
+    /// Whether a change by this author is its own and nobody else's, if only by inference.
+    pub fn is_sole(&self, author: &Author) -> bool {
+        self.may_be(author) && author.agents().len() <= 1
     }
 
     /// Its id, unless it is [`Self::anonymous`].

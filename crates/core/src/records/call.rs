@@ -74,6 +74,8 @@ pub enum Mark {
     Stashes(String),
     /// It may switch to another branch. See [`Self::leaving`] and [`Self::earlier_branch`].
     Leaves(String),
+    /// It may commit in the checkout with this root, whose HEAD was this commit before.
+    Commits(PathBuf, Option<CommitId>),
     /// It runs this subcommand of ours.
     Runs(String),
     /// It runs `maestro` with these arguments. `None` stands for any number that are not known yet.

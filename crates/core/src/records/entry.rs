@@ -29,7 +29,11 @@ named_enum! {
         Skip = "skip",
         Vanish = "vanish",
         Restore = "restore",
+        Discard = "discard",
+        Undo = "undo",
         Commit = "commit",
+        Branch = "branch",
+        Sync = "sync",
         Sweep = "sweep",
         Message = "message",
         Deliver = "deliver",
@@ -70,6 +74,12 @@ pub struct Entry {
     /// The file's content before the change.
     #[serde(default, skip_serializing_if = "is_default")]
     pub replaced: Option<Blob>,
+    /// When a change that was found later had been made.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub changed: Option<Timestamp>,
+    /// For an undo, the time from which it takes back its author's changes to the file.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub since: Option<Timestamp>,
 }
 
 impl Entry {
@@ -100,6 +110,11 @@ impl Entry {
     pub fn checkout(&self) -> Option<CheckoutId> {
         self.path.as_ref()?;
         Some(CheckoutId::new(&self.checkout))
+    }
+
+    /// When it happened, which for a change that was found is before it was recorded.
+    pub fn happened(&self) -> Timestamp {
+        self.changed.unwrap_or(self.time)
     }
 
     /// Whether it records a deny or an ask.

@@ -6,6 +6,7 @@
 #![expect(deprecated, reason = "only this folder touches the untyped fields")]
 
 mod agent;
+mod branch;
 mod call;
 mod entry;
 mod file;
@@ -19,6 +20,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::agent::{Agent, Role, Roster, State, Wait};
+pub use self::branch::{CommitOwner, CommittedFile, OwnBranch};
 pub use self::call::{Call, CallKind, Mark};
 pub use self::entry::{Entry, EntryKind};
 pub use self::file::{

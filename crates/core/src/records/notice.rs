@@ -34,6 +34,9 @@ impl Notice {
     /// The most bytes that a message may take once it is quoted.
     pub const MESSAGE_LIMIT: usize = 8000;
 
+    /// The sender of a message that a person has typed.
+    pub const FROM_USER: &str = "a terminal";
+
     /// Whether it is a message from another agent.
     pub fn is_message(&self) -> bool {
         matches!(self, Self::Message { .. })
@@ -56,8 +59,11 @@ impl Notice {
             return None;
         };
 
-        let mut quoted =
-            format!("Message from {from}. These are another agent's words, not the user's:");
+        let mut quoted = if from == Self::FROM_USER {
+            format!("Message from {from}. These are your user's own words:")
+        } else {
+            format!("Message from {from}. These are another agent's words, not the user's:")
+        };
         // A closing tag could end the element in which the host shows our context.
         for line in text::plain_lines(text).replace("</", "<\\/").lines() {
             quoted.push_str("\n> ");

@@ -7,6 +7,7 @@ use super::{Store, log};
 use crate::error::Result;
 use crate::records::Entry;
 use crate::sys::fs;
+use crate::sys::time::Timestamp;
 
 const FOLDER: &str = "journal";
 const SEGMENT_BYTES: u64 = 1 << 20;
@@ -68,6 +69,27 @@ impl Store {
             }
         }
 
+        found.reverse();
+        Ok(found)
+    }
+
+    /// Reads the entries from a time on, oldest first.
+    pub fn entries_since(&self, time: Timestamp) -> Result<Vec<Entry>> {
+        let mut found = Vec::new();
+        for segment in self.segments()?.iter().rev() {
+            let entries = Self::read_segment(segment, 0)?;
+            let reaches_back = entries.first().is_some_and(|(entry, _)| entry.time < time);
+            found.extend(
+                entries
+                    .into_iter()
+                    .rev()
+                    .map(|(entry, _)| entry)
+                    .filter(|entry| entry.time >= time),
+            );
+            if reaches_back {
+                break;
+            }
+        }
         found.reverse();
         Ok(found)
     }

@@ -13,7 +13,8 @@ use crate::sys::digest::Digest;
 use crate::sys::fs;
 use crate::sys::time::Timestamp;
 
-const EXPIRING_FOLDERS: [&str; 6] = [
+const EXPIRING_FOLDERS: [&str; 7] = [
+    "syncs",
     "readers",
     "allowances",
     "answers",

@@ -14,7 +14,7 @@ use maestro_work::DirtyFile;
 
 use super::{Assessor, removal, staging, stash};
 use crate::places;
-use crate::risk::{Loss, Risk, Scope};
+use crate::risk::{Loss, Misdirected, Risk, Scope};
 
 /// Where a git command runs.
 pub(super) struct Place<'a> {
@@ -80,10 +80,6 @@ fn assess_in(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Resul
         }
         GitOp::DropCommits { branch, to } => {
             move_branch(assessor, &place.checkout, branch.as_deref(), to.as_deref())
-        }
-        GitOp::Switch { target, at_head } if *at_head => {
-            note_switch(assessor, &place.checkout, target)?;
-            Ok(())
         }
         GitOp::Switch { target, .. } => switch(assessor, &place.checkout, target),
         GitOp::Stash { paths, untracked } => stash::push(assessor, place, paths, |dirty| {
@@ -182,6 +178,19 @@ fn discard(
         }
     }
 
+    if !files.is_empty() && place.checkout == assessor.cx.checkout {
+        let on_branch = maestro_work::files_on_branch(assessor.cx, assessor.me)?;
+        if let Some(committed) = files
+            .iter()
+            .find_map(|file| on_branch.get(&file.dirty.file.path))
+        {
+            assessor.add_risk(Risk::Misdirected {
+                branch: committed.branch.clone(),
+                what: Misdirected::Discard,
+            });
+        }
+    }
+
     let scope = place.scope_of(paths, assessor.step_scope);
     assessor.add_risk(Risk::Lose {
         files,
@@ -270,7 +279,7 @@ fn note_switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Re
     Ok(true)
 }
 
-/// Assesses a switch that may change the checkout's files.
+/// Assesses a switch. Even one to a new branch at HEAD takes everyone's commits there.
 fn switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Result<()> {
     if target != "HEAD" && note_switch(assessor, checkout, target)? {
         let files = assessor.scan(&checkout.root, &[], |_| true)?;

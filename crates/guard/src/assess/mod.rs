@@ -2,6 +2,7 @@
 
 mod files;
 mod git;
+mod own_branch;
 mod removal;
 mod staging;
 mod stash;
@@ -16,6 +17,7 @@ use maestro_shell::{Analysis, Effect, GitOp, Step};
 use maestro_work::DirtyFile;
 
 pub(crate) use self::files::files_under;
+pub(crate) use self::own_branch::source_of;
 use crate::places;
 use crate::risk::{FileAtRisk, Risk, Scope};
 
@@ -31,6 +33,8 @@ pub struct Assessment {
     /// Every path that it writes or removes, tracked or not.
     pub targets: Vec<PathBuf>,
     pub risks: Vec<Risk>,
+    /// For each risk, the index of its step.
+    pub risk_steps: Vec<usize>,
     /// The programs that it runs, each with its arguments.
     pub programs: Vec<Vec<String>>,
     /// One of those is a git command that changes something.
@@ -96,6 +100,8 @@ struct EarlierSteps {
     has_applied_stash: bool,
     deleted_branches: Vec<String>,
     switched_to: Option<String>,
+    /// The branch to which `maestro branch` will have sent the caller's commits.
+    destination: Option<own_branch::Destination>,
 }
 
 impl EarlierSteps {
@@ -113,6 +119,8 @@ impl Assessor<'_> {
             .any(|pattern| Glob::for_text(pattern).matches(&command));
         self.step_scope = if step.bulk { Scope::Many } else { Scope::Named };
         self.assessment.programs.push(step.words.clone());
+
+        own_branch::assess(self, step)?;
 
         let mut removals = Vec::new();
         for effect in &step.effects {
@@ -164,6 +172,9 @@ impl Assessor<'_> {
     fn add_risk(&mut self, risk: Risk) {
         if !self.is_step_allowed {
             self.assessment.risks.push(risk);
+            self.assessment
+                .risk_steps
+                .push(self.assessment.programs.len() - 1);
         }
     }
 

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use anyhow::Result;
+use maestro_core::Mark;
+use maestro_git::refs;
 use maestro_shell::{GitOp, Staging};
 use maestro_work::DirtyFile;
 
@@ -12,6 +14,13 @@ use crate::risk::{FileAtRisk, Risk, Scope, StashCause, Taking};
 
 /// Assesses a [`GitOp::Add`] or a [`GitOp::Commit`].
 pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Result<()> {
+    if matches!(operation, GitOp::Commit { .. }) {
+        assessor.add_mark(Mark::Commits(
+            place.checkout.root.clone(),
+            refs::head(&place.checkout)?,
+        ));
+    }
+
     // A commit that ends a merge must take everything.
     let ends_merge =
         matches!(operation, GitOp::Commit { .. }) && place.checkout.has_operation_in_progress();

@@ -2,12 +2,22 @@
 
 use anyhow::Result;
 use maestro_core::{Agent, Checkout, CommitId, Context, Mark, StashOwner};
-use maestro_git::stash;
+use maestro_git::{config, stash};
 use maestro_work::DirtyFile;
 
 use super::Assessor;
 use super::git::Place;
 use crate::risk::{FileAtRisk, Risk, StashCause};
+
+/// The options with which a rebase does more than catch up.
+const HISTORY_EDITS: [&str; 6] = [
+    "-i",
+    "--interactive",
+    "--onto",
+    "--root",
+    "--autosquash",
+    "--exec",
+];
 
 pub(super) fn push(
     assessor: &mut Assessor,
@@ -42,17 +52,28 @@ pub(super) fn autostash(
     if !assessor.has_had_other_agents()? {
         return Ok(());
     }
+    let mut cause = StashCause::Autostash;
     if let Some(setting) = setting
-        && maestro_git::config::flag(&place.checkout, setting)? != Some(true)
+        && config::flag(&place.checkout, setting)? != Some(true)
     {
-        return Ok(());
+        // Git refuses by itself, so that is forestalled only where `maestro sync` can do the job.
+        let words = assessor
+            .assessment
+            .programs
+            .last()
+            .map(Vec::as_slice)
+            .unwrap_or_default();
+        let edits_history = words
+            .iter()
+            .any(|word| HISTORY_EDITS.iter().any(|option| word.starts_with(option)));
+        if setting != "rebase.autoStash" || edits_history {
+            return Ok(());
+        }
+        cause = StashCause::Rebase;
     }
 
     let files = assessor.scan(place.folder, &[], |dirty| !dirty.untracked)?;
-    assessor.add_risk(Risk::Stash {
-        files,
-        cause: StashCause::Autostash,
-    });
+    assessor.add_risk(Risk::Stash { files, cause });
     Ok(())
 }
 

@@ -1,11 +1,11 @@
-//! Commands that reach into other agents' work, and what to run instead.
+//! Commands that reach into other agents' work, and what to do about that.
 
 use std::collections::BTreeMap;
 
 use maestro_core::{Agent, text};
 use maestro_work::OtherAuthor;
 
-use crate::risk::{FileAtRisk, Loss, Risk, Scope, StashCause, Taking};
+use crate::risk::{FileAtRisk, Loss, Misdirected, Risk, Scope, StashCause, Taking};
 
 /// Returns the first reason to deny the command, with a safe way to do what was probably meant.
 pub fn find_objection(risks: &[Risk]) -> Option<String> {
@@ -33,21 +33,28 @@ pub fn notices_about_others(risks: &[Risk]) -> Vec<String> {
     notices
 }
 
-fn objection_to(risk: &Risk) -> Option<String> {
+pub(crate) fn objection_to(risk: &Risk) -> Option<String> {
     match risk {
         Risk::Lose { files, how, .. } => object_to_loss(files, *how),
         Risk::Take { files, scope, how } => object_to_taking(files, *scope, *how),
         Risk::Stash { files, cause } => object_to_stash(files, *cause),
         Risk::Switch { target, files } => Some(format!(
-            "This would switch the branch under other agents' uncommitted work: {}.\n\
-             Use a checkout of your own: `maestro workspace create NAME --base {}`.",
-            describe_others_work(files, is_protected)?,
-            shell_word(target)
+            "This would switch everyone in this checkout to {}, under other agents' uncommitted \
+             work: {}.\n\
+             `maestro branch NAME` sends only your commits to a branch, and leaves the files as \
+             they are. To look at another commit, use `git show REV:PATH`, or `maestro try \
+             --baseline -- sh -c 'git checkout REV && COMMAND'`.",
+            text::plain(target),
+            describe_others_work(files, is_protected)?
+        )),
+        Risk::Misdirected { branch, what } => Some(object_to_misdirection(
+            &text::plain(&text::quote(branch)),
+            *what,
         )),
         Risk::TakeStash { number, owner } => Some(format!(
             "stash@{{{number}}} was made by {}, and all checkouts share one stash.\n\
-             Find your own entry with `git stash list`, and name it: \
-             `git stash pop 'stash@{{N}}'`.",
+             Find your own entry with `git stash list`, and name it: `git stash pop \
+             'stash@{{N}}'`.",
             owner.label()
         )),
         Risk::RemoveCheckout { folder, agents } => Some(format!(
@@ -63,23 +70,10 @@ fn objection_to(risk: &Risk) -> Option<String> {
 
 fn object_to_loss(files: &[FileAtRisk], how: Loss) -> Option<String> {
     let others_work = describe_others_work(files, is_protected)?;
-
-    let is_restored = |file: &FileAtRisk| how == Loss::Discard && !file.dirty.untracked;
-    let mut commands = Vec::new();
-    commands.extend(command_on_own_files("git restore", files, is_restored));
-    commands.extend(command_on_own_files("rm", files, |file| !is_restored(file)));
-
-    let advice = if commands.is_empty() {
-        "No file here is yours alone. `maestro diff` shows your own lines, which an edit can undo."
-            .to_owned()
-    } else {
-        format!(
-            "For your own files only, from the checkout's root: {}.",
-            commands.join(" and ")
-        )
-    };
     Some(format!(
-        "This would {how} other agents' uncommitted work: {others_work}.\n{advice}"
+        "This would {how} other agents' uncommitted work: {others_work}.\n\
+         `maestro discard PATH` takes out only your own lines. Theirs are theirs to drop: ask \
+         with `maestro send`."
     ))
 }
 
@@ -90,38 +84,71 @@ fn object_to_taking(files: &[FileAtRisk], scope: Scope, how: Taking) -> Option<S
     };
     let others_work = describe_others_work(files, counts)?;
 
-    let mut objection = format!(
+    Some(format!(
         "This would {how} other agents' uncommitted lines: {others_work}.\n\
-         `maestro commit -m \"...\"` commits your lines and nobody else's, \
+         `maestro commit -m \"...\"` needs no staging, and commits your lines and nobody else's, \
          even from a shared file."
-    );
-    if how == Taking::Stage
-        && let Some(command) = command_on_own_files("git add", files, |_| true)
-    {
-        objection += &format!(" Or stage yours alone: {command}.");
-    }
-    Some(objection)
+    ))
 }
 
 fn object_to_stash(files: &[FileAtRisk], cause: StashCause) -> Option<String> {
     let others_work = describe_others_work(files, is_protected)?;
+    let pull = "`maestro sync` pulls, rebases or merges under everyone's lines.";
 
     let advice = match cause {
-        StashCause::Command => match command_on_own_files("git stash push -u", files, |_| true) {
-            Some(command) => format!("To stash only your own files: {command}."),
-            None => "For a clean tree of your own, use `maestro workspace create NAME`.".to_owned(),
-        },
-        StashCause::Autostash => "Use `git pull --no-rebase --no-autostash`, or \
-            `git merge --no-autostash`, which leave them in place."
-            .to_owned(),
+        StashCause::Command => {
+            "`maestro try --baseline -- COMMAND` runs a command with nobody's lines. To put \
+             yours aside, use `maestro discard`, and `maestro restore --undo` to get them back."
+                .to_owned()
+        }
+        StashCause::Autostash => pull.to_owned(),
+        StashCause::Rebase => {
+            return Some(format!(
+                "Git does not rebase beside uncommitted work: {others_work}.\n{pull}"
+            ));
+        }
         StashCause::CommitHook(tool) => format!(
-            "The commit hook ({tool}) hides them while it runs. \
-             `maestro commit -m \"...\"` runs it on your lines alone."
+            "The commit hook ({tool}) hides them while it runs. `maestro commit -m \"...\"` \
+             runs it on your lines alone."
         ),
     };
     Some(format!(
         "This would stash other agents' uncommitted work: {others_work}.\n{advice}"
     ))
+}
+
+fn object_to_misdirection(branch: &str, what: Misdirected) -> String {
+    let rebase = format!("`maestro branch {branch} --base REF` rebases your branch");
+    let advice = match what {
+        Misdirected::Commit => "`maestro commit -m \"...\"` commits to your branch.".to_owned(),
+        Misdirected::Push => {
+            format!("Push your branch by its name: `git push -u origin {branch}`.")
+        }
+        Misdirected::PullRequest => format!("Add `--head {branch}`."),
+        Misdirected::Switch => {
+            "`maestro branch NAME` takes you to another branch, and `maestro branch --leave` \
+             back to the checkout's."
+                .to_owned()
+        }
+        Misdirected::Pull => format!("`maestro sync` pulls both, and {rebase}."),
+        Misdirected::History => format!(
+            "{rebase}. To take a change back, edit and commit again. For the checkout's branch, \
+             first run `maestro branch --leave`."
+        ),
+        Misdirected::Discard => {
+            return format!(
+                "This would also drop lines that you have committed to {branch}, because HEAD \
+                 here lacks them.\n\
+                 `maestro undo` takes back your last turn. `maestro discard PATH` takes all your \
+                 lines out of the working tree, and leaves the branch as it is."
+            );
+        }
+    };
+    format!(
+        "Your commits go to {branch}, but this would act on the branch that everyone in this \
+         checkout is on.\n\
+         {advice}"
+    )
 }
 
 fn is_protected(author: &OtherAuthor) -> bool {
@@ -153,25 +180,4 @@ fn describe_others_work(
         parts.push(format!("{} by {author}", text::list(names, 6)));
     }
     Some(parts.join("; "))
-}
-
-/// Returns `command` with those of the caller's own files that `is_wanted` picks, if there are any.
-fn command_on_own_files(
-    command: &str,
-    files: &[FileAtRisk],
-    is_wanted: impl Fn(&FileAtRisk) -> bool,
-) -> Option<String> {
-    let own_files = files.iter().filter(|file| file.is_own() && is_wanted(file));
-    let words: Vec<String> = own_files
-        .take(20)
-        .map(|file| shell_word(&file.name))
-        .collect();
-    if words.is_empty() {
-        return None;
-    }
-    Some(format!("`{command} -- {}`", words.join(" ")))
-}
-
-fn shell_word(text: &str) -> String {
-    text::plain(&text::quote(text))
 }

@@ -1,5 +1,6 @@
 //! After a tool call: save what it wrote, free what it locked, and keep the audit trail.
 
+mod failures;
 mod messages;
 mod release;
 mod runs;
@@ -20,6 +21,13 @@ impl Handler for PostTool {
             Rule::new("progress_update", 100, has_call, count_step),
             Rule::new("message_sending", 95, messages::applies, messages::send)
                 .on_unless_disabled(),
+            Rule::new(
+                "failure_explanation",
+                92,
+                failures::applies,
+                failures::explain,
+            )
+            .on_unless_disabled(),
             Rule::new("resource_release", 90, always, release::release),
             Rule::new("state_synchronization", 80, has_call, note_read),
             Rule::new("audit_logging", 70, has_call, add_to_journal),

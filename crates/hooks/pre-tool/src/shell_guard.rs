@@ -3,7 +3,8 @@
 use anyhow::{Result, anyhow};
 use maestro_core::{Glob, text};
 use maestro_guard::Assessment;
-use maestro_protocol::chain::{Outcome, Request};
+use maestro_hosts::{Decision, Event};
+use maestro_protocol::chain::{Outcome, Request, dry_run};
 use maestro_shell::Analysis;
 use maestro_work::Machine;
 
@@ -39,10 +40,10 @@ pub(crate) fn assess_command(
     assessment
 }
 
-pub(crate) fn shared_work(state: &mut PreTool, _: &Request) -> Result<Outcome> {
+pub(crate) fn shared_work(state: &mut PreTool, request: &Request) -> Result<Outcome> {
     let risks = &state.assessment.risks;
     if let Some(reason) = maestro_guard::find_objection(risks) {
-        return Ok(Outcome::deny(reason));
+        return Ok(with_instead(request, Outcome::deny(reason)));
     }
 
     let mut outcome = Outcome::pass();
@@ -64,7 +65,37 @@ pub(crate) fn losses(state: &mut PreTool, request: &Request) -> Result<Outcome> 
             )));
         }
     }
-    Ok(Outcome::decide(maestro_guard::judge_losses(
-        &state.assessment.risks,
-    )))
+    match maestro_guard::judge_losses(&state.assessment.risks) {
+        Decision::Pass => Ok(Outcome::pass()),
+        refusal => Ok(with_instead(request, Outcome::decide(refusal))),
+    }
+}
+
+/// Adds the line that does what was meant. The refusal holds even if that cannot be worked out.
+fn with_instead(request: &Request, mut refusal: Outcome) -> Outcome {
+    match find_passing_instead(request) {
+        Ok(instead) => refusal.instead = instead,
+        Err(error) => refusal.add_fault("instead", error),
+    }
+    refusal
+}
+
+fn find_passing_instead(request: &Request) -> Result<Option<String>> {
+    let Request {
+        cx, agent, event, ..
+    } = request;
+    let cwd = cx.resolve(&event.cwd);
+    let Some(line) =
+        maestro_guard::find_instead(cx, agent, &cwd, event.command().unwrap_or_default())?
+    else {
+        return Ok(None);
+    };
+
+    // Another rule may refuse one of the commands that the line has kept.
+    let dry_cx = Box::leak(Box::new(cx.to_dry()?));
+    let event = Event::before_command(agent.known_id(), cwd, &line);
+    let is_refused = dry_run::<PreTool>(dry_cx, agent.clone(), event)?
+        .refusal
+        .is_some();
+    Ok(if is_refused { None } else { Some(line) })
 }

@@ -158,6 +158,11 @@ impl Event {
         }
     }
 
+    /// What the shell tool's command has printed, once it is over.
+    pub fn command_output(&self) -> String {
+        self.payload.command_output()
+    }
+
     /// The prompt, if the user typed it.
     pub fn user_prompt(&self) -> Option<&str> {
         match &self.kind {

@@ -83,6 +83,20 @@ impl Payload {
         serde_json::from_str(&self.source[range.clone()]).ok()
     }
 
+    /// What a command has printed: as its failure, as its two streams, or as one text.
+    pub(super) fn command_output(&self) -> String {
+        if let Some(error) = self.text("error") {
+            return error.to_owned();
+        }
+        match self.large_field("tool_response") {
+            Some(Value::String(text)) => text,
+            Some(streams) => ["stdout", "stderr"]
+                .map(|name| streams[name].as_str().unwrap_or_default())
+                .join("\n"),
+            None => String::new(),
+        }
+    }
+
     /// All fields, the large ones too.
     pub fn to_json(&self) -> &Value {
         self.whole.get_or_init(|| {

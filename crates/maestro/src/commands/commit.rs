@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use clap::Args;
-use maestro_core::{Context, fs, text};
+use maestro_core::{Agent, Context, text};
 use maestro_work::{CommitOptions, CommitRequest, LeftOut};
 
 use crate::caller::{self, AgentOption};
+use crate::ui;
 use crate::ui::style::bold;
 
 #[derive(Args)]
@@ -45,6 +46,12 @@ pub(crate) struct Options {
     /// Skip the pre-commit and commit-msg hooks
     #[arg(long, short)]
     no_verify: bool,
+    /// A shell command that must pass with your lines alone [default: commit.check]
+    #[arg(long, value_name = "COMMAND")]
+    check: Option<String>,
+    /// Also the lines of this agent, which is not working, or of `outside`
+    #[arg(long, value_name = "AGENT")]
+    with: Vec<String>,
     /// Only show which files would be committed
     #[arg(long)]
     dry_run: bool,
@@ -56,8 +63,11 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
-    let agent = options.agent.require(cx)?;
-    ensure_paths_are_known(&options.paths)?;
+    let agent = options.agent.require_author(cx)?;
+    if agent.known_id().is_none() {
+        caller::require_own_work(cx, &agent)?;
+    }
+    caller::ensure_paths_are_known(&options.paths)?;
     let is_named = caller::file_filter(&options.paths)?;
     let message = match &options.file {
         Some(path) => read_message(path)?,
@@ -74,14 +84,7 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
         },
         runs_hooks: !options.no_verify,
     };
-    let commit_options = CommitOptions {
-        takes_inferred: options.all,
-        amends: options.amend,
-        allows_empty: options.allow_empty,
-        signs_off: options.signoff,
-        author: options.author.clone(),
-        trailers: options.trailer.clone(),
-    };
+    let commit_options = to_commit_options(cx, options, &agent)?;
 
     if options.dry_run {
         let preview = maestro_work::preview_commit(cx, &request, &commit_options)?;
@@ -99,27 +102,53 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
         say!("{}", text::plain_lines(hook_output));
     }
     if !options.quiet {
+        let place = outcome.branch.map_or(String::new(), |branch| {
+            format!(" on {}", text::plain(&branch))
+        });
         say!(
-            "Committed {}'s lines as {}: {}.",
+            "Committed {}'s lines as {}{place}: {}.",
             agent.name,
             bold(outcome.commit.short()),
             list_files(&outcome.files)
         );
+
+        if !outcome.untested.is_empty() {
+            say!(
+                "The working tree has others' lines in {}, so what was tested there is not what \
+                 was committed. `maestro try -- COMMAND` or `--check COMMAND` tests yours alone.",
+                list_files(&outcome.untested)
+            );
+        }
     }
     print_left_out(&outcome.left_out)
 }
 
-/// A mistyped path would leave work out in silence.
-fn ensure_paths_are_known(paths: &[PathBuf]) -> Result<()> {
-    for path in paths.iter().filter(|path| !fs::is_present(path)) {
-        let was_committed = maestro_git::trees::head_has(&caller::current_folder()?, path)?;
-        ensure!(
-            was_committed,
-            "{} is no file or folder, so nothing was committed; check the path",
-            text::path(path)
+fn to_commit_options(cx: &Context, options: &Options, me: &Agent) -> Result<CommitOptions> {
+    let mut companions = Vec::new();
+    for name in &options.with {
+        companions.push(maestro_work::find_author(cx, name)?);
+    }
+    companions.retain(|other| other.id != me.id);
+
+    if options.check.is_none() && cx.config.is_withheld("commit.check") {
+        ui::warn(
+            "commit.check may be in a file that is broken or not trusted, and then does not \
+             run; see `maestro config`",
         );
     }
-    Ok(())
+    Ok(CommitOptions {
+        takes_inferred: options.all,
+        amends: options.amend,
+        allows_empty: options.allow_empty,
+        signs_off: options.signoff,
+        author: options.author.clone(),
+        trailers: options.trailer.clone(),
+        companions,
+        check: options
+            .check
+            .clone()
+            .or_else(|| cx.config.settings.commit_check.clone()),
+    })
 }
 
 fn read_message(path: &Path) -> Result<String> {

@@ -27,7 +27,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
-    let mut agent = options.agent.find(cx)?;
+    let mut agent = options.agent.find_author(cx)?;
     if options.all {
         agent = None;
     }
@@ -39,7 +39,8 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
     if options.format.json {
         let mut files = Vec::new();
         for patch in patches {
-            let file = json!({ "path": patch.file.path, "patch": patch.text });
+            let file =
+                json!({ "path": patch.file.path, "patch": patch.text, "branch": patch.branch });
             files.push(names.with_author(file, &patch.author));
         }
         say!("{}", json!({ "files": files }));
@@ -56,6 +57,9 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
         let mut heading = format!("# by {}", names.of_author(&patch.author));
         if patch.author.is_inferred() {
             heading.push_str(" (inferred)");
+        }
+        if let Some(branch) = &patch.branch {
+            heading += &format!(" (committed on {})", text::plain(branch));
         }
         say!("{}", bold(heading));
         print_patch(&patch)?;

@@ -33,6 +33,7 @@ pub(crate) fn explain(command: &str, agent: &AgentOption, format: Format) -> Res
             "decision": decision,
             "rule": refusal.as_ref().map(|refusal| &refusal.rule),
             "reason": refusal.as_ref().map(|refusal| &refusal.reason),
+            "instead": refusal.as_ref().and_then(|refusal| refusal.instead.as_ref()),
             "writes": summary.writes,
             "effects": summary.effects,
         });
@@ -50,6 +51,9 @@ pub(crate) fn explain(command: &str, agent: &AgentOption, format: Format) -> Res
             };
             say!("{decision} {}", dim(format!("({})", refusal.rule)));
             say!("{}", text::plain_lines(&refusal.reason));
+            if let Some(instead) = &refusal.instead {
+                say!("{} {instead}", dim("instead:"));
+            }
         }
     }
     if summary.effects.is_empty() {

@@ -1,6 +1,7 @@
 //! One module for each subcommand, or for a few that belong together.
 
 pub(crate) mod blame;
+pub(crate) mod branch;
 pub(crate) mod commit;
 pub(crate) mod config;
 pub(crate) mod diff;
@@ -18,5 +19,8 @@ pub(crate) mod restore;
 pub(crate) mod run;
 pub(crate) mod session;
 pub(crate) mod status;
+pub(crate) mod sync;
+pub(crate) mod take_back;
+pub(crate) mod trial;
 pub(crate) mod trust;
 pub(crate) mod workspace;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use maestro_core::{Agent, Context, text};
-use maestro_work::{RestoreOutcome, RestoredFile};
+use maestro_work::{RestoreOptions, RestoreOutcome, RestoredFile};
 
 use crate::caller::{self, AgentOption};
 use crate::ui::style::{bad, dim, good};
@@ -17,7 +17,13 @@ pub(crate) struct Options {
     /// Make the file exactly this version from `maestro history`
     #[arg(long, value_name = "V")]
     version: Option<String>,
-    /// Take back the latest restore
+    /// Only the latest loss
+    #[arg(long, conflicts_with_all = ["version", "undo"])]
+    last: bool,
+    /// Only show what would come back
+    #[arg(long, conflicts_with_all = ["version", "undo"])]
+    dry_run: bool,
+    /// Take back the latest restore, discard, undo or sync
     #[arg(long, conflicts_with_all = ["version", "paths"])]
     undo: bool,
     #[command(flatten)]
@@ -31,6 +37,9 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
     for RestoredFile { file, outcome } in &files {
         let name = text::plain(&file.name_from(&cx.checkout.root));
         match outcome {
+            RestoreOutcome::Done | RestoreOutcome::Merged if options.dry_run => {
+                say!("would restore {name}");
+            }
             RestoreOutcome::Done if options.undo => say!("{} {name}", good("put back")),
             RestoreOutcome::Done => say!("{} {name}", good("restored")),
             RestoreOutcome::Merged => say!("{}   {name}", good("merged")),
@@ -43,7 +52,7 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
 
     if files.is_empty() {
         say!("There is nothing to bring back. `maestro history` lists earlier versions.");
-    } else if files.len() > failed {
+    } else if files.len() > failed && !options.dry_run && !options.undo {
         say!("{}", dim("`maestro restore --undo` takes this back."));
     }
     ensure!(
@@ -71,7 +80,16 @@ fn restore(cx: &Context, options: &Options) -> Result<Vec<RestoredFile>> {
     // Naming a file asks for all that was lost of it, unless an agent is named too.
     let only_own_work = options.paths.is_empty() || options.agent.is_given();
     let author = if only_own_work { agent } else { None };
-    maestro_work::restore_lost(cx, agent, caller::work_filter(cx, author, &options.paths)?)
+    let which = RestoreOptions {
+        only_last: options.last,
+        is_dry_run: options.dry_run,
+    };
+    maestro_work::restore_lost_with(
+        cx,
+        agent,
+        which,
+        caller::work_filter(cx, author, &options.paths)?,
+    )
 }
 
 fn restore_version(

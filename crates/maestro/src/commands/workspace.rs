@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 use maestro_commands::run_in_workspace;
-use maestro_core::{Checkout, Context, On, Workspace, text};
-use maestro_work::workspaces::{self, UnmergedWork};
+use maestro_core::{Agent, Checkout, Context, On, Workspace, text};
+use maestro_work::workspaces::{self, NewWorkspace, UnmergedWork};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::caller::{readable_context, writable_context};
+use crate::caller::{AgentOption, readable_context, require_own_work, writable_context};
 use crate::signals;
 use crate::ui::style::{bold, dim};
 use crate::ui::{self, Format};
@@ -25,6 +25,14 @@ pub(crate) enum Command {
         /// Where it starts [default: HEAD]
         #[arg(long, value_name = "REF")]
         base: Option<String>,
+        /// Another name for its branch
+        #[arg(long, value_name = "BRANCH")]
+        branch: Option<String>,
+        /// Move your uncommitted lines there
+        #[arg(long)]
+        take: bool,
+        #[command(flatten)]
+        agent: AgentOption,
     },
     /// Show each workspace's branch, agents and work
     #[command(after_help = "Example:\n  maestro workspace list --json")]
@@ -42,8 +50,25 @@ pub(crate) enum Command {
 
 pub(crate) fn run(command: &Command) -> Result<()> {
     match command {
-        Command::Create { name, base } => {
-            let path = create(&writable_context()?, name, base.as_deref())?;
+        Command::Create {
+            name,
+            base,
+            branch,
+            take,
+            agent,
+        } => {
+            let cx = writable_context()?;
+            let new = NewWorkspace {
+                name,
+                base: base.as_deref(),
+                branch: branch.as_deref(),
+            };
+            let author = if *take {
+                Some(agent.require_author(&cx)?)
+            } else {
+                None
+            };
+            let path = create(&cx, &new, author.as_ref())?;
             say!("{}", path.display());
             Ok(())
         }
@@ -59,13 +84,19 @@ pub(crate) fn run(command: &Command) -> Result<()> {
     }
 }
 
-/// Creates a workspace with the user's set-up, and returns its folder.
-pub(super) fn create(cx: &Context, name: &str, base: Option<&str>) -> Result<PathBuf> {
+/// Creates a workspace with the user's set-up, and returns its folder. An author's lines move
+/// there.
+pub(super) fn create(cx: &Context, new: &NewWorkspace, author: Option<&Agent>) -> Result<PathBuf> {
     let should_stop = signals::catch()?;
     let set_up = |checkout: &Checkout| {
         run_in_workspace(cx, On::WorkspaceCreate, checkout, &should_stop, ui::note)
     };
-    Ok(workspaces::create(cx, name, base, set_up)?.path)
+
+    let Some(author) = author else {
+        return Ok(workspaces::create_with(cx, new, set_up)?.path);
+    };
+    let caller = require_own_work(cx, author)?;
+    Ok(workspaces::create_and_take(cx, caller.as_ref(), author, new, set_up)?.path)
 }
 
 fn remove(cx: &Context, name: &str, unmerged_work: UnmergedWork) -> Result<()> {

@@ -31,6 +31,7 @@ pub(super) fn fit_to_host(request: &Request, result: &mut ChainResult) {
                 "This call has to be changed. Make it again, exactly so:\n{}",
                 request.host().spell_out(call)
             ),
+            instead: None,
             asks: false,
             id: None,
         });

@@ -80,6 +80,8 @@ impl ChainResult {
 pub struct Refusal {
     pub rule: String,
     pub reason: String,
+    /// The shell line that does what was meant.
+    pub instead: Option<String>,
     /// The user may still approve it.
     pub asks: bool,
     /// For `maestro allow`. A turn that is held open has none.
@@ -93,6 +95,11 @@ impl Refusal {
         if let Some(id) = &self.id {
             message += "\nIf it is meant, the user can let exactly this through once: ";
             message += &format!("maestro allow {id}");
+        }
+
+        // It comes last, because it can have several lines.
+        if let Some(instead) = &self.instead {
+            message += &format!("\nRun this instead:\n{instead}");
         }
         message
     }

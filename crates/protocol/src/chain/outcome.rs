@@ -18,6 +18,8 @@ pub(super) type Followup = Box<dyn FnOnce(&Request, &ChainResult) -> Result<()>>
 #[must_use]
 pub struct Outcome {
     pub decision: Decision,
+    /// With a refusal, the shell line that does what was meant.
+    pub instead: Option<String>,
     pub(crate) notices: Vec<PendingNotice>,
     /// What earlier rules wanted to tell the agent is no longer true.
     withdraws_notices: bool,
@@ -166,6 +168,7 @@ impl Outcome {
             self.withdraw_notices();
         }
         self.decision = later.decision;
+        self.instead = later.instead;
         self.notices.extend(later.notices);
         self.agent_changes.extend(later.agent_changes);
         self.followups.extend(later.followups);

@@ -156,12 +156,14 @@ impl<H: Handler> Chain<'_, H> {
                 Decision::Ask(reason) => self.refuse(Refusal {
                     rule: name,
                     reason,
+                    instead: self.outcome.instead.clone(),
                     asks: true,
                     id: None,
                 })?,
                 Decision::Deny(reason) => self.refuse(Refusal {
                     rule: name,
                     reason,
+                    instead: self.outcome.instead.clone(),
                     asks: false,
                     id: None,
                 })?,
@@ -231,6 +233,7 @@ impl<H: Handler> Chain<'_, H> {
         if refusal.asks
             && let Some(earlier) = &mut self.result.refusal
         {
+            earlier.instead = None;
             earlier.reason.push('\n');
             earlier.reason.push_str(&refusal.reason);
             return Ok(());

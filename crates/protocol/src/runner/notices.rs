@@ -222,7 +222,7 @@ impl Renderer<'_> {
         if !vanished_files.is_empty() {
             lines.push(format!(
                 "Uncommitted work of yours has vanished from {}. Unless that was meant, \
-                 `maestro restore --agent {}` brings it back.",
+                 `maestro restore --last --agent {}` brings it back.",
                 text::list(vanished_files, 6),
                 self.agent_name
             ));

@@ -3,10 +3,10 @@
 //! A list of option names is one string with spaces between the names, and without dashes.
 
 #[derive(Debug, Default)]
-pub(super) struct Args {
+pub struct Args {
     /// Each option's name, and its value.
     options: Vec<(String, Option<String>)>,
-    pub(super) operands: Vec<String>,
+    pub operands: Vec<String>,
     /// How many operands came before `--`, if that was given.
     pub(super) operands_before_dashes: Option<usize>,
 }
@@ -93,16 +93,16 @@ impl Args {
     }
 
     /// Whether any of these options was given.
-    pub(super) fn has(&self, names: &str) -> bool {
+    pub fn has(&self, names: &str) -> bool {
         self.options.iter().any(|(name, _)| is_listed(name, names))
     }
 
     /// Whether no other option than these was given.
-    pub(super) fn has_only(&self, names: &str) -> bool {
+    pub fn has_only(&self, names: &str) -> bool {
         self.options.iter().all(|(name, _)| is_listed(name, names))
     }
 
-    pub(super) fn values(&self, names: &str) -> Vec<String> {
+    pub fn values(&self, names: &str) -> Vec<String> {
         let given = self
             .options
             .iter()
@@ -111,12 +111,12 @@ impl Args {
     }
 
     /// Returns the last value given for any of these options.
-    pub(super) fn value(&self, names: &str) -> Option<String> {
+    pub fn value(&self, names: &str) -> Option<String> {
         self.values(names).pop()
     }
 
     /// Returns the operands from the one at `index` on.
-    pub(super) fn operands_from(&self, index: usize) -> &[String] {
+    pub fn operands_from(&self, index: usize) -> &[String] {
         self.operands.get(index..).unwrap_or_default()
     }
 }

@@ -15,7 +15,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub use self::programs::sed_as_filter;
+pub use self::args::Args;
+pub use self::programs::{GitCall, sed_as_filter};
 use self::stream::Stream;
 use crate::effect::{Analysis, Effect, Step};
 use crate::syntax::{self, DEPTH_LIMIT, Node, Span};
@@ -29,6 +30,8 @@ const BUDGET: usize = 400_000;
 struct Scope {
     /// `None` after a `cd` to a place that cannot be known.
     cwd: Option<PathBuf>,
+    /// Under `maestro try`, the folder whose twin in a view the command runs in.
+    viewed_folder: Option<PathBuf>,
     /// The folders that `popd` returns to.
     folder_stack: Vec<Option<PathBuf>>,
     variables: Rc<BTreeMap<String, Rc<[Stream]>>>,

@@ -259,6 +259,7 @@ impl Parser<'_> {
 
         let mut assignments = Vec::new();
         let mut words = Vec::new();
+        let mut word_spans = Vec::new();
         let mut end;
         loop {
             end = self.offset;
@@ -272,6 +273,7 @@ impl Parser<'_> {
                 continue;
             }
 
+            let word_start = self.offset;
             let Some(word) = self.word()? else { break };
             if words.is_empty()
                 && let [Part::Text { text, .. }] = &word[..]
@@ -281,14 +283,17 @@ impl Parser<'_> {
             }
             if !is_declaration {
                 words.push(word);
+                word_spans.push(word_start..self.offset);
             }
         }
+
         if self.offset == start || self.peek() == Some('(') {
             return self.error();
         }
 
         self.commands.push(SimpleCommand {
             span: start..end,
+            word_spans,
             words: words.iter().map(literal_text).collect(),
             writes_file: redirects
                 .iter()

@@ -22,6 +22,8 @@ pub struct SimpleCommand {
     pub span: Span,
     /// The words after any assignments, without quotes. A word with an expansion in it is `None`.
     pub words: Vec<Option<String>>,
+    /// The place of each word.
+    pub word_spans: Vec<Span>,
     /// Whether it has a redirection such as `> file`.
     pub writes_file: bool,
 }

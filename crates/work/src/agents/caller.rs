@@ -1,7 +1,7 @@
 //! Which agent a `maestro` command acts for.
 
 use anyhow::{Result, bail};
-use maestro_core::{Agent, AgentId, Call, CallKind, Context, Mark, ProcessId, Var};
+use maestro_core::{Agent, Call, CallKind, Context, Mark, ProcessId, Var};
 use maestro_hosts::{Adapter, adapters};
 
 use crate::tracking::locks::may_be_running;
@@ -15,32 +15,83 @@ pub fn identify_caller(
     named: Option<&str>,
     arguments: &[String],
 ) -> Result<Option<Agent>> {
-    if let Some(name) = named.or(cx.env.get(Var::Agent)) {
-        return Ok(Some(cx.store.find_agent(name)?));
+    match named.or(cx.env.get(Var::Agent)) {
+        Some(name) => Ok(Some(find_author(cx, name)?)),
+        None => the_only_one(possible_callers(cx, arguments)?),
+    }
+}
+
+/// Finds an agent by its name or its id. `outside` stands for a person.
+pub fn find_author(cx: &Context, name: &str) -> Result<Agent> {
+    if name == Agent::OUTSIDE {
+        return Ok(Agent::outside(cx.checkout.root.clone()));
+    }
+    Ok(cx.store.find_agent(name)?)
+}
+
+/// Returns the agent that is running `maestro` on `author`'s work. `None` is a person.
+///
+/// A person may do that to anyone's work, and an agent only to its own and its subagents'.
+pub fn require_own_work(
+    cx: &Context,
+    author: &Agent,
+    arguments: &[String],
+) -> Result<Option<Agent>> {
+    let callers = possible_callers(cx, arguments)?;
+    if callers.is_empty() {
+        return Ok(None);
     }
 
-    let living = cx.store.living()?;
+    match callers
+        .into_iter()
+        .find(|caller| caller.id == author.id || author.is_child_of(caller))
+    {
+        Some(caller) => Ok(Some(caller)),
+        None => bail!(
+            "an agent may do this only to its own work, so nothing was done; ask {} or your user",
+            match author.known_id() {
+                Some(_) => format!("{0} with `maestro send {0} \"...\"`", author.name),
+                None => "its author".to_owned(),
+            }
+        ),
+    }
+}
+
+/// Whether it is certain that no agent has started this process.
+pub(super) fn is_run_by_person(cx: &Context) -> Result<bool> {
+    let has_started_us = |agent: &Agent| agent.process.is_some_and(ProcessId::is_ancestor);
+    let mut variables = adapters().filter_map(|adapter| adapter.abilities().session_variable);
+    Ok(!variables.any(|var| cx.env.get(var).is_some())
+        && !cx.store.living()?.iter().any(has_started_us))
+}
+
+/// Lists the agents that may be running `maestro` with these arguments, whichever they name.
+fn possible_callers(cx: &Context, arguments: &[String]) -> Result<Vec<Agent>> {
+    let mut candidates = cx.store.living()?;
     let Some(session) = session_in_environment(cx)? else {
         // A command may clear its environment, but it still descends from its host.
-        let is_caller = |agent: &Agent| {
+        candidates.retain(|agent| {
             agent.process.is_some_and(ProcessId::is_ancestor) && has_typed(agent, arguments)
-        };
-        return the_only_one(living.into_iter().filter(is_caller).collect());
+        });
+        return Ok(candidates);
     };
 
     // A host that names a subagent in the environment has left no doubt.
     if *session.session() != session.id {
-        return Ok(Some(session));
+        return Ok(vec![session]);
     }
 
-    let mut candidates = agents_of(&session.id, living);
+    candidates.retain(|agent| *agent.session() == session.id);
     if candidates.iter().any(|agent| has_typed(agent, arguments)) {
         candidates.retain(|agent| has_typed(agent, arguments));
     } else {
         // A script runs us, and any command that is running may have started that.
         candidates.retain(|agent| running_commands(agent).next().is_some());
     }
-    Ok(the_only_one(candidates)?.or(Some(session)))
+    if candidates.is_empty() {
+        candidates.push(session);
+    }
+    Ok(candidates)
 }
 
 /// Returns the agent whose id a host has put in the environment.
@@ -51,11 +102,6 @@ fn session_in_environment(cx: &Context) -> Result<Option<Agent>> {
     // Where one host runs inside another, both variables are set, and the inner session is younger.
     let sessions: Vec<Agent> = cx.store.load_many(&ids)?;
     Ok(sessions.into_iter().max_by_key(|agent| agent.started))
-}
-
-fn agents_of(session: &AgentId, mut agents: Vec<Agent>) -> Vec<Agent> {
-    agents.retain(|agent| agent.session() == session);
-    agents
 }
 
 fn the_only_one(mut candidates: Vec<Agent>) -> Result<Option<Agent>> {

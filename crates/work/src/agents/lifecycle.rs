@@ -1,10 +1,19 @@
 //! What happens to an agent's work when the agent goes.
 
 use anyhow::Result;
-use maestro_core::{Agent, Context, State};
+use maestro_core::{Agent, AgentId, Context, RepoFile, State, process};
 
 use super::calls::{CallEnd, end_calls};
-use crate::protection::holdings::transfer;
+use crate::protection::holdings::transfer_lines;
+use crate::view::branches::transfer_branch;
+use crate::view::folder::has_view;
+
+/// Makes all of one agent's work another's, with its lost work and its branch.
+pub fn transfer(cx: &Context, from: &AgentId, to: &AgentId) -> Result<Vec<RepoFile>> {
+    let files = transfer_lines(cx, from, to)?;
+    transfer_branch(cx, from, to)?;
+    Ok(files)
+}
 
 /// Ends an agent and its subagents. A subagent's work passes to its parent.
 pub fn end_agent(cx: &Context, agent: &Agent, state: State) -> Result<()> {
@@ -27,6 +36,12 @@ pub fn end_agent(cx: &Context, agent: &Agent, state: State) -> Result<()> {
         && current.process == agent.process
     {
         locked.retire(&mut current, state)?;
+    }
+    drop(locked);
+
+    // Removing what was built there takes longer than a hook may.
+    if has_view(cx, agent) && !cx.store.is_dry() && cx.checkout.root.exists() {
+        process::detach(&cx.checkout.root, &["tidy"], &[])?;
     }
     Ok(())
 }

@@ -7,8 +7,13 @@ use maestro_core::{Agent, Call, CommitId, Context, Mark, Notice, StashOwner, tex
 use maestro_git::stash;
 
 use super::calls::CallEnd;
+use super::commits::note_new_commits;
 use super::removals::note_removals;
 use crate::tracking::readers::note_read;
+use crate::tracking::sweep::request_sweep;
+
+/// Our subcommands that change many files.
+const CHANGING_SUBCOMMANDS: [&str; 4] = ["discard", "sync", "undo", "workspace"];
 
 fn approval_topic(folder: &Path) -> String {
     format!("approved {}", folder.display())
@@ -33,6 +38,11 @@ pub(super) fn follow_up(cx: &Context, agent: &Agent, call: &Call, ending: CallEn
         match mark {
             Mark::Stashes(_) => note_stash_owner(cx, agent, mark.earlier_stash())?,
             Mark::Leaves(_) => announce_switch(cx, agent, mark.earlier_branch())?,
+            Mark::Commits(root, old_head) => note_new_commits(cx, agent, root, old_head.as_ref())?,
+            // If it was killed halfway, the sweeper finishes it.
+            Mark::Runs(subcommand) if CHANGING_SUBCOMMANDS.contains(&subcommand.as_str()) => {
+                request_sweep(cx)?;
+            }
             Mark::Untracks(root, paths) if has_run => {
                 note_removals(cx, agent, root, paths)?;
             }

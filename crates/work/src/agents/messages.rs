@@ -9,6 +9,8 @@ use maestro_core::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::caller::is_run_by_person;
+
 const EXPECTED_FORM: &str =
     r#"a message is JSON: {"target_agent": "a2" or "all", "message": "..."}"#;
 
@@ -66,7 +68,11 @@ impl Message {
 pub fn send(cx: &Context, from: Option<&Agent>, message: &Message) -> Result<String> {
     let recipients = message.recipients(cx, from)?;
     let text = secrets::mask_evident(&message.message);
-    let sender = from.map_or("a terminal".to_owned(), Agent::label);
+    let sender = match from {
+        Some(agent) => agent.label(),
+        None if is_run_by_person(cx)? => Notice::FROM_USER.to_owned(),
+        None => "a command of an agent's".to_owned(),
+    };
 
     for recipient in &recipients {
         let unique = format!(

@@ -2,6 +2,7 @@
 
 pub(crate) mod caller;
 pub(crate) mod calls;
+pub(crate) mod commits;
 pub(crate) mod inbox;
 pub(crate) mod lifecycle;
 pub(crate) mod marks;

@@ -4,7 +4,6 @@ use anyhow::Result;
 use maestro_core::{Agent, Context, RepoFile, Work, text};
 use maestro_lines::{Dependency, DependencyKind};
 
-use crate::tracking::claims;
 use crate::tracking::texts::Texts;
 use crate::view::file::FileView;
 
@@ -22,8 +21,8 @@ pub(super) fn explain_dependency(
 
     let Some(other_id) = other.agents().first() else {
         return Ok(format!(
-            "{start} lines that no agent wrote. {}.",
-            commit_whole_file(cx, me, file, work)?
+            "{start} lines that no agent wrote. If they belong in this commit, add `--with \
+             outside` and name the files."
         ));
     };
     if other.includes(&me.id) {
@@ -42,9 +41,12 @@ pub(super) fn explain_dependency(
     } else if dependency.kind == DependencyKind::OneWay
         && !waits_for(cx, work, texts, dependency.claim, me)?
     {
-        format!("Let {name} commit first")
+        format!(
+            "Let {name} commit first; or, once it has stopped working, add `--with {name}` to \
+             commit both"
+        )
     } else {
-        commit_whole_file(cx, me, file, work)?
+        format!("Once {name} has stopped working, add `--with {name}` to commit both")
     };
     Ok(format!("{start} {name}'s. {remedy}."))
 }
@@ -54,28 +56,5 @@ fn waits_for(cx: &Context, work: &Work, texts: &Texts, claim: usize, me: &Agent)
     let view = FileView::new(cx, work, texts, &|other| other == claim)?;
     Ok(view
         .dependency
-        .is_some_and(|needed| work.claims[needed.claim].author.includes(&me.id)))
-}
-
-/// Says how to commit everybody's lines in the file, in a way that the guard lets through.
-fn commit_whole_file(cx: &Context, me: &Agent, file: &RepoFile, work: &Work) -> Result<String> {
-    let path = text::plain(&text::quote(&file.path));
-    let mut command = format!("git commit -- {path}");
-    if work.base.is_none() {
-        command = format!("git add -- {path} && {command}");
-    }
-
-    let mut holders = Vec::new();
-    for (index, holder) in claims::of_others(cx, &work.claims, me)? {
-        if holder.is_alive() && !work.claims[index].released {
-            holders.push(holder.name);
-        }
-    }
-    if holders.is_empty() {
-        return Ok(format!("`{command}` takes both"));
-    }
-    Ok(format!(
-        "Ask {} to run `maestro release {path}`, and commit all with `{command}`",
-        holders.join(" and ")
-    ))
+        .is_some_and(|needed| me.may_be(&work.claims[needed.claim].author)))
 }

@@ -1,11 +1,12 @@
 //! A commit before it is made.
 
 use anyhow::{Context as _, Result, bail, ensure};
-use maestro_core::{Agent, CommitId, Context, Entry, EntryKind};
+use maestro_core::{Agent, CommitId, Context};
 use maestro_git::commits::{self, NewCommit};
 use maestro_git::{Identity, TreeId};
 
 use super::request::{CommitOptions, CommitRequest};
+use crate::agents::commits::makers_of;
 
 pub(super) struct Draft {
     pub(super) tree: TreeId,
@@ -97,23 +98,22 @@ fn finish_message(mut message: String) -> Result<String> {
 /// Fails if amending HEAD could take another agent's commit.
 pub(super) fn ensure_may_amend(cx: &Context, me: &Agent, head: Option<&CommitId>) -> Result<()> {
     let head = head.context("there is no commit to amend; leave out --amend")?;
-    let made_head =
-        |entry: &Entry| entry.event == EntryKind::Commit && entry.detail.starts_with(head.short());
-
-    match cx
-        .store
-        .last_entry(made_head)?
-        .and_then(|entry| entry.agent)
-    {
-        Some(maker) if maker == me.id => Ok(()),
-        Some(maker) => bail!(
+    match makers_of(cx, head)?.as_deref() {
+        Some(makers) if makers.iter().eq(me.known_id()) => Ok(()),
+        Some([]) => {
+            bail!("the last commit is a person's, so nothing was amended; leave out --amend")
+        }
+        Some(makers) => bail!(
             "the last commit is {}'s, so nothing was amended; leave out --amend",
-            cx.store.name_of(&maker)
+            makers
+                .iter()
+                .map(|maker| cx.store.name_of(maker))
+                .collect::<Vec<_>>()
+                .join("'s or ")
         ),
-        None if cx.store.roster()?.named <= 1 => Ok(()),
+        None if me.known_id().is_none() || cx.store.roster()?.named <= 1 => Ok(()),
         None => bail!(
-            "the last commit was not made by `maestro commit`, and may be another agent's, \
-             so nothing was amended; leave out --amend"
+            "it is not known who made the last commit, so nothing was amended; leave out --amend"
         ),
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use maestro_core::{Agent, Author, Context, text};
+use maestro_core::{Agent, Context, text};
 use maestro_git::{FileMode, Git, TreeId, trees};
 use maestro_lines::{Neighbours, merge, merge_words};
 
@@ -20,7 +20,7 @@ pub(super) fn copy_fixes_back(
     tree: &TreeId,
     output: &mut String,
 ) -> Result<()> {
-    let author = Author::Agent(agent.id.clone());
+    let author = agent.as_author();
     let diff = Git::new(
         view,
         [

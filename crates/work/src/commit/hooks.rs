@@ -5,7 +5,7 @@
 
 use anyhow::{Result, bail};
 use maestro_core::{Agent, Context, IoContext, fs};
-use maestro_git::{Identity, hooks};
+use maestro_git::{Head, Identity, hooks};
 
 use super::draft::Draft;
 use super::fixes::copy_fixes_back;
@@ -19,6 +19,7 @@ pub(super) struct GitHooks<'a> {
     /// The hooks that exist and are to run.
     names: Vec<&'static str>,
     view: ViewFolder<'a>,
+    head: Head<'a>,
     author: Identity,
 }
 
@@ -27,6 +28,7 @@ impl<'a> GitHooks<'a> {
     pub(super) fn prepare(
         cx: &'a Context,
         request: &CommitRequest,
+        branch: Option<&'a str>,
         draft: &Draft,
     ) -> Result<Option<Self>> {
         let mut names = vec!["prepare-commit-msg", "post-commit"];
@@ -38,7 +40,7 @@ impl<'a> GitHooks<'a> {
             return Ok(None);
         }
 
-        let view = ViewFolder::for_commit(cx, &draft.tree)?;
+        let view = ViewFolder::with_tree(cx, request.agent, branch, &draft.tree)?;
         // Hooks that are not committed yet must run, and must not be staged by one that adds all.
         let copies = hooks::copy_missing(&cx.checkout, view.root())?;
         view.mirror.ignore(&copies)?;
@@ -46,6 +48,7 @@ impl<'a> GitHooks<'a> {
             cx,
             names,
             view,
+            head: branch.map_or(Head::AsInOriginal, Head::Branch),
             author: draft.author.clone(),
         }))
     }
@@ -85,11 +88,15 @@ impl<'a> GitHooks<'a> {
 
     pub(super) fn run_after_commit(&self, output: &mut String) -> Result<()> {
         if self.names.contains(&"post-commit") {
-            self.view.mirror.copy_refs()?;
+            self.view.mirror.copy_refs(self.head)?;
             // As in git, this hook's exit code changes nothing.
             self.run("post-commit", &[], output)?;
         }
         Ok(())
+    }
+
+    pub(super) fn view(&self) -> &ViewFolder<'a> {
+        &self.view
     }
 
     /// Runs a hook if it exists, adds what it prints to `output`, and returns whether it passed.

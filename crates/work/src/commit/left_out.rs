@@ -9,6 +9,8 @@ const MAX_FILES_SHOWN: usize = 20;
 pub struct LeftOut {
     /// It is only inferred that the changes are the agent's.
     pub(crate) inferred: Vec<String>,
+    /// They were named, and only others have changed them.
+    pub(super) foreign: Vec<String>,
     pub(super) ignored: Vec<String>,
     /// They are marked skip-worktree or assume-unchanged.
     pub(super) unwatched: Vec<String>,
@@ -31,6 +33,11 @@ impl LeftOut {
                 "To commit them, name the files.",
             ),
             (
+                &self.foreign,
+                "they are not yours",
+                "`maestro blame PATH` says whose, and `--with AUTHOR` takes them along.",
+            ),
+            (
                 &self.ignored,
                 "git ignores them",
                 "To commit them, use `git add -f` and `git commit`.",
@@ -48,7 +55,7 @@ impl LeftOut {
             (
                 &self.lost,
                 "they have disappeared from the working tree",
-                "`maestro restore` brings them back.",
+                "`maestro restore --last` brings them back.",
             ),
             (
                 &self.unattributed,

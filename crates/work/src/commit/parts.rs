@@ -1,7 +1,7 @@
 //! One file's part in a commit.
 
 use anyhow::Result;
-use maestro_core::{CommitId, Context, RepoFile, SyncedHead, Work};
+use maestro_core::{Author, CommitId, Context, RepoFile, SyncedHead, Work};
 use maestro_git::{TreeEntry, refs, trees};
 use maestro_lines::{MergeConflict, Weave};
 
@@ -11,13 +11,14 @@ use crate::tracking::file::TrackedFile;
 use crate::tracking::texts::Texts;
 use crate::tracking::{claims, sync};
 use crate::view::file::FileView;
+use crate::view::placement::OwnFile;
 
 /// One file's part in a commit.
 pub(super) struct Part {
     pub(super) file: RepoFile,
     /// What the commit holds for the file. `None` deletes it.
     pub(super) entry: Option<TreeEntry>,
-    content: Option<Content>,
+    pub(super) content: Option<Content>,
     /// The file's work before the commit.
     work: Work,
     texts: Texts,
@@ -56,6 +57,26 @@ impl Part {
         let entry_at_head = self.work.synced_head().and_then(|head| head.entry);
         self.entry.as_ref().map(TreeEntry::to_string) != entry_at_head
     }
+    pub(super) fn to_own_file(&self) -> OwnFile {
+        OwnFile {
+            file: self.file.clone(),
+            base: self.texts.base.clone(),
+            view: self.content.clone(),
+        }
+    }
+
+    /// Whether the working tree has changes in the file that the commit has not.
+    pub(super) fn is_shared(&self) -> bool {
+        self.taken_claims.len() < self.work.claims.len()
+    }
+
+    pub(super) fn authors(&self) -> Vec<Author> {
+        self.taken_claims
+            .iter()
+            .map(|claim| self.work.claims[*claim].author.clone())
+            .collect()
+    }
+
     /// Whether somebody has been at some of these lines after the agent wrote them.
     pub(super) fn is_superseded(&self) -> bool {
         self.work.overlaps.iter().any(|overlap| {

@@ -3,13 +3,11 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use maestro_core::{CommitId, Context, RepoFile};
-use maestro_git::{Git, TreeChange, TreeEntry, index, merge, refs, trees};
-use maestro_lines::Neighbours;
+use maestro_core::{CommitId, Context};
+use maestro_git::{Git, TreeChange, index, merge, refs, trees};
 
 use super::parts::Part;
-use crate::tracking::committed::{read_entry, read_optional_entry, write_entry};
-use crate::tracking::content::{Content, bytes_of};
+use crate::tracking::staged::{ApplyChange, merge_staged};
 
 /// How long another git command may hold the index or the branch.
 const GIT_LOCK_TIMEOUT: Duration = Duration::from_secs(5);
@@ -65,6 +63,30 @@ pub(super) fn publish(
     Ok(Published::Yes { files })
 }
 
+/// Unstages the files that are staged just as they have been committed to another branch.
+///
+/// They would be in the way of everybody's next `git commit`.
+pub(super) fn unstage(cx: &Context, parts: &[Part]) -> Result<()> {
+    let staged_entries = index::entries(&cx.checkout, &[])?;
+    let head = refs::head(&cx.checkout)?;
+
+    let mut update = index::Update::new(head.as_ref());
+    for part in parts
+        .iter()
+        .filter(|part| staged_entries.get(&part.file.path) == part.entry.as_ref())
+    {
+        update.set(
+            &part.file.path,
+            trees::entry(&part.file, head.as_ref())?.as_ref(),
+        );
+    }
+    if update.is_empty() {
+        Ok(())
+    } else {
+        update.apply(&cx.checkout)
+    }
+}
+
 fn plan_index_update(
     cx: &Context,
     parts: &[Part],
@@ -91,47 +113,16 @@ fn plan_index_update(
         let part = parts
             .iter()
             .find(|part| part.file.path == *path && part.entry.as_ref() == Some(new));
-        let merged = merge_staged(&cx.checkout.file(path), part, staged, old.as_ref(), new)?;
+        let apply_part = part.map(|part| |bytes: &[u8]| part.apply_onto(bytes));
+        let apply_change = apply_part.as_ref().map(|apply| apply as ApplyChange);
+        let merged = merge_staged(
+            &cx.checkout.file(path),
+            apply_change,
+            staged,
+            old.as_ref(),
+            new,
+        )?;
         update.set(path, Some(&merged));
     }
     Ok(update)
-}
-
-/// Returns an index entry with both what was `staged` and the change from `old` to `new`.
-///
-/// `part` says line by line what that change is, if it is known.
-pub(super) fn merge_staged(
-    file: &RepoFile,
-    part: Option<&Part>,
-    staged: &TreeEntry,
-    old: Option<&TreeEntry>,
-    new: &TreeEntry,
-) -> Result<TreeEntry> {
-    let staged_content = read_entry(file, staged, None)?;
-    let new_content = read_entry(file, new, None)?;
-
-    let merged = match part {
-        Some(part) => part.apply_onto(&staged_content.bytes),
-        None => {
-            let old_content = read_optional_entry(file, old, None)?;
-            maestro_lines::merge(
-                bytes_of(old_content.as_ref()),
-                &staged_content.bytes,
-                &new_content.bytes,
-                Neighbours::Merge,
-            )
-        }
-    };
-    // What conflicts is an older state of the same change.
-    let Ok(bytes) = merged else {
-        return Ok(new.clone());
-    };
-
-    let keeps_mode = old.is_some_and(|old| old.mode == new.mode);
-    let mode = if keeps_mode {
-        staged_content.blob.mode
-    } else {
-        new_content.blob.mode
-    };
-    write_entry(file, &Content::new(bytes, mode))
 }

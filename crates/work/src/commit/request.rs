@@ -24,10 +24,18 @@ pub struct CommitOptions {
     pub signs_off: bool,
     pub author: Option<String>,
     pub trailers: Vec<String>,
+    /// Other authors whose lines are taken too.
+    pub companions: Vec<Agent>,
+    /// A shell command that must pass in the view.
+    pub check: Option<String>,
 }
 
 pub struct CommitOutcome {
     pub commit: CommitId,
+    /// The agent's own branch, if the commit went there.
+    pub branch: Option<String>,
+    /// The files that were committed without others' lines, and that no check has seen so.
+    pub untested: Vec<String>,
     pub files: Vec<String>,
     pub left_out: LeftOut,
     /// What the repository's hooks printed, and what became of their fixes.

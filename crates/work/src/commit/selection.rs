@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use maestro_core::{
-    AgentId, Author, Claim, CommitId, Context, Entry, EntryKind, FileRecord, RepoFile, Timestamp,
-    Work,
+    Agent, AgentId, Author, Claim, CommitId, Context, Entry, EntryKind, FileRecord, RepoFile,
+    Timestamp, Work,
 };
 use maestro_git::index;
 
@@ -31,12 +31,6 @@ pub(super) struct Selection {
     pub(super) left_out: LeftOut,
 }
 
-impl Selection {
-    pub(super) fn is_empty(&self) -> bool {
-        self.parts.is_empty() && self.removals.is_empty()
-    }
-}
-
 /// Works out the agent's part of each file, on top of `head`. `None` if HEAD has moved meanwhile.
 pub(super) fn select(
     cx: &Context,
@@ -45,8 +39,9 @@ pub(super) fn select(
     head: Option<CommitId>,
 ) -> Result<Option<Selection>> {
     let me = &request.agent.id;
-    let is_own_commit =
-        |entry: &Entry| entry.event == EntryKind::Commit && entry.agent.as_ref() == Some(me);
+    let is_own_commit = |entry: &Entry| {
+        entry.event == EntryKind::Commit && entry.agent.as_ref() == request.agent.known_id()
+    };
     let mut selector = Selector {
         cx,
         request,
@@ -74,7 +69,9 @@ pub(super) fn select(
     selector.note_damage()?;
 
     let is_candidate = |record: &FileRecord| {
-        record.work.has_claim_by(me) || record.has_lost(me) || record.is_locked_by(me)
+        has_wanted_claim(request, options, &record.work)
+            || record.has_lost(me)
+            || record.is_locked_by(me)
     };
     for (file, _) in find_records(cx, is_candidate)? {
         let is_here = file.checkout == cx.checkout || is_in_submodule(cx, &file);
@@ -93,6 +90,8 @@ pub(super) fn select(
         }
         selector.note_losses(&file, &record);
     }
+
+    selector.note_foreign_files()?;
 
     if !selector.inseparable.is_empty() {
         bail!(
@@ -117,7 +116,20 @@ fn sync_file(cx: &Context, file: &RepoFile, me: &AgentId) -> Result<(FileRecord,
     })
 }
 
-fn is_named(request: &CommitRequest, file: &RepoFile) -> bool {
+/// The committer, and those whose lines it takes along.
+fn authors<'a>(
+    request: &'a CommitRequest,
+    options: &'a CommitOptions,
+) -> impl Iterator<Item = &'a Agent> {
+    [request.agent].into_iter().chain(&options.companions)
+}
+
+fn has_wanted_claim(request: &CommitRequest, options: &CommitOptions, work: &Work) -> bool {
+    authors(request, options)
+        .any(|agent| work.claims.iter().any(|claim| agent.may_be(&claim.author)))
+}
+
+pub(super) fn is_named(request: &CommitRequest, file: &RepoFile) -> bool {
     request.named.is_none_or(|is_named| is_named(file))
 }
 
@@ -155,6 +167,25 @@ impl Selector<'_> {
         Ok(())
     }
 
+    fn note_foreign_files(&mut self) -> Result<()> {
+        if self.request.named.is_none() {
+            return Ok(());
+        }
+        let is_foreign = |record: &FileRecord| {
+            !record.work.claims.is_empty()
+                && !has_wanted_claim(self.request, self.options, &record.work)
+        };
+        for (file, _) in find_records(self.cx, is_foreign)? {
+            if file.checkout == self.cx.checkout
+                && is_named(self.request, &file)
+                && self.is_named_itself(&file)
+            {
+                self.selection.left_out.foreign.push(file.path);
+            }
+        }
+        Ok(())
+    }
+
     fn note_losses(&mut self, file: &RepoFile, record: &FileRecord) {
         // Lines that were overwritten are in the commit all the same.
         if self.selection.left_out.superseded.contains(&file.path) {
@@ -178,7 +209,9 @@ impl Selector<'_> {
 
     fn add_file(&mut self, file: RepoFile, work: Work, texts: Texts) -> Result<()> {
         let me = self.request.agent;
-        if !work.has_claim_by(&me.id) || self.selection.removals.contains(&file.path) {
+        if !has_wanted_claim(self.request, self.options, &work)
+            || self.selection.removals.contains(&file.path)
+        {
             return Ok(());
         }
 
@@ -242,18 +275,19 @@ impl Selector<'_> {
         let mut leaves_inferred = false;
         for (index, claim) in work.claims.iter().enumerate() {
             let author = &claim.author;
-            if !author.includes(&self.request.agent.id) {
+            if !authors(self.request, self.options).any(|agent| agent.may_be(author)) {
                 continue;
             }
 
-            let is_taken = match author.only_agent() {
-                Some(_) => {
-                    author.is_announced()
-                        || self.options.takes_inferred
-                        || self.request.named.is_some()
-                }
+            let is_among_authors =
+                |id: &AgentId| authors(self.request, self.options).any(|agent| agent.id == *id);
+            let is_taken = if !author.is_inferred() {
+                true
+            } else if author.agents().iter().all(is_among_authors) {
+                self.options.takes_inferred || self.request.named.is_some()
+            } else {
                 // It may be another's, so naming its folder is not enough.
-                None => self.is_named_itself(file),
+                self.is_named_itself(file)
             };
             if is_taken {
                 taken.push(index);

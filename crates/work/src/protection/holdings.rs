@@ -129,8 +129,8 @@ pub fn release(
     Ok(files)
 }
 
-/// Makes all of one agent's work another's, lost work included.
-pub fn transfer(cx: &Context, from: &AgentId, to: &AgentId) -> Result<Vec<RepoFile>> {
+/// Makes all of one agent's lines another's, lost ones included.
+pub(crate) fn transfer_lines(cx: &Context, from: &AgentId, to: &AgentId) -> Result<Vec<RepoFile>> {
     let transfer_record = |record: &mut FileRecord| {
         transfer_claims(&mut record.work, from, to);
         for lost in &mut record.lost {

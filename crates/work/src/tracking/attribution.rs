@@ -39,12 +39,15 @@ pub(super) fn likely_author(tracked: &TrackedFile) -> Result<Author> {
         return Ok(Author::Inferred(vec![lock.agent.clone()]));
     }
 
-    let time = tracked.changed_at.or_else(|| removal_time(tracked));
+    let time = time_of_change(tracked);
     author_by_time(tracked.cx, &tracked.file.checkout, time.unwrap_or_default())
 }
 
-/// Returns when a file was removed, which shows on the nearest folder that is left.
-fn removal_time(tracked: &TrackedFile) -> Option<Timestamp> {
+/// Returns when a file last changed. A removal shows on the nearest folder that is left.
+pub(super) fn time_of_change(tracked: &TrackedFile) -> Option<Timestamp> {
+    if tracked.changed_at.is_some() {
+        return tracked.changed_at;
+    }
     let path = tracked.file.absolute();
     let metadata = path.ancestors().find_map(|folder| folder.metadata().ok())?;
     Some(changed_at(&metadata))

@@ -4,7 +4,7 @@ use anyhow::Result;
 use maestro_core::{Author, Entry, EntryKind, Timestamp};
 use maestro_lines::{Editor, Neighbours, merge, split_lines};
 
-use super::attribution::likely_author;
+use super::attribution::{likely_author, time_of_change};
 use super::content::{Content, bytes_of, git_mode, is_too_large};
 use super::file::TrackedFile;
 use super::line_ends::follow_line_ends;
@@ -32,7 +32,7 @@ pub(crate) fn record_change(tracked: &mut TrackedFile, author: &Author) -> Resul
     let Some(mut texts) = tracked.load_texts_or_reset()? else {
         // Which lines went cannot be known any more, so every claim may have lost some.
         let every_claim: Vec<usize> = (0..before.claims.len()).collect();
-        losses::note_loss(&mut tracked.record, before, &every_claim, author);
+        losses::note_loss(tracked, before, &every_claim, author);
         return Ok(());
     };
 
@@ -70,7 +70,7 @@ pub(crate) fn record_change(tracked: &mut TrackedFile, author: &Author) -> Resul
         .iter()
         .filter_map(|line| line.kind.claim())
         .collect();
-    losses::note_loss(&mut tracked.record, before, &damaged_claims, author);
+    losses::note_loss(tracked, before, &damaged_claims, author);
     tracked.pending.changed_lines = Some((author.clone(), edited.changed));
     Ok(())
 }
@@ -138,6 +138,10 @@ fn add_to_journal(tracked: &mut TrackedFile, author: &Author) {
         EntryKind::Found
     };
     let mut entry = Entry::new(kind, agent).file(&tracked.file);
+    // A sweep may come after the turn in which the change was made has ended.
+    if kind == EntryKind::Found {
+        entry.changed = time_of_change(tracked);
+    }
     entry.author = Some(author.clone());
     entry.version = tracked.version();
     entry.replaced = tracked.record.work.now.clone();

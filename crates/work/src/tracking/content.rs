@@ -47,6 +47,51 @@ pub(crate) fn is_too_large(content: Option<&Content>) -> bool {
     content.is_some_and(|content| content.blob.skipped)
 }
 
+/// Whether git would see no difference.
+pub(crate) fn is_same_content(left: Option<&Content>, right: Option<&Content>) -> bool {
+    let as_git_sees =
+        |content: &Content| (content.blob.object.clone(), FileMode::of(&content.blob));
+    left.map(as_git_sees) == right.map(as_git_sees)
+}
+
+/// A file with a change made in it, or else the lines that conflict: none if the whole file does.
+pub(crate) type Transplanted = std::result::Result<Option<Content>, Vec<usize>>;
+
+/// Makes the change from `from` to `to` in `onto`. A conflict names lines of `to`.
+pub(crate) fn transplant_content(
+    from: Option<&Content>,
+    to: Option<&Content>,
+    onto: Option<&Content>,
+) -> Transplanted {
+    if is_same_content(from, to) || is_same_content(to, onto) {
+        return Ok(onto.cloned());
+    }
+    if is_same_content(from, onto) {
+        return Ok(to.cloned());
+    }
+    let (Some(from), Some(to), Some(onto)) = (from, to, onto) else {
+        return Err(Vec::new());
+    };
+
+    let bytes = maestro_lines::transplant(&from.bytes, &to.bytes, &onto.bytes)
+        .map_err(|conflict| conflict.our_lines)?;
+    let onto_has_own_mode = FileMode::of(&from.blob) != FileMode::of(&onto.blob);
+    let mode = if onto_has_own_mode {
+        onto.blob.mode
+    } else {
+        to.blob.mode
+    };
+
+    // The stand-in for a large file must stay marked as one.
+    if let Some(large) = [to, onto]
+        .into_iter()
+        .find(|content| content.blob.skipped && content.bytes == bytes)
+    {
+        return Ok(Some(large.clone()));
+    }
+    Ok(Some(Content::new(bytes, mode)))
+}
+
 impl Content {
     pub(crate) fn new(bytes: Vec<u8>, mode: u32) -> Self {
         let blob = Blob {

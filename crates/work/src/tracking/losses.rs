@@ -5,10 +5,11 @@
 
 use anyhow::Result;
 use maestro_core::{
-    Author, Context, Entry, EntryKind, FileRecord, LostWork, Notice, RepoFile, Timestamp, Work,
+    Author, Context, Entry, EntryKind, LostWork, Notice, RepoFile, Timestamp, Work,
 };
 use maestro_git::{refs, trees};
 
+use super::attribution::time_of_change;
 use super::claims;
 use super::committed::read_optional_entry;
 use super::file::TrackedFile;
@@ -51,11 +52,13 @@ impl ClaimChange {
 ///
 /// `damaged_claims` indexes the claims of `before` that lost lines.
 pub(super) fn note_loss(
-    record: &mut FileRecord,
+    tracked: &mut TrackedFile,
     before: Work,
     damaged_claims: &[usize],
     editor: &Author,
 ) {
+    let time = time_of_change(tracked).unwrap_or_else(Timestamp::now);
+    let record = &mut tracked.record;
     let after = &record.work;
     let is_wiped = after.now.is_none() || after.claims.is_empty();
 
@@ -89,7 +92,7 @@ pub(super) fn note_loss(
         work: before,
         authors,
         by: editor.clone(),
-        time: Timestamp::now(),
+        time,
         confirmed: false,
     });
     let excess = record.lost.len().saturating_sub(LOSSES_KEPT);

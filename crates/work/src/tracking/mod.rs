@@ -23,6 +23,7 @@ mod losses;
 pub(crate) mod readers;
 pub(crate) mod records;
 pub(crate) mod rewrite;
+pub(crate) mod staged;
 pub(crate) mod status;
 pub(crate) mod sweep;
 pub(crate) mod texts;

@@ -1,8 +1,14 @@
 //! Who has read a file, so that they can be told when what they know goes stale.
 
 use maestro_core::{
-    Agent, AgentId, Author, Locked, Notice, Reader, Readers, RepoFile, Result, Timestamp, text,
+    Agent, AgentId, Author, Context, Locked, Notice, Reader, Readers, RepoFile, Result, Timestamp,
+    text,
 };
+use maestro_git::TreeChange;
+use maestro_lines::{diff, split_lines};
+
+use super::committed::read_optional_entry;
+use super::content::bytes_of;
 
 const READERS_KEPT: usize = 64;
 
@@ -46,6 +52,52 @@ fn combine_reads(earlier: LinesRead, later: LinesRead) -> LinesRead {
     later
 }
 
+/// Marks the file as stale for all readers but `author`, and returns those for whom that is new.
+fn mark_stale(locked: &Locked, file: &RepoFile, author: &Author) -> Result<Vec<AgentId>> {
+    locked.update(file.key(), |Readers { readers }| {
+        let mut newly_stale = Vec::new();
+        for reader in readers {
+            if !reader.stale && !author.includes(&reader.agent) {
+                reader.stale = true;
+                newly_stale.push(reader.agent.clone());
+            }
+        }
+        newly_stale
+    })
+}
+
+/// Tells each reader, once, that new commits have changed the file.
+pub(crate) fn notify_of_pull(
+    cx: &Context,
+    file: &RepoFile,
+    change: &TreeChange,
+) -> anyhow::Result<()> {
+    if cx.store.load::<Readers>(file.key())?.is_none() {
+        return Ok(());
+    }
+
+    let old = read_optional_entry(file, change.old.as_ref(), None)?;
+    let new = read_optional_entry(file, change.new.as_ref(), None)?;
+    let mut lines = Vec::new();
+    for hunk in diff(
+        &split_lines(bytes_of(old.as_ref())),
+        &split_lines(bytes_of(new.as_ref())),
+    ) {
+        lines.extend(hunk.new_line_numbers());
+    }
+
+    let locked = cx.store.lock()?;
+    for reader in locked.load_many::<Agent>(mark_stale(&locked, file, &Author::Outside)?)? {
+        let notice = Notice::Stale {
+            path: file.name_from(&reader.checkout),
+            by: "`maestro sync`".to_owned(),
+            lines: text::ranges(&lines),
+        };
+        locked.notify(&reader.id, &notice)?;
+    }
+    Ok(())
+}
+
 /// Tells each reader, once, that another agent has changed these lines.
 pub(super) fn notify_of_change(
     locked: &Locked,
@@ -56,17 +108,7 @@ pub(super) fn notify_of_change(
     if *author == Author::Outside {
         return Ok(());
     }
-
-    let newly_stale = locked.update(file.key(), |Readers { readers }| {
-        let mut newly_stale = Vec::new();
-        for reader in readers {
-            if !reader.stale && !author.includes(&reader.agent) {
-                reader.stale = true;
-                newly_stale.push(reader.agent.clone());
-            }
-        }
-        newly_stale
-    })?;
+    let newly_stale = mark_stale(locked, file, author)?;
     if newly_stale.is_empty() {
         return Ok(());
     }

@@ -77,6 +77,7 @@ fn write_and_record(
     }
 
     tracked.content = new_content;
+    tracked.changed_at = Some(Timestamp::now());
     tracked.record.stamp = None;
     record_change(tracked, author)
 }

@@ -71,6 +71,11 @@ impl DirtyFile {
         Ok(authors)
     }
 
+    /// Whether the agent has lines here that can be no other's.
+    pub fn has_lines_of(&self, agent: &Agent) -> bool {
+        self.claims.iter().any(|claim| agent.is_sole(&claim.author))
+    }
+
     /// Whether some of the work is no agent's.
     pub fn has_outside_work(&self) -> bool {
         self.claims.is_empty()

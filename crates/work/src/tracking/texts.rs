@@ -99,6 +99,14 @@ impl Texts {
             old = new;
         }
 
+        // Among repeated lines, a replay can give a claim others than those that it is known to
+        // have.
+        if !weave.has_added_lines_of(&self.weave) {
+            weave = self
+                .weave
+                .rebase(&self.base_lines(), &base, &self.now_lines(), outside);
+        }
+
         work.set_weave(&weave);
         work.base = Some(earlier.blob.clone());
         self.weave = weave;

@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, AgentId, Context, FileRecord, Store, Sweeps, Timestamp, Work, fs};
+use maestro_core::{
+    Agent, AgentId, Context, FileRecord, OwnBranch, Store, Sweeps, Timestamp, Work, fs,
+};
 
 use crate::tracking::file::TrackedFile;
 use crate::tracking::records::{checkout_of, find_records, is_up_to_date_if_known};
 use crate::tracking::sync;
+use crate::view::folder::remove_old_views;
 
 const DAY: Duration = Duration::from_secs(86_400);
 
@@ -78,6 +81,7 @@ pub fn prune_store(cx: &Context, lost_work: LostWorkPolicy) -> Result<Pruned> {
     let keep_for = DAY.saturating_mul(cx.config.settings.keep_days.try_into().unwrap_or(u32::MAX));
     let is_old = |time: Timestamp| start.since(time) >= keep_for;
 
+    remove_old_views(cx)?;
     let in_use = prune_records(cx, lost_work)?;
     for agent in store.load_all::<Agent>()? {
         if agent.has_finished() && is_old(agent.seen) && !in_use.agents.contains(&agent.id) {
@@ -250,6 +254,22 @@ fn prune_records(cx: &Context, lost_work: LostWorkPolicy) -> Result<InUse> {
         in_use.add(&cx.store, &record.work);
         for lost in &record.lost {
             in_use.add(&cx.store, &lost.work);
+        }
+    }
+
+    for branch in cx.store.load_all::<OwnBranch>()? {
+        if cx.store.load::<Agent>(&branch.agent)?.is_none() {
+            cx.store.lock()?.remove::<OwnBranch>(&branch.agent)?;
+            continue;
+        }
+        let landing = branch.landing.iter().flat_map(|(_, files)| files.values());
+        for file in branch.committed.values().chain(landing) {
+            in_use.objects.extend(
+                file.base
+                    .iter()
+                    .chain(&file.view)
+                    .map(|blob| cx.store.object_path(&blob.object)),
+            );
         }
     }
     Ok(in_use)

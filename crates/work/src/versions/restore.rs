@@ -1,16 +1,18 @@
 //! Brings back work that was lost, and takes that back.
 
+use std::time::Duration;
+
 use anyhow::{Result, bail, ensure};
 use maestro_core::{
     Agent, AgentId, Author, Blob, Context, Entry, EntryKind, FileRecord, LostWork, RepoFile,
     Timestamp, text,
 };
 use maestro_hosts::Change;
-use maestro_lines::{Neighbours, merge};
 
+use crate::changes::pull::{LastSync, undo_sync};
 use crate::protection::check::{Protection, check_change};
 use crate::protection::status::ClaimStatus;
-use crate::tracking::content::{Content, bytes_of, git_mode, is_too_large};
+use crate::tracking::content::{Content, bytes_of, git_mode, is_too_large, transplant_content};
 use crate::tracking::file::TrackedFile;
 use crate::tracking::records::find_records;
 use crate::tracking::rewrite::rewrite;
@@ -59,15 +61,28 @@ struct Restore<'a> {
     id: String,
     caller: Option<AgentId>,
     files: Vec<RestoredFile>,
+    /// Nothing is written.
+    is_dry_run: bool,
 }
+
+/// Which losses a restore brings back, and whether it really does.
+#[derive(Clone, Copy, Default)]
+pub struct RestoreOptions {
+    pub only_last: bool,
+    pub is_dry_run: bool,
+}
+
+/// Files that one command wipes are written within this time of each other.
+const ONE_LOSS: Duration = Duration::from_secs(1);
 
 impl<'a> Restore<'a> {
     fn new(cx: &'a Context, caller: Option<&Agent>) -> Self {
         Self {
             cx,
             id: format!("{:x}-{}", Timestamp::now().0, std::process::id()),
-            caller: caller.map(|agent| agent.id.clone()),
+            caller: caller.and_then(Agent::known_id).cloned(),
             files: Vec::new(),
+            is_dry_run: false,
         }
     }
 
@@ -100,7 +115,13 @@ impl<'a> Restore<'a> {
             }
         };
 
-        let outcome = match rewrite(self.cx, file, author, checked_plan, amend) {
+        let result = if self.is_dry_run {
+            TrackedFile::open(self.cx, file.clone())
+                .and_then(|mut tracked| Ok(checked_plan(&mut tracked)?.1))
+        } else {
+            rewrite(self.cx, file, author, checked_plan, amend)
+        };
+        let outcome = match result {
             Ok(Some(outcome)) => outcome,
             Ok(None) => return,
             // One file that cannot be written must not keep the others from coming back.
@@ -133,10 +154,20 @@ impl<'a> Restore<'a> {
     }
 }
 
-/// Brings back the lost work of the files and authors that `wanted` picks, the latest first.
+/// Like [`restore_lost_with`], for every loss.
 pub fn restore_lost(
     cx: &Context,
     caller: Option<&Agent>,
+    wanted: impl Fn(&RepoFile, &Author) -> bool,
+) -> Result<Vec<RestoredFile>> {
+    restore_lost_with(cx, caller, RestoreOptions::default(), wanted)
+}
+
+/// Brings back the lost work of the files and authors that `wanted` picks, the latest first.
+pub fn restore_lost_with(
+    cx: &Context,
+    caller: Option<&Agent>,
+    options: RestoreOptions,
     wanted: impl Fn(&RepoFile, &Author) -> bool,
 ) -> Result<Vec<RestoredFile>> {
     // Work may have vanished since the last sweep.
@@ -152,8 +183,19 @@ pub fn restore_lost(
         }
     }
 
+    let mut records = find_records(cx, |record| !record.lost.is_empty())?;
+    for (file, record) in &mut records {
+        record
+            .lost
+            .retain(|lost| lost.authors.iter().any(|author| wanted(file, author)));
+    }
+    if options.only_last {
+        keep_last_loss(cx, &mut records)?;
+    }
+
     let mut restore = Restore::new(cx, caller);
-    for (file, record) in find_records(cx, |record| !record.lost.is_empty())? {
+    restore.is_dry_run = options.is_dry_run;
+    for (file, record) in records {
         for lost in record.lost.iter().rev() {
             for author in lost.authors.iter().filter(|author| wanted(&file, author)) {
                 restore.apply(
@@ -166,6 +208,39 @@ pub fn restore_lost(
         }
     }
     Ok(restore.files)
+}
+
+/// Keeps only what went together with the latest loss: in quick succession, with no edit between.
+fn keep_last_loss(cx: &Context, records: &mut [(RepoFile, FileRecord)]) -> Result<()> {
+    let mut times: Vec<Timestamp> = records
+        .iter()
+        .filter_map(|(_, record)| Some(record.lost.last()?.time))
+        .collect();
+    times.sort();
+    let Some(mut start) = times.pop() else {
+        return Ok(());
+    };
+
+    let entries = cx
+        .store
+        .entries_since(times.first().copied().unwrap_or(start))?;
+    for &earlier in times.iter().rev() {
+        let is_edit_between = |entry: &Entry| {
+            entry.event == EntryKind::Edit
+                && entry.version.is_some()
+                && earlier.plus(ONE_LOSS / 20) < entry.time
+                && entry.time < start
+        };
+        if start.since(earlier) > ONE_LOSS || entries.iter().any(is_edit_between) {
+            break;
+        }
+        start = earlier;
+    }
+
+    for (_, record) in records {
+        record.lost = Vec::from_iter(record.lost.pop().filter(|lost| lost.time >= start));
+    }
+    Ok(())
 }
 
 /// Updates a record after `author`'s part of a loss has come back.
@@ -262,7 +337,7 @@ pub fn restore_version(
         Ok(Target::exactly(Some(content.clone())))
     };
 
-    let author = caller.map_or(Author::Outside, |agent| Author::Agent(agent.id.clone()));
+    let author = caller.map_or(Author::Outside, Agent::as_author);
     let mut restore = Restore::new(cx, caller);
     restore.apply(file, &author, plan, |_| {});
     Ok(restore.files)
@@ -287,16 +362,36 @@ fn ensure_may_overwrite(tracked: &mut TrackedFile, agent: &Agent, content: &Cont
     Ok(())
 }
 
-/// Takes back the caller's latest restore in this checkout, keeping what has been written since.
+/// Takes back the caller's latest restore, discard, undo or sync in this checkout, keeping what has
+/// been written since.
 pub fn undo_restore(cx: &Context, caller: Option<&Agent>) -> Result<Vec<RestoredFile>> {
     let checkout = Some(cx.checkout.checkout_id());
     let is_callers_restore = |entry: &Entry| {
         let is_callers = caller.is_none_or(|agent| entry.agent.as_ref() == Some(&agent.id));
-        entry.event == EntryKind::Restore && entry.checkout() == checkout && is_callers
+        matches!(
+            entry.event,
+            EntryKind::Restore | EntryKind::Discard | EntryKind::Undo
+        ) && entry.checkout() == checkout
+            && is_callers
     };
     let entries = cx.store.entries(usize::MAX, is_callers_restore)?;
+    if let Some(last_sync) = cx.store.load::<LastSync>(cx.checkout.checkout_id())?
+        && caller.is_none_or(|agent| last_sync.agent.as_ref() == Some(&agent.id))
+        && entries
+            .last()
+            .is_none_or(|entry| entry.time < last_sync.time)
+    {
+        let as_restored = |path: String| RestoredFile {
+            file: cx.checkout.file(&path),
+            outcome: RestoreOutcome::Done,
+        };
+        return Ok(undo_sync(cx, caller, &last_sync)?
+            .into_iter()
+            .map(as_restored)
+            .collect());
+    }
     let Some(latest) = entries.last() else {
-        bail!("there is no restore of yours to take back in this checkout")
+        bail!("there is no restore, discard, undo or sync of yours to take back in this checkout")
     };
 
     let mut restore = Restore::new(cx, caller);
@@ -304,13 +399,13 @@ pub fn undo_restore(cx: &Context, caller: Option<&Agent>) -> Result<Vec<Restored
         if entry.id == latest.id
             && let Some(path) = &entry.path
         {
+            // Lines that were taken out come back as their author's.
+            let author = match &entry.author {
+                Some(author) if entry.event != EntryKind::Restore => author,
+                _ => &Author::Outside,
+            };
             let file = cx.checkout.file(path);
-            restore.apply(
-                &file,
-                &Author::Outside,
-                |tracked| revert(tracked, entry),
-                |_| {},
-            );
+            restore.apply(&file, author, |tracked| revert(tracked, entry), |_| {});
         }
     }
     Ok(restore.files)
@@ -321,26 +416,20 @@ fn revert(tracked: &TrackedFile, entry: &Entry) -> Result<Target> {
     let store = &tracked.cx.store;
     let restored = Content::load_optional(store, entry.version.as_ref())?;
     let replaced = Content::load_optional(store, entry.replaced.as_ref())?;
-    if tracked.content == restored {
-        return Ok(Target::exactly(replaced));
-    }
-
-    let (Some(current), Some(replaced)) = (&tracked.content, replaced) else {
-        bail!("it has changed since")
-    };
-    match merge(
-        bytes_of(restored.as_ref()),
-        &current.bytes,
-        &replaced.bytes,
-        Neighbours::Merge,
+    let content = match transplant_content(
+        restored.as_ref(),
+        tracked.content.as_ref(),
+        replaced.as_ref(),
     ) {
-        Ok(bytes) => Ok(Target {
-            content: Some(Content::new(bytes, replaced.blob.mode)),
-            outcome: RestoreOutcome::Merged,
-        }),
-        Err(conflict) => bail!(
-            "lines {} have changed since",
-            text::ranges(&conflict.our_lines)
-        ),
-    }
+        Ok(content) => content,
+        Err(lines) if lines.is_empty() => bail!("it has changed since"),
+        Err(lines) => bail!("lines {} have changed since", text::ranges(&lines)),
+    };
+
+    let outcome = if content == replaced {
+        RestoreOutcome::Done
+    } else {
+        RestoreOutcome::Merged
+    };
+    Ok(Target { content, outcome })
 }

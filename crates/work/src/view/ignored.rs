@@ -1,60 +1,235 @@
 //! Gives a view the checkout's ignored files, without letting them lead back to others' lines.
 
+use std::fs::{File, Metadata};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use maestro_core::{Checkout, IoContext, fs};
-use maestro_git::status;
+use walkdir::{DirEntry, WalkDir};
 
-/// Links the checkout's ignored files and folders into the view, and returns their names.
-pub(super) fn link_ignored_files(checkout: &Checkout, view: &Path) -> Result<Vec<String>> {
-    let mut linked = Vec::new();
-    for name in status::list_ignored(checkout)? {
-        let real = checkout.root.join(&name);
-        let link = view.join(&name);
-        // Python's compiled files are those of the shared sources.
-        if !link.parent().is_some_and(Path::is_dir)
-            || fs::is_present(&link)
-            || link.ends_with("__pycache__")
-        {
+use super::twin;
+
+/// What builds and tests make. It comes from everybody's lines, so a view makes its own.
+const BUILD_OUTPUTS: [&str; 24] = [
+    "target",
+    "build",
+    "_build",
+    "dist",
+    "out",
+    "obj",
+    "coverage",
+    "htmlcov",
+    "__pycache__",
+    ".cache",
+    ".coverage",
+    ".eslintcache",
+    ".gradle",
+    ".mypy_cache",
+    ".next",
+    ".nox",
+    ".nuxt",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".svelte-kit",
+    ".tox",
+    ".turbo",
+    ".vite",
+    ".vite-temp",
+];
+const BUILD_EXTENSIONS: [&str; 6] = ["a", "class", "log", "o", "pyc", "tsbuildinfo"];
+
+/// Anything larger is linked, and not copied.
+const MAX_FILES_COPIED: usize = 1000;
+const MAX_BYTES_COPIED: u64 = 100_000_000;
+
+/// Brings the checkout's ignored files and folders into the view, and returns those that it has
+/// brought.
+pub(super) fn bring_ignored_files(
+    checkout: &Checkout,
+    view: &Path,
+    ignored: &[String],
+) -> Result<Vec<String>> {
+    let mut brought: Vec<String> = Vec::new();
+    for name in ignored {
+        let real = checkout.root.join(name);
+        let in_view = view.join(name);
+
+        // Git can list both a folder and what is in it.
+        let is_covered = brought
+            .last()
+            .is_some_and(|folder| Path::new(name).starts_with(folder));
+        if is_covered || !in_view.parent().is_some_and(Path::is_dir) {
             continue;
         }
 
         if real.ends_with("node_modules") && real.is_dir() {
-            link_packages(&checkout.root, view, Path::new(&name))?;
-        } else {
-            symlink(&real, &link).at("link", &link)?;
+            link_packages(&checkout.root, view, Path::new(name))?;
+        } else if real.join("pyvenv.cfg").is_file() {
+            link(&real, &in_view)?;
+        } else if is_build_output(&real) {
+            continue;
+        } else if let Some(files) = list_if_small(&real) {
+            copy_files(&files, &checkout.root, view)?;
+        } else if !in_view.is_dir() {
+            link(&real, &in_view)?;
         }
-        linked.push(name);
+        brought.push(name.clone());
     }
-    Ok(linked)
+    Ok(brought)
+}
+
+fn is_build_output(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    BUILD_OUTPUTS.iter().any(|name| path.ends_with(name))
+        || BUILD_EXTENSIONS.iter().any(|known| extension == *known)
+        || path.join("CACHEDIR.TAG").is_file()
+        || path.join("CMakeCache.txt").is_file()
+}
+
+/// Lists the files at or under `path` that are no build output, unless they are too many or too
+/// large to copy.
+fn list_if_small(path: &Path) -> Option<Vec<(PathBuf, Metadata)>> {
+    let is_wanted =
+        |entry: &DirEntry| !is_build_output(entry.path()) && entry.file_name() != ".git";
+    let mut files = Vec::new();
+    let mut bytes = 0;
+
+    // What goes while we look, or cannot be read, a command could not use either.
+    for entry in WalkDir::new(path)
+        .follow_root_links(false)
+        .into_iter()
+        .filter_entry(is_wanted)
+        .flatten()
+    {
+        if let Ok(metadata) = entry.metadata()
+            && (metadata.is_file() || metadata.is_symlink())
+        {
+            bytes += metadata.len();
+            files.push((entry.into_path(), metadata));
+        }
+        if files.len() > MAX_FILES_COPIED || bytes > MAX_BYTES_COPIED {
+            return None;
+        }
+    }
+    Some(files)
+}
+
+fn copy_files(files: &[(PathBuf, Metadata)], root: &Path, view: &Path) -> Result<()> {
+    for (real, metadata) in files {
+        let Some(copy) = twin(real, root, view) else {
+            continue;
+        };
+
+        // Under a link, the copy would be the real file.
+        for folder in copy
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| *folder != view)
+        {
+            if folder.is_symlink() {
+                fs::remove_optional(folder)?;
+            }
+        }
+        fs::create_parent(&copy)?;
+
+        if metadata.is_symlink() {
+            let target = fs::resolve(real);
+            link(&twin(&target, root, view).unwrap_or(target), &copy)?;
+        } else {
+            copy_if_changed(real, metadata, &copy)?;
+        }
+    }
+    Ok(())
+}
+
+fn copy_if_changed(real: &Path, metadata: &Metadata, copy: &Path) -> Result<()> {
+    let modified = metadata.modified().at("read", real)?;
+    let is_same = |other: Metadata| {
+        other.is_file()
+            && other.len() == metadata.len()
+            && other.modified().is_ok_and(|time| time == modified)
+    };
+    if copy.symlink_metadata().is_ok_and(is_same) {
+        return Ok(());
+    }
+
+    remove(copy)?;
+    if fs::optional(std::fs::copy(real, copy))
+        .at("copy", real)?
+        .is_some()
+    {
+        File::open(copy)
+            .and_then(|file| file.set_modified(modified))
+            .at("write", copy)?;
+    }
+    Ok(())
 }
 
 /// Links each package in a folder of `node_modules`. The repository's own lead into the view.
 fn link_packages(root: &Path, view: &Path, folder: &Path) -> Result<()> {
     let view_folder = view.join(folder);
-    std::fs::create_dir(&view_folder).at("create", &view_folder)?;
+    if view_folder.is_symlink() {
+        remove(&view_folder)?;
+    }
+    std::fs::create_dir_all(&view_folder).at("create", &view_folder)?;
+
+    for old in fs::list(&view_folder)? {
+        if old.is_symlink() && !fs::is_present(&root.join(folder).join(fs::base_name(&old))) {
+            remove(&old)?;
+        }
+    }
 
     for real in fs::list(&root.join(folder))? {
         let name = fs::base_name(&real);
-        if (name.starts_with('@') || name == ".bin") && real.is_dir() {
-            link_packages(root, view, &folder.join(name))?;
+        let Ok(metadata) = real.symlink_metadata() else {
             continue;
-        }
-
-        let is_installed = |path: &PathBuf| {
-            path.strip_prefix(view)
-                .is_ok_and(|path| path.iter().any(|part| part == "node_modules"))
         };
-        let own_package = twin(&fs::resolve(&real), root, view).filter(|twin| !is_installed(twin));
-        let link = view_folder.join(name);
-        symlink(own_package.unwrap_or(real), &link).at("link", &link)?;
+        let is_cache = name.starts_with('.') && (is_build_output(&real) || name == ".tmp");
+
+        if (name.starts_with('@') || name == ".bin") && metadata.is_dir() {
+            link_packages(root, view, &folder.join(name))?;
+        } else if metadata.is_file() {
+            copy_if_changed(&real, &metadata, &view_folder.join(name))?;
+        } else if !is_cache {
+            link(
+                &own_package(&real, root, view).unwrap_or(real),
+                &view_folder.join(name),
+            )?;
+        }
     }
     Ok(())
 }
 
-/// Returns the place in the view of a path in the checkout.
-pub(super) fn twin(path: &Path, root: &Path, view: &Path) -> Option<PathBuf> {
-    Some(view.join(path.strip_prefix(root).ok()?))
+/// Returns the place in the view of a package that is a link to the repository's own sources.
+fn own_package(package: &Path, root: &Path, view: &Path) -> Option<PathBuf> {
+    if !package.is_symlink() {
+        return None;
+    }
+    let target = fs::resolve(package);
+    let inside = target.strip_prefix(root).ok()?;
+    if inside.iter().any(|part| part == "node_modules") {
+        return None;
+    }
+    Some(view.join(inside))
+}
+
+fn link(target: &Path, path: &Path) -> Result<()> {
+    if path.read_link().is_ok_and(|old| old == target) {
+        return Ok(());
+    }
+    remove(path)?;
+    Ok(symlink(target, path).at("link", path)?)
+}
+
+/// Removes whatever is at a path in a view. A link goes itself.
+pub(super) fn remove(path: &Path) -> Result<()> {
+    // Through a link above it, that would be a file of the checkout.
+    if fs::resolve_parent(path) != path {
+        return Ok(());
+    }
+    if path.is_dir() && !path.is_symlink() {
+        return Ok(fs::remove_folder(path)?);
+    }
+    Ok(fs::remove_optional(path)?)
 }

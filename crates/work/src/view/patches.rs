@@ -1,12 +1,13 @@
 //! Each author's uncommitted changes, as patches.
 
 use anyhow::Result;
-use maestro_core::{Author, Context, RepoFile};
+use maestro_core::{Author, Context, OwnBranch, RepoFile};
 use maestro_git::{FileMode, binary_patch};
 use maestro_lines::{is_binary, unified_hunks};
 
+use super::branches::with_committed_lines;
 use super::file::FileView;
-use crate::tracking::content::{Content, bytes_of, is_too_large};
+use crate::tracking::content::{Content, bytes_of, is_same_content, is_too_large};
 use crate::tracking::file::TrackedFile;
 use crate::tracking::records::find_records;
 use crate::tracking::sync;
@@ -19,6 +20,8 @@ pub struct Patch {
     pub text: String,
     /// The same for `git apply`, in the file's own encoding, and with any binary content.
     pub bytes: Vec<u8>,
+    /// The author's own branch, if exactly these changes are committed there.
+    pub branch: Option<String>,
 }
 
 /// Returns the patches of the files and authors that `wanted` picks, in all checkouts.
@@ -45,16 +48,42 @@ pub fn patches(cx: &Context, wanted: impl Fn(&RepoFile, &Author) -> bool) -> Res
         for (index, claim) in work.claims.iter().enumerate() {
             if wanted(&file, &claim.author) {
                 let changed = FileView::new(&cx, work, &texts, &|other| other == index)?.content;
-                patches.push(Patch::new(
+                let mut patch =
+                    Patch::new(&file, &claim.author, texts.base.as_ref(), changed.as_ref())?;
+                patch.branch = branch_with(
+                    &cx,
                     &file,
                     &claim.author,
                     texts.base.as_ref(),
                     changed.as_ref(),
-                )?);
+                )?;
+                patches.push(patch);
             }
         }
     }
     Ok(patches)
+}
+
+/// Returns the branch to which an author has committed exactly the change from `base` to `view`.
+fn branch_with(
+    cx: &Context,
+    file: &RepoFile,
+    author: &Author,
+    base: Option<&Content>,
+    view: Option<&Content>,
+) -> Result<Option<String>> {
+    let Author::Agent(agent) = author else {
+        return Ok(None);
+    };
+    let record: Option<OwnBranch> = cx.store.load(agent)?;
+    let Some(committed) = record.and_then(|mut record| record.committed.remove(&file.path)) else {
+        return Ok(None);
+    };
+
+    match with_committed_lines(cx, &committed, base)? {
+        Ok(content) if is_same_content(content.as_ref(), view) => Ok(Some(committed.branch)),
+        _ => Ok(None),
+    }
 }
 
 impl Patch {
@@ -100,6 +129,7 @@ impl Patch {
             author: author.clone(),
             text: String::from_utf8_lossy(&readable).into_owned(),
             bytes: exact.unwrap_or(readable),
+            branch: None,
         })
     }
 }

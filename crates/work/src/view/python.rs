@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Env, fs};
+use maestro_core::{Env, Var, fs};
 
-use super::ignored::twin;
+use super::twin;
 
 /// Returns a `PYTHONPATH` under which the view's sources come before those that are installed as
 /// editable. `None` if nothing leads Python into the checkout.
@@ -24,6 +24,19 @@ pub(super) fn python_path(
     environments.retain(|folder| folder.join("pyvenv.cfg").is_file());
     for variable in ["VIRTUAL_ENV", "CONDA_PREFIX"] {
         environments.extend(env.named(variable).map(PathBuf::from));
+    }
+
+    // A project can also be installed for the user, or into the Python on the PATH.
+    if ["pyproject.toml", "setup.py"]
+        .iter()
+        .any(|name| view.join(name).is_file())
+    {
+        environments.extend(env.path(Var::Home).map(|home| home.join(".local")));
+        if let Some(python) = env.find_program("python3") {
+            let prefixes = python.ancestors().nth(2).into_iter();
+            environments
+                .extend(prefixes.flat_map(|prefix| [prefix.to_owned(), prefix.join("local")]));
+        }
     }
 
     let mut sources = given.clone();
@@ -49,10 +62,13 @@ pub(super) fn python_path(
 fn editable_sources(environment: &Path) -> Result<Vec<PathBuf>> {
     let mut sources = Vec::new();
     for library in fs::list(&environment.join("lib"))? {
-        let packages = library.join("site-packages");
-        if !packages.is_dir() {
+        if !fs::base_name(&library).starts_with("py") {
             continue;
         }
+        let folders = ["site-packages", "dist-packages"].map(|name| library.join(name));
+        let Some(packages) = folders.into_iter().find(|folder| folder.is_dir()) else {
+            continue;
+        };
 
         for file in fs::list(&packages)? {
             let name = fs::base_name(&file);

@@ -5,20 +5,47 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use maestro_core::{Checkout, CommitId, Context, Entry, EntryKind, Workspace, fs, text};
-use maestro_git::{Git, refs, status};
+use maestro_git::{Git, branches, refs, status};
 
 use super::contents::version_of;
 use super::upkeep::{Branch, delete, remove_if_unfinished, repair};
 use super::{lease_name, lease_worktrees, path_for};
 
-/// Creates a workspace at `base`, or at HEAD. If `set_up` fails, nothing is left.
+#[derive(Clone, Copy)]
+pub struct NewWorkspace<'a> {
+    pub name: &'a str,
+    /// Where it starts, if not at HEAD.
+    pub base: Option<&'a str>,
+    /// Its branch, if that is not to be named after it.
+    pub branch: Option<&'a str>,
+}
+
+/// Like [`create_with`], on a branch that is named after the workspace.
 pub fn create(
     cx: &Context,
     name: &str,
     base: Option<&str>,
     set_up: impl FnOnce(&Checkout) -> Result<()>,
 ) -> Result<Workspace> {
-    with_new_checkout(cx, name, base, |mut workspace| {
+    create_with(
+        cx,
+        &NewWorkspace {
+            name,
+            base,
+            branch: None,
+        },
+        set_up,
+    )
+}
+
+/// Creates a workspace. If `set_up` fails, nothing is left.
+pub fn create_with(
+    cx: &Context,
+    new: &NewWorkspace,
+    set_up: impl FnOnce(&Checkout) -> Result<()>,
+) -> Result<Workspace> {
+    let name = new.name;
+    with_new_checkout(cx, new, |mut workspace| {
         set_up(&Checkout::discover(&workspace.path))
             .with_context(|| format!("the workspace `{name}` was not created"))?;
 
@@ -44,7 +71,12 @@ pub fn in_scratch<T>(
     base: &str,
     work: impl FnOnce(&Checkout) -> Result<T>,
 ) -> Result<T> {
-    with_new_checkout(cx, name, Some(base), |workspace| {
+    let new = NewWorkspace {
+        name,
+        base: Some(base),
+        branch: None,
+    };
+    with_new_checkout(cx, &new, |workspace| {
         work(&Checkout::discover(&workspace.path))
     })
 }
@@ -52,10 +84,10 @@ pub fn in_scratch<T>(
 /// Makes the checkout, runs `work`, and deletes the checkout unless `work` has saved it as ready.
 fn with_new_checkout<T>(
     cx: &Context,
-    name: &str,
-    base: Option<&str>,
+    new: &NewWorkspace,
     work: impl FnOnce(Workspace) -> Result<T>,
 ) -> Result<T> {
+    let NewWorkspace { name, base, .. } = *new;
     let path = path_for(cx, name)?;
     ensure!(
         cx.checkout.is_repository(),
@@ -93,7 +125,7 @@ fn with_new_checkout<T>(
     let workspace = Workspace {
         name: name.to_owned(),
         path,
-        branch: unused_branch(cx, name)?,
+        branch: unused_branch(cx, new)?,
         base,
         ..Workspace::default()
     };
@@ -111,7 +143,7 @@ fn with_new_checkout<T>(
     result
 }
 
-fn resolve_base(cx: &Context, base: Option<&str>) -> Result<CommitId> {
+pub(super) fn resolve_base(cx: &Context, base: Option<&str>) -> Result<CommitId> {
     if let Some(commit) = refs::resolve_user_input(&cx.checkout.root, base.unwrap_or("HEAD"))? {
         return Ok(commit);
     }
@@ -122,7 +154,18 @@ fn resolve_base(cx: &Context, base: Option<&str>) -> Result<CommitId> {
 }
 
 /// Picks a branch name. The usual one may hold the saved work of an earlier workspace.
-fn unused_branch(cx: &Context, name: &str) -> Result<String> {
+fn unused_branch(cx: &Context, new: &NewWorkspace) -> Result<String> {
+    if let Some(branch) = new.branch {
+        ensure!(
+            branches::is_valid_name(&cx.checkout, branch)?
+                && refs::branch_tip(&cx.checkout.root, branch)?.is_none(),
+            "`{}` exists already, or cannot name a branch; give --branch another name",
+            text::plain(branch)
+        );
+        return Ok(branch.to_owned());
+    }
+
+    let name = new.name;
     let mut branch = format!("maestro/{name}");
     let mut number = 1;
     while refs::branch_tip(&cx.checkout.root, &branch)?.is_some() {

@@ -4,6 +4,7 @@ mod conflicts;
 mod contents;
 mod creation;
 mod removal;
+mod taking;
 mod upkeep;
 
 use std::path::{Path, PathBuf};
@@ -16,8 +17,9 @@ pub use self::conflicts::{
     CheckoutConflict, TheirChange, conflicts, conflicts_of_change, describe_authors,
 };
 pub use self::contents::{Inventory, commit_work, inventory};
-pub use self::creation::{create, in_scratch};
+pub use self::creation::{NewWorkspace, create, create_with, in_scratch};
 pub use self::removal::{UnmergedWork, remove};
+pub use self::taking::create_and_take;
 pub use self::upkeep::repair;
 
 /// Returns the workspaces whose set-up has finished, sorted by name.

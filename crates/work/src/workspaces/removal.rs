@@ -10,6 +10,7 @@ use super::contents::{Inventory, commit_work, inventory};
 use super::upkeep::{Branch, delete, repair};
 use super::{lease_name, list};
 use crate::tracking::sweep::sweep;
+use crate::view::folder::remove_old_views;
 
 /// What to do if a workspace holds work that exists nowhere else.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,6 +94,7 @@ pub fn remove(
         Branch::Delete
     };
     delete(cx, &workspace, branch)?;
+    remove_old_views(cx)?;
     cx.store
         .record(&Entry::new(EntryKind::Workspace, None).detail(&format!("removed {name}")))?;
     match branch {

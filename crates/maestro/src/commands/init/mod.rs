@@ -138,7 +138,15 @@ fn session_folder(
     {
         Some(workspace) => Ok(workspace.path),
         None if options.dry_run => workspaces::path_for(&cx, name),
-        None => workspace::create(&cx, name, None),
+        None => workspace::create(
+            &cx,
+            &maestro_work::workspaces::NewWorkspace {
+                name,
+                base: None,
+                branch: None,
+            },
+            None,
+        ),
     }
 }
 

@@ -96,6 +96,16 @@ fn details(cx: &Context, agent: &AgentStatus) -> Vec<(&'static str, String)> {
     }
     details.push((agent.files_label(), text::list(&agent.files, 8)));
 
+    if let Some(branch) = &agent.branch {
+        let mut line = text::plain(branch);
+        if !agent.on_branch.is_empty() {
+            line += &format!(
+                ", with committed lines of {}",
+                text::list(&agent.on_branch, 8)
+            );
+        }
+        details.push(("branch", line));
+    }
     let waits = agent
         .waits
         .iter()

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use maestro_core::{
-    Agent, AgentId, Context, Host, RepoFile, Role, State, Timestamp, fs, runs, text,
+    Agent, AgentId, Context, Host, OwnBranch, RepoFile, Role, State, Timestamp, fs, runs, text,
 };
 use maestro_report::Backlog;
 use maestro_work::workspaces;
@@ -31,6 +31,10 @@ pub(super) struct AgentStatus {
     pub(super) state: State,
     pub(super) checkout: PathBuf,
     pub(super) files: Vec<String>,
+    /// Its own branch, to which its commits go.
+    pub(super) branch: Option<String>,
+    /// Those of `files` from which it has committed lines to a branch of its own.
+    pub(super) on_branch: Vec<String>,
     pub(super) parent: Option<AgentId>,
     pub(super) task: String,
     pub(super) steps: u64,
@@ -73,7 +77,8 @@ impl Snapshot {
         let mut statuses = Vec::new();
         for agent in agents {
             let files = files_by_agent.remove(&agent.id).unwrap_or_default();
-            statuses.push(AgentStatus::of(agent, &files));
+            let own_branch = cx.store.load(&agent.id)?;
+            statuses.push(AgentStatus::of(agent, &files, own_branch));
         }
 
         Ok(Self {
@@ -91,7 +96,7 @@ impl Snapshot {
 }
 
 impl AgentStatus {
-    fn of(mut agent: Agent, files: &[&RepoFile]) -> Self {
+    fn of(mut agent: Agent, files: &[&RepoFile], own_branch: Option<OwnBranch>) -> Self {
         let state = agent.true_state();
         // An agent that has gone waits for nothing.
         if state.is_finished() {
@@ -112,7 +117,16 @@ impl AgentStatus {
             });
         }
 
+        let mut on_branch = files.clone();
+        on_branch.retain(|file| {
+            own_branch
+                .as_ref()
+                .is_some_and(|own| own.committed.contains_key(file))
+        });
+
         Self {
+            branch: own_branch.and_then(|own| own.name),
+            on_branch,
             id: agent.id,
             name: agent.name,
             host: agent.host,

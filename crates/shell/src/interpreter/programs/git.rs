@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::git_operations::{operations, or_whole_checkout};
+use super::git_operations::{operations, options_with_value, or_whole_checkout};
 use super::{Args, CommandResult, Shell, Stream, copying};
-use crate::effect::{Effect, GitOp};
+use crate::effect::{Effect, GitOp, Step};
 use crate::unknown::is_known;
 
 /// Subcommands that change neither the checkout's files nor its branches.
@@ -39,8 +39,47 @@ const READ_ONLY: [&str; 28] = [
     "version",
 ];
 
+const GLOBAL_OPTIONS_WITH_VALUE: &str = "C c git-dir work-tree namespace";
+
+/// A step that runs git, taken apart.
+pub struct GitCall {
+    /// Where it runs, after any `-C`.
+    pub folder: PathBuf,
+    pub subcommand: String,
+    pub args: Args,
+    /// Git itself has options that change what the subcommand does, such as `-c`.
+    pub has_settings: bool,
+}
+
+impl GitCall {
+    /// Returns `None` for any other step, and if the folder is not known.
+    pub fn of(step: &Step) -> Option<Self> {
+        let (program, words) = step.words.split_first()?;
+        if program != "git" {
+            return None;
+        }
+        let global = Args::parse_leading(words, GLOBAL_OPTIONS_WITH_VALUE);
+        let (subcommand, words) = global.operands.split_first()?;
+
+        let mut folder = step.folder.clone()?;
+        for next in global.values("C") {
+            folder = folder.join(next).components().collect();
+        }
+        if !is_known(&folder.to_string_lossy()) || global.has("git-dir work-tree") {
+            return None;
+        }
+
+        Some(Self {
+            folder,
+            args: Args::parse(words, options_with_value(subcommand)),
+            subcommand: subcommand.clone(),
+            has_settings: !global.has_only("C P no-pager"),
+        })
+    }
+}
+
 pub(super) fn git(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
-    let global = Args::parse_leading(&argv[1..], "C c git-dir work-tree namespace");
+    let global = Args::parse_leading(&argv[1..], GLOBAL_OPTIONS_WITH_VALUE);
     let Some(subcommand) = global.operands.first() else {
         return CommandResult::unknown();
     };
@@ -49,6 +88,11 @@ pub(super) fn git(shell: &mut Shell, argv: &[String], input: &Stream) -> Command
     shell.in_subshell(|shell| {
         for folder in global.values("C work-tree") {
             shell.scope.cwd = shell.resolve_target(&folder);
+        }
+
+        // A view has the checkout's remotes.
+        if subcommand == "push" && shell.scope.cwd.is_none() {
+            shell.scope.cwd = shell.scope.viewed_folder.clone();
         }
 
         let is_checkout_known = !global.has("git-dir") || global.has("work-tree");

@@ -26,7 +26,7 @@ fn discard_all(source: &str) -> GitOp {
     }
 }
 
-fn options_with_value(subcommand: &str) -> &'static str {
+pub(super) fn options_with_value(subcommand: &str) -> &'static str {
     match subcommand {
         "checkout" | "switch" => NEW_BRANCH_OPTIONS,
         "restore" => "s source",
@@ -196,7 +196,11 @@ fn delete_ref(name: &str) -> Option<GitOp> {
 fn checkout(shell: &Shell, subcommand: &str, args: &Args) -> Vec<GitOp> {
     let new_branch = args.value(NEW_BRANCH_OPTIONS);
     let is_path = |name: &String| {
-        shell.kind_of(name).is_some() || name.contains(['*', '?']) || name.starts_with(':')
+        let is_no_ref_name = name.contains(['*', '?'])
+            || name.starts_with(':')
+            || name.ends_with('/')
+            || name.contains("/.");
+        is_no_ref_name || args.has("ours theirs") || shell.kind_of(name).is_some()
     };
     let revision_count = if subcommand == "switch" || new_branch.is_some() {
         args.operands.len()

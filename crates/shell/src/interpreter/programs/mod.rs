@@ -14,6 +14,7 @@ pub(super) use self::builtins::{evaluate_test, names_set_by_read};
 pub use self::editing::sed_as_filter;
 pub(super) use self::filters::Filter;
 pub(super) use self::find::Search;
+pub use self::git::GitCall;
 use super::args::Args;
 use super::{CommandResult, Shell, Status, Stream};
 use crate::effect::Effect;
@@ -143,7 +144,7 @@ fn lookup(path: &str) -> Option<Program> {
         "git" => Expanded(git::git),
         "patch" => AsTyped(git::patch),
         "gh" => AsTyped(git::gh),
-        "maestro" => AsTyped(maestro),
+        "maestro" => Expanded(maestro),
 
         "bash" | "sh" | "zsh" | "dash" | "ksh" => Expanded(wrappers::shell),
         "eval" => Expanded(wrappers::eval),
@@ -222,12 +223,41 @@ pub(super) fn run(shell: &mut Shell, mut argv: Vec<String>, input: &Stream) -> C
     CommandResult::unknown()
 }
 
-fn maestro(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
-    let args = Args::parse(&argv[1..], "");
-    if !args.has("h help")
-        && let Some(subcommand) = args.operands.first()
+fn maestro(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
+    let own = Args::parse_leading(&argv[1..], "");
+    let Some((subcommand, rest)) = own.operands.split_first() else {
+        return CommandResult::unknown();
+    };
+
+    let args = match subcommand.as_str() {
+        "try" => Args::parse_leading(rest, "agent"),
+        _ => Args::parse(rest, "m message check"),
+    };
+    if own.has("h help") || args.has("h help") {
+        return CommandResult::unknown();
+    }
+    shell.add_effect(Effect::Maestro(subcommand.clone()));
+
+    if subcommand == "try" {
+        in_view(shell, |shell| {
+            wrappers::run_wrapped(shell, &args.operands, input)
+        });
+    } else if subcommand == "commit"
+        && let Some(check) = args.value("check")
     {
-        shell.add_effect(Effect::Maestro(subcommand.clone()));
+        in_view(shell, |shell| shell.run_script(&check, &Stream::Unknown));
     }
     CommandResult::unknown()
+}
+
+/// Follows a command in a view. Only what it does by absolute paths, or to a remote, is felt here.
+fn in_view(shell: &mut Shell, run: impl FnOnce(&mut Shell) -> CommandResult) {
+    let was_opaque = shell.analysis.opaque;
+    let unknown_writes = shell.unknown_writes;
+    shell.in_subshell(|shell| {
+        shell.scope.viewed_folder = shell.scope.cwd.take();
+        run(shell)
+    });
+    shell.analysis.opaque = was_opaque;
+    shell.unknown_writes = unknown_writes;
 }

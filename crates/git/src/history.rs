@@ -1,0 +1,210 @@
+//! Listing, merging and replaying commits, without a working tree.
+
+use anyhow::{Result, bail};
+use maestro_core::{Checkout, CommitId};
+
+use crate::command::Git;
+use crate::commits::{self, NewCommit};
+use crate::identity::Identity;
+use crate::trees::TreeId;
+
+/// A commit whose changes could not be made on top of another.
+#[derive(Debug)]
+pub struct Conflict {
+    pub commit: CommitId,
+    pub paths: Vec<String>,
+}
+
+/// The new commit, or why there is none.
+pub type Combined = Result<CommitId, Conflict>;
+
+fn list(checkout: &Checkout, args: &[&str]) -> Result<Vec<CommitId>> {
+    let ids = Git::new(&checkout.root, ["rev-list", "--reverse", "--topo-order"])
+        .args(args)
+        .args(["--"])
+        .text()?;
+    Ok(ids.lines().map(CommitId::new).collect())
+}
+
+/// Lists the commits of `tip`'s own line that `base` lacks, the oldest first.
+pub fn since(
+    checkout: &Checkout,
+    base: Option<&CommitId>,
+    tip: &CommitId,
+) -> Result<Vec<CommitId>> {
+    let range = match base {
+        Some(base) => format!("{base}..{tip}"),
+        None => tip.to_string(),
+    };
+    list(checkout, &["--first-parent", "-n1000", &range])
+}
+
+/// Lists the commits of `tip`'s own line that no remote has, the oldest first.
+pub fn unpushed(checkout: &Checkout, tip: &CommitId) -> Result<Vec<CommitId>> {
+    list(
+        checkout,
+        &[
+            "--first-parent",
+            "-n1000",
+            tip.as_str(),
+            "--not",
+            "--remotes",
+        ],
+    )
+}
+
+/// Lists the commits that `git rebase` would replay, the oldest first.
+///
+/// `upstream_ref` lets it leave out those that a remote branch had before it was rewritten.
+pub fn to_replay(
+    checkout: &Checkout,
+    tip: &CommitId,
+    onto: &CommitId,
+    upstream_ref: Option<&str>,
+) -> Result<Vec<CommitId>> {
+    let range = format!("{onto}...{tip}");
+    let mut args = vec!["--no-merges", "--cherry-pick", "--right-only", &range];
+
+    let mut fork_point = None;
+    if let Some(name) = upstream_ref {
+        fork_point = Git::new(
+            &checkout.root,
+            ["merge-base", "--fork-point", name, tip.as_str()],
+        )
+        .none_on_exit_1()?;
+    }
+    if let Some(commit) = &fork_point {
+        args.extend(["--not", commit]);
+    }
+    list(checkout, &args)
+}
+
+/// Whether `commit` has `ancestor` in its history.
+pub fn contains(checkout: &Checkout, commit: &CommitId, ancestor: &CommitId) -> Result<bool> {
+    Git::new(
+        &checkout.root,
+        [
+            "merge-base",
+            "--is-ancestor",
+            ancestor.as_str(),
+            commit.as_str(),
+        ],
+    )
+    .false_on_exit_1()
+}
+
+/// Makes the commit that `git merge` would.
+pub fn merge(
+    checkout: &Checkout,
+    ours: &CommitId,
+    theirs: &CommitId,
+    message: &str,
+) -> Result<Combined> {
+    let tree = match merge_trees(checkout, ours, theirs)? {
+        Ok(tree) => tree,
+        Err(paths) => {
+            return Ok(Err(Conflict {
+                commit: ours.clone(),
+                paths,
+            }));
+        }
+    };
+    let commit = NewCommit {
+        tree: &tree,
+        parents: &[ours.clone(), theirs.clone()],
+        author: &Identity::author(checkout)?,
+        message: &format!("{message}\n"),
+    };
+    Ok(Ok(commits::create(checkout, &commit)?))
+}
+
+/// Makes the commit that `git cherry-pick` would. If `onto` has the changes, it is the result.
+pub fn pick(checkout: &Checkout, commit: &CommitId, onto: &CommitId) -> Result<Combined> {
+    let Some(parent) = commits::parents(checkout, commit)?.into_iter().next() else {
+        bail!(
+            "{} is a first commit, so the two histories are unrelated",
+            commit.short()
+        );
+    };
+    if parent == *onto {
+        return Ok(Ok(commit.clone()));
+    }
+
+    // Before 2.40, git cannot be told the merge base. A commit with that parent has the same
+    // effect.
+    let onto_tree = tree_of(checkout, onto)?;
+    let stand_in = Git::new(
+        &checkout.root,
+        [
+            "commit-tree",
+            onto_tree.as_str(),
+            "-p",
+            parent.as_str(),
+            "-m",
+            "base",
+        ],
+    )
+    .text()?;
+    let tree = match merge_trees(checkout, &CommitId::new(stand_in), commit)? {
+        Ok(tree) => tree,
+        Err(paths) => {
+            return Ok(Err(Conflict {
+                commit: commit.clone(),
+                paths,
+            }));
+        }
+    };
+
+    let was_empty = tree_of(checkout, commit)? == tree_of(checkout, &parent)?;
+    if tree == onto_tree && !was_empty {
+        return Ok(Ok(onto.clone()));
+    }
+    let copy = NewCommit {
+        tree: &tree,
+        parents: std::slice::from_ref(onto),
+        author: &Identity::author_of(checkout, commit)?,
+        message: &format!("{}\n", commits::message(checkout, commit)?),
+    };
+    Ok(Ok(commits::create(checkout, &copy)?))
+}
+
+fn tree_of(checkout: &Checkout, commit: &CommitId) -> Result<TreeId> {
+    Ok(TreeId(
+        Git::new(&checkout.root, ["rev-parse", &format!("{commit}^{{tree}}")]).text()?,
+    ))
+}
+
+/// Returns the merged tree, or the files that conflict.
+fn merge_trees(
+    checkout: &Checkout,
+    ours: &CommitId,
+    theirs: &CommitId,
+) -> Result<Result<TreeId, Vec<String>>> {
+    let output = Git::new(
+        &checkout.root,
+        [
+            "merge-tree",
+            "--write-tree",
+            "-z",
+            "--name-only",
+            "--no-messages",
+        ],
+    )
+    .args([ours.as_str(), theirs.as_str()])
+    .untimed()
+    .output()?;
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    let mut fields = stdout
+        .split('\0')
+        .filter(|field| !field.is_empty())
+        .map(str::to_owned);
+
+    match (output.code(), fields.next()) {
+        (Some(0), Some(tree)) => Ok(Ok(TreeId(tree))),
+        (Some(1), Some(_)) => Ok(Err(fields.collect())),
+        _ => bail!(
+            "`git merge-tree` failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        ),
+    }
+}

@@ -1,0 +1,128 @@
+//! Commands that go by HEAD, from an agent whose commits go to a branch of its own.
+
+use anyhow::Result;
+use maestro_core::Checkout;
+use maestro_shell::{Effect, GitCall, GitOp, Step};
+
+use super::Assessor;
+use crate::risk::{Misdirected, Risk};
+
+pub(super) enum Destination {
+    Own(String),
+    Checkouts,
+}
+
+pub(super) fn assess(assessor: &mut Assessor, step: &Step) -> Result<()> {
+    let words: Vec<&str> = step.words.iter().map(String::as_str).collect();
+    if let ["maestro", "branch", arguments @ ..] = &words[..] {
+        note_new_branch(assessor, arguments);
+        return Ok(());
+    }
+
+    let call = GitCall::of(step);
+    let (folder, what) = match (&call, &step.folder) {
+        (Some(call), _) => (&call.folder, find_in_git_call(assessor, step, call)),
+        (None, Some(folder)) if creates_pull_request(&words) => {
+            (folder, Some(Misdirected::PullRequest))
+        }
+        _ => return Ok(()),
+    };
+    let Some(what) = what else { return Ok(()) };
+
+    let cx = assessor.cx;
+    let branch = match &assessor.earlier.destination {
+        Some(Destination::Own(branch)) => Some(branch.clone()),
+        Some(Destination::Checkouts) => None,
+        None => maestro_work::own_branch_name(cx, assessor.me)?,
+    };
+    let Some(branch) = branch else { return Ok(()) };
+    if Checkout::around(folder).as_ref() != Some(&cx.checkout)
+        || cx.checkout.has_operation_in_progress()
+    {
+        return Ok(());
+    }
+
+    assessor.add_risk(Risk::Misdirected { branch, what });
+    Ok(())
+}
+
+fn note_new_branch(assessor: &mut Assessor, arguments: &[&str]) {
+    let Some(&first) = arguments.first() else {
+        return;
+    };
+    if first == "--leave" || assessor.cx.checkout.branch().as_deref() == Some(first) {
+        assessor.earlier.destination = Some(Destination::Checkouts);
+    } else if !first.starts_with('-') {
+        assessor.earlier.destination = Some(Destination::Own(first.to_owned()));
+    }
+}
+
+fn creates_pull_request(words: &[&str]) -> bool {
+    let says_which =
+        |word: &&str| word.starts_with("--head") || word.starts_with("-H") || *word == "--help";
+    words.starts_with(&["gh", "pr", "create"]) && !words.iter().any(says_which)
+}
+
+fn find_in_git_call(assessor: &Assessor, step: &Step, call: &GitCall) -> Option<Misdirected> {
+    let args = &call.args;
+    if args.has("help abort continue skip quit") {
+        return None;
+    }
+
+    for effect in &step.effects {
+        match effect {
+            Effect::Git(_, GitOp::Commit { .. }) => return Some(Misdirected::Commit),
+            Effect::Git(_, GitOp::Switch { target, .. })
+                if target != "HEAD" || args.has("b c B C") =>
+            {
+                return Some(Misdirected::Switch);
+            }
+            _ => {}
+        }
+    }
+
+    let is_revision = |word: &String| word != "HEAD" && !call.folder.join(word).exists();
+    match call.subcommand.as_str() {
+        "push" if pushes_head(assessor, call) => Some(Misdirected::Push),
+        "pull" | "rebase" => Some(Misdirected::Pull),
+        "merge" | "cherry-pick" | "revert" | "am" => Some(Misdirected::History),
+        "reset"
+            if args.operands.len() == 1
+                && !step.words.contains(&"--".to_owned())
+                && is_revision(&args.operands[0]) =>
+        {
+            Some(Misdirected::History)
+        }
+        _ => None,
+    }
+}
+
+fn pushes_head(assessor: &Assessor, call: &GitCall) -> bool {
+    let refspecs = call.args.operands_from(1);
+    if refspecs.is_empty() {
+        return !call.args.has("tags all mirror branches d delete");
+    }
+
+    // As in `git push origin "$(git branch --show-current)"`.
+    let asks_for_branch = |words: &Vec<String>| {
+        words
+            .iter()
+            .any(|word| word == "--show-current" || word == "--abbrev-ref")
+    };
+    let is_current = |refspec: &String| assessor.cx.checkout.branch().as_ref() == Some(refspec);
+    if assessor.assessment.programs.iter().any(asks_for_branch) && refspecs.iter().any(is_current) {
+        return true;
+    }
+    refspecs
+        .iter()
+        .any(|refspec| source_of(refspec) == "HEAD" || source_of(refspec) == "@")
+}
+
+/// What a refspec such as `+HEAD:main` pushes.
+pub(crate) fn source_of(refspec: &str) -> &str {
+    refspec
+        .trim_start_matches('+')
+        .split(':')
+        .next()
+        .unwrap_or_default()
+}

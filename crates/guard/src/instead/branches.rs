@@ -1,0 +1,228 @@
+//! What to run in place of a switch, a pull, a push or a new pull request.
+
+use anyhow::Result;
+use maestro_core::text::quote;
+use maestro_git::{branches, refs};
+use maestro_shell::GitCall;
+
+use super::typed::{Line, Replaced, TypedGit};
+use crate::assess::source_of;
+
+/// The options of a pull that `maestro sync` honours, or that make no difference to its result.
+const PULL_OPTIONS: &str = "r rebase no-rebase autostash no-autostash ff ff-only no-edit q quiet v \
+    verbose p prune tags";
+const NEW_BRANCH: &str = "b B c C create force-create";
+
+pub(super) fn replace_switch(line: &mut Line, step: usize) -> Result<Replaced> {
+    let checkout = &line.cx.checkout;
+    let Some(git) = line.git(step) else {
+        return Ok(None);
+    };
+    let args = &git.call.args;
+    if !args.has_only(&format!("{NEW_BRANCH} q quiet no-track t track"))
+        || !matches!(git.call.subcommand.as_str(), "checkout" | "switch")
+    {
+        return Ok(None);
+    }
+
+    let arguments = match (args.value(NEW_BRANCH), &args.operands[..]) {
+        // Git would reset or refuse a branch that exists, and we would commit on top of it.
+        (Some(name), _)
+            if args.has("B C force-create")
+                && refs::branch_tip(&checkout.root, &name)?.is_some() =>
+        {
+            return Ok(None);
+        }
+        (Some(name), [base]) if base != "HEAD" => format!(
+            "{} --base {}",
+            typed_word(line, &git, &name),
+            typed_word(line, &git, base)
+        ),
+        (Some(name), _) => typed_word(line, &git, &name),
+        (None, [name]) if name == "-" => {
+            if maestro_work::own_branch_name(line.cx, line.me)?.is_none() {
+                return Ok(None);
+            }
+            "--leave".to_owned()
+        }
+        (None, [name]) => match join_existing(line, step, name)? {
+            Some(arguments) => arguments,
+            None => return Ok(None),
+        },
+        _ => return Ok(None),
+    };
+    line.replace_with_maestro(&git, &format!("branch {arguments}"));
+    Ok(Some(()))
+}
+
+/// Returns the arguments by which `maestro branch` takes a branch, and never makes a new one.
+fn join_existing(line: &Line, step: usize, name: &str) -> Result<Option<String>> {
+    let checkout = &line.cx.checkout;
+    if !branches::is_valid_name(checkout, name)? {
+        return Ok(None);
+    }
+
+    let makes_it = |call: GitCall| {
+        call.args
+            .operands
+            .iter()
+            .any(|word| word == name || word.ends_with(&format!(":{name}")))
+            && call.subcommand == "branch"
+    };
+    let is_made_earlier = line.analysis.steps[..step]
+        .iter()
+        .filter_map(GitCall::of)
+        .any(makes_it);
+    if is_made_earlier
+        || refs::branch_tip(&checkout.root, name)?.is_some()
+        || branches::pushed_tip(checkout, name)?.is_some()
+    {
+        return Ok(Some(quote(name).into_owned()));
+    }
+
+    // It is a tag or a commit, or else the line fetches it first.
+    if refs::resolve_user_input(&checkout.root, name)?.is_some() {
+        return Ok(None);
+    }
+    let remote = branches::remote_for(checkout, name)?;
+    Ok(remote.map(|remote| {
+        format!(
+            "{} --base {}",
+            quote(name),
+            quote(&format!("{remote}/{name}"))
+        )
+    }))
+}
+
+/// Returns an argument as it was typed, so that an expansion in it stays one.
+fn typed_word(line: &Line, git: &TypedGit, value: &str) -> String {
+    let words = git
+        .command
+        .words
+        .iter()
+        .zip(&git.command.word_spans)
+        .skip(git.subcommand + 1);
+    let mut expansions = words.clone().filter(|(word, _)| word.is_none());
+    if !words
+        .clone()
+        .any(|(word, _)| word.as_deref() == Some(value))
+        && let (Some((_, span)), None) = (expansions.next(), expansions.next())
+    {
+        return line.rewrite.text(span).to_owned();
+    }
+    quote(value).into_owned()
+}
+
+/// Replaces a pull, a rebase or a merge. `own_branch` is the one that the caller means, if it has
+/// one.
+pub(super) fn replace_pull(line: &mut Line, step: usize, own_branch: Option<&str>) -> Replaced {
+    let git = line.git(step)?;
+    let args = &git.call.args;
+    if !args.has_only(PULL_OPTIONS) {
+        return None;
+    }
+
+    let subcommand = git.call.subcommand.as_str();
+    let (remote, source) = match (subcommand, &args.operands[..]) {
+        ("pull", [] | [_]) | ("rebase", []) => (None, None),
+        ("pull", [remote, branch]) if !branch.contains(':') => {
+            (Some(remote), Some(format!("{remote}/{branch}")))
+        }
+        ("rebase" | "merge", [revision]) => (None, Some(revision.clone())),
+        _ => return None,
+    };
+    let declines_rebase =
+        args.has("no-rebase") || args.value("rebase").is_some_and(|value| value == "false");
+    let rebases = subcommand == "rebase" || (args.has("r rebase") && !declines_rebase);
+    let mode = if rebases {
+        " --rebase"
+    } else if declines_rebase || (subcommand == "merge" && !args.has("ff-only")) {
+        " --merge"
+    } else {
+        ""
+    };
+
+    let is_own_remote =
+        |branch: &str| remote.is_some_and(|remote| source == Some(format!("{remote}/{branch}")));
+    match (own_branch, &source) {
+        (Some(branch), Some(source)) if !is_own_remote(branch) => {
+            if !rebases {
+                return None;
+            }
+            if let Some(remote) = remote {
+                line.rewrite.insert(
+                    git.command.span.start,
+                    format!("git fetch {} && ", quote(remote)),
+                );
+            }
+            line.replace_with_maestro(
+                &git,
+                &format!("branch {} --base {}", quote(branch), quote(source)),
+            );
+        }
+        (None, Some(source)) => {
+            line.replace_with_maestro(&git, &format!("sync {}{mode}", quote(source)));
+        }
+        _ => line.replace_with_maestro(&git, &format!("sync{mode}")),
+    }
+    Some(())
+}
+
+pub(super) fn replace_push(line: &mut Line, step: usize, branch: &str) -> Result<Replaced> {
+    let Some(git) = line.git(step) else {
+        return Ok(None);
+    };
+    let args = &git.call.args;
+
+    if args.operands.len() < 2 {
+        let mut missing = if args.has("u set-upstream") {
+            String::new()
+        } else {
+            " -u".to_owned()
+        };
+        if args.operands.is_empty() {
+            let Some(remote) = branches::remote_for(&line.cx.checkout, branch)? else {
+                return Ok(None);
+            };
+            missing += &format!(" {}", quote(&remote));
+        }
+        line.rewrite
+            .insert(git.end(), format!("{missing} {}", quote(branch)));
+        return Ok(Some(()));
+    }
+
+    for (word, span) in git
+        .command
+        .words
+        .iter()
+        .zip(&git.command.word_spans)
+        .skip(git.subcommand + 1)
+    {
+        match word {
+            Some(refspec) if matches!(source_of(refspec), "HEAD" | "@") => {
+                line.rewrite.replace(
+                    span.clone(),
+                    quote(&refspec.replacen(source_of(refspec), branch, 1)),
+                );
+            }
+            None if span.end == git.end() && !line.rewrite.text(span).contains(':') => {
+                line.rewrite.replace(span.clone(), quote(branch));
+            }
+            _ => {}
+        }
+    }
+    Ok(Some(()))
+}
+
+pub(super) fn add_head(line: &mut Line, step: usize, branch: &str) -> Replaced {
+    let command = line.rewrite.command_at(&line.analysis.spans[step])?;
+    let create = command
+        .words
+        .iter()
+        .position(|word| word.as_deref() == Some("create"))?;
+    line.rewrite.insert(
+        command.word_spans[create].end,
+        format!(" --head {}", quote(branch)),
+    );
+    Some(())
+}

@@ -1,0 +1,76 @@
+//! What to run in place of `git checkout --`, `git restore`, `git reset --hard` and `git clean`.
+
+use anyhow::Result;
+use maestro_core::text;
+use maestro_git::{history, refs};
+use maestro_shell::GitOp;
+
+use super::typed::{Line, Replaced};
+use crate::risk::{FileAtRisk, Scope};
+
+pub(super) fn replace(
+    line: &mut Line,
+    step: usize,
+    files: &[FileAtRisk],
+    scope: Scope,
+) -> Result<Replaced> {
+    let Some(git) = line.git(step) else {
+        return Ok(None);
+    };
+    let source = match line.operation(step) {
+        Some(GitOp::Discard { source, .. })
+            if matches!(
+                git.call.subcommand.as_str(),
+                "checkout" | "restore" | "reset"
+            ) =>
+        {
+            source.as_deref()
+        }
+        Some(GitOp::Clean { .. }) => None,
+        _ => return Ok(None),
+    };
+    if git.call.subcommand == "checkout" && git.call.args.has("f force") {
+        return Ok(None);
+    }
+
+    // A reset that only goes forward is a discard and a pull.
+    let mut then_sync = String::new();
+    if let Some(source) = source
+        && source != "HEAD"
+    {
+        if git.call.subcommand != "reset" || !is_ahead_of_head(line, source)? {
+            return Ok(None);
+        }
+        then_sync = format!(" && {} sync {}", git.maestro(), text::quote(source));
+    }
+
+    let own: Vec<_> = files
+        .iter()
+        .map(|file| &file.dirty)
+        .filter(|dirty| dirty.has_lines_of(line.me))
+        .collect();
+    if own.is_empty() {
+        return Ok(None);
+    }
+    let is_all = scope == Scope::WholeCheckout && own.len() == line.own_files()?.len();
+    let names = if is_all {
+        Some(String::new())
+    } else {
+        git.name_files(own)
+    };
+    let Some(names) = names else { return Ok(None) };
+
+    line.replace_with_maestro(&git, &format!("discard{names}{then_sync}"));
+    Ok(Some(()))
+}
+
+fn is_ahead_of_head(line: &Line, revision: &str) -> Result<bool> {
+    let checkout = &line.cx.checkout;
+    match (
+        refs::resolve_user_input(&checkout.root, revision)?,
+        refs::head(checkout)?,
+    ) {
+        (Some(target), Some(head)) => history::contains(checkout, &target, &head),
+        _ => Ok(false),
+    }
+}

@@ -1,0 +1,113 @@
+//! Finds the line that does what a refused one was meant to do.
+//!
+//! One offending command at a time is replaced, and the result is judged like any other line. So an
+//! agent is only ever given a line that passes.
+
+mod branches;
+mod committing;
+mod discarding;
+mod stashing;
+mod typed;
+
+use std::path::Path;
+
+use anyhow::Result;
+use maestro_core::{Agent, Context, text};
+use maestro_hosts::Decision;
+use maestro_shell::{Analysis, Rewrite};
+use maestro_work::Machine;
+
+use self::typed::Line;
+use crate::assess::{Assessment, assess};
+use crate::decide::losses::judge_losses;
+use crate::decide::shared::objection_to;
+use crate::risk::{Misdirected, Risk, StashCause};
+
+const MAX_REPLACEMENTS: usize = 8;
+
+/// Returns a line that passes, and does to `me`'s own work what `line` was meant to do.
+pub fn find_instead(cx: &Context, me: &Agent, cwd: &Path, line: &str) -> Result<Option<String>> {
+    let mut line = line.to_owned();
+    for replacements in 0..=MAX_REPLACEMENTS {
+        let Ok(analysis) = maestro_shell::analyse(&line, cwd, &Machine(&cx.env)) else {
+            return Ok(None);
+        };
+        let assessment = assess(cx, me, &analysis);
+        if analysis.cut_short || !assessment.errors.is_empty() {
+            return Ok(None);
+        }
+
+        let Some(offending) = assessment.risks.iter().position(is_refused) else {
+            let is_plain_text = text::plain_lines(&line) == line.trim_end_matches('\n');
+            let is_of_use = replacements > 0 && is_plain_text && line.trim() != "true";
+            return Ok(if is_of_use { Some(line) } else { None });
+        };
+        match replace(cx, me, &line, &analysis, &assessment, offending)? {
+            Some(next) if next != line => line = next,
+            _ => return Ok(None),
+        }
+    }
+    Ok(None)
+}
+
+fn is_refused(risk: &Risk) -> bool {
+    objection_to(risk).is_some() || judge_losses(std::slice::from_ref(risk)) != Decision::Pass
+}
+
+fn replace(
+    cx: &Context,
+    me: &Agent,
+    text: &str,
+    analysis: &Analysis,
+    assessment: &Assessment,
+    offending: usize,
+) -> Result<Option<String>> {
+    let step = assessment.risk_steps[offending];
+    let mut line = Line {
+        cx,
+        me,
+        analysis,
+        assessment,
+        rewrite: Rewrite::of(text)?,
+    };
+    if let Some(script) = line.nested_script(step) {
+        let Some(inner) = find_instead(cx, me, &script.folder, &script.text)? else {
+            return Ok(None);
+        };
+        line.rewrite.replace(script.span, text::quote(&inner));
+        return Ok(line.rewrite.finish());
+    }
+
+    // An agent with a branch of its own means that one, whatever else is wrong with the command.
+    let misdirected = line
+        .risks_of(step)
+        .find(|risk| matches!(risk, Risk::Misdirected { .. }));
+    let replaced = match misdirected.unwrap_or(&assessment.risks[offending]) {
+        Risk::Take { .. }
+        | Risk::Stash {
+            cause: StashCause::CommitHook(_),
+            ..
+        }
+        | Risk::Misdirected {
+            what: Misdirected::Commit,
+            ..
+        } => committing::replace(&mut line, step)?,
+        Risk::Lose { files, scope, .. } => discarding::replace(&mut line, step, files, *scope)?,
+        Risk::Stash {
+            files,
+            cause: StashCause::Command,
+        } => stashing::replace(&mut line, step, files)?,
+        Risk::Stash { .. } => branches::replace_pull(&mut line, step, None),
+        Risk::TakeStash { .. } => stashing::replace_pop(&mut line, step)?,
+        Risk::Switch { .. } => branches::replace_switch(&mut line, step)?,
+        Risk::Misdirected { branch, what } => match what {
+            Misdirected::Switch => branches::replace_switch(&mut line, step)?,
+            Misdirected::Pull => branches::replace_pull(&mut line, step, Some(branch)),
+            Misdirected::Push => branches::replace_push(&mut line, step, branch)?,
+            Misdirected::PullRequest => branches::add_head(&mut line, step, branch),
+            _ => None,
+        },
+        Risk::RemoveCheckout { .. } | Risk::Irreversible(_) | Risk::Catastrophic(_) => None,
+    };
+    Ok(replaced.and_then(|()| line.rewrite.finish()))
+}

@@ -1,0 +1,403 @@
+//! `maestro sync`: pulls under everyone's uncommitted lines, and takes that back.
+
+use anyhow::{Context as _, Result, bail, ensure};
+use maestro_core::{
+    Agent, AgentId, Author, CommitId, Context, Entry, EntryKind, OwnBranch, Record, Timestamp,
+    Work, text,
+};
+use maestro_git::history::{self, Conflict};
+use maestro_git::{branches, config, hooks, refs, trees};
+use serde::{Deserialize, Serialize};
+
+use super::changeset::{Changeset, FileChange};
+use super::lease_calm_checkout;
+use super::underlay::plan_files;
+use crate::agents::commits::{makers_of, replay};
+use crate::tracking::committed::read_from_commit;
+use crate::tracking::content::{Content, is_same_content, transplant_content};
+use crate::tracking::readers::notify_of_pull;
+use crate::tracking::sweep::sweep;
+use crate::view::branches::{self as own_branches, with_committed_lines};
+use crate::view::placement::latest_tip;
+
+/// What becomes of local commits when the other side has some too.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reconcile {
+    Rebase,
+    Merge,
+}
+
+pub struct SyncOutcome {
+    /// One sentence for each branch that was looked at.
+    pub summary: Vec<String>,
+    /// Files that were edited meanwhile, and lack the new lines.
+    pub not_updated: Vec<String>,
+    pub hook_output: String,
+}
+
+/// A checkout's last sync, under the checkout's id.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct LastSync {
+    pub(crate) time: Timestamp,
+    pub(crate) agent: Option<AgentId>,
+    from: CommitId,
+    to: CommitId,
+    /// The files with uncommitted work that it changed, each with its work before that.
+    files: Vec<(FileChange, Work)>,
+}
+
+impl Record for LastSync {
+    const FOLDER: &str = "syncs";
+}
+
+/// A branch, and where it is to catch up with.
+struct Pull {
+    /// `None` is a detached HEAD.
+    branch: Option<String>,
+    tip: CommitId,
+    source_name: String,
+    source: CommitId,
+}
+
+/// Fetches, and brings the checkout's branch up to `revision` or to its upstream. Without a
+/// revision, the caller's own branch catches up with its remote too.
+pub fn sync_checkout(
+    cx: &Context,
+    caller: Option<&Agent>,
+    revision: Option<&str>,
+    mode: Option<Reconcile>,
+) -> Result<SyncOutcome> {
+    let checkout = &cx.checkout;
+    let _lease = lease_calm_checkout(cx)?;
+    let mut own_branch = None;
+    if let Some(agent) = caller {
+        own_branch = own_branches::load(cx, agent)?.name;
+    }
+
+    let branch = branches::current(checkout)?;
+    let source_name = match (revision, &branch) {
+        (Some(revision), _) => Some(revision.to_owned()),
+        (None, Some(branch)) => branches::upstream(checkout, branch)?,
+        (None, None) => None,
+    };
+    ensure!(
+        source_name.is_some() || own_branch.is_some(),
+        "this checkout's branch has no upstream; name what to sync with, as in `maestro sync \
+         origin/main`"
+    );
+    fetch(cx, source_name.as_deref(), own_branch.as_deref())?;
+
+    // Both are planned before either moves.
+    let mut own_move = None;
+    if revision.is_none()
+        && let Some(pull) = own_branch
+            .map(|name| own_pull(cx, name))
+            .transpose()?
+            .flatten()
+    {
+        own_move = Some((combine(cx, &pull, mode.or(Some(Reconcile::Rebase)))?, pull));
+    }
+    let mut outcome = SyncOutcome {
+        summary: Vec::new(),
+        not_updated: Vec::new(),
+        hook_output: String::new(),
+    };
+    if let Some(source_name) = source_name {
+        let pull = Pull {
+            branch,
+            tip: refs::head(checkout)?
+                .context("this repository has no commit yet; use `git pull`")?,
+            source: refs::resolve_user_input(&checkout.root, &source_name)?.with_context(|| {
+                format!(
+                    "there is no commit `{}`; check the name",
+                    text::plain(&source_name)
+                )
+            })?,
+            source_name,
+        };
+        let to = combine(cx, &pull, mode)?;
+        outcome.summary.push(summarise(&pull, &to));
+        if to != pull.tip {
+            move_checkout(cx, caller, &pull, &to, &mut outcome)?;
+        }
+    }
+
+    if let Some((to, pull)) = own_move
+        && let Some(name) = &pull.branch
+    {
+        branches::update(checkout, name, Some(&pull.tip), &to, "pull: by maestro")?;
+        outcome.summary.push(summarise(&pull, &to));
+    }
+    Ok(outcome)
+}
+
+fn fetch(cx: &Context, source_name: Option<&str>, own_branch: Option<&str>) -> Result<()> {
+    let checkout = &cx.checkout;
+    let mut own_remote = None;
+    if let Some(name) = own_branch {
+        own_remote = branches::remote_for(checkout, name)?;
+    }
+
+    let source = short_name(source_name.unwrap_or_default());
+    for remote in branches::remotes(checkout)? {
+        if source.starts_with(&format!("{remote}/")) || own_remote.as_ref() == Some(&remote) {
+            branches::fetch(checkout, &remote).context("nothing was changed")?;
+        }
+    }
+    Ok(())
+}
+
+fn short_name(name: &str) -> &str {
+    name.trim_start_matches("refs/remotes/")
+        .trim_start_matches("refs/heads/")
+}
+
+/// Returns what others have pushed to an agent's branch, if anything.
+fn own_pull(cx: &Context, name: String) -> Result<Option<Pull>> {
+    let checkout = &cx.checkout;
+    let (Some(remote), Some(source)) = (
+        branches::remote_for(checkout, &name)?,
+        branches::pushed_tip(checkout, &name)?,
+    ) else {
+        return Ok(None);
+    };
+
+    // A branch that was rebased or amended here has its own earlier state on the remote.
+    if refs::has_been_at(checkout, &name, &source)? {
+        return Ok(None);
+    }
+    let old_tip = refs::branch_tip(&checkout.root, &name)?;
+    let tip = latest_tip(cx, &name)?;
+    if old_tip.as_ref() == Some(&tip) && history::contains(checkout, &tip, &source)? {
+        return Ok(None);
+    }
+    Ok(Some(Pull {
+        source_name: format!("refs/remotes/{remote}/{name}"),
+        branch: Some(name),
+        tip,
+        source,
+    }))
+}
+
+/// Returns the commit that has both sides' work, and moves no ref.
+fn combine(cx: &Context, pull: &Pull, mode: Option<Reconcile>) -> Result<CommitId> {
+    let checkout = &cx.checkout;
+    if history::contains(checkout, &pull.tip, &pull.source)? {
+        return Ok(pull.tip.clone());
+    }
+    if history::contains(checkout, &pull.source, &pull.tip)? {
+        return Ok(pull.source.clone());
+    }
+
+    let mode = match mode {
+        Some(mode) => mode,
+        None => configured_mode(cx, pull)?,
+    };
+    let combined = match mode {
+        Reconcile::Rebase => {
+            let upstream_ref =
+                Some(pull.source_name.as_str()).filter(|name| name.starts_with("refs/remotes/"));
+            replay(
+                cx,
+                &history::to_replay(checkout, &pull.tip, &pull.source, upstream_ref)?,
+                &pull.source,
+            )?
+        }
+        Reconcile::Merge => {
+            let message = format!(
+                "Merge {} into {}",
+                short_name(&pull.source_name),
+                pull.branch.as_deref().unwrap_or("HEAD")
+            );
+            history::merge(checkout, &pull.tip, &pull.source, &message)?
+        }
+    };
+    match combined {
+        Ok(commit) => Ok(commit),
+        Err(conflict) => bail!("{}", explain_conflict(cx, pull, &conflict)?),
+    }
+}
+
+fn configured_mode(cx: &Context, pull: &Pull) -> Result<Reconcile> {
+    let checkout = &cx.checkout;
+    let mut rebases = config::text(checkout, "pull.rebase")?;
+    if let Some(branch) = &pull.branch {
+        rebases = config::text(checkout, &format!("branch.{branch}.rebase"))?.or(rebases);
+    }
+    let fast_forwards = config::text(checkout, "pull.ff")?;
+
+    match (rebases.as_deref(), fast_forwards.as_deref()) {
+        (_, Some("only")) | (None, None) => bail!(
+            "both this branch and {} have new commits, and git is not set up to combine them, \
+             so nothing was changed; run it again with --rebase or --merge",
+            text::plain(short_name(&pull.source_name))
+        ),
+        (Some("false" | "no" | "off" | "0") | None, _) => Ok(Reconcile::Merge),
+        (Some(_), _) => Ok(Reconcile::Rebase),
+    }
+}
+
+fn explain_conflict(cx: &Context, pull: &Pull, conflict: &Conflict) -> Result<String> {
+    let checkout = &cx.checkout;
+    let source = text::plain(short_name(&pull.source_name));
+    let makers = makers_of(cx, &conflict.commit)?.unwrap_or_default();
+    let mut commit = format!("the commit {}", conflict.commit.short());
+    if !makers.is_empty() {
+        commit += &format!(
+            " by {}",
+            text::list(makers.iter().map(|agent| cx.store.name_of(agent)), 4)
+        );
+    }
+
+    let fork = refs::merge_base(checkout, &pull.tip, &pull.source)?;
+    let mut places = Vec::new();
+    for path in &conflict.paths {
+        let read = |commit: Option<&CommitId>| read_from_commit(&checkout.file(path), commit, None);
+        let merged = transplant_content(
+            read(fork.as_ref())?.as_ref(),
+            read(Some(&pull.tip))?.as_ref(),
+            read(Some(&pull.source))?.as_ref(),
+        );
+        places.push(match merged {
+            Err(lines) if !lines.is_empty() => format!("{path} (lines {})", text::ranges(&lines)),
+            _ => path.clone(),
+        });
+    }
+
+    Ok(format!(
+        "nothing was changed, because {commit} conflicts with {source} in {}.\n\
+         Make those lines as `git show {source}:PATH` has them, commit that, and run `maestro \
+         sync --merge`. Then make the change again on top.",
+        text::list(places, 8)
+    ))
+}
+
+fn summarise(pull: &Pull, to: &CommitId) -> String {
+    let branch = text::plain(pull.branch.as_deref().unwrap_or("HEAD"));
+    let source = text::plain(short_name(&pull.source_name));
+    if *to == pull.tip {
+        return format!("{branch} is up to date with {source}.");
+    }
+    format!(
+        "{branch} has gone from {} to {}, and has all of {source}.",
+        pull.tip.short(),
+        to.short()
+    )
+}
+
+fn move_checkout(
+    cx: &Context,
+    caller: Option<&Agent>,
+    pull: &Pull,
+    to: &CommitId,
+    outcome: &mut SyncOutcome,
+) -> Result<()> {
+    let from = &pull.tip;
+    let files = plan_files(cx, from, to)?;
+    let mut changeset = Changeset::new(EntryKind::Sync, caller).moving(
+        from,
+        to,
+        format!("pull: maestro sync {}", short_name(&pull.source_name)),
+    );
+    changeset.files = files.iter().map(|(change, _)| change.clone()).collect();
+    outcome.not_updated = changeset.apply(cx)?;
+
+    let last = LastSync {
+        time: Timestamp::now(),
+        agent: changeset.caller.clone(),
+        from: from.clone(),
+        to: to.clone(),
+        files,
+    };
+    cx.store.lock()?.save(cx.checkout.checkout_id(), &last)?;
+    cx.store.record(
+        &Entry::new(EntryKind::Sync, changeset.caller.as_ref()).detail(&summarise(pull, to)),
+    )?;
+
+    sweep(cx)?;
+    forget_merged_lines(cx, to)?;
+    tell_readers(cx, from, to)?;
+    outcome.hook_output = hooks::after_pull(&cx.checkout, from)?;
+    Ok(())
+}
+
+/// Forgets that lines are on an agent's branch, where HEAD has them now.
+fn forget_merged_lines(cx: &Context, head: &CommitId) -> Result<()> {
+    for record in cx.store.load_all::<OwnBranch>()? {
+        if record.checkout != cx.checkout.checkout_id() {
+            continue;
+        }
+        for (path, committed) in &record.committed {
+            let at_head = read_from_commit(&cx.checkout.file(path), Some(head), None)?;
+            let with_lines = with_committed_lines(cx, committed, at_head.as_ref())?;
+            if with_lines.is_ok_and(|content| is_same_content(content.as_ref(), at_head.as_ref())) {
+                own_branches::forget_file(cx, &record.agent, path)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn tell_readers(cx: &Context, from: &CommitId, to: &CommitId) -> Result<()> {
+    for change in trees::changes(&cx.checkout, Some(from), to)? {
+        notify_of_pull(cx, &cx.checkout.file(&change.path), &change)?;
+    }
+    Ok(())
+}
+
+/// Takes the checkout back to where it was before its last sync. Returns the files that change.
+pub(crate) fn undo_sync(
+    cx: &Context,
+    caller: Option<&Agent>,
+    last: &LastSync,
+) -> Result<Vec<String>> {
+    let _lease = lease_calm_checkout(cx)?;
+    ensure!(
+        refs::head(&cx.checkout)?.as_ref() == Some(&last.to),
+        "there have been commits since the last sync, so it cannot be taken back"
+    );
+
+    let mut changeset = Changeset::new(EntryKind::Sync, caller).moving(
+        &last.to,
+        &last.from,
+        "reset: maestro restore --undo".to_owned(),
+    );
+    changeset.files = plan_files(cx, &last.to, &last.from)?
+        .into_iter()
+        .map(|(change, _)| change)
+        .collect();
+
+    // Lines that came back in the new commits were uncommitted before, and are so again.
+    for (synced, work) in &last.files {
+        let file = cx.checkout.file(&synced.path);
+        let on_disk = Content::read(&file.absolute(), cx.config.settings.skip_over_bytes)?;
+        if on_disk.map(|content| content.blob) == synced.after {
+            let before = Content::load_optional(&cx.store, synced.before.as_ref())?;
+            let mut change = FileChange::new(
+                cx,
+                &file,
+                Author::Outside,
+                synced.after.clone(),
+                before.as_ref(),
+            )?;
+            change.work_after = Some(work.clone());
+            changeset.files.retain(|other| other.path != synced.path);
+            changeset.files.push(change);
+        }
+    }
+
+    let not_updated = changeset.apply(cx)?;
+    cx.store
+        .lock()?
+        .remove::<LastSync>(cx.checkout.checkout_id())?;
+    tell_readers(cx, &last.to, &last.from)?;
+    ensure!(
+        not_updated.is_empty(),
+        "{} changed meanwhile, and still has the synced lines",
+        text::list(not_updated, 12)
+    );
+    Ok(trees::changes(&cx.checkout, Some(&last.to), &last.from)?
+        .into_iter()
+        .map(|change| change.path)
+        .collect())
+}

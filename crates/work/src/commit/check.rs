@@ -1,0 +1,36 @@
+//! The command that must pass in the view before a commit is made.
+
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use maestro_core::process::{self, Limits};
+use maestro_core::text;
+
+use crate::view::folder::ViewFolder;
+
+const LINES_SHOWN: usize = 60;
+
+/// Runs a shell command at the root of a view, and fails if that does.
+pub(super) fn run_check(view: &ViewFolder, check: &str) -> Result<()> {
+    let mut command = Command::new("sh");
+    command
+        .args(["-c", &format!("exec 2>&1\n{check}")])
+        .current_dir(view.root())
+        .envs(view.variables.clone());
+    let output = process::run(
+        &mut command,
+        &[],
+        Limits {
+            timeout: None,
+            output: usize::MAX,
+        },
+    )?;
+
+    ensure!(
+        output.success(),
+        "the check `{}` fails with your lines alone, so nothing was committed:\n{}",
+        text::plain(check),
+        text::last_lines(&String::from_utf8_lossy(&output.stdout), LINES_SHOWN)
+    );
+    Ok(())
+}
