@@ -142,10 +142,15 @@ fn the_demo_tells_its_story() {
         &[
             "cart.py is shared",
             "cart.py has uncommitted work by a1",
+            "This failure is in cart.py, where a3",
+            "cart.py is fine",
             "would discard other agents'",
+            "ada$ maestro branch total",
+            "total: Add a total\n   +    return sum(items)\n   discount: Add discounts\n   +    \
+             return price * 0.9\n",
+            "Your user has taken back",
+            "main has gone from",
             "restored cart.py",
-            "Add discounts\n   +    return price * 0.9\n   \
-             Add a total\n   +    return sum(items)\n",
             "claude --plugin-dir",
         ],
     );

@@ -28,4 +28,5 @@ mod runs;
 mod server;
 mod snapshots;
 mod work;
+mod workflow;
 mod workspaces;

@@ -120,7 +120,8 @@ fn readme_commands(prefix: &str) -> Vec<String> {
 
 #[test]
 fn the_readmes_maestro_commands_work() {
-    let repo = TestRepo::with_files(&[("src/cart.py", "one\n")]);
+    let repo = TestRepo::with_files(&[("src/cart.py", "one\n"), ("Makefile", "test:\n")]);
+    repo.sh("git branch upstream; git branch -qu upstream");
     let ada = repo.agent("ada");
     let _bo = repo.agent("bo");
     ada.edit("src/cart.py", "one", "two").silent();

@@ -20,6 +20,7 @@ mod load;
 mod measure;
 mod rivals;
 mod sessions;
+mod views;
 
 use std::env;
 use std::process::Command;
@@ -29,6 +30,7 @@ const PARTS: &[(&str, fn())] = &[
     ("features", calls::features),
     ("growth", calls::growth),
     ("history", history::run),
+    ("views", views::run),
     ("load", load::run),
     ("rivals", rivals::run),
     ("session", sessions::session),

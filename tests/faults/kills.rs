@@ -15,7 +15,7 @@ use crate::support::server::Server;
 use crate::support::{Session, TestRepo, find_item, rounds, row, wait_for, wait_until};
 
 /// Starts a command, and kills it after `delay` unless it has finished by then.
-fn kill_after(delay: Duration, command: &mut Command, input: &str) -> ExitStatus {
+pub(super) fn kill_after(delay: Duration, command: &mut Command, input: &str) -> ExitStatus {
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
@@ -32,14 +32,14 @@ fn kill_after(delay: Duration, command: &mut Command, input: &str) -> ExitStatus
 }
 
 /// How long `work` takes here and now, with a margin, so that kills fall all over it.
-fn duration_of(work: impl FnOnce()) -> Duration {
+pub(super) fn duration_of(work: impl FnOnce()) -> Duration {
     let start = Instant::now();
     work();
     start.elapsed().mul_f64(1.2)
 }
 
 #[track_caller]
-fn assert_store_is_sound(repo: &TestRepo) {
+pub(super) fn assert_store_is_sound(repo: &TestRepo) {
     let store = Store::at(repo.store_dir()).unwrap();
     // Taking the lock shows that no dead process has it.
     drop(store.lock().unwrap());

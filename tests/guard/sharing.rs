@@ -17,23 +17,24 @@ fn ada_and_bo(repo: &TestRepo) -> (Session<'_>, Session<'_>) {
 #[test]
 fn commands_that_take_a_living_agents_work_are_denied() {
     let repo = TestRepo::new();
-    repo.git(&["branch", "other"]);
+    repo.sh("git branch other; git branch -qu other");
     let (_ada, bo) = ada_and_bo(&repo);
 
     for (command, file, advice) in [
-        ("git reset --hard", "notes.txt", "git restore -- src/lib.rs"),
-        ("git checkout .", "notes.txt", "git restore -- src/lib.rs"),
-        ("git clean -fd", "ada.txt", "maestro diff"),
-        ("rm ada.txt", "ada.txt", "maestro diff"),
-        ("git stash", "notes.txt", "git stash push -u -- src/lib.rs"),
+        ("git reset --hard", "notes.txt", "\nmaestro discard"),
+        ("git checkout .", "notes.txt", "\nmaestro discard"),
+        ("git clean -fd", "ada.txt", "maestro send"),
+        ("rm ada.txt", "ada.txt", "maestro send"),
+        ("git stash", "notes.txt", "\ngit stash push -- src/lib.rs"),
         (
             "git pull --rebase --autostash",
             "notes.txt",
-            "--no-autostash",
+            "\nmaestro sync --rebase",
         ),
-        ("git add -A", "ada.txt", "git add -- src/lib.rs"),
-        ("git commit -am x", "notes.txt", "maestro commit"),
-        ("git switch other", "notes.txt", "maestro workspace create"),
+        ("git add -A", "ada.txt", "\ngit add -- src/lib.rs"),
+        ("git commit -am x", "notes.txt", "\nmaestro commit -am x"),
+        ("git switch other", "notes.txt", "\nmaestro branch other"),
+        ("git checkout -b new", "notes.txt", "\nmaestro branch new"),
     ] {
         let _row = row(command);
         bo.propose(command).denied(&[file, "a1 (task", advice]);
@@ -50,7 +51,6 @@ fn commands_that_touch_only_the_callers_work_pass() {
         "git restore src",
         "git stash push src/lib.rs",
         "git commit -m x",
-        "git checkout -b new",
         "git pull",
     ] {
         let _row = row(command);
@@ -192,6 +192,7 @@ fn a_commit_whose_hook_would_stash_anothers_lines_is_denied() {
     let (_ada, bo) = staged_by_bo(&repo);
 
     repo.write_script(".git/hooks/pre-commit", "npx lint-staged");
+    repo.fake_program("npx", "true");
 
     bo.propose("git commit -m x")
         .denied(&["lint-staged", "maestro commit"]);

@@ -8,6 +8,7 @@ mod pre_commit;
 mod runs;
 mod terminal;
 mod tools;
+mod workflow;
 
 use std::process::{Child, Command, Stdio};
 

@@ -96,7 +96,8 @@ fn a_conflict_with_uncommitted_work_names_the_file() {
     assert_landing_fails(
         &repo,
         &[
-            "uncommitted work in notes.txt conflicts",
+            "uncommitted work conflicts",
+            "notes.txt, lines 1",
             "nothing has landed",
         ],
     );

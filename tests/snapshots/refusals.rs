@@ -37,7 +37,7 @@ fn edits_of_anothers_work() {
 #[test]
 fn commands_that_take_anothers_work() {
     let repo = TestRepo::new();
-    repo.git(&["branch", "other"]);
+    repo.sh("git branch other; git branch -qu other");
     let ada = repo.agent("ada");
     let bo = repo.agent("bo");
     ada.edit("notes.txt", "two", "TWO").silent();

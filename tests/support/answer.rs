@@ -73,6 +73,11 @@ impl Answer {
         self
     }
 
+    /// The line that a refusal says to run.
+    pub fn instead(&self) -> Option<&str> {
+        self.reason.split_once(super::INSTEAD).map(|(_, line)| line)
+    }
+
     /// Asserts a pass with no notice and no rewrite.
     #[track_caller]
     pub fn silent(self) {

@@ -4,6 +4,7 @@ mod answer;
 pub mod hosts;
 pub mod http;
 mod inspect;
+mod instead;
 pub mod model;
 mod process;
 mod repo;
@@ -20,6 +21,7 @@ use maestro_core::process::poll_until;
 use serde_json::Value;
 
 pub use answer::{Answer, Decision};
+pub use instead::INSTEAD;
 pub use process::{Output, run, run_with_input};
 pub use repo::{TestRepo, plugins};
 pub use session::{Session, shell_call, tool_call};

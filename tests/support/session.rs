@@ -45,9 +45,9 @@ impl Drop for HostProcess {
 /// Plays the host for one agent: sends its events, and carries out the calls that pass.
 #[derive(Clone)]
 pub struct Session<'a> {
-    repo: &'a TestRepo,
+    pub(super) repo: &'a TestRepo,
     /// The fields of every payload.
-    fields: Value,
+    pub(super) fields: Value,
     pub cwd: PathBuf,
     pub plugin: &'static str,
     /// The arguments of every hook.
@@ -232,11 +232,47 @@ impl Session<'_> {
         self.call_tool(&call, || ())
     }
 
-    /// Puts a command to `pre-tool`, and never runs it.
+    /// Puts a command to `pre-tool`, and never runs it. A refusal's `instead` is rehearsed.
     #[track_caller]
     pub fn propose(&self, command: &str) -> Answer {
         let call = shell_call(command);
-        self.pre_tool(&call).followed_by(self.end_batch(&call))
+        let answer = self.pre_tool(&call).followed_by(self.end_batch(&call));
+        if let Some(line) = answer.instead() {
+            self.rehearse(line);
+        }
+        answer
+    }
+
+    /// Runs a command that may fail, and gives the hooks its output as the host does.
+    #[track_caller]
+    pub fn attempt(&self, script: &str) -> (Answer, Output) {
+        let call = shell_call(script);
+        let before = self.pre_tool(&call).passed();
+        let output = self.run_unhooked(&format!("set +e\n{script}"));
+
+        let fields = if output.code == Some(0) {
+            let streams = json!({ "stdout": output.stdout, "stderr": output.stderr });
+            json!({ "hook_event_name": "PostToolUse", "tool_response": streams })
+        } else {
+            let error = format!("{}{}", output.stdout, output.stderr);
+            json!({ "hook_event_name": "PostToolUseFailure", "error": error })
+        };
+        (
+            before.followed_by(self.with(call).send("post-tool", fields)),
+            output,
+        )
+    }
+
+    /// Runs a command that must succeed, and returns its stdout.
+    #[track_caller]
+    pub fn output_of(&self, script: &str) -> String {
+        self.attempt(script).1.success()
+    }
+
+    /// Runs a command that must exit with 1, and returns its stderr.
+    #[track_caller]
+    pub fn error_of(&self, script: &str) -> String {
+        self.attempt(script).1.failure()
     }
 
     /// Really runs a command, if it passes.

@@ -59,8 +59,10 @@ fn a_restore_merges_with_later_work_and_reports_what_it_cannot() {
     bo.edit("notes.txt", "three", "bo").passed();
 
     repo.git(&["reset", "--hard"]);
-    bo.edit("notes.txt", "one", "later")
-        .notified(&["vanished from notes.txt", "maestro restore --agent a2"]);
+    bo.edit("notes.txt", "one", "later").notified(&[
+        "vanished from notes.txt",
+        "maestro restore --last --agent a2",
+    ]);
     bo.edit("src/lib.rs", "a", "bo").passed();
 
     let output = repo.maestro(&["restore", "--agent", "ada"]);

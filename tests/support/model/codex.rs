@@ -20,7 +20,7 @@ pub fn response(step: &Step, model: &Value) -> Response {
             let content = json!([{ "type": "output_text", "text": text }]);
             json!({ "type": "message", "role": "assistant", "id": id, "content": content })
         }
-        Step::Fail(_) | Step::Wait(_) => unreachable!("not scripted for Codex"),
+        Step::Fail(_) | Step::Wait(_) | Step::RunInstead => unreachable!("not scripted for Codex"),
     };
 
     let usage = json!({ "input_tokens": 100, "output_tokens": 10, "total_tokens": 110 });

@@ -67,7 +67,10 @@ impl Model {
 
         let steps = self.record(request, messages);
         let turns_taken = messages.iter().filter(|message| is_turn(message)).count();
-        let step = next_step(steps, turns_taken);
+        let mut step = next_step(steps, turns_taken);
+        if let Step::RunInstead = step {
+            step = shell(&latest_instead(messages));
+        }
 
         if is_codex {
             codex::response(&step, &request.body["model"])
@@ -93,6 +96,22 @@ impl Model {
         }
         Vec::new()
     }
+}
+
+/// Returns the line that the last message says to run, or else one that fails.
+fn latest_instead(messages: &[Value]) -> String {
+    let since_last_turn = messages
+        .iter()
+        .rev()
+        .take_while(|message| !is_turn(message));
+    let line = since_last_turn
+        .flat_map(strings_in)
+        .find_map(|text| text.split_once(super::INSTEAD));
+    let line = line.map_or("false 'no refusal gave a line'", |(_, line)| line);
+    line.split("\n\n<system-reminder>")
+        .next()
+        .unwrap()
+        .to_owned()
 }
 
 /// Whether a message is one of the model's own turns.

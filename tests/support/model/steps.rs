@@ -10,6 +10,8 @@ use crate::support::wait_until;
 #[derive(Clone)]
 pub enum Step {
     Tool(&'static str, Value),
+    /// Runs the line that the latest refusal gave.
+    RunInstead,
     Say(String),
     /// An answer with this HTTP status.
     Fail(u16),

@@ -86,7 +86,7 @@ fn a_commit_that_may_be_anothers_is_not_amended() {
     repo.agent("bo").write("bos", "b\n").passed();
     assert_contains(
         &commit(&repo, "bo", &["--amend"]).failure(),
-        &["may be another agent's"],
+        &["is not known who made"],
     );
 
     commit(&repo, "ada", &[]).success();

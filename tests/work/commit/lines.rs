@@ -133,10 +133,16 @@ fn two_agents_who_need_each_other_get_advice_that_works() {
 
     assert_contains(
         &commit(&repo, "ada", &[]).failure(),
-        &["Ask a2 to run `maestro release a.py`", "git commit -- a.py"],
+        &["Once a2 has stopped working, add `--with a2`"],
+    );
+    assert_contains(
+        &commit(&repo, "ada", &["--with", "a2"]).failure(),
+        &["a2 (task", "is working"],
     );
 
-    bo.sh("maestro release a.py").passed();
-    ada.sh("git commit -qm both -- a.py").passed();
+    bo.stop();
+    commit(&repo, "ada", &["--with", "a2"]).success();
+    bo.poll()
+        .notified(&["a1 (task", "has committed lines of yours"]);
     assert_eq!(repo.git_status(), "");
 }

@@ -1,0 +1,191 @@
+//! A branch for each agent.
+
+use super::{LIST, changed, changed_at, pushed_repo, sharing_the_list, subjects, teammate_pushes};
+use crate::support::assert_contains;
+
+#[test]
+fn each_commit_adds_only_what_is_new_and_the_checkout_stays() {
+    let repo = pushed_repo();
+    let [ada, bo] = sharing_the_list(&repo);
+    ada.output_of("maestro branch feat-a && maestro commit -m a1");
+    bo.output_of("maestro branch feat-b && maestro commit -m b1");
+    assert_contains(
+        &ada.error_of("maestro commit -m again"),
+        &["no uncommitted lines"],
+    );
+
+    ada.edit(LIST, "ADA", "ADA2").passed();
+    ada.write("new.txt", "new\n").passed();
+    ada.output_of("maestro commit -m a2");
+    ada.sh("rm new.txt").passed();
+    ada.output_of("maestro commit --amend -m a3");
+
+    assert_eq!(subjects(&repo, "main..feat-a"), "a3 a1");
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "main", "feat-a"]),
+        "list.txt\n"
+    );
+    assert_eq!(
+        [changed_at(&repo, "feat-a"), changed_at(&repo, "feat-b")],
+        ["ADA2", "BO"]
+    );
+    assert_eq!(
+        repo.git(&["status", "-sb"]),
+        "## main...origin/main\n M list.txt\n"
+    );
+    assert_eq!(ada.output_of("maestro branch"), "feat-a\n");
+}
+
+#[test]
+fn committed_lines_stay_protected_and_show_as_committed() {
+    let repo = pushed_repo();
+    let [ada, bo] = sharing_the_list(&repo);
+    ada.output_of("maestro branch feat-a && maestro commit -m a1");
+
+    bo.edit(LIST, "ADA", "x").denied(&["a1"]);
+    assert_contains(
+        &repo.sh("maestro diff"),
+        &["# by a1 (committed on feat-a)\n", "# by a2\n"],
+    );
+    assert_contains(
+        &repo.sh("maestro status"),
+        &["feat-a, with committed lines of list.txt"],
+    );
+    assert_contains(&bo.error_of("maestro branch feat-a"), &["the branch of a1"]);
+}
+
+#[test]
+fn a_branch_starts_before_anothers_unpushed_commits_and_keeps_the_callers() {
+    let repo = pushed_repo();
+    let [ada, bo] = sharing_the_list(&repo);
+    repo.sh("git commit -q --allow-empty -m person");
+    bo.sh("echo b > b.txt").passed();
+    bo.sh("git add b.txt && git commit -qm bo-by-git").passed();
+    ada.output_of("maestro commit -m ada");
+    bo.output_of("maestro commit -m bo");
+
+    ada.output_of("maestro branch feat-a");
+
+    assert_eq!(subjects(&repo, "origin/main..feat-a"), "ada person");
+    assert_eq!(changed_at(&repo, "feat-a"), "ADA");
+}
+
+#[test]
+fn commits_go_on_top_of_what_others_have_pushed_to_the_branch() {
+    let repo = pushed_repo();
+    let [ada, _bo] = sharing_the_list(&repo);
+    ada.output_of("maestro branch feat-a && maestro commit -m a1 && git push -qu origin feat-a");
+    teammate_pushes(
+        &repo,
+        "git switch -q feat-a; sed -i s/line08/MATE/ list.txt",
+    );
+    ada.edit(LIST, "line05", "A2").passed();
+    ada.output_of("git fetch -q && maestro commit -m a2 && git push -q origin feat-a");
+
+    teammate_pushes(
+        &repo,
+        "git switch -q feat-a; sed -i s/line10/MATE2/ list.txt",
+    );
+    ada.edit(LIST, "line01", "A3").passed();
+    ada.output_of("maestro commit -m a3 && maestro sync && git push -q origin feat-a");
+
+    assert_eq!(subjects(&repo, "main..origin/feat-a"), "a3 mate a2 mate a1");
+    assert_eq!(
+        changed(&ada.output_of("maestro try -- cat list.txt")),
+        "A3 ADA A2 MATE MATE2"
+    );
+    assert_eq!(changed(&repo.read(LIST)), "A3 ADA A2 BO");
+}
+
+#[test]
+fn a_change_to_a_line_that_the_branch_lacks_gets_advice_that_works() {
+    let repo = pushed_repo();
+    let [ada, bo] = sharing_the_list(&repo);
+    ada.output_of("maestro branch feat-a && maestro commit -m a1");
+    bo.output_of("maestro commit -m bo");
+    ada.edit(LIST, "BO", "ADA_TOO").passed();
+
+    assert_contains(
+        &ada.error_of("maestro commit -m a2"),
+        &["`maestro branch feat-a --base HEAD`"],
+    );
+    ada.output_of("maestro branch feat-a --base HEAD && maestro commit -m a2");
+
+    assert_eq!(subjects(&repo, "origin/main..feat-a"), "a2 a1 bo");
+}
+
+#[test]
+fn lines_on_one_branch_reach_no_other() {
+    let repo = pushed_repo();
+    let [ada, _bo] = sharing_the_list(&repo);
+    ada.output_of("maestro branch first && maestro commit -m a1 && maestro branch --leave");
+    ada.edit(LIST, "line07", "MAIN").passed();
+    ada.output_of("maestro commit -m main && maestro branch second");
+    ada.edit(LIST, "line09", "SECOND").passed();
+    ada.output_of("maestro commit -m second");
+
+    assert_eq!(
+        ["first", "main", "second"].map(|name| changed_at(&repo, name)),
+        ["ADA", "MAIN", "MAIN SECOND"]
+    );
+    ada.edit(LIST, "ADA", "ADA2").passed();
+    assert_contains(
+        &ada.error_of("maestro commit -m x"),
+        &["to another branch, go back"],
+    );
+    ada.output_of("maestro branch first && maestro commit -m a2");
+    assert_eq!(changed_at(&repo, "first"), "ADA2");
+}
+
+#[test]
+fn lines_that_are_lost_or_discarded_stay_on_the_branch() {
+    let repo = pushed_repo();
+    let [ada, _bo] = sharing_the_list(&repo);
+    ada.output_of("maestro branch feat-a && maestro commit -m a1");
+
+    repo.sh("git checkout -q list.txt");
+    ada.edit(LIST, "line05", "A2").passed();
+    ada.output_of("maestro commit -m a2 && maestro discard");
+    ada.edit(LIST, "line07", "A3").passed();
+    ada.output_of("maestro commit -m a3");
+
+    assert_eq!(changed_at(&repo, "feat-a"), "ADA A2 A3");
+}
+
+#[test]
+fn a_subagent_and_a_successor_commit_to_the_same_branch() {
+    let repo = pushed_repo();
+    let [ada, bo] = sharing_the_list(&repo);
+    ada.output_of("maestro branch feat-a && maestro commit -m a1");
+    let helper = ada.subagent("helper");
+    helper.edit(LIST, "line07", "HELPER").passed();
+    helper.output_of("maestro commit -m helper");
+    helper.stop();
+    ada.end("other");
+
+    let cy = repo.agent("cy");
+    cy.output_of("maestro adopt a1");
+    cy.edit(LIST, "HELPER", "CY").passed();
+    cy.output_of("maestro commit -m cy");
+
+    assert_eq!(subjects(&repo, "main..feat-a"), "cy helper a1");
+    assert_eq!(changed_at(&repo, "feat-a"), "ADA CY");
+    assert_eq!(bo.output_of("maestro branch"), "main\n");
+}
+
+#[test]
+fn git_hooks_see_the_agents_branch() {
+    let repo = pushed_repo();
+    let [ada, _bo] = sharing_the_list(&repo);
+    repo.write_script(
+        ".git/hooks/pre-commit",
+        "git branch --show-current; git diff --cached --numstat",
+    );
+    ada.output_of("maestro branch feat-a && maestro commit -m a1");
+    ada.edit(LIST, "line05", "A2").passed();
+
+    assert_eq!(
+        ada.output_of("maestro commit -qm a2"),
+        "feat-a\n1\t1\tlist.txt\n"
+    );
+}
