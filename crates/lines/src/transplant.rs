@@ -21,6 +21,7 @@ pub fn transplant(from: &[u8], to: &[u8], onto: &[u8]) -> Result<Vec<u8>, MergeC
     let base = split_lines(onto);
     let after = split_lines(to);
     let before = with_common_changes(&split_lines(from), &after, &base);
+let before = with_common_changes(&before, &base, &after);
     if removes_changed_lines(&before, &after, &base) {
         return Err(conflict);
     }
