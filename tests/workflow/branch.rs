@@ -131,7 +131,7 @@ fn lines_on_one_branch_reach_no_other() {
     ada.edit(LIST, "ADA", "ADA2").passed();
     assert_contains(
         &ada.error_of("maestro commit -m x"),
-        &["to another branch, go back"],
+        &["`maestro branch first`"],
     );
     ada.output_of("maestro branch first && maestro commit -m a2");
     assert_eq!(changed_at(&repo, "first"), "ADA2");

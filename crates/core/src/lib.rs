@@ -27,7 +27,7 @@ pub use ids::{AgentId, CallId, CheckoutId, CommitId, RunId};
 pub use maestro_lines::{Line, Stretch};
 pub use records::{
     Agent, Allowance, Author, Blob, Call, CallKind, Claim, CommandWindow, CommitOwner,
-    CommittedFile, ConductedRun, Entry, EntryKind, FileRecord, Lock, LostWork, Mark, Notice,
+    CommittedChange, ConductedRun, Entry, EntryKind, FileRecord, Lock, LostWork, Mark, Notice,
     OwnBranch, Plan, Reader, Readers, Record, Report, ReportKind, ReportedSession, Role, Roster,
     Run, RunState, SessionPhase, StagedRemovals, StashOwner, State, Sweeps, SyncedHead, Task, Wait,
     Work, Worker, Workspace,

@@ -13,7 +13,7 @@ use maestro_core::text;
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Variables by which a caller, such as a git hook, would aim our calls at another repository.
-const LOCATION_VARIABLES: [&str; 7] = [
+pub const LOCATION_VARIABLES: [&str; 7] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -201,6 +201,11 @@ impl Git {
         };
         anyhow!("`git {subcommand}` failed in {folder}: {cause}")
     }
+}
+
+/// Whether git failed because another process holds a lock. It names that file in every language.
+pub fn is_lock_failure(error: &anyhow::Error) -> bool {
+    format!("{error:#}").contains(".lock")
 }
 
 fn to_text(stdout: &[u8]) -> String {

@@ -13,6 +13,8 @@ use crate::trees::TreeId;
 pub struct Conflict {
     pub commit: CommitId,
     pub paths: Vec<String>,
+    /// The merged tree, with conflict markers in those files.
+    pub tree: TreeId,
 }
 
 /// The new commit, or why there is none.
@@ -93,6 +95,22 @@ pub fn contains(checkout: &Checkout, commit: &CommitId, ancestor: &CommitId) -> 
     .false_on_exit_1()
 }
 
+/// Whether merging `other` into `commit` would change nothing, as after a squash.
+pub fn has_changes_of(checkout: &Checkout, commit: &CommitId, other: &CommitId) -> Result<bool> {
+    // Git refuses a conflict and unrelated histories alike.
+    let merged = Git::new(
+        &checkout.root,
+        [
+            "merge-tree",
+            "--write-tree",
+            commit.as_str(),
+            other.as_str(),
+        ],
+    )
+    .none_on_any_refusal()?;
+    Ok(merged == Some(tree_of(checkout, commit)?.0))
+}
+
 /// Makes the commit that `git merge` would.
 pub fn merge(
     checkout: &Checkout,
@@ -100,22 +118,31 @@ pub fn merge(
     theirs: &CommitId,
     message: &str,
 ) -> Result<Combined> {
-    let tree = match merge_trees(checkout, ours, theirs)? {
-        Ok(tree) => tree,
-        Err(paths) => {
-            return Ok(Err(Conflict {
-                commit: ours.clone(),
-                paths,
-            }));
-        }
-    };
+    let (tree, paths) = merge_trees(checkout, ours, theirs)?;
+    if !paths.is_empty() {
+        return Ok(Err(Conflict {
+            commit: ours.clone(),
+            paths,
+            tree,
+        }));
+    }
+    Ok(Ok(commit_merge(checkout, &tree, [ours, theirs], message)?))
+}
+
+/// Makes a merge commit of a tree.
+pub fn commit_merge(
+    checkout: &Checkout,
+    tree: &TreeId,
+    parents: [&CommitId; 2],
+    message: &str,
+) -> Result<CommitId> {
     let commit = NewCommit {
-        tree: &tree,
-        parents: &[ours.clone(), theirs.clone()],
+        tree,
+        parents: &parents.map(CommitId::clone),
         author: &Identity::author(checkout)?,
         message: &format!("{message}\n"),
     };
-    Ok(Ok(commits::create(checkout, &commit)?))
+    commits::create(checkout, &commit)
 }
 
 /// Makes the commit that `git cherry-pick` would. If `onto` has the changes, it is the result.
@@ -145,15 +172,14 @@ pub fn pick(checkout: &Checkout, commit: &CommitId, onto: &CommitId) -> Result<C
         ],
     )
     .text()?;
-    let tree = match merge_trees(checkout, &CommitId::new(stand_in), commit)? {
-        Ok(tree) => tree,
-        Err(paths) => {
-            return Ok(Err(Conflict {
-                commit: commit.clone(),
-                paths,
-            }));
-        }
-    };
+    let (tree, paths) = merge_trees(checkout, &CommitId::new(stand_in), commit)?;
+    if !paths.is_empty() {
+        return Ok(Err(Conflict {
+            commit: commit.clone(),
+            paths,
+            tree,
+        }));
+    }
 
     let was_empty = tree_of(checkout, commit)? == tree_of(checkout, &parent)?;
     if tree == onto_tree && !was_empty {
@@ -174,12 +200,12 @@ fn tree_of(checkout: &Checkout, commit: &CommitId) -> Result<TreeId> {
     ))
 }
 
-/// Returns the merged tree, or the files that conflict.
+/// Returns the merged tree, and the files that conflict.
 fn merge_trees(
     checkout: &Checkout,
     ours: &CommitId,
     theirs: &CommitId,
-) -> Result<Result<TreeId, Vec<String>>> {
+) -> Result<(TreeId, Vec<String>)> {
     let output = Git::new(
         &checkout.root,
         [
@@ -200,8 +226,7 @@ fn merge_trees(
         .map(str::to_owned);
 
     match (output.code(), fields.next()) {
-        (Some(0), Some(tree)) => Ok(Ok(TreeId(tree))),
-        (Some(1), Some(_)) => Ok(Err(fields.collect())),
+        (Some(0 | 1), Some(tree)) => Ok((TreeId(tree), fields.collect())),
         _ => bail!(
             "`git merge-tree` failed: {}",
             String::from_utf8_lossy(&output.stderr).trim()

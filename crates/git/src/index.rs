@@ -97,12 +97,13 @@ impl Update {
     }
 }
 
-/// Makes the tree of `parent` with an update in it. The checkout's own index is not touched.
+/// Makes the tree of a commit or of another tree with an update in it. The checkout's own index is
+/// not touched.
 ///
 /// `scratch_index` is a file that no other process uses meanwhile.
 pub fn build_tree(
     checkout: &Checkout,
-    parent: Option<&CommitId>,
+    parent: Option<impl AsRef<str>>,
     update: &Update,
     scratch_index: &Path,
 ) -> Result<TreeId> {
@@ -111,7 +112,7 @@ pub fn build_tree(
     fs::remove_optional(&scratch_index.with_extension("lock"))?;
 
     // In a partial clone, `write-tree` would fetch every missing blob but for `--missing-ok`.
-    let start = parent.map_or("--empty", CommitId::as_str);
+    let start = parent.as_ref().map_or("--empty", AsRef::as_ref);
     in_scratch(Git::new(
         &checkout.root,
         ["read-tree", "--no-recurse-submodules", start],

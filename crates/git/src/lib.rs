@@ -20,7 +20,7 @@ pub mod status;
 pub mod trees;
 
 pub use binary::binary_patch;
-pub use command::Git;
+pub use command::{Git, LOCATION_VARIABLES, is_lock_failure};
 pub use identity::Identity;
 pub use mirror::{Head, Mirror};
 pub use trees::{FileMode, TreeChange, TreeEntry, TreeId};

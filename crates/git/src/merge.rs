@@ -2,7 +2,7 @@
 //! saved.
 
 use anyhow::{Result, ensure};
-use maestro_core::{Checkout, CommitId};
+use maestro_core::Checkout;
 
 use crate::command::Git;
 use crate::index;
@@ -28,21 +28,6 @@ fn is_picking_in_reftable(checkout: &Checkout) -> Result<bool> {
         Git::new(&checkout.root, ["rev-parse", "-q", "--verify", name]).false_on_exit_1()
     };
     Ok(exists("CHERRY_PICK_HEAD")? || exists("REVERT_HEAD")?)
-}
-
-/// Whether merging `commit` would change nothing, as after a squash.
-pub(crate) fn head_has_changes_of(checkout: &Checkout, commit: &CommitId) -> Result<bool> {
-    // Git refuses a conflict and unrelated histories alike. "No" keeps the commit.
-    let root = &checkout.root;
-    let Some(merged) = Git::new(
-        root,
-        ["merge-tree", "--write-tree", "HEAD", commit.as_str()],
-    )
-    .none_on_any_refusal()?
-    else {
-        return Ok(false);
-    };
-    Ok(merged == Git::new(root, ["rev-parse", "HEAD^{tree}"]).text()?)
 }
 
 /// Merges a revision into the checkout, and returns the files that conflict.

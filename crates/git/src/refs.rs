@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result, ensure};
 use maestro_core::{Checkout, CommitId, Timestamp};
 
 use crate::command::Git;
-use crate::merge;
+use crate::history;
 
 /// The commit at HEAD. `None` if there is none yet.
 pub fn head(checkout: &Checkout) -> Result<Option<CommitId>> {
@@ -176,7 +176,11 @@ pub fn count_stranded(checkout: &Checkout, change: &BranchChange) -> Result<usiz
         .text()?
         .parse()?;
 
-    if count > 0 && change.to.is_none() && merge::head_has_changes_of(checkout, &tip)? {
+    if count > 0
+        && change.to.is_none()
+        && let Some(head) = head(checkout)?
+        && history::has_changes_of(checkout, &head, &tip)?
+    {
         return Ok(0);
     }
     Ok(count)

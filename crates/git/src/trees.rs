@@ -60,6 +60,12 @@ impl TreeId {
     }
 }
 
+impl AsRef<str> for TreeId {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
 /// A file in a commit or in the index. It is displayed as its mode and its hash.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TreeEntry {
@@ -116,9 +122,9 @@ pub fn entry(file: &RepoFile, commit: Option<&CommitId>) -> Result<Option<TreeEn
     }
 }
 
-/// Makes the index and the files go from one commit to another, and leaves HEAD. It changes
+/// Makes the index and the files go from a tree to a commit, and leaves HEAD. It changes
 /// nothing if uncommitted work is in the way.
-pub fn switch(checkout: &Checkout, from: &CommitId, to: &CommitId) -> Result<()> {
+pub fn switch(checkout: &Checkout, from: &TreeId, to: &CommitId) -> Result<()> {
     // This fails for files that differ, which is no news.
     Git::new(&checkout.root, ["update-index", "-q", "--refresh"])
         .untimed()

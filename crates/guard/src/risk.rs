@@ -31,6 +31,8 @@ pub enum Risk {
     },
     /// The caller's commits go to a branch of its own, and the command goes by HEAD.
     Misdirected { branch: String, what: Misdirected },
+    /// Git would take lines that are committed to an agent's branch for uncommitted ones.
+    BranchLines { branch: String, what: Mistaken },
     /// The stash entry of another living agent would be popped or dropped.
     TakeStash { number: usize, owner: Box<Agent> },
     /// A folder would be removed while other agents work in it.
@@ -106,7 +108,13 @@ pub enum Misdirected {
     Pull,
     /// A merge, a reset or the like.
     History,
-    /// It puts files back as they are at HEAD.
+}
+
+/// What a command would do to lines that are on a branch.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mistaken {
+    Commit,
+    Pull,
     Discard,
 }
 

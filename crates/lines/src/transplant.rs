@@ -2,7 +2,7 @@
 
 use crate::diff::{Hunk, diff};
 use crate::merge::{MergeConflict, Neighbours, merge};
-use crate::text::{Lines, split_lines};
+use crate::text::{Lines, is_word_byte, split_lines};
 use crate::weave::{Editor, Pick, Weave, WovenText};
 
 /// Makes the change from `from` to `to` in `onto`. A conflict names lines of `to`.
@@ -18,19 +18,25 @@ pub fn transplant(from: &[u8], to: &[u8], onto: &[u8]) -> Result<Vec<u8>, MergeC
         Err(conflict) => conflict,
     };
 
-    let base = split_lines(onto);
-    let after = split_lines(to);
-    let before = with_common_changes(&split_lines(from), &after, &base);
-let before = with_common_changes(&before, &base, &after);
-    if removes_changed_lines(&before, &after, &base) {
+    let to_lines = split_lines(to);
+    let onto_lines = split_lines(onto);
+
+    // Either side may have the other's change as a part of a larger one.
+    let from_lines = with_common_changes(&split_lines(from), &to_lines, &onto_lines);
+    let from_lines = with_common_changes(&from_lines, &onto_lines, &to_lines);
+    if are_rivals(&from_lines, &to_lines, &onto_lines) {
         return Err(conflict);
     }
-    let weave = Weave::unchanged(base.len())
-        .edit(&base, &base, &before, Editor::announced(DIFFERENCE))
-        .weave;
-    let weave = weave
-        .edit(&base, &before, &after, Editor::announced(CHANGE))
-        .weave;
+
+    let mut weave = Weave::unchanged(onto_lines.len());
+    for (claim, old, new) in [
+        (DIFFERENCE, &onto_lines, &from_lines),
+        (CHANGE, &from_lines, &to_lines),
+    ] {
+        weave = weave
+            .edit(&onto_lines, old, new, Editor::announced(claim))
+            .weave;
+    }
 
     let woven = WovenText {
         base: onto,
@@ -64,20 +70,35 @@ fn with_common_changes<'a>(from: &Lines<'a>, to: &Lines<'a>, onto: &Lines<'a>) -
     common
 }
 
-/// Whether `to` removes lines that `onto` has changed. A commit may do that to another author's
-/// lines, but here nobody has seen both.
-fn removes_changed_lines(from: &Lines, to: &Lines, onto: &Lines) -> bool {
+/// Whether `to` removes lines that `onto` has changed, or both add two forms of the same lines.
+///
+/// Two authors in one checkout see each other's lines, but here nobody has seen both.
+fn are_rivals(from: &Lines, to: &Lines, onto: &Lines) -> bool {
     let differences = diff(from, onto);
-    diff(from, to)
-        .iter()
-        .filter(|change| change.new.is_empty())
-        .any(|removal| {
-            differences.iter().any(|hunk| {
-                !hunk.new.is_empty()
-                    && hunk.old.start < removal.old.end
-                    && removal.old.start < hunk.old.end
-            })
-        })
+    for change in diff(from, to) {
+        for other in differences.iter().filter(|other| !other.new.is_empty()) {
+            let overlaps = other.old.start < change.old.end && change.old.start < other.old.end;
+            if change.new.is_empty() && overlaps {
+                return true;
+            }
+
+            let is_in_both = |line: &&[u8]| {
+                line.iter().any(|byte| is_word_byte(*byte))
+                    && onto[other.new.clone()].contains(line)
+            };
+            let added = &to[change.new.clone()];
+            if change.old == other.old
+                && added
+                    .first()
+                    .into_iter()
+                    .chain(added.last())
+                    .any(is_in_both)
+            {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 #[cfg(test)]
@@ -106,6 +127,7 @@ mod tests {
     fn a_change_that_has_no_place_is_a_conflict() {
         for texts in [
             ["x = 1\n", "x = 2\n", "x = 3\n"],
+            ["a\n", "a\nx = 1\ny\n", "a\nx = 2\ny\n"],
             ["a\nx = 1\n", "a\nx = 2\n", "a\n"],
             ["a\nx = 1\n", "a\n", "a\nx = 2\n"],
             ["a\ndef f():\n  b\n", "a\ndef f():\n  b\n  c\n", "a\n"],

@@ -80,11 +80,15 @@ pub(crate) fn locate_file(cx: &Context, path: &Path) -> Result<RepoFile> {
 }
 
 /// A mistyped path would leave work out in silence.
-pub(crate) fn ensure_paths_are_known(paths: &[PathBuf]) -> Result<()> {
+pub(crate) fn ensure_paths_are_known(cx: &Context, paths: &[PathBuf]) -> Result<()> {
     for path in paths.iter().filter(|path| !fs::is_present(path)) {
         let was_committed = maestro_git::trees::head_has(&current_folder()?, path)?;
+        let absolute = resolve(path)?;
+        let is_on_branch = maestro_work::changes_on_branches(cx)?
+            .iter()
+            .any(|(_, change)| cx.checkout.root.join(&change.path).starts_with(&absolute));
         ensure!(
-            was_committed,
+            was_committed || is_on_branch,
             "{} is no file or folder, so nothing was done; check the path",
             text::path(path)
         );

@@ -1,12 +1,14 @@
 //! Gives an agent a branch of its own, while HEAD and the working tree stay as they are.
 
 use anyhow::{Context as _, Result, bail, ensure};
-use maestro_core::{Agent, CommitId, Context, Entry, EntryKind, OwnBranch, text};
-use maestro_git::{branches, history, refs};
+use maestro_core::{Agent, AgentId, CommitId, Context, Entry, EntryKind, OwnBranch, text};
+use maestro_git::{branches, history, index, refs};
 
 use crate::agents::commits::{makers_of, replay};
-use crate::changes::lease_checkout;
-use crate::view::branches::{load, save};
+use crate::changes::{lease_checkout, scratch_index};
+use crate::tracking::committed::{read_from_commit, write_entry};
+use crate::tracking::content::transplant_content;
+use crate::view::own_branch::{load, save};
 use crate::view::placement::{ensure_not_checked_out, latest_tip};
 
 /// What [`take_branch`] has done.
@@ -19,6 +21,10 @@ pub enum BranchOutcome {
     /// The branch was there already.
     Joined,
     Rebased {
+        tip: CommitId,
+    },
+    /// Its commits conflict with the base one by one, and not all together.
+    Merged {
         tip: CommitId,
     },
     /// It is the checkout's branch.
@@ -74,8 +80,12 @@ pub fn take_branch(
         }
         BranchOutcome::Joined
     } else {
+        // Lines of an earlier branch of that name are to be committed afresh.
+        record.committed.retain(|change| change.branch != name);
         create(cx, agent, &record, name, base)?
     };
+
+    record.follows_parent = false;
 
     record.name = Some(name.to_owned());
     save(cx, &record)?;
@@ -93,6 +103,7 @@ pub fn leave_branch(cx: &Context, agent: &Agent) -> Result<Option<String>> {
         return Ok(None);
     };
 
+    record.follows_parent = false;
     save(cx, &record)?;
     cx.store
         .record(&Entry::new(EntryKind::Branch, agent.known_id()).detail(&format!("left {name}")))?;
@@ -151,6 +162,10 @@ fn start_without_others(cx: &Context, me: &Agent) -> Result<(CommitId, usize)> {
     let head =
         refs::head(checkout)?.context("this repository has no commit yet; make one first")?;
 
+    // Without a remote all of history is unpushed, and only the work of today's agents is meant.
+    let has_remote = !branches::remotes(checkout)?.is_empty();
+    let living = cx.store.living()?;
+
     let mut first_foreign = None;
     let mut own_commits = Vec::new();
     let mut left_out = 0;
@@ -158,7 +173,8 @@ fn start_without_others(cx: &Context, me: &Agent) -> Result<(CommitId, usize)> {
         let makers = makers_of(cx, &commit)?.unwrap_or_default();
         let is_own = !makers.is_empty() && are_all_relatives(cx, me, &makers)?;
 
-        if first_foreign.is_none() && !is_own && !makers.is_empty() {
+        let is_current = has_remote || living.iter().any(|agent| makers.contains(&agent.id));
+        if first_foreign.is_none() && !is_own && !makers.is_empty() && is_current {
             first_foreign = Some(commit.clone());
         }
         if first_foreign.is_some() && is_own {
@@ -185,7 +201,7 @@ fn start_without_others(cx: &Context, me: &Agent) -> Result<(CommitId, usize)> {
     }
 }
 
-fn are_all_relatives(cx: &Context, me: &Agent, agents: &[maestro_core::AgentId]) -> Result<bool> {
+fn are_all_relatives(cx: &Context, me: &Agent, agents: &[AgentId]) -> Result<bool> {
     let known: Vec<Agent> = cx.store.load_many(agents)?;
     Ok(known.len() == agents.len() && known.iter().all(|agent| agent.is_self_parent_or_child(me)))
 }
@@ -199,16 +215,54 @@ fn rebase(cx: &Context, agent: &Agent, name: &str, base: &CommitId) -> Result<Br
 
     let old_tip = latest_tip(cx, name)?;
     let commits = history::to_replay(checkout, &old_tip, base, None)?;
-    match replay(cx, &commits, base)? {
-        Ok(tip) => {
-            branches::update(checkout, name, Some(&old_tip), &tip, "rebase: by maestro")?;
-            Ok(BranchOutcome::Rebased { tip })
-        }
-        Err(conflict) => bail!(
-            "the commit {} conflicts with the new base in {}, so {name} is as it was. Change \
-             those lines to what the base has, or resolve it where the branch is merged",
-            conflict.commit.short(),
-            text::list(&conflict.paths, 8)
-        ),
+    if let Ok(tip) = replay(cx, &commits, base)? {
+        branches::update(checkout, name, Some(&old_tip), &tip, "rebase: by maestro")?;
+        return Ok(BranchOutcome::Rebased { tip });
     }
+
+    // Only so can a later commit resolve a conflict of an earlier one.
+    let tip = merge_base_in(cx, name, &old_tip, base)?;
+    branches::update(checkout, name, Some(&old_tip), &tip, "merge: by maestro")?;
+    Ok(BranchOutcome::Merged { tip })
+}
+
+/// Merges `base` into a branch. Changes to neighbouring lines go together, as in the checkout.
+fn merge_base_in(cx: &Context, name: &str, tip: &CommitId, base: &CommitId) -> Result<CommitId> {
+    let checkout = &cx.checkout;
+    let message = format!("Merge {} into {name}", base.short());
+    let conflict = match history::merge(checkout, tip, base, &message)? {
+        Ok(commit) => return Ok(commit),
+        Err(conflict) => conflict,
+    };
+
+    let fork = refs::merge_base(checkout, tip, base)?;
+    let mut resolved = index::Update::new(Some(tip));
+    for path in &conflict.paths {
+        let file = checkout.file(path);
+        let read = |commit: Option<&CommitId>| read_from_commit(&file, commit, None);
+        let is_one_file = read(Some(tip))?.is_some() && read(Some(base))?.is_some();
+        match transplant_content(
+            read(fork.as_ref())?.as_ref(),
+            read(Some(tip))?.as_ref(),
+            read(Some(base))?.as_ref(),
+        ) {
+            Ok(Some(content)) if is_one_file => {
+                resolved.set(path, Some(&write_entry(&file, &content)?));
+            }
+            _ => bail!(
+                "{name} conflicts with the new base in {}, so it is as it was. To resolve that \
+                 with git, make a checkout for it: `git worktree add ../resolve {name}`, and \
+                 remove that afterwards",
+                text::plain(path)
+            ),
+        }
+    }
+
+    let tree = index::build_tree(
+        checkout,
+        Some(&conflict.tree),
+        &resolved,
+        &scratch_index(cx),
+    )?;
+    history::commit_merge(checkout, &tree, [tip, base], &message)
 }

@@ -53,7 +53,7 @@ pub use versions::restore::{
     undo_restore,
 };
 pub use view::blame::{BlamedLine, blame};
-pub use view::branches::{files_on_branch, own_branch_name};
 pub use view::folder::remove_old_views;
+pub use view::own_branch::{changes_on_branches, own_branch_name};
 pub use view::patches::{Patch, patches};
 pub use view::trial::{Trial, TrialLines, line_in_view, prepare_trial};

@@ -1,7 +1,5 @@
 //! Agents' own branches, and who made which commit.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Blob, Record, is_default};
@@ -15,27 +13,61 @@ pub struct OwnBranch {
     pub checkout: CheckoutId,
     /// `None` once the agent has left it.
     pub name: Option<String>,
-    /// By path, the files whose lines are on a branch and still in the working tree.
+    /// It is a subagent that has taken no branch itself, so its parent's name counts.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub committed: BTreeMap<String, CommittedFile>,
+    pub follows_parent: bool,
+    /// Its changes that are on a branch and still in the working tree, oldest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub committed: Vec<CommittedChange>,
     /// A commit that is about to land, with what it adds to `committed`.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub landing: Option<(CommitId, BTreeMap<String, CommittedFile>)>,
+    pub landing: Option<(CommitId, Vec<CommittedChange>)>,
+    /// The changes that the latest discard or sync took out of `committed`, under its id.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub taken_out: Option<(String, Vec<CommittedChange>)>,
 }
 
 impl Record for OwnBranch {
     const FOLDER: &str = "branches";
 }
 
-/// An agent's lines in one file, as they were when it last committed them to a branch.
+impl OwnBranch {
+    /// The committed changes to one file, oldest first.
+    pub fn changes_to<'a>(
+        &'a self,
+        path: &'a str,
+    ) -> impl DoubleEndedIterator<Item = &'a CommittedChange> {
+        self.committed
+            .iter()
+            .filter(move |change| change.path == path)
+    }
+
+    /// Adds a change. One that goes on from the file's last change on that branch is joined to it.
+    pub fn add(&mut self, change: CommittedChange) {
+        let last = self
+            .committed
+            .iter_mut()
+            .rfind(|other| other.path == change.path);
+        match last {
+            Some(last) if last.branch == change.branch && last.after == change.before => {
+                last.after = change.after;
+                last.time = change.time;
+            }
+            _ => self.committed.push(change),
+        }
+        self.committed
+            .retain(|change| change.before != change.after);
+    }
+}
+
+/// A change to one file that an agent has committed to a branch, as it was made in the checkout.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CommittedFile {
+pub struct CommittedChange {
+    pub path: String,
     pub branch: String,
     pub time: Timestamp,
-    /// The file at the checkout's HEAD.
-    pub base: Option<Blob>,
-    /// The same with the agent's lines.
-    pub view: Option<Blob>,
+    pub before: Option<Blob>,
+    pub after: Option<Blob>,
 }
 
 /// Who made a commit, under the commit's id.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Checkout, Mark, fs, text};
+use maestro_core::{AgentId, Checkout, Mark, fs, text};
 use maestro_git::Git;
 use maestro_git::refs::{self, BranchChange};
 use maestro_git::status::{self, Files};
@@ -12,9 +12,9 @@ use maestro_hosts::Change;
 use maestro_shell::GitOp;
 use maestro_work::DirtyFile;
 
-use super::{Assessor, removal, staging, stash};
+use super::{Assessor, own_branch, removal, staging, stash};
 use crate::places;
-use crate::risk::{Loss, Misdirected, Risk, Scope};
+use crate::risk::{Loss, Mistaken, Risk, Scope};
 
 /// Where a git command runs.
 pub(super) struct Place<'a> {
@@ -178,17 +178,13 @@ fn discard(
         }
     }
 
-    if !files.is_empty() && place.checkout == assessor.cx.checkout {
-        let on_branch = maestro_work::files_on_branch(assessor.cx, assessor.me)?;
-        if let Some(committed) = files
-            .iter()
-            .find_map(|file| on_branch.get(&file.dirty.file.path))
-        {
-            assessor.add_risk(Risk::Misdirected {
-                branch: committed.branch.clone(),
-                what: Misdirected::Discard,
-            });
-        }
+    // With another source, the agent means to take its lines off its branch.
+    if source.is_none_or(|source| source == "HEAD") {
+        let me = assessor.me;
+        let is_own_file = |agent: &AgentId, path: &str| {
+            *agent == me.id && files.iter().any(|file| file.dirty.file.path == path)
+        };
+        own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Discard, is_own_file)?;
     }
 
     let scope = place.scope_of(paths, assessor.step_scope);

@@ -1,11 +1,12 @@
 //! Commands that go by HEAD, from an agent whose commits go to a branch of its own.
 
 use anyhow::Result;
-use maestro_core::Checkout;
+use maestro_core::{AgentId, Checkout};
+use maestro_git::branches;
 use maestro_shell::{Effect, GitCall, GitOp, Step};
 
 use super::Assessor;
-use crate::risk::{Misdirected, Risk};
+use crate::risk::{Misdirected, Mistaken, Risk};
 
 pub(super) enum Destination {
     Own(String),
@@ -15,8 +16,7 @@ pub(super) enum Destination {
 pub(super) fn assess(assessor: &mut Assessor, step: &Step) -> Result<()> {
     let words: Vec<&str> = step.words.iter().map(String::as_str).collect();
     if let ["maestro", "branch", arguments @ ..] = &words[..] {
-        note_new_branch(assessor, arguments);
-        return Ok(());
+        return note_new_branch(assessor, arguments);
     }
 
     let call = GitCall::of(step);
@@ -46,15 +46,39 @@ pub(super) fn assess(assessor: &mut Assessor, step: &Step) -> Result<()> {
     Ok(())
 }
 
-fn note_new_branch(assessor: &mut Assessor, arguments: &[&str]) {
+/// Notes a risk if a change that `is_affected` picks, by its agent and its file, is on a branch.
+pub(super) fn note_branch_lines(
+    assessor: &mut Assessor,
+    checkout: &Checkout,
+    what: Mistaken,
+    is_affected: impl Fn(&AgentId, &str) -> bool,
+) -> Result<()> {
+    if *checkout != assessor.cx.checkout {
+        return Ok(());
+    }
+    let changes = maestro_work::changes_on_branches(assessor.cx)?;
+    if let Some((_, change)) = changes
+        .into_iter()
+        .find(|(agent, change)| is_affected(agent, &change.path))
+    {
+        assessor.add_risk(Risk::BranchLines {
+            branch: change.branch,
+            what,
+        });
+    }
+    Ok(())
+}
+
+fn note_new_branch(assessor: &mut Assessor, arguments: &[&str]) -> Result<()> {
     let Some(&first) = arguments.first() else {
-        return;
+        return Ok(());
     };
-    if first == "--leave" || assessor.cx.checkout.branch().as_deref() == Some(first) {
+    if first == "--leave" || branches::current(&assessor.cx.checkout)?.as_deref() == Some(first) {
         assessor.earlier.destination = Some(Destination::Checkouts);
     } else if !first.starts_with('-') {
         assessor.earlier.destination = Some(Destination::Own(first.to_owned()));
     }
+    Ok(())
 }
 
 fn creates_pull_request(words: &[&str]) -> bool {
@@ -109,7 +133,9 @@ fn pushes_head(assessor: &Assessor, call: &GitCall) -> bool {
             .iter()
             .any(|word| word == "--show-current" || word == "--abbrev-ref")
     };
-    let is_current = |refspec: &String| assessor.cx.checkout.branch().as_ref() == Some(refspec);
+    let is_current = |refspec: &String| {
+        branches::current(&assessor.cx.checkout).is_ok_and(|name| name.as_ref() == Some(refspec))
+    };
     if assessor.assessment.programs.iter().any(asks_for_branch) && refspecs.iter().any(is_current) {
         return true;
     }

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use anyhow::Result;
-use maestro_core::Mark;
+use maestro_core::{AgentId, Mark};
 use maestro_git::refs;
 use maestro_shell::{GitOp, Staging};
 use maestro_work::DirtyFile;
 
-use super::Assessor;
 use super::git::Place;
-use crate::risk::{FileAtRisk, Risk, Scope, StashCause, Taking};
+use super::{Assessor, own_branch};
+use crate::risk::{FileAtRisk, Mistaken, Risk, Scope, StashCause, Taking};
 
 /// Assesses a [`GitOp::Add`] or a [`GitOp::Commit`].
 pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Result<()> {
@@ -24,7 +24,9 @@ pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) 
     // A commit that ends a merge must take everything.
     let ends_merge =
         matches!(operation, GitOp::Commit { .. }) && place.checkout.has_operation_in_progress();
-    if ends_merge || !assessor.has_had_other_agents()? {
+    let is_alone = !assessor.has_had_other_agents()?
+        && maestro_work::changes_on_branches(assessor.cx)?.is_empty();
+    if ends_merge || is_alone {
         assessor
             .earlier
             .deferred
@@ -46,6 +48,10 @@ pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) 
             staging,
             runs_hooks,
         } => {
+            let is_taken =
+                |_: &AgentId, path: &str| files.iter().any(|file| file.dirty.file.path == path);
+            own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Commit, is_taken)?;
+
             // Those that this line stages have been judged already.
             files.retain(|file| !assessor.earlier.has_staged(&file.dirty));
             let scope = match staging {

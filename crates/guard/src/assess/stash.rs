@@ -5,9 +5,9 @@ use maestro_core::{Agent, Checkout, CommitId, Context, Mark, StashOwner};
 use maestro_git::{config, stash};
 use maestro_work::DirtyFile;
 
-use super::Assessor;
 use super::git::Place;
-use crate::risk::{FileAtRisk, Risk, StashCause};
+use super::{Assessor, own_branch};
+use crate::risk::{FileAtRisk, Mistaken, Risk, StashCause};
 
 /// The options with which a rebase does more than catch up.
 const HISTORY_EDITS: [&str; 6] = [
@@ -49,6 +49,18 @@ pub(super) fn autostash(
     place: &Place,
     setting: Option<&str>,
 ) -> Result<()> {
+    let words = assessor
+        .assessment
+        .programs
+        .last()
+        .map(Vec::as_slice)
+        .unwrap_or_default();
+    let edits_history = words
+        .iter()
+        .any(|word| HISTORY_EDITS.iter().any(|option| word.starts_with(option)));
+    if words.iter().any(|word| word == "pull") {
+        own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Pull, |_, _| true)?;
+    }
     if !assessor.has_had_other_agents()? {
         return Ok(());
     }
@@ -57,15 +69,6 @@ pub(super) fn autostash(
         && config::flag(&place.checkout, setting)? != Some(true)
     {
         // Git refuses by itself, so that is forestalled only where `maestro sync` can do the job.
-        let words = assessor
-            .assessment
-            .programs
-            .last()
-            .map(Vec::as_slice)
-            .unwrap_or_default();
-        let edits_history = words
-            .iter()
-            .any(|word| HISTORY_EDITS.iter().any(|option| word.starts_with(option)));
         if setting != "rebase.autoStash" || edits_history {
             return Ok(());
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use maestro_core::{Agent, text};
 use maestro_work::OtherAuthor;
 
-use crate::risk::{FileAtRisk, Loss, Misdirected, Risk, Scope, StashCause, Taking};
+use crate::risk::{FileAtRisk, Loss, Misdirected, Mistaken, Risk, Scope, StashCause, Taking};
 
 /// Returns the first reason to deny the command, with a safe way to do what was probably meant.
 pub fn find_objection(risks: &[Risk]) -> Option<String> {
@@ -51,6 +51,9 @@ pub(crate) fn objection_to(risk: &Risk) -> Option<String> {
             &text::plain(&text::quote(branch)),
             *what,
         )),
+        Risk::BranchLines { branch, what } => {
+            Some(object_to_mistaking(&text::plain(branch), *what))
+        }
         Risk::TakeStash { number, owner } => Some(format!(
             "stash@{{{number}}} was made by {}, and all checkouts share one stash.\n\
              Find your own entry with `git stash list`, and name it: `git stash pop \
@@ -135,20 +138,33 @@ fn object_to_misdirection(branch: &str, what: Misdirected) -> String {
             "{rebase}. To take a change back, edit and commit again. For the checkout's branch, \
              first run `maestro branch --leave`."
         ),
-        Misdirected::Discard => {
-            return format!(
-                "This would also drop lines that you have committed to {branch}, because HEAD \
-                 here lacks them.\n\
-                 `maestro undo` takes back your last turn. `maestro discard PATH` takes all your \
-                 lines out of the working tree, and leaves the branch as it is."
-            );
-        }
     };
     format!(
         "Your commits go to {branch}, but this would act on the branch that everyone in this \
          checkout is on.\n\
          {advice}"
     )
+}
+
+fn object_to_mistaking(branch: &str, what: Mistaken) -> String {
+    match what {
+        Mistaken::Commit => format!(
+            "This would also commit lines that belong to the branch {branch}, and are still in \
+             the working tree.\n\
+             `maestro commit -m \"...\"` takes only what is new, and yours."
+        ),
+        Mistaken::Pull => format!(
+            "Git would take the lines of the branch {branch} in the working tree for \
+             uncommitted ones.\n\
+             `maestro sync` knows them, and pulls under everyone's lines."
+        ),
+        Mistaken::Discard => format!(
+            "This would also drop lines that you have committed to {branch}, because HEAD here \
+             lacks them.\n\
+             `maestro undo` takes back your last turn. `git show {branch}:PATH > PATH` gives a \
+             file as you last committed it."
+        ),
+    }
 }
 
 fn is_protected(author: &OtherAuthor) -> bool {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::text::quote;
-use maestro_git::{branches, refs};
+use maestro_git::{branches, config, refs};
 use maestro_shell::GitCall;
 
 use super::typed::{Line, Replaced, TypedGit};
@@ -27,12 +27,7 @@ pub(super) fn replace_switch(line: &mut Line, step: usize) -> Result<Replaced> {
 
     let arguments = match (args.value(NEW_BRANCH), &args.operands[..]) {
         // Git would reset or refuse a branch that exists, and we would commit on top of it.
-        (Some(name), _)
-            if args.has("B C force-create")
-                && refs::branch_tip(&checkout.root, &name)?.is_some() =>
-        {
-            return Ok(None);
-        }
+        (Some(name), _) if refs::branch_tip(&checkout.root, &name)?.is_some() => return Ok(None),
         (Some(name), [base]) if base != "HEAD" => format!(
             "{} --base {}",
             typed_word(line, &git, &name),
@@ -96,21 +91,19 @@ fn join_existing(line: &Line, step: usize, name: &str) -> Result<Option<String>>
 
 /// Returns an argument as it was typed, so that an expansion in it stays one.
 fn typed_word(line: &Line, git: &TypedGit, value: &str) -> String {
-    let words = git
-        .command
-        .words
-        .iter()
-        .zip(&git.command.word_spans)
-        .skip(git.subcommand + 1);
-    let mut expansions = words.clone().filter(|(word, _)| word.is_none());
-    if !words
-        .clone()
-        .any(|(word, _)| word.as_deref() == Some(value))
-        && let (Some((_, span)), None) = (expansions.next(), expansions.next())
-    {
-        return line.rewrite.text(span).to_owned();
+    let mut expansions = Vec::new();
+    for index in git.subcommand + 1..git.command.words.len() {
+        match git.command.word(index) {
+            Some(word) if word == value => return quote(value).into_owned(),
+            Some(_) => {}
+            None => expansions.push(&git.command.word_spans[index]),
+        }
     }
-    quote(value).into_owned()
+
+    match expansions[..] {
+        [span] => line.rewrite.text(span).to_owned(),
+        _ => quote(value).into_owned(),
+    }
 }
 
 /// Replaces a pull, a rebase or a merge. `own_branch` is the one that the caller means, if it has
@@ -122,9 +115,19 @@ pub(super) fn replace_pull(line: &mut Line, step: usize, own_branch: Option<&str
         return None;
     }
 
+    // `maestro sync` only fast-forwards where git's settings name no other way.
+    let is_set = |name: &str| {
+        config::text(&line.cx.checkout, name)
+            .is_ok_and(|value| value.is_some_and(|value| value != "only"))
+    };
+    if args.has("ff-only") && (is_set("pull.rebase") || is_set("pull.ff")) {
+        return None;
+    }
+
     let subcommand = git.call.subcommand.as_str();
     let (remote, source) = match (subcommand, &args.operands[..]) {
-        ("pull", [] | [_]) | ("rebase", []) => (None, None),
+        ("pull" | "rebase", []) => (None, None),
+        ("pull", [remote]) if remote == "origin" => (None, None),
         ("pull", [remote, branch]) if !branch.contains(':') => {
             (Some(remote), Some(format!("{remote}/{branch}")))
         }

@@ -1,11 +1,11 @@
 //! What to run in place of `git add` and `git commit`.
 
 use anyhow::Result;
+use maestro_core::{RepoFile, fs};
 use maestro_shell::{GitOp, Staging};
-use maestro_work::DirtyFile;
 
 use super::typed::{Line, Replaced, TypedGit};
-use crate::risk::{FileAtRisk, Risk, Scope};
+use crate::risk::{FileAtRisk, Risk};
 
 /// The options of `git commit` that `maestro commit` has too.
 const COMMIT_OPTIONS: &str =
@@ -25,31 +25,63 @@ pub(super) fn replace(line: &mut Line, step: usize) -> Result<Replaced> {
     let adds: Vec<usize> = (first..commit)
         .filter(|step| matches!(line.operation(*step), Some(GitOp::Add { .. })))
         .collect();
-    let own_files = line.own_files()?;
+    let own_files = list_own_files(line)?;
     Ok(replace_commit(line, &adds, commit, &own_files))
 }
 
-/// The files that an add or a commit takes, and how it picks them.
-fn taken_by<'a>(line: &Line<'a>, step: usize) -> Option<(&'a [FileAtRisk], Scope)> {
+/// A file with work of the caller's, as git would see it in a checkout of the caller's own.
+struct OwnFile {
+    file: RepoFile,
+    is_tracked: bool,
+    is_staged: bool,
+    /// The caller has changed it again since it was staged.
+    is_partly_staged: bool,
+}
+
+fn list_own_files(line: &Line) -> Result<Vec<OwnFile>> {
+    let mut files = Vec::new();
+    for dirty in line.own_files()? {
+        let is_unshared =
+            dirty.other_authors(line.cx, line.me)?.is_empty() && !dirty.has_outside_work();
+        files.push(OwnFile {
+            is_tracked: !dirty.untracked,
+            is_staged: dirty.staged,
+            is_partly_staged: dirty.staged && dirty.unstaged && is_unshared,
+            file: dirty.file,
+        });
+    }
+
+    // HEAD and the index know nothing of what is on the caller's branch.
+    for (agent, change) in maestro_work::changes_on_branches(line.cx)? {
+        let file = line.cx.checkout.file(&change.path);
+        if agent != line.me.id {
+            continue;
+        }
+        match files.iter_mut().find(|own| own.file == file) {
+            Some(own) => own.is_tracked = true,
+            None => files.push(OwnFile {
+                is_tracked: true,
+                is_staged: !fs::is_present(&file.absolute()),
+                is_partly_staged: false,
+                file,
+            }),
+        }
+    }
+    Ok(files)
+}
+
+/// The files that an add or a commit takes.
+fn taken_by<'a>(line: &Line<'a>, step: usize) -> Option<&'a [FileAtRisk]> {
     line.risks_of(step).find_map(|risk| match risk {
-        Risk::Take { files, scope, .. } => Some((files.as_slice(), *scope)),
+        Risk::Take { files, .. } => Some(files.as_slice()),
         _ => None,
     })
 }
 
-/// Git stages whole files, so this works only where the caller shares none of them.
 fn replace_lone_add(line: &mut Line, step: usize) -> Replaced {
     let git = line.git(step)?;
-    let (files, _) = taken_by(line, step)?;
-    let own: Vec<&FileAtRisk> = files
-        .iter()
-        .filter(|file| file.dirty.has_lines_of(line.me))
-        .collect();
-    if own.is_empty() || !own.iter().all(|file| file.is_own()) {
-        return None;
-    }
+    let names = line.name_unshared_files(&git, taken_by(line, step)?)?;
 
-    let names = git.name_files(own.iter().map(|file| &file.dirty))?;
     line.rewrite.replace(git.arguments(), format!(" --{names}"));
     Some(())
 }
@@ -58,7 +90,7 @@ fn replace_commit(
     line: &mut Line,
     adds: &[usize],
     commit: usize,
-    own_files: &[DirtyFile],
+    own_files: &[OwnFile],
 ) -> Replaced {
     let git = line.git(commit)?;
     let args = &git.call.args;
@@ -71,25 +103,22 @@ fn replace_commit(
         line.rewrite.remove(&line.analysis.spans[add]);
     }
 
-    let all_flag = if selection.is_everything && !args.has("a all") {
-        " -a"
-    } else {
-        ""
-    };
     line.rewrite
-        .replace(git.start(), format!("{} commit{all_flag}", git.maestro()));
-    if !selection.is_everything {
-        line.rewrite.insert(git.end(), selection.operands);
+        .replace(git.start(), format!("{} commit", git.maestro()));
+    match selection {
+        Selection::Everything if !args.has("a all") => line.rewrite.insert(git.start().end, " -a"),
+        Selection::Operands(operands) => line.rewrite.insert(git.end(), operands),
+        Selection::Everything | Selection::AsTyped => {}
     }
     Some(())
 }
 
 /// What `maestro commit` must be told, to take the caller's part of what git would.
-#[derive(Default)]
-struct Selection {
-    is_everything: bool,
-    /// Each after a space. Without any, all of the caller's announced lines are taken.
-    operands: String,
+enum Selection {
+    AsTyped,
+    Everything,
+    /// Each after a space.
+    Operands(String),
 }
 
 fn select(
@@ -97,24 +126,22 @@ fn select(
     git: &TypedGit,
     adds: &[usize],
     commit: usize,
-    own_files: &[DirtyFile],
+    own_files: &[OwnFile],
 ) -> Option<Selection> {
     let GitOp::Commit { staging, .. } = line.operation(commit)? else {
         return None;
     };
-    let mut selection = Selection::default();
     if let Staging::Only(paths) = staging {
         return if paths.iter().any(|path| is_pattern(path)) {
             None
         } else {
-            Some(selection)
+            Some(Selection::AsTyped)
         };
     }
 
-    let mut named: Vec<&DirtyFile> = own_files
-        .iter()
-        .filter(|dirty| dirty.staged || (*staging == Staging::All && !dirty.untracked))
-        .collect();
+    let mut operands = String::new();
+    let mut added: Vec<&RepoFile> = Vec::new();
+    let mut takes_tracked = *staging == Staging::All;
     for &step in adds {
         let add = line
             .git(step)
@@ -122,44 +149,70 @@ fn select(
         let GitOp::Add { paths, untracked } = line.operation(step)? else {
             return None;
         };
-        let is_whole_checkout = paths == &[":/"]
-            || paths.iter().any(|path| {
-                maestro_core::fs::resolve(&add.call.folder.join(path)) == line.cx.checkout.root
-            });
+        let is_root = |path: &String| {
+            path == ":/" || fs::resolve(&add.call.folder.join(path)) == line.cx.checkout.root
+        };
+        let files = taken_by(line, step)
+            .unwrap_or_default()
+            .iter()
+            .map(|file| &file.dirty.file);
 
-        if *untracked && is_whole_checkout {
-            selection.is_everything = true;
+        if paths.iter().any(is_root) && *untracked {
+            return Some(Selection::Everything);
+        } else if paths.iter().any(is_root) {
+            takes_tracked = true;
         } else if *untracked
             && add.call.folder == git.call.folder
             && !paths.iter().any(|path| is_pattern(path))
         {
-            selection.operands += &typed_operands(line, &add);
+            operands += &typed_operands(line, &add);
         } else {
-            let (files, _) = taken_by(line, step)?;
-            named.extend(
-                own_files
-                    .iter()
-                    .filter(|own| files.iter().any(|file| file.dirty.file == own.file)),
-            );
+            added.extend(files);
         }
     }
 
-    named.sort_by_key(|dirty| &dirty.file.path);
-    named.dedup_by_key(|dirty| &dirty.file.path);
-    selection.is_everything |=
-        !named.is_empty() && named.len() == own_files.len() && selection.operands.is_empty();
-    if !selection.is_everything {
-        selection.operands += &git.name_files(named)?;
-    }
-
-    // With nothing staged, an amendment changes only the message, and ours would add lines.
-    let is_unlimited = !selection.is_everything && selection.operands.is_empty();
-    let meant_none =
-        git.call.args.has("amend allow-empty") || *staging == Staging::All || !adds.is_empty();
-    if is_unlimited && meant_none && !own_files.is_empty() {
+    // We commit all of the caller's lines in a file, and not only the staged ones.
+    if !takes_tracked && stays_partly_staged(line, adds, own_files) {
         return None;
     }
-    Some(selection)
+
+    let is_taken = |own: &&OwnFile| {
+        own.is_staged || (takes_tracked && own.is_tracked) || added.contains(&&own.file)
+    };
+    let named: Vec<&RepoFile> = own_files
+        .iter()
+        .filter(is_taken)
+        .map(|own| &own.file)
+        .collect();
+    if operands.is_empty() && !named.is_empty() && named.len() == own_files.len() {
+        return Some(Selection::Everything);
+    }
+    operands += &git.name_files(named)?;
+    if !operands.is_empty() {
+        return Some(Selection::Operands(operands));
+    }
+
+    // Without operands we take all announced lines, which suits only a commit whose add was
+    // refused.
+    let meant_none = git.call.args.has("amend allow-empty") || takes_tracked || !adds.is_empty();
+    if meant_none && !own_files.is_empty() {
+        None
+    } else {
+        Some(Selection::AsTyped)
+    }
+}
+
+/// Whether the caller has staged part of a file that the line does not add again.
+fn stays_partly_staged(line: &Line, adds: &[usize], own_files: &[OwnFile]) -> bool {
+    let is_added_again = |own: &OwnFile| {
+        adds.iter()
+            .filter_map(|step| taken_by(line, *step))
+            .flatten()
+            .any(|file| file.dirty.file == own.file)
+    };
+    own_files
+        .iter()
+        .any(|own| own.is_partly_staged && !is_added_again(own))
 }
 
 fn is_pattern(pathspec: &str) -> bool {

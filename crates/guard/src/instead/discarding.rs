@@ -49,14 +49,15 @@ pub(super) fn replace(
         .map(|file| &file.dirty)
         .filter(|dirty| dirty.has_lines_of(line.me))
         .collect();
-    if own.is_empty() {
+    // Without a source, git keeps what is staged, and a discard would not.
+    if own.is_empty() || (source.is_none() && own.iter().any(|dirty| dirty.staged)) {
         return Ok(None);
     }
     let is_all = scope == Scope::WholeCheckout && own.len() == line.own_files()?.len();
     let names = if is_all {
         Some(String::new())
     } else {
-        git.name_files(own)
+        git.name_files(own.iter().map(|dirty| &dirty.file))
     };
     let Some(names) = names else { return Ok(None) };
 

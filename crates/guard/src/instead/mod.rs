@@ -21,7 +21,7 @@ use self::typed::Line;
 use crate::assess::{Assessment, assess};
 use crate::decide::losses::judge_losses;
 use crate::decide::shared::objection_to;
-use crate::risk::{Misdirected, Risk, StashCause};
+use crate::risk::{Misdirected, Mistaken, Risk, StashCause};
 
 const MAX_REPLACEMENTS: usize = 8;
 
@@ -84,6 +84,10 @@ fn replace(
         .find(|risk| matches!(risk, Risk::Misdirected { .. }));
     let replaced = match misdirected.unwrap_or(&assessment.risks[offending]) {
         Risk::Take { .. }
+        | Risk::BranchLines {
+            what: Mistaken::Commit,
+            ..
+        }
         | Risk::Stash {
             cause: StashCause::CommitHook(_),
             ..
@@ -97,7 +101,11 @@ fn replace(
             files,
             cause: StashCause::Command,
         } => stashing::replace(&mut line, step, files)?,
-        Risk::Stash { .. } => branches::replace_pull(&mut line, step, None),
+        Risk::Stash { .. }
+        | Risk::BranchLines {
+            what: Mistaken::Pull,
+            ..
+        } => branches::replace_pull(&mut line, step, None),
         Risk::TakeStash { .. } => stashing::replace_pop(&mut line, step)?,
         Risk::Switch { .. } => branches::replace_switch(&mut line, step)?,
         Risk::Misdirected { branch, what } => match what {
@@ -107,7 +115,10 @@ fn replace(
             Misdirected::PullRequest => branches::add_head(&mut line, step, branch),
             _ => None,
         },
-        Risk::RemoveCheckout { .. } | Risk::Irreversible(_) | Risk::Catastrophic(_) => None,
+        Risk::BranchLines { .. }
+        | Risk::RemoveCheckout { .. }
+        | Risk::Irreversible(_)
+        | Risk::Catastrophic(_) => None,
     };
     Ok(replaced.and_then(|()| line.rewrite.finish()))
 }

@@ -1,14 +1,16 @@
 //! What to run in place of `git stash`.
 
 use anyhow::Result;
-use maestro_core::StashOwner;
+use maestro_core::{StashOwner, text};
 use maestro_git::stash;
-use maestro_shell::{Effect, GitCall, GitOp, Outline};
+use maestro_shell::{Effect, GitCall, GitOp, Outline, Step};
 use maestro_work::line_in_view;
 
 use super::branches::replace_pull;
 use super::typed::{Line, Replaced};
 use crate::risk::FileAtRisk;
+
+const PULLS: [&str; 3] = ["pull", "rebase", "merge"];
 
 pub(super) fn replace(line: &mut Line, step: usize, files: &[FileAtRisk]) -> Result<Replaced> {
     let is_pop = |step: &usize| {
@@ -27,18 +29,11 @@ pub(super) fn replace(line: &mut Line, step: usize, files: &[FileAtRisk]) -> Res
     })
 }
 
-/// Git stashes whole files, so this works only where the caller shares none of them.
 fn stash_own_files(line: &mut Line, step: usize, files: &[FileAtRisk]) -> Replaced {
     let git = line.git(step)?;
     let args = &git.call.args;
-    let own: Vec<&FileAtRisk> = files
-        .iter()
-        .filter(|file| file.dirty.has_lines_of(line.me))
-        .collect();
-    if own.is_empty()
-        || !own.iter().all(|file| file.is_own())
-        || !args.has_only("u include-untracked m message q quiet k keep-index")
-    {
+    let names = line.name_unshared_files(&git, files)?;
+    if !args.has_only("u include-untracked m message q quiet k keep-index") {
         return None;
     }
 
@@ -59,10 +54,9 @@ fn stash_own_files(line: &mut Line, step: usize, files: &[FileAtRisk]) -> Replac
         args.value("m message")
     };
     if let Some(message) = message {
-        arguments += &format!(" -m {}", maestro_core::text::quote(&message));
+        arguments += &format!(" -m {}", text::quote(&message));
     }
 
-    let names = git.name_files(own.iter().map(|file| &file.dirty))?;
     line.rewrite
         .replace(git.arguments(), format!("{arguments} --{names}"));
     Some(())
@@ -70,53 +64,57 @@ fn stash_own_files(line: &mut Line, step: usize, files: &[FileAtRisk]) -> Replac
 
 /// A stash that the same line pops again is there to get work out of the way of something.
 fn replace_pair(line: &mut Line, push: usize, pop: usize) -> Replaced {
-    let push_span = line.git(push)?.command.span;
-    let pop_span = line.git(pop)?.command.span;
     let between = &line.analysis.steps[push + 1..pop];
-    let subcommands: Vec<Option<String>> = between
-        .iter()
-        .map(|step| Some(GitCall::of(step)?.subcommand))
-        .collect();
-    let count = |names: &[&str]| {
-        subcommands
-            .iter()
-            .flatten()
-            .filter(|name| names.contains(&name.as_str()))
-            .count()
-    };
+    let switches = count_git_calls(between, &["checkout", "switch"]);
+    let pulls = count_git_calls(between, &PULLS);
 
-    // Our own commands need nothing out of their way.
-    let visits_other_branch = count(&["checkout", "switch"]) > 1;
-    if count(&["pull", "rebase", "merge", "checkout", "switch"]) > 0 && !visits_other_branch {
-        for (step, name) in (push + 1..pop).zip(&subcommands) {
-            if matches!(name.as_deref(), Some("pull" | "rebase" | "merge"))
-                && maestro_work::own_branch_name(line.cx, line.me)
-                    .ok()?
-                    .is_none()
-            {
+    // With two switches, it visits another branch and comes back.
+    if switches + pulls > 0 && switches < 2 {
+        drop_pair(line, push, pop)
+    } else {
+        run_in_view(line, push, pop)
+    }
+}
+
+fn count_git_calls(steps: &[Step], subcommands: &[&str]) -> usize {
+    steps
+        .iter()
+        .filter_map(GitCall::of)
+        .filter(|call| subcommands.contains(&call.subcommand.as_str()))
+        .count()
+}
+
+/// Our own pull and branch need nothing out of their way.
+fn drop_pair(line: &mut Line, push: usize, pop: usize) -> Replaced {
+    // The pull of an agent with a branch of its own is replaced in a later round.
+    if maestro_work::own_branch_name(line.cx, line.me)
+        .ok()?
+        .is_none()
+    {
+        for step in push + 1..pop {
+            if count_git_calls(&line.analysis.steps[step..=step], &PULLS) > 0 {
                 replace_pull(line, step, None)?;
             }
         }
-        line.rewrite.remove(&push_span);
-        line.rewrite.remove(&pop_span);
-        return Some(());
     }
 
+    for step in [push, pop] {
+        let span = line.git(step)?.command.span;
+        line.rewrite.remove(&span);
+    }
+    Some(())
+}
+
+fn run_in_view(line: &mut Line, push: usize, pop: usize) -> Replaced {
     // What is written or committed in a view does not last.
-    let root = &line.cx.checkout.root;
+    let between = &line.analysis.steps[push + 1..pop];
     let writes_here = |effect: &Effect| match effect {
-        Effect::Write(path, _) | Effect::Remove(path) => path.starts_with(root),
+        Effect::Write(path, _) | Effect::Remove(path) => path.starts_with(&line.cx.checkout.root),
         _ => false,
     };
-    if count(&[
-        "commit",
-        "push",
-        "pull",
-        "rebase",
-        "merge",
-        "cherry-pick",
-        "branch",
-    ]) > 0
+    let lasting_calls = count_git_calls(between, &PULLS)
+        + count_git_calls(between, &["commit", "push", "cherry-pick", "branch"]);
+    if lasting_calls > 0
         || between
             .iter()
             .flat_map(|step| &step.effects)
@@ -125,6 +123,8 @@ fn replace_pair(line: &mut Line, push: usize, pop: usize) -> Replaced {
         return None;
     }
 
+    let push_span = line.git(push)?.command.span;
+    let pop_span = line.git(pop)?.command.span;
     let inner = line.rewrite.between(&push_span, &pop_span)?;
     let GitOp::Stash { paths, .. } = line.operation(push)? else {
         return None;

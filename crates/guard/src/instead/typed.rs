@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Agent, Context, text};
+use maestro_core::{Agent, Checkout, Context, RepoFile, text};
 use maestro_shell::{Analysis, Effect, GitCall, GitOp, Rewrite, SimpleCommand, Span};
 use maestro_work::DirtyFile;
 
 use crate::assess::Assessment;
-use crate::risk::Risk;
+use crate::risk::{FileAtRisk, Risk};
 
 /// More names than this make a line that nobody can check.
 const MAX_FILES_NAMED: usize = 60;
@@ -75,15 +75,15 @@ impl TypedGit {
     /// Names files for a command in its folder, each after a space. `None` if they are too many.
     pub(super) fn name_files<'a>(
         &self,
-        files: impl IntoIterator<Item = &'a DirtyFile>,
+        files: impl IntoIterator<Item = &'a RepoFile>,
     ) -> Option<String> {
         let mut names = String::new();
-        for (count, dirty) in files.into_iter().enumerate() {
+        for (count, file) in files.into_iter().enumerate() {
             if count == MAX_FILES_NAMED {
                 return None;
             }
             names.push(' ');
-            names += &text::quote(&relative_path(&self.call.folder, &dirty.file.absolute()));
+            names += &text::quote(&relative_path(&self.call.folder, &file.absolute()));
         }
         Some(names)
     }
@@ -143,8 +143,7 @@ impl<'a> Line<'a> {
             .iter()
             .flatten()
             .any(|word| word == "xargs" || word == "find");
-        let is_here =
-            maestro_core::Checkout::around(&call.folder).as_ref() == Some(&self.cx.checkout);
+        let is_here = Checkout::around(&call.folder).as_ref() == Some(&self.cx.checkout);
         if has_more_operands || !is_here || call.has_settings {
             return None;
         }
@@ -185,6 +184,24 @@ impl<'a> Line<'a> {
             span: command.word_spans[2].clone(),
             folder: self.analysis.steps[shell_step].folder.clone()?,
         })
+    }
+
+    /// Names those of the files in which the caller has lines, if there are some and it shares
+    /// none.
+    /// Git stages and stashes whole files.
+    pub(super) fn name_unshared_files(
+        &self,
+        git: &TypedGit,
+        files: &[FileAtRisk],
+    ) -> Option<String> {
+        let own: Vec<&FileAtRisk> = files
+            .iter()
+            .filter(|file| file.dirty.has_lines_of(self.me))
+            .collect();
+        if own.is_empty() || !own.iter().all(|file| file.is_own()) {
+            return None;
+        }
+        git.name_files(own.iter().map(|file| &file.dirty.file))
     }
 
     /// Lists the uncommitted files in which the caller has lines.

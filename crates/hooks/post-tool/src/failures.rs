@@ -1,27 +1,27 @@
 //! `failure_explanation`: tells an agent when a command has failed because of another's work.
 
 use anyhow::Result;
-use maestro_core::{Call, Digest, Mark, text};
+use maestro_core::{Call, Digest, Mark, Timestamp, text};
 use maestro_hosts::EventKind;
 use maestro_protocol::chain::{Outcome, Request};
-use maestro_work::{Suspect, find_suspect, line_in_view, shows_failure};
+use maestro_work::{Suspect, find_suspect, line_in_view, own_branch_name, shows_failure};
 
 const PASSES_KEPT: usize = 6;
 /// A longer command is not spelled out again.
 const MAX_COMMAND_SHOWN: usize = 400;
 
-/// Only a program that we do not know can be a build or a test.
 fn find_call(request: &Request) -> Option<&Call> {
     let id = &request.event.call()?.id;
-    request
-        .agent
-        .calls
-        .iter()
-        .find(|call| call.id() == *id && call.marks.contains(&Mark::Opaque))
+    request.agent.calls.iter().find(|call| call.id() == *id)
 }
 
 pub(crate) fn applies(request: &Request) -> bool {
-    request.event.command().is_some() && find_call(request).is_some()
+    // Only a program that we do not know can be a build or a test.
+    let is_opaque = find_call(request).is_some_and(|call| call.marks.contains(&Mark::Opaque));
+    request
+        .event
+        .command()
+        .is_some_and(|command| is_opaque || command.starts_with("git mv "))
 }
 
 pub(crate) fn explain(request: &Request) -> Result<Outcome> {
@@ -43,10 +43,8 @@ pub(crate) fn explain(request: &Request) -> Result<Outcome> {
     };
     let output = event.command_output();
 
-    if output.contains("would be overwritten by merge") && cx.store.roster()?.named > 1 {
-        let advice =
-            "Do not stash for this: `maestro sync` pulls under everyone's uncommitted lines.";
-        outcome.advise_once("sync".to_owned(), advice.to_owned());
+    if let Some(advice) = advice_on_git(request, &output)? {
+        outcome.advise_once(advice.to_owned(), advice.to_owned());
     }
     if command.contains("maestro try") || command.starts_with("git ") || command.starts_with("gh ")
     {
@@ -55,7 +53,7 @@ pub(crate) fn explain(request: &Request) -> Result<Outcome> {
 
     let key = key_of(command);
     if !failed && !shows_failure(&output) {
-        let now = maestro_core::Timestamp::now();
+        let now = Timestamp::now();
         outcome.update_agent(move |agent| {
             agent.passed.retain(|(other, _)| *other != key);
             agent.passed.insert(0, (key, now));
@@ -73,11 +71,31 @@ pub(crate) fn explain(request: &Request) -> Result<Outcome> {
     if !call.files.is_empty() {
         last_passed = None;
     }
-    if let Some(suspect) = find_suspect(cx, agent, &output, last_passed)? {
+    if let Some(suspect) = find_suspect(cx, agent, command, &output, last_passed)? {
         let topic = format!("failure {} {}", suspect.agent.id, suspect.since.0);
         outcome.advise_once(topic, describe(&suspect, command));
     }
     Ok(outcome)
+}
+
+/// Says how to go on after an error of git's that comes from sharing the checkout.
+fn advice_on_git(request: &Request, output: &str) -> Result<Option<&'static str>> {
+    let cx = request.cx;
+    if output.contains("would be overwritten by merge") && cx.store.roster()?.named > 1 {
+        return Ok(Some(
+            "Do not stash for this: `maestro sync` pulls under everyone's uncommitted lines.",
+        ));
+    }
+
+    let is_unknown_file =
+        output.contains("not under version control") || output.contains("did not match any file");
+    if is_unknown_file && own_branch_name(cx, &request.agent)?.is_some() {
+        return Ok(Some(
+            "Git here does not know the files that only your branch has. Use plain `mv` or \
+             `rm`, and then `maestro commit`.",
+        ));
+    }
+    Ok(None)
 }
 
 /// The same command with another `| tail` is the same command.

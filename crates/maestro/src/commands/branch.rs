@@ -67,6 +67,10 @@ fn take(cx: &Context, agent: &Agent, name: &str, base: Option<&str>) -> Result<(
         BranchOutcome::Rebased { tip } => {
             say!("Rebased {branch}, which is now at {}.", tip.short());
         }
+        BranchOutcome::Merged { tip } => say!(
+            "Single commits of {branch} conflict with that base, so it was merged in, as {}.",
+            tip.short()
+        ),
         BranchOutcome::Joined => say!(
             "{me}'s commits now go on top of {branch}. The files here stay as they are, so they \
              lack what only {branch} has: `maestro try -- COMMAND` runs on {branch} with your \

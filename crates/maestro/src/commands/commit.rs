@@ -67,7 +67,7 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
     if agent.known_id().is_none() {
         caller::require_own_work(cx, &agent)?;
     }
-    caller::ensure_paths_are_known(&options.paths)?;
+    caller::ensure_paths_are_known(cx, &options.paths)?;
     let is_named = caller::file_filter(&options.paths)?;
     let message = match &options.file {
         Some(path) => read_message(path)?,

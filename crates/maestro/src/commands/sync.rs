@@ -46,7 +46,7 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
 
     ensure!(
         outcome.not_updated.is_empty(),
-        "{} changed meanwhile and lacks the new lines; `git diff` shows them as removed",
+        "the new lines are missing from {}; `git diff` shows them as removed",
         text::list(&outcome.not_updated, 12)
     );
     Ok(())

@@ -13,7 +13,7 @@ use crate::ui::style::dim;
 pub(crate) fn discard(cx: &Context, agent: &AgentOption, paths: &[PathBuf]) -> Result<()> {
     let author = agent.require_author(cx)?;
     let caller = caller::require_own_work(cx, &author)?;
-    caller::ensure_paths_are_known(paths)?;
+    caller::ensure_paths_are_known(cx, paths)?;
 
     let taken = maestro_work::discard(cx, caller.as_ref(), &author, caller::file_filter(paths)?)?;
     if taken.files.is_empty() {
@@ -58,7 +58,7 @@ fn print_rest(taken: &TakenBack) -> Result<()> {
 
     ensure!(
         taken.not_updated.is_empty(),
-        "{} changed meanwhile, and is as it was; run this again",
+        "the lines are still in {}; run this again",
         text::list(&taken.not_updated, 12)
     );
     Ok(())

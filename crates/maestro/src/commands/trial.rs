@@ -2,11 +2,12 @@
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use maestro_core::{Agent, Context, fs, text};
 use maestro_work::{Trial, TrialLines};
@@ -27,6 +28,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
+    ensure_installs_nothing(&options.command)?;
     let trial = if options.baseline {
         let agent = options
             .agent
@@ -59,6 +61,10 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
         .env("PWD", &folder)
         .envs(trial.variables().iter().cloned());
 
+    for name in maestro_git::LOCATION_VARIABLES {
+        command.env_remove(name);
+    }
+
     // The command takes this process over, with its terminal, its signals and its hold on the view.
     let error = command.exec();
     ui::note(&format!(
@@ -73,7 +79,25 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
     Err(SilentExit(as_in_a_shell).into())
 }
 
-/// Leads a word into the view, if it is an absolute path in the checkout.
+/// A view's Node packages are links to the checkout's, which an install would write through.
+fn ensure_installs_nothing(command: &[OsString]) -> Result<()> {
+    let is_one_of = |index: usize, words: &[&str]| {
+        command
+            .get(index)
+            .is_some_and(|word| words.iter().any(|known| word == known))
+    };
+    ensure!(
+        !is_one_of(0, &["npm", "pnpm", "yarn", "bun"])
+            || !is_one_of(
+                1,
+                &["install", "i", "ci", "add", "update", "remove", "uninstall"]
+            ),
+        "views share the checkout's node_modules; run this in the checkout, without `maestro try`"
+    );
+    Ok(())
+}
+
+/// Leads the paths into the checkout that a word has, as in a script for `sh -c`, into the view.
 fn into_view(cx: &Context, trial: &Trial, word: &OsString) -> OsString {
     let path = PathBuf::from(word);
     if path.is_absolute()
@@ -81,5 +105,5 @@ fn into_view(cx: &Context, trial: &Trial, word: &OsString) -> OsString {
     {
         return twin.into_os_string();
     }
-    word.clone()
+    OsString::from_vec(trial.redirect(cx, word.as_bytes()))
 }

@@ -5,8 +5,8 @@ use maestro_core::{Agent, AgentId, Context, RepoFile, State, process};
 
 use super::calls::{CallEnd, end_calls};
 use crate::protection::holdings::transfer_lines;
-use crate::view::branches::transfer_branch;
 use crate::view::folder::has_view;
+use crate::view::own_branch::transfer_branch;
 
 /// Makes all of one agent's work another's, with its lost work and its branch.
 pub fn transfer(cx: &Context, from: &AgentId, to: &AgentId) -> Result<Vec<RepoFile>> {

@@ -2,28 +2,28 @@
 //! can finish it if this one is killed.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use maestro_core::{
     Agent, AgentId, Author, Blob, Checkout, CommitId, Context, Entry, EntryKind, Record, RepoFile,
     Timestamp, Work, process, text,
 };
-use maestro_git::{index, refs, trees};
+use maestro_git::{index, is_lock_failure, refs, trees};
 use serde::{Deserialize, Serialize};
 
 use super::head_move::{HeadMove, move_head_and_index};
-use crate::tracking::committed::{read_optional_entry, write_entry};
+use crate::tracking::committed::{read_optional_entry, write_optional_entry};
 use crate::tracking::content::{Content, blob_of, is_too_large, transplant_content};
 use crate::tracking::file::TrackedFile;
 use crate::tracking::locks::active_lock;
 use crate::tracking::rewrite::rewrite;
-use crate::view::branches::forget_file;
+use crate::view::own_branch::take_out;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Changeset {
     /// The journal's entries share this, by which they are taken back.
-    id: String,
+    pub(super) id: String,
     kind: EntryKind,
     pub(crate) caller: Option<AgentId>,
     pub(crate) head_move: Option<HeadMove>,
@@ -45,6 +45,9 @@ pub(crate) struct FileChange {
     pub(crate) after: Option<Blob>,
     /// Whose each line is afterwards, where a diff could not tell.
     pub(crate) work_after: Option<Work>,
+    /// The agents and branches whose committed lines stop being in the working tree by this change.
+    /// Without a name, it is all of the agent's branches.
+    pub(crate) settled_branches: Vec<(AgentId, Option<String>)>,
 }
 
 impl FileChange {
@@ -72,6 +75,7 @@ impl FileChange {
             before,
             after: blob_of(after),
             work_after: None,
+            settled_branches: Vec::new(),
         })
     }
 
@@ -115,8 +119,9 @@ impl Changeset {
 
     /// Makes the change. The caller holds the checkout's lease.
     ///
-    /// An error means that nothing has changed. The result lists the files that somebody changed in
-    /// the same lines meanwhile, and that stay as they are.
+    /// An error means that nothing has changed. The result names the files that could not be
+    /// written
+    /// after all, each with the cause.
     pub(crate) fn apply(&self, cx: &Context) -> Result<Vec<String>> {
         for change in &self.files {
             ensure_not_being_written(cx, &change.file())?;
@@ -136,22 +141,18 @@ impl Changeset {
         };
 
         // The killed command's git may still hold its locks.
-        let is_locked = |result: &Result<Vec<String>>| {
-            result
-                .as_ref()
-                .is_err_and(|error| format!("{error:#}").contains(".lock"))
-        };
-        let finished =
-            process::poll_until(Duration::from_secs(10), Duration::from_millis(100), || {
-                Some(changeset.carry_out(cx)).filter(|result| !is_locked(result))
-            });
-        let finished = finished.with_context(|| {
-            format!(
+        let mut finished = changeset.carry_out(cx);
+        let start = Instant::now();
+        while finished.as_ref().is_err_and(is_lock_failure) {
+            ensure!(
+                start.elapsed() < Duration::from_secs(10),
                 "an interrupted `maestro {}` cannot be finished while git is locked; if no git \
                  is running, remove the `.lock` files in .git",
                 changeset.kind
-            )
-        })?;
+            );
+            std::thread::sleep(Duration::from_millis(100));
+            finished = changeset.carry_out(cx);
+        }
 
         if let Err(error) = finished {
             let detail = format!("an interrupted {} was given up: {error:#}", changeset.kind);
@@ -205,9 +206,7 @@ impl Changeset {
             let like = Content::load_optional(&cx.store, change.before.as_ref())?;
             let staged_content = read_optional_entry(&file, staged, like.as_ref())?;
             let entry = match change.apply_to(cx, staged_content.as_ref()) {
-                Ok(content) => content
-                    .map(|content| write_entry(&file, &content))
-                    .transpose()?,
+                Ok(content) => write_optional_entry(&file, content.as_ref())?,
                 Err(_) => committed,
             };
             update.set(&change.path, entry.as_ref());
@@ -220,30 +219,30 @@ impl Changeset {
     }
 
     fn write_files(&self, cx: &Context) -> Vec<String> {
-        // A file may take the place of a folder that is emptied.
-        let (removals, writes): (Vec<_>, Vec<_>) =
-            self.files.iter().partition(|change| change.after.is_none());
-        let (here, elsewhere): (Vec<_>, Vec<_>) = removals
-            .into_iter()
-            .chain(writes)
-            .partition(|change| change.root == cx.checkout.root);
+        // Lines that move to another checkout arrive there before they leave here. Removals come
+        // first,
+        // because a file may take the place of a folder that is emptied.
+        let mut changes: Vec<&FileChange> = self.files.iter().collect();
+        changes.sort_by_key(|change| (change.root == cx.checkout.root, change.after.is_some()));
 
-        // Lines that move to another checkout arrive there before they leave here.
-        let mut not_updated = Vec::new();
-        for change in elsewhere.into_iter().chain(here) {
-            if not_updated.contains(&change.path) {
+        let mut failed_paths = Vec::new();
+        let mut failures = Vec::new();
+        for change in changes {
+            if failed_paths.contains(&&change.path) {
                 continue;
             }
+
             // An agent may have begun an edit since the plan was made.
             let file = change.file();
             process::wait_until(Duration::from_secs(15), Duration::from_millis(50), || {
                 ensure_not_being_written(cx, &file).is_ok()
             });
-            if self.write_file(cx, change, &file).is_err() {
-                not_updated.push(change.path.clone());
+            if let Err(error) = self.write_file(cx, change, &file) {
+                failed_paths.push(&change.path);
+                failures.push(format!("{} ({error:#})", change.path));
             }
         }
-        not_updated
+        failures
     }
 
     fn write_file(&self, cx: &Context, change: &FileChange, file: &RepoFile) -> Result<()> {
@@ -266,11 +265,8 @@ impl Changeset {
         };
         rewrite(cx, file, &change.author, plan, amend)?;
 
-        if self.kind == EntryKind::Discard
-            && change.root == cx.checkout.root
-            && let Some(agent) = change.author.only_agent()
-        {
-            forget_file(cx, agent, &change.path)?;
+        for (agent, branch) in &change.settled_branches {
+            take_out(cx, &self.id, agent, &change.path, branch.as_deref())?;
         }
         if change.after.is_none() {
             remove_empty_folders(file);

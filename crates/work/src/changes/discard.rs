@@ -17,7 +17,7 @@ pub struct TakenBack {
     pub files: Vec<String>,
     /// Files with changes that may be the author's or another's, and that stay.
     pub uncertain: Vec<String>,
-    /// Files that were edited meanwhile, and that stay.
+    /// Files that could not be written after all, each with the cause.
     pub not_updated: Vec<String>,
 }
 
@@ -81,6 +81,9 @@ pub(crate) fn plan_discard(
                     content.as_ref(),
                 )?;
                 change.work_after = Some(work_after);
+                change
+                    .settled_branches
+                    .extend(author.known_id().map(|id| (id.clone(), None)));
                 changeset.files.push(change);
                 taken.files.push(file.path);
             }

@@ -3,8 +3,8 @@
 //! The commits may hold some of that very work, as when an agent's branch has been merged.
 
 use anyhow::Result;
-use maestro_core::{AgentId, Author, Context, OwnBranch, RepoFile, SyncedHead, Timestamp, Work};
-use maestro_git::TreeChange;
+use maestro_core::{AgentId, Author, CommitId, Context, RepoFile, SyncedHead, Timestamp, Work};
+use maestro_git::{TreeChange, branches, history, refs};
 use maestro_lines::{Editor, split_lines};
 
 use crate::tracking::claims;
@@ -13,15 +13,39 @@ use crate::tracking::content::{
     Content, Transplanted, blob_of, bytes_of, git_mode, is_same_content, transplant_content,
 };
 use crate::tracking::texts::Texts;
-use crate::view::branches::with_committed_lines;
 use crate::view::file::FileView;
+use crate::view::own_branch::{apply_all, load_all};
 
 /// A file before and after the commits. `None` is "no such file".
 pub(super) struct Incoming {
     old: Option<Content>,
     new: Option<Content>,
-    /// For each agent whose branch has been merged, the old file with its lines of that branch.
-    merged_branches: Vec<(AgentId, Option<Content>)>,
+    /// The lines of agents' branches that the commits settle.
+    pub(super) parts: Vec<BranchPart>,
+}
+
+/// What one agent has committed to one branch in the file.
+pub(super) struct BranchPart {
+    pub(super) agent: AgentId,
+    pub(super) branch: String,
+    /// The old file with these lines.
+    content: Option<Content>,
+    /// The commits have other lines in their place. They are safe on the branch, so they give way.
+    pub(super) gives_way: bool,
+}
+
+/// Whether a commit has all of a branch's work, also after a squash or others' changes to it.
+pub(super) fn is_merged(cx: &Context, branch: &str, commit: &CommitId) -> Result<bool> {
+    let checkout = &cx.checkout;
+    let tip = match (
+        refs::branch_tip(&checkout.root, branch)?,
+        branches::pushed_tip(checkout, branch)?,
+    ) {
+        (Some(local), Some(pushed)) if !history::contains(checkout, &pushed, &local)? => local,
+        (_, Some(tip)) | (Some(tip), None) => tip,
+        (None, None) => return Ok(false),
+    };
+    history::has_changes_of(checkout, commit, &tip)
 }
 
 impl Incoming {
@@ -30,47 +54,78 @@ impl Incoming {
         file: &RepoFile,
         change: &TreeChange,
         texts: &Texts,
+        merged_branches: &[String],
     ) -> Result<Self> {
         let mut incoming = Self {
             old: read_optional_entry(file, change.old.as_ref(), texts.now.as_ref())?,
             new: read_optional_entry(file, change.new.as_ref(), texts.now.as_ref())?,
-            merged_branches: Vec::new(),
+            parts: Vec::new(),
         };
 
-        for record in cx.store.load_all::<OwnBranch>()? {
-            if record.checkout == file.checkout.checkout_id()
-                && let Some(committed) = record.committed.get(&file.path)
-                && let Ok(part) = with_committed_lines(cx, committed, incoming.old.as_ref())?
-                && incoming.includes(part.as_ref())
-            {
-                incoming.merged_branches.push((record.agent, part));
+        for record in load_all(cx)? {
+            let mut names: Vec<&String> = record
+                .changes_to(&file.path)
+                .map(|change| &change.branch)
+                .collect();
+            names.sort();
+            names.dedup();
+
+            for branch in names {
+                let changes = record
+                    .changes_to(&file.path)
+                    .filter(|change| change.branch == *branch);
+                let content = apply_all(cx, changes, incoming.old.as_ref())?;
+                let gives_way = match incoming.with_part(content.as_ref()) {
+                    Ok(both) if is_same_content(both.as_ref(), incoming.new.as_ref()) => false,
+                    Ok(_) if !merged_branches.contains(branch) => continue,
+                    _ => true,
+                };
+                incoming.parts.push(BranchPart {
+                    agent: record.agent.clone(),
+                    branch: branch.clone(),
+                    content,
+                    gives_way,
+                });
             }
         }
         Ok(incoming)
     }
 
-    /// Whether the commits have all the changes that `part` makes in the old file.
-    fn includes(&self, part: Option<&Content>) -> bool {
-        let with_part = transplant_content(self.old.as_ref(), part, self.new.as_ref());
-        with_part.is_ok_and(|content| is_same_content(content.as_ref(), self.new.as_ref()))
+    /// Makes in the new file the changes that `part` makes in the old one.
+    fn with_part(&self, part: Option<&Content>) -> Transplanted {
+        transplant_content(self.old.as_ref(), part, self.new.as_ref())
     }
 
-    /// Returns the file with both the commits' change and its work, or else the lines that
-    /// conflict.
+    /// Takes the lines that give way out of the work, as their own agent's change.
+    pub(super) fn clear_the_way(
+        &self,
+        work: &mut Work,
+        texts: &mut Texts,
+    ) -> Result<(), Vec<usize>> {
+        for part in self.parts.iter().filter(|part| part.gives_way) {
+            let without =
+                transplant_content(part.content.as_ref(), texts.now.as_ref(), self.old.as_ref())?;
+            edit(work, texts, &Author::Agent(part.agent.clone()), without);
+        }
+        Ok(())
+    }
+
+    /// Returns the file with both the commits' change and its work.
     pub(super) fn merge_into(
         &self,
         cx: &Context,
         work: &Work,
         texts: &Texts,
     ) -> Result<Transplanted> {
-        let mut shared_parts: Vec<Option<Content>> = self
-            .merged_branches
-            .iter()
-            .map(|(_, part)| part.clone())
-            .collect();
+        let arriving = self.parts.iter().filter(|part| !part.gives_way);
+        let mut shared_parts: Vec<Option<Content>> =
+            arriving.map(|part| part.content.clone()).collect();
         for claim in 0..work.claims.len() {
             let view = FileView::new(cx, work, texts, &|other| other == claim)?;
-            if view.dependency.is_none() && self.includes(view.content.as_ref()) {
+            let arrives = self
+                .with_part(view.content.as_ref())
+                .is_ok_and(|both| is_same_content(both.as_ref(), self.new.as_ref()));
+            if view.dependency.is_none() && arrives {
                 shared_parts.push(view.content);
             }
         }
@@ -90,54 +145,49 @@ impl Incoming {
         ))
     }
 
-    /// Returns the work of the `merged` file, if a branch is among the commits.
+    /// Returns the work of the `merged` file, if a branch's lines are among the commits.
     ///
     /// Where its agent has changed those lines since, only we know whose removal that is.
     pub(super) fn work_after(
         &self,
         cx: &Context,
-        work: &Work,
-        texts: Texts,
+        mut work: Work,
+        mut texts: Texts,
         merged: Option<Content>,
         head: SyncedHead,
     ) -> Result<Option<Work>> {
-        if self.merged_branches.is_empty() {
+        if self.parts.is_empty() {
             return Ok(None);
         }
         if let Some(content) = &self.new {
             content.save(&cx.store)?;
         }
 
-        let mut work = work.clone();
+        edit(&mut work, &mut texts, &Author::Outside, merged);
         let outside = claims::find_or_add(&mut work, &Author::Outside, Timestamp::now());
-        let merged_lines = split_lines(bytes_of(merged.as_ref()));
-        let weave = texts
-            .weave
-            .edit(
-                &texts.base_lines(),
-                &texts.now_lines(),
-                &merged_lines,
-                Editor::announced(outside),
-            )
-            .weave;
-
+        let old_lines = split_lines(bytes_of(self.old.as_ref()));
         let new_lines = split_lines(bytes_of(self.new.as_ref()));
-        let mut weave = weave.rebase(&texts.base_lines(), &new_lines, &merged_lines, outside);
+        let mut weave =
+            texts
+                .weave
+                .rebase(&texts.base_lines(), &new_lines, &texts.now_lines(), outside);
 
-        for (agent, part) in &self.merged_branches {
-            let claim =
-                claims::find_or_add(&mut work, &Author::Agent(agent.clone()), Timestamp::now());
+        for part in self.parts.iter().filter(|part| !part.gives_way) {
+            let claim = claims::find_or_add(
+                &mut work,
+                &Author::Agent(part.agent.clone()),
+                Timestamp::now(),
+            );
             weave.assign_removals(
                 claim,
                 &new_lines,
-                &split_lines(bytes_of(self.old.as_ref())),
-                &split_lines(bytes_of(part.as_ref())),
+                &old_lines,
+                &split_lines(bytes_of(part.content.as_ref())),
             );
             work.shape.get_or_insert(claim);
         }
 
         work.base = blob_of(self.new.as_ref());
-        work.now = blob_of(merged.as_ref());
         if git_mode(work.base.as_ref()) == git_mode(work.now.as_ref()) {
             work.shape = None;
         }
@@ -146,4 +196,17 @@ impl Incoming {
         claims::compact(&mut work);
         Ok(Some(work))
     }
+}
+
+/// Makes a change in a copy of a file's work, and not on disk.
+fn edit(work: &mut Work, texts: &mut Texts, author: &Author, content: Option<Content>) {
+    let editor = Editor::announced(claims::find_or_add(work, author, Timestamp::now()));
+    let new_lines = split_lines(bytes_of(content.as_ref()));
+    texts.weave = texts
+        .weave
+        .edit(&texts.base_lines(), &texts.now_lines(), &new_lines, editor)
+        .weave;
+
+    work.now = blob_of(content.as_ref());
+    texts.now = content;
 }

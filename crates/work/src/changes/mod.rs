@@ -4,21 +4,31 @@ pub(crate) mod changeset;
 pub(crate) mod discard;
 mod head_move;
 mod incoming;
+pub(crate) mod last_sync;
 pub(crate) mod pull;
 pub(crate) mod underlay;
 pub(crate) mod undo;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use maestro_core::{Context, Lease, text};
+use maestro_core::{Context, Digest, Lease, text};
 use maestro_git::{index, merge};
 
 use self::changeset::Changeset;
-use crate::view::branches;
+use crate::view::own_branch;
 
 fn lease_name(cx: &Context) -> String {
     format!("commit {}", cx.checkout.checkout_id().as_str())
+}
+
+/// An index file for whoever holds the checkout's lease.
+pub(crate) fn scratch_index(cx: &Context) -> PathBuf {
+    let checkout_digest = Digest::of(cx.checkout.checkout_id().as_str().as_bytes());
+    cx.store
+        .dir()
+        .join(format!("index-{}", checkout_digest.short()))
 }
 
 /// Waits until no other command of ours is changing this checkout or its HEAD.
@@ -55,7 +65,10 @@ pub(crate) fn lease_calm_checkout(cx: &Context) -> Result<Lease<'_>> {
 /// Finishes the change of a command that was killed in this checkout, if there is one.
 pub fn finish_interrupted_change(cx: &Context) -> Result<()> {
     if !cx.store.is_dry()
-        && (Changeset::is_pending(cx)? || !branches::with_landing(cx)?.is_empty())
+        && (Changeset::is_pending(cx)?
+            || own_branch::load_all(cx)?
+                .iter()
+                .any(|record| record.landing.is_some()))
         && let Some(_lease) = cx.store.try_lease(&lease_name(cx))?
     {
         resume(cx)?;
@@ -65,8 +78,6 @@ pub fn finish_interrupted_change(cx: &Context) -> Result<()> {
 
 /// The caller holds the checkout's lease, so whoever began these has gone.
 fn resume(cx: &Context) -> Result<()> {
-    for agent in branches::with_landing(cx)? {
-        branches::save(cx, &branches::load(cx, &agent)?)?;
-    }
+    own_branch::settle_landings(cx)?;
     Changeset::resume(cx)
 }

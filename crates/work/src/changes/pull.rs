@@ -1,24 +1,20 @@
-//! `maestro sync`: pulls under everyone's uncommitted lines, and takes that back.
+//! `maestro sync`: pulls under everyone's uncommitted lines.
 
 use anyhow::{Context as _, Result, bail, ensure};
-use maestro_core::{
-    Agent, AgentId, Author, CommitId, Context, Entry, EntryKind, OwnBranch, Record, Timestamp,
-    Work, text,
-};
+use maestro_core::{Agent, CommitId, Context, Entry, EntryKind, Notice, Timestamp, text};
 use maestro_git::history::{self, Conflict};
-use maestro_git::{branches, config, hooks, refs, trees};
-use serde::{Deserialize, Serialize};
+use maestro_git::{branches, config, hooks, refs};
 
-use super::changeset::{Changeset, FileChange};
+use super::changeset::Changeset;
+use super::last_sync::LastSync;
 use super::lease_calm_checkout;
-use super::underlay::plan_files;
+use super::underlay::{plan_move, tell_readers};
 use crate::agents::commits::{makers_of, replay};
 use crate::tracking::committed::read_from_commit;
-use crate::tracking::content::{Content, is_same_content, transplant_content};
-use crate::tracking::readers::notify_of_pull;
+use crate::tracking::content::transplant_content;
 use crate::tracking::sweep::sweep;
-use crate::view::branches::{self as own_branches, with_committed_lines};
-use crate::view::placement::latest_tip;
+use crate::view::own_branch::own_branch_name;
+use crate::view::placement::ensure_not_checked_out;
 
 /// What becomes of local commits when the other side has some too.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,24 +26,9 @@ pub enum Reconcile {
 pub struct SyncOutcome {
     /// One sentence for each branch that was looked at.
     pub summary: Vec<String>,
-    /// Files that were edited meanwhile, and lack the new lines.
+    /// Files that could not be written after all, each with the cause.
     pub not_updated: Vec<String>,
     pub hook_output: String,
-}
-
-/// A checkout's last sync, under the checkout's id.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct LastSync {
-    pub(crate) time: Timestamp,
-    pub(crate) agent: Option<AgentId>,
-    from: CommitId,
-    to: CommitId,
-    /// The files with uncommitted work that it changed, each with its work before that.
-    files: Vec<(FileChange, Work)>,
-}
-
-impl Record for LastSync {
-    const FOLDER: &str = "syncs";
 }
 
 /// A branch, and where it is to catch up with.
@@ -71,7 +52,7 @@ pub fn sync_checkout(
     let _lease = lease_calm_checkout(cx)?;
     let mut own_branch = None;
     if let Some(agent) = caller {
-        own_branch = own_branches::load(cx, agent)?.name;
+        own_branch = own_branch_name(cx, agent)?;
     }
 
     let branch = branches::current(checkout)?;
@@ -90,12 +71,13 @@ pub fn sync_checkout(
     // Both are planned before either moves.
     let mut own_move = None;
     if revision.is_none()
-        && let Some(pull) = own_branch
-            .map(|name| own_pull(cx, name))
-            .transpose()?
-            .flatten()
+        && let Some(name) = own_branch
+        && let Some(pull) = own_pull(cx, name)?
     {
-        own_move = Some((combine(cx, &pull, mode.or(Some(Reconcile::Rebase)))?, pull));
+        own_move = Some((
+            combine(cx, &pull, Some(mode.unwrap_or(Reconcile::Rebase)))?,
+            pull,
+        ));
     }
     let mut outcome = SyncOutcome {
         summary: Vec::new(),
@@ -155,20 +137,19 @@ fn short_name(name: &str) -> &str {
 /// Returns what others have pushed to an agent's branch, if anything.
 fn own_pull(cx: &Context, name: String) -> Result<Option<Pull>> {
     let checkout = &cx.checkout;
-    let (Some(remote), Some(source)) = (
-        branches::remote_for(checkout, &name)?,
-        branches::pushed_tip(checkout, &name)?,
-    ) else {
+    let Some(remote) = branches::remote_for(checkout, &name)? else {
         return Ok(None);
     };
+    let Some(source) = branches::pushed_tip(checkout, &name)? else {
+        return Ok(None);
+    };
+    let Some(tip) = refs::branch_tip(&checkout.root, &name)? else {
+        return Ok(None);
+    };
+    ensure_not_checked_out(cx, &name)?;
 
     // A branch that was rebased or amended here has its own earlier state on the remote.
     if refs::has_been_at(checkout, &name, &source)? {
-        return Ok(None);
-    }
-    let old_tip = refs::branch_tip(&checkout.root, &name)?;
-    let tip = latest_tip(cx, &name)?;
-    if old_tip.as_ref() == Some(&tip) && history::contains(checkout, &tip, &source)? {
         return Ok(None);
     }
     Ok(Some(Pull {
@@ -293,16 +274,18 @@ fn move_checkout(
     outcome: &mut SyncOutcome,
 ) -> Result<()> {
     let from = &pull.tip;
-    let files = plan_files(cx, from, to)?;
+
     let mut changeset = Changeset::new(EntryKind::Sync, caller).moving(
         from,
         to,
         format!("pull: maestro sync {}", short_name(&pull.source_name)),
     );
-    changeset.files = files.iter().map(|(change, _)| change.clone()).collect();
+    let plan = plan_move(cx, &mut changeset, from, to)?;
     outcome.not_updated = changeset.apply(cx)?;
 
+    let files = changeset.files.iter().cloned().zip(plan.works).collect();
     let last = LastSync {
+        id: changeset.id.clone(),
         time: Timestamp::now(),
         agent: changeset.caller.clone(),
         from: from.clone(),
@@ -315,89 +298,21 @@ fn move_checkout(
     )?;
 
     sweep(cx)?;
-    forget_merged_lines(cx, to)?;
+    for (agent, branch, path) in plan.replaced {
+        let text = format!(
+            "The new commits have other lines in place of those that {} committed to {} in {}. \
+             The working tree now has the new ones, and the branch is as it was.",
+            cx.store.name_of(&agent),
+            text::plain(&branch),
+            text::plain(&path)
+        );
+        if caller.is_none_or(|caller| caller.id != agent) {
+            cx.store
+                .notify(&agent, &Notice::Text { text: text.clone() })?;
+        }
+        outcome.summary.push(text);
+    }
     tell_readers(cx, from, to)?;
     outcome.hook_output = hooks::after_pull(&cx.checkout, from)?;
     Ok(())
-}
-
-/// Forgets that lines are on an agent's branch, where HEAD has them now.
-fn forget_merged_lines(cx: &Context, head: &CommitId) -> Result<()> {
-    for record in cx.store.load_all::<OwnBranch>()? {
-        if record.checkout != cx.checkout.checkout_id() {
-            continue;
-        }
-        for (path, committed) in &record.committed {
-            let at_head = read_from_commit(&cx.checkout.file(path), Some(head), None)?;
-            let with_lines = with_committed_lines(cx, committed, at_head.as_ref())?;
-            if with_lines.is_ok_and(|content| is_same_content(content.as_ref(), at_head.as_ref())) {
-                own_branches::forget_file(cx, &record.agent, path)?;
-            }
-        }
-    }
-    Ok(())
-}
-
-fn tell_readers(cx: &Context, from: &CommitId, to: &CommitId) -> Result<()> {
-    for change in trees::changes(&cx.checkout, Some(from), to)? {
-        notify_of_pull(cx, &cx.checkout.file(&change.path), &change)?;
-    }
-    Ok(())
-}
-
-/// Takes the checkout back to where it was before its last sync. Returns the files that change.
-pub(crate) fn undo_sync(
-    cx: &Context,
-    caller: Option<&Agent>,
-    last: &LastSync,
-) -> Result<Vec<String>> {
-    let _lease = lease_calm_checkout(cx)?;
-    ensure!(
-        refs::head(&cx.checkout)?.as_ref() == Some(&last.to),
-        "there have been commits since the last sync, so it cannot be taken back"
-    );
-
-    let mut changeset = Changeset::new(EntryKind::Sync, caller).moving(
-        &last.to,
-        &last.from,
-        "reset: maestro restore --undo".to_owned(),
-    );
-    changeset.files = plan_files(cx, &last.to, &last.from)?
-        .into_iter()
-        .map(|(change, _)| change)
-        .collect();
-
-    // Lines that came back in the new commits were uncommitted before, and are so again.
-    for (synced, work) in &last.files {
-        let file = cx.checkout.file(&synced.path);
-        let on_disk = Content::read(&file.absolute(), cx.config.settings.skip_over_bytes)?;
-        if on_disk.map(|content| content.blob) == synced.after {
-            let before = Content::load_optional(&cx.store, synced.before.as_ref())?;
-            let mut change = FileChange::new(
-                cx,
-                &file,
-                Author::Outside,
-                synced.after.clone(),
-                before.as_ref(),
-            )?;
-            change.work_after = Some(work.clone());
-            changeset.files.retain(|other| other.path != synced.path);
-            changeset.files.push(change);
-        }
-    }
-
-    let not_updated = changeset.apply(cx)?;
-    cx.store
-        .lock()?
-        .remove::<LastSync>(cx.checkout.checkout_id())?;
-    tell_readers(cx, &last.to, &last.from)?;
-    ensure!(
-        not_updated.is_empty(),
-        "{} changed meanwhile, and still has the synced lines",
-        text::list(not_updated, 12)
-    );
-    Ok(trees::changes(&cx.checkout, Some(&last.to), &last.from)?
-        .into_iter()
-        .map(|change| change.path)
-        .collect())
 }

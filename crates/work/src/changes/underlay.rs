@@ -1,17 +1,22 @@
 //! Plans how a checkout goes to another commit, under its uncommitted work.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail, ensure};
-use maestro_core::{Author, CommitId, Context, EntryKind, RepoFile, SyncedHead, Work, text};
-use maestro_git::{hooks, refs, status, trees};
+use maestro_core::{
+    AgentId, Author, CommitId, Context, EntryKind, RepoFile, SyncedHead, Work, text,
+};
+use maestro_git::{TreeChange, hooks, refs, status, trees};
 use maestro_lines::Line;
 
 use super::changeset::{Changeset, FileChange};
-use super::incoming::Incoming;
+use super::incoming::{Incoming, is_merged};
 use super::lease_checkout;
+use crate::tracking::readers::notify_of_pull;
+use crate::view::own_branch::changes_on_branches;
 
-use crate::tracking::file::TrackedFile;
 use crate::tracking::status::scan_status;
-use crate::tracking::sync;
+use crate::tracking::sync_and_load;
 use crate::tracking::texts::Texts;
 
 use crate::view::trial::describe_author;
@@ -34,29 +39,37 @@ pub fn fast_forward_checkout(cx: &Context, from: &CommitId, to: &CommitId) -> Re
 
     let mut changeset =
         Changeset::new(EntryKind::Sync, None).moving(from, to, format!("merge {to}: Fast-forward"));
-    changeset.files = plan_files(cx, from, to)?
-        .into_iter()
-        .map(|(change, _)| change)
-        .collect();
+    plan_move(cx, &mut changeset, from, to)?;
     let not_updated = changeset.apply(cx)?;
     hooks::after_pull(&cx.checkout, from)?;
     Ok(FastForward::Done { not_updated })
 }
 
-/// Plans what becomes of each file that has uncommitted work and differs between two commits.
-/// Each comes with its work as it is now.
-pub(super) fn plan_files(
+/// What a move does besides its changeset.
+#[derive(Default)]
+pub(super) struct MovePlan {
+    /// For each file of the changeset, its work as it is now.
+    pub(super) works: Vec<Work>,
+    /// The agent, branch and file of committed lines that leave the working tree for others.
+    pub(super) replaced: Vec<(AgentId, String, String)>,
+}
+
+/// Adds to the changeset what becomes of each file with uncommitted work.
+pub(super) fn plan_move(
     cx: &Context,
+    changeset: &mut Changeset,
     from: &CommitId,
     to: &CommitId,
-) -> Result<Vec<(FileChange, Work)>> {
+) -> Result<MovePlan> {
     let checkout = &cx.checkout;
     let dirty_files = scan_status(cx, &checkout.root, &[])?;
+    let mut changes = trees::changes(checkout, Some(from), to)?;
+    let merged_branches = add_files_of_merged_branches(cx, &mut changes, to)?;
 
-    let mut planned = Vec::new();
+    let mut plan = MovePlan::default();
     let mut conflicts = Vec::new();
     let mut ignored = Vec::new();
-    for change in trees::changes(checkout, Some(from), to)? {
+    for change in changes {
         let file = checkout.file(&change.path);
         if !dirty_files.iter().any(|dirty| dirty.file == file) {
             if change.old.is_none() && is_ignored_in_the_way(&file)? {
@@ -65,34 +78,26 @@ pub(super) fn plan_files(
             continue;
         }
 
-        let (texts, work) = TrackedFile::update(cx, &file, |tracked| {
-            sync(tracked)?;
-            Ok((tracked.load_texts_or_reset()?, tracked.record.work.clone()))
-        })?;
-        let Some(texts) = texts else {
+        let Some((work, texts)) = sync_and_load(cx, &file)? else {
             bail!(
                 "the saved versions of {} were damaged, so nothing was changed; try again",
                 text::plain(&file.path)
             );
         };
-        let incoming = Incoming::read(cx, &file, &change, &texts)?;
-        match incoming.merge_into(cx, &work, &texts)? {
-            Ok(content) => {
-                let mut file_change = FileChange::new(
-                    cx,
-                    &file,
-                    Author::Outside,
-                    work.now.clone(),
-                    content.as_ref(),
-                )?;
-                let head = SyncedHead {
-                    commit: Some(to.clone()),
-                    entry: change.new.as_ref().map(ToString::to_string),
-                };
-                file_change.work_after = incoming.work_after(cx, &work, texts, content, head)?;
-                planned.push((file_change, work));
-            }
-            Err(lines) => conflicts.push(describe_conflict(cx, &file, &work, &texts, &lines)),
+        let incoming = Incoming::read(cx, &file, &change, &texts, &merged_branches)?;
+        let head = SyncedHead {
+            commit: Some(to.clone()),
+            entry: change.new.as_ref().map(ToString::to_string),
+        };
+        match plan_file(cx, &file, &incoming, work.clone(), texts, head)? {
+            Ok(file_change) => changeset.files.push(file_change),
+            Err(conflict) => conflicts.push(conflict),
+        }
+
+        plan.works.push(work);
+        for part in incoming.parts.into_iter().filter(|part| part.gives_way) {
+            plan.replaced
+                .push((part.agent, part.branch, file.path.clone()));
         }
     }
 
@@ -109,7 +114,78 @@ pub(super) fn plan_files(
          the change again afterwards. To ask an agent: `maestro send AGENT \"...\"`.",
         conflicts.join("\n")
     );
-    Ok(planned)
+    Ok(plan)
+}
+
+/// Returns the agents' branches that `to` has merged. Their files join `changes`, because a
+/// reviewer may have put one back as it was.
+fn add_files_of_merged_branches(
+    cx: &Context,
+    changes: &mut Vec<TreeChange>,
+    to: &CommitId,
+) -> Result<Vec<String>> {
+    let mut paths_by_branch: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (_, change) in changes_on_branches(cx)? {
+        paths_by_branch
+            .entry(change.branch)
+            .or_default()
+            .push(change.path);
+    }
+
+    let mut merged = Vec::new();
+    for (branch, paths) in paths_by_branch {
+        if !is_merged(cx, &branch, to)? {
+            continue;
+        }
+        for path in paths {
+            if !changes.iter().any(|change| change.path == path) {
+                let entry = trees::entry(&cx.checkout.file(&path), Some(to))?;
+                changes.push(TreeChange {
+                    path,
+                    old: entry.clone(),
+                    new: entry,
+                });
+            }
+        }
+        merged.push(branch);
+    }
+    Ok(merged)
+}
+
+/// Plans one file, or describes its conflict.
+fn plan_file(
+    cx: &Context,
+    file: &RepoFile,
+    incoming: &Incoming,
+    mut work: Work,
+    mut texts: Texts,
+    head: SyncedHead,
+) -> Result<Result<FileChange, String>> {
+    let before = work.now.clone();
+    let merged = match incoming.clear_the_way(&mut work, &mut texts) {
+        Ok(()) => incoming.merge_into(cx, &work, &texts)?,
+        Err(lines) => Err(lines),
+    };
+    let content = match merged {
+        Ok(content) => content,
+        Err(lines) => return Ok(Err(describe_conflict(cx, file, &work, &texts, &lines))),
+    };
+
+    let mut change = FileChange::new(cx, file, Author::Outside, before, content.as_ref())?;
+    change.work_after = incoming.work_after(cx, work, texts, content, head)?;
+    for part in &incoming.parts {
+        change
+            .settled_branches
+            .push((part.agent.clone(), Some(part.branch.clone())));
+    }
+    Ok(Ok(change))
+}
+
+pub(super) fn tell_readers(cx: &Context, from: &CommitId, to: &CommitId) -> Result<()> {
+    for change in trees::changes(&cx.checkout, Some(from), to)? {
+        notify_of_pull(cx, &cx.checkout.file(&change.path), &change)?;
+    }
+    Ok(())
 }
 
 /// Whether an ignored file is where a new one is to be, in a folder of that name, or where its

@@ -163,10 +163,15 @@ fn plan_file(
     };
 
     // A program's output in an ignored file, such as a log, is nobody's work.
+    let changes = if work.ignored && work.output {
+        &[]
+    } else {
+        changes
+    };
+
     let mut content = on_disk.clone();
-    let is_output = work.ignored && work.output;
     let in_a_row = |earlier: &&Entry, later: &&Entry| earlier.version == later.replaced;
-    for run in changes.chunk_by(in_a_row).rev().take_while(|_| !is_output) {
+    for run in changes.chunk_by(in_a_row).rev() {
         let before = load(run[0].replaced.as_ref())?;
         let after = load(run[run.len() - 1].version.as_ref())?;
         match transplant_content(after.as_ref(), content.as_ref(), before.as_ref()) {

@@ -2,9 +2,11 @@
 
 use std::process::Command;
 
+use anstream::adapter::strip_str;
 use anyhow::{Result, ensure};
 use maestro_core::process::{self, Limits};
 use maestro_core::text;
+use maestro_git::LOCATION_VARIABLES;
 
 use crate::view::folder::ViewFolder;
 
@@ -17,6 +19,9 @@ pub(super) fn run_check(view: &ViewFolder, check: &str) -> Result<()> {
         .args(["-c", &format!("exec 2>&1\n{check}")])
         .current_dir(view.root())
         .envs(view.variables.clone());
+    for name in LOCATION_VARIABLES {
+        command.env_remove(name);
+    }
     let output = process::run(
         &mut command,
         &[],
@@ -30,7 +35,10 @@ pub(super) fn run_check(view: &ViewFolder, check: &str) -> Result<()> {
         output.success(),
         "the check `{}` fails with your lines alone, so nothing was committed:\n{}",
         text::plain(check),
-        text::last_lines(&String::from_utf8_lossy(&output.stdout), LINES_SHOWN)
+        text::last_lines(
+            &strip_str(&String::from_utf8_lossy(&output.stdout)).to_string(),
+            LINES_SHOWN
+        )
     );
     Ok(())
 }

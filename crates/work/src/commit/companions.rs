@@ -1,10 +1,12 @@
 //! The other authors whose lines `maestro commit --with` takes along.
 
 use anyhow::{Result, ensure};
-use maestro_core::{Agent, CommitId, Context, Notice, RepoFile, State, text};
+use maestro_core::{Agent, Author, CommitId, Context, Notice, RepoFile, State, text};
 
+use super::parts::Part;
 use crate::tracking::claims;
 use crate::tracking::file::TrackedFile;
+use crate::view::own_branch;
 
 /// A working agent's lines may be half of a change.
 pub(super) fn ensure_not_working(companions: &[Agent]) -> Result<()> {
@@ -16,6 +18,27 @@ pub(super) fn ensure_not_working(companions: &[Agent]) -> Result<()> {
             other.label(),
             other.name
         );
+    }
+    Ok(())
+}
+
+/// Lines that are on a companion's own branch belong to that one.
+pub(super) fn ensure_no_branch_lines(
+    cx: &Context,
+    companions: &[Agent],
+    parts: &[Part],
+) -> Result<()> {
+    for other in companions {
+        for change in own_branch::load(cx, other)?.committed {
+            ensure!(
+                !parts.iter().any(|part| part.file.path == change.path),
+                "{}'s lines in {} are committed to {}, so nothing was committed; to build on \
+                 those, wait for that branch to be merged, or name other files",
+                other.name,
+                text::plain(&change.path),
+                text::plain(&change.branch)
+            );
+        }
     }
     Ok(())
 }
@@ -49,7 +72,7 @@ pub(super) fn take_over_claims(
     cx: &Context,
     me: &Agent,
     file: &RepoFile,
-    authors: &[maestro_core::Author],
+    authors: &[Author],
 ) -> Result<()> {
     TrackedFile::update(cx, file, |tracked| {
         let work = &mut tracked.record.work;

@@ -11,6 +11,8 @@ pub struct LeftOut {
     pub(crate) inferred: Vec<String>,
     /// They were named, and only others have changed them.
     pub(super) foreign: Vec<String>,
+    /// They were committed to a branch that has been deleted since.
+    pub(super) on_deleted_branch: Vec<String>,
     pub(super) ignored: Vec<String>,
     /// They are marked skip-worktree or assume-unchanged.
     pub(super) unwatched: Vec<String>,
@@ -36,6 +38,11 @@ impl LeftOut {
                 &self.foreign,
                 "they are not yours",
                 "`maestro blame PATH` says whose, and `--with AUTHOR` takes them along.",
+            ),
+            (
+                &self.on_deleted_branch,
+                "they were committed to a branch that is gone",
+                "A new branch of its name takes them again, and `maestro discard` drops them.",
             ),
             (
                 &self.ignored,

@@ -32,8 +32,8 @@ use crate::agents::commits::note_makers;
 use crate::agents::removals::forget_removals;
 use crate::changes::lease_calm_checkout;
 use crate::tracking::sweep::sweep;
-use crate::view::branches as own_branches;
 use crate::view::folder::ViewFolder;
+use crate::view::own_branch;
 
 /// How often a commit starts again because HEAD has moved.
 const MAX_ATTEMPTS: usize = 50;
@@ -158,7 +158,7 @@ fn land(
     reflog_message: &str,
 ) -> Result<Published> {
     let parent = plan.placement.parent.as_ref();
-    own_branches::note_landing(cx, &plan.own_branch, commit, &plan.placement.committed)?;
+    own_branch::note_landing(cx, &plan.own_branch, commit, &plan.placement.committed)?;
     let Some(name) = &plan.placement.branch else {
         return publish::publish(cx, &plan.selection.parts, parent, commit, reflog_message);
     };
@@ -195,9 +195,7 @@ fn record(
     cx.store
         .record(&entry.detail(&format!("{} {subject}", commit.short())))?;
 
-    if !plan.placement.committed.is_empty() {
-        own_branches::save(cx, &own_branches::load(cx, agent)?)?;
-    }
+    own_branch::settle_landings(cx)?;
     if plan.placement.branch.is_none() {
         for part in &plan.selection.parts {
             part.record_commit(cx, commit)?;

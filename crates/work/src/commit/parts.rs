@@ -5,7 +5,7 @@ use maestro_core::{Author, CommitId, Context, RepoFile, SyncedHead, Work};
 use maestro_git::{TreeEntry, refs, trees};
 use maestro_lines::{MergeConflict, Weave};
 
-use crate::tracking::committed::write_entry;
+use crate::tracking::committed::write_optional_entry;
 use crate::tracking::content::{Content, blob_of};
 use crate::tracking::file::TrackedFile;
 use crate::tracking::texts::Texts;
@@ -38,10 +38,7 @@ impl Part {
         taken_claims: Vec<usize>,
     ) -> Result<Self> {
         let FileView { content, rest, .. } = view;
-        let entry = content
-            .as_ref()
-            .map(|content| write_entry(&file, content))
-            .transpose()?;
+        let entry = write_optional_entry(&file, content.as_ref())?;
         Ok(Self {
             file,
             entry,

@@ -1,15 +1,17 @@
 //! What a commit changes, and which commit it follows.
 
+use super::companions::ensure_no_branch_lines;
+use crate::changes::scratch_index;
 use anyhow::{Result, bail};
-use maestro_core::{Context, Digest, OwnBranch};
+use maestro_core::{Context, OwnBranch};
 use maestro_git::{TreeEntry, TreeId, refs};
 
 use super::draft::ensure_may_amend;
 use super::parts::Part;
 use super::request::{CommitOptions, CommitRequest};
 use super::selection::{Selection, is_named, select};
-use crate::tracking::committed::write_entry;
-use crate::view::branches;
+use crate::tracking::committed::write_optional_entry;
+use crate::view::own_branch;
 use crate::view::placement::{Placement, build_tree, place};
 
 pub(super) struct Plan {
@@ -28,11 +30,22 @@ impl Plan {
         request: &CommitRequest,
         options: &CommitOptions,
     ) -> Result<Option<Self>> {
-        let Some(selection) = select(cx, request, options, refs::head(&cx.checkout)?)? else {
+        let Some(mut selection) = select(cx, request, options, refs::head(&cx.checkout)?)? else {
             return Ok(None);
         };
 
-        let own_branch = branches::load(cx, request.agent)?;
+        let own_branch = own_branch::load(cx, request.agent)?;
+        ensure_no_branch_lines(cx, &options.companions, &selection.parts)?;
+        for change in &own_branch.committed {
+            let is_listed = selection.left_out.on_deleted_branch.contains(&change.path);
+            if !is_listed && refs::branch_tip(&cx.checkout.root, &change.branch)?.is_none() {
+                selection
+                    .left_out
+                    .on_deleted_branch
+                    .push(change.path.clone());
+            }
+        }
+
         let files = selection.parts.iter().map(Part::to_own_file).collect();
         let placement = place(cx, &own_branch, selection.head.as_ref(), files, |file| {
             is_named(request, file)
@@ -47,10 +60,7 @@ impl Plan {
                 .find(|part| part.file == *file && part.content == *content)
             {
                 Some(part) => part.entry.clone(),
-                None => content
-                    .as_ref()
-                    .map(|content| write_entry(file, content))
-                    .transpose()?,
+                None => write_optional_entry(file, content.as_ref())?,
             };
             entries.push((file.path.clone(), entry));
         }
@@ -59,13 +69,6 @@ impl Plan {
         if options.amends {
             ensure_may_amend(cx, request.agent, placement.parent.as_ref())?;
         } else if entries.is_empty() && !options.allows_empty {
-            // The branch may have had these very lines from somebody else.
-            if !placement.committed.is_empty() {
-                let mut record = own_branch.clone();
-                record.committed.extend(placement.committed);
-                branches::save(cx, &record)?;
-            }
-
             let mut lines = vec![format!(
                 "{} has no uncommitted lines here",
                 request.agent.name
@@ -83,16 +86,11 @@ impl Plan {
 
     /// The caller holds the checkout's lease.
     pub(super) fn build_tree(&self, cx: &Context) -> Result<TreeId> {
-        let checkout_digest = Digest::of(cx.checkout.checkout_id().as_str().as_bytes());
-        let scratch_index = cx
-            .store
-            .dir()
-            .join(format!("index-{}", checkout_digest.short()));
         build_tree(
             cx,
             self.placement.parent.as_ref(),
             &self.entries,
-            &scratch_index,
+            &scratch_index(cx),
         )
     }
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use maestro_core::{CommitId, Context};
-use maestro_git::{Git, TreeChange, index, merge, refs, trees};
+use maestro_git::{Git, TreeChange, index, is_lock_failure, merge, refs, trees};
 
 use super::parts::Part;
 use crate::tracking::staged::{ApplyChange, merge_staged};
@@ -48,12 +48,10 @@ pub(super) fn publish(
             break;
         };
 
-        // Git names the lock's file in every language.
-        let cause = format!("{error:#}");
-        if cause.contains(".lock") && start.elapsed() < GIT_LOCK_TIMEOUT {
+        if is_lock_failure(&error) && start.elapsed() < GIT_LOCK_TIMEOUT {
             std::thread::sleep(RETRY_PAUSE);
         } else if refs::head(checkout)?.as_ref() == parent {
-            bail!("nothing was committed: {cause}");
+            bail!("nothing was committed: {error:#}");
         }
     }
 

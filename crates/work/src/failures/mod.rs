@@ -2,17 +2,19 @@
 
 mod output;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use anstream::adapter::strip_str;
 use anyhow::Result;
-use maestro_core::{
-    Agent, AgentId, Author, Context, EntryKind, FileRecord, RepoFile, Timestamp, Work,
-};
+use maestro_core::{Agent, AgentId, Author, Context, FileRecord, RepoFile, Timestamp, Work};
 
-pub use self::output::shows_failure;
-use self::output::{Mention, find_mentions};
+use self::output::{Mention, find_mentions, shows_broken_code};
 use crate::tracking::claims;
 use crate::tracking::records::find_records;
+
+/// A place within so many lines of the caller's counts as its own.
+const NEAR: usize = 2;
 
 /// Another agent's work that a failure points to.
 pub struct Suspect {
@@ -24,10 +26,16 @@ pub struct Suspect {
     pub is_named: bool,
 }
 
-/// Finds the other agent whose work a failure comes from. In doubt, there is none.
+/// Whether a command's output says that something has failed.
+pub fn shows_failure(output: &str) -> bool {
+    output::shows_failure(&strip_str(output).to_string())
+}
+
+/// Finds the other agent whose work a command's failure comes from. In doubt, there is none.
 pub fn find_suspect(
     cx: &Context,
     me: &Agent,
+    command: &str,
     output: &str,
     last_passed: Option<Timestamp>,
 ) -> Result<Option<Suspect>> {
@@ -41,46 +49,46 @@ pub fn find_suspect(
     };
     let records = find_records(cx, has_work)?;
 
-    if let Some(time) = last_passed
-        && let Some(suspect) = find_only_editor(cx, me, &records, time)?
-    {
-        return Ok(Some(suspect));
+    if let Some(time) = last_passed {
+        let (mine, others): (Vec<Agent>, Vec<Agent>) = editors_since(cx, time)?
+            .into_iter()
+            .partition(|editor| editor.is_self_parent_or_child(me));
+        if others.is_empty() {
+            return Ok(None);
+        }
+        if mine.is_empty() {
+            return find_last_editor(cx, me, &records, time);
+        }
     }
-    find_named(cx, me, &records, output)
+
+    // The root may have any characters, and a name that starts with it is one from there.
+    let root = format!("{}/", cx.checkout.root.display());
+    let output = format!(
+        "{}\n\n{}",
+        command.replace(['.', ':'], " "),
+        strip_str(output)
+    )
+    .replace(&root, "");
+    find_named(cx, me, &records, &output)
 }
 
-/// Finds who has edited since a time, if `me` has not.
-fn find_only_editor(
+fn editors_since(cx: &Context, time: Timestamp) -> Result<Vec<Agent>> {
+    let mut editors: BTreeSet<AgentId> = BTreeSet::new();
+    for entry in cx.store.entries_since(time)? {
+        // What the command wrote when it passed, such as a lock file, is no edit.
+        if entry.happened() >= time && entry.checkout() == Some(cx.checkout.checkout_id()) {
+            editors.extend(entry.author.iter().flat_map(Author::agents).cloned());
+        }
+    }
+    Ok(cx.store.load_many(&editors)?)
+}
+
+fn find_last_editor(
     cx: &Context,
     me: &Agent,
     records: &[(RepoFile, FileRecord)],
     time: Timestamp,
 ) -> Result<Option<Suspect>> {
-    let mut editors: Vec<AgentId> = Vec::new();
-    for entry in cx.store.entries_since(time)? {
-        // What the command itself writes, such as a lock file, is no edit.
-        let is_edit = entry.event != EntryKind::Found || entry.happened() >= time;
-        if is_edit && entry.checkout() == Some(cx.checkout.checkout_id()) {
-            editors.extend_from_slice(
-                entry
-                    .author
-                    .as_ref()
-                    .map(Author::agents)
-                    .unwrap_or_default(),
-            );
-        }
-    }
-    editors.sort();
-    editors.dedup();
-    if cx
-        .store
-        .load_many::<Agent>(&editors)?
-        .iter()
-        .any(|editor| editor.is_self_parent_or_child(me))
-    {
-        return Ok(None);
-    }
-
     let mut latest: Option<(Timestamp, Suspect)> = None;
     for (file, record) in records {
         for (index, agent) in claims::of_others(cx, &record.work.claims, me)? {
@@ -114,15 +122,11 @@ fn find_named(
 ) -> Result<Option<Suspect>> {
     let mut on_their_line = None;
     let mut near_their_lines = None;
-    let mut names_own_work = false;
+    let mut names_own_line = false;
+    let mut names_own_file = false;
 
-    // The root may have any characters, and a name that starts with it is one from there.
-    let output = &output.replace(&format!("{}/", cx.checkout.root.display()), "");
     for mention in find_mentions(output) {
-        let mut named = records
-            .iter()
-            .filter(|(file, _)| is_name_of(cx, &mention, file));
-        let (Some((file, record)), None) = (named.next(), named.next()) else {
+        let Some((file, record)) = find_file(cx, records, output, &mention) else {
             continue;
         };
         let Some((index, distance)) = nearest_claim(&record.work, mention.line) else {
@@ -145,19 +149,57 @@ fn find_named(
                     near_their_lines.get_or_insert(suspect);
                 }
             }
-            None => names_own_work |= claim.author != Author::Outside,
+            None if claim.author == Author::Outside => {}
+            None if distance <= NEAR => names_own_line = true,
+            None => names_own_file = true,
         }
     }
 
-    // A trace names the caller too, so a line of another's counts even beside the caller's own.
-    let is_trace = output.contains("Traceback")
-        || output.contains("    at ")
-        || output.contains("\nE   ")
-        || output.contains("panicked at");
-    if names_own_work {
-        return Ok(if is_trace { on_their_line } else { None });
+    // A trace names the caller too, whoever is at fault.
+    if names_own_line && !shows_broken_code(output) {
+        return Ok(None);
+    }
+    if names_own_line || names_own_file {
+        return Ok(on_their_line);
     }
     Ok(on_their_line.or(near_their_lines))
+}
+
+/// Finds the changed file that a mention means. Of several with that name, as in a monorepo, it is
+/// the one whose package the output has named last.
+fn find_file<'a>(
+    cx: &Context,
+    records: &'a [(RepoFile, FileRecord)],
+    output: &str,
+    mention: &Mention,
+) -> Option<&'a (RepoFile, FileRecord)> {
+    let named: Vec<_> = records
+        .iter()
+        .filter(|(file, _)| is_name_of(cx, mention, file))
+        .collect();
+    if let [only] = named[..] {
+        return Some(only);
+    }
+
+    let offset = mention.path.as_ptr().addr() - output.as_ptr().addr();
+    let mut best = None;
+    for candidate in named {
+        let package = candidate
+            .0
+            .path
+            .trim_end_matches(mention.path)
+            .trim_end_matches('/');
+        let distance = output
+            .match_indices(package)
+            .map(|(start, _)| (start > offset, start.abs_diff(offset)))
+            .min();
+        if let Some(distance) = distance
+            && best.is_none_or(|(least, _)| distance < least)
+        {
+            best = Some((distance, candidate));
+        }
+    }
+    best.map(|(_, candidate)| candidate)
 }
 
 fn is_name_of(cx: &Context, mention: &Mention, file: &RepoFile) -> bool {

@@ -1,7 +1,8 @@
 //! Reads a command's output for signs of failure, and for the places that it blames.
 
 /// Words that a tool prints for a failure, at the start of a line.
-const FAILURE_STARTS: [&str; 14] = [
+const FAILURE_STARTS: [&str; 15] = [
+    "failed to ",
     "error:",
     "error[",
     "ERROR ",
@@ -37,7 +38,7 @@ pub(super) struct Mention<'a> {
 }
 
 /// Whether the output says that something has failed. A pipe hides the exit code.
-pub fn shows_failure(output: &str) -> bool {
+pub(super) fn shows_failure(output: &str) -> bool {
     output.lines().any(is_failure)
 }
 
@@ -54,6 +55,22 @@ fn counts_failures(line: &str) -> bool {
         let count = line[..offset].rsplit(' ').next().unwrap_or_default();
         count.parse::<usize>().is_ok_and(|count| count > 0)
     })
+}
+
+/// Whether a trace ends in a fault of the code itself, which no caller's input can cause.
+pub(super) fn shows_broken_code(output: &str) -> bool {
+    [
+        "SyntaxError",
+        "IndentationError",
+        "NameError",
+        "ImportError",
+        "ModuleNotFoundError",
+        "ReferenceError",
+        "not yet implemented",
+        "NotImplementedError",
+    ]
+    .iter()
+    .any(|name| output.contains(name))
 }
 
 /// Lists the places that the output points to, but for those of warnings and of tests that pass.

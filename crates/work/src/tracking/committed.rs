@@ -87,6 +87,15 @@ fn mode_to_record(file: &RepoFile, content: &Content) -> Result<FileMode> {
     }
 }
 
+pub(crate) fn write_optional_entry(
+    file: &RepoFile,
+    content: Option<&Content>,
+) -> Result<Option<TreeEntry>> {
+    content
+        .map(|content| write_entry(file, content))
+        .transpose()
+}
+
 /// Stores content in git, as `git add` would if it were in the working tree at that path.
 pub(crate) fn write_entry(file: &RepoFile, content: &Content) -> Result<TreeEntry> {
     let bytes = if content.blob.skipped {

@@ -29,9 +29,19 @@ pub(crate) mod sweep;
 pub(crate) mod texts;
 
 use anyhow::Result;
-use maestro_core::Author;
+use maestro_core::{Author, Context, RepoFile, Work};
 
 use self::file::TrackedFile;
+use self::texts::Texts;
+
+/// Syncs a file's record, and returns its work with its texts. `None` if those were damaged.
+pub(crate) fn sync_and_load(cx: &Context, file: &RepoFile) -> Result<Option<(Work, Texts)>> {
+    TrackedFile::update(cx, file, |tracked| {
+        sync(tracked)?;
+        let texts = tracked.load_texts_or_reset()?;
+        Ok(texts.map(|texts| (tracked.record.work.clone(), texts)))
+    })
+}
 
 /// Brings the record up to date with the file and with HEAD.
 pub(crate) fn sync(tracked: &mut TrackedFile) -> Result<()> {

@@ -262,12 +262,14 @@ fn prune_records(cx: &Context, lost_work: LostWorkPolicy) -> Result<InUse> {
             cx.store.lock()?.remove::<OwnBranch>(&branch.agent)?;
             continue;
         }
-        let landing = branch.landing.iter().flat_map(|(_, files)| files.values());
-        for file in branch.committed.values().chain(landing) {
+        let landing = branch.landing.iter().flat_map(|(_, changes)| changes);
+        let taken_out = branch.taken_out.iter().flat_map(|(_, changes)| changes);
+        for change in branch.committed.iter().chain(landing).chain(taken_out) {
             in_use.objects.extend(
-                file.base
+                change
+                    .before
                     .iter()
-                    .chain(&file.view)
+                    .chain(&change.after)
                     .map(|blob| cx.store.object_path(&blob.object)),
             );
         }

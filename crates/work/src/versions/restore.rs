@@ -9,7 +9,7 @@ use maestro_core::{
 };
 use maestro_hosts::Change;
 
-use crate::changes::pull::{LastSync, undo_sync};
+use crate::changes::last_sync::{LastSync, undo_sync};
 use crate::protection::check::{Protection, check_change};
 use crate::protection::status::ClaimStatus;
 use crate::tracking::content::{Content, bytes_of, git_mode, is_too_large, transplant_content};
@@ -18,6 +18,7 @@ use crate::tracking::records::find_records;
 use crate::tracking::rewrite::rewrite;
 use crate::tracking::sync;
 use crate::tracking::texts::Texts;
+use crate::view::own_branch::put_back;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum RestoreOutcome {
@@ -393,6 +394,10 @@ pub fn undo_restore(cx: &Context, caller: Option<&Agent>) -> Result<Vec<Restored
     let Some(latest) = entries.last() else {
         bail!("there is no restore, discard, undo or sync of yours to take back in this checkout")
     };
+
+    if let Some(id) = &latest.id {
+        put_back(cx, id)?;
+    }
 
     let mut restore = Restore::new(cx, caller);
     for entry in entries.iter().rev() {

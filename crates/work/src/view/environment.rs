@@ -23,12 +23,16 @@ pub(super) fn variables_for(
         std::env::split_paths(env.get(Var::Path).unwrap_or_default()).collect();
     if folders.iter().any(|folder| folder.starts_with(root)) {
         // The real folders stay behind their twins, for programs that a view has not built.
-        let twins = folders
-            .iter()
-            .filter(|folder| !folder.join("../pyvenv.cfg").exists())
-            .filter_map(|folder| twin(folder, root, view));
+        let twins = folders.iter().filter_map(|folder| twin(folder, root, view));
         let path = std::env::join_paths(twins.chain(folders.clone()))?;
         variables.push(("PATH", path.to_string_lossy().into_owned()));
+    }
+
+    if let Some(environment) = env
+        .named("VIRTUAL_ENV")
+        .and_then(|folder| twin(Path::new(folder), root, view))
+    {
+        variables.push(("VIRTUAL_ENV", environment.to_string_lossy().into_owned()));
     }
 
     // In a build folder that views share, Cargo would take one's output for another's.

@@ -20,6 +20,8 @@ const STATE_FILE: &str = "state.json";
 
 pub(crate) struct ViewRequest<'a> {
     pub(crate) owner: &'a Agent,
+    /// It has nobody's lines, and must not meet what was built from the owner's.
+    pub(crate) is_baseline: bool,
     /// The branch that is checked out there, if it is not the checkout's.
     pub(crate) branch: Option<&'a str>,
     /// The checkout's ignored files and folders.
@@ -72,7 +74,7 @@ impl<'a> ViewFolder<'a> {
         make_tree: impl FnOnce(&Path) -> Result<TreeId>,
     ) -> Result<Self> {
         let checkout = &cx.checkout;
-        let (folder, lease) = take_free_folder(cx, request.owner)?;
+        let (folder, lease) = take_free_folder(cx, request)?;
         let mut state = State::read(&folder).unwrap_or_default();
         let held = state.held.take();
         state.checkout.clone_from(&checkout.root);
@@ -130,6 +132,7 @@ impl<'a> ViewFolder<'a> {
         let ignored = status::list_ignored(&cx.checkout)?;
         let request = ViewRequest {
             owner,
+            is_baseline: false,
             branch,
             ignored: &ignored,
             key: Digest::of(tree.as_str().as_bytes()),
@@ -147,12 +150,12 @@ fn all_views(cx: &Context) -> Result<PathBuf> {
     Ok(fs::resolve(&state_dir).join("views"))
 }
 
-fn folder_of(cx: &Context, checkout: &Path, agent: &AgentId, number: usize) -> Result<PathBuf> {
+fn folder_of(cx: &Context, checkout: &Path, agent: &AgentId, suffix: &str) -> Result<PathBuf> {
     let name = Digest::of_parts(&[
         checkout.as_os_str().as_encoded_bytes(),
         agent.as_str().as_bytes(),
     ]);
-    Ok(all_views(cx)?.join(format!("{}-{number}", &name.as_str()[..16])))
+    Ok(all_views(cx)?.join(format!("{}-{suffix}", &name.as_str()[..16])))
 }
 
 fn try_lease<'a>(cx: &'a Context, folder: &Path) -> Result<Option<Lease<'a>>> {
@@ -161,9 +164,19 @@ fn try_lease<'a>(cx: &'a Context, folder: &Path) -> Result<Option<Lease<'a>>> {
         .try_lease(&format!("view-{}", fs::base_name(folder)))?)
 }
 
-fn take_free_folder<'a>(cx: &'a Context, owner: &Agent) -> Result<(PathBuf, Lease<'a>)> {
+fn take_free_folder<'a>(cx: &'a Context, request: &ViewRequest) -> Result<(PathBuf, Lease<'a>)> {
+    let kind = if request.is_baseline {
+        "baseline"
+    } else {
+        "own"
+    };
     for number in 1..=MAX_FOLDERS {
-        let folder = folder_of(cx, &cx.checkout.root, &owner.id, number)?;
+        let folder = folder_of(
+            cx,
+            &cx.checkout.root,
+            &request.owner.id,
+            &format!("{kind}-{number}"),
+        )?;
         if let Some(lease) = try_lease(cx, &folder)? {
             return Ok((folder, lease));
         }
@@ -200,7 +213,10 @@ fn add_submodules(checkout: &Checkout, mirror: &Mirror) -> Result<()> {
 
 /// Whether the agent has a view of its checkout on disk.
 pub(crate) fn has_view(cx: &Context, agent: &Agent) -> bool {
-    folder_of(cx, &agent.checkout, &agent.id, 1).is_ok_and(|folder| folder.exists())
+    let exists = |suffix: &str| {
+        folder_of(cx, &agent.checkout, &agent.id, suffix).is_ok_and(|folder| folder.exists())
+    };
+    exists("own-1") || exists("baseline-1")
 }
 
 /// Removes the views whose agent or checkout has gone, and those that have not been used for long.

@@ -9,6 +9,7 @@ use maestro_core::{Checkout, IoContext, fs};
 use walkdir::{DirEntry, WalkDir};
 
 use super::twin;
+use super::virtualenv::make_twin;
 
 /// What builds and tests make. It comes from everybody's lines, so a view makes its own.
 const BUILD_OUTPUTS: [&str; 24] = [
@@ -66,11 +67,12 @@ pub(super) fn bring_ignored_files(
         if real.ends_with("node_modules") && real.is_dir() {
             link_packages(&checkout.root, view, Path::new(name))?;
         } else if real.join("pyvenv.cfg").is_file() {
-            link(&real, &in_view)?;
+            make_twin(&checkout.root, view, name)?;
         } else if is_build_output(&real) {
             continue;
         } else if let Some(files) = list_if_small(&real) {
             copy_files(&files, &checkout.root, view)?;
+            remove_stale_copies(&in_view, &real)?;
         } else if !in_view.is_dir() {
             link(&real, &in_view)?;
         }
@@ -138,6 +140,16 @@ fn copy_files(files: &[(PathBuf, Metadata)], root: &Path, view: &Path) -> Result
             link(&twin(&target, root, view).unwrap_or(target), &copy)?;
         } else {
             copy_if_changed(real, metadata, &copy)?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes the files of a copied folder that the real one no longer has.
+fn remove_stale_copies(copy: &Path, real: &Path) -> Result<()> {
+    for (file, _) in list_if_small(copy).unwrap_or_default() {
+        if file != copy && !fs::is_present(&real.join(file.strip_prefix(copy)?)) {
+            remove(&file)?;
         }
     }
     Ok(())
@@ -214,7 +226,7 @@ fn own_package(package: &Path, root: &Path, view: &Path) -> Option<PathBuf> {
     Some(view.join(inside))
 }
 
-fn link(target: &Path, path: &Path) -> Result<()> {
+pub(super) fn link(target: &Path, path: &Path) -> Result<()> {
     if path.read_link().is_ok_and(|old| old == target) {
         return Ok(());
     }

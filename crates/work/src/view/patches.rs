@@ -5,8 +5,8 @@ use maestro_core::{Author, Context, OwnBranch, RepoFile};
 use maestro_git::{FileMode, binary_patch};
 use maestro_lines::{is_binary, unified_hunks};
 
-use super::branches::with_committed_lines;
 use super::file::FileView;
+use super::own_branch::apply_all;
 use crate::tracking::content::{Content, bytes_of, is_same_content, is_too_large};
 use crate::tracking::file::TrackedFile;
 use crate::tracking::records::find_records;
@@ -75,15 +75,19 @@ fn branch_with(
     let Author::Agent(agent) = author else {
         return Ok(None);
     };
-    let record: Option<OwnBranch> = cx.store.load(agent)?;
-    let Some(committed) = record.and_then(|mut record| record.committed.remove(&file.path)) else {
+    let Some(record) = cx.store.load::<OwnBranch>(agent)? else {
+        return Ok(None);
+    };
+    let Some(last) = record.changes_to(&file.path).next_back() else {
         return Ok(None);
     };
 
-    match with_committed_lines(cx, &committed, base)? {
-        Ok(content) if is_same_content(content.as_ref(), view) => Ok(Some(committed.branch)),
-        _ => Ok(None),
-    }
+    let committed = apply_all(cx, record.changes_to(&file.path), base)?;
+    Ok(if is_same_content(committed.as_ref(), view) {
+        Some(last.branch.clone())
+    } else {
+        None
+    })
 }
 
 impl Patch {

@@ -3,16 +3,16 @@
 //! For most authors that is HEAD, and there is nothing to do. With a branch of its own, an agent's
 //! lines stay in the checkout once they are committed, so only what is new is put on the branch.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use maestro_core::{
-    CommitId, CommittedFile, Context, FileRecord, OwnBranch, RepoFile, Timestamp, text,
+    Claim, CommitId, CommittedChange, Context, FileRecord, OwnBranch, RepoFile, Timestamp, text,
 };
 use maestro_git::{TreeEntry, TreeId, branches, history, index, refs, trees};
 
-use super::branches::with_committed_lines;
+use super::own_branch::apply_all;
 use crate::tracking::committed::read_from_commit;
 use crate::tracking::content::{Content, blob_of, is_same_content, transplant_content};
 
@@ -31,7 +31,7 @@ pub(crate) struct Placement {
     /// `None` removes the file.
     pub(crate) changes: Vec<(RepoFile, Option<Content>)>,
     /// What is to be remembered once the changes are committed.
-    pub(crate) committed: BTreeMap<String, CommittedFile>,
+    pub(crate) committed: Vec<CommittedChange>,
 }
 
 /// `files` has every file, of those that `is_wanted` picks, in which the author has lines.
@@ -46,36 +46,27 @@ pub(crate) fn place(
         branch: record.name.clone(),
         parent: head.cloned(),
         changes: Vec::new(),
-        committed: BTreeMap::new(),
+        committed: Vec::new(),
     };
     if let Some(name) = &record.name {
         placement.parent = Some(latest_tip(cx, name)?);
     }
 
-    // Where no line is left, the author has taken back what it had committed.
-    for path in record.committed.keys() {
-        let file = cx.checkout.file(path);
+    for change in &record.committed {
+        let file = cx.checkout.file(&change.path);
         if is_wanted(&file) && !files.iter().any(|own| own.file == file) {
-            let base = read_from_commit(&file, head, None)?;
-            files.push(OwnFile {
-                file,
-                view: base.clone(),
-                base,
-            });
+            files.extend(find_taken_back(cx, record, head, file)?);
         }
     }
 
     let mut conflicts = Vec::new();
     for own in files {
-        let earlier = record.committed.get(&own.file.path);
-        let Some(branch) = record
-            .name
-            .as_ref()
-            .or(earlier.map(|earlier| &earlier.branch))
-        else {
+        let path = own.file.path.clone();
+        let earlier = record.changes_to(&path).next_back();
+        if record.name.is_none() && earlier.is_none() {
             placement.changes.push((own.file, own.view));
             continue;
-        };
+        }
 
         let last_committed = as_last_committed(cx, record, &own)?;
         if is_same_content(last_committed.as_ref(), own.view.as_ref()) {
@@ -91,9 +82,11 @@ pub(crate) fn place(
             continue;
         };
 
-        placement
-            .committed
-            .insert(own.file.path.clone(), remember(cx, &own, branch)?);
+        if let Some(branch) = &record.name {
+            placement
+                .committed
+                .push(remember(cx, branch, last_committed.as_ref(), &own)?);
+        }
         if !is_same_content(content.as_ref(), at_parent.as_ref()) {
             placement.changes.push((own.file, content));
         }
@@ -105,50 +98,93 @@ pub(crate) fn place(
     Ok(placement)
 }
 
+/// Returns a file in which the author has no lines now, if it has really taken back those that it
+/// had committed. They may also have been left out, or have become another's.
+fn find_taken_back(
+    cx: &Context,
+    record: &OwnBranch,
+    head: Option<&CommitId>,
+    file: RepoFile,
+) -> Result<Option<OwnFile>> {
+    let on_disk = Content::read(&file.absolute(), cx.config.settings.skip_over_bytes)?;
+    let file_record: FileRecord = cx.store.load(file.key())?.unwrap_or_default();
+    let mut without_lines = on_disk.clone();
+    for change in record.changes_to(&file.path).rev() {
+        let reverse = CommittedChange {
+            before: change.after.clone(),
+            after: change.before.clone(),
+            ..change.clone()
+        };
+        without_lines = apply_all(cx, [&reverse], without_lines.as_ref())?;
+    }
+    if file_record.work.has_claim_by(&record.agent)
+        || !is_same_content(without_lines.as_ref(), on_disk.as_ref())
+    {
+        return Ok(None);
+    }
+
+    let base = read_from_commit(&file, head, on_disk.as_ref())?;
+    Ok(Some(OwnFile {
+        file,
+        view: base.clone(),
+        base,
+    }))
+}
+
 /// Returns the file at HEAD with those of the author's lines that are on a branch.
 fn as_last_committed(cx: &Context, record: &OwnBranch, own: &OwnFile) -> Result<Option<Content>> {
-    let Some(committed) = record.committed.get(&own.file.path) else {
+    let Some(last) = record.changes_to(&own.file.path).next_back() else {
         return Ok(own.base.clone());
     };
-
-    // Lines that were lost, as to a stash, must not be taken off the branch.
     let file_record: FileRecord = cx.store.load(own.file.key())?.unwrap_or_default();
-    let mut own_claims = file_record
+    let claims: Vec<&Claim> = file_record
         .work
         .claims
         .iter()
-        .filter(|claim| claim.author.includes(&record.agent));
-    let has_those_lines = own_claims.any(|claim| claim.since <= committed.time);
-    if !has_those_lines && file_record.has_lost(&record.agent) {
+        .filter(|claim| claim.author.includes(&record.agent))
+        .collect();
+
+    // Lines that were lost, as to a stash, must not be taken off the branch.
+    if !claims.iter().any(|claim| claim.since <= last.time) && file_record.has_lost(&record.agent) {
         return Ok(own.base.clone());
     }
 
-    // If they have no place at HEAD, they were merged in another form.
-    Ok(
-        with_committed_lines(cx, committed, own.base.as_ref())?
-            .unwrap_or_else(|_| own.base.clone()),
-    )
+    let committed = apply_all(cx, record.changes_to(&own.file.path), own.base.as_ref())?;
+    let has_no_place = is_same_content(committed.as_ref(), own.base.as_ref());
+    let is_untouched = !claims.is_empty() && claims.iter().all(|claim| claim.touched <= last.time);
+
+    // Somebody has committed words of their own on those lines, and the author has added nothing.
+    if has_no_place && is_untouched {
+        return Ok(own.view.clone());
+    }
+    Ok(committed)
 }
 
-fn remember(cx: &Context, own: &OwnFile, branch: &str) -> Result<CommittedFile> {
-    for content in own.base.iter().chain(&own.view) {
+fn remember(
+    cx: &Context,
+    branch: &str,
+    before: Option<&Content>,
+    own: &OwnFile,
+) -> Result<CommittedChange> {
+    for content in before.into_iter().chain(&own.view) {
         content.save(&cx.store)?;
     }
-    Ok(CommittedFile {
+    Ok(CommittedChange {
+        path: own.file.path.clone(),
         branch: branch.to_owned(),
         time: Timestamp::now(),
-        base: blob_of(own.base.as_ref()),
-        view: blob_of(own.view.as_ref()),
+        before: blob_of(before),
+        after: blob_of(own.view.as_ref()),
     })
 }
 
 fn explain_conflicts(record: &OwnBranch, paths: &[String]) -> String {
     let files = text::list(paths, 12);
-    let earlier = paths.iter().find_map(|path| record.committed.get(path));
+    let is_on_other_branch = |change: &&CommittedChange| {
+        paths.contains(&change.path) && record.name.as_ref() != Some(&change.branch)
+    };
 
-    if let Some(earlier) = earlier
-        && record.name.as_ref() != Some(&earlier.branch)
-    {
+    if let Some(earlier) = record.committed.iter().rfind(is_on_other_branch) {
         let branch = text::plain(&earlier.branch);
         return format!(
             "your changes in {files} build on lines that you committed to {branch}; go back \
@@ -159,8 +195,6 @@ fn explain_conflicts(record: &OwnBranch, paths: &[String]) -> String {
     format!(
         "your changes in {files} are to lines that differ on {branch}.\n\
          - If it lacks commits of this checkout, run `maestro branch {branch} --base HEAD`.\n\
-         - If you committed those lines to another branch, go back there with `maestro branch \
-         NAME`.\n\
          - If others have changed them there, first make yours as `git show {branch}:PATH` has \
          them, and commit."
     )

@@ -6,15 +6,15 @@ use anyhow::{Result, ensure};
 use maestro_core::{Agent, Author, Context, Digest, FileRecord, RepoFile, Work, text};
 use maestro_git::{TreeId, refs, status};
 
-use super::branches;
 use super::file::FileView;
 use super::folder::{ViewFolder, ViewRequest};
+use super::own_branch;
 use super::placement::{OwnFile, Placement, build_tree, latest_tip, place};
-use crate::tracking::committed::write_entry;
-use crate::tracking::file::TrackedFile;
+use crate::tracking::committed::write_optional_entry;
+
 use crate::tracking::records::find_records;
 use crate::tracking::sweep::sweep;
-use crate::tracking::sync;
+use crate::tracking::sync_and_load;
 use crate::tracking::texts::Texts;
 
 /// Whose lines a view has.
@@ -39,6 +39,11 @@ impl Trial<'_> {
     /// What the command needs in its environment.
     pub fn variables(&self) -> &[(&'static str, String)] {
         &self.folder.variables
+    }
+
+    /// Returns a word with each path into the checkout made one into the view.
+    pub fn redirect(&self, cx: &Context, word: &[u8]) -> Vec<u8> {
+        super::redirect_paths(word, &cx.checkout.root, self.root())
     }
 
     /// Returns the place in the view of a path in the checkout.
@@ -73,6 +78,7 @@ pub fn prepare_trial<'a>(cx: &'a Context, me: &Agent, lines: TrialLines) -> Resu
 
     let request = ViewRequest {
         owner: me,
+        is_baseline: lines == TrialLines::Nobodys,
         branch: placement.branch.as_deref(),
         ignored: &ignored,
         key: key_of(&placement),
@@ -84,7 +90,7 @@ pub fn prepare_trial<'a>(cx: &'a Context, me: &Agent, lines: TrialLines) -> Resu
 }
 
 fn place_nothing(cx: &Context, me: &Agent) -> Result<Placement> {
-    let branch = branches::load(cx, me)?.name;
+    let branch = own_branch::load(cx, me)?.name;
     let parent = match &branch {
         Some(name) => Some(latest_tip(cx, name)?),
         None => refs::head(&cx.checkout)?,
@@ -99,14 +105,17 @@ fn place_nothing(cx: &Context, me: &Agent) -> Result<Placement> {
 
 /// An agent works together with its parent and its subagents, so their lines count as its own.
 fn place_own_lines(cx: &Context, me: &Agent, notes: &mut Vec<String>) -> Result<Placement> {
-    let mut record = branches::load(cx, me)?;
+    let mut record = own_branch::load(cx, me)?;
     let mut family = vec![me.clone()];
     for other in cx.store.present()? {
         if other.id != me.id && other.is_self_parent_or_child(me) {
-            branches::add_committed(cx, &mut record, branches::files_on_branch(cx, &other)?)?;
+            record
+                .committed
+                .extend(own_branch::load(cx, &other)?.committed);
             family.push(other);
         }
     }
+    record.committed.sort_by_key(|change| change.time);
     let is_own = |author: &Author| family.iter().any(|agent| agent.is_sole(author));
 
     let mut files = Vec::new();
@@ -172,11 +181,7 @@ pub(crate) fn files_with_lines(
 
     let mut files = Vec::new();
     for (file, _) in find_records(cx, is_candidate)? {
-        let (texts, work) = TrackedFile::update(cx, &file, |tracked| {
-            sync(tracked)?;
-            Ok((tracked.load_texts_or_reset()?, tracked.record.work.clone()))
-        })?;
-        if let Some(texts) = texts
+        if let Some((work, texts)) = sync_and_load(cx, &file)?
             && has_lines(&work)
             && !file.is_internal()
         {
@@ -215,10 +220,7 @@ fn key_of(placement: &Placement) -> Digest {
 fn tree_of(cx: &Context, placement: &Placement, scratch_index: &Path) -> Result<TreeId> {
     let mut entries = Vec::new();
     for (file, content) in &placement.changes {
-        let entry = content
-            .as_ref()
-            .map(|content| write_entry(file, content))
-            .transpose()?;
+        let entry = write_optional_entry(file, content.as_ref())?;
         entries.push((file.path.clone(), entry));
     }
     build_tree(cx, placement.parent.as_ref(), &entries, scratch_index)

@@ -13,8 +13,8 @@ use crate::tracking::content::{Content, transplant_content};
 use crate::tracking::file::TrackedFile;
 use crate::tracking::head::start_from_head;
 use crate::tracking::sync;
-use crate::view::branches;
 use crate::view::file::FileView;
+use crate::view::own_branch;
 use crate::view::placement::{OwnFile, place};
 use crate::view::trial::{describe_author, files_with_lines};
 
@@ -30,7 +30,7 @@ pub fn create_and_take(
 ) -> Result<Workspace> {
     // What cannot be moved is found before anything is made.
     let lease = lease_calm_checkout(cx)?;
-    let own_branch = branches::load(cx, author)?.name;
+    let own_branch = own_branch::load(cx, author)?.name;
     let base = new.base.or(own_branch.as_deref());
     plan(cx, caller, author, &resolve_base(cx, base)?)?;
 
@@ -72,7 +72,7 @@ pub fn create_and_take(
     }
     ensure!(
         not_updated.is_empty(),
-        "the workspace is at {}, but {} changed meanwhile and still has the lines here",
+        "the workspace is at {}, but the lines are still here in {}",
         text::path(&workspace.path),
         text::list(not_updated, 12)
     );
@@ -117,7 +117,7 @@ fn plan(
     let head = refs::head(&cx.checkout)?;
     let placement = place(
         cx,
-        &branches::load(cx, author)?,
+        &own_branch::load(cx, author)?,
         head.as_ref(),
         own_files,
         |_| true,

@@ -121,7 +121,7 @@ impl AgentStatus {
         on_branch.retain(|file| {
             own_branch
                 .as_ref()
-                .is_some_and(|own| own.committed.contains_key(file))
+                .is_some_and(|own| own.changes_to(file).next().is_some())
         });
 
         Self {
