@@ -96,3 +96,30 @@ fn a_search_that_prints_errors_is_no_failure() {
 
     bo.attempt("grep -Hn Error cart.py").0.silent();
 }
+
+#[test]
+fn coloured_output_is_read_like_plain() {
+    let repo = TestRepo::with_files(&[("a.c", "int a = 0;\n")]);
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    ada.edit("a.c", "0", "missing").passed();
+
+    let (answer, _) = bo.attempt("cc -fsyntax-only -fdiagnostics-color=always a.c 2>&1 | cat");
+
+    answer.notified(&["a.c", "do not fix"]);
+}
+
+#[test]
+fn a_bad_argument_of_the_callers_is_not_blamed_on_the_line_that_rejects_it() {
+    let repo = python_repo();
+    repo.write("cart.py", "def total(x=1):\n    return int(x)\n");
+    repo.commit_all();
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    ada.edit("cart.py", "int(x)", "int(x) + 0").passed();
+    bo.write("own.py", "import cart\ncart.total('oops')\n")
+        .passed();
+
+    let (answer, output) = bo.attempt("python3 -B own.py");
+
+    assert_contains(&output.failure(), &["cart.py", "ValueError"]);
+    answer.silent();
+}

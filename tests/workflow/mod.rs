@@ -4,6 +4,7 @@ mod branch;
 mod failures;
 mod instead;
 mod model;
+mod pull_request;
 mod sync;
 mod take_back;
 mod trial;

@@ -208,3 +208,44 @@ fn a_commit_from_a_shared_file_says_that_it_was_not_tested_so() {
     );
     assert_lacks(&bo.output_of("maestro commit -m bo"), &["tested"]);
 }
+
+#[test]
+fn python_finds_no_module_of_anothers_through_an_editable_install() {
+    let repo =
+        TestRepo::with_files(&[(".gitignore", ".venv/\n__pycache__/\n"), ("src/app.py", "")]);
+    repo.sh("python3 -m venv --without-pip .venv
+        cd .venv/lib/*/site-packages; echo \"$OLDPWD/src\" > app.pth; touch dependency.py");
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    ada.write("src/helper.py", "x = 1\n").passed();
+    let script = "maestro try -- .venv/bin/python -c 'import dependency, app, helper'";
+
+    ada.output_of(script);
+
+    assert_contains(&bo.error_of(script), &["No module named 'helper'"]);
+}
+
+#[test]
+fn the_baseline_has_nothing_that_was_built_from_the_callers_lines() {
+    let repo = TestRepo::with_files(&[(".gitignore", "dist/\n"), ("a", "a\n")]);
+    let ada = repo.agent("ada");
+    ada.edit("a", "a", "A").passed();
+    let build = "sh -c 'mkdir -p dist; test -e dist/a || cp a dist; cat dist/a'";
+
+    assert_eq!(ada.output_of(&format!("maestro try -- {build}")), "A\n");
+    assert_eq!(
+        ada.output_of(&format!("maestro try --baseline -- {build}")),
+        "a\n"
+    );
+}
+
+#[test]
+fn an_install_that_would_write_through_to_the_checkout_is_refused() {
+    let repo = pushed_repo();
+
+    assert_contains(
+        &repo
+            .agent("ada")
+            .error_of("maestro try -- npm install --offline"),
+        &["run this in the checkout"],
+    );
+}

@@ -1,7 +1,7 @@
 //! What to run in place of `git add` and `git commit`.
 
 use anyhow::Result;
-use maestro_core::{RepoFile, fs};
+use maestro_core::{Digest, RepoFile, fs};
 use maestro_shell::{GitOp, Staging};
 
 use super::typed::{Line, Replaced, TypedGit};
@@ -36,6 +36,9 @@ struct OwnFile {
     is_staged: bool,
     /// The caller has changed it again since it was staged.
     is_partly_staged: bool,
+    /// It has changed, and only the caller's branch has it. An earlier `git add -u` has passed it
+    /// over.
+    may_be_meant: bool,
 }
 
 fn list_own_files(line: &Line) -> Result<Vec<OwnFile>> {
@@ -47,22 +50,35 @@ fn list_own_files(line: &Line) -> Result<Vec<OwnFile>> {
             is_tracked: !dirty.untracked,
             is_staged: dirty.staged,
             is_partly_staged: dirty.staged && dirty.unstaged && is_unshared,
+            may_be_meant: false,
             file: dirty.file,
         });
     }
 
     // HEAD and the index know nothing of what is on the caller's branch.
+    let untracked: Vec<RepoFile> = files
+        .iter()
+        .filter(|own| !own.is_tracked)
+        .map(|own| own.file.clone())
+        .collect();
     for (agent, change) in maestro_work::changes_on_branches(line.cx)? {
         let file = line.cx.checkout.file(&change.path);
         if agent != line.me.id {
             continue;
         }
         match files.iter_mut().find(|own| own.file == file) {
-            Some(own) => own.is_tracked = true,
+            Some(own) if untracked.contains(&file) => {
+                let content = fs::read_optional(&file.absolute())?;
+                own.is_tracked = true;
+                own.may_be_meant =
+                    content.map(|bytes| Digest::of(&bytes)) != change.after.map(|blob| blob.object);
+            }
+            Some(_) => {}
             None => files.push(OwnFile {
                 is_tracked: true,
                 is_staged: !fs::is_present(&file.absolute()),
                 is_partly_staged: false,
+                may_be_meant: false,
                 file,
             }),
         }
@@ -173,6 +189,10 @@ fn select(
 
     // We commit all of the caller's lines in a file, and not only the staged ones.
     if !takes_tracked && stays_partly_staged(line, adds, own_files) {
+        return None;
+    }
+
+    if !takes_tracked && adds.is_empty() && own_files.iter().any(|own| own.may_be_meant) {
         return None;
     }
 
