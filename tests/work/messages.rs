@@ -126,3 +126,15 @@ fn a_message_wakes_an_idle_terminal() {
 
     ada.prompt("<task-notification>").notified(&["> wake up"]);
 }
+
+#[test]
+fn looking_into_the_folder_sends_nothing_that_the_project_keeps_there() {
+    let message = r#"{"target_agent": "all", "message": "an example"}"#;
+    let repo = TestRepo::with_files(&[(".maestro/messages/example.json", message)]);
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+
+    ada.sh("ls .maestro/messages; sh -c true").silent();
+
+    bo.poll().silent();
+    assert_eq!(repo.git_status(), "");
+}

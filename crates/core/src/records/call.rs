@@ -1,6 +1,7 @@
 //! Tool calls in flight.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +38,12 @@ impl Call {
     /// The host's id for it, if the host gave one.
     pub fn id(&self) -> Option<CallId> {
         from_stored(&self.id).map(CallId::new)
+    }
+
+    /// Whether it had started by one of a file's times, which come from a coarser clock than ours.
+    pub fn ran_at_file_time(&self, time: Timestamp) -> bool {
+        const CLOCK_TICK: Duration = Duration::from_millis(10);
+        time.plus(CLOCK_TICK) >= self.started
     }
 
     /// Whether it is a shell command that has outlived its call.
@@ -76,6 +83,8 @@ pub enum Mark {
     Leaves(String),
     /// It may commit in the checkout with this root, whose HEAD was this commit before.
     Commits(PathBuf, Option<CommitId>),
+    /// It may start a merge, a rebase or the like in the checkout with this root.
+    Integrates(PathBuf),
     /// It runs this subcommand of ours.
     Runs(String),
     /// It runs `maestro` with these arguments. `None` stands for any number that are not known yet.

@@ -1,9 +1,10 @@
 //! `message_sending`: a file written to a messages folder is a message.
 
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{RepoFile, fs};
+use maestro_core::{RepoFile, Timestamp, fs};
 use maestro_hosts::{Change, EventKind};
 use maestro_protocol::chain::{Outcome, Request};
 
@@ -77,6 +78,23 @@ fn list_message_files(request: &Request) -> Result<Vec<PathBuf>> {
     files.retain(|path| {
         path.extension()
             .is_some_and(|extension| extension == "json")
+            && is_from_running_call(request, path)
     });
     Ok(files)
+}
+
+/// Whether a file has come while one of the agent's calls ran. An older one may be the project's.
+fn is_from_running_call(request: &Request, path: &Path) -> bool {
+    let Ok(metadata) = path.metadata() else {
+        return false;
+    };
+
+    // Unlike the time of the last write, this one also shows that a file was moved here.
+    let changed =
+        Timestamp((metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000).unsigned_abs());
+    request
+        .agent
+        .calls
+        .iter()
+        .any(|call| call.ran_at_file_time(changed))
 }
