@@ -255,3 +255,22 @@ command = """[ -e tested ] || echo '{"action":"reprompt","prompt":"Run the tests
     assert_contains(&model.seen("the job"), &["Run the tests first"]);
     assert!(repo.root.join("tested").exists());
 }
+
+#[test]
+fn a_command_through_monitor_is_judged() {
+    let repo = TestRepo::new();
+    let model = connect(&repo);
+    let ada = repo.agent("ada");
+    ada.edit("notes.txt", "two", "TWO").passed();
+    let input =
+        json!({ "command": "git reset --hard", "description": "Reset", "timeout_ms": 5000 });
+    model.script("watch", [Step::Tool("Monitor", input)]);
+
+    run(&mut claude(&repo, "watch", WORKER)).success();
+
+    assert_contains(
+        &model.seen("watch"),
+        &["would discard other agents' uncommitted work"],
+    );
+    assert_contains(&repo.read("notes.txt"), &["TWO"]);
+}

@@ -122,7 +122,7 @@ pub trait Adapter {
     }
 
     /// Gives a shell call's input a time limit. `None` if it has one as short, or none can be set.
-    fn with_time_limit(&self, _input: &Value, _limit: Duration) -> Option<Value> {
+    fn with_time_limit(&self, _call: &ToolCall, _limit: Duration) -> Option<Value> {
         None
     }
 

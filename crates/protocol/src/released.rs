@@ -499,7 +499,7 @@ impl Event {
 
     pub fn with_time_limit(&self, limit: Duration) -> Option<Value> {
         self.command()?;
-        adapter(self.current.host).with_time_limit(&self.call()?.input, limit)
+        adapter(self.current.host).with_time_limit(self.current.call()?, limit)
     }
 
     pub fn stop_commands(&self, cx: &Context) -> (Vec<UserCommand>, Vec<Problem>) {

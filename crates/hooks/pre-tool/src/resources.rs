@@ -45,7 +45,7 @@ pub(crate) fn allocate(state: &mut PreTool, request: &Request) -> Result<Outcome
         && let Some(seconds) = settings.command_timeout_seconds
         && let Some(input) = request
             .host()
-            .with_time_limit(&tool_call.input, Duration::from_secs(seconds))
+            .with_time_limit(tool_call, Duration::from_secs(seconds))
     {
         return Ok(Outcome::decide(Decision::Modify(input)));
     }

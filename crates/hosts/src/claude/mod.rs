@@ -100,8 +100,8 @@ impl Adapter for Claude {
         tools::classify_field(call, name)
     }
 
-    fn with_time_limit(&self, input: &Value, limit: Duration) -> Option<Value> {
-        tools::with_time_limit(input, limit)
+    fn with_time_limit(&self, call: &ToolCall, limit: Duration) -> Option<Value> {
+        tools::with_time_limit(call, limit)
     }
 
     fn context_use(&self, transcript_tail: &[u8], event: &Event) -> Option<ContextUse> {

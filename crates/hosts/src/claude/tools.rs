@@ -48,6 +48,11 @@ pub(crate) fn parse_action(tool: &str, input: &Value, cwd: &Path) -> Result<Acti
         "Bash" => Ok(Action::Shell(
             required_text(tool, input, "command")?.to_owned(),
         )),
+        // Without a command, it only listens to a socket.
+        "Monitor" => match input["command"].as_str() {
+            Some(command) => Ok(Action::Shell(command.to_owned())),
+            None => Ok(Action::Look),
+        },
         "Agent" | "Task" => {
             let prompt = input["prompt"].as_str().unwrap_or_default();
             Ok(Action::Delegate(prompt.to_owned()))
@@ -100,7 +105,13 @@ pub(crate) fn classify_field(call: &ToolCall, name: &str) -> Option<Field> {
     }
 }
 
-pub(super) fn with_time_limit(input: &Value, limit: Duration) -> Option<Value> {
+pub(super) fn with_time_limit(call: &ToolCall, limit: Duration) -> Option<Value> {
+    // A server or a watcher in the background is meant to go on.
+    let input = &call.input;
+    if call.name != "Bash" || input["run_in_background"] == true {
+        return None;
+    }
+
     let limit = u64::try_from(limit.as_millis()).ok()?;
     if input["timeout"]
         .as_u64()

@@ -20,7 +20,7 @@ struct BatchCallWire {
 
 #[derive(Deserialize)]
 struct ShellResponseWire {
-    #[serde(rename = "backgroundTaskId")]
+    #[serde(rename = "backgroundTaskId", alias = "taskId")]
     background_task: Option<String>,
 }
 
