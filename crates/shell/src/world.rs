@@ -23,6 +23,11 @@ pub trait World {
 
     fn list(&self, folder: &Path) -> Vec<(String, FileKind)>;
 
+    /// Returns the text of a file that lists a command's operands.
+    fn read(&self, _file: &Path) -> Option<String> {
+        None
+    }
+
     /// Returns the path without `..` and without symbolic links.
     fn resolve(&self, path: &Path) -> PathBuf;
 

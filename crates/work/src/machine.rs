@@ -51,6 +51,14 @@ impl World for Machine<'_> {
         entries
     }
 
+    fn read(&self, file: &Path) -> Option<String> {
+        // Reading a pipe or a terminal would take the command's input, or wait for ever.
+        if !file.is_file() {
+            return None;
+        }
+        std::fs::read_to_string(file).ok()
+    }
+
     fn resolve(&self, path: &Path) -> PathBuf {
         fs::resolve(path)
     }

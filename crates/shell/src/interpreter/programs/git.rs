@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::git_operations::{operations, options_with_value, or_whole_checkout};
+use super::git_spelling::{add_listed_paths, expand_alias, spell_out};
 use super::{Args, CommandResult, Shell, Stream, copying};
 use crate::effect::{Effect, GitOp, Step};
 use crate::unknown::is_known;
@@ -47,7 +48,8 @@ pub struct GitCall {
     pub folder: PathBuf,
     pub subcommand: String,
     pub args: Args,
-    /// Git itself has options that change what the subcommand does, such as `-c`.
+    /// `args` do not say all that was typed: git itself has options such as `-c`, or an option was
+    /// shortened.
     pub has_settings: bool,
 }
 
@@ -69,11 +71,12 @@ impl GitCall {
             return None;
         }
 
+        let spelled_out = spell_out(subcommand, words);
         Some(Self {
             folder,
-            args: Args::parse(words, options_with_value(subcommand)),
+            args: Args::parse(&spelled_out, options_with_value(subcommand)),
             subcommand: subcommand.clone(),
-            has_settings: !global.has_only("C P no-pager"),
+            has_settings: !global.has_only("C P no-pager") || spelled_out != words,
         })
     }
 }
@@ -95,7 +98,11 @@ pub(super) fn git(shell: &mut Shell, argv: &[String], input: &Stream) -> Command
             shell.scope.cwd = shell.scope.viewed_folder.clone();
         }
 
-        let is_checkout_known = !global.has("git-dir") || global.has("work-tree");
+        // With only `--git-dir`, the working tree is the current folder.
+        let is_checkout_known = global.has("work-tree")
+            || global
+                .value("git-dir")
+                .is_none_or(|folder| shell.resolve_target(&folder) == shell.resolve_target(".git"));
         match shell.scope.cwd.clone() {
             Some(folder) if is_checkout_known && is_known(subcommand) => {
                 run_subcommand(shell, folder, &global, input)
@@ -116,7 +123,9 @@ fn run_subcommand(
     input: &Stream,
 ) -> CommandResult {
     let subcommand = global.operands[0].as_str();
-    let words = global.operands_from(1);
+    let mut words = spell_out(subcommand, global.operands_from(1));
+    add_listed_paths(shell, &mut words);
+    let words = words.as_slice();
     let args = Args::parse(words, "");
 
     if is_listing(subcommand, words) {
@@ -138,6 +147,15 @@ fn run_subcommand(
         return copying::copy(shell, &global.operands, input);
     }
 
+    let settings = global.values("c");
+    if let Some(script) = expand_alias(shell, &folder, subcommand, &settings) {
+        shell.scope.arguments = words
+            .iter()
+            .map(|word| Stream::text(word.as_str()))
+            .collect();
+        return shell.run_script(&format!("{script} \"$@\""), input);
+    }
+
     if !matches!(subcommand, "add" | "branch" | "push" | "mv") {
         shell.mark_opaque();
     }
@@ -152,7 +170,6 @@ fn run_subcommand(
         shell.note_unknown_write();
     }
 
-    let settings = global.values("c");
     let forces_autostash = settings
         .iter()
         .any(|setting| setting.to_lowercase().ends_with(".autostash=true"));

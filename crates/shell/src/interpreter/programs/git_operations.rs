@@ -28,10 +28,14 @@ fn discard_all(source: &str) -> GitOp {
 
 pub(super) fn options_with_value(subcommand: &str) -> &'static str {
     match subcommand {
-        "checkout" | "switch" => NEW_BRANCH_OPTIONS,
-        "restore" => "s source",
-        "commit" => "m F C c t message file author date fixup squash trailer reuse-message",
-        "stash" => "m message",
+        "checkout" | "switch" => "b B c C orphan create force-create pathspec-from-file",
+        "add" | "rm" => "pathspec-from-file",
+        "restore" => "s source pathspec-from-file",
+        "commit" => {
+            "m F C c t message file author date fixup squash trailer reuse-message \
+            pathspec-from-file"
+        }
+        "stash" => "m message pathspec-from-file",
         "clean" => "e exclude",
         "push" => "o repo push-option",
         _ => "",
@@ -74,6 +78,12 @@ fn single_operation(shell: &Shell, subcommand: &str, args: &Args) -> Option<GitO
         "pull" | "rebase" | "merge" => autostash(subcommand, args),
         "update-ref" if args.has("d") => delete_ref(first?),
         "read-tree" if args.has("reset") && args.has("u") => Some(discard_all("HEAD")),
+        // Without force, it refuses a checkout with uncommitted work.
+        "filter-repo" if is_forced && !args.has("analyze") => Some(discard_all("HEAD")),
+        "checkout-index" if is_forced && first.is_some() => Some(GitOp::Discard {
+            paths: args.operands.clone(),
+            source: None,
+        }),
         "checkout-index" if is_forced && args.has("a all") => Some(GitOp::Discard {
             paths: vec![".".to_owned()],
             source: None,
@@ -200,7 +210,11 @@ fn checkout(shell: &Shell, subcommand: &str, args: &Args) -> Vec<GitOp> {
             || name.starts_with(':')
             || name.ends_with('/')
             || name.contains("/.");
-        is_no_ref_name || args.has("ours theirs") || shell.kind_of(name).is_some()
+        // An earlier command of the line may have removed it.
+        let is_there_now = shell
+            .resolve_entry(name)
+            .is_some_and(|path| shell.world.kind(&path).is_some());
+        is_no_ref_name || args.has("ours theirs") || shell.kind_of(name).is_some() || is_there_now
     };
     let revision_count = if subcommand == "switch" || new_branch.is_some() {
         args.operands.len()
@@ -215,10 +229,7 @@ fn checkout(shell: &Shell, subcommand: &str, args: &Args) -> Vec<GitOp> {
     let revision = revisions.first().cloned();
 
     if !paths.is_empty() {
-        // Taking one side of a conflict is part of finishing a merge.
-        if args.has("ours theirs m merge") {
-            return Vec::new();
-        }
+        // Also with `--ours` or `-m`, git overwrites each named file that is not in conflict.
         return vec![GitOp::Discard {
             paths: paths.to_vec(),
             source: revision,

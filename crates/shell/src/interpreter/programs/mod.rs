@@ -7,6 +7,7 @@ mod filters;
 mod find;
 mod git;
 mod git_operations;
+mod git_spelling;
 mod scripts;
 mod wrappers;
 
@@ -151,7 +152,7 @@ fn lookup(path: &str) -> Option<Program> {
         "trap" => AsTyped(wrappers::trap),
         "env" => Expanded(wrappers::env),
         "xargs" => Expanded(wrappers::xargs),
-        "command" => Expanded(wrappers::command),
+        "command" | "builtin" => Expanded(wrappers::command),
         "uv" | "poetry" | "pipenv" | "bundle" | "pnpm" => Expanded(wrappers::project_runner),
 
         name if READ_ONLY.contains(&name) => ReadOnly,
@@ -170,7 +171,7 @@ fn lookup_wrapper(name: &str) -> Option<Program> {
         "stdbuf" => wrapper("i o e", 0),
         "time" => wrapper("f o format output", 0),
         "exec" => wrapper("a", 0),
-        "nohup" | "setsid" | "builtin" | "busybox" => wrapper("", 0),
+        "nohup" | "setsid" | "busybox" => wrapper("", 0),
         _ => return None,
     };
     Some(program)
@@ -182,6 +183,11 @@ fn base_name(path: &str) -> &str {
         Some((folder, name)) if folder.ends_with("bin") => name,
         _ => path,
     }
+}
+
+/// Whether we know what a program does, or which command it runs.
+pub fn is_known_program(name: &str) -> bool {
+    lookup(name).is_some()
 }
 
 pub(super) fn needs_expanded_arguments(name: &str) -> bool {
@@ -217,7 +223,10 @@ pub(super) fn run(shell: &mut Shell, mut argv: Vec<String>, input: &Stream) -> C
             return handler(shell, &argv, input);
         }
         Some(Program::ReadOnly | Program::Wrapper { .. }) => {}
-        None if is_known(&argv[0]) => shell.mark_opaque(),
+        None if is_known(&argv[0]) => {
+            shell.mark_opaque();
+            wrappers::follow_git(shell, &argv, input);
+        }
         None => shell.note_unknown_write(),
     }
     CommandResult::unknown()
