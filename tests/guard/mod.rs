@@ -1,9 +1,12 @@
 //! The shell guard. The commands that these tests propose are only ever text to judge.
 
+mod commits;
 mod corpus;
 mod limits;
 mod losses;
+mod operations;
 mod sharing;
+mod spelling;
 
 use crate::support::{TestRepo, project_root, run};
 

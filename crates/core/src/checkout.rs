@@ -7,6 +7,7 @@ use crate::ids::{CheckoutId, CommitId};
 use crate::sys::digest::Digest;
 use crate::sys::env::Env;
 use crate::sys::fs;
+use crate::sys::time::Timestamp;
 
 /// Files in a git directory that exist only while a merge, a rebase or the like is under way.
 const OPERATION_FILES: [&str; 5] = [
@@ -217,6 +218,16 @@ impl Checkout {
         OPERATION_FILES
             .iter()
             .any(|name| git_dir.join(name).exists())
+    }
+
+    /// When that operation began. `None` if there is none, or the file system does not tell.
+    pub fn operation_began(&self) -> Option<Timestamp> {
+        let git_dir = self.git_dir()?;
+        OPERATION_FILES
+            .iter()
+            .filter_map(|name| git_dir.join(name).metadata().ok()?.created().ok())
+            .min()
+            .map(Timestamp::from)
     }
 
     /// Reads the commit at HEAD from plain ref files. `None` means that only git can tell.

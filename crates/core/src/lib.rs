@@ -28,9 +28,9 @@ pub use maestro_lines::{Line, Stretch};
 pub use records::{
     Agent, Allowance, Author, Blob, Call, CallKind, Claim, CommandWindow, CommitOwner,
     CommittedChange, ConductedRun, Entry, EntryKind, FileRecord, Lock, LostWork, Mark, Notice,
-    OwnBranch, Plan, Reader, Readers, Record, Report, ReportKind, ReportedSession, Role, Roster,
-    Run, RunState, SessionPhase, StagedRemovals, StashOwner, State, Sweeps, SyncedHead, Task, Wait,
-    Work, Worker, Workspace,
+    OperationOwner, OwnBranch, Plan, Reader, Readers, Record, Report, ReportKind, ReportedSession,
+    Role, Roster, Run, RunState, SessionPhase, StagedRemovals, StashOwner, State, Sweeps,
+    SyncedHead, Task, Wait, Work, Worker, Workspace,
 };
 pub use released::*;
 pub use reports::{Delivery, HostProcess, Queued, Reporter, Skipped, role_in};

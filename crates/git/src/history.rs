@@ -55,6 +55,78 @@ pub fn unpushed(checkout: &Checkout, tip: &CommitId) -> Result<Vec<CommitId>> {
     )
 }
 
+/// Lists the commits of `tip` that no other branch than `branch` has, here or on a remote.
+pub fn only_on_branch(
+    checkout: &Checkout,
+    branch: Option<&str>,
+    tip: &CommitId,
+) -> Result<Vec<CommitId>> {
+    let branch = branch.unwrap_or("HEAD");
+    let local = format!("--exclude={branch}");
+    let remote = format!("--exclude=*/{branch}");
+    list(
+        checkout,
+        &[
+            "-n1000",
+            tip.as_str(),
+            "--not",
+            &local,
+            "--branches",
+            &remote,
+            "--exclude=*/HEAD",
+            "--remotes",
+        ],
+    )
+}
+
+/// Lists the commits of `old` whose work `new` lacks, the oldest first.
+///
+/// A rebased copy counts as the commit itself, and a squash of them all as each of them.
+pub fn left_behind(checkout: &Checkout, old: &CommitId, new: &CommitId) -> Result<Vec<CommitId>> {
+    // A rebase keeps the author's time and the subject, even where it resolves a conflict.
+    let describe = |base: &CommitId, tip: &CommitId| {
+        Git::new(
+            &checkout.root,
+            ["rev-list", "--reverse", "-n1000", "--no-commit-header"],
+        )
+        .args(["--format=%H %at %s", &format!("{base}..{tip}"), "--"])
+        .text()
+    };
+    let only_old = describe(new, old)?;
+    if only_old.is_empty() || has_changes_of(checkout, new, old)? {
+        return Ok(Vec::new());
+    }
+    let only_new = describe(old, new)?;
+    let copies: Vec<&str> = only_new
+        .lines()
+        .filter_map(|line| Some(line.split_once(' ')?.1))
+        .collect();
+
+    let mut commits = Vec::new();
+    for (id, description) in only_old.lines().filter_map(|line| line.split_once(' ')) {
+        if !copies.contains(&description) {
+            commits.push(CommitId::new(id));
+        }
+    }
+    Ok(commits)
+}
+
+/// Returns the first line of a commit's message.
+pub fn subject(checkout: &Checkout, commit: &CommitId) -> Result<String> {
+    Git::new(
+        &checkout.root,
+        [
+            "rev-list",
+            "-n1",
+            "--no-commit-header",
+            "--format=%s",
+            commit.as_str(),
+            "--",
+        ],
+    )
+    .text()
+}
+
 /// Lists the commits that `git rebase` would replay, the oldest first.
 ///
 /// `upstream_ref` lets it leave out those that a remote branch had before it was rewritten.

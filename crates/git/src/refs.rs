@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result, ensure};
 use maestro_core::{Checkout, CommitId, Timestamp};
 
 use crate::command::Git;
-use crate::history;
+use crate::{branches, history};
 
 /// The commit at HEAD. `None` if there is none yet.
 pub fn head(checkout: &Checkout) -> Result<Option<CommitId>> {
@@ -167,7 +167,7 @@ pub fn count_stranded(checkout: &Checkout, change: &BranchChange) -> Result<usiz
     let branch = change
         .branch
         .map(str::to_owned)
-        .or_else(|| checkout.branch());
+        .or(branches::current(checkout)?);
     for name in branch.iter().chain(change.also_deleted) {
         listing = listing.args([format!("--exclude={name}")]);
     }

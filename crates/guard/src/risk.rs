@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use maestro_core::Agent;
-use maestro_work::{DirtyFile, OtherAuthor};
+use maestro_work::{CommitOfAnother, DirtyFile, OtherAuthor};
 
 pub enum Risk {
     /// Uncommitted work would be lost.
@@ -33,6 +33,15 @@ pub enum Risk {
     Misdirected { branch: String, what: Misdirected },
     /// Git would take lines that are committed to an agent's branch for uncommitted ones.
     BranchLines { branch: String, what: Mistaken },
+    /// Another living agent's commit would be rewritten or taken back.
+    UndoCommit {
+        commit: Box<CommitOfAnother>,
+        how: Undoing,
+    },
+    /// A push would also publish another living agent's commit.
+    Publish(Box<CommitOfAnother>),
+    /// A merge, rebase or the like that this other living agent has started would be ended.
+    EndOperation(Box<Agent>),
     /// The stash entry of another living agent would be popped or dropped.
     TakeStash { number: usize, owner: Box<Agent> },
     /// A folder would be removed while other agents work in it.
@@ -95,6 +104,20 @@ pub enum StashCause {
     Rebase,
     /// This tool, in the pre-commit hook.
     CommitHook(&'static str),
+    /// This tool, run by itself.
+    HookRunner(&'static str),
+}
+
+/// What a command would do to another agent's commit.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Undoing {
+    Amend,
+    /// A branch is reset, moved or deleted.
+    Drop,
+    /// A forced push takes it off the remote.
+    Overwrite,
+    /// A soft reset onto a base that has moved stages its reverse.
+    Squash,
 }
 
 /// What a command would do to the checkout's branch.

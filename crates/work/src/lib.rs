@@ -18,10 +18,12 @@ pub mod workspaces;
 
 pub use agents::caller::{find_author, identify_caller, require_own_work};
 pub use agents::calls::{CallEnd, end_calls};
+pub use agents::commits::{CommitOfAnother, find_commit_of_another};
 pub use agents::inbox::{ReceivedMessage, SentMessage, receive_messages, sent_messages};
 pub use agents::lifecycle::{end_agent, reap, transfer};
 pub use agents::marks::is_approved;
 pub use agents::messages::{Message, leave_for_hook, post, send};
+pub use agents::operations::find_operation_owner;
 pub use branch::{BranchOutcome, leave_branch, take_branch};
 pub use changes::discard::{TakenBack, discard};
 pub use changes::finish_interrupted_change;

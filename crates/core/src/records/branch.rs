@@ -80,3 +80,15 @@ pub struct CommitOwner {
 impl Record for CommitOwner {
     const FOLDER: &str = "commits";
 }
+
+/// Who started the latest merge, rebase or the like that stopped halfway, under the checkout's id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OperationOwner {
+    pub agent: AgentId,
+    /// It tells this operation from a later one of a person's.
+    pub began: Timestamp,
+}
+
+impl Record for OperationOwner {
+    const FOLDER: &str = "operations";
+}

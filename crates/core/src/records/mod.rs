@@ -20,7 +20,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::agent::{Agent, Role, Roster, State, Wait};
-pub use self::branch::{CommitOwner, CommittedChange, OwnBranch};
+pub use self::branch::{CommitOwner, CommittedChange, OperationOwner, OwnBranch};
 pub use self::call::{Call, CallKind, Mark};
 pub use self::entry::{Entry, EntryKind};
 pub use self::file::{

@@ -4,15 +4,15 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{AgentId, Checkout, Mark, fs, text};
-use maestro_git::Git;
+use maestro_core::{AgentId, Checkout, CommitId, Mark, fs, text};
 use maestro_git::refs::{self, BranchChange};
 use maestro_git::status::{self, Files};
+use maestro_git::{Git, branches};
 use maestro_hosts::Change;
-use maestro_shell::GitOp;
+use maestro_shell::{GitCall, GitOp, Step};
 use maestro_work::DirtyFile;
 
-use super::{Assessor, own_branch, removal, staging, stash};
+use super::{Assessor, commits, own_branch, removal, staging, stash};
 use crate::places;
 use crate::risk::{Loss, Mistaken, Risk, Scope};
 
@@ -237,19 +237,31 @@ fn move_branch(
     branch: Option<&str>,
     to: Option<&str>,
 ) -> Result<()> {
-    let branch = branch.or(assessor.earlier.switched_to.as_deref());
+    let branch = branch
+        .map(str::to_owned)
+        .or(assessor.earlier.switched_to.clone());
     let change = BranchChange {
-        branch,
+        branch: branch.as_deref(),
         to,
         also_deleted: &assessor.earlier.deleted_branches,
     };
     let stranded = refs::count_stranded(checkout, &change)?;
 
     let name = match branch {
-        Some(branch) => branch.to_owned(),
-        None => checkout.branch().unwrap_or_else(|| "HEAD".to_owned()),
+        Some(branch) => branch,
+        None => branches::current(checkout)?.unwrap_or_else(|| "HEAD".to_owned()),
     };
-    if stranded > 0 {
+    if stranded > 0
+        && let Some(tip) = refs::resolve_user_input(&checkout.root, &name)?
+        && !is_backed_up(assessor, checkout, &tip)?
+    {
+        if checkout.shares_store_with(&assessor.cx.checkout) {
+            let target = match to {
+                Some(revision) => refs::resolve_user_input(&checkout.root, revision)?,
+                None => None,
+            };
+            commits::note_dropped(assessor, checkout, Some(&name), &tip, target.as_ref())?;
+        }
         let commits = text::count(stranded, "commit");
         assessor.add_risk(Risk::Irreversible(format!(
             "leave {commits} of {name} on no branch and no remote"
@@ -261,10 +273,38 @@ fn move_branch(
     Ok(())
 }
 
+/// Remembers where `git branch NAME [START]` or `git tag NAME [START]` starts.
+pub(super) fn note_backup(assessor: &mut Assessor, step: &Step) {
+    let Some(call) = GitCall::of(step) else {
+        return;
+    };
+    if !matches!(call.subcommand.as_str(), "branch" | "tag")
+        || !call.args.has_only("f force q quiet")
+    {
+        return;
+    }
+    match &call.args.operands[..] {
+        [_] if !assessor.earlier.is_head_unknown() => {
+            assessor.earlier.backups.push("HEAD".to_owned());
+        }
+        [_, start] => assessor.earlier.backups.push(start.clone()),
+        _ => {}
+    }
+}
+
+fn is_backed_up(assessor: &Assessor, checkout: &Checkout, tip: &CommitId) -> Result<bool> {
+    for revision in &assessor.earlier.backups {
+        if refs::resolve_user_input(&checkout.root, revision)?.as_ref() == Some(tip) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// Notes a switch to `target`, and returns whether it can matter to another agent.
 fn note_switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Result<bool> {
     assessor.earlier.switched_to = Some(target.to_owned());
-    let current = checkout.branch();
+    let current = branches::current(checkout)?;
     if current.as_deref() == Some(target) || !assessor.has_had_other_agents()? {
         return Ok(false);
     }
@@ -301,7 +341,7 @@ fn force_push(
                 .earlier
                 .switched_to
                 .clone()
-                .or_else(|| checkout.branch()),
+                .or(branches::current(checkout)?),
         );
     }
 

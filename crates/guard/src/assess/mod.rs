@@ -1,7 +1,9 @@
 //! Turns a command's effects into what it writes and what it puts at risk.
 
+mod commits;
 mod files;
 mod git;
+mod operations;
 mod own_branch;
 mod removal;
 mod staging;
@@ -16,6 +18,7 @@ use maestro_hosts::Change;
 use maestro_shell::{Analysis, Effect, GitOp, Step};
 use maestro_work::DirtyFile;
 
+pub(crate) use self::commits::revision_of_reset;
 pub(crate) use self::files::files_under;
 pub(crate) use self::own_branch::source_of;
 use crate::places;
@@ -99,12 +102,21 @@ struct EarlierSteps {
     /// The last stash operation applied an entry, and kept it.
     has_applied_stash: bool,
     deleted_branches: Vec<String>,
+    /// The revisions at which new branches and tags start.
+    backups: Vec<String>,
     switched_to: Option<String>,
+    has_moved_head: bool,
+    /// It has pulled, merged or rebased, so what a branch will hold is not known.
+    has_integrated: bool,
     /// The branch to which `maestro branch` will have sent the caller's commits.
     destination: Option<own_branch::Destination>,
 }
 
 impl EarlierSteps {
+    fn is_head_unknown(&self) -> bool {
+        self.has_moved_head || self.switched_to.is_some()
+    }
+
     fn has_staged(&self, dirty: &DirtyFile) -> bool {
         self.staged.contains(&dirty.file.absolute())
     }
@@ -120,6 +132,7 @@ impl Assessor<'_> {
         self.step_scope = if step.bulk { Scope::Many } else { Scope::Named };
         self.assessment.programs.push(step.words.clone());
 
+        operations::assess(self, step)?;
         own_branch::assess(self, step)?;
 
         let mut removals = Vec::new();
@@ -154,7 +167,12 @@ impl Assessor<'_> {
                 }
             }
         }
-        removal::assess(self, &removals)
+        removal::assess(self, &removals)?;
+
+        commits::assess(self, step)?;
+        commits::note_head_move(self, step);
+        git::note_backup(self, step);
+        stash::assess_hook_runner(self, step)
     }
 
     fn note_read(&mut self, path: &Path) {

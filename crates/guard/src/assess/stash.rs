@@ -5,6 +5,8 @@ use maestro_core::{Agent, Checkout, CommitId, Context, Mark, StashOwner};
 use maestro_git::{config, stash};
 use maestro_work::DirtyFile;
 
+use maestro_shell::Step;
+
 use super::git::Place;
 use super::{Assessor, own_branch};
 use crate::risk::{FileAtRisk, Mistaken, Risk, StashCause};
@@ -77,6 +79,35 @@ pub(super) fn autostash(
 
     let files = assessor.scan(place.folder, &[], |dirty| !dirty.untracked)?;
     assessor.add_risk(Risk::Stash { files, cause });
+    Ok(())
+}
+
+/// `pre-commit run` stashes what is not staged, unless it is told which files to check.
+pub(super) fn assess_hook_runner(assessor: &mut Assessor, step: &Step) -> Result<()> {
+    let (Some(folder), [program, arguments @ ..]) = (&step.folder, &step.words[..]) else {
+        return Ok(());
+    };
+    let Some(tool) = ["pre-commit", "prek"]
+        .into_iter()
+        .find(|tool| tool == program)
+    else {
+        return Ok(());
+    };
+    let is_harmless =
+        |word: &String| ["-a", "--all-files", "--files", "-h", "--help"].contains(&word.as_str());
+    if arguments.first().is_some_and(|verb| verb != "run")
+        || arguments.iter().any(is_harmless)
+        || Checkout::around(folder).is_none()
+        || !assessor.has_had_other_agents()?
+    {
+        return Ok(());
+    }
+
+    let files = assessor.scan(folder, &[], |dirty| dirty.unstaged)?;
+    assessor.add_risk(Risk::Stash {
+        files,
+        cause: StashCause::HookRunner(tool),
+    });
     Ok(())
 }
 

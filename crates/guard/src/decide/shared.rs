@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use maestro_core::{Agent, text};
-use maestro_work::OtherAuthor;
+use maestro_work::{CommitOfAnother, OtherAuthor};
 
-use crate::risk::{FileAtRisk, Loss, Misdirected, Mistaken, Risk, Scope, StashCause, Taking};
+use crate::risk::{
+    FileAtRisk, Loss, Misdirected, Mistaken, Risk, Scope, StashCause, Taking, Undoing,
+};
 
 /// Returns the first reason to deny the command, with a safe way to do what was probably meant.
 pub fn find_objection(risks: &[Risk]) -> Option<String> {
@@ -22,6 +24,14 @@ pub fn notices_about_others(risks: &[Risk]) -> Vec<String> {
                 files,
                 cause: StashCause::Command,
             } => (files, "stash".to_owned()),
+            Risk::Publish(commit) => {
+                notices.push(format!(
+                    "This push also publishes {}. `maestro branch NAME` makes a branch with \
+                     only your commits.",
+                    describe_commit(commit)
+                ));
+                continue;
+            }
             _ => continue,
         };
         if let Some(work) = describe_others_work(files, |_| true) {
@@ -54,6 +64,14 @@ pub(crate) fn objection_to(risk: &Risk) -> Option<String> {
         Risk::BranchLines { branch, what } => {
             Some(object_to_mistaking(&text::plain(branch), *what))
         }
+        Risk::UndoCommit { commit, how } => Some(object_to_undoing(commit, *how)),
+        Risk::EndOperation(owner) => Some(format!(
+            "This would end a merge, rebase or cherry-pick that {} is in the middle of.\n\
+             Go on editing, and commit once that is over. To ask about it, use `maestro send {} \
+             \"...\"`.",
+            owner.label(),
+            owner.name
+        )),
         Risk::TakeStash { number, owner } => Some(format!(
             "stash@{{{number}}} was made by {}, and all checkouts share one stash.\n\
              Find your own entry with `git stash list`, and name it: `git stash pop \
@@ -67,7 +85,7 @@ pub(crate) fn objection_to(risk: &Risk) -> Option<String> {
             text::list(agents.iter().map(Agent::label), 4),
             agents.first()?.name
         )),
-        Risk::Irreversible(_) | Risk::Catastrophic(_) => None,
+        Risk::Publish(_) | Risk::Irreversible(_) | Risk::Catastrophic(_) => None,
     }
 }
 
@@ -105,6 +123,10 @@ fn object_to_stash(files: &[FileAtRisk], cause: StashCause) -> Option<String> {
                 .to_owned()
         }
         StashCause::Autostash => pull.to_owned(),
+        StashCause::HookRunner(tool) => format!(
+            "{tool} hides it while it runs. `{tool} run --files PATHS` checks the files that \
+             you name, and hides nothing."
+        ),
         StashCause::Rebase => {
             return Some(format!(
                 "Git does not rebase beside uncommitted work: {others_work}.\n{pull}"
@@ -118,6 +140,37 @@ fn object_to_stash(files: &[FileAtRisk], cause: StashCause) -> Option<String> {
     Some(format!(
         "This would stash other agents' uncommitted work: {others_work}.\n{advice}"
     ))
+}
+
+fn object_to_undoing(commit: &CommitOfAnother, how: Undoing) -> String {
+    let commit = describe_commit(commit);
+    match how {
+        Undoing::Amend => {
+            format!("This would amend {commit}.\nMake a new commit: `maestro commit -m \"...\"`.")
+        }
+        Undoing::Drop => format!(
+            "This would take {commit} off its branch.\n\
+             `git revert COMMIT` takes back a commit of your own, and `maestro branch NAME` \
+             makes a branch with only yours."
+        ),
+        Undoing::Overwrite => format!(
+            "This would take {commit} off the remote.\n\
+             Push to a branch of another name, or first rebase onto that one."
+        ),
+        Undoing::Squash => format!(
+            "That base has moved, so your next commit would revert {commit}.\n\
+             Reset to the commit that you started from, and rebase afterwards."
+        ),
+    }
+}
+
+fn describe_commit(commit: &CommitOfAnother) -> String {
+    format!(
+        "the commit {} (\"{}\") of {}",
+        commit.id.short(),
+        text::plain(&commit.subject),
+        commit.maker.label()
+    )
 }
 
 fn object_to_misdirection(branch: &str, what: Misdirected) -> String {

@@ -6,7 +6,7 @@ use maestro_git::{branches, config, refs};
 use maestro_shell::GitCall;
 
 use super::typed::{Line, Replaced, TypedGit};
-use crate::assess::source_of;
+use crate::assess::{revision_of_reset, source_of};
 
 /// The options of a pull that `maestro sync` honours, or that make no difference to its result.
 const PULL_OPTIONS: &str = "r rebase no-rebase autostash no-autostash ff ff-only no-edit q quiet v \
@@ -227,5 +227,18 @@ pub(super) fn add_head(line: &mut Line, step: usize, branch: &str) -> Replaced {
         command.word_spans[create].end,
         format!(" --head {}", quote(branch)),
     );
+    Some(())
+}
+
+/// Makes a soft reset go to where the branch left its base, and not to where that is now.
+pub(super) fn replace_squash(line: &mut Line, step: usize) -> Replaced {
+    let git = line.git(step)?;
+    let checkout = &line.cx.checkout;
+    let head = refs::head(checkout).ok()??;
+    let base = refs::resolve_user_input(&checkout.root, revision_of_reset(&git.call)?).ok()??;
+    let fork = refs::merge_base(checkout, &head, &base).ok()??;
+
+    line.rewrite
+        .replace(git.arguments(), format!(" --soft {}", fork.short()));
     Some(())
 }

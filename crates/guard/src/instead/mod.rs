@@ -21,7 +21,7 @@ use self::typed::Line;
 use crate::assess::{Assessment, assess};
 use crate::decide::losses::judge_losses;
 use crate::decide::shared::objection_to;
-use crate::risk::{Misdirected, Mistaken, Risk, StashCause};
+use crate::risk::{Misdirected, Mistaken, Risk, StashCause, Undoing};
 
 const MAX_REPLACEMENTS: usize = 8;
 
@@ -101,7 +101,14 @@ fn replace(
             files,
             cause: StashCause::Command,
         } => stashing::replace(&mut line, step, files)?,
-        Risk::Stash { .. }
+        Risk::UndoCommit {
+            how: Undoing::Squash,
+            ..
+        } => branches::replace_squash(&mut line, step),
+        Risk::Stash {
+            cause: StashCause::Autostash | StashCause::Rebase,
+            ..
+        }
         | Risk::BranchLines {
             what: Mistaken::Pull,
             ..
@@ -116,6 +123,10 @@ fn replace(
             _ => None,
         },
         Risk::BranchLines { .. }
+        | Risk::Stash { .. }
+        | Risk::UndoCommit { .. }
+        | Risk::Publish(_)
+        | Risk::EndOperation(_)
         | Risk::RemoveCheckout { .. }
         | Risk::Irreversible(_)
         | Risk::Catastrophic(_) => None,

@@ -126,6 +126,15 @@ impl<'a> Line<'a> {
             })
     }
 
+    /// Whether a step comes from an alias, or from a wrapper that may run nothing but git.
+    fn is_indirect(&self, step: usize) -> bool {
+        let spans = &self.analysis.spans;
+        (0..step)
+            .filter(|earlier| spans[*earlier] == spans[step])
+            .filter_map(|earlier| self.analysis.steps[earlier].words.first())
+            .any(|program| program == "git" || !maestro_shell::is_known_program(program))
+    }
+
     /// Returns a step that is a git command in the caller's checkout, if that was typed as such.
     pub(super) fn git(&self, step: usize) -> Option<TypedGit> {
         let call = GitCall::of(&self.analysis.steps[step])?;
@@ -144,7 +153,7 @@ impl<'a> Line<'a> {
             .flatten()
             .any(|word| word == "xargs" || word == "find");
         let is_here = Checkout::around(&call.folder).as_ref() == Some(&self.cx.checkout);
-        if has_more_operands || !is_here || call.has_settings {
+        if has_more_operands || !is_here || call.has_settings || self.is_indirect(step) {
             return None;
         }
 

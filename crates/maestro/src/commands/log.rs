@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use maestro_core::{Blob, Context, Entry, EntryKind, Store, text};
+use maestro_core::{AgentId, Blob, Context, Entry, EntryKind, Store, text};
 use serde_json::{Value, json};
 
 use crate::caller;
@@ -22,6 +22,9 @@ const LIMIT_ON_A_TERMINAL: usize = 100;
 pub(crate) struct Options {
     /// Only what concerns this file or folder
     path: Option<PathBuf>,
+    /// Only this agent's entries
+    #[arg(long)]
+    agent: Option<String>,
     /// Keep printing new entries
     #[arg(long, short)]
     follow: bool,
@@ -33,7 +36,14 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
-    let is_wanted = caller::entry_filter(cx, options.path.as_deref())?;
+    let concerns_path = caller::entry_filter(cx, options.path.as_deref())?;
+    let agent = match &options.agent {
+        Some(name) => Some(cx.store.find_agent(name)?.id),
+        None => None,
+    };
+    let is_wanted = |entry: &Entry| {
+        concerns_path(entry) && agent.as_ref().is_none_or(|agent| is_entry_of(entry, agent))
+    };
     let is_for_a_person = std::io::stdout().is_terminal() && !options.format.json;
     let mut limit = options.limit.unwrap_or(if is_for_a_person {
         LIMIT_ON_A_TERMINAL
@@ -53,7 +63,7 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
     let mut offsets = HashMap::new();
     loop {
         let mut entries = read_new_entries(&cx.store, &mut offsets)?;
-        entries.retain(&is_wanted);
+        entries.retain(is_wanted);
         print(
             &entries[entries.len().saturating_sub(limit)..],
             &mut names,
@@ -63,6 +73,14 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
         // The limit is only for what was there at the start.
         limit = usize::MAX;
         std::thread::sleep(Duration::from_millis(200));
+    }
+}
+
+/// A version is its author's, whichever agent's call has recorded it.
+fn is_entry_of(entry: &Entry, agent: &AgentId) -> bool {
+    match &entry.author {
+        Some(author) => author.agents().contains(agent),
+        None => entry.agent.as_ref() == Some(agent),
     }
 }
 

@@ -6,6 +6,38 @@ use anyhow::Result;
 use maestro_core::{Agent, AgentId, Checkout, CommitId, CommitOwner, Context, Mark};
 use maestro_git::{history, refs};
 
+/// A commit that another living agent has made.
+pub struct CommitOfAnother {
+    pub id: CommitId,
+    pub subject: String,
+    pub maker: Agent,
+}
+
+/// Finds the latest of some commits that is certainly another living agent's.
+pub fn find_commit_of_another(
+    cx: &Context,
+    me: &Agent,
+    checkout: &Checkout,
+    commits: &[CommitId],
+) -> Result<Option<CommitOfAnother>> {
+    for commit in commits.iter().rev() {
+        let makers: Vec<Agent> = cx
+            .store
+            .load_many(makers_of(cx, commit)?.unwrap_or_default())?;
+        if makers.iter().any(|maker| maker.is_self_parent_or_child(me)) {
+            continue;
+        }
+        if let Some(maker) = makers.into_iter().find(Agent::is_alive) {
+            return Ok(Some(CommitOfAnother {
+                id: commit.clone(),
+                subject: history::subject(checkout, commit)?,
+                maker,
+            }));
+        }
+    }
+    Ok(None)
+}
+
 /// Returns the agents that made a commit, or may have. `None` if no command of ours or of an
 /// agent's was seen to make it.
 pub(crate) fn makers_of(cx: &Context, commit: &CommitId) -> Result<Option<Vec<AgentId>>> {

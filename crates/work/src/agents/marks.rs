@@ -8,6 +8,7 @@ use maestro_git::stash;
 
 use super::calls::CallEnd;
 use super::commits::note_new_commits;
+use super::operations::note_operation_owner;
 use super::removals::note_removals;
 use crate::tracking::readers::note_read;
 use crate::tracking::sweep::request_sweep;
@@ -39,6 +40,7 @@ pub(super) fn follow_up(cx: &Context, agent: &Agent, call: &Call, ending: CallEn
             Mark::Stashes(_) => note_stash_owner(cx, agent, mark.earlier_stash())?,
             Mark::Leaves(_) => announce_switch(cx, agent, mark.earlier_branch())?,
             Mark::Commits(root, old_head) => note_new_commits(cx, agent, root, old_head.as_ref())?,
+            Mark::Integrates(root) => note_operation_owner(cx, agent, call, root)?,
             // If it was killed halfway, the sweeper finishes it.
             Mark::Runs(subcommand) if CHANGING_SUBCOMMANDS.contains(&subcommand.as_str()) => {
                 request_sweep(cx)?;

@@ -7,5 +7,6 @@ pub(crate) mod inbox;
 pub(crate) mod lifecycle;
 pub(crate) mod marks;
 pub(crate) mod messages;
+pub(crate) mod operations;
 pub(crate) mod removals;
 mod renames;

@@ -1,0 +1,150 @@
+//! Commands among other agents' commits.
+
+use crate::support::{Session, TestRepo, assert_contains, assert_lacks, row};
+use crate::workflow::{pushed_repo, subjects};
+
+fn commit_file(agent: &Session, name: &str) {
+    agent.write(name, "x\n").passed();
+    agent.output_of(&format!("git add {name} && git commit -qm {name}"));
+}
+
+/// An agent in a linked checkout, on a branch of its name.
+fn apart<'a>(repo: &'a TestRepo, name: &str) -> Session<'a> {
+    repo.sh(&format!("git worktree add -q ~/{name} -b {name}"));
+    let agent = Session::new(repo, name).within(repo.home.join(name));
+    agent.start("startup");
+    agent
+}
+
+#[test]
+fn a_living_agents_commit_is_not_rewritten() {
+    let repo = pushed_repo();
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    commit_file(&ada, "a");
+    commit_file(&bo, "b");
+
+    for command in [
+        "git commit --amend -m better",
+        "git commit --amen --no-edit",
+        "git checkout -- list.txt && git commit --amend --no-edit",
+        "git reset --soft HEAD~1",
+        "git reset HEAD~2",
+        "git reset --hard origin/main",
+        "git checkout -B main HEAD~1",
+        "git branch backup && git reset --keep HEAD~1",
+    ] {
+        let _row = row(command);
+        ada.propose(command).denied(&["(\"b\") of a2"]);
+    }
+    for command in [
+        "git commit --amend -m better",
+        "git reset --soft HEAD~1",
+        "git reset list.txt",
+        "git reset HEAD~2 -- list.txt",
+    ] {
+        let _row = row(command);
+        bo.propose(command).silent();
+    }
+    ada.propose("git commit --allow-empty -m x && git commit --amend -m y")
+        .silent();
+
+    bo.end("other");
+    ada.propose("git reset --soft HEAD~1").silent();
+}
+
+#[test]
+fn a_commit_that_lives_on_elsewhere_may_be_left_behind() {
+    let repo = pushed_repo();
+    let bo = repo.agent("bo");
+    commit_file(&bo, "b");
+    let ada = apart(&repo, "ada");
+
+    ada.propose("git reset --hard origin/main").silent();
+}
+
+#[test]
+fn a_forced_push_keeps_anothers_commit_or_a_copy_of_it() {
+    let repo = pushed_repo();
+    let [ada, bo] = ["ada", "bo"].map(|name| apart(&repo, name));
+    commit_file(&ada, "a");
+    ada.output_of("git push -q origin HEAD:refs/heads/topic");
+    commit_file(&bo, "b");
+
+    for command in [
+        "git push --force-with-lease origin HEAD:topic",
+        "git push origin +bo:refs/heads/topic",
+    ] {
+        let _row = row(command);
+        bo.propose(command)
+            .denied(&["(\"a\") of a1", "off the remote"]);
+    }
+    bo.propose("git push -f origin bo").silent();
+    bo.propose("git branch -D ada").silent();
+
+    bo.output_of("git cherry-pick origin/topic");
+    bo.propose("git push -f origin HEAD:topic").silent();
+}
+
+#[test]
+fn a_squash_goes_back_to_where_the_branch_began() {
+    let repo = pushed_repo();
+    let start = repo.git(&["rev-parse", "HEAD"]);
+    let ada = apart(&repo, "ada");
+    commit_file(&ada, "a1");
+    commit_file(&ada, "a2");
+    let bo = repo.agent("bo");
+    commit_file(&bo, "b");
+
+    ada.follow(
+        "git reset --soft main && git commit -qm squashed",
+        &format!(
+            "git reset --soft {} && git commit -qm squashed",
+            &start[..8]
+        ),
+    );
+
+    assert_eq!(subjects(&repo, "main..ada"), "squashed");
+    assert_eq!(repo.git(&["diff", "--name-only", "main...ada"]), "a1\na2\n");
+}
+
+#[test]
+fn a_push_says_whose_commit_it_takes_along() {
+    let repo = pushed_repo();
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    commit_file(&ada, "a");
+    ada.propose("git push").silent();
+    commit_file(&bo, "b");
+
+    ada.propose("git push")
+        .notified(&["also publishes", "(\"b\") of a2"]);
+}
+
+#[test]
+fn a_branch_may_go_once_the_same_line_has_made_a_backup() {
+    let repo = pushed_repo();
+    repo.sh(
+        "git checkout -qb topic; echo x > x; git add x; git commit -qm x; git checkout -q main",
+    );
+    let ada = repo.agent("ada");
+
+    ada.propose("git branch backup topic && git branch -D topic")
+        .silent();
+    ada.propose("git tag backup topic && git branch -D topic")
+        .silent();
+    ada.propose("git branch backup main && git branch -D topic")
+        .asked(&["1 commit of topic"]);
+}
+
+#[test]
+fn the_log_can_show_one_agents_entries() {
+    let repo = pushed_repo();
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    ada.write("of-ada", "x\n").passed();
+    ada.output_of("maestro commit -m first");
+    commit_file(&bo, "of-bo");
+
+    let log = repo.maestro(&["log", "--agent", "a1"]).success();
+
+    assert_contains(&log, &["of-ada", " commit "]);
+    assert_lacks(&log, &["of-bo"]);
+}
