@@ -6,18 +6,6 @@ use maestro_core::{Checkout, CommitId};
 use crate::command::Git;
 use crate::{config, refs};
 
-/// The branch that is checked out, however refs are stored. `None` if HEAD is detached.
-pub fn current(checkout: &Checkout) -> Result<Option<String>> {
-    match checkout.branch() {
-        // With reftable, the file `HEAD` only holds this placeholder.
-        Some(name) if name == ".invalid" => {
-            let name = refs::head_ref(checkout)?;
-            Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
-        }
-        name => Ok(name),
-    }
-}
-
 /// Whether git would take the name for a new branch.
 pub fn is_valid_name(checkout: &Checkout, name: &str) -> Result<bool> {
     if name.starts_with('-') || name == "HEAD" || name == "@" {

@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result, ensure};
 use maestro_core::{Checkout, CommitId, Timestamp};
 
 use crate::command::Git;
-use crate::{branches, history};
+use crate::history;
 
 /// The commit at HEAD. `None` if there is none yet.
 pub fn head(checkout: &Checkout) -> Result<Option<CommitId>> {
@@ -20,6 +20,18 @@ pub fn head(checkout: &Checkout) -> Result<Option<CommitId>> {
 /// The full name of the ref that HEAD points to, however refs are stored. `None` if it is detached.
 pub(crate) fn head_ref(checkout: &Checkout) -> Result<Option<String>> {
     Git::new(&checkout.root, ["symbolic-ref", "-q", "HEAD"]).none_on_exit_1()
+}
+
+/// The branch that is checked out, however refs are stored. `None` if HEAD is detached.
+pub fn current_branch(checkout: &Checkout) -> Result<Option<String>> {
+    match checkout.branch() {
+        // With reftable, the file `HEAD` only holds this placeholder.
+        Some(name) if name == ".invalid" => {
+            let name = head_ref(checkout)?;
+            Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
+        }
+        name => Ok(name),
+    }
 }
 
 /// Finds the commit that a ref's name or a hash stands for.
@@ -167,7 +179,7 @@ pub fn count_stranded(checkout: &Checkout, change: &BranchChange) -> Result<usiz
     let branch = change
         .branch
         .map(str::to_owned)
-        .or(branches::current(checkout)?);
+        .or(current_branch(checkout)?);
     for name in branch.iter().chain(change.also_deleted) {
         listing = listing.args([format!("--exclude={name}")]);
     }

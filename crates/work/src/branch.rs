@@ -46,7 +46,7 @@ pub fn take_branch(
         "`{}` cannot name a branch; pick another name",
         text::plain(name)
     );
-    if branches::current(checkout)?.as_deref() == Some(name) {
+    if refs::current_branch(checkout)?.as_deref() == Some(name) {
         ensure!(
             base.is_none(),
             "{name} is this checkout's branch, which `maestro sync` moves; leave out --base"

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::{Checkout, CommitId};
-use maestro_git::{branches, history, refs};
+use maestro_git::{history, refs};
 use maestro_shell::{GitCall, Step};
 
 use super::{Assessor, source_of};
@@ -93,7 +93,7 @@ fn reset(
         return Ok(());
     };
 
-    let branch = branches::current(checkout)?;
+    let branch = refs::current_branch(checkout)?;
     note_dropped(assessor, checkout, branch.as_deref(), head, Some(&target))?;
 
     // The index stays as it was, so the next commit takes back all that HEAD lacked.
@@ -132,7 +132,7 @@ fn push(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<
         refspecs.push("HEAD".to_owned());
     }
 
-    let current = branches::current(checkout)?;
+    let current = refs::current_branch(checkout)?;
     for refspec in &refspecs {
         let source = source_of(refspec);
         let is_head = source == "HEAD" || source == "@";

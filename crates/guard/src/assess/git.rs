@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use maestro_core::{AgentId, Checkout, CommitId, Mark, fs, text};
+use maestro_git::Git;
 use maestro_git::refs::{self, BranchChange};
 use maestro_git::status::{self, Files};
-use maestro_git::{Git, branches};
 use maestro_hosts::Change;
 use maestro_shell::{GitCall, GitOp, Step};
 use maestro_work::DirtyFile;
@@ -249,7 +249,7 @@ fn move_branch(
 
     let name = match branch {
         Some(branch) => branch,
-        None => branches::current(checkout)?.unwrap_or_else(|| "HEAD".to_owned()),
+        None => refs::current_branch(checkout)?.unwrap_or_else(|| "HEAD".to_owned()),
     };
     if stranded > 0
         && let Some(tip) = refs::resolve_user_input(&checkout.root, &name)?
@@ -304,7 +304,7 @@ fn is_backed_up(assessor: &Assessor, checkout: &Checkout, tip: &CommitId) -> Res
 /// Notes a switch to `target`, and returns whether it can matter to another agent.
 fn note_switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Result<bool> {
     assessor.earlier.switched_to = Some(target.to_owned());
-    let current = branches::current(checkout)?;
+    let current = refs::current_branch(checkout)?;
     if current.as_deref() == Some(target) || !assessor.has_had_other_agents()? {
         return Ok(false);
     }
@@ -341,7 +341,7 @@ fn force_push(
                 .earlier
                 .switched_to
                 .clone()
-                .or(branches::current(checkout)?),
+                .or(refs::current_branch(checkout)?),
         );
     }
 

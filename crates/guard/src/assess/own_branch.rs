@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::{AgentId, Checkout};
-use maestro_git::branches;
+use maestro_git::refs;
 use maestro_shell::{Effect, GitCall, GitOp, Step};
 
 use super::Assessor;
@@ -73,7 +73,8 @@ fn note_new_branch(assessor: &mut Assessor, arguments: &[&str]) -> Result<()> {
     let Some(&first) = arguments.first() else {
         return Ok(());
     };
-    if first == "--leave" || branches::current(&assessor.cx.checkout)?.as_deref() == Some(first) {
+    if first == "--leave" || refs::current_branch(&assessor.cx.checkout)?.as_deref() == Some(first)
+    {
         assessor.earlier.destination = Some(Destination::Checkouts);
     } else if !first.starts_with('-') {
         assessor.earlier.destination = Some(Destination::Own(first.to_owned()));
@@ -134,7 +135,7 @@ fn pushes_head(assessor: &Assessor, call: &GitCall) -> bool {
             .any(|word| word == "--show-current" || word == "--abbrev-ref")
     };
     let is_current = |refspec: &String| {
-        branches::current(&assessor.cx.checkout).is_ok_and(|name| name.as_ref() == Some(refspec))
+        refs::current_branch(&assessor.cx.checkout).is_ok_and(|name| name.as_ref() == Some(refspec))
     };
     if assessor.assessment.programs.iter().any(asks_for_branch) && refspecs.iter().any(is_current) {
         return true;

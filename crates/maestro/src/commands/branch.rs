@@ -51,7 +51,7 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
     say!(
         "{}",
         text::plain(
-            &maestro_git::branches::current(&cx.checkout)?.unwrap_or_else(|| "HEAD".to_owned())
+            &maestro_git::refs::current_branch(&cx.checkout)?.unwrap_or_else(|| "HEAD".to_owned())
         )
     );
     Ok(())

@@ -55,7 +55,7 @@ pub fn sync_checkout(
         own_branch = own_branch_name(cx, agent)?;
     }
 
-    let branch = branches::current(checkout)?;
+    let branch = refs::current_branch(checkout)?;
     let source_name = match (revision, &branch) {
         (Some(revision), _) => Some(revision.to_owned()),
         (None, Some(branch)) => branches::upstream(checkout, branch)?,

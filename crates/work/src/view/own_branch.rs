@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::{Agent, AgentId, CommitId, CommittedChange, Context, OwnBranch};
-use maestro_git::{branches, history, refs};
+use maestro_git::{history, refs};
 
 use crate::tracking::content::{Content, Transplanted, transplant_content};
 
@@ -61,7 +61,7 @@ pub(crate) fn load(cx: &Context, agent: &Agent) -> Result<OwnBranch> {
     }
 
     // Somebody has switched the whole checkout to it.
-    if record.name.is_some() && record.name == branches::current(&cx.checkout)? {
+    if record.name.is_some() && record.name == refs::current_branch(&cx.checkout)? {
         record.name = None;
     }
     Ok(record)

@@ -227,7 +227,7 @@ pub(crate) fn latest_tip(cx: &Context, name: &str) -> Result<CommitId> {
 pub(crate) fn ensure_not_checked_out(cx: &Context, name: &str) -> Result<()> {
     for other in cx.checkout.siblings() {
         ensure!(
-            branches::current(&other)?.as_deref() != Some(name),
+            refs::current_branch(&other)?.as_deref() != Some(name),
             "{} is checked out in {}; pick another name with `maestro branch NAME`",
             text::plain(name),
             text::path(&other.root)
