@@ -260,3 +260,31 @@ fn a_commit_takes_what_its_own_command_line_wrote_and_can_be_redone() {
     commit(&repo, "ada", &[]).success();
     assert_eq!(repo.git_status(), "");
 }
+
+#[test]
+fn a_look_in_the_middle_of_a_formatters_save_takes_no_lines_from_their_author() {
+    use std::time::{Duration, Instant};
+
+    crate::support::wait_until("a save that a busy machine has not drawn out", || {
+        let repo = TestRepo::with_files(&[("a.py", "a = 1\n")]);
+        let ada = repo.agent("ada");
+        ada.edit("a.py", "a = 1\n", "a = 1\nb=2\n").passed();
+
+        let started = Instant::now();
+        repo.write("a.py", "");
+        let save_time = std::thread::scope(|scope| {
+            scope.spawn(|| repo.maestro(&["status"]).success());
+            // This stands for a slow formatter.
+            std::thread::sleep(Duration::from_millis(40));
+            repo.write("a.py", "a = 1\nb = 2\n");
+            started.elapsed()
+        });
+        if save_time > Duration::from_millis(80) {
+            return false;
+        }
+
+        commit(&repo, "ada", &[]).success();
+        assert_eq!(committed(&repo, "a.py").replace(' ', ""), "a=1\nb=2\n");
+        true
+    });
+}

@@ -1,11 +1,13 @@
 //! One file with its record, from loading to saving.
 
+use std::fs::Metadata;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use maestro_core::{
     AgentId, Author, Blob, Context, Entry, EntryKind, FileRecord, IoContext, Lock, Locked, Notice,
-    RepoFile, Timestamp, Work, fs,
+    RepoFile, Timestamp, Work, fs, process,
 };
 
 use super::content::{Content, blob_of, bytes_of, changed_at, stamp_of};
@@ -21,6 +23,9 @@ pub(crate) const AUTHORSHIP_RESET: &str =
 
 /// A file that changed this recently can change again without its ctime moving.
 const CLOCK_GRAIN: Duration = Duration::from_millis(50);
+
+/// How long a file may stay empty while a program saves it.
+const SAVE_TIME: Duration = Duration::from_millis(100);
 
 /// A file's content on disk, and a copy of its record to work on.
 ///
@@ -68,14 +73,18 @@ impl<'a> TrackedFile<'a> {
         record.stamp = None;
 
         let path = file.absolute();
-        let metadata = fs::optional(path.symlink_metadata()).at("read", &path)?;
-        let mut content = None;
-        if let Some(metadata) = &metadata {
-            content =
-                Content::read_with_metadata(&path, metadata, cx.config.settings.skip_over_bytes)?;
-            if !changed_at(metadata).is_recent(CLOCK_GRAIN) {
-                record.stamp = Some(stamp_of(metadata));
-            }
+        let (mut metadata, mut content) = read_from_disk(cx, &path)?;
+        let is_empty = content
+            .as_ref()
+            .is_some_and(|content| content.bytes.is_empty() && !content.blob.skipped);
+        if is_empty && record.work.has_agent_claim() {
+            wait_for_save(&path);
+            (metadata, content) = read_from_disk(cx, &path)?;
+        }
+        if let Some(metadata) = &metadata
+            && !changed_at(metadata).is_recent(CLOCK_GRAIN)
+        {
+            record.stamp = Some(stamp_of(metadata));
         }
 
         Ok(Self {
@@ -220,4 +229,22 @@ impl<'a> TrackedFile<'a> {
         }
         Ok(())
     }
+}
+
+fn read_from_disk(cx: &Context, path: &Path) -> Result<(Option<Metadata>, Option<Content>)> {
+    let Some(metadata) = fs::optional(path.symlink_metadata()).at("read", path)? else {
+        return Ok((None, None));
+    };
+    let content = Content::read_with_metadata(path, &metadata, cx.config.settings.skip_over_bytes)?;
+    Ok((Some(metadata), content))
+}
+
+/// Formatters and editors empty a file before they write it. A look in between would take every
+/// line from its author.
+fn wait_for_save(path: &Path) {
+    let is_being_saved =
+        |metadata: Metadata| metadata.len() == 0 && changed_at(&metadata).is_recent(SAVE_TIME);
+    process::wait_until(SAVE_TIME, Duration::from_millis(2), || {
+        !path.symlink_metadata().is_ok_and(is_being_saved)
+    });
 }
