@@ -115,6 +115,10 @@ impl World for SmallMachine {
         entries
     }
 
+    fn read(&self, _file: &Path) -> Option<String> {
+        Some("a\nb\n\né".to_owned())
+    }
+
     fn resolve(&self, path: &Path) -> PathBuf {
         path.to_owned()
     }

@@ -147,3 +147,31 @@ fn trust_covers_a_commands_script_as_it_was_but_not_its_data() {
 
     assert_eq!(repo.read_home("ran"), "checked\n");
 }
+
+#[test]
+fn trust_covers_a_script_that_is_looked_up_by_its_name() {
+    for (command, script) in [
+        ("python3 -m tools.check", "tools/check.py"),
+        ("python3 -Bm tools", "tools/__main__.py"),
+        ("PYTHONPATH=tools python3 -m check", "tools/check.py"),
+        ("PATH=$PWD/tools:$PATH check", "tools/check"),
+        ("export PATH=tools:$PATH; check", "tools/check"),
+        ("./bin/check", "bin/check"),
+    ] {
+        let _row = crate::support::row(command);
+        let repo = TestRepo::new();
+        repo.write_script(script, "# as approved");
+        repo.write(
+            ".maestro/hooks.toml",
+            format!("[[on.pre_tool]]\ncommand = '{command}'\n"),
+        );
+        repo.maestro(&["trust", "--yes"]).success();
+        let ada = repo.agent("ada");
+        ada.poll().silent();
+
+        repo.write_script(script, "# changed");
+
+        ada.poll()
+            .warned_user(&[script, "is not trusted as it is now"]);
+    }
+}

@@ -29,6 +29,11 @@ fn a_living_agents_commit_is_not_rewritten() {
         "git checkout -- list.txt && git commit --amend --no-edit",
         "git reset --soft HEAD~1",
         "git reset HEAD~2",
+        "git reset --merge HEAD^",
+        "git commit --allow-empty -m x && git reset --hard HEAD~2",
+        "git update-ref refs/heads/main HEAD~1",
+        "git rebase --onto HEAD~1 HEAD",
+        "GIT_SEQUENCE_EDITOR='sed -i 2s/pick/fixup/' git rebase -i HEAD~2",
         "git reset --hard origin/main",
         "git checkout -B main HEAD~1",
         "git branch backup && git reset --keep HEAD~1",
@@ -47,6 +52,11 @@ fn a_living_agents_commit_is_not_rewritten() {
     }
     ada.propose("git commit --allow-empty -m x && git commit --amend -m y")
         .silent();
+
+    ada.propose("git commit --allow-empty -m x && git reset --hard HEAD~1")
+        .silent();
+    bo.propose("git reset --soft HEAD~1 && git commit --amend -m y")
+        .denied(&["(\"a\") of a1"]);
 
     bo.end("other");
     ada.propose("git reset --soft HEAD~1").silent();
@@ -73,6 +83,7 @@ fn a_forced_push_keeps_anothers_commit_or_a_copy_of_it() {
     for command in [
         "git push --force-with-lease origin HEAD:topic",
         "git push origin +bo:refs/heads/topic",
+        "git push origin --delete topic",
     ] {
         let _row = row(command);
         bo.propose(command)
@@ -147,4 +158,59 @@ fn the_log_can_show_one_agents_entries() {
 
     assert_contains(&log, &["of-ada", " commit "]);
     assert_lacks(&log, &["of-bo"]);
+}
+
+#[test]
+fn a_rebase_keeps_the_makers_and_the_log_lists_their_commits() {
+    let repo = pushed_repo();
+    repo.sh("git checkout -qb base; git commit -q --allow-empty -m base; git checkout -q main");
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    commit_file(&bo, "b");
+
+    ada.output_of("git rebase -q base");
+
+    ada.propose("git commit --amend -m mine")
+        .denied(&["(\"b\") of a2"]);
+    assert_contains(
+        &repo.maestro(&["log", "--agent", "a2"]).success(),
+        &["commit", " b\n"],
+    );
+    assert_lacks(
+        &repo.maestro(&["log", "--agent", "a1"]).success(),
+        &[" b\n"],
+    );
+}
+
+#[test]
+fn an_amend_over_anothers_commit_becomes_a_commit_of_its_own() {
+    let repo = pushed_repo();
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    commit_file(&ada, "a");
+    commit_file(&bo, "b");
+
+    ada.edit("a", "x", "y").passed();
+    ada.follow(
+        "git commit -a --amend --no-edit",
+        "git commit -a -m 'fixup! a' --no-edit",
+    );
+
+    assert_eq!(repo.sh("git log -3 --format=%s"), "fixup! a\nb\na\n");
+}
+
+#[test]
+fn the_trailer_names_the_host_and_the_model_of_an_agent() {
+    let repo = TestRepo::new();
+    repo.configure("commit.trailer = 'Assisted-by: {host}:{model}'");
+    let ada = repo
+        .agent("ada")
+        .with(serde_json::json!({ "model": "opus" }));
+    let last_message = || repo.sh("git log -1 --format=%B").trim().to_owned();
+
+    ada.write("a", "x\n").passed();
+    ada.output_of("maestro commit -m one && maestro commit --amend --no-edit");
+    assert_eq!(last_message(), "one\n\nAssisted-by: claude:opus");
+
+    repo.wait_for_sweeps();
+    repo.sh("echo x > b; maestro commit --agent outside -m two");
+    assert_eq!(last_message(), "two");
 }

@@ -2,9 +2,13 @@
 
 mod commits;
 mod corpus;
+mod ignored;
 mod limits;
 mod losses;
+mod net;
 mod operations;
+mod oracle;
+mod repositories;
 mod sharing;
 mod spelling;
 

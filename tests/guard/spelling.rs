@@ -13,6 +13,9 @@ fn ada_and_bo(repo: &TestRepo) -> [Session<'_>; 2] {
     );
     let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
     ada.edit("notes.txt", "two", "TWO").passed();
+    repo.sh("git diff > ~/theirs.diff");
+    let beside = "--- a/notes.txt\n+++ b/notes.txt\n@@ -4,2 +4,2 @@\n four\n-five\n+5\n";
+    repo.write_home("beside.diff", beside);
     [ada, bo]
 }
 
@@ -45,6 +48,21 @@ fn a_line_is_denied_exactly_if_real_git_then_loses_anothers_work() {
         "rm src/lib.rs && git checkout src/lib.rs",
         "builtin cd src && git checkout ../notes.txt",
         "builtin cd src && git checkout .",
+        "grep -rl TWO . --exclude-dir=.git | xargs sed -i s/TWO/2/",
+        "grep -l mod src/* | xargs sed -i s/mod/use/",
+        "sed -i s/TWO/2/ $(git grep -l TWO)",
+        "grep -lZ one *.txt | xargs -0 sed -i s/five/5/",
+        "xargs rm < ~/theirs",
+        "cat ~/clean | xargs rm",
+        "git diff > ~/new.diff && git apply -R ~/new.diff",
+        "git apply -R ~/theirs.diff",
+        "cd src && git apply --check -R ~/theirs.diff",
+        "patch -R -p1 < ~/theirs.diff",
+        "git apply ~/beside.diff",
+        "git apply <<'EOF'\n--- a/notes.txt\n+++ b/notes.txt\n@@ -1,3 +1,3 @@\n one\n-TWO\n+2\n \
+         three\nEOF\ntrue",
+        "git reset --hard --mixed",
+        "git checkout -f --no-force",
     ];
 
     for command in commands {
@@ -56,7 +74,7 @@ fn a_line_is_denied_exactly_if_real_git_then_loses_anothers_work() {
         repo.sh(&format!("{command} || true"));
 
         if repo.sh("cat notes.txt || true").contains("TWO") {
-            answer.silent();
+            answer.passed();
         } else {
             answer.denied(&["notes.txt"]);
             harmful += 1;
@@ -74,6 +92,10 @@ fn git_is_followed_through_other_tools() {
         "rtk git add -A",
         "mise exec -- git reset --hard",
         "git filter-repo --force --path docs",
+        "jj restore",
+        "jj abandon",
+        "jj commit -m all",
+        "npx lint-staged",
         "pre-commit run",
     ] {
         let _row = row(command);
@@ -85,6 +107,10 @@ fn git_is_followed_through_other_tools() {
         "kubectl exec pod -- git reset --hard",
         "pre-commit run --files src/lib.rs",
         "pre-commit install",
+        "jj log",
+        "jj restore src",
+        "lefthook run pre-commit",
+        "gh pr merge 7 --squash --delete-branch",
     ] {
         let _row = row(command);
         bo.propose(command).silent();
@@ -106,4 +132,77 @@ fn a_monitor_is_a_shell_and_no_background_command_gets_a_time_limit() {
         json!({ "command": "sleep 60", "run_in_background": true }),
     )
     .silent();
+}
+
+#[test]
+fn an_alias_or_a_wrapper_gets_the_same_way_out_as_the_plain_command() {
+    let repo = TestRepo::new();
+    let [_ada, bo] = ada_and_bo(&repo);
+
+    bo.edit("notes.txt", "five", "FIVE").passed();
+    bo.follow("git co -- notes.txt", "maestro discard notes.txt");
+
+    bo.edit("notes.txt", "five", "FIVE").passed();
+    bo.follow(
+        "rtk git commit -am 'my words'",
+        "maestro commit -am 'my words'",
+    );
+    assert_eq!(
+        repo.sh("git show HEAD:notes.txt"),
+        "one\ntwo\nthree\nfour\nFIVE\n"
+    );
+}
+
+#[test]
+fn tools_that_stash_or_switch_on_the_side_are_told_how_not_to() {
+    let repo = TestRepo::new();
+    repo.sh("git checkout -qb feature");
+    for tool in ["gh", "pre-commit"] {
+        repo.fake_program(tool, "true");
+    }
+    let [ada, bo] = ada_and_bo(&repo);
+    bo.write("mine.txt", "mine\n").passed();
+
+    bo.follow("gh pr merge -d --squash", "gh pr merge --squash");
+    bo.follow("pre-commit run", "pre-commit run --files mine.txt");
+
+    // Lefthook hides only the rest of a file that is partly staged.
+    ada.output_of("git add notes.txt");
+    ada.edit("notes.txt", "four", "FOUR").passed();
+    bo.propose("lefthook run pre-commit").denied(&["notes.txt"]);
+}
+
+#[test]
+fn emptying_the_root_is_asked_about_even_if_all_is_committed() {
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+
+    ada.propose("rm -rf *").asked(&["remove everything in"]);
+    ada.propose("rm -rf src/*").silent();
+}
+
+#[test]
+fn a_file_that_the_caller_has_deleted_is_no_branch_to_switch_to() {
+    let repo = TestRepo::new();
+    let [_ada, bo] = ada_and_bo(&repo);
+
+    bo.output_of("rm src/lib.rs");
+    bo.sh("git checkout src/lib.rs").silent();
+}
+
+#[test]
+fn a_stash_whose_changes_are_back_may_be_dropped() {
+    let repo = TestRepo::new();
+    repo.sh("git config diff.noprefix true; git config diff.context 0");
+    let ada = repo.agent("ada");
+
+    ada.output_of("sed -i s/two/mine/ notes.txt && git stash -q");
+    ada.propose("git stash drop").asked(&["stash@{0}"]);
+    ada.output_of("git stash apply -q");
+    ada.propose("git stash drop").silent();
+
+    ada.output_of("sed -i s/mine/other/ notes.txt && git commit -qam other");
+    ada.error_of("git stash pop");
+    ada.write("notes.txt", "resolved\n").passed();
+    ada.propose("git stash drop").silent();
 }

@@ -274,3 +274,101 @@ fn a_command_through_monitor_is_judged() {
     );
     assert_contains(&repo.read("notes.txt"), &["TWO"]);
 }
+
+#[test]
+fn a_loose_edit_is_foreseen_exactly() {
+    let text = "say “hi” now\nit’s ‘here’\nplain\nlast\n";
+    let edits = [
+        ("say \"hi\" now\nit's", "say \"hi\" (\"ho\") now\nit's not"),
+        ("it's 'here'", "it's 'there', \"ok\""),
+        ("plain", ""),
+    ];
+
+    for (old, new) in edits {
+        for text in [text.to_owned(), text.replace('\n', "\r\n")] {
+            let _row = crate::support::row((&text, old));
+            let repo = TestRepo::with_files(&[("f", &text)]);
+            let model = connect(&repo);
+            let file = repo.root.join("f");
+            model.script("job", [read(&file), edit(&file, old, new)]);
+
+            run(&mut claude(&repo, "job", &[])).success();
+
+            let replacement = maestro_hosts::Replacement {
+                old: old.to_owned(),
+                new: new.to_owned(),
+                all: false,
+            };
+            let foreseen =
+                maestro_hosts::Change::Replace(vec![replacement]).result(text.as_bytes());
+            assert_eq!(
+                String::from_utf8(foreseen.unwrap()).unwrap(),
+                repo.read("f")
+            );
+        }
+    }
+}
+
+#[test]
+fn exit_worktree_does_not_remove_a_checkout_in_which_another_works() {
+    let repo = TestRepo::new();
+    let model = connect(&repo);
+    let gate = Gate::default();
+    model.script(
+        "job",
+        [
+            Step::Tool("EnterWorktree", json!({ "name": "x" })),
+            gate.step(),
+            Step::Tool(
+                "ExitWorktree",
+                json!({ "action": "remove", "discard_changes": true }),
+            ),
+        ],
+    );
+
+    let client = Running::start(&mut claude(&repo, "job", WORKER));
+    gate.wait_until_reached();
+    let ada = crate::support::Session::new(&repo, "ada").within(".claude/worktrees/x");
+    ada.write("new.txt", "ada's\n").passed();
+    gate.open();
+    client.finish();
+
+    assert_contains(
+        &model.seen("job"),
+        &["would remove", "in which other agents work"],
+    );
+    assert_eq!(repo.read(".claude/worktrees/x/new.txt"), "ada's\n");
+}
+
+#[test]
+fn an_agent_whose_lines_a_rewind_has_taken_is_told_and_gets_them_back() {
+    const SESSION: &str = "11111111-1111-4111-8111-111111111111";
+    let repo = TestRepo::new();
+    let model = connect(&repo);
+    repo.set_env("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING", 1);
+    let file = repo.root.join("notes.txt");
+    model.script("job", [read(&file), edit(&file, "one", "ONE")]);
+    run(claude(&repo, "job", WORKER).args(["--session-id", SESSION])).success();
+    let ada = repo.agent("ada");
+    ada.edit("notes.txt", "five", "FIVE").passed();
+
+    let transcript = repo.sh(&format!("cat ~/.claude/projects/*/{SESSION}.jsonl"));
+    let entries = crate::support::json_lines(&transcript);
+    let prompt = entries
+        .iter()
+        .find(|entry| entry["type"] == "user")
+        .unwrap();
+    let mut rewind = repo.command("claude");
+    rewind.args([
+        "-p",
+        "--resume",
+        SESSION,
+        "--rewind-files",
+        prompt["uuid"].as_str().unwrap(),
+    ]);
+    run(&mut rewind).success();
+
+    ada.poll().notified(&["vanished from notes.txt"]);
+    ada.output_of("maestro restore --last");
+    assert_eq!(repo.read("notes.txt"), "one\ntwo\nthree\nfour\nFIVE\n");
+}

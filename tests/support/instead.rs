@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use maestro_core::Checkout;
+
 use super::{Session, row};
 
 /// What stands before the line in a refusal.
@@ -17,9 +19,17 @@ impl Session<'_> {
         repo.wait_for_sweeps();
         repo.sh("cp -a ~ ~/../saved");
 
-        let others_before = self.lines_of_others();
+        // What a merge has brought in is no agent's, and ends with that merge.
+        let is_merging = Checkout::discover(&repo.root).has_operation_in_progress();
+        let list_others = || {
+            let mut lines = self.lines_of_others();
+            lines.retain(|line| !is_merging || !line.starts_with("\"outside\""));
+            lines
+        };
+
+        let others_before = list_others();
         self.output_of(line);
-        assert_eq!(self.lines_of_others(), others_before);
+        assert_eq!(list_others(), others_before);
 
         repo.wait_for_sweeps();
         repo.sh("cd ~/..; rm -rf home; mv saved home");

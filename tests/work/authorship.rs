@@ -93,13 +93,13 @@ fn read_only_commands_cause_no_sweep() {
     let repo = TestRepo::new();
     let ada = repo.agent("ada");
     repo.wait_for_sweeps();
-    assert_eq!(repo.journal("sweep").len(), 1);
+    let earlier = repo.journal("sweep").len();
 
     ada.sh("git status; ls | head; grep -r one . || true")
         .silent();
 
     repo.wait_for_sweeps();
-    assert_eq!(repo.journal("sweep").len(), 1);
+    assert_eq!(repo.journal("sweep").len(), earlier);
 }
 
 #[test]
@@ -115,17 +115,19 @@ fn commands_that_end_while_the_sweeper_is_busy_cause_one_more_sweep() {
     };
     let run_make = || ada.call_tool(&shell_call("make"), || ()).silent();
 
+    let earlier = repo.journal("sweep").len();
+
     // This process poses as the busy sweeper, so the result does not depend on speed.
     set_sweeper(Some(ProcessId::current()));
     for _ in 0..30 {
         run_make();
     }
-    assert_eq!(repo.journal("sweep").len(), 1);
+    assert_eq!(repo.journal("sweep").len(), earlier);
 
     set_sweeper(None);
     run_make();
     repo.wait_for_sweeps();
-    assert_eq!(repo.journal("sweep").len(), 2);
+    assert_eq!(repo.journal("sweep").len(), earlier + 1);
 }
 
 #[test]

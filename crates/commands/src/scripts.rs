@@ -29,6 +29,18 @@ pub fn scripts_of(cx: &Context, command: &UserCommand, event: &CommandEvent) -> 
         maestro_shell::analyse(&command.command, &event.folder, &Machine(&env)).unwrap_or_default();
 
     let mut scripts: Vec<PathBuf> = analysis.steps.iter().filter_map(script_of_step).collect();
+    let inherited = ["PATH", "PYTHONPATH"]
+        .into_iter()
+        .filter_map(|name| cx.env.named(name));
+    let mut search_folders = analysis.search_folders.clone();
+    search_folders.extend(
+        inherited
+            .flat_map(std::env::split_paths)
+            .map(|folder| event.folder.join(folder)),
+    );
+    for step in &analysis.steps {
+        scripts.extend(looked_up_by(step, &search_folders));
+    }
     scripts.retain(|script| !is_dependency(script));
 
     // `sh < script` and `cat script | sh` name their script in no argument of the interpreter.
@@ -97,6 +109,48 @@ fn script_of_step(step: &Step) -> Option<PathBuf> {
         return existing_file(folder, program);
     }
     None
+}
+
+/// Finds what a step may run by name: its program, or the module of `python -m`.
+fn looked_up_by(step: &Step, search_folders: &[PathBuf]) -> Vec<PathBuf> {
+    let Some((program, arguments)) = step.words.split_first() else {
+        return Vec::new();
+    };
+
+    let mut found = Vec::new();
+    for folder in search_folders {
+        found.extend(existing_file(folder, program).filter(|file| fs::is_executable(file)));
+    }
+
+    if let Some(module) = python_module(program, arguments) {
+        // Python runs the `__init__.py` of each package on the way.
+        let mut names = vec![format!("{module}.py"), format!("{module}/__main__.py")];
+        let packages = Path::new(&module)
+            .ancestors()
+            .filter(|package| *package != Path::new(""));
+        names.extend(packages.map(|package| format!("{}/__init__.py", package.display())));
+
+        for folder in step.folder.iter().chain(search_folders) {
+            found.extend(names.iter().filter_map(|name| existing_file(folder, name)));
+        }
+    }
+    found
+}
+
+/// Returns the module of `python -m`, as a path without an extension.
+fn python_module(program: &str, arguments: &[String]) -> Option<String> {
+    if !program.rsplit('/').next()?.starts_with("python") {
+        return None;
+    }
+
+    let is_option =
+        |word: &String| word.starts_with('-') && !word.starts_with("--") && word.contains('m');
+    let index = arguments.iter().position(is_option)?;
+    let module = match arguments[index].split_once('m')? {
+        (_, "") => arguments.get(index + 1)?,
+        (_, attached) => attached,
+    };
+    Some(module.replace('.', "/"))
 }
 
 /// Returns the command's words and input files, and those of any word that is a command itself.

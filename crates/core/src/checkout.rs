@@ -6,8 +6,8 @@ use crate::error::{Error, Result};
 use crate::ids::{CheckoutId, CommitId};
 use crate::sys::digest::Digest;
 use crate::sys::env::Env;
-use crate::sys::fs;
 use crate::sys::time::Timestamp;
+use crate::sys::{fs, names};
 
 /// Files in a git directory that exist only while a merge, a rebase or the like is under way.
 const OPERATION_FILES: [&str; 5] = [
@@ -268,11 +268,11 @@ impl Checkout {
                 git: None,
             },
         };
-        let path = path
-            .strip_prefix(&checkout.root)
-            .unwrap_or(path)
-            .to_str()?
-            .to_owned();
+        let path = path.strip_prefix(&checkout.root).unwrap_or(path);
+        let path = match path.to_str() {
+            Some(text) => text.to_owned(),
+            None => names::from_bytes(path.as_os_str().as_encoded_bytes()),
+        };
         Some(RepoFile { checkout, path })
     }
 }
@@ -298,6 +298,11 @@ impl RepoFile {
 
     /// Its absolute path.
     pub fn absolute(&self) -> PathBuf {
+        self.checkout.root.join(names::to_os(&self.path))
+    }
+
+    /// Its absolute path in a form that a record can hold, and [`Checkout::locate`] takes.
+    pub fn absolute_as_text(&self) -> PathBuf {
         self.checkout.root.join(&self.path)
     }
 

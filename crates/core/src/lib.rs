@@ -5,6 +5,7 @@ mod checkout;
 mod config;
 mod context;
 mod error;
+pub mod generated;
 mod host;
 mod ids;
 mod named_enum;
@@ -26,20 +27,20 @@ pub use host::Host;
 pub use ids::{AgentId, CallId, CheckoutId, CommitId, RunId};
 pub use maestro_lines::{Line, Stretch};
 pub use records::{
-    Agent, Allowance, Author, Blob, Call, CallKind, Claim, CommandWindow, CommitOwner,
-    CommittedChange, ConductedRun, Entry, EntryKind, FileRecord, Lock, LostWork, Mark, Notice,
-    OperationOwner, OwnBranch, Plan, Reader, Readers, Record, Report, ReportKind, ReportedSession,
-    Role, Roster, Run, RunState, SessionPhase, StagedRemovals, StashOwner, State, Sweeps,
-    SyncedHead, Task, Wait, Work, Worker, Workspace,
+    Agent, Allowance, AppliedStash, Author, Blob, Call, CallKind, Claim, CommandWindow,
+    CommitOwner, CommittedChange, ConductedRun, Entry, EntryKind, FileRecord, Lock, LostWork, Mark,
+    Notice, OperationOwner, OwnBranch, Plan, Reader, Readers, Record, Report, ReportKind,
+    ReportedSession, Role, Roster, Run, RunState, SessionPhase, ShownRefusal, StagedRemovals,
+    StashOwner, State, Sweeps, SyncedHead, Task, Wait, Work, Worker, Workspace, WrittenFile,
 };
 pub use released::*;
 pub use reports::{Delivery, HostProcess, Queued, Reporter, Skipped, role_in};
 pub use store::{DecisionKind, FORMAT, Lease, Locked, Sample, Series, Store, Timing, Totals};
 pub use sys::digest::Digest;
 pub use sys::env::{Env, Var};
-pub use sys::liveness::ProcessId;
+pub use sys::liveness::{Liveness, ProcessId};
 pub use sys::time::Timestamp;
-pub use sys::{fs, secrets};
+pub use sys::{fs, names, secrets};
 
 /// Running programs, and waiting for them.
 pub mod process {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use maestro_core::process::{self, Limits, Output};
-use maestro_core::text;
+use maestro_core::{names, text};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -43,7 +43,7 @@ impl Git {
         args: impl IntoIterator<Item = S>,
     ) -> Self {
         let mut command = Command::new("git");
-        command.arg("-C").arg(folder).args(args);
+        command.arg("-C").arg(folder);
         for name in LOCATION_VARIABLES {
             command.env_remove(name);
         }
@@ -53,11 +53,17 @@ impl Git {
             input: Vec::new(),
             timeout: Some(TIMEOUT),
         }
+        .args(args)
     }
 
     /// Adds arguments.
     pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
-        self.command.args(args);
+        for argument in args {
+            match argument.as_ref().to_str() {
+                Some(text) => self.command.arg(names::to_os(text)),
+                None => self.command.arg(argument),
+            };
+        }
         self
     }
 
@@ -139,14 +145,12 @@ impl Git {
         Ok(to_text(&self.bytes()?))
     }
 
-    /// Like [`Self::bytes`], for output that `-z` separates. Names that are not UTF-8 are left out.
+    /// Like [`Self::bytes`], for output that `-z` separates.
     pub fn fields(self) -> Result<Vec<String>> {
         let mut fields = Vec::new();
         for field in self.bytes()?.split(|byte| *byte == 0) {
-            if let Ok(text) = str::from_utf8(field)
-                && !text.is_empty()
-            {
-                fields.push(text.to_owned());
+            if !field.is_empty() {
+                fields.push(names::from_bytes(field));
             }
         }
         Ok(fields)

@@ -83,30 +83,58 @@ pub fn only_on_branch(
 ///
 /// A rebased copy counts as the commit itself, and a squash of them all as each of them.
 pub fn left_behind(checkout: &Checkout, old: &CommitId, new: &CommitId) -> Result<Vec<CommitId>> {
-    // A rebase keeps the author's time and the subject, even where it resolves a conflict.
-    let describe = |base: &CommitId, tip: &CommitId| {
-        Git::new(
-            &checkout.root,
-            ["rev-list", "--reverse", "-n1000", "--no-commit-header"],
-        )
-        .args(["--format=%H %at %s", &format!("{base}..{tip}"), "--"])
-        .text()
-    };
-    let only_old = describe(new, old)?;
+    let only_old = describe(checkout, new, old)?;
     if only_old.is_empty() || has_changes_of(checkout, new, old)? {
         return Ok(Vec::new());
     }
-    let only_new = describe(old, new)?;
-    let copies: Vec<&str> = only_new
-        .lines()
-        .filter_map(|line| Some(line.split_once(' ')?.1))
-        .collect();
+
+    let only_new = describe(checkout, old, new)?;
+    let mut commits = Vec::new();
+    for (commit, description) in only_old {
+        if !only_new.iter().any(|(_, other)| *other == description) {
+            commits.push(commit);
+        }
+    }
+    Ok(commits)
+}
+
+/// Pairs each commit that only `old` has with its rebased copy in `new`, if there is one.
+pub fn copies(
+    checkout: &Checkout,
+    old: &CommitId,
+    new: &CommitId,
+) -> Result<Vec<(CommitId, CommitId)>> {
+    let only_old = describe(checkout, new, old)?;
+    if only_old.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let mut pairs = Vec::new();
+    for (copy, description) in describe(checkout, old, new)? {
+        if let Some((original, _)) = only_old.iter().find(|(_, other)| *other == description) {
+            pairs.push((original.clone(), copy));
+        }
+    }
+    Ok(pairs)
+}
+
+/// Lists the commits of `tip` that `base` lacks, each with its author's time and its subject. A
+/// rebase keeps those, even where it resolves a conflict.
+fn describe(
+    checkout: &Checkout,
+    base: &CommitId,
+    tip: &CommitId,
+) -> Result<Vec<(CommitId, String)>> {
+    let listing = Git::new(
+        &checkout.root,
+        ["rev-list", "--reverse", "-n1000", "--no-commit-header"],
+    )
+    .args(["--format=%H %at %s", &format!("{base}..{tip}"), "--"])
+    .text()?;
 
     let mut commits = Vec::new();
-    for (id, description) in only_old.lines().filter_map(|line| line.split_once(' ')) {
-        if !copies.contains(&description) {
-            commits.push(CommitId::new(id));
-        }
+    for (id, description) in listing.lines().filter_map(|line| line.split_once(' ')) {
+        commits.push((CommitId::new(id), description.to_owned()));
     }
     Ok(commits)
 }

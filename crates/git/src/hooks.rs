@@ -10,11 +10,12 @@ use crate::command::Git;
 use crate::identity::Identity;
 
 /// Text in a hook's code, and the tool that it gives away.
-const STASHING_TOOLS: [(&str, &str); 5] = [
+const STASHING_TOOLS: [(&str, &str); 6] = [
     ("pre_commit", "pre-commit"),
     ("pre-commit run", "pre-commit"),
     ("prek", "prek"),
     ("lint-staged", "lint-staged"),
+    ("lefthook", "lefthook"),
     ("git stash", "git stash"),
 ];
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
-use maestro_core::{Checkout, CommitId, fs};
+use maestro_core::{Checkout, CommitId, fs, names};
 
 use crate::command::Git;
 use crate::trees::{TreeEntry, TreeId};
@@ -93,7 +93,8 @@ impl Update {
     }
 
     fn command(&self, checkout: &Checkout) -> Git {
-        Git::new(&checkout.root, ["update-index", "-z", "--index-info"]).input(self.lines.as_str())
+        Git::new(&checkout.root, ["update-index", "-z", "--index-info"])
+            .input(names::to_os(&self.lines).into_encoded_bytes())
     }
 }
 
@@ -123,6 +124,25 @@ pub fn build_tree(
 
     fs::remove_optional(scratch_index)?;
     Ok(TreeId(tree))
+}
+
+/// Lists the submodules that are checked out, with those nested in them.
+pub fn submodule_checkouts(checkout: &Checkout) -> Result<Vec<Checkout>> {
+    let mut checkouts = Vec::new();
+    if fs::size(&checkout.root.join(".gitmodules")) == 0 {
+        return Ok(checkouts);
+    }
+
+    for (path, _) in submodules(&checkout.root)? {
+        let root = checkout.root.join(path);
+        if let Some(submodule) = Checkout::around(&root)
+            && submodule.root == root
+        {
+            checkouts.extend(submodule_checkouts(&submodule)?);
+            checkouts.push(submodule);
+        }
+    }
+    Ok(checkouts)
 }
 
 /// Lists the submodules in the index of the checkout at `root`, each with its commit.

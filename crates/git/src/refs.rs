@@ -116,7 +116,7 @@ pub fn visited_since(checkout: &Checkout, since: Timestamp) -> Result<Vec<Commit
     Ok(commits)
 }
 
-/// Lists the commits that `git commit` has made in this checkout, among HEAD's last fifty moves.
+/// Lists the commits that git has made in this checkout, among HEAD's last fifty moves.
 pub fn recently_committed(checkout: &Checkout) -> Result<Vec<CommitId>> {
     let reflog = Git::new(
         &checkout.root,
@@ -131,9 +131,15 @@ pub fn recently_committed(checkout: &Checkout) -> Result<Vec<CommitId>> {
     .text()?;
     let moves = reflog.lines().filter_map(|line| line.split_once(' '));
     Ok(moves
-        .filter(|(_, action)| action.starts_with("commit"))
+        .filter(|(_, action)| makes_commit(action))
         .map(|(commit, _)| CommitId::new(commit))
         .collect())
+}
+
+fn makes_commit(reflog_action: &str) -> bool {
+    let verbs = ["commit", "revert:", "cherry-pick:", "am:"];
+    verbs.iter().any(|verb| reflog_action.starts_with(verb))
+        && reflog_action != "cherry-pick: fast-forward"
 }
 
 /// Whether a branch is, or has been, at this commit.

@@ -1,7 +1,7 @@
 //! The stash, which all checkouts of a repository share.
 
 use anyhow::Result;
-use maestro_core::{Checkout, CommitId};
+use maestro_core::{Checkout, CommitId, RepoFile};
 
 use crate::command::Git;
 
@@ -11,10 +11,23 @@ pub fn list(checkout: &Checkout) -> Result<Vec<CommitId>> {
     Ok(commits.lines().map(CommitId::new).collect())
 }
 
+/// Whether an entry has changes to a file.
+pub fn has_file(file: &RepoFile, entry: &CommitId) -> Result<bool> {
+    let names = Git::new(
+        &file.checkout.root,
+        ["stash", "show", "-u", "--name-only", "--no-renames"],
+    )
+    .args(["-z", entry.as_str()])
+    .fields()?;
+    Ok(names.contains(&file.path))
+}
+
 /// Whether the working tree already has every change of an entry.
 pub fn is_applied(checkout: &Checkout, entry: &CommitId) -> Result<bool> {
     let patch = Git::new(&checkout.root, ["stash", "show", "-p", "-u", "--binary"])
-        .args(["--no-color", "--no-ext-diff", entry.as_str()])
+        // Whatever the user's settings, the patch must be one that `git apply` takes.
+        .args(["--no-color", "--no-ext-diff", "--no-textconv", "-U3"])
+        .args(["--src-prefix=a/", "--dst-prefix=b/", entry.as_str()])
         .bytes()?;
     if patch.is_empty() {
         return Ok(true);

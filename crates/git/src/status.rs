@@ -1,7 +1,7 @@
 //! The working tree: what is in it, and how it differs from the index and from commits.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use maestro_core::{Checkout, CommitId, RepoFile};
@@ -77,19 +77,49 @@ fn parse_status_line(line: &str) -> Option<StatusEntry> {
     })
 }
 
-/// Lists every uncommitted path, also submodules and names that are not UTF-8.
+/// Lists every uncommitted path, also submodules.
 pub fn uncommitted_paths(root: &Path) -> Result<Vec<String>> {
-    let status = Git::new(
+    let lines = Git::new(
         root,
         ["status", "--porcelain", "-z", "-uall", "--no-renames"],
     )
-    .bytes()?;
-    let status = String::from_utf8_lossy(&status);
-    Ok(status
-        .split('\0')
+    .fields()?;
+    Ok(lines
+        .iter()
         .filter_map(|line| line.get(3..))
         .map(str::to_owned)
         .collect())
+}
+
+/// What git does not track, among some pathspecs. Paths are absolute.
+#[derive(Default)]
+pub struct Untracked {
+    /// The files and folders that a pattern ignores. A folder may lie above the pathspecs.
+    pub ignored: Vec<PathBuf>,
+    /// The checkouts inside this one that are neither ignored nor submodules.
+    pub checkouts: Vec<PathBuf>,
+}
+
+/// Lists what `pathspecs` name from `folder`, and [`status`] leaves out.
+pub fn untracked(checkout: &Checkout, folder: &Path, pathspecs: &[String]) -> Result<Untracked> {
+    let lines = Git::new(
+        folder,
+        ["status", "--porcelain", "-z", "-uall", "--no-renames"],
+    )
+    .args(["--ignored=matching", "--ignore-submodules=all"])
+    .pathspecs(pathspecs)
+    .fields()?;
+
+    let absolute = |name: &str| checkout.file(name.trim_end_matches('/')).absolute();
+    let mut untracked = Untracked::default();
+    for line in &lines {
+        match line.split_at_checked(3) {
+            Some(("!! ", name)) => untracked.ignored.push(absolute(name)),
+            Some(("?? ", name)) if name.ends_with('/') => untracked.checkouts.push(absolute(name)),
+            _ => {}
+        }
+    }
+    Ok(untracked)
 }
 
 /// Which files [`list_files`] lists. Ignored ones never are.
@@ -139,6 +169,14 @@ pub fn has_ignored_files(checkout: &Checkout, path: &Path) -> Result<bool> {
     let listing = Git::new(&checkout.root, ["ls-files", "-zoi", "--exclude-standard"])
         .paths([path.to_string_lossy()]);
     Ok(!listing.bytes()?.is_empty())
+}
+
+/// Whether the file is in conflict, or staged otherwise than HEAD has it.
+pub fn is_staged(file: &RepoFile) -> Result<bool> {
+    let is_same = Git::new(&file.checkout.root, ["diff", "--cached", "--quiet"])
+        .paths([&file.path])
+        .false_on_exit_1()?;
+    Ok(!is_same)
 }
 
 /// Whether git ignores the file.

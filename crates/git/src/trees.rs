@@ -175,8 +175,6 @@ fn list_files(ls_tree: Git) -> Result<HashMap<String, TreeEntry>> {
 }
 
 /// Lists the files that differ between two commits. Without `from`, all files of a first commit.
-///
-/// Names that are not UTF-8 are left out.
 pub fn changes(
     checkout: &Checkout,
     from: Option<&CommitId>,
@@ -191,14 +189,11 @@ pub fn changes(
 
     let mut changes = Vec::new();
     for [header, path] in fields.as_chunks().0 {
-        let Ok(path) = str::from_utf8(path) else {
-            continue;
-        };
         let header = str::from_utf8(header)?;
         let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
         if let [old_mode, new_mode, old, new, _status] = words[..] {
             changes.push(TreeChange {
-                path: path.to_owned(),
+                path: maestro_core::names::from_bytes(path),
                 old: TreeEntry::parse(old_mode, old),
                 new: TreeEntry::parse(new_mode, new),
             });

@@ -104,6 +104,12 @@ fn describe_git(operation: &GitOp) -> String {
     let list = |paths: &[String]| paths.join(" ").replace(":/", "the whole checkout");
     match operation {
         GitOp::Discard { paths, .. } => format!("discards changes in {}", list(paths)),
+        GitOp::DiscardStaged => "discards what is staged".to_owned(),
+        GitOp::CleanIgnored { paths, .. } => format!("removes ignored files in {}", list(paths)),
+        GitOp::CleanCheckouts { paths, .. } => format!("removes checkouts in {}", list(paths)),
+        GitOp::RebaseOnto { onto, .. } => format!("rebases some commits onto {onto}"),
+        GitOp::EditCommits { .. } => "may drop or squash commits".to_owned(),
+        GitOp::StageObject { path } => format!("stages a given content for {path}"),
         GitOp::Remove { paths, .. } => format!("removes {}", list(paths)),
         GitOp::Untrack { paths } => format!("stops tracking {}", list(paths)),
         GitOp::Clean { paths, .. } => format!("removes untracked files in {}", list(paths)),
@@ -119,6 +125,7 @@ fn describe_git(operation: &GitOp) -> String {
         }
         GitOp::Switch { target, .. } => format!("switches to {target}"),
         GitOp::Stash { paths, .. } => format!("stashes {}", list(paths)),
+        GitOp::StashStaged => "stashes what is staged".to_owned(),
         GitOp::Autostash { .. } => "may stash the whole checkout while it runs".to_owned(),
         GitOp::Unstash { applies: true, .. } => "applies a stash".to_owned(),
         GitOp::Unstash { .. } => "drops from the stash".to_owned(),

@@ -12,6 +12,7 @@ mod risk;
 
 pub use assess::{Assessment, PlannedWrite, assess};
 pub use decide::losses::judge_losses;
+pub use decide::objections::{loss_objections, name_lines, shared_objections};
 pub use decide::shared::{find_objection, notices_about_others};
 pub use explain::{CommandSummary, summarise_command};
 pub use instead::find_instead;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use maestro_core::{Checkout, Config, Context, Glob, Var, fs};
+use maestro_core::{Checkout, Config, Context, Glob, Var, fs, generated};
 use maestro_hosts::{Adapter, adapters};
 
 /// The top-level folders of the system.
@@ -42,8 +42,6 @@ const HOME_CACHES: [&str; 10] = [
     ".local/share/Trash",
 ];
 
-const GENERATED_FOLDERS: [&str; 3] = ["node_modules", "__pycache__", ".pytest_cache"];
-
 const TEMPORARY_FOLDERS: [&str; 7] = [
     "/tmp",
     "/var/tmp",
@@ -75,7 +73,7 @@ fn home(cx: &Context) -> Option<PathBuf> {
 }
 
 /// Whether the path is the home folder, or a folder above it.
-pub(crate) fn contains_home(cx: &Context, path: &Path) -> bool {
+pub fn contains_home(cx: &Context, path: &Path) -> bool {
     home(cx).is_some_and(|home| home.starts_with(path))
 }
 
@@ -96,10 +94,7 @@ pub fn is_disposable(cx: &Context, path: &Path) -> bool {
     if is_in_project(cx, path) || cx.checkout.root.starts_with(path) || contains_home(cx, path) {
         return false;
     }
-    if path
-        .iter()
-        .any(|part| GENERATED_FOLDERS.iter().any(|name| part == *name))
-    {
+    if generated::is_in_unmistakable_folder(path) {
         return true;
     }
 

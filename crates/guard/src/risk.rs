@@ -42,6 +42,11 @@ pub enum Risk {
     Publish(Box<CommitOfAnother>),
     /// A merge, rebase or the like that this other living agent has started would be ended.
     EndOperation(Box<Agent>),
+    /// Git would refuse to end the caller's merge or rebase, because of others' lines.
+    BlockedOperation {
+        files: Vec<FileAtRisk>,
+        way_out: WayOut,
+    },
     /// The stash entry of another living agent would be popped or dropped.
     TakeStash { number: usize, owner: Box<Agent> },
     /// A folder would be removed while other agents work in it.
@@ -66,8 +71,12 @@ impl FileAtRisk {
         self.other_authors.is_empty() && !self.dirty.has_outside_work()
     }
 
+    pub(crate) fn has_protected_lines(&self) -> bool {
+        self.other_authors.iter().any(|author| author.is_protected)
+    }
+
     pub(crate) fn path(&self) -> PathBuf {
-        self.dirty.file.absolute()
+        self.dirty.file.absolute_as_text()
     }
 }
 
@@ -108,12 +117,21 @@ pub enum StashCause {
     HookRunner(&'static str),
 }
 
+/// How a merge or a rebase is ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum WayOut {
+    Abort,
+    Continue,
+}
+
 /// What a command would do to another agent's commit.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Undoing {
     Amend,
     /// A branch is reset, moved or deleted.
     Drop,
+    /// An interactive rebase may drop it, or squash it into another.
+    Edit,
     /// A forced push takes it off the remote.
     Overwrite,
     /// A soft reset onto a base that has moved stages its reverse.

@@ -138,7 +138,7 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Let one refused call through, once
+    /// Overrule what a refusal showed, once, within 10 minutes
     #[command(after_help = "Example:\n  maestro allow 3fa81c07")]
     Allow {
         /// The id at the end of the refusal

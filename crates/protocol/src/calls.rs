@@ -1,7 +1,7 @@
 //! Ends an agent's tool calls, which several hooks have to do.
 
 use anyhow::Result;
-use maestro_core::{Call, CallKind, Mark, Role};
+use maestro_core::{Call, CallKind, Mark, RepoFile, Role};
 use maestro_work::CallEnd;
 
 use crate::chain::{Outcome, Request};
@@ -25,8 +25,9 @@ pub fn end_calls(request: &Request, calls: Vec<Call>, ending: CallEnd) -> Outcom
     }
 
     // The calls are over even if their files cannot be saved.
-    if let Err(error) = save_files(request, &calls, ending) {
-        outcome.add_fault("resource_release", error);
+    match save_files(request, &calls, ending) {
+        Ok(files) => outcome.update_agent(move |agent| maestro_work::watch_files(agent, &files)),
+        Err(error) => outcome.add_fault("resource_release", error),
     }
     outcome.update_agent(move |agent| {
         agent
@@ -36,10 +37,11 @@ pub fn end_calls(request: &Request, calls: Vec<Call>, ending: CallEnd) -> Outcom
     outcome
 }
 
-fn save_files(request: &Request, calls: &[Call], ending: CallEnd) -> Result<()> {
+/// Returns the files that the calls have changed.
+fn save_files(request: &Request, calls: &[Call], ending: CallEnd) -> Result<Vec<RepoFile>> {
     let changed_files = maestro_work::end_calls(request.cx, &request.agent, calls, ending)?;
     if request.agent.role != Role::Worker {
-        return Ok(());
+        return Ok(changed_files);
     }
 
     // No `track-file` follows a patch that stopped halfway, or one inside a longer command.
@@ -47,14 +49,22 @@ fn save_files(request: &Request, calls: &[Call], ending: CallEnd) -> Result<()> 
         call.marks.contains(&Mark::Patches)
             || (call.kind == CallKind::Edit && ending == CallEnd::Unknown)
     };
-    for file in changed_files {
+    for file in &changed_files {
         if calls
             .iter()
             .filter(is_unreported)
             .any(|call| call.files.contains(&file.absolute()))
         {
-            track_file(request, &file)?;
+            track_file(request, file)?;
         }
+    }
+    Ok(changed_files)
+}
+
+/// Asks for a sweep at the start or the end of a turn, which saves what a person has written.
+pub fn sweep_between_turns(request: &Request) -> Result<()> {
+    if !request.is_repeat && request.cx.checkout.is_repository() {
+        maestro_work::request_sweep(request.cx)?;
     }
     Ok(())
 }

@@ -18,6 +18,8 @@ pub struct Analysis {
     pub outlives: bool,
     /// The command was too complex to follow to its end.
     pub cut_short: bool,
+    /// The folders in which the line itself has programs or Python modules looked up.
+    pub search_folders: Vec<PathBuf>,
 }
 
 /// One program that is run, or one compound command's redirections.
@@ -95,6 +97,8 @@ pub enum GitOp {
         paths: Vec<String>,
         source: Option<String>,
     },
+    /// `git reset --merge`, which discards what is staged and keeps the rest.
+    DiscardStaged,
     /// `git rm`, which without force refuses to lose anything.
     Remove {
         paths: Vec<String>,
@@ -108,6 +112,27 @@ pub enum GitOp {
         paths: Vec<String>,
         folders: bool,
         except: Vec<String>,
+    },
+    /// What `git clean` removes with `-x` or `-X`.
+    CleanIgnored {
+        paths: Vec<String>,
+        folders: bool,
+        except: Vec<String>,
+    },
+    /// What `git clean -ff` removes as well: the checkouts inside this one.
+    CleanCheckouts {
+        paths: Vec<String>,
+        ignored: bool,
+        unignored: bool,
+    },
+    /// A rebase that leaves out the commits up to `upstream`.
+    RebaseOnto {
+        onto: String,
+        upstream: String,
+    },
+    /// An interactive rebase whose editor may drop or squash any commit after `upstream`.
+    EditCommits {
+        upstream: Option<String>,
     },
     /// Moves a branch (the current one, if none is named) to `to`, or deletes it.
     DropCommits {
@@ -123,6 +148,8 @@ pub enum GitOp {
         paths: Vec<String>,
         untracked: bool,
     },
+    /// `git stash --staged`, which takes all that is staged, whatever paths it is given.
+    StashStaged,
     /// Stashes around a pull, a rebase or a merge: always, or only if this setting is on.
     Autostash {
         setting: Option<&'static str>,
@@ -136,6 +163,10 @@ pub enum GitOp {
     Add {
         paths: Vec<String>,
         untracked: bool,
+    },
+    /// Stages a given object, whatever the working tree has at this path from the root.
+    StageObject {
+        path: String,
     },
     Commit {
         staging: Staging,

@@ -12,6 +12,7 @@ mod quoting;
 mod released;
 mod rewrite;
 mod syntax;
+mod unified_diff;
 mod unknown;
 mod world;
 

@@ -1,5 +1,7 @@
 //! Parses and applies patches in the format of Codex's `apply_patch`.
 
+use std::borrow::Cow;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum FilePatch {
     /// The path, and the content.
@@ -17,8 +19,15 @@ pub struct Chunk {
     /// Lines to find first, such as a function's head.
     anchors: Vec<String>,
     old: Vec<String>,
-    new: Vec<String>,
+    new: Vec<NewLine>,
     is_at_end: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum NewLine {
+    /// The line at this index of the old ones, which stays as the file has it.
+    Context(usize),
+    Added(String),
 }
 
 /// Returns the patch's files, or `None` if the text is no patch.
@@ -29,7 +38,7 @@ pub fn parse_patch(text: &str) -> Option<Vec<FilePatch>> {
     lines.next()?;
 
     let mut files = Vec::new();
-    for line in lines.take_while(|line| line.trim_end() != "*** End Patch") {
+    for line in lines.take_while(|line| line.trim() != "*** End Patch") {
         // Inside an update, a line that starts with a space is context, whatever it looks like.
         if let Some(FilePatch::Update { chunks, .. }) = files.last_mut()
             && !chunks.is_empty()
@@ -95,21 +104,38 @@ fn add_chunk_line(chunks: &mut Vec<Chunk>, line: &str) {
 
     // A line without a prefix, such as an empty one, is context.
     match line.split_at_checked(1).unwrap_or((" ", line)) {
-        ("+", text) => chunk.new.push(text.to_owned()),
+        ("+", text) => chunk.new.push(NewLine::Added(text.to_owned())),
         ("-", text) => chunk.old.push(text.to_owned()),
         (" ", text) => {
+            chunk.new.push(NewLine::Context(chunk.old.len()));
             chunk.old.push(text.to_owned());
-            chunk.new.push(text.to_owned());
         }
         _ => chunk.is_at_end |= line.trim() == "*** End of File",
     }
 }
 
-/// Finds `wanted` in `lines`, from `from` on: exactly if it can, or else ignoring blanks at the
-/// ends of the lines.
+/// Makes typographic dashes, quotes and spaces into those of ASCII.
+fn to_ascii_punctuation(line: &str) -> Cow<'_, str> {
+    let to_ascii = |c| match c {
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
+        '\u{2018}'..='\u{201b}' => '\'',
+        '\u{201c}'..='\u{201f}' => '"',
+        '\u{a0}' | '\u{2002}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}' => ' ',
+        other => other,
+    };
+    line.trim().chars().map(to_ascii).collect()
+}
+
+/// Finds `wanted` in `lines`, from `from` on: exactly if it can, and else ever more loosely.
 fn find_lines(lines: &[&str], wanted: &[String], from: usize) -> Option<usize> {
     let last_start = lines.len().checked_sub(wanted.len())?;
-    let normalisers: [fn(&str) -> &str; 3] = [|line| line, str::trim_end, str::trim];
+    let normalisers: [fn(&str) -> Cow<str>; 4] = [
+        |line| line.trim_end_matches(['\r', '\n']).into(),
+        |line| line.trim_end().into(),
+        |line| line.trim().into(),
+        to_ascii_punctuation,
+    ];
+
     for normalise in normalisers {
         for start in from..=last_start {
             let mut pairs = wanted.iter().zip(&lines[start..]);
@@ -121,7 +147,43 @@ fn find_lines(lines: &[&str], wanted: &[String], from: usize) -> Option<usize> {
     None
 }
 
+/// Splits text into lines with their ends, of which a lone CR is one.
+fn split_lines(text: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    for (index, end) in text.match_indices(['\r', '\n']) {
+        if end == "\n" || !text[index + 1..].starts_with('\n') {
+            lines.push(&text[start..=index]);
+            start = index + 1;
+        }
+    }
+    if start < text.len() {
+        lines.push(&text[start..]);
+    }
+    lines
+}
+
+/// The line end of the first line.
+fn line_end_of(lines: &[&str]) -> &'static str {
+    let first = lines.first().copied().unwrap_or_default();
+    ["\r\n", "\r"]
+        .into_iter()
+        .find(|end| first.ends_with(end))
+        .unwrap_or("\n")
+}
+
 impl Chunk {
+    /// The lines that take the place of `found`.
+    fn replacement<'a>(&'a self, found: &[&'a str]) -> Vec<&'a str> {
+        let mut lines = Vec::new();
+        for line in &self.new {
+            match line {
+                NewLine::Context(index) => lines.extend(found.get(*index)),
+                NewLine::Added(text) => lines.push(text.as_str()),
+            }
+        }
+        lines
+    }
     /// Finds the lines `old`, where this chunk may apply.
     fn locate(&self, lines: &[&str], old: &[String], from: usize) -> Option<usize> {
         if self.is_at_end {
@@ -134,7 +196,7 @@ impl Chunk {
 
 /// Returns the text after the chunks, or `None` if one of them does not fit.
 pub fn apply_chunks(chunks: &[Chunk], text: &str) -> Option<String> {
-    let lines: Vec<&str> = text.split_terminator('\n').collect();
+    let lines = split_lines(text);
     let mut result: Vec<&str> = Vec::new();
     let mut appended: Vec<&str> = Vec::new();
     let mut copied_until = 0;
@@ -146,27 +208,33 @@ pub fn apply_chunks(chunks: &[Chunk], text: &str) -> Option<String> {
         }
 
         let mut old = chunk.old.as_slice();
-        let mut new = chunk.new.as_slice();
+
         if old.is_empty() {
-            appended.extend(new.iter().map(String::as_str));
+            appended.extend(chunk.replacement(&[]));
             continue;
         }
         // An empty last line may stand only for the end of the file.
         if chunk.locate(&lines, old, search_from).is_none() {
             old = old.strip_suffix(&[String::new()])?;
-            new = new.strip_suffix(&[String::new()]).unwrap_or(new);
         }
 
         let start = chunk.locate(&lines, old, search_from)?;
         result.extend(&lines[copied_until..start]);
-        result.extend(new.iter().map(String::as_str));
+        result.extend(chunk.replacement(&lines[start..start + old.len()]));
         copied_until = start + old.len();
         search_from = copied_until;
     }
 
     result.extend(&lines[copied_until..]);
     result.extend(appended);
-    Some(result.into_iter().flat_map(|line| [line, "\n"]).collect())
+    let mut patched = String::with_capacity(text.len());
+    for line in result {
+        patched += line;
+        if !line.ends_with(['\r', '\n']) {
+            patched += line_end_of(&lines);
+        }
+    }
+    Some(patched)
 }
 
 #[cfg(test)]

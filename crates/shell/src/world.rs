@@ -23,7 +23,7 @@ pub trait World {
 
     fn list(&self, folder: &Path) -> Vec<(String, FileKind)>;
 
-    /// Returns the text of a file that lists a command's operands.
+    /// Returns the text of a file, such as a patch or a list of operands.
     fn read(&self, _file: &Path) -> Option<String> {
         None
     }
@@ -33,4 +33,14 @@ pub trait World {
 
     /// Runs a git command that only lists things. Called only when an effect depends on the list.
     fn git_output(&self, folder: &Path, args: &[String]) -> Option<String>;
+
+    /// Runs a `grep` or an `rg` that only lists files. Called only when an effect depends on them.
+    fn search_output(&self, _folder: &Path, _command: &[String]) -> Option<String> {
+        None
+    }
+
+    /// Returns the roots of the submodules of the checkout around a folder, nested ones too.
+    fn submodules(&self, _folder: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
 }

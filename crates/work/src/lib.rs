@@ -18,12 +18,14 @@ pub mod workspaces;
 
 pub use agents::caller::{find_author, identify_caller, require_own_work};
 pub use agents::calls::{CallEnd, end_calls};
-pub use agents::commits::{CommitOfAnother, find_commit_of_another};
+pub use agents::commits::{CommitOfAnother, find_commit_of_another, find_own_commit};
 pub use agents::inbox::{ReceivedMessage, SentMessage, receive_messages, sent_messages};
 pub use agents::lifecycle::{end_agent, reap, transfer};
 pub use agents::marks::is_approved;
 pub use agents::messages::{Message, leave_for_hook, post, send};
 pub use agents::operations::find_operation_owner;
+pub use agents::visits::begin_call_elsewhere;
+pub use agents::watch::{check_written_files, watch_files};
 pub use branch::{BranchOutcome, leave_branch, take_branch};
 pub use changes::discard::{TakenBack, discard};
 pub use changes::finish_interrupted_change;
@@ -36,18 +38,22 @@ pub use commit::{
 };
 pub use failures::{Suspect, find_suspect, shows_failure};
 pub use machine::Machine;
-pub use protection::check::{ForeignClaim, Protection, check_change, sync_and_check_wait};
+pub use protection::check::{
+    ForeignClaim, Protection, authors_to_spare, check_change, sync_and_check_wait,
+};
 pub use protection::holdings::{Holding, release, sync_holdings};
 pub use protection::status::ClaimStatus;
 pub use released::*;
 pub use sweeper::serve_sweeps;
 pub use tracking::disk::sync_with_disk;
 pub use tracking::file::{NextWrite, TrackedFile};
+pub use tracking::ignored::{IgnoredFiles, save_ignored};
 pub use tracking::locks::is_running;
 pub use tracking::readers::note_read;
+pub use tracking::repositories::{context_of, existing_context_of};
 pub use tracking::status::{DirtyFile, OtherAuthor, scan_status};
 pub use tracking::sweep::{request_sweep, sweep, sweep_soon};
-pub use versions::history::{Version, find_version, history};
+pub use versions::history::{Version, find_content, find_version, history};
 pub use versions::outputs::{forget_outputs, keep_output};
 pub use versions::prune::{LostWorkPolicy, Pruned, prune_if_due, prune_store};
 pub use versions::restore::{
@@ -58,4 +64,5 @@ pub use view::blame::{BlamedLine, blame};
 pub use view::folder::remove_old_views;
 pub use view::own_branch::{changes_on_branches, own_branch_name};
 pub use view::patches::{Patch, patches};
+pub use view::staging::{OwnEntry, entry_without_others};
 pub use view::trial::{Trial, TrialLines, line_in_view, prepare_trial};

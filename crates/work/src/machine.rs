@@ -1,11 +1,17 @@
 //! Answers the shell reader's questions from the real machine.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
+use maestro_core::process::{self, Limits};
 use maestro_core::{Checkout, Env, fs};
-use maestro_git::Git;
+use maestro_git::{Git, index};
 use maestro_hosts::{Adapter, adapters};
 use maestro_shell::{FileKind, World};
+
+const MAX_BYTES_READ: u64 = 10_000_000;
+const SEARCH_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Machine<'a>(pub &'a Env);
 
@@ -53,10 +59,42 @@ impl World for Machine<'_> {
 
     fn read(&self, file: &Path) -> Option<String> {
         // Reading a pipe or a terminal would take the command's input, or wait for ever.
-        if !file.is_file() {
+        if !file.is_file() || fs::size(file) > MAX_BYTES_READ {
             return None;
         }
         std::fs::read_to_string(file).ok()
+    }
+
+    fn search_output(&self, folder: &Path, command: &[String]) -> Option<String> {
+        let (program, arguments) = command.split_first()?;
+        let mut search = Command::new(program);
+        // That file could name a program for `rg` to start.
+        search
+            .args(arguments)
+            .current_dir(folder)
+            .env_remove("RIPGREP_CONFIG_PATH");
+
+        let limits = Limits {
+            timeout: Some(SEARCH_TIMEOUT),
+            output: 1 << 20,
+        };
+        let output = process::run(&mut search, &[], limits).ok()?;
+        if output.code().is_none() || output.stdout.len() >= limits.output {
+            return None;
+        }
+        String::from_utf8(output.stdout).ok()
+    }
+
+    fn submodules(&self, folder: &Path) -> Vec<PathBuf> {
+        let Some(checkout) = Checkout::around(folder) else {
+            return Vec::new();
+        };
+        // If git cannot list them, it cannot run the command in them either.
+        let submodules = index::submodule_checkouts(&checkout).unwrap_or_default();
+        submodules
+            .into_iter()
+            .map(|submodule| submodule.root)
+            .collect()
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {

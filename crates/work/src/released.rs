@@ -189,7 +189,7 @@ pub fn remove_workspace(
     } else {
         UnmergedWork::Refuse
     };
-    crate::workspaces::remove(cx, name, unmerged, tear_down)
+    Ok(crate::workspaces::remove(cx, name, unmerged, tear_down)?.branch)
 }
 
 #[deprecated = "use the functions of `maestro_git`"]

@@ -1,6 +1,7 @@
 //! The real Codex, beside the real Claude Code.
 
 mod install;
+mod patcher;
 mod setup;
 
 use serde_json::json;

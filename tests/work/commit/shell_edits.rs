@@ -8,8 +8,10 @@ fn shell_edits_beside_anothers_lines_pass_and_are_firmly_their_authors() {
     for command in [
         "sed -i s/five/bo/ notes.txt",
         "sed -E -i -e 's/fi(ve)/\\1/' notes.txt && sed -i s/^ve/bo/ notes.txt",
-        "python3 - <<'EOF'\np = 'notes.txt'\ns = open(p).read()\nopen(p, 'w').write(s.replace('five', 'bo'))\nEOF",
-        "node -e \"fs.writeFileSync('notes.txt', fs.readFileSync('notes.txt', 'utf8').replace('five', 'bo'))\"",
+        "python3 - <<'EOF'\np = 'notes.txt'\ns = open(p).read()\nopen(p, \
+         'w').write(s.replace('five', 'bo'))\nEOF",
+        "node -e \"fs.writeFileSync('notes.txt', fs.readFileSync('notes.txt', \
+         'utf8').replace('five', 'bo'))\"",
     ] {
         let _row = row(command);
         let repo = TestRepo::new();
@@ -69,7 +71,7 @@ fn an_inline_script_locks_the_file_that_it_writes() {
 }
 
 #[test]
-fn lines_that_an_inline_script_overwrites_are_reported_and_still_committed_by_their_author() {
+fn lines_that_an_inline_script_overwrites_are_put_back_and_still_committed_by_their_author() {
     let repo = TestRepo::new();
     let ada = repo.agent("ada");
     ada.edit("notes.txt", "one", "ada").silent();
@@ -79,7 +81,7 @@ fn lines_that_an_inline_script_overwrites_are_reported_and_still_committed_by_th
         .passed();
     repo.wait_for_sweeps();
 
-    ada.poll().notified(&["notes.txt", "maestro restore"]);
+    ada.poll().silent();
     commit(&repo, "ada", &[]).success();
     assert_contains(&committed(&repo, "notes.txt"), &["ada\ntwo"]);
 }

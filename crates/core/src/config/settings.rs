@@ -183,6 +183,7 @@ settings! {
     "security.max_concurrent_operations" max_concurrent_operations: Option<u64> = None, may_limit;
 
     "commit.check" commit_check: Option<String> = None, may_not_change;
+    "commit.trailer" commit_trailer: Option<String> = None, may_set;
     "runs.start" runs_start: RunStart = RunStart::Auto, may_start_fewer;
     "runs.check" runs_check: Option<String> = None, may_not_change;
     "runs.host" runs_host: Host = Host::default(), may_not_change;

@@ -1,15 +1,17 @@
 //! Agents, and the roster of those that are present.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Author, Call, ConductedRun, Record, is_default};
+use crate::config::Settings;
 use crate::host::Host;
 use crate::ids::AgentId;
 use crate::named_enum::named_enum;
 use crate::sys::digest::Digest;
-use crate::sys::liveness::ProcessId;
+use crate::sys::liveness::{Liveness, ProcessId};
 use crate::sys::text;
 use crate::sys::time::Timestamp;
 
@@ -101,6 +103,18 @@ pub struct Agent {
     /// Digests of its latest commands that ran without a failure, each with when it ended.
     #[serde(default, skip_serializing_if = "is_default")]
     pub passed: Vec<(String, Timestamp)>,
+    /// The files that it has changed last, which are watched in case its lines vanish.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub written: Vec<WrittenFile>,
+    /// Its model, once its host has named that.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub model: Option<String>,
+    /// After how many seconds of silence it counts as gone, where its host cannot be seen.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub silence_limit: Option<u64>,
+    /// When a process that can see its host last vouched for it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sighted: Timestamp,
 }
 
 impl Record for Agent {
@@ -166,7 +180,28 @@ impl Agent {
     /// Whether it is still there. This looks at its host's process, which is too slow to do for
     /// all.
     pub fn is_alive(&self) -> bool {
-        !self.has_finished() && self.process.is_none_or(ProcessId::is_running)
+        if self.has_finished() {
+            return false;
+        }
+
+        match self.process.map(ProcessId::liveness) {
+            None | Some(Liveness::Running) => true,
+            Some(Liveness::Gone) => false,
+            Some(Liveness::OutOfSight) => self.last_sign_of_life().is_recent(self.patience()),
+        }
+    }
+
+    /// When it last spoke, or was seen.
+    pub fn last_sign_of_life(&self) -> Timestamp {
+        self.seen.max(self.sighted)
+    }
+
+    /// For how long it may be silent where its host cannot be seen.
+    pub fn patience(&self) -> Duration {
+        match self.silence_limit {
+            Some(seconds) => Duration::from_secs(seconds),
+            None => Settings::default().lock_timeout(),
+        }
     }
 
     /// Its state, corrected for a host that died without a word.
@@ -202,6 +237,14 @@ impl Agent {
         }
         format!("{} (task: {:?})", self.name, text::cut(&self.task, 80))
     }
+}
+
+/// A file with an agent's lines.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WrittenFile {
+    pub path: PathBuf,
+    /// Its size, inode and ctime when they were last known to be there. `None` if it is deleted.
+    pub stamp: Option<(u64, u64, Timestamp)>,
 }
 
 /// A file that an agent was denied, and is to be told about once it is free.

@@ -79,6 +79,8 @@ pub enum Mark {
     Asking,
     /// It may add to the stash. See [`Self::stashing`] and [`Self::earlier_stash`].
     Stashes(String),
+    /// It applies this stash entry, in the checkout with this root.
+    Unstashes(PathBuf, CommitId),
     /// It may switch to another branch. See [`Self::leaving`] and [`Self::earlier_branch`].
     Leaves(String),
     /// It may commit in the checkout with this root, whose HEAD was this commit before.

@@ -85,6 +85,15 @@ pub struct Lock {
     /// The call was let through although it may change others' lines.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_unchecked: bool,
+    /// The call disregards what is in the file.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub replaces_file: bool,
+    /// The authors whose lines are put back if the call changes them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub spared: Vec<Author>,
+    /// The call has git reset the file, so those lines go onto another commit's text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_reset: bool,
 }
 
 impl Lock {
@@ -97,6 +106,9 @@ impl Lock {
             asking: false,
             expects: None,
             is_unchecked: false,
+            replaces_file: false,
+            spared: Vec::new(),
+            is_reset: false,
         }
     }
 
@@ -170,6 +182,9 @@ pub struct Work {
     /// It was last written by redirecting a program's output.
     #[serde(default, skip_serializing_if = "is_default")]
     pub output: bool,
+    /// It is ignored, no build makes it, and it was saved because a command was to remove it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_only_copy: bool,
 }
 
 /// What HEAD was when a file's base was last compared with it.

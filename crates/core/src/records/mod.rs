@@ -19,7 +19,7 @@ mod run;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::agent::{Agent, Role, Roster, State, Wait};
+pub use self::agent::{Agent, Role, Roster, State, Wait, WrittenFile};
 pub use self::branch::{CommitOwner, CommittedChange, OperationOwner, OwnBranch};
 pub use self::call::{Call, CallKind, Mark};
 pub use self::entry::{Entry, EntryKind};
@@ -30,7 +30,8 @@ pub use self::notice::Notice;
 pub use self::plan::{Plan, Task};
 pub use self::report::{Report, ReportKind, ReportedSession, SessionPhase};
 pub use self::repository::{
-    Allowance, CommandWindow, StagedRemovals, StashOwner, Sweeps, Workspace,
+    Allowance, AppliedStash, CommandWindow, ShownRefusal, StagedRemovals, StashOwner, Sweeps,
+    Workspace,
 };
 pub use self::run::{ConductedRun, Run, RunState, Worker};
 

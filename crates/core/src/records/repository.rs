@@ -1,7 +1,8 @@
 //! Small records about a checkout or the whole repository.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,10 +11,36 @@ use crate::ids::AgentId;
 use crate::sys::liveness::ProcessId;
 use crate::sys::time::Timestamp;
 
-/// The user's permission for one refused call, under the refusal's id.
+/// What a refusal has objected to, under its id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShownRefusal {
+    /// The id of the call, which is the same whenever it is repeated.
+    pub call: String,
+    /// One text for each thing, such as a file and its owner.
+    pub objections: BTreeSet<String>,
+}
+
+impl Record for ShownRefusal {
+    const FOLDER: &str = "refusals";
+}
+
+/// The user's permission for one refused call, under the call's id.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Allowance {
     pub granted: Timestamp,
+    /// The objections that it overrules. One from before those were recorded overrules any.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub objections: Option<BTreeSet<String>>,
+}
+
+impl Allowance {
+    /// How long it can be used.
+    pub const LIFETIME: Duration = Duration::from_secs(10 * 60);
+
+    /// Whether it is still in force.
+    pub fn is_valid(&self) -> bool {
+        self.granted.is_recent(Self::LIFETIME)
+    }
 }
 
 impl Record for Allowance {
@@ -28,6 +55,16 @@ pub struct StashOwner {
 
 impl Record for StashOwner {
     const FOLDER: &str = "stashes";
+}
+
+/// A stash entry that git has applied with conflicts, and so has kept, under its commit id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AppliedStash {
+    pub time: Timestamp,
+}
+
+impl Record for AppliedStash {
+    const FOLDER: &str = "applied";
 }
 
 /// Who has staged which removals with `git rm --cached`, under the checkout's id.

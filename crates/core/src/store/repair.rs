@@ -13,7 +13,9 @@ use crate::sys::digest::Digest;
 use crate::sys::fs;
 use crate::sys::time::Timestamp;
 
-const EXPIRING_FOLDERS: [&str; 7] = [
+const EXPIRING_FOLDERS: [&str; 9] = [
+    "applied",
+    "refusals",
     "syncs",
     "readers",
     "allowances",

@@ -181,10 +181,8 @@ pub fn is_present(path: &Path) -> bool {
 
 /// Names `path` for a reader in `root`: relative if it lies below, and else as it is.
 pub fn name_from(root: &Path, path: &Path) -> String {
-    path.strip_prefix(root)
-        .unwrap_or(path)
-        .to_string_lossy()
-        .into_owned()
+    let name = path.strip_prefix(root).unwrap_or(path);
+    super::names::from_bytes(name.as_os_str().as_encoded_bytes())
 }
 
 /// The last part of a path. The root has an empty one.

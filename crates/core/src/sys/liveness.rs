@@ -1,6 +1,7 @@
 //! Telling whether a process still runs, although pids are reused.
 
 use std::os::unix::fs::MetadataExt;
+use std::sync::LazyLock;
 
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal};
@@ -14,6 +15,15 @@ pub struct ProcessId {
     started: u64,
     /// The pid namespace in which `pid` means this process; 0 where there are none.
     namespace: u64,
+}
+
+/// What this process can tell of another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Liveness {
+    Running,
+    Gone,
+    /// It is in another pid namespace.
+    OutOfSight,
 }
 
 impl ProcessId {
@@ -79,14 +89,25 @@ impl ProcessId {
         list_contains(self.pid, "cmdline", argument)
     }
 
-    /// Whether it may still run. A process in another pid namespace cannot be seen, and counts.
+    /// Looks whether it runs.
+    pub fn liveness(self) -> Liveness {
+        if self.namespace != own_namespace() {
+            Liveness::OutOfSight
+        } else if self.is_visible() {
+            Liveness::Running
+        } else {
+            Liveness::Gone
+        }
+    }
+
+    /// Whether it may still run. One that is out of sight counts.
     pub fn is_running(self) -> bool {
-        self.is_visible() || self.namespace != own_namespace()
+        self.liveness() != Liveness::Gone
     }
 
     /// Whether it is certain to run, as seen from this process.
     pub fn is_seen_running(self) -> bool {
-        self.namespace == own_namespace() && self.is_visible()
+        self.liveness() == Liveness::Running
     }
 
     fn is_visible(self) -> bool {
@@ -140,7 +161,10 @@ impl Stat {
 }
 
 fn own_namespace() -> u64 {
-    std::fs::metadata("/proc/self/ns/pid").map_or(0, |metadata| metadata.ino())
+    static NAMESPACE: LazyLock<u64> = LazyLock::new(|| {
+        std::fs::metadata("/proc/self/ns/pid").map_or(0, |metadata| metadata.ino())
+    });
+    *NAMESPACE
 }
 
 /// Reads one of a process's NUL-separated lists in `/proc`.

@@ -5,6 +5,7 @@ pub(crate) mod env;
 pub mod fs;
 mod jobs;
 pub(crate) mod liveness;
+pub mod names;
 pub(crate) mod process;
 pub mod secrets;
 pub(crate) mod text;

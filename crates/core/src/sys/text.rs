@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::time::Duration;
 
-use super::secrets;
+use super::{names, secrets};
 
 /// Makes text into one line that is safe to show: control characters become escapes.
 pub fn plain(text: &str) -> String {
@@ -13,6 +13,8 @@ pub fn plain(text: &str) -> String {
         let changes_layout = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         if c.is_control() || changes_layout {
             line.extend(c.escape_default());
+        } else if let Some(byte) = names::byte_of(c) {
+            line += &byte.escape_ascii().to_string();
         } else {
             line.push(c);
         }

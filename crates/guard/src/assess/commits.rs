@@ -4,96 +4,98 @@ use anyhow::Result;
 use maestro_core::{Checkout, CommitId};
 use maestro_git::{history, refs};
 use maestro_shell::{GitCall, Step};
+use maestro_work::CommitOfAnother;
 
-use super::{Assessor, source_of};
+use super::{Assessor, revision_of_reset, source_of};
 use crate::risk::{Risk, Undoing};
-
-/// After one of these, a later command of the line no longer finds HEAD where it is now.
-const MOVES_HEAD: [&str; 7] = [
-    "am",
-    "cherry-pick",
-    "commit",
-    "merge",
-    "pull",
-    "rebase",
-    "revert",
-];
 
 pub(super) fn assess(assessor: &mut Assessor, step: &Step) -> Result<()> {
     let Some(call) = GitCall::of(step) else {
         return Ok(());
     };
     let subcommand = call.subcommand.as_str();
-    if !matches!(subcommand, "commit" | "push" | "reset")
-        || call.args.has("help dry-run")
-        || !assessor.has_had_other_agents()?
-    {
+    if !matches!(subcommand, "commit" | "push" | "reset") || call.args.has("help dry-run") {
         return Ok(());
     }
     let Some(checkout) = Checkout::around(&call.folder) else {
         return Ok(());
     };
-    if !checkout.shares_store_with(&assessor.cx.checkout) {
+    if !assessor.has_had_other_agents(&checkout)? {
         return Ok(());
     }
-    let Some(head) = refs::head(&checkout)? else {
-        return Ok(());
-    };
 
     match subcommand {
         "push" => push(assessor, &checkout, &call),
-        _ if assessor.earlier.is_head_unknown() => Ok(()),
-        "commit" if call.args.has("amend") => {
-            note_undone(assessor, &checkout, &[head], Undoing::Amend)
+        "commit" if call.args.has("amend") && !assessor.earlier.head.is_own_commit() => {
+            let head = assessor.earlier.head.resolve(&checkout, "HEAD")?;
+            note_undone(assessor, &checkout, head.as_slice(), Undoing::Amend)
         }
-        "reset" => reset(assessor, &checkout, &call, &head),
+        "reset" => reset(assessor, &checkout, &call),
         _ => Ok(()),
     }
 }
 
-/// Remembers a step that moves HEAD. Call it after the step has been assessed.
-pub(super) fn note_head_move(assessor: &mut Assessor, step: &Step) {
-    let moves_head = match GitCall::of(step) {
-        // A reset of files has no revision, or more than that.
-        Some(call) if call.subcommand == "reset" => revision_of_reset(&call).is_some(),
-        Some(call) => MOVES_HEAD.contains(&call.subcommand.as_str()),
-        None => {
-            matches!(&step.words[..], [program, verb, ..] if program == "maestro" && (verb == "commit" || verb == "sync"))
-        }
-    };
-    assessor.earlier.has_moved_head |= moves_head;
-
-    let integrates =
-        |word: &String| ["cherry-pick", "merge", "pull", "rebase", "sync"].contains(&word.as_str());
-    assessor.earlier.has_integrated |= moves_head && step.words.iter().any(integrates);
-}
-
-/// The revision to which `git reset` moves the branch.
-pub(crate) fn revision_of_reset(call: &GitCall) -> Option<&str> {
-    match &call.args.operands[..] {
-        [word]
-            if word != "HEAD" && !call.folder.join(word).exists() && !call.args.has("p patch") =>
-        {
-            Some(word)
-        }
-        _ => None,
-    }
-}
-
-fn reset(
+/// Assesses `git rebase --onto`, which leaves behind the commits up to `upstream`.
+pub(super) fn rebase_onto(
     assessor: &mut Assessor,
     checkout: &Checkout,
-    call: &GitCall,
-    head: &CommitId,
+    onto: &str,
+    upstream: &str,
 ) -> Result<()> {
+    let head = &assessor.earlier.head;
+    let (Some(onto), Some(upstream)) = (
+        head.resolve(checkout, onto)?,
+        head.resolve(checkout, upstream)?,
+    ) else {
+        return Ok(());
+    };
+    let branch = refs::current_branch(checkout)?;
+    note_dropped(
+        assessor,
+        checkout,
+        branch.as_deref(),
+        &upstream,
+        Some(&onto),
+    )
+}
+
+/// Assesses an interactive rebase whose editor may do anything to the commits after `upstream`.
+pub(super) fn edit(
+    assessor: &mut Assessor,
+    checkout: &Checkout,
+    upstream: Option<&str>,
+) -> Result<()> {
+    let head = &assessor.earlier.head;
+    let Some(tip) = head.resolve(checkout, "HEAD")? else {
+        return Ok(());
+    };
+    let base = head.resolve(checkout, upstream.unwrap_or("@{upstream}"))?;
+
+    let mut commits = history::since(checkout, base.as_ref(), &tip)?;
+    let only_here =
+        history::only_on_branch(checkout, refs::current_branch(checkout)?.as_deref(), &tip)?;
+    commits.retain(|commit| only_here.contains(commit));
+    note_undone(assessor, checkout, &commits, Undoing::Edit)
+}
+
+fn reset(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<()> {
     let Some(revision) = revision_of_reset(call) else {
         return Ok(());
     };
-    let Some(target) = refs::resolve_user_input(&checkout.root, revision)? else {
+    let foreseen = &assessor.earlier.head;
+    let (Some(head), Some(target)) = (
+        foreseen.resolve(checkout, "HEAD")?,
+        foreseen.resolve(checkout, revision)?,
+    ) else {
         return Ok(());
     };
+    let head = &head;
 
-    let branch = refs::current_branch(checkout)?;
+    let branch = assessor
+        .earlier
+        .switched_to
+        .clone()
+        .or(refs::current_branch(checkout)?);
     note_dropped(assessor, checkout, branch.as_deref(), head, Some(&target))?;
 
     // The index stays as it was, so the next commit takes back all that HEAD lacked.
@@ -123,7 +125,7 @@ pub(super) fn note_dropped(
 }
 
 fn push(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<()> {
-    if call.args.has("n d delete") {
+    if call.args.has("n") {
         return Ok(());
     }
     let remote = call.args.operands.first().map_or("origin", String::as_str);
@@ -134,6 +136,11 @@ fn push(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<
 
     let current = refs::current_branch(checkout)?;
     for refspec in &refspecs {
+        if call.args.has("d delete") || refspec.starts_with(':') {
+            delete_remote_branch(assessor, checkout, remote, refspec.trim_start_matches(':'))?;
+            continue;
+        }
+
         let source = source_of(refspec);
         let is_head = source == "HEAD" || source == "@";
         let Some(tip) = refs::resolve_user_input(&checkout.root, source)? else {
@@ -144,9 +151,7 @@ fn push(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<
         }
 
         let unpushed = history::unpushed(checkout, &tip)?;
-        if let Some(commit) =
-            maestro_work::find_commit_of_another(assessor.cx, assessor.me, checkout, &unpushed)?
-        {
+        if let Some(commit) = find_commit_of_another(assessor, checkout, &unpushed)? {
             assessor.add_risk(Risk::Publish(Box::new(commit)));
         }
 
@@ -157,20 +162,57 @@ fn push(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<
             None => Some(source),
         };
         if is_forced
-            && !assessor.earlier.has_integrated
+            && !assessor.earlier.head.is_unknown()
             && let Some(branch) = branch
+            && let Some(pushed) = remote_tip(checkout, remote, branch)?
         {
-            let name = format!(
-                "refs/remotes/{remote}/{}",
-                branch.trim_start_matches("refs/heads/")
-            );
-            if let Some(pushed) = refs::resolve_user_input(&checkout.root, &name)? {
-                let overwritten = history::left_behind(checkout, &pushed, &tip)?;
-                note_undone(assessor, checkout, &overwritten, Undoing::Overwrite)?;
-            }
+            let overwritten = history::left_behind(checkout, &pushed, &tip)?;
+            note_undone(assessor, checkout, &overwritten, Undoing::Overwrite)?;
         }
     }
     Ok(())
+}
+
+fn remote_tip(checkout: &Checkout, remote: &str, branch: &str) -> Result<Option<CommitId>> {
+    let name = format!(
+        "refs/remotes/{remote}/{}",
+        branch.trim_start_matches("refs/heads/")
+    );
+    refs::resolve_user_input(&checkout.root, &name)
+}
+
+/// Notes a remote branch's commits, unless HEAD or the remote's main branch has their changes.
+fn delete_remote_branch(
+    assessor: &mut Assessor,
+    checkout: &Checkout,
+    remote: &str,
+    branch: &str,
+) -> Result<()> {
+    let (Some(pushed), Some(head)) = (remote_tip(checkout, remote, branch)?, refs::head(checkout)?)
+    else {
+        return Ok(());
+    };
+    let commits = history::left_behind(checkout, &pushed, &head)?;
+    let main_tip = remote_tip(checkout, remote, "HEAD")?.or(remote_tip(checkout, remote, "main")?);
+    if let Some(main_tip) = main_tip
+        && history::has_changes_of(checkout, &main_tip, &pushed)?
+    {
+        return Ok(());
+    }
+    note_undone(assessor, checkout, &commits, Undoing::Overwrite)
+}
+
+fn find_commit_of_another(
+    assessor: &Assessor,
+    checkout: &Checkout,
+    commits: &[CommitId],
+) -> Result<Option<CommitOfAnother>> {
+    maestro_work::find_commit_of_another(
+        assessor.context_of(checkout)?,
+        assessor.me,
+        checkout,
+        commits,
+    )
 }
 
 fn note_undone(
@@ -179,9 +221,7 @@ fn note_undone(
     commits: &[CommitId],
     how: Undoing,
 ) -> Result<()> {
-    if let Some(commit) =
-        maestro_work::find_commit_of_another(assessor.cx, assessor.me, checkout, commits)?
-    {
+    if let Some(commit) = find_commit_of_another(assessor, checkout, commits)? {
         assessor.add_risk(Risk::UndoCommit {
             commit: Box::new(commit),
             how,

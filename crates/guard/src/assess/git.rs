@@ -1,20 +1,20 @@
 //! What a command's git operations put at risk.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
-use maestro_core::{AgentId, Checkout, CommitId, Mark, fs, text};
-use maestro_git::Git;
+use maestro_core::{Checkout, CommitId, Mark, fs, text};
+
 use maestro_git::refs::{self, BranchChange};
 use maestro_git::status::{self, Files};
 use maestro_hosts::Change;
 use maestro_shell::{GitCall, GitOp, Step};
 use maestro_work::DirtyFile;
 
-use super::{Assessor, commits, own_branch, removal, staging, stash};
+use super::ignored::{self, Ignored};
+use super::{Assessor, commits, discarding, removal, staging, stash};
 use crate::places;
-use crate::risk::{Loss, Mistaken, Risk, Scope};
+use crate::risk::{Loss, Risk, Scope};
 
 /// Where a git command runs.
 pub(super) struct Place<'a> {
@@ -57,26 +57,30 @@ pub(super) fn assess(assessor: &mut Assessor, folder: &Path, operation: &GitOp) 
 
 fn assess_in(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Result<()> {
     match operation {
-        GitOp::Discard { paths, source } => discard(assessor, place, paths, source.as_deref()),
-        GitOp::Remove { paths, force } => {
-            // Without force, git itself refuses to lose anything.
-            remove(assessor, place, paths, |dirty| *force && !dirty.untracked)
+        GitOp::Discard { paths, source } => {
+            discarding::discard(assessor, place, paths, source.as_deref())
         }
-        GitOp::Untrack { paths } => {
-            let files = status::list_files(place.folder, paths, Files::Tracked)?;
-            assessor.add_mark(Mark::Untracks(place.checkout.root.clone(), files));
+        GitOp::DiscardStaged => discarding::discard_staged(assessor, place),
+        // Without force, git itself refuses to lose anything.
+        GitOp::Remove {
+            paths,
+            force: false,
+        } if has_changes(assessor, place, paths)? => Ok(()),
+        GitOp::Remove { paths, .. } => remove(assessor, place, paths),
+        GitOp::Untrack { paths } => untrack(assessor, place, paths),
+        GitOp::StageObject { path } => {
+            let path = place.checkout.root.join(path);
+            assessor.earlier.staged_objects.insert(path);
             Ok(())
         }
-        GitOp::Clean {
-            paths,
-            folders,
-            except,
-        } => {
-            let mut options = Vec::from_iter(except.iter().map(|glob| format!("--exclude={glob}")));
-            if !folders {
-                options.push("--directory".to_owned());
-            }
-            clean(assessor, place, paths, &options)
+        GitOp::Clean { .. } | GitOp::CleanIgnored { .. } | GitOp::CleanCheckouts { .. } => {
+            clean(assessor, place, operation)
+        }
+        GitOp::RebaseOnto { onto, upstream } => {
+            commits::rebase_onto(assessor, &place.checkout, onto, upstream)
+        }
+        GitOp::EditCommits { upstream } => {
+            commits::edit(assessor, &place.checkout, upstream.as_deref())
         }
         GitOp::DropCommits { branch, to } => {
             move_branch(assessor, &place.checkout, branch.as_deref(), to.as_deref())
@@ -85,6 +89,7 @@ fn assess_in(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Resul
         GitOp::Stash { paths, untracked } => stash::push(assessor, place, paths, |dirty| {
             *untracked || !dirty.untracked
         }),
+        GitOp::StashStaged => stash::push(assessor, place, &[], |dirty| dirty.staged),
         GitOp::Autostash { setting } => stash::autostash(assessor, place, *setting),
         GitOp::Unstash {
             entry,
@@ -109,26 +114,29 @@ fn assess_in(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Resul
             force_push(assessor, &place.checkout, remote, branches, verb)
         }
         GitOp::RemoveCheckout { path, force } => {
-            match find_linked_checkout(&place.checkout, path) {
-                Some(removed) if *force => {
-                    removal::note_agents_under(assessor, &removed.root)?;
-                    removal::remove_checkout(assessor, &removed)
-                }
-                Some(removed) => removal::note_agents_under(assessor, &removed.root),
-                None => Ok(()),
+            let Some(removed) = find_linked_checkout(&place.checkout, path) else {
+                return Ok(());
+            };
+            removal::note_agents_under(assessor, &removed.root)?;
+            if *force {
+                return removal::remove_checkout(assessor, &removed);
             }
+            // Without force git keeps uncommitted work, but not ignored files.
+            ignored::remove_under(assessor, &removed, &[&removed.root], &[])
         }
     }
 }
 
-/// Assesses `git rm`. `is_lost` says which of the uncommitted files it would take.
-fn remove(
-    assessor: &mut Assessor,
-    place: &Place,
-    paths: &[String],
-    is_lost: impl Fn(&DirtyFile) -> bool,
-) -> Result<()> {
-    let files = assessor.scan(place.folder, paths, is_lost)?;
+fn has_changes(assessor: &Assessor, place: &Place, paths: &[String]) -> Result<bool> {
+    let is_changed = |dirty: &DirtyFile| !dirty.untracked && !dirty.deleted && !dirty.unmerged;
+    Ok(!assessor.scan(place.folder, paths, is_changed)?.is_empty())
+}
+
+/// Assesses `git rm`.
+fn remove(assessor: &mut Assessor, place: &Place, paths: &[String]) -> Result<()> {
+    let files = assessor.scan(place.folder, paths, |dirty| {
+        !dirty.untracked && !dirty.unmerged
+    })?;
     let scope = place.scope_of(paths, assessor.step_scope);
     assessor.add_risk(Risk::Lose {
         files,
@@ -142,92 +150,47 @@ fn remove(
     Ok(())
 }
 
-/// Puts files back as they are in `source`, or in the index.
-fn discard(
-    assessor: &mut Assessor,
-    place: &Place,
-    paths: &[String],
-    source: Option<&str>,
-) -> Result<()> {
-    staging::replay_deferred(assessor)?;
-
-    let is_lost = |dirty: &DirtyFile| {
-        // What a merge itself has brought in goes when the merge is given up.
-        if dirty.unmerged || (!dirty.unstaged && place.checkout.has_operation_in_progress()) {
-            return false;
-        }
-        let is_staged_by_then = assessor.earlier.has_staged(dirty);
-        match source {
-            Some(_) => !dirty.untracked || is_staged_by_then,
-            None => dirty.unstaged && !is_staged_by_then,
-        }
-    };
-    let files = assessor.scan(place.folder, paths, is_lost)?;
-    for file in &files {
-        assessor.add_change(&file.path(), Change::Overwrite);
-    }
-
-    // A reset to another commit moves HEAD too, and is nobody's edit.
-    let is_reset = paths == [":/"];
-    if let Some(source) = source
-        && source != "HEAD"
-        && !is_reset
-    {
-        for name in status::differing_from(place.folder, source, paths)? {
-            assessor.add_change(&place.checkout.root.join(name), Change::Overwrite);
-        }
-    }
-
-    // With another source, the agent means to take its lines off its branch.
-    if source.is_none_or(|source| source == "HEAD") {
-        let me = assessor.me;
-        let is_own_file = |agent: &AgentId, path: &str| {
-            *agent == me.id && files.iter().any(|file| file.dirty.file.path == path)
-        };
-        own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Discard, is_own_file)?;
-    }
-
-    let scope = place.scope_of(paths, assessor.step_scope);
-    assessor.add_risk(Risk::Lose {
-        files,
-        scope,
-        how: Loss::Discard,
-    });
+fn untrack(assessor: &mut Assessor, place: &Place, paths: &[String]) -> Result<()> {
+    let root = &place.checkout.root;
+    let files = status::list_files(place.folder, paths, Files::Tracked)?;
+    assessor
+        .earlier
+        .untracked
+        .extend(files.iter().map(|name| root.join(name)));
+    assessor.add_mark(Mark::Untracks(root.clone(), files));
     Ok(())
 }
 
-/// Assesses `git clean`.
-///
-/// `listing_options` make `git ls-files` leave out what this `git clean` leaves alone.
-fn clean(
-    assessor: &mut Assessor,
-    place: &Place,
-    paths: &[String],
-    listing_options: &[String],
-) -> Result<()> {
-    staging::replay_deferred(assessor)?;
-
-    let listing = Git::new(place.folder, ["ls-files", "-zo", "--exclude-standard"]);
-    let mut cleaned: HashSet<PathBuf> = HashSet::new();
-    for name in listing.args(listing_options).pathspecs(paths).fields()? {
-        if !name.ends_with('/') {
-            cleaned.insert(fs::resolve_parent(&place.folder.join(name)));
+fn clean(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Result<()> {
+    match operation {
+        GitOp::Clean {
+            paths,
+            folders,
+            except,
+        } => {
+            let mut options = Vec::from_iter(except.iter().map(|glob| format!("--exclude={glob}")));
+            if !folders {
+                options.push("--directory".to_owned());
+            }
+            discarding::clean(assessor, place, paths, &options)
         }
+        GitOp::CleanIgnored {
+            paths,
+            folders,
+            except,
+        } => ignored::clean(assessor, place, paths, except, |path| {
+            *folders || !path.is_dir()
+        }),
+        GitOp::CleanCheckouts {
+            paths,
+            ignored,
+            unignored,
+        } => ignored::clean_checkouts(assessor, place, paths, |kind| match kind {
+            Ignored::Yes => *ignored,
+            Ignored::No => *unignored,
+        }),
+        _ => Ok(()),
     }
-
-    let files = assessor.scan(place.folder, paths, |dirty| {
-        cleaned.contains(&dirty.file.absolute()) && !assessor.earlier.has_staged(dirty)
-    })?;
-    for file in &files {
-        assessor.add_change(&file.path(), Change::Remove);
-    }
-    let scope = place.scope_of(paths, assessor.step_scope);
-    assessor.add_risk(Risk::Lose {
-        files,
-        scope,
-        how: Loss::Remove,
-    });
-    Ok(())
 }
 
 /// Moves a branch, or the current one, to `to`. Without `to` it is deleted.
@@ -237,6 +200,10 @@ fn move_branch(
     branch: Option<&str>,
     to: Option<&str>,
 ) -> Result<()> {
+    // Where HEAD will be by then is for `commits` to work out.
+    if branch.is_none() && assessor.earlier.head.is_own_commit() {
+        return Ok(());
+    }
     let branch = branch
         .map(str::to_owned)
         .or(assessor.earlier.switched_to.clone());
@@ -255,13 +222,12 @@ fn move_branch(
         && let Some(tip) = refs::resolve_user_input(&checkout.root, &name)?
         && !is_backed_up(assessor, checkout, &tip)?
     {
-        if checkout.shares_store_with(&assessor.cx.checkout) {
-            let target = match to {
-                Some(revision) => refs::resolve_user_input(&checkout.root, revision)?,
-                None => None,
-            };
-            commits::note_dropped(assessor, checkout, Some(&name), &tip, target.as_ref())?;
-        }
+        let target = match to {
+            Some(revision) => refs::resolve_user_input(&checkout.root, revision)?,
+            None => None,
+        };
+        commits::note_dropped(assessor, checkout, Some(&name), &tip, target.as_ref())?;
+
         let commits = text::count(stranded, "commit");
         assessor.add_risk(Risk::Irreversible(format!(
             "leave {commits} of {name} on no branch and no remote"
@@ -284,7 +250,7 @@ pub(super) fn note_backup(assessor: &mut Assessor, step: &Step) {
         return;
     }
     match &call.args.operands[..] {
-        [_] if !assessor.earlier.is_head_unknown() => {
+        [_] if !assessor.earlier.head.has_moved() => {
             assessor.earlier.backups.push("HEAD".to_owned());
         }
         [_, start] => assessor.earlier.backups.push(start.clone()),
@@ -305,7 +271,7 @@ fn is_backed_up(assessor: &Assessor, checkout: &Checkout, tip: &CommitId) -> Res
 fn note_switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Result<bool> {
     assessor.earlier.switched_to = Some(target.to_owned());
     let current = refs::current_branch(checkout)?;
-    if current.as_deref() == Some(target) || !assessor.has_had_other_agents()? {
+    if current.as_deref() == Some(target) || !assessor.has_had_other_agents(checkout)? {
         return Ok(false);
     }
 

@@ -1,8 +1,11 @@
 //! Turns a command's effects into what it writes and what it puts at risk.
 
 mod commits;
+mod discarding;
 mod files;
 mod git;
+mod head;
+mod ignored;
 mod operations;
 mod own_branch;
 mod removal;
@@ -14,12 +17,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use maestro_core::{Agent, Checkout, Context, Glob, Mark, RepoFile};
+use maestro_git::refs;
 use maestro_hosts::Change;
 use maestro_shell::{Analysis, Effect, GitOp, Step};
 use maestro_work::DirtyFile;
 
-pub(crate) use self::commits::revision_of_reset;
 pub(crate) use self::files::files_under;
+pub(crate) use self::head::revision_of_reset;
 pub(crate) use self::own_branch::source_of;
 use crate::places;
 use crate::risk::{FileAtRisk, Risk, Scope};
@@ -43,6 +47,8 @@ pub struct Assessment {
     /// One of those is a git command that changes something.
     pub changes_repository: bool,
     pub marks: Vec<Mark>,
+    /// The ignored files that it removes, and that were there before the agent. They are saved.
+    pub saved_ignored: Vec<String>,
     /// Why some steps could not be looked into. The others are still assessed.
     pub errors: Vec<anyhow::Error>,
 }
@@ -62,6 +68,7 @@ pub fn assess(cx: &Context, me: &Agent, analysis: &Analysis) -> Assessment {
         me,
         assessment: Assessment::default(),
         is_step_allowed: false,
+        is_step_abort: false,
         step_scope: Scope::Named,
         earlier: EarlierSteps::default(),
     };
@@ -86,6 +93,8 @@ struct Assessor<'a> {
     assessment: Assessment,
     /// `security.allow_commands` covers the current step.
     is_step_allowed: bool,
+    /// The current step gives up a merge or a rebase, or skips one of its commits.
+    is_step_abort: bool,
     /// Whether the current step's operands were typed one by one.
     step_scope: Scope,
     earlier: EarlierSteps,
@@ -96,6 +105,10 @@ struct Assessor<'a> {
 struct EarlierSteps {
     stashed_or_committed: HashSet<PathBuf>,
     staged: HashSet<PathBuf>,
+    /// The files for which a given object has been staged, whatever is on disk.
+    staged_objects: HashSet<PathBuf>,
+    /// The files that have been taken out of the index.
+    untracked: HashSet<PathBuf>,
     /// Staging and committing that have not been looked into, because nothing has depended on them.
     deferred: Vec<(PathBuf, GitOp)>,
     pushed_stashes: usize,
@@ -105,24 +118,26 @@ struct EarlierSteps {
     /// The revisions at which new branches and tags start.
     backups: Vec<String>,
     switched_to: Option<String>,
-    has_moved_head: bool,
-    /// It has pulled, merged or rebased, so what a branch will hold is not known.
-    has_integrated: bool,
+    head: head::ForeseenHead,
     /// The branch to which `maestro branch` will have sent the caller's commits.
     destination: Option<own_branch::Destination>,
 }
 
 impl EarlierSteps {
-    fn is_head_unknown(&self) -> bool {
-        self.has_moved_head || self.switched_to.is_some()
+    fn has_staged(&self, dirty: &DirtyFile) -> bool {
+        self.staged.contains(&dirty.file.absolute_as_text())
     }
 
-    fn has_staged(&self, dirty: &DirtyFile) -> bool {
-        self.staged.contains(&dirty.file.absolute())
+    fn has_untracked(&self, dirty: &DirtyFile) -> bool {
+        self.untracked.contains(&dirty.file.absolute_as_text())
+    }
+
+    fn has_staged_object(&self, dirty: &DirtyFile) -> bool {
+        self.staged_objects.contains(&dirty.file.absolute_as_text())
     }
 }
 
-impl Assessor<'_> {
+impl<'a> Assessor<'a> {
     fn assess_step(&mut self, step: &Step) -> Result<()> {
         let command = step.words.join(" ");
         let allowed_commands = &self.cx.config.settings.allow_commands;
@@ -170,8 +185,8 @@ impl Assessor<'_> {
         removal::assess(self, &removals)?;
 
         commits::assess(self, step)?;
-        commits::note_head_move(self, step);
         git::note_backup(self, step);
+        self.earlier.head.follow(step);
         stash::assess_hook_runner(self, step)
     }
 
@@ -217,7 +232,7 @@ impl Assessor<'_> {
         }
         if let Some(earlier) = writes
             .iter_mut()
-            .find(|write| write.file.absolute() == path)
+            .find(|write| write.file.absolute() == path || write.file.absolute_as_text() == path)
         {
             earlier.change = combine_changes(&earlier.change, change);
             return;
@@ -227,9 +242,7 @@ impl Assessor<'_> {
         let Some(file) = here.locate(path) else {
             return;
         };
-        let is_in_other_repository =
-            file.checkout.is_repository() && !file.checkout.shares_store_with(here);
-        if !file.is_internal() && !is_in_other_repository && !places::is_disposable(self.cx, path) {
+        if !file.is_internal() && !places::is_disposable(self.cx, path) {
             writes.push(PlannedWrite {
                 file,
                 change,
@@ -238,16 +251,29 @@ impl Assessor<'_> {
         }
     }
 
-    /// Runs `look` in the context of a checkout, which may belong to another repository.
-    fn in_checkout<T>(
-        &self,
-        checkout: &Checkout,
-        look: impl FnOnce(&Context) -> Result<T>,
-    ) -> Result<T> {
-        if checkout.shares_store_with(&self.cx.checkout) {
-            return look(self.cx);
-        }
-        look(&self.cx.at(&checkout.root)?)
+    /// Whether an earlier step resets the file, and leaves others' lines to be put back.
+    fn is_reset(&self, dirty: &DirtyFile) -> bool {
+        let mut writes = self.assessment.writes.iter();
+        writes.any(|write| write.file == dirty.file && write.change == Change::Reset)
+    }
+
+    /// Has the commits that the call makes in a checkout recorded as the caller's.
+    fn note_committing(&mut self, checkout: &Checkout) -> Result<()> {
+        self.add_mark(Mark::Commits(checkout.root.clone(), refs::head(checkout)?));
+        Ok(())
+    }
+
+    /// Returns the context of a checkout, which may belong to another repository.
+    fn context_of(&self, checkout: &Checkout) -> Result<&'a Context> {
+        maestro_work::context_of(self.cx, checkout)
+    }
+
+    fn put_at_risk(&self, cx: &Context, dirty: DirtyFile) -> Result<FileAtRisk> {
+        Ok(FileAtRisk {
+            name: dirty.file.name_from(&self.cx.checkout.root),
+            other_authors: dirty.other_authors(cx, self.me)?,
+            dirty,
+        })
     }
 
     /// Saves the uncommitted files among `pathspecs`, and returns those that `is_at_risk` picks.
@@ -267,29 +293,28 @@ impl Assessor<'_> {
         pathspecs: &[String],
         is_at_risk: impl Fn(&Context, &mut DirtyFile) -> Result<bool>,
     ) -> Result<Vec<FileAtRisk>> {
-        self.in_checkout(&Checkout::discover(folder), |cx| {
-            let mut files = Vec::new();
-            for mut dirty in maestro_work::scan_status(cx, folder, pathspecs)? {
-                let is_safe_by_then = self
-                    .earlier
-                    .stashed_or_committed
-                    .contains(&dirty.file.absolute());
-                if !is_safe_by_then && is_at_risk(cx, &mut dirty)? {
-                    files.push(FileAtRisk {
-                        name: dirty.file.name_from(&self.cx.checkout.root),
-                        other_authors: dirty.other_authors(cx, self.me)?,
-                        dirty,
-                    });
-                }
+        let cx = self.context_of(&Checkout::discover(folder))?;
+        let mut files = Vec::new();
+        for mut dirty in maestro_work::scan_status(cx, folder, pathspecs)? {
+            let is_safe_by_then = self
+                .earlier
+                .stashed_or_committed
+                .contains(&dirty.file.absolute_as_text());
+            if !is_safe_by_then && is_at_risk(cx, &mut dirty)? {
+                files.push(self.put_at_risk(cx, dirty)?);
             }
-            Ok(files)
-        })
+        }
+        Ok(files)
     }
 
-    /// Whether any other agent has ever been here. If none has, staging needs no look at all.
-    fn has_had_other_agents(&self) -> Result<bool> {
-        let roster = self.cx.store.roster()?;
-        let own_names = u64::from(self.me.has_name());
+    /// Whether any other agent has ever been in its repository. If none has, staging needs no look
+    /// at all.
+    fn has_had_other_agents(&self, checkout: &Checkout) -> Result<bool> {
+        let Some(cx) = maestro_work::existing_context_of(self.cx, checkout)? else {
+            return Ok(false);
+        };
+        let roster = cx.store.roster()?;
+        let own_names = u64::from(roster.present.contains(&self.me.id));
         Ok(roster.named > own_names || roster.present.iter().any(|id| *id != self.me.id))
     }
 }
@@ -306,7 +331,7 @@ fn combine_changes(first: &Change, second: Change) -> Change {
         }
         (Change::Append, second @ (Change::Append | Change::Scripted)) => second,
         (Change::Scripted, Change::Append | Change::Scripted) => Change::Scripted,
-        (Change::Output | Change::Overwrite | Change::Remove, _) => first.clone(),
+        (Change::Output | Change::Overwrite | Change::Remove | Change::Reset, _) => first.clone(),
         // The result is no longer known.
         (Change::Write(_), _) => Change::Overwrite,
         _ => Change::InPlace,

@@ -4,26 +4,16 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Checkout, Mark, fs};
+use maestro_core::{Checkout, Mark, fs, generated};
 use maestro_git::refs;
 use maestro_hosts::Change;
 
 use super::files::{
     files_under, has_foreign_content, is_folder, literal_pathspec, unignored_files_under,
 };
-use super::{Assessor, MAX_WRITES};
+use super::{Assessor, MAX_WRITES, ignored};
 use crate::places;
 use crate::risk::{Loss, Risk, Scope};
-
-/// Folders that a build makes again.
-const BUILD_FOLDERS: [&str; 6] = [
-    "target",
-    "build",
-    "dist",
-    "node_modules",
-    "__pycache__",
-    ".venv",
-];
 
 /// What a repository's history is made of, under `.git`.
 const HISTORY_FILES: [&str; 5] = ["objects", "refs", "HEAD", "packed-refs", "modules"];
@@ -111,6 +101,7 @@ fn remove_from_checkout(assessor: &mut Assessor, root: &Path, paths: &[&Path]) -
         })?;
 
         let has_folder = existing.iter().any(|path| is_folder(path));
+        let may_be_ignored = has_folder || files.len() < existing.len();
         let scope = if has_folder {
             Scope::Many
         } else {
@@ -121,6 +112,15 @@ fn remove_from_checkout(assessor: &mut Assessor, root: &Path, paths: &[&Path]) -
             scope,
             how: Loss::Remove,
         });
+
+        if may_be_ignored {
+            let existing = Vec::from_iter(existing.iter().copied());
+            ignored::remove_under(assessor, &Checkout::discover(root), &existing, &pathspecs)?;
+        }
+        if assessor.step_scope == Scope::Many && has_folder && empties(root, &existing)? {
+            let loss = format!("remove everything in {}", root.display());
+            assessor.add_risk(Risk::Irreversible(loss));
+        }
     }
 
     if are_too_many {
@@ -135,9 +135,21 @@ fn remove_from_checkout(assessor: &mut Assessor, root: &Path, paths: &[&Path]) -
     Ok(())
 }
 
+/// Whether the paths are all that `*` matches in a folder.
+fn empties(folder: &Path, paths: &HashSet<&Path>) -> Result<bool> {
+    let is_gone_or_hidden =
+        |entry: &PathBuf| paths.contains(entry.as_path()) || fs::base_name(entry).starts_with('.');
+    Ok(fs::list(folder)?.iter().all(is_gone_or_hidden))
+}
+
 /// Notes the other agents that work in a checkout at or under `folder`.
 pub(super) fn note_agents_under(assessor: &mut Assessor, folder: &Path) -> Result<()> {
     let mut agents = assessor.cx.store.present()?;
+    if let Some(checkout) = Checkout::around(folder)
+        && let Some(cx) = maestro_work::existing_context_of(assessor.cx, &checkout)?
+    {
+        agents = cx.store.present()?;
+    }
     agents.retain(|agent| {
         agent.checkout.starts_with(folder)
             && !agent.is_self_parent_or_child(assessor.me)
@@ -172,7 +184,7 @@ pub(super) fn remove_checkout(assessor: &mut Assessor, checkout: &Checkout) -> R
         scope: Scope::WholeCheckout,
         how: Loss::Remove,
     });
-    Ok(())
+    ignored::remove_under(assessor, checkout, &[&checkout.root], &[])
 }
 
 fn remove_from_git_dir(assessor: &mut Assessor, checkout: &Checkout, path: &Path) -> Result<()> {
@@ -202,7 +214,7 @@ fn remove_from_git_dir(assessor: &mut Assessor, checkout: &Checkout, path: &Path
 fn remove_outside_git(assessor: &mut Assessor, path: &Path) {
     let cx = assessor.cx;
     let is_inside_project = places::is_in_project(cx, path) && path != cx.checkout.root;
-    if is_inside_project && BUILD_FOLDERS.iter().any(|name| path.ends_with(name)) {
+    if is_inside_project && is_folder(path) && generated::is_generated(path) {
         return;
     }
 

@@ -3,30 +3,24 @@
 use std::path::Path;
 
 use anyhow::Result;
-use maestro_core::{AgentId, Mark};
-use maestro_git::refs;
+use maestro_core::AgentId;
 use maestro_shell::{GitOp, Staging};
-use maestro_work::DirtyFile;
+use maestro_work::{DirtyFile, OwnEntry};
 
 use super::git::Place;
-use super::{Assessor, own_branch};
+use super::{Assessor, own_branch, stash};
 use crate::risk::{FileAtRisk, Mistaken, Risk, Scope, StashCause, Taking};
 
 /// Assesses a [`GitOp::Add`] or a [`GitOp::Commit`].
 pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Result<()> {
     if matches!(operation, GitOp::Commit { .. }) {
-        assessor.add_mark(Mark::Commits(
-            place.checkout.root.clone(),
-            refs::head(&place.checkout)?,
-        ));
+        assessor.note_committing(&place.checkout)?;
     }
 
-    // A commit that ends a merge must take everything.
-    let ends_merge =
-        matches!(operation, GitOp::Commit { .. }) && place.checkout.has_operation_in_progress();
-    let is_alone = !assessor.has_had_other_agents()?
+    let ends_merge = place.checkout.has_operation_in_progress();
+    let is_alone = !assessor.has_had_other_agents(&place.checkout)?
         && maestro_work::changes_on_branches(assessor.cx)?.is_empty();
-    if ends_merge || is_alone {
+    if is_alone {
         assessor
             .earlier
             .deferred
@@ -35,6 +29,9 @@ pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) 
     }
 
     let mut files = apply(assessor, place.folder, operation)?;
+    if ends_merge {
+        accept_resolutions(assessor, place, &mut files)?;
+    }
     match operation {
         GitOp::Add { paths, .. } => {
             let scope = place.scope_of(paths, assessor.step_scope);
@@ -50,7 +47,14 @@ pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) 
         } => {
             let is_taken =
                 |_: &AgentId, path: &str| files.iter().any(|file| file.dirty.file.path == path);
-            own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Commit, is_taken)?;
+            if !ends_merge {
+                own_branch::note_branch_lines(
+                    assessor,
+                    &place.checkout,
+                    Mistaken::Commit,
+                    is_taken,
+                )?;
+            }
 
             // Those that this line stages have been judged already.
             files.retain(|file| !assessor.earlier.has_staged(&file.dirty));
@@ -64,8 +68,13 @@ pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) 
                 how: Taking::Commit,
             });
 
-            if *runs_hooks && let Some(tool) = maestro_git::hooks::stashing_tool(&place.checkout)? {
-                let files = assessor.scan(place.folder, &[], |dirty| dirty.unstaged)?;
+            // Only git can make the commit that ends a merge, so its hooks must be put up with.
+            if *runs_hooks
+                && !ends_merge
+                && let Some(tool) = maestro_git::hooks::stashing_tool(&place.checkout)?
+            {
+                let files =
+                    assessor.scan(place.folder, &[], |dirty| stash::is_hidden_by(tool, dirty))?;
                 assessor.add_risk(Risk::Stash {
                     files,
                     cause: StashCause::CommitHook(tool),
@@ -73,6 +82,19 @@ pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) 
             }
         }
         _ => {}
+    }
+    Ok(())
+}
+
+/// Lets the lines through by which another agent has resolved a conflict.
+fn accept_resolutions(assessor: &Assessor, place: &Place, files: &mut [FileAtRisk]) -> Result<()> {
+    let cx = assessor.context_of(&place.checkout)?;
+    for file in files.iter_mut().filter(|file| file.has_protected_lines()) {
+        if let OwnEntry::Unresolved =
+            maestro_work::entry_without_others(cx, assessor.me, &file.dirty)?
+        {
+            file.other_authors.clear();
+        }
     }
     Ok(())
 }
@@ -89,9 +111,7 @@ pub(super) fn replay_deferred(assessor: &mut Assessor) -> Result<()> {
 fn apply(assessor: &mut Assessor, folder: &Path, operation: &GitOp) -> Result<Vec<FileAtRisk>> {
     match operation {
         GitOp::Add { paths, untracked } => {
-            let is_staged = |dirty: &DirtyFile| {
-                !dirty.unmerged && (dirty.unstaged || (*untracked && dirty.untracked))
-            };
+            let is_staged = |dirty: &DirtyFile| dirty.unstaged || (*untracked && dirty.untracked);
             let files = assessor.scan(folder, paths, is_staged)?;
             assessor
                 .earlier
@@ -120,6 +140,12 @@ fn apply_commit(
     };
 
     let files = assessor.scan_with(folder, paths, |cx, dirty| {
+        let earlier = &assessor.earlier;
+        if (*staging == Staging::Index && earlier.has_staged_object(dirty))
+            || (earlier.has_untracked(dirty) && !earlier.has_staged(dirty))
+        {
+            return Ok(false);
+        }
         if is_taken_whole(dirty) {
             return Ok(true);
         }

@@ -1,7 +1,7 @@
 //! What stashing and unstashing put at risk.
 
 use anyhow::Result;
-use maestro_core::{Agent, Checkout, CommitId, Context, Mark, StashOwner};
+use maestro_core::{Agent, AppliedStash, Checkout, CommitId, Context, Mark, StashOwner};
 use maestro_git::{config, stash};
 use maestro_work::DirtyFile;
 
@@ -63,9 +63,10 @@ pub(super) fn autostash(
     if words.iter().any(|word| word == "pull") {
         own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Pull, |_, _| true)?;
     }
-    if !assessor.has_had_other_agents()? {
+    if !assessor.has_had_other_agents(&place.checkout)? {
         return Ok(());
     }
+
     let mut cause = StashCause::Autostash;
     if let Some(setting) = setting
         && config::flag(&place.checkout, setting)? != Some(true)
@@ -82,28 +83,46 @@ pub(super) fn autostash(
     Ok(())
 }
 
-/// `pre-commit run` stashes what is not staged, unless it is told which files to check.
+/// Whether a hook runner hides a file's unstaged changes while it runs.
+pub(super) fn is_hidden_by(tool: &str, dirty: &DirtyFile) -> bool {
+    dirty.unstaged && (dirty.staged || tool != "lefthook")
+}
+
+/// Names the hook runner that a command is, unless it is told to hide nothing.
+fn find_hook_runner(words: &[String]) -> Option<&'static str> {
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let hides_nothing = [
+        "-a",
+        "--all-files",
+        "--files",
+        "--file",
+        "--no-stash",
+        "-h",
+        "--help",
+        "--version",
+    ];
+    if words.iter().any(|word| hides_nothing.contains(word)) {
+        return None;
+    }
+
+    match words[..] {
+        ["pre-commit"] | ["pre-commit", "run", ..] => Some("pre-commit"),
+        ["prek"] | ["prek", "run", ..] => Some("prek"),
+        ["lefthook", "run", "pre-commit", ..] => Some("lefthook"),
+        ["lint-staged", ..] => Some("lint-staged"),
+        _ => None,
+    }
+}
+
 pub(super) fn assess_hook_runner(assessor: &mut Assessor, step: &Step) -> Result<()> {
-    let (Some(folder), [program, arguments @ ..]) = (&step.folder, &step.words[..]) else {
+    let (Some(folder), Some(tool)) = (&step.folder, find_hook_runner(&step.words)) else {
         return Ok(());
     };
-    let Some(tool) = ["pre-commit", "prek"]
-        .into_iter()
-        .find(|tool| tool == program)
-    else {
-        return Ok(());
-    };
-    let is_harmless =
-        |word: &String| ["-a", "--all-files", "--files", "-h", "--help"].contains(&word.as_str());
-    if arguments.first().is_some_and(|verb| verb != "run")
-        || arguments.iter().any(is_harmless)
-        || Checkout::around(folder).is_none()
-        || !assessor.has_had_other_agents()?
-    {
+    if !assessor.has_had_other_agents(&Checkout::discover(folder))? {
         return Ok(());
     }
 
-    let files = assessor.scan(folder, &[], |dirty| dirty.unstaged)?;
+    let files = assessor.scan(folder, &[], |dirty| is_hidden_by(tool, dirty))?;
     assessor.add_risk(Risk::Stash {
         files,
         cause: StashCause::HookRunner(tool),
@@ -148,7 +167,12 @@ pub(super) fn unstash(
             continue;
         }
 
-        let owner = assessor.in_checkout(checkout, |cx| owner_of(cx, commit))?;
+        if unstash.applies {
+            assessor.add_mark(Mark::Unstashes(checkout.root.clone(), commit.clone()));
+        }
+        let has_been_merged = assessor.cx.store.load::<AppliedStash>(commit)?.is_some();
+
+        let owner = owner_of(assessor.context_of(checkout)?, commit)?;
         if unstash.drops
             && let Some(owner) = owner
             && !owner.is_self_parent_or_child(assessor.me)
@@ -158,7 +182,7 @@ pub(super) fn unstash(
                 number,
                 owner: Box::new(owner),
             });
-        } else if !keeps_changes && !stash::is_applied(checkout, commit)? {
+        } else if !keeps_changes && !has_been_merged && !stash::is_applied(checkout, commit)? {
             let loss =
                 format!("drop stash@{{{number}}}, whose changes are not in the working tree");
             assessor.add_risk(Risk::Irreversible(loss));

@@ -47,6 +47,10 @@ pub fn judge_losses(risks: &[Risk]) -> Decision {
     Decision::Ask(format!("This would {}.\n{advice}", losses.join("; and ")))
 }
 
+pub(super) fn is_doubtful_loss(files: &[FileAtRisk], scope: Scope) -> bool {
+    describe_doubtful_loss(files, scope).is_some()
+}
+
 /// Names the files, if losing them is worth a question.
 fn describe_doubtful_loss(files: &[FileAtRisk], scope: Scope) -> Option<String> {
     // Undoing a deletion loses no content.

@@ -9,9 +9,23 @@ use crate::risk::{
     FileAtRisk, Loss, Misdirected, Mistaken, Risk, Scope, StashCause, Taking, Undoing,
 };
 
-/// Returns the first reason to deny the command, with a safe way to do what was probably meant.
+const MAX_FINDINGS: usize = 5;
+
+/// Returns the reason to deny the command, with a safe way to do what was probably meant.
 pub fn find_objection(risks: &[Risk]) -> Option<String> {
-    risks.iter().find_map(objection_to)
+    let mut objections = risks.iter().filter_map(objection_to);
+    let mut reason = objections.next()?;
+
+    // The user's `maestro allow` covers them all, so all are shown.
+    let mut shown = vec![text::first_line(&reason).to_owned()];
+    for later in objections {
+        let finding = text::first_line(&later).to_owned();
+        if !shown.contains(&finding) && shown.len() < MAX_FINDINGS {
+            reason += &format!("\nAlso: {finding}");
+            shown.push(finding);
+        }
+    }
+    Some(reason)
 }
 
 /// Returns what to say of a command that passes, but takes along work that is not protected.
@@ -72,6 +86,11 @@ pub(crate) fn objection_to(risk: &Risk) -> Option<String> {
             owner.label(),
             owner.name
         )),
+        Risk::BlockedOperation { files, .. } => Some(format!(
+            "Git would refuse, because others have written since this began: {}.\n\
+             You may reset those files in the same line. Their lines come back when it ends.",
+            describe_others_work(files, is_protected)?
+        )),
         Risk::TakeStash { number, owner } => Some(format!(
             "stash@{{{number}}} was made by {}, and all checkouts share one stash.\n\
              Find your own entry with `git stash list`, and name it: `git stash pop \
@@ -105,6 +124,17 @@ fn object_to_taking(files: &[FileAtRisk], scope: Scope, how: Taking) -> Option<S
     };
     let others_work = describe_others_work(files, counts)?;
 
+    if files
+        .iter()
+        .any(|file| file.dirty.file.checkout.has_operation_in_progress())
+    {
+        return Some(format!(
+            "This would {how} other agents' uncommitted lines with the merge or rebase: \
+             {others_work}.\n\
+             If they are meant for it, ask their author to run `maestro release PATH`. \
+             `--abort` keeps them."
+        ));
+    }
     Some(format!(
         "This would {how} other agents' uncommitted lines: {others_work}.\n\
          `maestro commit -m \"...\"` needs no staging, and commits your lines and nobody else's, \
@@ -124,8 +154,8 @@ fn object_to_stash(files: &[FileAtRisk], cause: StashCause) -> Option<String> {
         }
         StashCause::Autostash => pull.to_owned(),
         StashCause::HookRunner(tool) => format!(
-            "{tool} hides it while it runs. `{tool} run --files PATHS` checks the files that \
-             you name, and hides nothing."
+            "{tool} hides it while it runs. `maestro commit` runs the hooks on your lines alone, \
+             and `maestro try -- COMMAND` any other check."
         ),
         StashCause::Rebase => {
             return Some(format!(
@@ -153,9 +183,14 @@ fn object_to_undoing(commit: &CommitOfAnother, how: Undoing) -> String {
              `git revert COMMIT` takes back a commit of your own, and `maestro branch NAME` \
              makes a branch with only yours."
         ),
+        Undoing::Edit => format!(
+            "This may drop or squash {commit}.\n\
+             `maestro branch NAME` makes a branch with only your commits, and a later fix can be a \
+             commit of its own."
+        ),
         Undoing::Overwrite => format!(
             "This would take {commit} off the remote.\n\
-             Push to a branch of another name, or first rebase onto that one."
+             Leave that branch, or push on top of it: `maestro sync REMOTE/BRANCH --rebase`."
         ),
         Undoing::Squash => format!(
             "That base has moved, so your next commit would revert {commit}.\n\

@@ -6,6 +6,8 @@
 mod branches;
 mod committing;
 mod discarding;
+mod operations;
+mod spelling;
 mod stashing;
 mod typed;
 
@@ -17,7 +19,7 @@ use maestro_hosts::Decision;
 use maestro_shell::{Analysis, Rewrite};
 use maestro_work::Machine;
 
-use self::typed::Line;
+use self::typed::{Line, Replaced};
 use crate::assess::{Assessment, assess};
 use crate::decide::losses::judge_losses;
 use crate::decide::shared::objection_to;
@@ -82,7 +84,36 @@ fn replace(
     let misdirected = line
         .risks_of(step)
         .find(|risk| matches!(risk, Risk::Misdirected { .. }));
-    let replaced = match misdirected.unwrap_or(&assessment.risks[offending]) {
+    let risk = misdirected.unwrap_or(&assessment.risks[offending]);
+
+    let replaced = match &analysis.steps[step].words[..] {
+        [program, ..] if program == "git" && line.git(step).is_none() => {
+            spelling::spell_plainly(&mut line, step)
+        }
+        [program, _, verb, ..] if program == "gh" && verb == "merge" => {
+            spelling::keep_branch(&mut line, step)
+        }
+        _ => replace_for_risk(&mut line, step, risk)?,
+    };
+    Ok(replaced.and_then(|()| line.rewrite.finish()))
+}
+
+fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replaced> {
+    let replaced = match risk {
+        Risk::Take { files, how, .. } if line.cx.checkout.has_operation_in_progress() => {
+            operations::stage_own_part(line, step, files, *how)?
+        }
+        Risk::BlockedOperation { files, way_out } => {
+            operations::clear_the_way(line, step, files, *way_out)
+        }
+        Risk::UndoCommit {
+            how: Undoing::Amend,
+            ..
+        } => spelling::replace_amend(line, step)?,
+        Risk::Stash {
+            cause: StashCause::HookRunner(tool),
+            ..
+        } => spelling::name_files_to_check(line, step, tool)?,
         Risk::Take { .. }
         | Risk::BranchLines {
             what: Mistaken::Commit,
@@ -95,16 +126,16 @@ fn replace(
         | Risk::Misdirected {
             what: Misdirected::Commit,
             ..
-        } => committing::replace(&mut line, step)?,
-        Risk::Lose { files, scope, .. } => discarding::replace(&mut line, step, files, *scope)?,
+        } => committing::replace(line, step)?,
+        Risk::Lose { files, scope, .. } => discarding::replace(line, step, files, *scope)?,
         Risk::Stash {
             files,
             cause: StashCause::Command,
-        } => stashing::replace(&mut line, step, files)?,
+        } => stashing::replace(line, step, files)?,
         Risk::UndoCommit {
             how: Undoing::Squash,
             ..
-        } => branches::replace_squash(&mut line, step),
+        } => branches::replace_squash(line, step),
         Risk::Stash {
             cause: StashCause::Autostash | StashCause::Rebase,
             ..
@@ -112,24 +143,17 @@ fn replace(
         | Risk::BranchLines {
             what: Mistaken::Pull,
             ..
-        } => branches::replace_pull(&mut line, step, None),
-        Risk::TakeStash { .. } => stashing::replace_pop(&mut line, step)?,
-        Risk::Switch { .. } => branches::replace_switch(&mut line, step)?,
+        } => branches::replace_pull(line, step, None),
+        Risk::TakeStash { .. } => stashing::replace_pop(line, step)?,
+        Risk::Switch { .. } => branches::replace_switch(line, step)?,
         Risk::Misdirected { branch, what } => match what {
-            Misdirected::Switch => branches::replace_switch(&mut line, step)?,
-            Misdirected::Pull => branches::replace_pull(&mut line, step, Some(branch)),
-            Misdirected::Push => branches::replace_push(&mut line, step, branch)?,
-            Misdirected::PullRequest => branches::add_head(&mut line, step, branch),
+            Misdirected::Switch => branches::replace_switch(line, step)?,
+            Misdirected::Pull => branches::replace_pull(line, step, Some(branch)),
+            Misdirected::Push => branches::replace_push(line, step, branch)?,
+            Misdirected::PullRequest => branches::add_head(line, step, branch),
             _ => None,
         },
-        Risk::BranchLines { .. }
-        | Risk::Stash { .. }
-        | Risk::UndoCommit { .. }
-        | Risk::Publish(_)
-        | Risk::EndOperation(_)
-        | Risk::RemoveCheckout { .. }
-        | Risk::Irreversible(_)
-        | Risk::Catastrophic(_) => None,
+        _ => None,
     };
-    Ok(replaced.and_then(|()| line.rewrite.finish()))
+    Ok(replaced)
 }

@@ -72,6 +72,17 @@ impl TypedGit {
         "maestro".to_owned()
     }
 
+    /// `git`, such that it runs in the same folder.
+    pub(super) fn git(&self) -> String {
+        if self.is_elsewhere {
+            return format!(
+                "git -C {}",
+                text::quote(&self.call.folder.to_string_lossy())
+            );
+        }
+        "git".to_owned()
+    }
+
     /// Names files for a command in its folder, each after a space. `None` if they are too many.
     pub(super) fn name_files<'a>(
         &self,

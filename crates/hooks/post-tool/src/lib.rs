@@ -29,6 +29,7 @@ impl Handler for PostTool {
             )
             .on_unless_disabled(),
             Rule::new("resource_release", 90, always, release::release),
+            Rule::new("vanished_work", 85, has_call, watch_own_files).on_unless_disabled(),
             Rule::new("state_synchronization", 80, has_call, note_read),
             Rule::new("audit_logging", 70, has_call, add_to_journal),
             Rule::new("run_status", 60, runs::applies, runs::show_changes).on_unless_disabled(),
@@ -61,6 +62,14 @@ fn count_step(request: &Request) -> Result<Outcome> {
         agent.steps += 1;
         agent.activity = activity;
     });
+    Ok(outcome)
+}
+
+/// Looks whether the agent's latest lines are still there. If not, that leaves it a notice.
+fn watch_own_files(request: &Request) -> Result<Outcome> {
+    let changed = maestro_work::check_written_files(request.cx, &request.agent)?;
+    let mut outcome = Outcome::pass();
+    outcome.update_agent(move |agent| maestro_work::watch_files(agent, &changed));
     Ok(outcome)
 }
 

@@ -49,7 +49,7 @@ pub(crate) fn admit(
     call.files = state
         .writes
         .iter()
-        .map(|write| write.planned.file.absolute())
+        .map(|write| write.planned.file.absolute_as_text())
         .collect();
     call.marks = state.assessment.marks;
     if result.refusal.is_some() {
@@ -66,7 +66,12 @@ pub(crate) fn admit(
 
     let mut files = Vec::new();
     for write in &mut state.writes {
-        files.push(prepare_lock(request, &call, write)?);
+        let file = prepare_lock(request, &call, write)?;
+        if file.store().dir() == cx.store.dir() {
+            files.push(file);
+        } else if !lock_elsewhere(request, &call, file)? {
+            return Ok(Conclusion::RunAgain);
+        }
     }
 
     let locked = cx.store.lock()?;
@@ -93,6 +98,17 @@ pub(crate) fn admit(
     Ok(Conclusion::Done)
 }
 
+/// Locks a file of another repository, and returns whether its record was still current.
+fn lock_elsewhere(request: &Request, call: &Call, file: &TrackedFile) -> Result<bool> {
+    let locked = file.store().lock()?;
+    if !file.is_current(&locked)? {
+        return Ok(false);
+    }
+    maestro_work::begin_call_elsewhere(&locked, &request.agent, call)?;
+    file.save(&locked)?;
+    Ok(true)
+}
+
 /// Saves the file's content, and puts the call's lock in its record, which is not saved yet.
 fn prepare_lock<'a>(
     request: &Request,
@@ -113,7 +129,13 @@ fn prepare_lock<'a>(
     if call.marks.contains(&Mark::Asking) {
         lock.make_non_exclusive();
     }
-    lock.is_unchecked = planned.change == Change::Scripted;
+    lock.is_reset = planned.change == Change::Reset;
+    lock.is_unchecked = lock.is_reset || planned.change == Change::Scripted;
+    lock.replaces_file = planned.change.replaces_file();
+    if !planned.is_allowed {
+        lock.spared =
+            maestro_work::authors_to_spare(&mut file.tracked, &request.agent, &planned.change)?;
+    }
     lock.expects = file.result.as_deref().map(Digest::of);
 
     // With this, a later change in the course of the command can be told from the command's own.
@@ -121,7 +143,7 @@ fn prepare_lock<'a>(
         && let Some(digest) = &lock.expects
         && let Some(result) = &file.result
     {
-        request.cx.store.save_object(digest, result)?;
+        file.tracked.store().save_object(digest, result)?;
     }
     file.tracked.lock(lock);
     Ok(&file.tracked)

@@ -13,6 +13,7 @@ mod writes;
 
 use anyhow::Result;
 
+use maestro_core::text;
 use maestro_hosts::{Action, Hook};
 use maestro_protocol::chain::{ChainResult, Conclusion, Handler, Outcome, Request, Rule};
 
@@ -68,6 +69,12 @@ impl Handler for PreTool {
     fn begin(request: &Request) -> Result<(Self, Outcome)> {
         let mut outcome = admission::end_earlier_writes(request);
         outcome.mark_working(&request.agent);
+        if let Some(model) = request.event.model()
+            && request.agent.model.as_deref() != Some(model)
+        {
+            let model = model.to_owned();
+            outcome.update_agent(|agent| agent.model = Some(model));
+        }
 
         let mut assessment = match request.event.command() {
             Some(command) => shell_guard::assess_command(request, command, &mut outcome),
@@ -98,6 +105,16 @@ impl Handler for PreTool {
         if self.assessment.programs.iter().any(is_maestro_command) {
             outcome.tell_maestro_path(request);
         }
+        let saved = &self.assessment.saved_ignored;
+        if !saved.is_empty() {
+            outcome.tell_user(format!(
+                "{} is about to remove ignored files: {}. They are saved, and `maestro restore \
+                 PATH` brings one back.",
+                request.agent.name,
+                text::list(saved, 6)
+            ));
+        }
+
         admission::admit(self, request, result, outcome)
     }
 }

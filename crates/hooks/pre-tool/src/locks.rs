@@ -65,6 +65,7 @@ fn check_file(
         Protection::Claimed(claims) => claims,
         Protection::Locked { holder, since } => {
             wait_for(&holder, me, planned, outcome);
+            object_to(planned, &holder, outcome);
             return Ok(Some(format!(
                 "{name} is being written by {}, which locked it {}.\n\
                  Read it again in a moment and retry, or work on something else: \
@@ -84,6 +85,12 @@ fn check_file(
         if strictest.status == ClaimStatus::Protected {
             wait_for(&strictest.holder, me, planned, outcome);
         }
+        for foreign in &claims {
+            if foreign.status <= ClaimStatus::Unread {
+                object_to(planned, &foreign.holder, outcome);
+            }
+        }
+
         let finding = describe_clash(&name, strictest, &planned.change, file);
         return Ok(Some(format!(
             "{finding}\n{}",
@@ -98,10 +105,15 @@ fn check_file(
     Ok(None)
 }
 
+fn object_to(planned: &PlannedWrite, holder: &Agent, outcome: &mut Outcome) {
+    let objection = maestro_guard::name_lines(&planned.file, &holder.id);
+    outcome.objections.get_or_insert_default().insert(objection);
+}
+
 /// Has `me` told when `holder` no longer stands in the way of this write.
 fn wait_for(holder: &Agent, me: &Agent, planned: &PlannedWrite, outcome: &mut Outcome) {
     let wait = Wait {
-        file: planned.file.absolute(),
+        file: planned.file.absolute_as_text(),
         holder: holder.id.clone(),
         since: Timestamp::now(),
         wholesale: planned.change.replaces_file(),

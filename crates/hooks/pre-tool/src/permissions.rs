@@ -106,7 +106,10 @@ fn permission_for(request: &Request, path: &Path) -> Result<Permission> {
             place: "in another checkout of this repository, not in this agent's own",
         },
         (None, WorkspaceOnly::Ask) if is_edit_tool => Permission::NeedsApproval {
-            folder: path.parent().unwrap_or(path).to_owned(),
+            folder: match Checkout::around(path) {
+                Some(other) if !places::contains_home(cx, &other.root) => other.root,
+                _ => path.parent().unwrap_or(path).to_owned(),
+            },
             place: "outside this checkout",
         },
         _ => Permission::Granted,

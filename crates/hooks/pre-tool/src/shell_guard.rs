@@ -43,7 +43,9 @@ pub(crate) fn assess_command(
 pub(crate) fn shared_work(state: &mut PreTool, request: &Request) -> Result<Outcome> {
     let risks = &state.assessment.risks;
     if let Some(reason) = maestro_guard::find_objection(risks) {
-        return Ok(with_instead(request, Outcome::deny(reason)));
+        let mut refusal = Outcome::deny(reason);
+        refusal.objections = Some(maestro_guard::shared_objections(risks));
+        return Ok(with_instead(request, refusal));
     }
 
     let mut outcome = Outcome::pass();
@@ -67,7 +69,11 @@ pub(crate) fn losses(state: &mut PreTool, request: &Request) -> Result<Outcome> 
     }
     match maestro_guard::judge_losses(&state.assessment.risks) {
         Decision::Pass => Ok(Outcome::pass()),
-        refusal => Ok(with_instead(request, Outcome::decide(refusal))),
+        decision => {
+            let mut refusal = Outcome::decide(decision);
+            refusal.objections = Some(maestro_guard::loss_objections(&state.assessment.risks));
+            Ok(with_instead(request, refusal))
+        }
     }
 }
 

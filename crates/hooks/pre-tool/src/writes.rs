@@ -47,7 +47,9 @@ impl Write {
         let opened = match self.opened.take() {
             Some(opened) => opened,
             None => {
-                let tracked = TrackedFile::open(request.cx, self.planned.file.clone())?;
+                let file = &self.planned.file;
+                let cx = maestro_work::context_of(request.cx, &file.checkout)?;
+                let tracked = TrackedFile::open(cx, file.clone())?;
                 let result = self.foresee(request, &tracked);
                 OpenFile { tracked, result }
             }

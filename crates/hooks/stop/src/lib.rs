@@ -98,7 +98,7 @@ fn end_turn(
     needs_user: Option<String>,
 ) -> Result<()> {
     let Request { cx, agent, .. } = request;
-    calls::sweep_after_background_calls(request)?;
+    calls::sweep_between_turns(request)?;
     let has_running_tasks = running_tasks.is_some_and(|tasks| !tasks.is_empty());
     let is_over = |call: &maestro_core::Call| !has_running_tasks || !call.is_background();
     outcome.merge(calls::end_calls_where(request, is_over, CallEnd::Unknown));

@@ -36,7 +36,7 @@ impl Handler for UserPrompt {
         // After Esc, this is the first event that tells us that a call is over.
         let outcome =
             calls::end_calls_where(request, |call| !call.is_background(), CallEnd::Unknown);
-        calls::sweep_after_background_calls(request)?;
+        calls::sweep_between_turns(request)?;
         Ok((Self::default(), outcome))
     }
 

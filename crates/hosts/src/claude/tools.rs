@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::fs;
+use maestro_core::{Checkout, fs, text};
 use serde_json::Value;
 
 use crate::event::{Action, Change, Field, FileEdit, Replacement, ToolCall};
@@ -53,6 +53,7 @@ pub(crate) fn parse_action(tool: &str, input: &Value, cwd: &Path) -> Result<Acti
             Some(command) => Ok(Action::Shell(command.to_owned())),
             None => Ok(Action::Look),
         },
+        "ExitWorktree" if input["action"] == "remove" => Ok(remove_worktree(input, cwd)),
         "Agent" | "Task" => {
             let prompt = input["prompt"].as_str().unwrap_or_default();
             Ok(Action::Delegate(prompt.to_owned()))
@@ -60,6 +61,18 @@ pub(crate) fn parse_action(tool: &str, input: &Value, cwd: &Path) -> Result<Acti
         _ if READ_ONLY_TOOLS.contains(&tool) => Ok(Action::Look),
         _ => Ok(Action::Other),
     }
+}
+
+/// Gives `ExitWorktree` as the git command that does the same, so that the guard can judge it.
+fn remove_worktree(input: &Value, cwd: &Path) -> Action {
+    let checkout = Checkout::discover(cwd);
+    let root = checkout.root.to_string_lossy();
+    let force = if input["discard_changes"] == true {
+        " --force"
+    } else {
+        ""
+    };
+    Action::Shell(format!("git worktree remove{force} {}", text::quote(&root)))
 }
 
 /// The first and last line that a Read returns, if that is only a part of the file.

@@ -7,6 +7,8 @@ use maestro_core::fs;
 use maestro_shell::{Chunk, FilePatch, apply_chunks};
 use memchr::memmem;
 
+use super::quotes;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     /// Applies the chunks of a patch.
@@ -21,6 +23,8 @@ pub enum Change {
     Filter(Vec<Vec<String>>),
     /// An inline script writes it. What that does cannot be foreseen, and is not held against it.
     Scripted,
+    /// Git resets it for the agent whose merge or rebase is under way. Others' lines are put back.
+    Reset,
     /// Keeps every line: appends, or changes only the mode or the time.
     Append,
     /// Replaces it with a program's output.
@@ -118,6 +122,7 @@ impl Change {
             Self::InPlace
             | Self::Filter(_)
             | Self::Scripted
+            | Self::Reset
             | Self::Append
             | Self::Output
             | Self::Overwrite
@@ -140,18 +145,36 @@ impl Replacement {
 
         // The edit tool shows a CRLF file with plain newlines, and converts back.
         let to_crlf = |text: &str| text.replace("\r\n", "\n").replace('\n', "\r\n");
-        if memmem::find(content, b"\r\n").is_some()
-            && let Some(result) = self.replace(content, &to_crlf(&self.old), &to_crlf(&self.new))
-        {
-            return Some(result);
+        let mut spellings = vec![(self.old.clone(), self.new.clone())];
+        if memmem::find(content, b"\r\n").is_some() {
+            spellings.insert(0, (to_crlf(&self.old), to_crlf(&self.new)));
         }
-        self.replace(content, &self.old, &self.new)
+
+        for (old, new) in &spellings {
+            if let Some(result) = self.replace(content, old, new) {
+                return Some(result);
+            }
+        }
+        for (old, new) in &spellings {
+            if let Some(found) = quotes::find_with_any_quotes(str::from_utf8(content).ok()?, old) {
+                return self.replace(content, found, &quotes::curl_like(new, found));
+            }
+        }
+        None
     }
 
     fn replace(&self, content: &[u8], old: &str, new: &str) -> Option<Vec<u8>> {
         let mut result = Vec::with_capacity(content.len() + new.len());
         let mut copied = 0;
-        for at in memmem::find_iter(content, old) {
+
+        // To delete a text deletes the line end after it too.
+        let mut old = old.to_owned();
+        if new.is_empty() && !old.ends_with('\n') {
+            let spellings = [format!("{old}\n"), format!("{old}\r\n")];
+            let is_there = |text: &String| memmem::find(content, text.as_bytes()).is_some();
+            old = spellings.into_iter().find(is_there).unwrap_or(old);
+        }
+        for at in memmem::find_iter(content, &old) {
             result.extend_from_slice(&content[copied..at]);
             result.extend_from_slice(new.as_bytes());
             copied = at + old.len();

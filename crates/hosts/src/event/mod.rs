@@ -3,6 +3,7 @@
 mod call;
 mod change;
 mod payload;
+mod quotes;
 
 use std::path::PathBuf;
 
@@ -161,6 +162,11 @@ impl Event {
     /// What the shell tool's command has printed, once it is over.
     pub fn command_output(&self) -> String {
         self.payload.command_output()
+    }
+
+    /// The model's name, if the host gives it.
+    pub fn model(&self) -> Option<&str> {
+        self.payload.text("model")
     }
 
     /// The prompt, if the user typed it.

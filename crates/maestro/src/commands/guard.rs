@@ -1,7 +1,9 @@
 //! `maestro explain` and `maestro allow`.
 
 use anyhow::{Context as _, Result};
-use maestro_core::{Agent, Allowance, Context, Entry, EntryKind, Env, Timestamp, fs, text};
+use maestro_core::{
+    Agent, Allowance, Context, Entry, EntryKind, Env, ShownRefusal, Timestamp, fs, text,
+};
 use maestro_hosts::Event;
 use maestro_pre_tool::PreTool;
 use maestro_protocol::chain;
@@ -73,12 +75,7 @@ pub(crate) fn allow(cx: &Context, id: &str) -> Result<()> {
         format!("no refusal here has the id `{id}`; `maestro log` shows each with its id")
     })?;
 
-    cx.store.lock()?.save(
-        id,
-        &Allowance {
-            granted: Timestamp::now(),
-        },
-    )?;
+    grant(cx, id)?;
     let mut entry = Entry::new(EntryKind::Allow, refusal.agent.as_ref());
     entry.id = refusal.id;
     cx.store.record(&entry)?;
@@ -86,7 +83,42 @@ pub(crate) fn allow(cx: &Context, id: &str) -> Result<()> {
     let name = refusal
         .agent
         .map_or("The agent".to_owned(), |agent| cx.store.name_of(&agent));
-    say!("{name} may now repeat exactly that call, once. It was refused because:");
+    say!(
+        "{name} may repeat exactly that call, once, within {} minutes. It was refused because:",
+        Allowance::LIFETIME.as_secs() / 60
+    );
     say!("  {}", text::plain(&refusal.detail));
     Ok(())
+}
+
+/// Overrules what a refusal has shown, beside what has been overruled for the same call before.
+fn grant(cx: &Context, id: &str) -> Result<()> {
+    let locked = cx.store.lock()?;
+    let granted = Timestamp::now();
+
+    // An earlier release has recorded no objections, and its refusals have their calls' ids.
+    let Some(ShownRefusal {
+        call,
+        mut objections,
+    }) = locked.load(id)?
+    else {
+        return Ok(locked.save(
+            id,
+            &Allowance {
+                granted,
+                objections: None,
+            },
+        )?);
+    };
+
+    if let Some(earlier) = locked.load::<Allowance>(&call)?.filter(Allowance::is_valid) {
+        objections.extend(earlier.objections.into_iter().flatten());
+    }
+    Ok(locked.save(
+        call,
+        &Allowance {
+            granted,
+            objections: Some(objections),
+        },
+    )?)
 }

@@ -29,7 +29,7 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
     let is_wanted = caller::entry_filter(cx, options.path.as_deref())?;
     maestro_work::sweep(cx)?;
     if let Some(name) = &options.version {
-        let (_, blob) = maestro_work::find_version(cx, is_wanted, name)?;
+        let blob = maestro_work::find_content(cx, is_wanted, name)?;
         return print_content(&cx.store.load_object(&blob.object)?);
     }
 

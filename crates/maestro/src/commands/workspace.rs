@@ -115,12 +115,19 @@ fn remove(cx: &Context, name: &str, unmerged_work: UnmergedWork) -> Result<()> {
         Ok(())
     };
 
-    match workspaces::remove(cx, name, unmerged_work, tear_down)? {
+    let remains = workspaces::remove(cx, name, unmerged_work, tear_down)?;
+    match remains.branch {
         Some(branch) => say!(
             "Removed {name}. Its work is saved on the branch {}.",
             text::plain(&branch)
         ),
         None => say!("Removed {name}."),
+    }
+    if !remains.saved.is_empty() {
+        say!(
+            "Saved its ignored files {}. `maestro history` lists them, and `--version` prints one.",
+            text::list(&remains.saved, 8)
+        );
     }
     Ok(())
 }

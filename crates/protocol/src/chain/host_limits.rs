@@ -1,5 +1,7 @@
 //! Makes up for what a host cannot do.
 
+use std::collections::BTreeSet;
+
 use maestro_core::{process, text};
 use maestro_hosts::{Adapter, ToolCall};
 
@@ -34,6 +36,7 @@ pub(super) fn fit_to_host(request: &Request, result: &mut ChainResult) {
             instead: None,
             asks: false,
             id: None,
+            objections: BTreeSet::new(),
         });
     }
 }

@@ -4,7 +4,7 @@
 //! or waits for [`Handler::conclude`], which knows how the whole chain ended. A rule on an event
 //! that has already happened, such as the end of a call, records it directly.
 
-mod allowance;
+pub(crate) mod allowance;
 pub(crate) mod host_limits;
 mod outcome;
 mod request;
@@ -12,6 +12,8 @@ mod rule;
 mod run;
 pub(crate) mod trace;
 pub(crate) mod user_commands;
+
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use maestro_commands::CommandList;
@@ -86,6 +88,8 @@ pub struct Refusal {
     pub asks: bool,
     /// For `maestro allow`. A turn that is held open has none.
     pub(crate) id: Option<String>,
+    /// What `maestro allow` would overrule.
+    pub(crate) objections: BTreeSet<String>,
 }
 
 impl Refusal {

@@ -1,5 +1,6 @@
 //! What a rule returns.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -20,6 +21,8 @@ pub struct Outcome {
     pub decision: Decision,
     /// With a refusal, the shell line that does what was meant.
     pub instead: Option<String>,
+    /// With a refusal, each thing that it objects to. Without these, that is the rule as a whole.
+    pub objections: Option<BTreeSet<String>>,
     pub(crate) notices: Vec<PendingNotice>,
     /// What earlier rules wanted to tell the agent is no longer true.
     withdraws_notices: bool,
@@ -169,6 +172,7 @@ impl Outcome {
         }
         self.decision = later.decision;
         self.instead = later.instead;
+        self.objections = later.objections;
         self.notices.extend(later.notices);
         self.agent_changes.extend(later.agent_changes);
         self.followups.extend(later.followups);

@@ -1,6 +1,7 @@
 //! Runs a hook's rules and the user's commands, in order of priority.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
@@ -8,7 +9,7 @@ use maestro_core::{Agent, Context};
 use maestro_hosts::{Adapter, Decision, Event, EventKind, Hook};
 use serde_json::Value;
 
-use super::allowance::{refusal_id, take_allowance};
+use super::allowance::{TakenAllowance, refusal_id};
 use super::host_limits::{fit_to_host, is_corrected_call};
 use super::outcome::Followup;
 use super::trace::Trace;
@@ -74,8 +75,12 @@ pub(crate) fn run<H: Handler>(
         result: ChainResult::default(),
         outcome: Outcome::pass(),
         followups_of_removed_links: Vec::new(),
+        allowance: TakenAllowance::default(),
     };
     chain.run_until_concluded()?;
+    if chain.result.is_denied() {
+        chain.allowance.give_back(chain.request)?;
+    }
     chain.run_followups();
 
     // A call that has run cannot be refused, so its commands start all the same.
@@ -100,6 +105,7 @@ struct Chain<'a, H> {
     outcome: Outcome,
     /// A link that has changed the input is not in later passes, and its followups still count.
     followups_of_removed_links: Vec<Followup>,
+    allowance: TakenAllowance,
 }
 
 impl<H: Handler> Chain<'_, H> {
@@ -154,19 +160,10 @@ impl<H: Handler> Chain<'_, H> {
                     }
                 }
                 Decision::Ask(reason) => self.refuse(Refusal {
-                    rule: name,
-                    reason,
-                    instead: self.outcome.instead.clone(),
                     asks: true,
-                    id: None,
+                    ..self.denial(name, reason)
                 })?,
-                Decision::Deny(reason) => self.refuse(Refusal {
-                    rule: name,
-                    reason,
-                    instead: self.outcome.instead.clone(),
-                    asks: false,
-                    id: None,
-                })?,
+                Decision::Deny(reason) => self.refuse(self.denial(name, reason))?,
             }
 
             // After a call has run, what it wrote must still be saved.
@@ -222,9 +219,22 @@ impl<H: Handler> Chain<'_, H> {
         std::mem::take(&mut self.outcome.decision)
     }
 
+    /// Describes the refusal of the link that has just run.
+    fn denial(&self, rule: String, reason: String) -> Refusal {
+        let objections = self.outcome.objections.clone();
+        Refusal {
+            objections: objections.unwrap_or_else(|| BTreeSet::from([rule.clone()])),
+            rule,
+            reason,
+            instead: self.outcome.instead.clone(),
+            asks: false,
+            id: None,
+        }
+    }
+
     /// Makes this the chain's refusal, unless the user has allowed the call.
     fn refuse(&mut self, mut refusal: Refusal) -> Result<()> {
-        if self.result.is_overruled || take_allowance(self.request)? {
+        if self.allowance.covers(self.request, &refusal.objections)? {
             self.result.is_overruled = true;
             return Ok(());
         }
@@ -236,10 +246,12 @@ impl<H: Handler> Chain<'_, H> {
             earlier.instead = None;
             earlier.reason.push('\n');
             earlier.reason.push_str(&refusal.reason);
+            earlier.objections.append(&mut refusal.objections);
+            earlier.id = refusal_id(self.request, &earlier.objections);
             return Ok(());
         }
 
-        refusal.id = refusal_id(self.request);
+        refusal.id = refusal_id(self.request, &refusal.objections);
         self.result.refusal = Some(refusal);
         Ok(())
     }

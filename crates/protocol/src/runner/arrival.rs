@@ -196,6 +196,7 @@ impl Registration<'_> {
         };
         agent.parent = parent.as_ref().map(|parent| parent.id.clone());
         agent.process = Some(self.process);
+        agent.silence_limit = Some(self.cx.config.settings.lock_timeout_seconds);
         agent.checkout = self.cx.checkout.root.clone();
         agent.folder = fs::resolve(&self.event.cwd);
         agent.transcript = self.event.transcript.clone();

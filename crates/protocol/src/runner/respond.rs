@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 use maestro_core::{
-    Checkout, Config, Context, DecisionKind, Entry, EntryKind, Env, Sample, Store, Timing, process,
+    Checkout, Config, Context, DecisionKind, Entry, EntryKind, Env, Sample, ShownRefusal, Store,
+    Timing, process,
 };
 use maestro_hosts::{Adapter, Answer, Event, EventKind, Hook, adapter};
 use serde_json::Value;
@@ -14,7 +15,7 @@ use super::notices::{Delivered, Reach};
 use super::options::Options;
 use super::{answer, catch_panic, health, notices, parse_event};
 use crate::chain::trace::{Trace, as_store_failure, journal_fault};
-use crate::chain::{self, ChainResult, Handler, Outcome, Refusal, Request};
+use crate::chain::{self, ChainResult, Handler, Outcome, Refusal, Request, allowance};
 use crate::reports;
 
 /// Returns the JSON to print, if there is any.
@@ -190,6 +191,17 @@ fn journal_refusal(request: &Request, refusal: &Refusal) -> Result<()> {
     }
     entry.rule = Some(refusal.rule.clone());
     entry.id = refusal.id.clone();
+
+    if let Some(id) = &refusal.id
+        && let Some(call) = allowance::call_id(request)
+    {
+        let objections = refusal.objections.clone();
+        request
+            .cx
+            .store
+            .lock()?
+            .save(id, &ShownRefusal { call, objections })?;
+    }
     Ok(request.cx.store.record(&entry)?)
 }
 

@@ -92,6 +92,25 @@ impl Args {
         }
     }
 
+    /// Forgets those of the options `names` that come before one of `cancelling`.
+    pub(super) fn cancel(&mut self, names: &str, cancelling: &str) {
+        let last = self
+            .options
+            .iter()
+            .rposition(|(name, _)| is_listed(name, cancelling));
+        let later = self.options.split_off(last.unwrap_or(0));
+        self.options.retain(|(name, _)| !is_listed(name, names));
+        self.options.extend(later);
+    }
+
+    /// Counts how often any of these options was given.
+    pub(super) fn count(&self, names: &str) -> usize {
+        self.options
+            .iter()
+            .filter(|(name, _)| is_listed(name, names))
+            .count()
+    }
+
     /// Whether any of these options was given.
     pub fn has(&self, names: &str) -> bool {
         self.options.iter().any(|(name, _)| is_listed(name, names))

@@ -200,7 +200,7 @@ impl Shell<'_> {
     }
 
     /// Returns the names that match the word, or the word itself if there are none.
-    fn expand_glob(&mut self, word: &QuotedText) -> Vec<String> {
+    pub(super) fn expand_glob(&mut self, word: &QuotedText) -> Vec<String> {
         let literal = word.to_plain();
         if !word.has_wildcard() || !is_known(&literal) || word.len() > MAX_PATH_LENGTH {
             return vec![literal];

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Shell;
+use super::{Shell, Stream};
 use crate::effect::{Effect, WriteKind};
 use crate::unknown::is_known;
 use crate::world::FileKind;
@@ -38,7 +38,7 @@ pub(super) enum Folders {
 }
 
 impl Shell<'_> {
-    fn absolute(&self, name: &str) -> Option<PathBuf> {
+    pub(super) fn absolute(&self, name: &str) -> Option<PathBuf> {
         if name.is_empty() || name.len() > MAX_PATH_LENGTH || !is_known(name) {
             return None;
         }
@@ -91,6 +91,17 @@ impl Shell<'_> {
         self.kind_at(&self.resolve_entry(name)?)
     }
 
+    /// Returns what a file holds by now.
+    pub(super) fn content_of(&self, name: &str) -> Stream {
+        let Some(path) = self.resolve_target(name) else {
+            return Stream::Unknown;
+        };
+        if self.changed_files.contains_key(&path) {
+            return self.written_streams.get(&path).cloned().unwrap_or_default();
+        }
+        Stream::File(path)
+    }
+
     /// Whether `name` is a folder, or a link to one.
     pub(super) fn is_folder(&self, name: &str) -> bool {
         self.resolve_target(name)
@@ -120,10 +131,12 @@ impl Shell<'_> {
     }
 
     pub(super) fn note_created(&mut self, path: &Path, kind: FileKind) {
+        self.written_streams.remove(path);
         self.changed_files.insert(path.to_owned(), Some(kind));
     }
 
     pub(super) fn note_removed(&mut self, path: &Path) {
+        self.written_streams.remove(path);
         self.changed_files.insert(path.to_owned(), None);
     }
 

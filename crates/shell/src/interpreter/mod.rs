@@ -106,6 +106,8 @@ pub(crate) struct Shell<'a> {
     analysis: Analysis,
     /// What earlier commands of this line have created (`Some`) or removed (`None`).
     changed_files: BTreeMap<PathBuf, Option<FileKind>>,
+    /// The output that earlier commands have sent to a file, where that is all its content.
+    written_streams: BTreeMap<PathBuf, Stream>,
     /// The operands of the current command were not typed one by one.
     is_bulk: bool,
     /// The place of the current command in the command line.
@@ -127,6 +129,7 @@ impl<'a> Shell<'a> {
             },
             analysis: Analysis::default(),
             changed_files: BTreeMap::new(),
+            written_streams: BTreeMap::new(),
             is_bulk: false,
             span: Span::default(),
             unknown_writes: 0,

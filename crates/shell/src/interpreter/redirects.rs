@@ -74,21 +74,28 @@ impl Shell<'_> {
                 self.replacement_by(&output)
             };
             match file.path {
-                Some(path) => self.write_path(path, kind),
+                Some(path) if file.appends => self.write_path(path, kind),
+                Some(path) => {
+                    self.write_path(path.clone(), kind);
+                    self.written_streams.insert(path, output);
+                }
                 None => self.note_unknown_write(),
             }
         }
         result
     }
 
-    /// Returns what `< word` gives to read. It is known only for a process substitution.
+    /// Returns what `< word` gives to read.
     fn input_from(&mut self, word: &Word) -> Stream {
         let pieces = self.substitute(word);
         match &word[..] {
             [Part::Text { text, .. }, Part::Command { .. }] if text == "/dev/fd/" => {
                 join_pieces(&pieces[1..])
             }
-            _ => Stream::Unknown,
+            _ => {
+                let name = self.evaluate_cheaply(&join_pieces(&pieces));
+                self.content_of(&name)
+            }
         }
     }
 

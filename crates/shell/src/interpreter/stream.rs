@@ -1,7 +1,7 @@
 //! Text that a command will produce. It is worked out only if an effect depends on it, so that
 //! `git ls-files | wc -l` costs nothing.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Shell;
@@ -21,6 +21,10 @@ pub(super) enum Stream {
     Git(PathBuf, Vec<String>),
     /// The uncommitted changes to these pathspecs, in this folder.
     Diff(PathBuf, Vec<String>),
+    /// The output of this `grep` or `rg`, in this folder.
+    Search(PathBuf, Vec<String>),
+    /// What a file holds before the line runs.
+    File(PathBuf),
     Find(Rc<Search>),
     Filtered(Rc<Stream>, Filter),
     Joined(Rc<[Stream]>),
@@ -66,6 +70,13 @@ impl Shell<'_> {
         self.evaluate_with(stream, Effort::Cheap, 0)
     }
 
+    /// Returns git's answer to a question, without its last newline. `None` if git fails.
+    pub(super) fn ask_git(&self, folder: &Path, args: &[&str]) -> Option<String> {
+        let args: Vec<String> = args.iter().map(|word| (*word).to_owned()).collect();
+        let output = self.world.git_output(folder, &args)?;
+        Some(output.trim_end_matches('\n').to_owned())
+    }
+
     fn evaluate_with(&mut self, stream: &Stream, effort: Effort, depth: usize) -> String {
         if depth > DEPTH_LIMIT {
             return UNKNOWN.to_string();
@@ -76,6 +87,10 @@ impl Shell<'_> {
             Stream::Git(folder, args) if effort == Effort::Full && self.spend(GIT_COST) => {
                 self.world.git_output(folder, args)
             }
+            Stream::Search(folder, command) if effort == Effort::Full && self.spend(GIT_COST) => {
+                self.world.search_output(folder, command)
+            }
+            Stream::File(path) if effort == Effort::Full => self.world.read(path),
             Stream::Find(search) if effort == Effort::Full => Some(search.output(self)),
             Stream::Filtered(input, filter) => {
                 let input = self.evaluate_with(input, effort, depth + 1);

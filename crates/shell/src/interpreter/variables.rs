@@ -62,7 +62,21 @@ impl Shell<'_> {
 
     pub(super) fn assign(&mut self, name: &str, items: Vec<Stream>) {
         self.spend(self.scope.variables.len() / 8 + items.len());
+        if name == "PATH" || name == "PYTHONPATH" {
+            let folders = self.evaluate_cheaply(&Stream::join(items.clone()));
+            for folder in folders.split(':') {
+                self.note_search_folder(folder);
+            }
+        }
         Rc::make_mut(&mut self.scope.variables).insert(name.to_owned(), items.into());
+    }
+
+    pub(super) fn note_search_folder(&mut self, name: &str) {
+        if let Some(folder) = self.absolute(name)
+            && self.spend(1)
+        {
+            self.analysis.search_folders.push(folder);
+        }
     }
 
     pub(super) fn apply_assignments(&mut self, assignments: &[Assignment]) {

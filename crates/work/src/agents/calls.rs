@@ -3,12 +3,13 @@
 use anyhow::Result;
 use maestro_core::{Agent, Author, Call, Context, Mark, RepoFile};
 
-use super::{marks, renames};
+use super::{marks, renames, visits};
 use crate::tracking::attribution::proven_author;
 use crate::tracking::change::record_call;
 use crate::tracking::disk::sync_with_disk;
 use crate::tracking::file::TrackedFile;
-use crate::tracking::head::start_from_head;
+use crate::tracking::head::{start_from_head, sync_with_head};
+use crate::tracking::repositories::context_of;
 use crate::tracking::sweep::request_sweep_after;
 
 /// What is known of how a call ended.
@@ -31,21 +32,14 @@ pub fn end_calls(
     let mut files: Vec<RepoFile> = paths.filter_map(|path| cx.checkout.locate(path)).collect();
     files.retain(|file| !file.is_internal());
 
-    let author = Author::Agent(agent.id.clone());
-    let removed_files = match ending {
-        CallEnd::Reported => renames::find_removed(cx, &author, &files)?,
-        CallEnd::Unknown => Vec::new(),
-    };
-
     let mut changed_files = Vec::new();
-    for file in &files {
-        if TrackedFile::update(cx, file, |tracked| {
-            record_and_unlock(tracked, agent, ending)
-        })? {
-            changed_files.push(file.clone());
+    for files in files.chunk_by(|a, b| a.checkout.shares_store_with(&b.checkout)) {
+        let their_cx = context_of(cx, &files[0].checkout)?;
+        changed_files.extend(record_files(their_cx, agent, files, ending)?);
+        if their_cx.store.dir() != cx.store.dir() {
+            visits::end_calls_elsewhere(their_cx, agent, calls)?;
         }
     }
-    renames::carry_authors(cx, &author, &files, &removed_files)?;
 
     for call in calls {
         marks::follow_up(cx, agent, call, ending)?;
@@ -57,6 +51,31 @@ pub fn end_calls(
     if !opaque_calls.is_empty() {
         request_sweep_after(cx, agent, &opaque_calls)?;
     }
+    Ok(changed_files)
+}
+
+/// Records what a call has left in files of one repository, and returns those that changed.
+fn record_files(
+    cx: &Context,
+    agent: &Agent,
+    files: &[RepoFile],
+    ending: CallEnd,
+) -> Result<Vec<RepoFile>> {
+    let author = Author::Agent(agent.id.clone());
+    let removed_files = match ending {
+        CallEnd::Reported => renames::find_removed(cx, &author, files)?,
+        CallEnd::Unknown => Vec::new(),
+    };
+
+    let mut changed_files = Vec::new();
+    for file in files {
+        if TrackedFile::update(cx, file, |tracked| {
+            record_and_unlock(tracked, agent, ending)
+        })? {
+            changed_files.push(file.clone());
+        }
+    }
+    renames::carry_authors(cx, &author, files, &removed_files)?;
     Ok(changed_files)
 }
 
@@ -73,6 +92,16 @@ fn record_and_unlock(tracked: &mut TrackedFile, agent: &Agent, ending: CallEnd) 
             let author = proven_author(tracked).unwrap_or_else(|| Author::Agent(agent.id.clone()));
             start_from_head(tracked)?;
             record_call(tracked, &author)?;
+
+            // Whoever has lost lines by this is told at once.
+            if tracked
+                .record
+                .lost
+                .iter()
+                .any(|lost| !lost.confirmed && lost.authors != [author.clone()])
+            {
+                sync_with_head(tracked)?;
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! What happens to an agent's work when the agent goes.
 
 use anyhow::Result;
-use maestro_core::{Agent, AgentId, Context, RepoFile, State, process};
+use maestro_core::{Agent, AgentId, Context, ProcessId, RepoFile, State, Timestamp, process};
 
 use super::calls::{CallEnd, end_calls};
 use crate::protection::holdings::transfer_lines;
@@ -46,11 +46,28 @@ pub fn end_agent(cx: &Context, agent: &Agent, state: State) -> Result<()> {
     Ok(())
 }
 
+/// Notes that a silent agent's host still runs, for a command in a sandbox, which cannot see that.
+fn vouch_for(cx: &Context, agent: &Agent) -> Result<()> {
+    if agent.last_sign_of_life().is_recent(agent.patience() / 2)
+        || !agent.process.is_some_and(ProcessId::is_seen_running)
+    {
+        return Ok(());
+    }
+
+    let locked = cx.store.lock()?;
+    if let Some(mut current) = locked.load::<Agent>(&agent.id)? {
+        current.sighted = Timestamp::now();
+        locked.save(&agent.id, &current)?;
+    }
+    Ok(())
+}
+
 /// Ends the agents whose hosts have died, and returns the living ones.
 pub fn reap(cx: &Context) -> Result<Vec<Agent>> {
     let mut living = Vec::new();
     for agent in cx.store.present()? {
         if agent.is_alive() {
+            vouch_for(cx, &agent)?;
             living.push(agent);
         } else {
             end_agent(cx, &agent, State::Dead)?;

@@ -3,11 +3,14 @@
 use std::path::Path;
 
 use anyhow::Result;
-use maestro_core::{Agent, Call, CommitId, Context, Mark, Notice, StashOwner, text};
-use maestro_git::stash;
+use maestro_core::{
+    Agent, AppliedStash, Call, Checkout, CommitId, Context, Mark, Notice, StashOwner, Timestamp,
+    text,
+};
+use maestro_git::{index, stash};
 
 use super::calls::CallEnd;
-use super::commits::note_new_commits;
+use super::commits::{note_new_commits, note_rebased_commits};
 use super::operations::note_operation_owner;
 use super::removals::note_removals;
 use crate::tracking::readers::note_read;
@@ -40,7 +43,11 @@ pub(super) fn follow_up(cx: &Context, agent: &Agent, call: &Call, ending: CallEn
             Mark::Stashes(_) => note_stash_owner(cx, agent, mark.earlier_stash())?,
             Mark::Leaves(_) => announce_switch(cx, agent, mark.earlier_branch())?,
             Mark::Commits(root, old_head) => note_new_commits(cx, agent, root, old_head.as_ref())?,
-            Mark::Integrates(root) => note_operation_owner(cx, agent, call, root)?,
+            Mark::Integrates(root) => {
+                note_operation_owner(cx, agent, call, root)?;
+                note_rebased_commits(cx, root)?;
+            }
+            Mark::Unstashes(root, entry) => note_conflicted_stash(cx, root, entry)?,
             // If it was killed halfway, the sweeper finishes it.
             Mark::Runs(subcommand) if CHANGING_SUBCOMMANDS.contains(&subcommand.as_str()) => {
                 request_sweep(cx)?;
@@ -84,6 +91,15 @@ fn note_stash_owner(cx: &Context, agent: &Agent, earlier_top: Option<CommitId>) 
                 agent: agent.id.clone(),
             },
         )?;
+    }
+    Ok(())
+}
+
+/// Records that git has applied an entry, if that has left conflicts. Git then keeps the entry.
+fn note_conflicted_stash(cx: &Context, root: &Path, entry: &CommitId) -> Result<()> {
+    if !index::unmerged(&Checkout::discover(root))?.is_empty() {
+        let time = Timestamp::now();
+        cx.store.lock()?.save(entry, &AppliedStash { time })?;
     }
     Ok(())
 }

@@ -10,3 +10,5 @@ pub(crate) mod messages;
 pub(crate) mod operations;
 pub(crate) mod removals;
 mod renames;
+pub(crate) mod visits;
+pub(crate) mod watch;

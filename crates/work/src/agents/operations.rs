@@ -5,6 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 use maestro_core::{Agent, Call, Checkout, Context, OperationOwner};
 
+use super::visits;
+use crate::tracking::repositories::existing_context_of;
+
 /// Returns the agent that was seen to start the operation, if one is under way.
 pub fn find_operation_owner(cx: &Context, checkout: &Checkout) -> Result<Option<Agent>> {
     let Some(began) = checkout.operation_began() else {
@@ -24,6 +27,9 @@ pub(super) fn note_operation_owner(
     root: &Path,
 ) -> Result<()> {
     let checkout = Checkout::discover(root);
+    let Some(cx) = existing_context_of(cx, &checkout)? else {
+        return Ok(());
+    };
     let Some(began) = checkout.operation_began() else {
         return Ok(());
     };
@@ -31,6 +37,7 @@ pub(super) fn note_operation_owner(
         return Ok(());
     }
 
+    visits::introduce(cx, agent)?;
     let owner = OperationOwner {
         agent: agent.id.clone(),
         began,

@@ -1,7 +1,7 @@
 //! A commit before it is made.
 
 use anyhow::{Context as _, Result, bail, ensure};
-use maestro_core::{Agent, CommitId, Context};
+use maestro_core::{Agent, CommitId, Context, text};
 use maestro_git::commits::{self, NewCommit};
 use maestro_git::{Identity, TreeId};
 
@@ -59,6 +59,14 @@ impl Draft {
                 ),
             );
         }
+        if let Some(template) = &cx.config.settings.commit_trailer
+            && request.agent.known_id().is_some()
+        {
+            let trailer = fill_in_trailer(template, request.agent);
+            if !message.lines().any(|line| line == trailer) {
+                trailers.push(trailer);
+            }
+        }
         let message = commits::add_trailers(checkout, message, &trailers)?;
 
         Ok(Self {
@@ -81,6 +89,14 @@ impl Draft {
         };
         commits::create(&cx.checkout, &commit).context("nothing was committed")
     }
+}
+
+fn fill_in_trailer(template: &str, agent: &Agent) -> String {
+    let trailer = template
+        .replace("{host}", agent.host.as_str())
+        .replace("{agent}", &agent.name)
+        .replace("{model}", agent.model.as_deref().unwrap_or("unknown"));
+    text::plain(&trailer)
 }
 
 /// Fails for a blank message, and gives any other its final line end.

@@ -33,7 +33,7 @@ pub(super) fn copy_fixes_back(
     );
     for path in diff.args([tree.as_str()]).fields()? {
         let file = cx.checkout.file(&path);
-        let fixed = Content::read(&view.join(&path), u64::MAX)?;
+        let fixed = Content::read(&view.join(maestro_core::names::to_os(&path)), u64::MAX)?;
         let entry = trees::entry_in_tree(&file, tree)?;
         let unfixed = read_optional_entry(&file, entry.as_ref(), fixed.as_ref())?;
 

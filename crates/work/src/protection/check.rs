@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use maestro_core::{
-    Agent, Call, CallKind, Claim, Context, Granularity, Reader, Readers, Settings, State,
+    Agent, Author, Call, CallKind, Claim, Context, Granularity, Reader, Readers, Settings, State,
     Timestamp, Wait, text,
 };
+use maestro_git::status;
 use maestro_hosts::Change;
 use maestro_lines::{Editor, NumberedLine, is_binary, split_lines};
 
@@ -70,8 +71,7 @@ pub fn check_change(
 
     let settings = &cx.config.settings;
     let touched_lines = touched_lines(tracked, &texts, me, change, result);
-    let is_result_unknown =
-        result.is_none() && !matches!(change, Change::Append | Change::Scripted);
+    let is_result_unknown = result.is_none() && !is_checked_afterwards(change);
     let touches_every_claim = settings.granularity == Granularity::File
         || is_binary(tracked.bytes())
         || is_result_unknown;
@@ -110,6 +110,45 @@ pub fn check_change(
     Ok(Protection::Claimed(foreign_claims))
 }
 
+/// Whether the change keeps others' lines, or will have them put back.
+fn is_checked_afterwards(change: &Change) -> bool {
+    matches!(change, Change::Append | Change::Scripted | Change::Reset)
+}
+
+/// Returns the authors whose lines are to be put back after a change that is not judged beforehand.
+pub fn authors_to_spare(
+    tracked: &mut TrackedFile,
+    me: &Agent,
+    change: &Change,
+) -> Result<Vec<Author>> {
+    let mut authors = Vec::new();
+    match change {
+        Change::Scripted => {
+            if let Protection::Claimed(claims) =
+                check_change(tracked, me, &Change::Overwrite, None)?
+            {
+                for foreign in claims {
+                    if foreign.status == ClaimStatus::Protected {
+                        authors.push(foreign.claim.author);
+                    }
+                }
+            }
+        }
+        Change::Reset => {
+            let claims = &tracked.record.work.claims;
+            for (index, _) in claims::of_others(tracked.cx, claims, me)? {
+                authors.push(claims[index].author.clone());
+            }
+            // In a file that the merge has changed, git's own lines are no agent's either.
+            if !status::is_staged(&tracked.file)? {
+                authors.push(Author::Outside);
+            }
+        }
+        _ => {}
+    }
+    Ok(authors)
+}
+
 /// Returns the lines that the change drops or rewrites. If its result is unknown, that is all.
 fn touched_lines(
     tracked: &TrackedFile,
@@ -118,7 +157,7 @@ fn touched_lines(
     change: &Change,
     result: Option<&[u8]>,
 ) -> Vec<NumberedLine> {
-    if matches!(change, Change::Append | Change::Scripted) {
+    if is_checked_afterwards(change) {
         return Vec::new();
     }
     let Some(result) = result else {

@@ -69,9 +69,20 @@ fn author_by_time(cx: &Context, checkout: &Checkout, time: Timestamp) -> Result<
     agents.retain(|agent| {
         checkout.root.starts_with(&agent.checkout) && !agent.calls.is_empty() && agent.is_alive()
     });
-    let sweeps: Sweeps = cx.store.load(checkout.checkout_id())?.unwrap_or_default();
-
-    let mut foreground = sweeps.windows;
+    // A command in a project can change its submodules too.
+    let mut foreground = Vec::new();
+    let mut around = Some(checkout.clone());
+    while let Some(checkout) = around {
+        let sweeps: Sweeps = cx.store.load(checkout.checkout_id())?.unwrap_or_default();
+        foreground.extend(sweeps.windows);
+        around = checkout
+            .root
+            .parent()
+            .and_then(Checkout::around)
+            .filter(|outer| {
+                outer.shares_store_with(&checkout) && outer.common_dir() != checkout.common_dir()
+            });
+    }
     let mut background = Vec::new();
     for agent in &agents {
         for call in agent

@@ -8,7 +8,7 @@ use super::attribution::{likely_author, time_of_change};
 use super::content::{Content, bytes_of, git_mode, is_too_large};
 use super::file::TrackedFile;
 use super::line_ends::follow_line_ends;
-use super::{claims, comeback, losses};
+use super::{claims, comeback, losses, put_back};
 
 /// Saves what is on disk. If it differs from what the record last saw, `author` changed it.
 pub(crate) fn record_change(tracked: &mut TrackedFile, author: &Author) -> Result<()> {
@@ -79,6 +79,8 @@ pub(crate) fn record_change(tracked: &mut TrackedFile, author: &Author) -> Resul
 ///
 /// If the file has the foreseen change and more, only the foreseen one is surely `author`'s.
 pub(crate) fn record_call(tracked: &mut TrackedFile, author: &Author) -> Result<()> {
+    put_back::repair(tracked)?;
+
     let Some(foreseen) = find_foreseen_part(tracked)? else {
         return record_change(tracked, author);
     };

@@ -28,12 +28,18 @@ pub fn sync_with_disk(tracked: &mut TrackedFile) -> Result<()> {
 
     let mut author = likely_author(tracked)?;
     // What git wrote is no agent's work, whoever ran git.
-    if author.is_inferred()
-        && (tracked.file.checkout.has_operation_in_progress() || has_followed_head(tracked)?)
-    {
+    let is_merging = tracked.file.checkout.has_operation_in_progress();
+    if author.is_inferred() && (is_merging || has_followed_head(tracked)?) {
         author = Author::Outside;
     }
-    record_change(tracked, &author)
+    record_change(tracked, &author)?;
+
+    // Nobody needs to be told when an abort takes that away again.
+    let work = &mut tracked.record.work;
+    if is_merging && let Some(index) = work.claim_index(&Author::Outside) {
+        work.claims[index].released = true;
+    }
+    Ok(())
 }
 
 /// Whether the file changed because HEAD moved, as it does in a pull or a switch of branch.

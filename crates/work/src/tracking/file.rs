@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use maestro_core::{
     AgentId, Author, Blob, Context, Entry, EntryKind, FileRecord, IoContext, Lock, Locked, Notice,
-    RepoFile, Timestamp, Work, fs, process,
+    RepoFile, Store, Timestamp, Work, fs, process,
 };
 
 use super::content::{Content, blob_of, bytes_of, changed_at, stamp_of};
@@ -51,7 +51,7 @@ pub struct TrackedFile<'a> {
 #[derive(Default)]
 pub(crate) struct Pending {
     pub(crate) entries: Vec<Entry>,
-    pub(super) notices: Vec<(AgentId, Notice)>,
+    pub(crate) notices: Vec<(AgentId, Notice)>,
     /// Who changed which lines, for the agents that have read the file.
     pub(super) changed_lines: Option<(Author, Vec<usize>)>,
 }
@@ -121,6 +121,11 @@ impl<'a> TrackedFile<'a> {
             "the record of {} kept changing; try again",
             file.absolute().display()
         )
+    }
+
+    /// The store that has its record.
+    pub fn store(&self) -> &'a Store {
+        &self.cx.store
     }
 
     /// Whether the store had a record of the file.

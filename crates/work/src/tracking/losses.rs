@@ -5,9 +5,10 @@
 
 use anyhow::Result;
 use maestro_core::{
-    Author, Context, Entry, EntryKind, LostWork, Notice, RepoFile, Timestamp, Work,
+    Agent, AgentId, Author, Claim, Context, Entry, EntryKind, LostWork, Mark, Notice, RepoFile,
+    StashOwner, Timestamp, Work, text,
 };
-use maestro_git::{refs, trees};
+use maestro_git::{refs, stash, trees};
 
 use super::attribution::time_of_change;
 use super::claims;
@@ -24,6 +25,10 @@ const LOSSES_KEPT: usize = 8;
 struct ClaimChange {
     /// A tool call announced the change.
     is_announced: bool,
+    /// It replaced the whole file, with a content that could not be foreseen.
+    is_blind: bool,
+    /// It replaced the whole file.
+    replaces_file: bool,
     /// The claim's author made it.
     is_own: bool,
     /// The claim lost some of its lines.
@@ -40,8 +45,9 @@ impl ClaimChange {
             return false;
         }
         if self.is_announced {
-            // An announced edit is meant. It loses only another agent's work, and only all of it.
-            return self.is_gone && !self.is_own && self.is_wiped;
+            // An announced edit is meant. It loses only another's work, and only unread or whole.
+            let takes_all = self.is_gone && (self.is_wiped || self.replaces_file);
+            return !self.is_own && (takes_all || self.is_blind);
         }
         // Authors rewrite their own lines all the time, so those are lost only if all is.
         !self.is_own || self.is_wiped
@@ -62,7 +68,10 @@ pub(super) fn note_loss(
     let after = &record.work;
     let is_wiped = after.now.is_none() || after.claims.is_empty();
 
-    let is_unchecked = record.lock.as_ref().is_some_and(|lock| lock.is_unchecked);
+    let lock = record.lock.as_ref();
+    let is_unchecked = lock.is_some_and(|lock| lock.is_unchecked);
+    let replaces_file = lock.is_some_and(|lock| lock.replaces_file);
+    let is_blind = replaces_file && lock.is_some_and(|lock| lock.expects.is_none());
 
     let mut authors = Vec::new();
     for (index, claim) in before.claims.iter().enumerate() {
@@ -75,6 +84,8 @@ pub(super) fn note_loss(
 
         let change = ClaimChange {
             is_announced: editor.is_announced() && !is_unchecked,
+            is_blind,
+            replaces_file,
             is_own,
             is_damaged,
             is_gone,
@@ -82,6 +93,12 @@ pub(super) fn note_loss(
         };
         if change.is_loss() {
             authors.push(claim.author.clone());
+        }
+    }
+    if before.is_only_copy && after.now.is_none() {
+        record.work.is_only_copy = false;
+        if before.claims.is_empty() || (before.base.is_some() && authors.is_empty()) {
+            authors.push(Author::Outside);
         }
     }
     if authors.is_empty() {
@@ -105,7 +122,7 @@ pub(super) fn confirm_losses(tracked: &mut TrackedFile) -> Result<()> {
         if !lost.confirmed {
             drop_committed_authors(tracked.cx, &tracked.file, &mut lost)?;
             lost.confirmed = true;
-            announce(tracked, &lost);
+            announce(tracked, &lost)?;
         }
         if !lost.authors.is_empty() {
             tracked.record.lost.push(lost);
@@ -152,20 +169,66 @@ fn drop_committed_authors(cx: &Context, file: &RepoFile, lost: &mut LostWork) ->
     Ok(())
 }
 
-fn announce(tracked: &mut TrackedFile, lost: &LostWork) {
-    for agent in lost.authors.iter().flat_map(Author::agents) {
-        let mut entry = Entry::new(EntryKind::Vanish, Some(agent)).file(&tracked.file);
-        entry.replaced = lost.work.now.clone();
-        tracked.pending.entries.push(entry);
+fn announce(tracked: &mut TrackedFile, lost: &LostWork) -> Result<()> {
+    let path = &tracked.file.path;
+    for author in &lost.authors {
+        for agent in author.agents() {
+            let mut entry = Entry::new(EntryKind::Vanish, Some(agent)).file(&tracked.file);
+            entry.replaced = lost.work.now.clone();
+            tracked.pending.entries.push(entry);
 
-        // An agent that removed its own work knows that.
-        if lost.by.only_agent() != Some(agent) {
-            let notice = Notice::Vanished {
-                path: tracked.file.path.clone(),
-            };
-            tracked.pending.notices.push((agent.clone(), notice));
+            // What its own script did to its edits, an agent may not know.
+            let is_aware = lost.by.only_agent() == Some(agent)
+                && (lost.by.is_announced()
+                    || !author.is_announced()
+                    || has_stashed(tracked, agent)?);
+            if !is_aware {
+                let notice = Notice::Vanished { path: path.clone() };
+                tracked.pending.notices.push((agent.clone(), notice));
+            }
         }
     }
+
+    let is_persons = |claim: &Claim| claim.author == Author::Outside && !claim.released;
+    if lost.authors.contains(&Author::Outside)
+        && lost.work.claims.iter().any(is_persons)
+        && let Some(agent) = lost.by.agents().first()
+        && !has_stashed(tracked, agent)?
+    {
+        let text = format!(
+            "Changes of yours in {} went during a call of {}. `maestro restore {}` brings them \
+             back.",
+            text::plain(path),
+            tracked.cx.store.name_of(agent),
+            text::plain(&text::quote(path))
+        );
+        tracked
+            .pending
+            .notices
+            .push((agent.clone(), Notice::Warning { text }));
+    }
+    Ok(())
+}
+
+/// Whether the agent is stashing, or has made the newest entry of the stash.
+fn has_stashed(tracked: &TrackedFile, id: &AgentId) -> Result<bool> {
+    let store = &tracked.cx.store;
+    let calls = store.load::<Agent>(id)?.unwrap_or_default().calls;
+    let mut marks = calls.iter().flat_map(|call| &call.marks);
+    if marks.any(|mark| matches!(mark, Mark::Stashes(_))) {
+        return Ok(true);
+    }
+    if !tracked.file.checkout.is_repository() {
+        return Ok(false);
+    }
+
+    let Some(newest) = stash::list(&tracked.file.checkout)?.into_iter().next() else {
+        return Ok(false);
+    };
+    let is_own = store
+        .load::<StashOwner>(&newest)?
+        .is_some_and(|owner| owner.agent == *id);
+    Ok(is_own && stash::has_file(&tracked.file, &newest)?)
 }
 
 #[cfg(test)]
@@ -175,6 +238,8 @@ mod tests {
     /// An unannounced change takes some of another author's lines.
     const DAMAGE: ClaimChange = ClaimChange {
         is_announced: false,
+        is_blind: false,
+        replaces_file: false,
         is_own: false,
         is_damaged: true,
         is_gone: false,

@@ -31,7 +31,7 @@ pub struct DirtyFile {
     /// It is gone from the working tree.
     pub deleted: bool,
     claims: Vec<Claim>,
-    committed: Option<TreeEntry>,
+    pub(crate) committed: Option<TreeEntry>,
 }
 
 /// Another agent with uncommitted lines in a file.
@@ -54,6 +54,20 @@ impl DirtyFile {
             deleted: entry.deleted,
             claims: Vec::new(),
             committed: entry.committed,
+        }
+    }
+
+    /// Stands for an ignored file, which `git status` does not list.
+    pub(super) fn ignored(file: RepoFile, claims: Vec<Claim>) -> Self {
+        Self {
+            file,
+            staged: false,
+            unstaged: false,
+            untracked: true,
+            unmerged: false,
+            deleted: false,
+            claims,
+            committed: None,
         }
     }
 

@@ -10,11 +10,12 @@ use maestro_core::{
     Agent, Call, Checkout, CommandWindow, Context, FileRecord, ProcessId, Sweeps, Timestamp,
     process,
 };
-use maestro_git::refs;
+use maestro_git::{index, refs};
 
 use super::attribution::window_of;
 use super::file::TrackedFile;
 use super::records::{find_records, is_up_to_date};
+use super::repositories::context_of;
 use super::status::scan_status;
 use super::sync;
 
@@ -23,10 +24,27 @@ const WINDOWS_KEPT: usize = 16;
 /// Ignored files are not swept, so a command's window may still be needed after a sweep.
 const WINDOW_LIFETIME: Duration = Duration::from_secs(60);
 
-/// Brings the whole checkout's records up to date, and counts its uncommitted files.
+/// Brings the records of the checkout and its submodules up to date, and counts their uncommitted
+/// files.
 pub fn sweep(cx: &Context) -> Result<usize> {
     let start = Timestamp::now();
-    let checkout = &cx.checkout;
+
+    let mut count = sweep_checkout(cx, &cx.checkout)?;
+    for submodule in index::submodule_checkouts(&cx.checkout)? {
+        count += sweep_checkout(context_of(cx, &submodule)?, &submodule)?;
+    }
+
+    cx.store
+        .update(cx.checkout.checkout_id(), |sweeps: &mut Sweeps| {
+            sweeps.swept = start;
+            sweeps
+                .windows
+                .retain(|window| window.end.is_within(WINDOW_LIFETIME, start));
+        })?;
+    Ok(count)
+}
+
+fn sweep_checkout(cx: &Context, checkout: &Checkout) -> Result<usize> {
     let checkout_id = checkout.checkout_id();
     let dirty_files = scan_status(cx, &checkout.root, &[])?;
 
@@ -36,7 +54,9 @@ pub fn sweep(cx: &Context) -> Result<usize> {
         .map(|dirty| dirty.file.path.as_str())
         .collect();
     let is_unlisted_work = |record: &FileRecord| {
-        let has_work = !record.work.claims.is_empty() || record.has_unconfirmed_loss();
+        let has_work = !record.work.claims.is_empty()
+            || record.work.is_only_copy
+            || record.has_unconfirmed_loss();
         has_work && record.checkout() == checkout_id && !listed.contains(record.path.as_str())
     };
     let head = if checkout.is_repository() {
@@ -50,12 +70,6 @@ pub fn sweep(cx: &Context) -> Result<usize> {
         }
     }
 
-    cx.store.update(&checkout_id, |sweeps: &mut Sweeps| {
-        sweeps.swept = start;
-        sweeps
-            .windows
-            .retain(|window| window.end.is_within(WINDOW_LIFETIME, start));
-    })?;
     Ok(dirty_files.len())
 }
 

@@ -65,6 +65,20 @@ pub fn find_version(
     wanted: impl Fn(&Entry) -> bool,
     name: &str,
 ) -> Result<(String, Blob)> {
+    find_unique(cx, wanted, name, |left, right| left == right)
+}
+
+/// Like [`find_version`], for a content that several files may have had.
+pub fn find_content(cx: &Context, wanted: impl Fn(&Entry) -> bool, name: &str) -> Result<Blob> {
+    Ok(find_unique(cx, wanted, name, |left, right| left.1 == right.1)?.1)
+}
+
+fn find_unique(
+    cx: &Context,
+    wanted: impl Fn(&Entry) -> bool,
+    name: &str,
+    is_same: fn(&(String, Blob), &(String, Blob)) -> bool,
+) -> Result<(String, Blob)> {
     let mut matches = Vec::new();
     for version in history(cx, wanted)? {
         if let Some(blob) = version.blob
@@ -78,7 +92,7 @@ pub fn find_version(
     let Some(latest) = matches.pop() else {
         bail!("there is no version `{name}` of that; `maestro history` lists them")
     };
-    matches.retain(|other| *other != latest);
+    matches.retain(|other| !is_same(other, &latest));
     let (path, blob) = latest;
     if !matches.is_empty() {
         let other_paths = text::list(matches.iter().map(|(path, _)| path), 1);

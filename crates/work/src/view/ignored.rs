@@ -5,40 +5,12 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use maestro_core::generated::is_build_output;
 use maestro_core::{Checkout, IoContext, fs};
 use walkdir::{DirEntry, WalkDir};
 
 use super::twin;
 use super::virtualenv::make_twin;
-
-/// What builds and tests make. It comes from everybody's lines, so a view makes its own.
-const BUILD_OUTPUTS: [&str; 24] = [
-    "target",
-    "build",
-    "_build",
-    "dist",
-    "out",
-    "obj",
-    "coverage",
-    "htmlcov",
-    "__pycache__",
-    ".cache",
-    ".coverage",
-    ".eslintcache",
-    ".gradle",
-    ".mypy_cache",
-    ".next",
-    ".nox",
-    ".nuxt",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".svelte-kit",
-    ".tox",
-    ".turbo",
-    ".vite",
-    ".vite-temp",
-];
-const BUILD_EXTENSIONS: [&str; 6] = ["a", "class", "log", "o", "pyc", "tsbuildinfo"];
 
 /// Anything larger is linked, and not copied.
 const MAX_FILES_COPIED: usize = 1000;
@@ -69,6 +41,7 @@ pub(super) fn bring_ignored_files(
         } else if real.join("pyvenv.cfg").is_file() {
             make_twin(&checkout.root, view, name)?;
         } else if is_build_output(&real) {
+            // It comes from everybody's lines, so a view makes its own.
             continue;
         } else if let Some(files) = list_if_small(&real) {
             copy_files(&files, &checkout.root, view)?;
@@ -79,14 +52,6 @@ pub(super) fn bring_ignored_files(
         brought.push(name.clone());
     }
     Ok(brought)
-}
-
-fn is_build_output(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    BUILD_OUTPUTS.iter().any(|name| path.ends_with(name))
-        || BUILD_EXTENSIONS.iter().any(|known| extension == *known)
-        || path.join("CACHEDIR.TAG").is_file()
-        || path.join("CMakeCache.txt").is_file()
 }
 
 /// Lists the files at or under `path` that are no build output, unless they are too many or too

@@ -9,6 +9,7 @@ pub(crate) mod own_branch;
 pub(crate) mod patches;
 pub(crate) mod placement;
 mod python;
+pub(crate) mod staging;
 pub(crate) mod trial;
 
 mod virtualenv;

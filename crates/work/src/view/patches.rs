@@ -1,6 +1,7 @@
 //! Each author's uncommitted changes, as patches.
 
 use anyhow::Result;
+use maestro_core::names;
 use maestro_core::{Author, Context, OwnBranch, RepoFile};
 use maestro_git::{FileMode, binary_patch};
 use maestro_lines::{is_binary, unified_hunks};
@@ -167,7 +168,8 @@ fn side_name(side: &str, path: &str, content: Option<&Content>) -> String {
 
 /// Quotes a name that would otherwise break the header, in the way that `git apply` reads.
 fn quote_name(name: &str) -> String {
-    if !name.contains(|c: char| c.is_ascii_control() || c == '"' || c == '\\') {
+    let needs_escape = |c: char| c.is_ascii_control() || names::byte_of(c).is_some();
+    if !name.contains(needs_escape) && !name.contains(['"', '\\']) {
         return name.to_owned();
     }
 
@@ -175,7 +177,9 @@ fn quote_name(name: &str) -> String {
     for c in name.chars() {
         match c {
             '"' | '\\' | '\n' | '\r' | '\t' => quoted.extend(c.escape_default()),
-            _ if c.is_ascii_control() => quoted += &format!("\\{:03o}", u32::from(c)),
+            _ if needs_escape(c) => {
+                quoted += &format!("\\{:03o}", names::byte_of(c).unwrap_or(c as u8));
+            }
             _ => quoted.push(c),
         }
     }

@@ -18,7 +18,7 @@ pub use self::conflicts::{
 };
 pub use self::contents::{Inventory, commit_work, inventory};
 pub use self::creation::{NewWorkspace, create, create_with, in_scratch};
-pub use self::removal::{UnmergedWork, remove};
+pub use self::removal::{Remains, UnmergedWork, remove};
 pub use self::taking::create_and_take;
 pub use self::upkeep::repair;
 

@@ -3,12 +3,15 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use maestro_core::{Agent, Checkout, Context, Entry, EntryKind, Workspace, text};
+use maestro_core::{Agent, Checkout, Context, Entry, EntryKind, Workspace, fs, text};
 use maestro_git::refs::{self, BranchChange};
+use maestro_git::status;
 
 use super::contents::{Inventory, commit_work, inventory};
 use super::upkeep::{Branch, delete, repair};
 use super::{lease_name, list};
+use crate::tracking::content::Content;
+use crate::tracking::ignored::save_ignored;
 use crate::tracking::sweep::sweep;
 use crate::view::folder::remove_old_views;
 
@@ -20,7 +23,15 @@ pub enum UnmergedWork {
     KeepOnBranch,
 }
 
-/// Removes a workspace, and returns its branch if that is kept because it holds work.
+/// What is left of a workspace.
+pub struct Remains {
+    /// Its branch, if that is kept because it holds work.
+    pub branch: Option<String>,
+    /// Its ignored files that have no other copy, and are now saved versions.
+    pub saved: Vec<String>,
+}
+
+/// Removes a workspace.
 ///
 /// `tear_down` runs last before the checkout goes.
 pub fn remove(
@@ -28,7 +39,7 @@ pub fn remove(
     name: &str,
     unmerged_work: UnmergedWork,
     tear_down: impl FnOnce(&Checkout) -> Result<()>,
-) -> Result<Option<String>> {
+) -> Result<Remains> {
     repair(cx)?;
     let Some(workspace) = list(cx)?
         .into_iter()
@@ -63,8 +74,11 @@ pub fn remove(
         ensure_no_work(name, &contents, commits)?;
     }
 
+    let mut saved = Vec::new();
     if let Some(checkout) = checkout {
         ensure_no_nested_work(&checkout, name, &contents)?;
+        saved = save_only_copies(cx, &checkout, name, unmerged_work)?;
+
         let workspace_cx = cx.at(&checkout.root)?;
         if !contents.uncommitted.is_empty() || detached_commits > 0 {
             sweep(&workspace_cx)?;
@@ -76,16 +90,7 @@ pub fn remove(
             sweep(&workspace_cx)?;
         }
         tear_down(&checkout)?;
-
-        // That may have taken long.
-        let contents = inventory(cx, &workspace)?;
-        ensure!(
-            contents.agents.is_empty(),
-            "an agent has started in `{name}` meanwhile; end it first"
-        );
-        if !contents.uncommitted.is_empty() {
-            sweep(&workspace_cx)?;
-        }
+        look_again(&workspace_cx, &workspace)?;
     }
 
     let branch = if count_unmerged_commits(&main_checkout, &workspace)? > 0 {
@@ -97,10 +102,64 @@ pub fn remove(
     remove_old_views(cx)?;
     cx.store
         .record(&Entry::new(EntryKind::Workspace, None).detail(&format!("removed {name}")))?;
-    match branch {
-        Branch::Keep => Ok(Some(workspace.branch)),
-        Branch::Delete => Ok(None),
+    let branch = match branch {
+        Branch::Keep => Some(workspace.branch),
+        Branch::Delete => None,
+    };
+    Ok(Remains { branch, saved })
+}
+
+/// Saves what has been written during the tear-down, which may have taken long.
+fn look_again(cx: &Context, workspace: &Workspace) -> Result<()> {
+    let contents = inventory(cx, workspace)?;
+    ensure!(
+        contents.agents.is_empty(),
+        "an agent has started in `{}` meanwhile; end it first",
+        workspace.name
+    );
+    if !contents.uncommitted.is_empty() {
+        sweep(cx)?;
     }
+    Ok(())
+}
+
+/// Saves the ignored files that no build makes, and names those that the main checkout lacks.
+fn save_only_copies(
+    cx: &Context,
+    checkout: &Checkout,
+    name: &str,
+    unmerged_work: UnmergedWork,
+) -> Result<Vec<String>> {
+    let root = &checkout.root;
+    let ignored = save_ignored(
+        cx,
+        checkout,
+        &status::untracked(checkout, root, &[])?.ignored,
+    )?;
+
+    let nested = ignored.checkouts.iter().map(|nested| &nested.root);
+    let unsaved: Vec<String> = ignored
+        .too_large
+        .iter()
+        .chain(nested)
+        .map(|path| fs::name_from(root, path))
+        .collect();
+    ensure!(
+        unsaved.is_empty() || unmerged_work == UnmergedWork::KeepOnBranch,
+        "`{name}` has ignored files that are too large to save: {}; move them, or pass --force to \
+         remove them for good",
+        text::list(unsaved, 8)
+    );
+
+    let mut names = Vec::new();
+    for dirty in ignored.saved {
+        let in_main = cx.checkout.project_root().join(&dirty.file.path);
+        let limit = cx.config.settings.skip_over_bytes;
+        if Content::read(&in_main, limit)? != Content::read(&dirty.file.absolute(), limit)? {
+            names.push(dirty.file.path);
+        }
+    }
+    Ok(names)
 }
 
 /// Counts the commits that only the workspace's branch has.

@@ -6,6 +6,8 @@ use regex_lite::RegexBuilder;
 
 use super::{Args, CommandResult, Search, Shell, Stream};
 use crate::effect::{Effect, WriteKind};
+use crate::interpreter::patterns::QuotedText;
+use crate::unknown::is_known;
 use crate::world::FileKind;
 
 /// The most reads that one command is credited with.
@@ -105,6 +107,12 @@ pub(super) fn note_reads(shell: &mut Shell, files: &[String]) {
 /// `cat`, and the pagers.
 pub(super) fn cat(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
     note_reads(shell, &Args::parse(&argv[1..], "b w").operands);
+    if let [program, name] = argv
+        && program == "cat"
+        && !name.starts_with('-')
+    {
+        return CommandResult::printing(shell.content_of(name));
+    }
 
     let copies_input = argv[0] == "cat" && argv[1..].iter().all(|word| word == "-");
     if copies_input {
@@ -134,8 +142,47 @@ pub(super) fn head_or_tail(_: &mut Shell, argv: &[String], input: &Stream) -> Co
     filter_input(input, &args.operands, filter)
 }
 
-pub(super) fn grep(_: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
+/// The options of `grep` and `rg` with which they start no program, and only list files.
+const LISTING_OPTIONS: &str = "l L files-with-matches files-without-match files r R \
+    recursive e regexp E F P G i S w x v I s n Z 0 null include exclude exclude-dir g glob t \
+    type T type-not hidden no-ignore fixed-strings ignore-case word-regexp";
+
+/// Follows `grep -l` and `rg -l`.
+pub(super) fn list_matching_files(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+    let args = Args::parse(
+        &argv[1..],
+        "e regexp g glob t type T type-not include exclude exclude-dir",
+    );
+    let only_lists = args.has("l L files-with-matches files-without-match files")
+        && args.has_only(LISTING_OPTIONS)
+        && argv.iter().all(|word| is_known(word));
+    let Some(folder) = shell.scope.cwd.clone().filter(|_| only_lists) else {
+        return CommandResult::unknown();
+    };
+
+    // The operands are as typed, so a glob among them has not been expanded yet.
+    let files = args.operands_from(usize::from(!args.has("e regexp files")));
+    let mut command = Vec::new();
+    for word in argv {
+        if files.contains(word) && word.contains(['*', '?']) {
+            let mut glob = QuotedText::default();
+            glob.push_unquoted(word);
+            command.extend(shell.expand_glob(&glob));
+        } else {
+            command.push(word.clone());
+        }
+    }
+    if files.is_empty() && argv[0] == "rg" {
+        command.push(".".to_owned());
+    }
+    CommandResult::printing(Stream::Search(folder, command))
+}
+
+pub(super) fn grep(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
     let mut args = Args::parse(&argv[1..], "e f m A B C regexp");
+    if args.has("l L files-with-matches files-without-match") {
+        return list_matching_files(shell, argv, input);
+    }
     if !args.has_only("e regexp v invert-match i E F P w x z") {
         return CommandResult::unknown();
     }
@@ -191,7 +238,7 @@ pub(super) fn sort(shell: &mut Shell, argv: &[String], input: &Stream) -> Comman
     // The order does not matter to a list of files, but it does to a file's content.
     let is_list = matches!(
         input,
-        Stream::Git(..) | Stream::Find(_) | Stream::Filtered(..)
+        Stream::Git(..) | Stream::Search(..) | Stream::Find(_) | Stream::Filtered(..)
     );
     if is_list && args.operands.is_empty() {
         CommandResult::printing(input.clone())

@@ -1,15 +1,18 @@
-//! `git`, and the programs that act on a repository for it.
+//! `git`: where it runs, and what its subcommand does.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::git_operations::{operations, options_with_value, or_whole_checkout};
-use super::git_spelling::{add_listed_paths, expand_alias, spell_out};
-use super::{Args, CommandResult, Shell, Stream, copying};
+use super::git_operations::{operations, or_whole_checkout};
+use super::git_options::{read_options, spell_out};
+use super::git_spelling::{add_listed_paths, expand_alias};
+use super::git_submodules::{follow_into_submodules, submodule};
+use super::{Args, CommandResult, Shell, Stream, copying, patching};
 use crate::effect::{Effect, GitOp, Step};
 use crate::unknown::is_known;
+use crate::world::FileKind;
 
 /// Subcommands that change neither the checkout's files nor its branches.
-const READ_ONLY: [&str; 28] = [
+const READ_ONLY: [&str; 27] = [
     "blame",
     "cat-file",
     "check-ignore",
@@ -35,12 +38,11 @@ const READ_ONLY: [&str; 28] = [
     "show",
     "show-ref",
     "status",
-    "symbolic-ref",
     "tag",
     "version",
 ];
 
-const GLOBAL_OPTIONS_WITH_VALUE: &str = "C c git-dir work-tree namespace";
+const GLOBAL_OPTIONS_WITH_VALUE: &str = "C c git-dir work-tree namespace config-env attr-source";
 
 /// A step that runs git, taken apart.
 pub struct GitCall {
@@ -54,6 +56,10 @@ pub struct GitCall {
 }
 
 impl GitCall {
+    /// Returns its step's words, with no option shortened.
+    pub fn spelled_out(&self, step: &Step) -> Vec<String> {
+        spell_out(&self.subcommand, &step.words)
+    }
     /// Returns `None` for any other step, and if the folder is not known.
     pub fn of(step: &Step) -> Option<Self> {
         let (program, words) = step.words.split_first()?;
@@ -67,14 +73,16 @@ impl GitCall {
         for next in global.values("C") {
             folder = folder.join(next).components().collect();
         }
-        if !is_known(&folder.to_string_lossy()) || global.has("git-dir work-tree") {
+        let names_another_checkout = global.value("git-dir").is_some_and(|name| name != ".git")
+            || global.value("work-tree").is_some_and(|name| name != ".");
+        if !is_known(&folder.to_string_lossy()) || names_another_checkout {
             return None;
         }
 
         let spelled_out = spell_out(subcommand, words);
         Some(Self {
             folder,
-            args: Args::parse(&spelled_out, options_with_value(subcommand)),
+            args: read_options(subcommand, words),
             subcommand: subcommand.clone(),
             has_settings: !global.has_only("C P no-pager") || spelled_out != words,
         })
@@ -126,7 +134,7 @@ fn run_subcommand(
     let mut words = spell_out(subcommand, global.operands_from(1));
     add_listed_paths(shell, &mut words);
     let words = words.as_slice();
-    let args = Args::parse(words, "");
+    let args = read_options(subcommand, words);
 
     if is_listing(subcommand, words) {
         return CommandResult::printing(Stream::Git(folder, global.operands.clone()));
@@ -137,13 +145,18 @@ fn run_subcommand(
         paths.retain(|path| shell.kind_of(path).is_some());
         return CommandResult::printing(Stream::Diff(folder, or_whole_checkout(paths)));
     }
-    if subcommand == "apply" && !args.has("cached check stat") {
-        return patch(shell, &global.operands, input);
-    }
-    if READ_ONLY.contains(&subcommand) || Args::parse(words, "m").has("help dry-run") {
+    if is_read_only(subcommand, &args) {
         return CommandResult::unknown();
     }
-    if subcommand == "mv" && !args.has("n") {
+    if subcommand == "apply" {
+        return patching::git_apply(shell, &folder, words, input);
+    }
+    if subcommand == "mv" {
+        // Without force, git moves nothing onto a file that exists.
+        let target = args.operands.last().and_then(|name| shell.kind_of(name));
+        if target == Some(FileKind::File) && !args.has("f force") {
+            return CommandResult::unknown();
+        }
         return copying::copy(shell, &global.operands, input);
     }
 
@@ -156,10 +169,18 @@ fn run_subcommand(
         return shell.run_script(&format!("{script} \"$@\""), input);
     }
 
-    if !matches!(subcommand, "add" | "branch" | "push" | "mv") {
+    if !matches!(subcommand, "add" | "branch" | "push") {
         shell.mark_opaque();
     }
-    let mut operations = operations(shell, subcommand, words);
+    if subcommand == "submodule" {
+        submodule(shell, &folder, &args, words);
+    }
+
+    let mut operations = operations(shell, &folder, subcommand, &args);
+    if subcommand == "rebase" && edits_todo_list(shell, &args, &settings) {
+        let upstream = args.operands.first().cloned();
+        operations.push(GitOp::EditCommits { upstream });
+    }
     if uses_another_index(shell) {
         operations.retain(|operation| !matches!(operation, GitOp::Add { .. }));
     }
@@ -170,6 +191,18 @@ fn run_subcommand(
         shell.note_unknown_write();
     }
 
+    add_operations(shell, &folder, &args, &settings, operations);
+    CommandResult::unknown()
+}
+
+/// `settings` are the values of git's own `-c`.
+fn add_operations(
+    shell: &mut Shell,
+    folder: &Path,
+    args: &Args,
+    settings: &[String],
+    operations: Vec<GitOp>,
+) {
     let forces_autostash = settings
         .iter()
         .any(|setting| setting.to_lowercase().ends_with(".autostash=true"));
@@ -177,9 +210,36 @@ fn run_subcommand(
         if forces_autostash && let GitOp::Autostash { setting } = &mut operation {
             *setting = None;
         }
-        shell.add_effect(Effect::Git(folder.clone(), operation));
+        shell.add_effect(Effect::Git(folder.to_owned(), operation.clone()));
+        follow_into_submodules(shell, folder, args, &operation);
     }
-    CommandResult::unknown()
+}
+
+fn is_read_only(subcommand: &str, args: &Args) -> bool {
+    match subcommand {
+        _ if READ_ONLY.contains(&subcommand) || args.has("h help dry-run") => true,
+        "add" | "stage" | "clean" | "mv" | "push" | "read-tree" | "rm" => args.has("n"),
+        "commit" => args.has("short porcelain long z null"),
+        "symbolic-ref" => args.operands.len() < 2,
+        _ => false,
+    }
+}
+
+/// Whether an interactive rebase has an editor that may change its list of commits.
+fn edits_todo_list(shell: &mut Shell, args: &Args, settings: &[String]) -> bool {
+    if !args.has("i interactive") {
+        return false;
+    }
+
+    let editor = match shell.lookup("GIT_SEQUENCE_EDITOR") {
+        Some(value) => Some(shell.evaluate_cheaply(&Stream::join(value))),
+        None => settings
+            .iter()
+            .find_map(|setting| setting.strip_prefix("sequence.editor="))
+            .map(str::to_owned),
+    };
+    editor
+        .is_some_and(|editor| is_known(&editor) && !["true", ":", "cat"].contains(&editor.as_str()))
 }
 
 fn uses_another_index(shell: &mut Shell) -> bool {
@@ -191,8 +251,11 @@ fn uses_another_index(shell: &mut Shell) -> bool {
 
 /// Whether the command only prints names, so that it is safe for us to run in order to learn them.
 fn is_listing(subcommand: &str, words: &[String]) -> bool {
-    let args = Args::parse(words, "format sort");
+    let args = Args::parse(words, "e format sort");
     let safe_options = match subcommand {
+        "grep" if args.has("l name-only files-with-matches") => {
+            "l name-only files-with-matches e E F P i w I z untracked"
+        }
         "diff" if args.has("name-only") => {
             "name-only z cached staged diff-filter relative no-renames"
         }
@@ -208,41 +271,4 @@ fn is_listing(subcommand: &str, words: &[String]) -> bool {
         _ => return false,
     };
     args.has_only(safe_options) && words.iter().all(|word| is_known(word))
-}
-
-/// `patch` and `git apply`. Reversing `git diff` discards the changes that it shows.
-pub(super) fn patch(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
-    let args = Args::parse(&argv[1..], "p");
-    shell.mark_opaque();
-
-    if let Stream::Diff(folder, paths) = input
-        && args.has("R reverse")
-        && !args.has("dry-run")
-    {
-        let discard = GitOp::Discard {
-            paths: paths.clone(),
-            source: None,
-        };
-        shell.add_effect(Effect::Git(folder.clone(), discard));
-    }
-    CommandResult::unknown()
-}
-
-/// GitHub's CLI, of which `gh pr checkout` switches branches.
-pub(super) fn gh(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
-    shell.mark_opaque();
-
-    if let [_, noun, verb, number, ..] = argv
-        && noun == "pr"
-        && verb == "checkout"
-        && !number.starts_with('-')
-        && let Some(folder) = shell.scope.cwd.clone()
-    {
-        let switch = GitOp::Switch {
-            target: format!("pull/{number}/head"),
-            at_head: false,
-        };
-        shell.add_effect(Effect::Git(folder, switch));
-    }
-    CommandResult::unknown()
 }

@@ -1,5 +1,8 @@
 //! Reads the operations that a git subcommand performs from its arguments.
 
+use std::path::Path;
+
+use super::git_plumbing::plumbing_operation;
 use super::{Args, Shell};
 use crate::effect::{GitOp, Staging};
 use crate::unknown::is_known;
@@ -18,7 +21,7 @@ pub(super) fn or_whole_checkout(paths: Vec<String>) -> Vec<String> {
     }
 }
 
-fn discard_all(source: &str) -> GitOp {
+pub(super) fn discard_all(source: &str) -> GitOp {
     let source = if is_known(source) { source } else { "HEAD" };
     GitOp::Discard {
         paths: vec![WHOLE_CHECKOUT.to_owned()],
@@ -26,43 +29,40 @@ fn discard_all(source: &str) -> GitOp {
     }
 }
 
-pub(super) fn options_with_value(subcommand: &str) -> &'static str {
-    match subcommand {
-        "checkout" | "switch" => "b B c C orphan create force-create pathspec-from-file",
-        "add" | "rm" => "pathspec-from-file",
-        "restore" => "s source pathspec-from-file",
-        "commit" => {
-            "m F C c t message file author date fixup squash trailer reuse-message \
-            pathspec-from-file"
-        }
-        "stash" => "m message pathspec-from-file",
-        "clean" => "e exclude",
-        "push" => "o repo push-option",
-        _ => "",
+pub(super) fn move_head(revision: &str) -> GitOp {
+    GitOp::DropCommits {
+        branch: None,
+        to: Some(revision.to_owned()),
     }
 }
 
-pub(super) fn operations(shell: &Shell, subcommand: &str, words: &[String]) -> Vec<GitOp> {
-    let args = Args::parse(words, options_with_value(subcommand));
-    // For `commit`, `-n` skips the hooks.
-    let is_dry_run = args.has("n") && subcommand != "commit";
-    if is_dry_run || args.has("p patch interactive abort continue skip quit") {
+pub(super) fn operations(
+    shell: &Shell,
+    folder: &Path,
+    subcommand: &str,
+    args: &Args,
+) -> Vec<GitOp> {
+    // Nobody answers its questions, so only a commit goes on, with what is staged.
+    let asks =
+        args.has("p patch") || (args.has("i interactive") && matches!(subcommand, "add" | "clean"));
+    if (asks && subcommand != "commit") || args.has("continue quit") {
         return Vec::new();
     }
 
     match subcommand {
-        "checkout" | "switch" => checkout(shell, subcommand, &args),
-        "push" => push(&args),
-        "branch" => branch(&args),
-        "reset" if args.has("hard") => {
-            let target = args.operands.first().map_or("HEAD", String::as_str);
-            let move_branch = GitOp::DropCommits {
-                branch: None,
-                to: Some(target.to_owned()),
-            };
-            vec![discard_all(target), move_branch]
-        }
-        _ => Vec::from_iter(single_operation(shell, subcommand, &args)),
+        "rebase" | "am" if args.has("abort skip") => vec![discard_all("HEAD")],
+        _ if args.has("abort skip") => vec![GitOp::DiscardStaged],
+        "checkout" | "switch" => checkout(shell, folder, subcommand, args),
+        "push" => push(args),
+        "branch" => branch(args),
+        "clean" => clean(args),
+        "commit" => commit(args),
+        "rebase" => rebase(args),
+        "reset" => reset(args),
+        _ => Vec::from_iter(
+            single_operation(shell, subcommand, args)
+                .or_else(|| plumbing_operation(subcommand, args)),
+        ),
     }
 }
 
@@ -72,22 +72,10 @@ fn single_operation(shell: &Shell, subcommand: &str, args: &Args) -> Option<GitO
     match subcommand {
         "stash" => stash(args),
         "restore" => restore(args),
-        "clean" => clean(args),
         "add" | "stage" => add(args),
-        "commit" => Some(commit(args)),
-        "pull" | "rebase" | "merge" => autostash(subcommand, args),
-        "update-ref" if args.has("d") => delete_ref(first?),
-        "read-tree" if args.has("reset") && args.has("u") => Some(discard_all("HEAD")),
+        "pull" | "merge" => autostash(subcommand, args),
         // Without force, it refuses a checkout with uncommitted work.
         "filter-repo" if is_forced && !args.has("analyze") => Some(discard_all("HEAD")),
-        "checkout-index" if is_forced && first.is_some() => Some(GitOp::Discard {
-            paths: args.operands.clone(),
-            source: None,
-        }),
-        "checkout-index" if is_forced && args.has("a all") => Some(GitOp::Discard {
-            paths: vec![".".to_owned()],
-            source: None,
-        }),
         "rm" if !args.has("cached") && first.is_some() => Some(GitOp::Remove {
             paths: args.operands.clone(),
             force: is_forced,
@@ -110,6 +98,30 @@ fn single_operation(shell: &Shell, subcommand: &str, args: &Args) -> Option<GitO
     }
 }
 
+fn reset(args: &Args) -> Vec<GitOp> {
+    let target = args.operands.first().map_or("HEAD", String::as_str);
+    if args.has("hard") {
+        vec![discard_all(target), move_head(target)]
+    } else if args.has("merge") {
+        vec![GitOp::DiscardStaged, move_head(target)]
+    } else {
+        Vec::new()
+    }
+}
+
+fn rebase(args: &Args) -> Vec<GitOp> {
+    let mut operations = Vec::from_iter(autostash("rebase", args));
+    if let Some(onto) = args.value("onto")
+        && let [upstream] = &args.operands[..]
+    {
+        operations.push(GitOp::RebaseOnto {
+            onto,
+            upstream: upstream.clone(),
+        });
+    }
+    operations
+}
+
 fn restore(args: &Args) -> Option<GitOp> {
     let is_staged = args.has("S staged");
     let touches_files = args.has("W worktree") || !is_staged;
@@ -127,9 +139,9 @@ fn restore(args: &Args) -> Option<GitOp> {
     })
 }
 
-fn clean(args: &Args) -> Option<GitOp> {
-    if !args.has("f force") || args.has("X i") {
-        return None;
+fn clean(args: &Args) -> Vec<GitOp> {
+    if !args.has("f force") {
+        return Vec::new();
     }
 
     let has_paths = !args.operands.is_empty();
@@ -138,36 +150,77 @@ fn clean(args: &Args) -> Option<GitOp> {
     } else {
         vec![".".to_owned()]
     };
-    Some(GitOp::Clean {
-        paths,
-        folders: args.has("d") || has_paths,
-        except: args.values("e exclude"),
-    })
+    let folders = args.has("d") || has_paths;
+    let except = args.values("e exclude");
+    let ignored = args.has("x X");
+    let unignored = !args.has("X");
+
+    let mut operations = Vec::new();
+    if unignored {
+        operations.push(GitOp::Clean {
+            paths: paths.clone(),
+            folders,
+            except: except.clone(),
+        });
+    }
+    if ignored {
+        operations.push(GitOp::CleanIgnored {
+            paths: paths.clone(),
+            folders,
+            // With `-X` these patterns add to what is ignored, and so spare nothing.
+            except: if unignored { except } else { Vec::new() },
+        });
+    }
+    if folders && args.count("f force") > 1 {
+        operations.push(GitOp::CleanCheckouts {
+            paths,
+            ignored,
+            unignored,
+        });
+    }
+    operations
 }
 
 fn add(args: &Args) -> Option<GitOp> {
-    let names_nothing = args.operands.is_empty() && !args.has("A u all update");
-    if names_nothing || args.has("N i intent-to-add") {
+    let names_nothing =
+        args.operands.is_empty() && !args.has("A u all update renormalize no-ignore-removal");
+    if names_nothing || args.has("N intent-to-add refresh") {
         return None;
     }
     Some(GitOp::Add {
         paths: or_whole_checkout(args.operands.clone()),
-        untracked: !args.has("u update"),
+        untracked: !args.has("u update renormalize"),
     })
 }
 
-fn commit(args: &Args) -> GitOp {
-    let staging = if args.has("a all") {
-        Staging::All
-    } else if args.operands.is_empty() {
+fn commit(args: &Args) -> Vec<GitOp> {
+    let mut operations = Vec::new();
+    let paths = args.operands.clone();
+
+    let staging = if args.has("p patch interactive") {
         Staging::Index
+    } else if args.has("a all") {
+        Staging::All
+    } else if args.has("i include") {
+        operations.push(GitOp::Add {
+            paths,
+            untracked: false,
+        });
+        Staging::Index
+    } else if !paths.is_empty() {
+        Staging::Only(paths)
+    } else if args.has("o only") {
+        // As in `--amend --only`, which changes nothing but the message.
+        Staging::Only(vec![":(exclude,top)*".to_owned()])
     } else {
-        Staging::Only(args.operands.clone())
+        Staging::Index
     };
-    GitOp::Commit {
+
+    operations.push(GitOp::Commit {
         staging,
         runs_hooks: !args.has("n no-verify"),
-    }
+    });
+    operations
 }
 
 fn autostash(subcommand: &str, args: &Args) -> Option<GitOp> {
@@ -185,42 +238,48 @@ fn autostash(subcommand: &str, args: &Args) -> Option<GitOp> {
     Some(GitOp::Autostash { setting })
 }
 
-const CLEAR_STASH: GitOp = GitOp::Unstash {
+pub(super) const CLEAR_STASH: GitOp = GitOp::Unstash {
     entry: None,
     applies: false,
     drops: true,
 };
 
-fn delete_ref(name: &str) -> Option<GitOp> {
-    if name == "refs/stash" {
-        return Some(CLEAR_STASH);
+/// Whether `git checkout` takes its first operand for a path. A revision of that name wins.
+fn is_path(shell: &Shell, folder: &Path, name: &str) -> bool {
+    let is_no_ref_name = name.contains(['*', '?'])
+        || name.starts_with([':', '.'])
+        || name.ends_with('/')
+        || name.contains("/.");
+    if is_no_ref_name || !is_known(name) {
+        return is_no_ref_name;
     }
-    let branch = name.strip_prefix("refs/heads/")?;
-    Some(GitOp::DropCommits {
-        branch: Some(branch.to_owned()),
-        to: None,
-    })
+
+    let revision = format!("{name}^{{commit}}");
+    if shell
+        .ask_git(folder, &["rev-parse", "-q", "--verify", &revision])
+        .is_some()
+    {
+        return false;
+    }
+    shell.kind_of(name).is_some()
+        || shell
+            .ask_git(folder, &["ls-files", "--", name])
+            .is_some_and(|files| !files.is_empty())
 }
 
 /// `checkout` and `switch`.
-fn checkout(shell: &Shell, subcommand: &str, args: &Args) -> Vec<GitOp> {
+fn checkout(shell: &Shell, folder: &Path, subcommand: &str, args: &Args) -> Vec<GitOp> {
     let new_branch = args.value(NEW_BRANCH_OPTIONS);
-    let is_path = |name: &String| {
-        let is_no_ref_name = name.contains(['*', '?'])
-            || name.starts_with(':')
-            || name.ends_with('/')
-            || name.contains("/.");
-        // An earlier command of the line may have removed it.
-        let is_there_now = shell
-            .resolve_entry(name)
-            .is_some_and(|path| shell.world.kind(&path).is_some());
-        is_no_ref_name || args.has("ours theirs") || shell.kind_of(name).is_some() || is_there_now
-    };
+
     let revision_count = if subcommand == "switch" || new_branch.is_some() {
         args.operands.len()
     } else if let Some(count) = args.operands_before_dashes {
         count
-    } else if args.operands.first().is_none_or(is_path) {
+    } else if args
+        .operands
+        .first()
+        .is_none_or(|name| is_path(shell, folder, name))
+    {
         0
     } else {
         1
@@ -247,7 +306,13 @@ fn checkout(shell: &Shell, subcommand: &str, args: &Args) -> Vec<GitOp> {
         });
     }
 
-    if let Some(target) = revision {
+    if args.has("d detach") {
+        let commit = revision.unwrap_or_else(|| "HEAD".to_owned());
+        operations.push(GitOp::Switch {
+            target: format!("{commit}^0"),
+            at_head: false,
+        });
+    } else if let Some(target) = revision {
         let at_head = new_branch.is_some() && target == "HEAD";
         operations.push(GitOp::Switch { target, at_head });
     } else if let Some(target) = new_branch {
@@ -274,6 +339,7 @@ fn stash(args: &Args) -> Option<GitOp> {
     let untracked = args.has("u a include-untracked all");
 
     match verb {
+        "push" | "save" if args.has("S staged") => Some(GitOp::StashStaged),
         "push" => Some(GitOp::Stash {
             paths: or_whole_checkout(operands.to_vec()),
             untracked,
@@ -297,7 +363,7 @@ fn stash(args: &Args) -> Option<GitOp> {
 }
 
 fn branch(args: &Args) -> Vec<GitOp> {
-    if args.has("r remotes") {
+    if args.has("r remotes l list show-current u set-upstream-to unset-upstream") {
         return Vec::new();
     }
     let move_branch = |name: &str, to: &str| GitOp::DropCommits {
@@ -313,10 +379,11 @@ fn branch(args: &Args) -> Vec<GitOp> {
     if args.has("D") || (args.has("d delete") && is_forced) {
         return args.operands.iter().map(delete_branch).collect();
     }
+    // A forced rename or copy overwrites the branch that is named last.
+    let overwrites = args.has("M C") || (is_forced && args.has("m move c copy"));
     match &args.operands[..] {
-        // A forced rename or copy overwrites the branch that is named last.
-        [source, .., name] if args.has("M C") && source != name => vec![move_branch(name, source)],
-        [.., name] if args.has("M C") => vec![move_branch(name, "HEAD")],
+        [source, .., name] if overwrites => vec![move_branch(name, source)],
+        [name] if overwrites => vec![move_branch(name, "HEAD")],
         [name, start, ..] if is_forced => vec![move_branch(name, start)],
         [name] if is_forced => vec![move_branch(name, "HEAD")],
         _ => Vec::new(),

@@ -7,7 +7,12 @@ mod filters;
 mod find;
 mod git;
 mod git_operations;
+mod git_options;
+mod git_plumbing;
 mod git_spelling;
+mod git_submodules;
+mod git_tools;
+mod patching;
 mod scripts;
 mod wrappers;
 
@@ -72,7 +77,6 @@ const READ_ONLY: &[&str] = &[
     "ps",
     "readlink",
     "return",
-    "rg",
     "rmdir",
     "seq",
     "sha256sum",
@@ -115,6 +119,7 @@ fn lookup(path: &str) -> Option<Program> {
         "cat" | "nl" | "less" | "more" | "bat" => AsTyped(filters::cat),
         "head" | "tail" => AsTyped(filters::head_or_tail),
         "grep" | "egrep" | "fgrep" => AsTyped(filters::grep),
+        "rg" => AsTyped(filters::list_matching_files),
         "sort" | "uniq" => AsTyped(filters::sort),
         "cut" => AsTyped(filters::cut),
         "tr" => AsTyped(filters::tr),
@@ -143,8 +148,9 @@ fn lookup(path: &str) -> Option<Program> {
         "rsync" => Expanded(copying::rsync),
         "find" => Expanded(find::find),
         "git" => Expanded(git::git),
-        "patch" => AsTyped(git::patch),
-        "gh" => AsTyped(git::gh),
+        "patch" => AsTyped(patching::patch),
+        "gh" => AsTyped(git_tools::gh),
+        "jj" => Expanded(git_tools::jj),
         "maestro" => Expanded(maestro),
 
         "bash" | "sh" | "zsh" | "dash" | "ksh" => Expanded(wrappers::shell),
@@ -214,7 +220,9 @@ pub(super) fn run(shell: &mut Shell, mut argv: Vec<String>, input: &Stream) -> C
         return wrappers::run_wrapped(shell, args.operands_from(own_operands), input);
     }
 
-    argv[0] = base_name(&argv[0]).to_owned();
+    let name = base_name(&argv[0]).to_owned();
+    shell.note_search_folder(argv[0].trim_end_matches(&name));
+    argv[0] = name;
     shell.spend(argv.len());
     shell.begin_step(argv.clone());
 
