@@ -275,10 +275,11 @@ fn checkout(shell: &Shell, folder: &Path, subcommand: &str, args: &Args) -> Vec<
         args.operands.len()
     } else if let Some(count) = args.operands_before_dashes {
         count
-    } else if args
-        .operands
-        .first()
-        .is_none_or(|name| is_path(shell, folder, name))
+    } else if args.has("2 3 ours theirs")
+        || args
+            .operands
+            .first()
+            .is_none_or(|name| is_path(shell, folder, name))
     {
         0
     } else {

@@ -13,10 +13,14 @@ pub(super) fn gh(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResul
         return CommandResult::unknown();
     };
 
+    let deletes_branch = args.has("d delete-branch")
+        && args
+            .value("delete-branch")
+            .is_none_or(|value| value != "false");
     let target = match words[..] {
         ["pr", "checkout", number, ..] => Some(format!("pull/{number}/head")),
         // To delete the local branch, it first leaves it for the default one.
-        ["pr", "merge", ..] if args.has("d delete-branch") && !args.has("auto R repo") => {
+        ["pr", "merge", ..] if deletes_branch && !args.has("auto R repo") => {
             let listing = [
                 "for-each-ref",
                 "--format=%(refname:short)",
