@@ -38,7 +38,7 @@ test-gits:
 	scripts/test-gits
 
 soak:
-	SOAK=1 $(CARGO) test --locked --workspace --test product -- faults:: work::model work::commit::model work::commit::oracle workflow::model
+	SOAK=1 $(CARGO) test --locked --workspace --test product -- faults:: guard::oracle work::model work::commit::model work::commit::oracle workflow::model
 
 fuzz:
 	scripts/fuzz

@@ -30,9 +30,12 @@ fn a_living_agents_commit_is_not_rewritten() {
         "git reset --soft HEAD~1",
         "git reset HEAD~2",
         "git reset --merge HEAD^",
+        "git reset --soft $(git merge-base HEAD origin/main)",
         "git commit --allow-empty -m x && git reset --hard HEAD~2",
         "git update-ref refs/heads/main HEAD~1",
-        "git rebase --onto HEAD~1 HEAD",
+        "git rebase --onto HEAD~1 HEAD main",
+        "git revert -n HEAD~1 && git commit --amend -m x",
+        "GIT_EDITOR='sed -i 2d' git rebase -i HEAD~2",
         "GIT_SEQUENCE_EDITOR='sed -i 2s/pick/fixup/' git rebase -i HEAD~2",
         "git reset --hard origin/main",
         "git checkout -B main HEAD~1",
@@ -60,6 +63,8 @@ fn a_living_agents_commit_is_not_rewritten() {
 
     bo.end("other");
     ada.propose("git reset --soft HEAD~1").silent();
+    ada.propose("git commit --allow-empty -m x && git reset --hard origin/main")
+        .asked(&["2 commits"]);
 }
 
 #[test]
@@ -84,6 +89,7 @@ fn a_forced_push_keeps_anothers_commit_or_a_copy_of_it() {
         "git push --force-with-lease origin HEAD:topic",
         "git push origin +bo:refs/heads/topic",
         "git push origin --delete topic",
+        "git push --mirror origin",
     ] {
         let _row = row(command);
         bo.propose(command)
@@ -213,4 +219,22 @@ fn the_trailer_names_the_host_and_the_model_of_an_agent() {
     repo.wait_for_sweeps();
     repo.sh("echo x > b; maestro commit --agent outside -m two");
     assert_eq!(last_message(), "two");
+}
+
+#[test]
+fn the_lines_of_commits_that_are_reset_away_are_their_makers_again() {
+    let repo = pushed_repo();
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    for word in ["first", "second"] {
+        ada.output_of(&format!(
+            "echo {word} >> list.txt && git commit -qam {word}"
+        ));
+        repo.wait_for_sweeps();
+    }
+
+    ada.output_of("git reset -q HEAD~2");
+
+    assert_eq!(repo.blame("list.txt"), ["a1? first", "a1? second"]);
+    bo.propose("git commit -am mine")
+        .denied(&["list.txt by a1"]);
 }

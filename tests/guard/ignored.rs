@@ -117,3 +117,13 @@ fn a_workspace_gives_up_its_ignored_files_only_if_they_are_saved() {
         "KEY=2\n"
     );
 }
+
+#[test]
+fn a_tracked_folder_is_no_build_output_whatever_its_name() {
+    let repo = TestRepo::with_files(&[(".gitignore", ".env\n"), ("tools/build/run.sh", "true\n")]);
+    repo.write("tools/build/.env", "KEY=1\n");
+
+    repo.agent("ada")
+        .sh("git clean -qfdx")
+        .warned_user(&["tools/build/.env"]);
+}

@@ -173,3 +173,26 @@ fn an_agent_in_another_pid_namespace_is_gone_once_it_has_been_silent() {
     });
     assert_lacks(&repo.blame("notes.txt").concat(), &["a1"]);
 }
+
+#[test]
+fn a_file_that_has_come_back_is_not_taken_away_by_the_next_restore() {
+    let repo = TestRepo::with_files(&[(".gitignore", ".env\n")]);
+    repo.write(".env", "KEY=1\n");
+    repo.agent("ada").sh("git clean -qfdX").passed();
+
+    repo.sh("maestro restore .env; maestro restore --last; maestro restore");
+
+    assert_eq!(repo.read(".env"), "KEY=1\n");
+}
+
+#[test]
+fn moving_a_persons_file_loses_nothing() {
+    let repo = TestRepo::new();
+    repo.sh("echo by hand >> notes.txt");
+    let ada = repo.agent("ada");
+    repo.wait_for_sweeps();
+
+    ada.sh("git mv notes.txt moved.txt").silent();
+    repo.wait_for_sweeps();
+    ada.poll().silent();
+}

@@ -108,6 +108,10 @@ fn a_merge_is_aborted_although_another_has_changed_one_of_its_files() {
     ada.error_of("git merge topic");
     bo.edit("list.txt", "9", "last").passed();
 
+    ada.pre_tool(&crate::support::shell_call(
+        "git add -A && git commit -m x || git merge --abort",
+    ))
+    .denied(&["stage", "list.txt"]);
     ada.follow(
         "git merge --abort",
         "git add -- list.txt && git merge --abort",

@@ -30,6 +30,11 @@ fn a_command_from_a_parent_folder_meets_the_repositorys_agents() {
     })
     .passed();
     ada.edit("notes.txt", "FIVE", "5").denied(&["a2"]);
+
+    bo.sh("python3 -c \"open('app/notes.txt', 'w').write('x')\"")
+        .notified(&["back as they were"]);
+    bo.end("other");
+    assert_eq!(repo.agent_status("bo")["state"], "ended");
 }
 
 #[test]
@@ -131,6 +136,8 @@ fn a_name_that_is_not_utf8_is_work_too() {
 
     ada.output_of("./generate");
     bo.propose("git clean -fd").denied(&[r"caf\xe9.txt by a1"]);
+
+    bo.propose("rm c*.txt").denied(&[r"caf\xe9.txt"]);
 
     repo.sh("git clean -qfd");
     ada.output_of("maestro restore");

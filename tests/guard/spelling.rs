@@ -58,6 +58,8 @@ fn a_line_is_denied_exactly_if_real_git_then_loses_anothers_work() {
         "git apply -R ~/theirs.diff",
         "cd src && git apply --check -R ~/theirs.diff",
         "patch -R -p1 < ~/theirs.diff",
+        "patch -R notes.txt < ~/theirs.diff",
+        "yes | git checkout -p",
         "git apply ~/beside.diff",
         "git apply <<'EOF'\n--- a/notes.txt\n+++ b/notes.txt\n@@ -1,3 +1,3 @@\n one\n-TWO\n+2\n \
          three\nEOF\ntrue",
@@ -92,10 +94,15 @@ fn git_is_followed_through_other_tools() {
         "rtk git add -A",
         "mise exec -- git reset --hard",
         "git filter-repo --force --path docs",
+        "git diff | git apply --cached",
         "jj restore",
         "jj abandon",
         "jj commit -m all",
         "npx lint-staged",
+        "uvx pre-commit run",
+        "python3 -m pre_commit run",
+        "nix develop -c git reset --hard",
+        "printf 'y\\n' | git add -p",
         "pre-commit run",
     ] {
         let _row = row(command);
@@ -205,4 +212,26 @@ fn a_stash_whose_changes_are_back_may_be_dropped() {
     ada.error_of("git stash pop");
     ada.write("notes.txt", "resolved\n").passed();
     ada.propose("git stash drop").silent();
+
+    repo.sh("git reset -q --hard");
+    ada.propose("git stash drop").asked(&["stash@{0}"]);
+}
+
+#[test]
+fn what_the_same_line_has_backed_up_is_not_asked_about() {
+    let repo = TestRepo::new();
+    repo.sh("git commit -q --allow-empty -m unpushed");
+    let ada = repo.agent("ada");
+    ada.propose("git switch -c old && git switch main && git reset --hard HEAD~1")
+        .silent();
+    ada.edit("notes.txt", "two", "TWO").passed();
+
+    ada.propose("git diff > ~/p.diff && git checkout .")
+        .silent();
+    ada.propose("cp -r . ~/copy && git reset --hard").silent();
+    ada.propose("git diff --stat > ~/p.diff && git checkout .")
+        .asked(&["notes.txt"]);
+    repo.agent("bo")
+        .propose("git diff > ~/p.diff && git checkout .")
+        .denied(&["notes.txt"]);
 }

@@ -51,6 +51,17 @@ const DEPENDENCIES: [&str; 7] = [
 /// Folders that are generated wherever they lie, ignored or not.
 const UNMISTAKABLE: [&str; 3] = ["node_modules", "__pycache__", ".pytest_cache"];
 
+/// Outside git, nothing is ignored. There only these names count as well.
+const USUAL: [&str; 4] = ["target", "build", "dist", ".venv"];
+
+/// Whether a folder of a project without git is generated.
+pub fn is_generated_without_git(path: &Path) -> bool {
+    USUAL
+        .iter()
+        .chain(&UNMISTAKABLE)
+        .any(|name| path.ends_with(name))
+}
+
 /// Whether a build or a test has made this ignored file or folder.
 pub fn is_build_output(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();

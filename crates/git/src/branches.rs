@@ -93,3 +93,18 @@ pub fn fetch(checkout: &Checkout, remote: &str) -> Result<()> {
         .untimed()
         .run()
 }
+
+/// Lists the branches in a folder of refs, such as `refs/heads`, by their names in it.
+pub fn list(checkout: &Checkout, folder: &str) -> Result<Vec<String>> {
+    let names = Git::new(
+        &checkout.root,
+        ["for-each-ref", "--format=%(refname)", folder],
+    )
+    .text()?;
+    let prefix = format!("{folder}/");
+    Ok(names
+        .lines()
+        .filter_map(|name| name.strip_prefix(&prefix))
+        .map(str::to_owned)
+        .collect())
+}

@@ -1,7 +1,7 @@
 //! Listing, merging and replaying commits, without a working tree.
 
 use anyhow::{Result, bail};
-use maestro_core::{Checkout, CommitId};
+use maestro_core::{Checkout, CommitId, RepoFile};
 
 use crate::command::Git;
 use crate::commits::{self, NewCommit};
@@ -96,6 +96,21 @@ pub fn left_behind(checkout: &Checkout, old: &CommitId, new: &CommitId) -> Resul
         }
     }
     Ok(commits)
+}
+
+/// Lists the commits of `tip` that `base` lacks, and that change a file. None if `tip` is pruned.
+pub fn changing_file(file: &RepoFile, base: &CommitId, tip: &CommitId) -> Result<Vec<CommitId>> {
+    let commits = Git::new(
+        &file.checkout.root,
+        ["rev-list", "-n100", &format!("{base}..{tip}")],
+    )
+    .paths([&file.path])
+    .none_on_any_refusal()?;
+    Ok(commits
+        .unwrap_or_default()
+        .lines()
+        .map(CommitId::new)
+        .collect())
 }
 
 /// Pairs each commit that only `old` has with its rebased copy in `new`, if there is one.

@@ -179,6 +179,14 @@ pub fn is_staged(file: &RepoFile) -> Result<bool> {
     Ok(!is_same)
 }
 
+/// Whether the file is in conflict, or differs from what is staged.
+pub fn is_unstaged(file: &RepoFile) -> Result<bool> {
+    let names = Git::new(&file.checkout.root, ["diff", "--name-only"])
+        .paths([&file.path])
+        .bytes()?;
+    Ok(!names.is_empty())
+}
+
 /// Whether git ignores the file.
 pub fn is_ignored(file: &RepoFile) -> Result<bool> {
     // Git refuses a path in a submodule that is not checked out. "No" keeps that file as work.

@@ -99,3 +99,10 @@ pub(crate) fn push_line(text: &mut Vec<u8>, line: &[u8]) {
 fn lacks_final_newline(bytes: &[u8]) -> bool {
     !bytes.is_empty() && !bytes.ends_with(b"\n")
 }
+
+/// Whether git has marked a conflict in the text.
+pub fn has_conflict_markers(text: &[u8]) -> bool {
+    split_lines(text)
+        .iter()
+        .any(|line| line.starts_with(b"<<<<<<< "))
+}

@@ -53,7 +53,7 @@ fn save_files(request: &Request, calls: &[Call], ending: CallEnd) -> Result<Vec<
         if calls
             .iter()
             .filter(is_unreported)
-            .any(|call| call.files.contains(&file.absolute()))
+            .any(|call| call.files.contains(&file.absolute_as_text()))
         {
             track_file(request, file)?;
         }

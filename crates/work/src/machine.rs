@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use maestro_core::process::{self, Limits};
-use maestro_core::{Checkout, Env, fs};
+use maestro_core::{Checkout, Env, fs, names};
 use maestro_git::{Git, index};
 use maestro_hosts::{Adapter, adapters};
 use maestro_shell::{FileKind, World};
@@ -35,7 +35,7 @@ impl World for Machine<'_> {
     }
 
     fn kind(&self, path: &Path) -> Option<FileKind> {
-        let metadata = path.symlink_metadata().ok()?;
+        let metadata = std::fs::symlink_metadata(names::to_os(path.to_str()?)).ok()?;
         Some(file_kind(metadata.file_type()))
     }
 
@@ -47,9 +47,8 @@ impl World for Machine<'_> {
 
         let mut entries = Vec::new();
         for entry in listing.flatten() {
-            if let Ok(name) = entry.file_name().into_string()
-                && let Ok(file_type) = entry.file_type()
-            {
+            if let Ok(file_type) = entry.file_type() {
+                let name = names::from_bytes(entry.file_name().as_encoded_bytes());
                 entries.push((name, file_kind(file_type)));
             }
         }

@@ -112,9 +112,12 @@ pub struct Agent {
     /// After how many seconds of silence it counts as gone, where its host cannot be seen.
     #[serde(default, skip_serializing_if = "is_default")]
     pub silence_limit: Option<u64>,
-    /// When a process that can see its host last vouched for it.
+    /// The roots of the other repositories in which it has written files.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub sighted: Timestamp,
+    pub visited: Vec<PathBuf>,
+    /// When its host was last seen to run, by a process that can tell.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seen_running: Timestamp,
 }
 
 impl Record for Agent {
@@ -187,17 +190,19 @@ impl Agent {
         match self.process.map(ProcessId::liveness) {
             None | Some(Liveness::Running) => true,
             Some(Liveness::Gone) => false,
-            Some(Liveness::OutOfSight) => self.last_sign_of_life().is_recent(self.patience()),
+            Some(Liveness::OutOfSight) => {
+                self.last_sign_of_life().is_recent(self.silence_timeout())
+            }
         }
     }
 
     /// When it last spoke, or was seen.
     pub fn last_sign_of_life(&self) -> Timestamp {
-        self.seen.max(self.sighted)
+        self.seen.max(self.seen_running)
     }
 
     /// For how long it may be silent where its host cannot be seen.
-    pub fn patience(&self) -> Duration {
+    pub fn silence_timeout(&self) -> Duration {
         match self.silence_limit {
             Some(seconds) => Duration::from_secs(seconds),
             None => Settings::default().lock_timeout(),

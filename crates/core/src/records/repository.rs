@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Blob, Record, is_default};
-use crate::ids::AgentId;
+use crate::ids::{AgentId, CommitId};
 use crate::sys::liveness::ProcessId;
 use crate::sys::time::Timestamp;
 
@@ -60,7 +60,8 @@ impl Record for StashOwner {
 /// A stash entry that git has applied with conflicts, and so has kept, under its commit id.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AppliedStash {
-    pub time: Timestamp,
+    /// HEAD at that time.
+    pub head: Option<CommitId>,
 }
 
 impl Record for AppliedStash {

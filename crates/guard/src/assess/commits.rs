@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::{Checkout, CommitId};
-use maestro_git::{history, refs};
+use maestro_git::{branches, history, refs};
 use maestro_shell::{GitCall, Step};
 use maestro_work::CommitOfAnother;
 
@@ -130,7 +130,18 @@ fn push(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<
     }
     let remote = call.args.operands.first().map_or("origin", String::as_str);
     let mut refspecs = call.args.operands_from(1).to_vec();
-    if refspecs.is_empty() && !call.args.has("all branches mirror tags") {
+    if call.args.has("all branches mirror") {
+        refspecs = branches::list(checkout, "refs/heads")?;
+        if call.args.has("mirror") {
+            let pushed = branches::list(checkout, &format!("refs/remotes/{remote}"))?;
+            let deleted: Vec<String> = pushed
+                .iter()
+                .filter(|name| !refspecs.contains(name))
+                .map(|name| format!(":{name}"))
+                .collect();
+            refspecs.extend(deleted);
+        }
+    } else if refspecs.is_empty() && !call.args.has("tags") {
         refspecs.push("HEAD".to_owned());
     }
 
@@ -155,7 +166,8 @@ fn push(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<
             assessor.add_risk(Risk::Publish(Box::new(commit)));
         }
 
-        let is_forced = refspec.starts_with('+') || call.args.has("f force force-with-lease");
+        let is_forced =
+            refspec.starts_with('+') || call.args.has("f force force-with-lease mirror");
         let branch = match refspec.split_once(':') {
             Some((_, destination)) => Some(destination),
             None if is_head => current.as_deref(),

@@ -103,9 +103,6 @@ fn note_resets(
         return Ok(Vec::new());
     }
     let puts_lines_back = operations::puts_lines_back(assessor, &place.checkout)?;
-    if assessor.is_step_abort {
-        operations::forgive_staging(assessor);
-    }
 
     let mut lost = Vec::new();
     for file in files {

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
-use maestro_core::{Checkout, CommitId, Mark, fs, text};
+use maestro_core::{Checkout, Mark, fs, text};
 
 use maestro_git::refs::{self, BranchChange};
 use maestro_git::status::{self, Files};
 use maestro_hosts::Change;
-use maestro_shell::{GitCall, GitOp, Step};
+use maestro_shell::GitOp;
 use maestro_work::DirtyFile;
 
 use super::ignored::{self, Ignored};
@@ -200,10 +200,12 @@ fn move_branch(
     branch: Option<&str>,
     to: Option<&str>,
 ) -> Result<()> {
-    // Where HEAD will be by then is for `commits` to work out.
-    if branch.is_none() && assessor.earlier.head.is_own_commit() {
-        return Ok(());
-    }
+    let foreseen = to.map(|revision| assessor.earlier.head.translate(revision));
+    let to = if assessor.earlier.head.is_own_commit() {
+        foreseen.as_deref()
+    } else {
+        to
+    };
     let branch = branch
         .map(str::to_owned)
         .or(assessor.earlier.switched_to.clone());
@@ -220,7 +222,7 @@ fn move_branch(
     };
     if stranded > 0
         && let Some(tip) = refs::resolve_user_input(&checkout.root, &name)?
-        && !is_backed_up(assessor, checkout, &tip)?
+        && !assessor.earlier.backups.has_commit(checkout, &tip)?
     {
         let target = match to {
             Some(revision) => refs::resolve_user_input(&checkout.root, revision)?,
@@ -237,34 +239,6 @@ fn move_branch(
         assessor.earlier.deleted_branches.push(name);
     }
     Ok(())
-}
-
-/// Remembers where `git branch NAME [START]` or `git tag NAME [START]` starts.
-pub(super) fn note_backup(assessor: &mut Assessor, step: &Step) {
-    let Some(call) = GitCall::of(step) else {
-        return;
-    };
-    if !matches!(call.subcommand.as_str(), "branch" | "tag")
-        || !call.args.has_only("f force q quiet")
-    {
-        return;
-    }
-    match &call.args.operands[..] {
-        [_] if !assessor.earlier.head.has_moved() => {
-            assessor.earlier.backups.push("HEAD".to_owned());
-        }
-        [_, start] => assessor.earlier.backups.push(start.clone()),
-        _ => {}
-    }
-}
-
-fn is_backed_up(assessor: &Assessor, checkout: &Checkout, tip: &CommitId) -> Result<bool> {
-    for revision in &assessor.earlier.backups {
-        if refs::resolve_user_input(&checkout.root, revision)?.as_ref() == Some(tip) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 /// Notes a switch to `target`, and returns whether it can matter to another agent.

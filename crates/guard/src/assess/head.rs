@@ -18,10 +18,6 @@ pub(super) struct ForeseenHead {
 }
 
 impl ForeseenHead {
-    pub(super) fn has_moved(&self) -> bool {
-        self.base.is_some() || self.own_commits > 0 || self.is_unknown
-    }
-
     pub(super) fn is_unknown(&self) -> bool {
         self.is_unknown
     }
@@ -38,7 +34,8 @@ impl ForeseenHead {
         refs::resolve_user_input(&checkout.root, &self.translate(revision))
     }
 
-    fn translate(&self, revision: &str) -> String {
+    /// Rewrites a revision that counts from HEAD, so that it names the same commit today.
+    pub(super) fn translate(&self, revision: &str) -> String {
         let Some(steps) = steps_below_head(revision) else {
             return revision.to_owned();
         };
@@ -60,6 +57,15 @@ impl ForeseenHead {
             (None, [program, subcommand, ..]) if program == "maestro" => subcommand,
             _ => return,
         };
+
+        let commits_nothing = call.as_ref().is_some_and(|call| {
+            call.args.has("dry-run")
+                || (matches!(subcommand.as_str(), "cherry-pick" | "revert")
+                    && call.args.has("n no-commit"))
+        });
+        if commits_nothing {
+            return;
+        }
 
         if INTEGRATES.contains(&subcommand.as_str()) {
             self.is_unknown = true;

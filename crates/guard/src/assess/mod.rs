@@ -1,5 +1,6 @@
 //! Turns a command's effects into what it writes and what it puts at risk.
 
+mod backups;
 mod commits;
 mod discarding;
 mod files;
@@ -115,8 +116,7 @@ struct EarlierSteps {
     /// The last stash operation applied an entry, and kept it.
     has_applied_stash: bool,
     deleted_branches: Vec<String>,
-    /// The revisions at which new branches and tags start.
-    backups: Vec<String>,
+    backups: backups::Backups,
     switched_to: Option<String>,
     head: head::ForeseenHead,
     /// The branch to which `maestro branch` will have sent the caller's commits.
@@ -185,7 +185,7 @@ impl<'a> Assessor<'a> {
         removal::assess(self, &removals)?;
 
         commits::assess(self, step)?;
-        git::note_backup(self, step);
+        self.earlier.backups.follow(step, &self.earlier.head);
         self.earlier.head.follow(step);
         stash::assess_hook_runner(self, step)
     }
@@ -202,7 +202,13 @@ impl<'a> Assessor<'a> {
         }
     }
 
-    fn add_risk(&mut self, risk: Risk) {
+    fn add_risk(&mut self, mut risk: Risk) {
+        // A copy is of no use to another agent, which does not know of it.
+        if let Risk::Lose { files, .. } = &mut risk {
+            files.retain(|file| {
+                !file.other_authors.is_empty() || !self.earlier.backups.has_file(&file.dirty)
+            });
+        }
         if !self.is_step_allowed {
             self.assessment.risks.push(risk);
             self.assessment

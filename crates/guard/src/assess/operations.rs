@@ -54,13 +54,15 @@ pub(super) fn assess(assessor: &mut Assessor, step: &Step) -> Result<()> {
     {
         assessor.add_risk(Risk::EndOperation(Box::new(owner)));
     } else if is_operation && call.args.has("continue") {
-        go_on(assessor, checkout, &call)?;
+        assess_continue(assessor, checkout, &call)?;
+    } else if assessor.is_step_abort {
+        forgive_staging(assessor);
     }
     Ok(())
 }
 
 /// Assesses `--continue`, which commits the index.
-fn go_on(assessor: &mut Assessor, checkout: Checkout, call: &GitCall) -> Result<()> {
+fn assess_continue(assessor: &mut Assessor, checkout: Checkout, call: &GitCall) -> Result<()> {
     let place = Place {
         checkout,
         folder: &call.folder,
@@ -105,8 +107,21 @@ pub(super) fn puts_lines_back(assessor: &Assessor, checkout: &Checkout) -> Resul
     Ok(owner.is_some_and(|owner| owner.is_self_parent_or_child(assessor.me)))
 }
 
-/// Withdraws the objections to what the line has staged so far. An abort empties the index again.
-pub(super) fn forgive_staging(assessor: &mut Assessor) {
+/// Withdraws the objections to what the line has staged, if an abort follows with no commit
+/// between.
+fn forgive_staging(assessor: &mut Assessor) {
+    let is_commit = |risk: &Risk| {
+        matches!(
+            risk,
+            Risk::Take {
+                how: Taking::Commit,
+                ..
+            }
+        )
+    };
+    if assessor.assessment.risks.iter().any(is_commit) {
+        return;
+    }
     for risk in &mut assessor.assessment.risks {
         if let Risk::Take {
             files,

@@ -214,7 +214,7 @@ fn remove_from_git_dir(assessor: &mut Assessor, checkout: &Checkout, path: &Path
 fn remove_outside_git(assessor: &mut Assessor, path: &Path) {
     let cx = assessor.cx;
     let is_inside_project = places::is_in_project(cx, path) && path != cx.checkout.root;
-    if is_inside_project && is_folder(path) && generated::is_generated(path) {
+    if is_inside_project && generated::is_generated_without_git(path) {
         return;
     }
 

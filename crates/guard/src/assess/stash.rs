@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::{Agent, AppliedStash, Checkout, CommitId, Context, Mark, StashOwner};
-use maestro_git::{config, stash};
+use maestro_git::{config, index, stash, status};
 use maestro_work::DirtyFile;
 
 use maestro_shell::Step;
@@ -105,8 +105,14 @@ fn find_hook_runner(words: &[String]) -> Option<&'static str> {
         return None;
     }
 
-    match words[..] {
-        ["pre-commit"] | ["pre-commit", "run", ..] => Some("pre-commit"),
+    let words = match &words[..] {
+        [python, "-m", module @ ..] if python.starts_with("python") => module,
+        words => words,
+    };
+    match words {
+        ["pre-commit" | "pre_commit"] | ["pre-commit" | "pre_commit", "run", ..] => {
+            Some("pre-commit")
+        }
         ["prek"] | ["prek", "run", ..] => Some("prek"),
         ["lefthook", "run", "pre-commit", ..] => Some("lefthook"),
         ["lint-staged", ..] => Some("lint-staged"),
@@ -167,10 +173,10 @@ pub(super) fn unstash(
             continue;
         }
 
-        if unstash.applies {
+        // Beside other conflicts, git refuses to apply it.
+        if unstash.applies && index::unmerged(checkout)?.is_empty() {
             assessor.add_mark(Mark::Unstashes(checkout.root.clone(), commit.clone()));
         }
-        let has_been_merged = assessor.cx.store.load::<AppliedStash>(commit)?.is_some();
 
         let owner = owner_of(assessor.context_of(checkout)?, commit)?;
         if unstash.drops
@@ -182,13 +188,29 @@ pub(super) fn unstash(
                 number,
                 owner: Box::new(owner),
             });
-        } else if !keeps_changes && !has_been_merged && !stash::is_applied(checkout, commit)? {
+        } else if !keeps_changes
+            && !has_been_merged(assessor.cx, checkout, commit)?
+            && !stash::is_applied(checkout, commit)?
+        {
             let loss =
                 format!("drop stash@{{{number}}}, whose changes are not in the working tree");
             assessor.add_risk(Risk::Irreversible(loss));
         }
     }
     Ok(())
+}
+
+/// Whether an entry was applied with conflicts, and that has not been backed out since.
+fn has_been_merged(cx: &Context, checkout: &Checkout, entry: &CommitId) -> Result<bool> {
+    let Some(AppliedStash { head: Some(head) }) = cx.store.load(entry)? else {
+        return Ok(false);
+    };
+    for path in status::differing_from(&checkout.root, head.as_str(), &[])? {
+        if stash::has_file(&checkout.file(&path), entry)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn owner_of(cx: &Context, entry: &CommitId) -> Result<Option<Agent>> {

@@ -9,8 +9,6 @@ use crate::risk::{
     FileAtRisk, Loss, Misdirected, Mistaken, Risk, Scope, StashCause, Taking, Undoing,
 };
 
-const MAX_FINDINGS: usize = 5;
-
 /// Returns the reason to deny the command, with a safe way to do what was probably meant.
 pub fn find_objection(risks: &[Risk]) -> Option<String> {
     let mut objections = risks.iter().filter_map(objection_to);
@@ -20,7 +18,7 @@ pub fn find_objection(risks: &[Risk]) -> Option<String> {
     let mut shown = vec![text::first_line(&reason).to_owned()];
     for later in objections {
         let finding = text::first_line(&later).to_owned();
-        if !shown.contains(&finding) && shown.len() < MAX_FINDINGS {
+        if !shown.contains(&finding) {
             reason += &format!("\nAlso: {finding}");
             shown.push(finding);
         }
@@ -176,7 +174,11 @@ fn object_to_undoing(commit: &CommitOfAnother, how: Undoing) -> String {
     let commit = describe_commit(commit);
     match how {
         Undoing::Amend => {
-            format!("This would amend {commit}.\nMake a new commit: `maestro commit -m \"...\"`.")
+            format!(
+                "This would amend {commit}.\n\
+                 Put changes in a new commit: `maestro commit -m \"...\"`. To reword a commit of \
+                 your own below it, first take yours to a branch: `maestro branch NAME`."
+            )
         }
         Undoing::Drop => format!(
             "This would take {commit} off its branch.\n\

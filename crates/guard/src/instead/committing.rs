@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::{Digest, RepoFile, fs};
-use maestro_shell::{GitOp, Staging};
+use maestro_shell::{GitCall, GitOp, Staging};
 
 use super::typed::{Line, Replaced, TypedGit};
 use crate::risk::{FileAtRisk, Risk};
@@ -111,6 +111,14 @@ fn replace_commit(
     let git = line.git(commit)?;
     let args = &git.call.args;
     if !args.has_only(COMMIT_OPTIONS) || !args.has("m message F file amend") {
+        return None;
+    }
+
+    // Any other command before it may write the lines that it is to commit.
+    let only_runs_git = line.analysis.steps[..commit]
+        .iter()
+        .all(|step| GitCall::of(step).is_some());
+    if own_files.is_empty() && only_runs_git && !args.has("amend allow-empty") {
         return None;
     }
 

@@ -3,11 +3,11 @@
 //! One offending command at a time is replaced, and the result is judged like any other line. So an
 //! agent is only ever given a line that passes.
 
+mod adjusting;
 mod branches;
 mod committing;
 mod discarding;
 mod operations;
-mod spelling;
 mod stashing;
 mod typed;
 
@@ -88,10 +88,10 @@ fn replace(
 
     let replaced = match &analysis.steps[step].words[..] {
         [program, ..] if program == "git" && line.git(step).is_none() => {
-            spelling::spell_plainly(&mut line, step)
+            adjusting::spell_plainly(&mut line, step)
         }
         [program, _, verb, ..] if program == "gh" && verb == "merge" => {
-            spelling::keep_branch(&mut line, step)
+            adjusting::keep_branch(&mut line, step)
         }
         _ => replace_for_risk(&mut line, step, risk)?,
     };
@@ -109,11 +109,11 @@ fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replace
         Risk::UndoCommit {
             how: Undoing::Amend,
             ..
-        } => spelling::replace_amend(line, step)?,
+        } => adjusting::replace_amend(line, step)?,
         Risk::Stash {
             cause: StashCause::HookRunner(tool),
             ..
-        } => spelling::name_files_to_check(line, step, tool)?,
+        } => adjusting::name_files_to_check(line, step, tool)?,
         Risk::Take { .. }
         | Risk::BranchLines {
             what: Mistaken::Commit,

@@ -69,7 +69,7 @@ pub(crate) fn admit(
         let file = prepare_lock(request, &call, write)?;
         if file.store().dir() == cx.store.dir() {
             files.push(file);
-        } else if !lock_elsewhere(request, &call, file)? {
+        } else if !lock_elsewhere(request, &call, file, outcome)? {
             return Ok(Conclusion::RunAgain);
         }
     }
@@ -99,7 +99,18 @@ pub(crate) fn admit(
 }
 
 /// Locks a file of another repository, and returns whether its record was still current.
-fn lock_elsewhere(request: &Request, call: &Call, file: &TrackedFile) -> Result<bool> {
+fn lock_elsewhere(
+    request: &Request,
+    call: &Call,
+    file: &TrackedFile,
+    outcome: &mut Outcome,
+) -> Result<bool> {
+    let root = file.file.checkout.root.clone();
+    outcome.update_agent(|agent| {
+        if !agent.visited.contains(&root) {
+            agent.visited.push(root);
+        }
+    });
     let locked = file.store().lock()?;
     if !file.is_current(&locked)? {
         return Ok(false);

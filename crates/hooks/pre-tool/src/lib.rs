@@ -107,9 +107,14 @@ impl Handler for PreTool {
         }
         let saved = &self.assessment.saved_ignored;
         if !saved.is_empty() {
+            // Another checkout's files have absolute names, and that checkout may go as a whole.
+            let remedy = if saved.iter().any(|name| name.starts_with('/')) {
+                "`maestro history` lists them"
+            } else {
+                "`maestro restore PATH` brings one back"
+            };
             outcome.tell_user(format!(
-                "{} is about to remove ignored files: {}. They are saved, and `maestro restore \
-                 PATH` brings one back.",
+                "{} is about to remove ignored files: {}. They are saved, and {remedy}.",
                 request.agent.name,
                 text::list(saved, 6)
             ));

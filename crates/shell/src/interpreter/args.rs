@@ -103,6 +103,10 @@ impl Args {
         self.options.extend(later);
     }
 
+    pub(super) fn remove(&mut self, names: &str) {
+        self.options.retain(|(name, _)| !is_listed(name, names));
+    }
+
     /// Counts how often any of these options was given.
     pub(super) fn count(&self, names: &str) -> usize {
         self.options

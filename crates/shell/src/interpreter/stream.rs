@@ -17,6 +17,8 @@ pub(super) enum Stream {
     #[default]
     Unknown,
     Text(Rc<str>),
+    /// The endless output of `yes`.
+    Yes,
     /// The output of git with these arguments, in this folder.
     Git(PathBuf, Vec<String>),
     /// The uncommitted changes to these pathspecs, in this folder.

@@ -1,7 +1,7 @@
 //! What is recorded when tool calls end.
 
 use anyhow::Result;
-use maestro_core::{Agent, Author, Call, Context, Mark, RepoFile};
+use maestro_core::{Agent, Author, Call, Context, LostWork, Mark, RepoFile};
 
 use super::{marks, renames, visits};
 use crate::tracking::attribution::proven_author;
@@ -9,6 +9,7 @@ use crate::tracking::change::record_call;
 use crate::tracking::disk::sync_with_disk;
 use crate::tracking::file::TrackedFile;
 use crate::tracking::head::{start_from_head, sync_with_head};
+use crate::tracking::put_back;
 use crate::tracking::repositories::context_of;
 use crate::tracking::sweep::request_sweep_after;
 
@@ -38,6 +39,7 @@ pub fn end_calls(
         changed_files.extend(record_files(their_cx, agent, files, ending)?);
         if their_cx.store.dir() != cx.store.dir() {
             visits::end_calls_elsewhere(their_cx, agent, calls)?;
+            visits::bring_notices_home(cx, their_cx, agent)?;
         }
     }
 
@@ -68,14 +70,31 @@ fn record_files(
     };
 
     let mut changed_files = Vec::new();
+    let mut files_with_losses = Vec::new();
     for file in files {
-        if TrackedFile::update(cx, file, |tracked| {
-            record_and_unlock(tracked, agent, ending)
-        })? {
+        let (has_changed, has_loss) = TrackedFile::update(cx, file, |tracked| {
+            let has_changed = record_and_unlock(tracked, agent, ending)?;
+            Ok((has_changed, tracked.record.has_unconfirmed_loss()))
+        })?;
+        if has_changed {
             changed_files.push(file.clone());
+        }
+        if has_loss && ending == CallEnd::Reported {
+            files_with_losses.push(file);
         }
     }
     renames::carry_authors(cx, &author, files, &removed_files)?;
+
+    // Whoever has lost lines by the call is told at once.
+    let is_news = |lost: &LostWork| !lost.confirmed && lost.authors != [author.clone()];
+    for file in files_with_losses {
+        TrackedFile::update(cx, file, |tracked| {
+            if tracked.record.lost.iter().any(is_news) {
+                sync_with_head(tracked)?;
+            }
+            Ok(())
+        })?;
+    }
     Ok(changed_files)
 }
 
@@ -86,22 +105,24 @@ fn record_and_unlock(tracked: &mut TrackedFile, agent: &Agent, ending: CallEnd) 
     let is_program_output = tracked.record.work.output;
 
     match ending {
-        CallEnd::Unknown => sync_with_disk(tracked)?,
+        CallEnd::Unknown => {
+            // After an interrupted script, the file's last writer may as well be a person.
+            if has_lock
+                && tracked
+                    .record
+                    .lock
+                    .as_ref()
+                    .is_some_and(|lock| lock.is_reset)
+            {
+                put_back::repair(tracked)?;
+            }
+            sync_with_disk(tracked)?;
+        }
         CallEnd::Reported => {
             // The agent's lock may have lapsed, and the next holder's edit have landed since.
             let author = proven_author(tracked).unwrap_or_else(|| Author::Agent(agent.id.clone()));
             start_from_head(tracked)?;
             record_call(tracked, &author)?;
-
-            // Whoever has lost lines by this is told at once.
-            if tracked
-                .record
-                .lost
-                .iter()
-                .any(|lost| !lost.confirmed && lost.authors != [author.clone()])
-            {
-                sync_with_head(tracked)?;
-            }
         }
     }
 

@@ -1,10 +1,14 @@
 //! What happens to an agent's work when the agent goes.
 
 use anyhow::Result;
-use maestro_core::{Agent, AgentId, Context, ProcessId, RepoFile, State, Timestamp, process};
+use maestro_core::{
+    Agent, AgentId, Checkout, Context, ProcessId, RepoFile, State, Timestamp, process,
+};
 
 use super::calls::{CallEnd, end_calls};
+use super::visits;
 use crate::protection::holdings::transfer_lines;
+use crate::tracking::repositories::existing_context_of;
 use crate::view::folder::has_view;
 use crate::view::own_branch::transfer_branch;
 
@@ -25,6 +29,7 @@ pub fn end_agent(cx: &Context, agent: &Agent, state: State) -> Result<()> {
     }
 
     end_calls(cx, agent, &agent.calls, CallEnd::Unknown)?;
+    end_visits(cx, agent, state)?;
     if let Some(parent) = &agent.parent {
         transfer(cx, &agent.id, parent)?;
     }
@@ -46,9 +51,28 @@ pub fn end_agent(cx: &Context, agent: &Agent, state: State) -> Result<()> {
     Ok(())
 }
 
+/// Ends the agent in the other repositories in which it has worked.
+fn end_visits(cx: &Context, agent: &Agent, state: State) -> Result<()> {
+    for root in &agent.visited {
+        if let Some(their_cx) = existing_context_of(cx, &Checkout::discover(root))?
+            && their_cx.store.dir() != cx.store.dir()
+            && let Some(mut visitor) = their_cx.store.load::<Agent>(&agent.id)?
+        {
+            for parent in cx.store.load_many::<Agent>(&agent.parent)? {
+                visits::introduce(their_cx, &parent)?;
+            }
+            visitor.visited.clear();
+            end_agent(their_cx, &visitor, state)?;
+        }
+    }
+    Ok(())
+}
+
 /// Notes that a silent agent's host still runs, for a command in a sandbox, which cannot see that.
-fn vouch_for(cx: &Context, agent: &Agent) -> Result<()> {
-    if agent.last_sign_of_life().is_recent(agent.patience() / 2)
+fn note_still_running(cx: &Context, agent: &Agent) -> Result<()> {
+    if agent
+        .last_sign_of_life()
+        .is_recent(agent.silence_timeout() / 2)
         || !agent.process.is_some_and(ProcessId::is_seen_running)
     {
         return Ok(());
@@ -56,7 +80,7 @@ fn vouch_for(cx: &Context, agent: &Agent) -> Result<()> {
 
     let locked = cx.store.lock()?;
     if let Some(mut current) = locked.load::<Agent>(&agent.id)? {
-        current.sighted = Timestamp::now();
+        current.seen_running = Timestamp::now();
         locked.save(&agent.id, &current)?;
     }
     Ok(())
@@ -67,7 +91,7 @@ pub fn reap(cx: &Context) -> Result<Vec<Agent>> {
     let mut living = Vec::new();
     for agent in cx.store.present()? {
         if agent.is_alive() {
-            vouch_for(cx, &agent)?;
+            note_still_running(cx, &agent)?;
             living.push(agent);
         } else {
             end_agent(cx, &agent, State::Dead)?;

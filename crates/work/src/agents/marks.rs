@@ -4,10 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use maestro_core::{
-    Agent, AppliedStash, Call, Checkout, CommitId, Context, Mark, Notice, StashOwner, Timestamp,
-    text,
+    Agent, AppliedStash, Call, Checkout, CommitId, Context, Mark, Notice, StashOwner, text,
 };
-use maestro_git::{index, stash};
+use maestro_git::{index, refs, stash};
 
 use super::calls::CallEnd;
 use super::commits::{note_new_commits, note_rebased_commits};
@@ -97,9 +96,10 @@ fn note_stash_owner(cx: &Context, agent: &Agent, earlier_top: Option<CommitId>) 
 
 /// Records that git has applied an entry, if that has left conflicts. Git then keeps the entry.
 fn note_conflicted_stash(cx: &Context, root: &Path, entry: &CommitId) -> Result<()> {
-    if !index::unmerged(&Checkout::discover(root))?.is_empty() {
-        let time = Timestamp::now();
-        cx.store.lock()?.save(entry, &AppliedStash { time })?;
+    let checkout = Checkout::discover(root);
+    if !index::unmerged(&checkout)?.is_empty() {
+        let head = refs::head(&checkout)?;
+        cx.store.lock()?.save(entry, &AppliedStash { head })?;
     }
     Ok(())
 }

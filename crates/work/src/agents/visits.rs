@@ -1,13 +1,18 @@
 //! An agent that works in another repository than its own gets a record in that one's store too.
 
 use anyhow::Result;
-use maestro_core::{Agent, Call, Context, Locked, Timestamp};
+use maestro_core::{Agent, Call, Context, Locked, Notice, Timestamp};
 
 /// Makes the agent known in a store, unless it is.
 pub(super) fn introduce(cx: &Context, agent: &Agent) -> Result<()> {
     let locked = cx.store.lock()?;
-    if locked.load::<Agent>(&agent.id)?.is_none() {
-        locked.enrol(&mut as_visitor(agent))?;
+    match locked.load::<Agent>(&agent.id)? {
+        Some(known) if known.process == agent.process && !known.has_finished() => {}
+        Some(earlier) => locked.enrol(&mut Agent {
+            name: earlier.name,
+            ..as_visitor(agent)
+        })?,
+        None => locked.enrol(&mut as_visitor(agent))?,
     }
     Ok(())
 }
@@ -33,6 +38,26 @@ pub(super) fn end_calls_elsewhere(cx: &Context, agent: &Agent, calls: &[Call]) -
     visitor
         .calls
         .retain(|call| !calls.iter().any(|ended| ended.id() == call.id()));
+    Ok(locked.save(&agent.id, &visitor)?)
+}
+
+/// Moves the notices that wait for an agent in another store to the inbox that its hooks read.
+pub(super) fn bring_notices_home(home: &Context, elsewhere: &Context, agent: &Agent) -> Result<()> {
+    if home.store.dir() == elsewhere.store.dir() {
+        return Ok(());
+    }
+    let locked = elsewhere.store.lock()?;
+    let Some(mut visitor) = locked.load::<Agent>(&agent.id)? else {
+        return Ok(());
+    };
+
+    for (mut notice, cursor) in locked.unread(&visitor)? {
+        if let Notice::Vanished { path } = &mut notice {
+            *path = elsewhere.checkout.file(path).name_from(&home.checkout.root);
+        }
+        home.store.notify(&agent.id, &notice)?;
+        visitor.inbox_cursor = cursor;
+    }
     Ok(locked.save(&agent.id, &visitor)?)
 }
 

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use maestro_core::{Agent, Context, RepoFile, Timestamp, WrittenFile};
 
+use super::visits::bring_notices_home;
 use crate::tracking::content::stamp_of;
 use crate::tracking::file::TrackedFile;
 use crate::tracking::repositories::context_of;
@@ -51,19 +52,20 @@ pub fn check_written_files(cx: &Context, agent: &Agent) -> Result<Vec<RepoFile>>
             continue;
         };
 
-        let has_new_loss =
-            TrackedFile::update(context_of(cx, &file.checkout)?, &file, |tracked| {
-                let earlier_losses = tracked.record.lost.clone();
-                if tracked.has_unrecorded_change() && tracked.record.work.has_claim_by(&agent.id) {
-                    sync(tracked)?;
-                }
-                Ok(tracked.record.lost != earlier_losses)
-            })?;
+        let their_cx = context_of(cx, &file.checkout)?;
+        let has_new_loss = TrackedFile::update(their_cx, &file, |tracked| {
+            let earlier_losses = tracked.record.lost.clone();
+            if tracked.has_unrecorded_change() && tracked.record.work.has_claim_by(&agent.id) {
+                sync(tracked)?;
+            }
+            Ok(tracked.record.lost != earlier_losses)
+        })?;
 
         // Whatever took those lines may have taken more.
         if has_new_loss {
             request_sweep(cx)?;
         }
+        bring_notices_home(cx, their_cx, agent)?;
         checked.push(file);
     }
     Ok(checked)

@@ -50,6 +50,12 @@ pub(crate) fn line_count(work: &Work, index: usize) -> usize {
     own_stretches.map(|stretch| stretch.0).sum()
 }
 
+/// Counts the lines that no agent has added or removed.
+pub(super) fn outside_line_count(work: &Work) -> usize {
+    work.claim_index(&Author::Outside)
+        .map_or(0, |index| line_count(work, index))
+}
+
 /// Whether some of the claim's changes are in the file as it made them.
 pub(crate) fn shows_in_file(work: &Work, index: usize) -> bool {
     line_count(work, index) > 0 || work.shape == Some(index)

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use maestro_core::{Author, Work};
-use maestro_git::refs;
+use maestro_git::{refs, status};
+use maestro_lines::has_conflict_markers;
 
 use super::attribution::likely_author;
 use super::change::record_change;
@@ -34,10 +35,12 @@ pub fn sync_with_disk(tracked: &mut TrackedFile) -> Result<()> {
     }
     record_change(tracked, &author)?;
 
-    // Nobody needs to be told when an abort takes that away again.
-    let work = &mut tracked.record.work;
-    if is_merging && let Some(index) = work.claim_index(&Author::Outside) {
-        work.claims[index].released = true;
+    // Nobody needs to be told when an abort takes away what git has written.
+    if is_merging
+        && let Some(index) = tracked.record.work.claim_index(&Author::Outside)
+        && (has_conflict_markers(tracked.bytes()) || !status::is_unstaged(&tracked.file)?)
+    {
+        tracked.record.work.claims[index].released = true;
     }
     Ok(())
 }

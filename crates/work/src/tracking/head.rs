@@ -1,14 +1,16 @@
 //! Brings a file's record up to date with HEAD: lines that were committed are nobody's claim.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
-use maestro_core::{CommitId, SyncedHead, Work};
-use maestro_git::{TreeEntry, refs, status, trees};
+use maestro_core::{AgentId, Author, CommitId, CommitOwner, SyncedHead, Work};
+use maestro_git::{TreeEntry, history, refs, status, trees};
 
 use super::committed::{read_entry, read_from_commit, read_optional_entry};
 use super::content::{Content, blob_of, bytes_of, is_too_large};
 use super::file::TrackedFile;
-use super::losses;
 use super::texts::Texts;
+use super::{claims, losses};
 
 /// What git says of one file at HEAD.
 pub(crate) struct FileAtHead {
@@ -93,7 +95,7 @@ pub(super) fn set_base(tracked: &mut TrackedFile, at_head: &FileAtHead) -> Resul
         // An ignored file has no committed content, so its work counts from when it was first seen.
         if !tracked.record.work.ignored && base != texts.base {
             add_changes_before_first_sight(tracked, &mut texts)?;
-            replace_base(tracked, &texts, base.as_ref())?;
+            replace_base(tracked, &texts, base.as_ref(), at_head)?;
         }
     }
 
@@ -139,7 +141,12 @@ fn committed_content(
     read_optional_entry(&tracked.file, at_head.entry.as_ref(), like)
 }
 
-fn replace_base(tracked: &mut TrackedFile, texts: &Texts, base: Option<&Content>) -> Result<()> {
+fn replace_base(
+    tracked: &mut TrackedFile,
+    texts: &Texts,
+    base: Option<&Content>,
+    at_head: &FileAtHead,
+) -> Result<()> {
     if let Some(base) = base {
         base.save(&tracked.cx.store)?;
     }
@@ -155,6 +162,42 @@ fn replace_base(tracked: &mut TrackedFile, texts: &Texts, base: Option<&Content>
     if record.work.has_agent_claim() {
         record.former = Some(record.work.clone());
     }
-    record.work = texts.rebase(&record.work, base);
+    let mut work = texts.rebase(&record.work, base);
+
+    if claims::outside_line_count(&work) > claims::outside_line_count(&record.work)
+        && let Some(makers) = makers_of_undone_commits(tracked, at_head)?
+    {
+        // Their commits may also have held a person's lines.
+        work = texts.rebase_as(&tracked.record.work, base, &Author::Inferred(makers));
+    }
+    tracked.record.work = work;
     Ok(())
+}
+
+/// Returns who made the commits to the file that HEAD has left behind, if all are agents'.
+fn makers_of_undone_commits(
+    tracked: &TrackedFile,
+    at_head: &FileAtHead,
+) -> Result<Option<Vec<AgentId>>> {
+    let earlier = tracked
+        .record
+        .work
+        .synced_head()
+        .and_then(|synced| synced.commit);
+    let (Some(old), Some(new)) = (earlier, &at_head.commit) else {
+        return Ok(None);
+    };
+
+    let mut makers = BTreeSet::new();
+    for commit in history::changing_file(&tracked.file, new, &old)? {
+        match tracked.cx.store.load::<CommitOwner>(&commit)? {
+            Some(owner) if !owner.agents.is_empty() => makers.extend(owner.agents),
+            _ => return Ok(None),
+        }
+    }
+    Ok(if makers.is_empty() {
+        None
+    } else {
+        Some(Vec::from_iter(makers))
+    })
 }

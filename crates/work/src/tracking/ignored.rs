@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use maestro_core::generated::is_generated;
-use maestro_core::{Author, Checkout, Context, Entry, EntryKind, FileRecord, RepoFile};
+use maestro_core::{Author, Checkout, Context, Entry, EntryKind, FileRecord, RepoFile, fs};
+use maestro_git::status;
 use walkdir::WalkDir;
 
 use super::disk::sync_with_disk;
@@ -36,10 +37,7 @@ pub fn save_ignored(cx: &Context, checkout: &Checkout, paths: &[PathBuf]) -> Res
     let mut files = Vec::new();
     let mut bytes = 0;
     for path in paths {
-        let mut folders = path
-            .ancestors()
-            .take_while(|folder| *folder != checkout.root);
-        if folders.any(is_generated) {
+        if is_in_generated_folder(checkout, path)? {
             continue;
         }
 
@@ -75,6 +73,21 @@ pub fn save_ignored(cx: &Context, checkout: &Checkout, paths: &[PathBuf]) -> Res
         ignored.saved.push(save_file(cx, file)?);
     }
     Ok(ignored)
+}
+
+/// Whether an ignored path is generated, or a folder above it is. A tracked folder never is,
+/// whatever its name.
+fn is_in_generated_folder(checkout: &Checkout, path: &Path) -> Result<bool> {
+    for folder in path
+        .ancestors()
+        .take_while(|folder| *folder != checkout.root)
+    {
+        let name = fs::name_from(&checkout.root, folder);
+        if is_generated(folder) && (folder == path || status::is_ignored(&checkout.file(&name))?) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Lists the files at or under a path with their sizes, and stops once they are too many.

@@ -21,7 +21,7 @@ pub(crate) mod ignored;
 pub(crate) mod line_ends;
 pub(crate) mod locks;
 mod losses;
-mod put_back;
+pub(crate) mod put_back;
 pub(crate) mod readers;
 pub(crate) mod records;
 pub(crate) mod repositories;

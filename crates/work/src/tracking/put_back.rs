@@ -9,7 +9,7 @@ use super::file::TrackedFile;
 use super::texts::Texts;
 
 /// Rewrites the file if the call that has locked it has changed lines that it was to spare.
-pub(super) fn repair(tracked: &mut TrackedFile) -> Result<()> {
+pub(crate) fn repair(tracked: &mut TrackedFile) -> Result<()> {
     let cx = tracked.cx;
     let Some(lock) = tracked.record.lock.clone() else {
         return Ok(());

@@ -115,8 +115,18 @@ impl Texts {
 
     /// Returns the same work, measured from another base.
     pub(crate) fn rebase(&self, work: &Work, new_base: Option<&Content>) -> Work {
+        self.rebase_as(work, new_base, &Author::Outside)
+    }
+
+    /// Like [`Self::rebase`], with an author for the changes that only the old base had.
+    pub(super) fn rebase_as(
+        &self,
+        work: &Work,
+        new_base: Option<&Content>,
+        author: &Author,
+    ) -> Work {
         let mut work = work.clone();
-        let outside = claims::find_or_add(&mut work, &Author::Outside, Timestamp::now());
+        let outside = claims::find_or_add(&mut work, author, Timestamp::now());
 
         let new_base_lines = split_lines(bytes_of(new_base));
         let weave = self.weave.rebase(

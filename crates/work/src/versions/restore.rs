@@ -256,7 +256,13 @@ fn forget_loss(record: &mut FileRecord, restored: &LostWork, author: &Author) {
             lost.authors.retain(|other| !is_all_back && other != author);
         }
     }
-    record.lost.retain(|lost| !lost.authors.is_empty());
+    // The deletion that this has undone must not come back in turn.
+    let is_undone_deletion = |lost: &LostWork| {
+        lost.work.now.is_none() && restored.work.now.is_some() && lost.time >= restored.time
+    };
+    record
+        .lost
+        .retain(|lost| !lost.authors.is_empty() && !is_undone_deletion(lost));
 }
 
 /// Plans the file with one author's lost changes made again, as far as they can be.

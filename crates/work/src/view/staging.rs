@@ -42,8 +42,7 @@ pub fn entry_without_others(cx: &Context, me: &Agent, dirty: &DirtyFile) -> Resu
         return Ok(OwnEntry::Absent);
     };
 
-    let mut lines = content.bytes.split(|byte| *byte == b'\n');
-    if lines.any(|line| line.starts_with(b"<<<<<<< ")) {
+    if maestro_lines::has_conflict_markers(&content.bytes) {
         return Ok(OwnEntry::Unresolved);
     }
     if content.blob.skipped || view.dependency.is_some() {

@@ -77,7 +77,7 @@ pub fn remove(
     let mut saved = Vec::new();
     if let Some(checkout) = checkout {
         ensure_no_nested_work(&checkout, name, &contents)?;
-        saved = save_only_copies(cx, &checkout, name, unmerged_work)?;
+        save_only_copies(cx, &checkout, name, unmerged_work)?;
 
         let workspace_cx = cx.at(&checkout.root)?;
         if !contents.uncommitted.is_empty() || detached_commits > 0 {
@@ -91,6 +91,7 @@ pub fn remove(
         }
         tear_down(&checkout)?;
         look_again(&workspace_cx, &workspace)?;
+        saved = save_only_copies(cx, &checkout, name, unmerged_work)?;
     }
 
     let branch = if count_unmerged_commits(&main_checkout, &workspace)? > 0 {

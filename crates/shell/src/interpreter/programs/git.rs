@@ -134,7 +134,12 @@ fn run_subcommand(
     let mut words = spell_out(subcommand, global.operands_from(1));
     add_listed_paths(shell, &mut words);
     let words = words.as_slice();
-    let args = read_options(subcommand, words);
+    let mut args = read_options(subcommand, words);
+    if args.has("p patch") && only_agrees(shell, input) {
+        // With every hunk agreed to, it does what it would without asking.
+        args.remove("p patch");
+        args.operands = or_whole_checkout(args.operands);
+    }
 
     if is_listing(subcommand, words) {
         return CommandResult::printing(Stream::Git(folder, global.operands.clone()));
@@ -211,8 +216,15 @@ fn add_operations(
             *setting = None;
         }
         shell.add_effect(Effect::Git(folder.to_owned(), operation.clone()));
-        follow_into_submodules(shell, folder, args, &operation);
+        follow_into_submodules(shell, folder, args, settings, &operation);
     }
+}
+
+/// Whether an input answers each question with yes.
+fn only_agrees(shell: &mut Shell, input: &Stream) -> bool {
+    let answers = shell.evaluate_cheaply(input);
+    let is_yes = |answer: &str| answer == "y" || answer == "a";
+    matches!(input, Stream::Yes) || (!answers.is_empty() && answers.lines().all(is_yes))
 }
 
 fn is_read_only(subcommand: &str, args: &Args) -> bool {
@@ -231,13 +243,21 @@ fn edits_todo_list(shell: &mut Shell, args: &Args, settings: &[String]) -> bool 
         return false;
     }
 
-    let editor = match shell.lookup("GIT_SEQUENCE_EDITOR") {
-        Some(value) => Some(shell.evaluate_cheaply(&Stream::join(value))),
-        None => settings
+    // Only what the line itself sets is a script. The user's own editor just fails.
+    let mut editor = None;
+    for (variable, setting) in [
+        ("GIT_EDITOR", "core.editor="),
+        ("GIT_SEQUENCE_EDITOR", "sequence.editor="),
+    ] {
+        if let Some(value) = shell.scope.variables.get(variable).cloned() {
+            editor = Some(shell.evaluate_cheaply(&Stream::Joined(value)));
+        } else if let Some(value) = settings
             .iter()
-            .find_map(|setting| setting.strip_prefix("sequence.editor="))
-            .map(str::to_owned),
-    };
+            .find_map(|given| given.strip_prefix(setting))
+        {
+            editor = Some(value.to_owned());
+        }
+    }
     editor
         .is_some_and(|editor| is_known(&editor) && !["true", ":", "cat"].contains(&editor.as_str()))
 }
@@ -263,6 +283,7 @@ fn is_listing(subcommand: &str, words: &[String]) -> bool {
             "c d m o i z cached deleted modified others ignored exclude-standard directory"
         }
         "status" if args.has("s short porcelain") => "s short porcelain",
+        "merge-base" => "fork-point",
         "for-each-ref" => "format sort merged no-merged",
         "rev-parse" => "show-toplevel abbrev-ref short verify git-dir",
         "branch" if args.operands.is_empty() || args.has("list merged no-merged") => {

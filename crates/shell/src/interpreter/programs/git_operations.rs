@@ -42,7 +42,7 @@ pub(super) fn operations(
     subcommand: &str,
     args: &Args,
 ) -> Vec<GitOp> {
-    // Nobody answers its questions, so only a commit goes on, with what is staged.
+    // Which hunks it takes cannot be foreseen. A commit takes at least what is staged.
     let asks =
         args.has("p patch") || (args.has("i interactive") && matches!(subcommand, "add" | "clean"));
     if (asks && subcommand != "commit") || args.has("continue quit") {
@@ -58,6 +58,7 @@ pub(super) fn operations(
         "clean" => clean(args),
         "commit" => commit(args),
         "rebase" => rebase(args),
+        "stash" if args.has("a all") => stash_all(args),
         "reset" => reset(args),
         _ => Vec::from_iter(
             single_operation(shell, subcommand, args)
@@ -112,7 +113,7 @@ fn reset(args: &Args) -> Vec<GitOp> {
 fn rebase(args: &Args) -> Vec<GitOp> {
     let mut operations = Vec::from_iter(autostash("rebase", args));
     if let Some(onto) = args.value("onto")
-        && let [upstream] = &args.operands[..]
+        && let [upstream, ..] = &args.operands[..]
     {
         operations.push(GitOp::RebaseOnto {
             onto,
@@ -320,6 +321,19 @@ fn checkout(shell: &Shell, folder: &Path, subcommand: &str, args: &Args) -> Vec<
         operations.push(GitOp::Switch {
             target,
             at_head: !args.has("orphan"),
+        });
+    }
+    operations
+}
+
+/// `git stash --all`, which also takes the ignored files out of the working tree.
+fn stash_all(args: &Args) -> Vec<GitOp> {
+    let mut operations = Vec::from_iter(stash(args));
+    if let Some(GitOp::Stash { paths, .. }) = operations.first() {
+        operations.push(GitOp::CleanIgnored {
+            paths: paths.clone(),
+            folders: true,
+            except: Vec::new(),
         });
     }
     operations

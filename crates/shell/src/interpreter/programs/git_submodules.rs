@@ -34,6 +34,7 @@ pub(super) fn follow_into_submodules(
     shell: &mut Shell,
     folder: &Path,
     args: &Args,
+    settings: &[String],
     operation: &GitOp,
 ) {
     match operation {
@@ -44,7 +45,7 @@ pub(super) fn follow_into_submodules(
         }
         GitOp::Discard { paths, .. } => {
             let submodules = named_submodules(shell, folder, paths);
-            if !submodules.is_empty() && recurses(shell, folder, args) {
+            if !submodules.is_empty() && recurses(shell, folder, args, settings) {
                 for root in submodules {
                     shell.add_effect(Effect::Git(root, discard_all("HEAD")));
                 }
@@ -54,9 +55,15 @@ pub(super) fn follow_into_submodules(
     }
 }
 
-fn recurses(shell: &Shell, folder: &Path, args: &Args) -> bool {
+fn recurses(shell: &Shell, folder: &Path, args: &Args, settings: &[String]) -> bool {
     if args.has("recurse-submodules no-recurse-submodules") {
         return args.has("recurse-submodules");
+    }
+    if let Some(value) = settings
+        .iter()
+        .find_map(|setting| setting.strip_prefix("submodule.recurse="))
+    {
+        return value != "false";
     }
     shell
         .ask_git(folder, &["config", "--bool", "submodule.recurse"])

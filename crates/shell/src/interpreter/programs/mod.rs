@@ -102,6 +102,7 @@ fn lookup(path: &str) -> Option<Program> {
         "true" | ":" => AsTyped(|_, _, _| CommandResult::silent_with(Status::Success)),
         "false" => AsTyped(|_, _, _| CommandResult::silent_with(Status::Failure)),
         "echo" => AsTyped(builtins::echo),
+        "yes" => AsTyped(|_, _, _| CommandResult::printing(Stream::Yes)),
         "printf" => AsTyped(builtins::printf),
         "pwd" => AsTyped(builtins::pwd),
         "exit" => AsTyped(builtins::exit),
@@ -170,6 +171,7 @@ fn lookup(path: &str) -> Option<Program> {
 fn lookup_wrapper(name: &str) -> Option<Program> {
     let program = match name {
         "npx" | "bunx" => wrapper("p package", 0),
+        "uvx" => wrapper("p python from with", 0),
         "sudo" | "doas" => wrapper("u g h p C D R T U user group host prompt chdir", 0),
         "timeout" => wrapper("s k signal kill-after", 1),
         "flock" => wrapper("w E timeout", 1),

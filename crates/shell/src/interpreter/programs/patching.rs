@@ -13,15 +13,21 @@ pub(super) fn patch(shell: &mut Shell, argv: &[String], input: &Stream) -> Comma
     let args = Args::parse(&argv[1..], "p strip i input d directory o output F fuzz");
     shell.mark_opaque();
 
-    // With operands, or another folder, the names in the diff are not the ones that it changes.
-    if !args.has("dry-run d directory o output") && args.operands.is_empty() {
-        let diff = match args.value("i input") {
+    if args.has("dry-run o output") {
+        return CommandResult::unknown();
+    }
+
+    shell.in_subshell(|shell| {
+        if let Some(folder) = args.value("d directory") {
+            shell.scope.cwd = shell.resolve_target(&folder);
+        }
+        let diff = match args.value("i input").or(args.operands.get(1).cloned()) {
             Some(name) => shell.content_of(&name),
             None => input.clone(),
         };
         apply_diff(shell, &diff, &args, None);
-    }
-    CommandResult::unknown()
+        CommandResult::unknown()
+    })
 }
 
 /// `words` are those after `git apply`.
@@ -33,7 +39,19 @@ pub(super) fn git_apply(
 ) -> CommandResult {
     let args = read_options("apply", words);
     let only_looks = args.has("check stat numstat summary") && !args.has("apply");
-    if only_looks || args.has("cached") {
+    if only_looks {
+        return CommandResult::unknown();
+    }
+    if args.has("cached") {
+        if let Stream::Diff(folder, paths) = input
+            && !args.has("R reverse")
+        {
+            let add = GitOp::Add {
+                paths: paths.clone(),
+                untracked: false,
+            };
+            shell.add_effect(Effect::Git(folder.clone(), add));
+        }
         return CommandResult::unknown();
     }
     shell.mark_opaque();
@@ -77,7 +95,8 @@ fn apply_diff(shell: &mut Shell, diff: &Stream, args: &Args, git_folder: Option<
     }
     let stripped_folders = match args.value("p strip") {
         Some(number) => number.parse().unwrap_or(1),
-        None => 1,
+        None if git_folder.is_some() => 1,
+        None => usize::MAX,
     };
 
     // The names in git's own diffs start at the root.
@@ -92,6 +111,18 @@ fn apply_diff(shell: &mut Shell, diff: &Stream, args: &Args, git_folder: Option<
     for mut file in parse_diff(&text, stripped_folders) {
         if is_reversed {
             file.reverse();
+        }
+        // `patch FILE` changes that file, whatever the diff calls it.
+        if git_folder.is_none()
+            && let Some(name) = args.operands.first()
+        {
+            file.new_name = Some(name.clone());
+        } else if git_folder.is_some()
+            && file.new_name != file.old_name
+            && file.new_name.is_some()
+            && let Some(old_name) = &file.old_name
+        {
+            shell.remove(&format!("{prefix}{old_name}"), Folders::Keep);
         }
         apply_to_file(shell, &file, &prefix);
     }

@@ -22,16 +22,17 @@ pub(super) fn run_wrapped(shell: &mut Shell, words: &[String], input: &Stream) -
 }
 
 /// Programs that name a git command and run it on another machine, or not at all.
-const NO_LOCAL_WRAPPERS: &str = "adb apropos brew cheat devcontainer docker docker-compose gcloud help incus info kubectl \
-    limactl lxc man multipass oc podman ssh tldr vagrant whatis";
+const NO_LOCAL_WRAPPERS: &str = "adb apropos brew cheat devcontainer docker docker-compose \
+    gcloud help incus info kubectl limactl lxc man multipass oc podman ssh tldr vagrant whatis";
 
 /// Follows git through a wrapper that we do not know, as in `rtk git` and `mise exec -- git`.
 pub(super) fn follow_git(shell: &mut Shell, argv: &[String], input: &Stream) {
     let Some(index) = argv.iter().position(|word| word == "git") else {
         return;
     };
-    let starts_command =
-        index == 1 || ["--", "exec", "proxy", "run"].contains(&argv[index - 1].as_str());
+    let starts_command = index == 1
+        || ["--", "-c", "--command", "exec", "proxy", "run"].contains(&argv[index - 1].as_str())
+        || argv[..index] == ["direnv", "exec", "."];
     if starts_command && !NO_LOCAL_WRAPPERS.split(' ').any(|name| name == argv[0]) {
         run_wrapped(shell, &argv[index..], input);
     }
