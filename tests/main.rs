@@ -22,6 +22,7 @@ mod locks;
 mod manual;
 mod metrics;
 mod names;
+mod neighbours;
 mod project;
 mod released;
 mod runs;

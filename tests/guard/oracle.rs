@@ -120,10 +120,11 @@ fn set_up(repo: &TestRepo) -> [Session<'_>; 2] {
     [ada, bo]
 }
 
-/// Prints one word for each kind of harm that has been done.
+/// Prints one word for each kind of harm that has been done. An autostash hides lines for a while.
 const FIND_HARM: &str = r#"
     [ "$(cat notes.txt staged.txt src/new.rs | grep -c ADA)" = 3 ] || echo lost
     git log --branches HEAD -p | grep -q '^+ADA' && echo committed
+    grep -qi 'created autostash' ~/output && echo hidden
     git ls-files -s | grep -qF "$(git hash-object notes.txt)" &&
         grep -q ADA notes.txt && echo staged
     git grep -q --cached ADA -- src && echo staged
@@ -211,7 +212,7 @@ fn try_lines(seed: u64, count: u64) -> Vec<Trial> {
     for _ in 0..count {
         let line = make_line(&mut random, &options);
         let is_stopped = bo.pre_tool(&shell_call(&line)).decision != Decision::Pass;
-        let has_failed = bo.run_unhooked(&line).code != Some(0);
+        let has_failed = bo.run_unhooked(&format!("{line} > ~/output 2>&1")).code != Some(0);
         let harm = run(repo.command("bash").args(["-c", FIND_HARM])).stdout;
 
         repo.sh("cd ~/..; rm -rf home; cp -a saved home; git -C home/projects/app status");
@@ -242,11 +243,20 @@ fn every_harmful_line_is_stopped_and_hardly_any_other() {
     let missed = list(|trial| !trial.is_stopped && !trial.harm.is_empty());
     let stopped = list(|trial| trial.is_stopped);
     let needless = list(|trial| trial.is_stopped && trial.harm.is_empty() && !trial.has_failed);
+    let refused = list(|trial| trial.is_stopped && trial.harm.is_empty() && trial.has_failed);
+
     let summary = format!(
-        "{} of {} lines were stopped\nmissed: {missed:#?}\nharmless: {needless:#?}",
+        "{} of {} lines were stopped, {} of them ones that git refuses\nmissed: \
+         {missed:#?}\nharmless: {needless:#?}",
         stopped.len(),
-        trials.len()
+        trials.len(),
+        refused.len()
     );
+    std::fs::write(
+        concat!(env!("CARGO_TARGET_TMPDIR"), "/oracle.txt"),
+        &summary,
+    )
+    .unwrap();
     assert!(stopped.len() * 10 > trials.len(), "{summary}");
     assert!(
         missed.is_empty() && needless.len() * 50 < stopped.len(),

@@ -124,6 +124,40 @@ fn a_worker_that_meets_an_error_or_is_denied_everything_is_not_done() {
     assert_eq!(repo.run_states("R1"), "failed: failed failed failed done");
 }
 
+#[test]
+fn a_worker_that_is_done_shows_what_it_was_denied_and_names_its_commit() {
+    let repo = project();
+    let model = connect(&repo);
+    model.script(
+        "Task W1",
+        [
+            shell("touch made"),
+            shell("python3 -c 'print(1)'"),
+            say("Made it.\nCommit subject: Add a marker file"),
+        ],
+    );
+
+    repo.start_run(
+        json!([{ "id": "W1", "prompt": "do it", "writes": true }]),
+        &[],
+    );
+    let results = repo.maestro(&["run", "wait", "R1"]).success();
+
+    assert_contains(
+        &results,
+        &["done, 1 call denied", "was denied: Bash python3 -c"],
+    );
+    let status = repo.maestro(&["run", "status", "R1", "--json"]).json();
+    assert_eq!(
+        status["workers"][0]["denied"],
+        json!(["Bash python3 -c 'print(1)'"])
+    );
+    assert_eq!(
+        repo.sh("git log -1 --format=%s maestro/R1-W1"),
+        "Add a marker file\n"
+    );
+}
+
 /// A run whose first worker is done, and whose second has started processes that never end.
 struct BusyRun {
     conductor: Running,

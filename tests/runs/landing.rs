@@ -73,6 +73,68 @@ fn a_conflict_between_workers_names_both_and_the_file() {
 }
 
 #[test]
+fn the_command_that_a_conflict_names_leads_on() {
+    let repo = repo_with_fake_host();
+    run_workers(&repo, "echo 1 > notes.txt", "echo 2 > notes.txt");
+    let error = repo.maestro(&["run", "land", "R1"]).failure();
+    assert_contains(&error, &["workspace R1-W2", "maestro run land R1"]);
+
+    let merge = error.lines().find(|line| line.contains("git -C")).unwrap();
+    let (git, _) = merge.split_once(" merge ").unwrap();
+    repo.sh(&format!(
+        "{merge} || true; {git} checkout --ours notes.txt; {git} commit -qam both"
+    ));
+    repo.maestro(&["run", "land", "R1"]).success();
+
+    assert_eq!(repo.read("notes.txt"), "2\n");
+}
+
+#[test]
+fn a_runs_diff_has_each_workers_own_changes() {
+    let repo = repo_with_fake_host();
+    let tasks = json!([
+        { "id": "W1", "prompt": "echo a > a", "writes": true },
+        { "id": "W2", "prompt": "echo $MAESTRO_PORT > b", "writes": true, "needs": ["W1"] },
+    ]);
+    repo.start_run(tasks, &[]);
+    repo.maestro(&["run", "wait", "R1"]).success();
+
+    let counts = |arguments: &str| {
+        repo.sh(&format!(
+            "maestro run diff {arguments} | git apply --numstat"
+        ))
+    };
+    assert_eq!(counts(""), "1\t0\ta\n1\t0\tb\n");
+    assert_eq!(counts("R1 W2"), "1\t0\tb\n");
+    assert_contains(
+        &repo.maestro(&["run", "diff", "R1", "W3"]).failure(),
+        &["no worker `W3`"],
+    );
+
+    repo.maestro(&["run", "land", "R1"]).success();
+    assert_contains(
+        &repo.sh("maestro run diff --stat"),
+        &["# W1", "1 file changed"],
+    );
+    assert!(repo.read("b").trim().parse::<u16>().is_ok());
+}
+
+#[test]
+fn a_broken_plan_in_json_gets_an_error_about_json() {
+    let repo = repo_with_fake_host();
+    for (name, plan) in [
+        ("plan", "{\"tasks\": [}"),
+        ("plan", "[{\"id\": \"W1\"}]"),
+        ("plan", "// mine\n{}"),
+        ("plan.json", "tasks: []"),
+    ] {
+        let _row = row(plan);
+        repo.write(name, plan);
+        assert_contains(&repo.maestro(&["run", "start", name]).failure(), &["JSON"]);
+    }
+}
+
+#[test]
 fn a_failed_check_names_the_workers_and_their_files() {
     let repo = repo_with_fake_host();
     repo.configure("runs.check = 'echo it broke; false'");

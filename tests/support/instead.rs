@@ -14,6 +14,10 @@ impl Session<'_> {
     /// the working tree. Then puts the whole home folder back as it was.
     #[track_caller]
     pub(super) fn rehearse(&self, line: &str) {
+        assert!(
+            !line.contains("kill "),
+            "a kill is only ever put to the guard: {line}"
+        );
         let _row = row(("instead", line));
         let repo = self.repo;
         repo.wait_for_sweeps();

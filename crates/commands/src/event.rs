@@ -133,6 +133,11 @@ impl CommandEvent {
         let root = checkout.root.to_string_lossy();
         let project = checkout.project_root().to_string_lossy();
 
+        if workspace.path == checkout.root {
+            let port = maestro_work::workspaces::port_of(&workspace);
+            self.add_variable(Var::Port.name(), &port.to_string());
+        }
+
         self.input["checkout"] = json!(root);
         self.input["workspace"] = json!({ "name": name, "branch": branch, "base": base });
 

@@ -10,7 +10,7 @@ use crate::reply::Reply;
 use crate::sources::CommandList;
 
 /// Runs the commands of a workspace event in that checkout, and passes all that they print to
-/// `say`.
+/// `say`. A new workspace first gets its submodules and included files, which they may need.
 pub fn run_in_workspace(
     cx: &Context,
     event: On,
@@ -18,6 +18,12 @@ pub fn run_in_workspace(
     should_stop: ShouldStop,
     mut say: impl FnMut(&str),
 ) -> Result<()> {
+    if event == On::WorkspaceCreate {
+        for warning in maestro_work::workspaces::make_ready(&cx.checkout, checkout) {
+            say(&format!("warning: {warning}"));
+        }
+    }
+
     let list = CommandList::with_amux_file(cx);
     for problem in cx.config.problems.iter().chain(&list.problems) {
         say(&format!("warning: {problem}"));

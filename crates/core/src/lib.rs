@@ -39,6 +39,7 @@ pub use store::{DecisionKind, FORMAT, Lease, Locked, Sample, Series, Store, Timi
 pub use sys::digest::Digest;
 pub use sys::env::{Env, Var};
 pub use sys::liveness::{Liveness, ProcessId};
+pub use sys::process_table::{Listeners, Process};
 pub use sys::time::Timestamp;
 pub use sys::{fs, names, secrets};
 

@@ -113,6 +113,16 @@ pub fn changing_file(file: &RepoFile, base: &CommitId, tip: &CommitId) -> Result
         .collect())
 }
 
+/// Finds HEAD's last commit that changes a file or folder. `None` also if there is no commit.
+pub fn last_change(file: &RepoFile) -> Result<Option<CommitId>> {
+    let commit = Git::new(&file.checkout.root, ["rev-list", "-n1", "HEAD"])
+        .paths([&file.path])
+        .none_on_any_refusal()?;
+    Ok(commit
+        .filter(|commit| !commit.is_empty())
+        .map(CommitId::new))
+}
+
 /// Pairs each commit that only `old` has with its rebased copy in `new`, if there is one.
 pub fn copies(
     checkout: &Checkout,

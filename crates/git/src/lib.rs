@@ -15,6 +15,7 @@ pub mod merge;
 mod mirror;
 pub mod refs;
 mod released;
+pub mod search;
 pub mod stash;
 pub mod status;
 pub mod trees;

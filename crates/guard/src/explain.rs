@@ -95,6 +95,7 @@ fn describe(effect: &Effect, root: &Path) -> String {
         Effect::Patch(_, files) => format!("patches {}", text::count(files.len(), "file")),
         Effect::Git(_, operation) => describe_git(operation),
         Effect::Device(path) => format!("overwrites the disk {}", path.display()),
+        Effect::Kill { .. } => "signals processes".to_owned(),
         Effect::ForkBomb => "starts processes without end".to_owned(),
         Effect::Maestro(subcommand) => format!("runs maestro {subcommand}"),
     }

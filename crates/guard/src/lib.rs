@@ -10,7 +10,7 @@ mod instead;
 pub mod places;
 mod risk;
 
-pub use assess::{Assessment, PlannedWrite, assess};
+pub use assess::{Assessment, PlannedWrite, assess, find_temporary_risk, is_temporary};
 pub use decide::losses::judge_losses;
 pub use decide::objections::{loss_objections, name_lines, shared_objections};
 pub use decide::shared::{find_objection, notices_about_others};

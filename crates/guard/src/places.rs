@@ -112,6 +112,15 @@ pub fn is_disposable(cx: &Context, path: &Path) -> bool {
             .any(|folder| path.starts_with(folder))
 }
 
+/// Whether the path lies in a folder for temporary files, and is no part of a project there.
+pub(crate) fn is_temporary(cx: &Context, path: &Path) -> bool {
+    let is_in_folder = TEMPORARY_FOLDERS
+        .iter()
+        .any(|folder| path.starts_with(folder))
+        || path.starts_with(fs::resolve(&cx.env.temp_dir()));
+    is_in_folder && is_disposable(cx, path)
+}
+
 pub(crate) fn is_system(cx: &Context, path: &Path) -> bool {
     if home(cx).is_some_and(|home| path.starts_with(home)) {
         return false;

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use maestro_core::Agent;
-use maestro_work::{CommitOfAnother, DirtyFile, OtherAuthor};
+use maestro_core::{Agent, Process};
+use maestro_work::{CommitOfAnother, DirtyFile, OtherAuthor, OwnedProcess};
 
 pub enum Risk {
     /// Uncommitted work would be lost.
@@ -51,6 +51,24 @@ pub enum Risk {
     TakeStash { number: usize, owner: Box<Agent> },
     /// A folder would be removed while other agents work in it.
     RemoveCheckout { folder: PathBuf, agents: Vec<Agent> },
+    /// Other living agents' processes would get this signal.
+    Kill {
+        of_others: Vec<OwnedProcess>,
+        signal: Option<String>,
+    },
+    /// A lock file would be removed from under the git that holds it.
+    RemoveLock {
+        path: PathBuf,
+        holder: Process,
+        owner: Option<Box<Agent>>,
+    },
+    /// A temporary file or folder that another living agent has just written would be replaced.
+    TakeTemporary { path: PathBuf, owner: Box<Agent> },
+    /// A setting would change for these other agents too.
+    ChangeSetting {
+        setting: SharedSetting,
+        others: String,
+    },
     /// Something would be lost for good. The text follows "This would".
     Irreversible(String),
     /// The machine would be ruined. The text follows "This would".
@@ -115,6 +133,13 @@ pub enum StashCause {
     CommitHook(&'static str),
     /// This tool, run by itself.
     HookRunner(&'static str),
+}
+
+/// What all checkouts of a repository share.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SharedSetting {
+    Hooks,
+    Identity,
 }
 
 /// How a merge or a rebase is ended.

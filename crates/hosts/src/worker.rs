@@ -96,6 +96,8 @@ pub struct WorkerStream {
     /// Calls that worked, without those that only keep score.
     pub successes: usize,
     pub denials: usize,
+    /// Each of those calls, in a few words.
+    pub denied: Vec<String>,
     pub has_written: bool,
 
     /// The calls that await their results, by id.

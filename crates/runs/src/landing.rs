@@ -8,7 +8,7 @@ use maestro_core::{
     Checkout, CommitId, Context, Dialect, Entry, EntryKind, On, Plan, Run, RunId, RunState,
     UserCommand, Workspace, runs, text,
 };
-use maestro_git::{Git, merge, refs, status};
+use maestro_git::{Git, history, merge, refs, status};
 use maestro_work::FastForward;
 use maestro_work::workspaces::{self, UnmergedWork};
 use serde_json::Value;
@@ -150,8 +150,13 @@ fn remove_workspaces(cx: &Context, run: &Run, landing: &Landing) -> Result<()> {
 
         let tear_down =
             |checkout: &Checkout| landing.run_commands(cx, On::WorkspaceRemove, checkout);
-        if let Err(error) = workspaces::remove(cx, &name, UnmergedWork::Refuse, tear_down) {
-            (landing.say)(&format!("warning: a workspace stays: {error:#}"));
+        match workspaces::remove(cx, &name, UnmergedWork::Refuse, tear_down) {
+            Ok(remains) => {
+                for process in remains.processes.iter().map(maestro_work::describe_process) {
+                    (landing.say)(&format!("warning: {process} is still running from {name}"));
+                }
+            }
+            Err(error) => (landing.say)(&format!("warning: a workspace stays: {error:#}")),
         }
     }
     Ok(())
@@ -217,18 +222,40 @@ impl Merger<'_> {
 
     fn merge_branches(&self, scratch: &Checkout) -> Result<()> {
         for (index, WorkerBranch { worker, branch }) in self.branches.iter().enumerate() {
-            let message = format!("Merge {worker} of the run {}", self.run.id());
+            let tip =
+                refs::branch_tip(&scratch.root, branch)?.context("a worker's branch has gone")?;
+            let subject = history::subject(scratch, &tip)?;
+            let message = format!("Merge {worker} of the run {}: {subject}", self.run.id());
             let conflicts = merge::merge(scratch, branch, &message)?;
             if !conflicts.is_empty() {
                 bail!(
-                    "{worker} conflicts with {} in {}; \
-                     resolve that on the branch {branch}, in its workspace, and land again",
+                    "{worker} conflicts with {} in {}.\n{}",
                     self.who_changed(scratch, &self.branches[..index], &conflicts)?,
-                    text::list(&conflicts, 12)
+                    text::list(&conflicts, 12),
+                    self.explain_resolving(scratch, worker, branch)?
                 );
             }
         }
         Ok(())
+    }
+
+    /// Says how to meet the same conflict where it can be resolved, and how to go on from there.
+    fn explain_resolving(&self, scratch: &Checkout, worker: &str, branch: &str) -> Result<String> {
+        let id = self.run.id();
+        let name = self.run.workspace(worker);
+        let merged_so_far = refs::head(scratch)?.context("the merged checkout has no commit")?;
+
+        let place = match self.cx.store.load::<Workspace>(&name)? {
+            Some(workspace) => format!(
+                "In its workspace {name}, run:\n  git -C {} merge",
+                text::quote(&text::path(&workspace.path))
+            ),
+            None => format!("On its branch {branch}, run:\n  git merge"),
+        };
+        Ok(format!(
+            "{place} {}\nResolve that and commit it, and then run `maestro run land {id}` again.",
+            merged_so_far.short()
+        ))
     }
 
     /// Names the workers among `merged` that changed these files, or else the user's branch.

@@ -1,19 +1,44 @@
 //! Reads a plan that a person or an agent has written.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use maestro_core::{Plan, parse_toml, text};
+use serde_json::Value;
 
 /// Parses a plan in JSON or TOML, and checks that its tasks can be put in order.
 pub fn parse_plan(bytes: &[u8]) -> Result<Plan> {
     let source = text::decode(bytes).map_err(anyhow::Error::msg)?;
-    let plan: Plan = if source.trim_start().starts_with('{') {
-        serde_json::from_str(&source)?
-    } else {
-        let document =
-            parse_toml(&source).map_err(|(line, cause)| anyhow!("line {line}: {cause}"))?;
-        serde_json::from_value(document)?
-    };
+    if looks_like_json(&source) {
+        return parse_json_plan(bytes);
+    }
 
+    let document = parse_toml(&source).map_err(|(line, cause)| anyhow!("line {line}: {cause}"))?;
+    checked(serde_json::from_value(document)?)
+}
+
+/// Like [`parse_plan`], for a plan that is known to be meant as JSON.
+pub fn parse_json_plan(bytes: &[u8]) -> Result<Plan> {
+    let source = text::decode(bytes).map_err(anyhow::Error::msg)?;
+    let document: Value = serde_json::from_str(&source).context("it is not valid JSON")?;
+    ensure!(
+        document.is_object(),
+        "a plan in JSON is an object: {{\"tasks\": [...]}}"
+    );
+    checked(serde_json::from_str(&source)?)
+}
+
+fn checked(plan: Plan) -> Result<Plan> {
     plan.ordered().map_err(anyhow::Error::msg)?;
     Ok(plan)
+}
+
+/// Whether a text begins as no plan in TOML does.
+fn looks_like_json(source: &str) -> bool {
+    let start: String = source
+        .chars()
+        .filter(|c| !c.is_whitespace())
+        .take(8)
+        .collect();
+    ["{", "[{", "[]", "//", "/*", "```json", "\"tasks\":"]
+        .iter()
+        .any(|sign| start.starts_with(sign))
 }

@@ -68,8 +68,23 @@ pub enum Effect {
     /// Overwrites or formats a disk.
     Device(PathBuf),
     ForkBomb,
+    /// Sends processes a signal, or else SIGTERM.
+    Kill {
+        victims: Vec<Victim>,
+        signal: Option<String>,
+    },
     /// Runs this subcommand of `maestro`.
     Maestro(String),
+}
+
+/// What a kill is aimed at.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Victim {
+    Process(u32),
+    Group(u32),
+    /// Whatever listens on this port.
+    Listener(u16),
+    Everything,
 }
 
 /// What a write does to the file's earlier content.

@@ -18,8 +18,8 @@ mod world;
 
 use std::path::Path;
 
-pub use effect::{Analysis, Effect, GitOp, Staging, Step, WriteKind};
-pub use interpreter::{Args, GitCall, is_known_program, sed_as_filter};
+pub use effect::{Analysis, Effect, GitOp, Staging, Step, Victim, WriteKind};
+pub use interpreter::{Args, GitCall, is_known_program, is_unnamed, sed_as_filter};
 pub use outline::Outline;
 pub use patch::{Chunk, FilePatch, apply_chunks, parse_patch};
 pub use quoting::Quoting;

@@ -53,6 +53,19 @@ impl<'a> Rewrite<'a> {
         span
     }
 
+    /// Returns where the first of the commands begins whose output is piped into this one.
+    pub fn pipeline_start(&self, command: &Span) -> usize {
+        let mut start = command.start;
+        for earlier in self.outline.commands.iter().rev() {
+            if earlier.span.end <= start
+                && matches!(self.line[earlier.span.end..start].trim(), "|" | "|&")
+            {
+                start = earlier.span.start;
+            }
+        }
+        start
+    }
+
     /// Returns the place of the commands between two others, without the operators around them.
     pub fn between(&self, first: &Span, last: &Span) -> Option<Span> {
         let after_first = self.with_pipes(first).end;

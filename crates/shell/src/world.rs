@@ -34,7 +34,8 @@ pub trait World {
     /// Runs a git command that only lists things. Called only when an effect depends on the list.
     fn git_output(&self, folder: &Path, args: &[String]) -> Option<String>;
 
-    /// Runs a `grep` or an `rg` that only lists files. Called only when an effect depends on them.
+    /// Runs a program that only lists files or processes. Called only when an effect depends on
+    /// them.
     fn search_output(&self, _folder: &Path, _command: &[String]) -> Option<String> {
         None
     }

@@ -5,9 +5,11 @@
 mod agents;
 mod branch;
 mod changes;
+mod collisions;
 mod commit;
 mod failures;
 mod machine;
+mod neighbours;
 mod protection;
 mod released;
 mod sweeper;
@@ -38,6 +40,12 @@ pub use commit::{
 };
 pub use failures::{Suspect, find_suspect, shows_failure};
 pub use machine::Machine;
+pub use neighbours::ports::{
+    PortNotice, Server, explain_foreign_server, explain_taken_port, local_ports_in, servers,
+};
+pub use neighbours::processes::{OwnedProcess, describe_process, owners_of};
+pub use neighbours::temporary::{claim_temporary_files, find_temporary_owner};
+pub use neighbours::tickets::tickets_in;
 pub use protection::check::{
     ForeignClaim, Protection, authors_to_spare, check_change, sync_and_check_wait,
 };

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use maestro_core::{Context, Entry, EntryKind, ProcessId, Sweeps, text};
+use maestro_core::{Context, Entry, EntryKind, ProcessId, Sweeps, Timestamp, text};
 
+use crate::collisions::check_found_changes;
 use crate::tracking::sweep::sweep;
 use crate::versions::prune::prune_if_due;
 
@@ -16,7 +17,9 @@ pub fn serve_sweeps(cx: &Context) -> Result<()> {
     let mut has_pruned = false;
     while cx.store.exists() && cx.store.update(cx.checkout.checkout_id(), take_request)? {
         let start = Instant::now();
+        let start_time = Timestamp::now();
         let files = text::count(sweep(cx)?, "uncommitted file");
+        check_found_changes(cx, start_time)?;
         let detail = format!("{files} in {} ms", start.elapsed().as_millis());
         cx.store
             .record(&Entry::new(EntryKind::Sweep, None).detail(&detail))?;

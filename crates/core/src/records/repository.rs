@@ -118,6 +118,9 @@ pub struct Workspace {
     pub base: String,
     /// Its set-up has finished. Until then it is being made, or its maker was killed.
     pub ready: bool,
+    /// The first of its ten ports. One from an earlier release has none recorded.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub port: Option<u16>,
     #[deprecated = "use `setup_files()`"]
     #[serde(default, skip_serializing_if = "is_default")]
     pub furniture: BTreeMap<String, Option<Blob>>,

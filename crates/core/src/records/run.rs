@@ -57,6 +57,9 @@ pub struct Worker {
     /// Why it is not done.
     #[serde(skip_serializing_if = "is_default")]
     pub cause: String,
+    /// The tool calls that it was denied, each in a few words.
+    #[serde(skip_serializing_if = "is_default")]
+    pub denied: Vec<String>,
     /// Its host, while that runs.
     #[serde(skip_serializing_if = "is_default")]
     pub process: Option<ProcessId>,
@@ -92,7 +95,10 @@ impl Worker {
             (RunState::Pending, _) => "waiting".to_owned(),
             (RunState::Running, Some(percent)) => format!("{percent}% {}", self.phase),
             (RunState::Running, None) => text::count(self.steps as usize, "step"),
-            (RunState::Done, _) => "✓ done".to_owned(),
+            (RunState::Done, _) if self.denied.is_empty() => "✓ done".to_owned(),
+            (RunState::Done, _) => {
+                format!("✓ done, {} denied", text::count(self.denied.len(), "call"))
+            }
             (RunState::Failed | RunState::Cancelled, _) => format!("✗ {}", self.state),
         };
         format!("{} {}", self.id, state.trim_end())

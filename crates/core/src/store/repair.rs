@@ -13,7 +13,8 @@ use crate::sys::digest::Digest;
 use crate::sys::fs;
 use crate::sys::time::Timestamp;
 
-const EXPIRING_FOLDERS: [&str; 9] = [
+const EXPIRING_FOLDERS: [&str; 10] = [
+    "temporary",
     "applied",
     "refusals",
     "syncs",

@@ -43,6 +43,7 @@ variables! {
     Run = "MAESTRO_RUN",
     Worker = "MAESTRO_WORKER",
     Out = "MAESTRO_OUT",
+    Port = "MAESTRO_PORT",
     ReadOnly = "MAESTRO_READ_ONLY",
     HookInput = "HOOK_INPUT",
     ClaudeProgram = "CLAUDE_CODE_EXECPATH",

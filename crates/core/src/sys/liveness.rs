@@ -56,20 +56,9 @@ impl ProcessId {
 
     /// Finds the other processes whose environment has this `NAME=value`, where the system tells.
     pub(crate) fn with_variable(setting: &str) -> Vec<Self> {
-        let Ok(entries) = std::fs::read_dir("/proc") else {
-            return Vec::new();
-        };
-
-        let mut found = Vec::new();
-        for entry in entries.flatten() {
-            if let Ok(pid) = entry.file_name().to_string_lossy().parse::<u32>()
-                && pid != std::process::id()
-                && list_contains(pid, "environ", setting)
-            {
-                found.push(Self::of(pid));
-            }
-        }
-        found
+        let mut pids = all_pids();
+        pids.retain(|pid| *pid != std::process::id() && list_contains(*pid, "environ", setting));
+        pids.into_iter().map(Self::of).collect()
     }
 
     /// Whether this process descends from it. `false` where the system does not tell.
@@ -135,15 +124,16 @@ impl ProcessId {
 }
 
 /// The fields of `/proc/PID/stat` that we use.
-struct Stat {
-    name: String,
-    has_exited: bool,
-    parent: u32,
+pub(super) struct Stat {
+    pub(super) name: String,
+    pub(super) has_exited: bool,
+    pub(super) parent: u32,
+    pub(super) group: u32,
     started: u64,
 }
 
 impl Stat {
-    fn read(pid: u32) -> Option<Self> {
+    pub(super) fn read(pid: u32) -> Option<Self> {
         let bytes = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
         let text = String::from_utf8_lossy(&bytes);
 
@@ -155,9 +145,21 @@ impl Stat {
             name: name.to_owned(),
             has_exited: matches!(*fields.first()?, "Z" | "X"),
             parent: fields.get(1)?.parse().ok()?,
+            group: fields.get(2)?.parse().ok()?,
             started: fields.get(19)?.parse().ok()?,
         })
     }
+}
+
+/// Lists every process, where the system tells.
+pub(super) fn all_pids() -> Vec<u32> {
+    let Ok(entries) = std::fs::read_dir("/proc") else {
+        return Vec::new();
+    };
+    entries
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+        .collect()
 }
 
 fn own_namespace() -> u64 {
@@ -168,7 +170,7 @@ fn own_namespace() -> u64 {
 }
 
 /// Reads one of a process's NUL-separated lists in `/proc`.
-fn read_list(pid: u32, name: &str) -> Vec<u8> {
+pub(super) fn read_list(pid: u32, name: &str) -> Vec<u8> {
     std::fs::read(format!("/proc/{pid}/{name}")).unwrap_or_default()
 }
 

@@ -7,6 +7,7 @@ mod jobs;
 pub(crate) mod liveness;
 pub mod names;
 pub(crate) mod process;
+pub(crate) mod process_table;
 pub mod secrets;
 pub(crate) mod text;
 pub(crate) mod time;

@@ -9,9 +9,12 @@ mod head;
 mod ignored;
 mod operations;
 mod own_branch;
+mod processes;
 mod removal;
+mod settings;
 mod staging;
 mod stash;
+mod temporary;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -26,6 +29,7 @@ use maestro_work::DirtyFile;
 pub(crate) use self::files::files_under;
 pub(crate) use self::head::revision_of_reset;
 pub(crate) use self::own_branch::source_of;
+pub use self::temporary::{find_temporary_risk, is_temporary};
 use crate::places;
 use crate::risk::{FileAtRisk, Risk, Scope};
 
@@ -50,6 +54,10 @@ pub struct Assessment {
     pub marks: Vec<Mark>,
     /// The ignored files that it removes, and that were there before the agent. They are saved.
     pub saved_ignored: Vec<String>,
+    /// The temporary files that it writes.
+    pub temporary_files: Vec<PathBuf>,
+    /// The caller's own processes that it kills, each after the index of the step.
+    pub(crate) own_victims: Vec<(usize, u32)>,
     /// Why some steps could not be looked into. The others are still assessed.
     pub errors: Vec<anyhow::Error>,
 }
@@ -155,7 +163,13 @@ impl<'a> Assessor<'a> {
             match effect {
                 Effect::Read(path) => self.note_read(path),
                 Effect::Write(path, kind) => files::write(self, step, path, kind),
-                Effect::Remove(path) => removals.push(path.as_path()),
+                Effect::Remove(path) => {
+                    processes::remove_lock(self, path)?;
+                    removals.push(path.as_path());
+                }
+                Effect::Kill { victims, signal } => {
+                    processes::kill(self, victims, signal.as_deref())?;
+                }
                 Effect::MoveAway(path) => files::move_away(self, path)?,
                 Effect::CopyTree(from, to) => files::copy_tree(self, from, to)?,
                 Effect::Patch(folder, patches) => {
@@ -185,6 +199,8 @@ impl<'a> Assessor<'a> {
         removal::assess(self, &removals)?;
 
         commits::assess(self, step)?;
+        settings::assess(self, step)?;
+        temporary::assess(self, step)?;
         self.earlier.backups.follow(step, &self.earlier.head);
         self.earlier.head.follow(step);
         stash::assess_hook_runner(self, step)

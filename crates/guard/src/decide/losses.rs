@@ -25,6 +25,13 @@ pub fn judge_losses(risks: &[Risk]) -> Decision {
             Risk::Catastrophic(what) => {
                 return Decision::Deny(format!("This would {}.", text::plain(what)));
             }
+            Risk::ChangeSetting { setting, others } => {
+                let (what, how_else) = super::neighbours::describe_setting(*setting);
+                losses.push(format!(
+                    "change {what} for every checkout, and so for {others}"
+                ));
+                advice = how_else;
+            }
             Risk::Irreversible(what) => losses.push(text::plain(what)),
             Risk::Lose { files, scope, how } => {
                 if let Some(names) = describe_doubtful_loss(files, *scope) {

@@ -43,6 +43,7 @@ pub fn loss_objections(risks: &[Risk]) -> BTreeSet<String> {
                 let of_persons = files.iter().filter(|file| file.dirty.has_outside_work());
                 names.extend(of_persons.map(|file| file.path().display().to_string()));
             }
+            Risk::ChangeSetting { .. } => names.extend(["a shared setting".to_owned()]),
             Risk::Irreversible(what) | Risk::Catastrophic(what) => names.extend([what.clone()]),
             _ => {}
         }

@@ -102,7 +102,7 @@ pub(crate) fn objection_to(risk: &Risk) -> Option<String> {
             text::list(agents.iter().map(Agent::label), 4),
             agents.first()?.name
         )),
-        Risk::Publish(_) | Risk::Irreversible(_) | Risk::Catastrophic(_) => None,
+        _ => super::neighbours::objection_to(risk),
     }
 }
 

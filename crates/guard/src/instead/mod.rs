@@ -7,6 +7,7 @@ mod adjusting;
 mod branches;
 mod committing;
 mod discarding;
+mod neighbours;
 mod operations;
 mod stashing;
 mod typed;
@@ -72,6 +73,10 @@ fn replace(
         assessment,
         rewrite: Rewrite::of(text)?,
     };
+    if let Risk::TakeTemporary { path, .. } = &assessment.risks[offending] {
+        let replaced = neighbours::rename_temporary(&mut line, text, path);
+        return Ok(replaced.and_then(|()| line.rewrite.finish()));
+    }
     if let Some(script) = line.nested_script(step) {
         let Some(inner) = find_instead(cx, me, &script.folder, &script.text)? else {
             return Ok(None);
@@ -103,6 +108,8 @@ fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replace
         Risk::Take { files, how, .. } if line.cx.checkout.has_operation_in_progress() => {
             operations::stage_own_part(line, step, files, *how)?
         }
+        Risk::Kill { signal, .. } => neighbours::kill_own(line, step, signal.as_deref()),
+        Risk::RemoveLock { path, .. } => neighbours::wait_for_lock(line, step, path),
         Risk::BlockedOperation { files, way_out } => {
             operations::clear_the_way(line, step, files, *way_out)
         }

@@ -28,6 +28,13 @@ impl Handler for PostTool {
                 failures::explain,
             )
             .on_unless_disabled(),
+            Rule::new(
+                "port_explanation",
+                91,
+                mentions_taken_port,
+                explain_taken_port,
+            )
+            .on_unless_disabled(),
             Rule::new("resource_release", 90, always, release::release),
             Rule::new("vanished_work", 85, has_call, watch_own_files).on_unless_disabled(),
             Rule::new("state_synchronization", 80, has_call, note_read),
@@ -62,6 +69,29 @@ fn count_step(request: &Request) -> Result<Outcome> {
         agent.steps += 1;
         agent.activity = activity;
     });
+    Ok(outcome)
+}
+
+fn mentions_taken_port(request: &Request) -> bool {
+    let signs = [" in use", "ADDRINUSE", "AddrInUse", "already allocated"];
+    request.event.command().is_some()
+        && signs
+            .iter()
+            .any(|sign| request.event.payload.contains(sign))
+}
+
+fn explain_taken_port(request: &Request) -> Result<Outcome> {
+    let Request {
+        cx, agent, event, ..
+    } = request;
+    let command = event.command().unwrap_or_default();
+
+    let mut outcome = Outcome::pass();
+    if let Some(notice) =
+        maestro_work::explain_taken_port(cx, agent, command, &event.command_output())?
+    {
+        outcome.tell_once(notice.topic, notice.text);
+    }
     Ok(outcome)
 }
 

@@ -3,6 +3,7 @@
 mod admission;
 mod conflicts;
 mod locks;
+mod neighbours;
 mod permissions;
 mod released;
 mod resources;
@@ -47,6 +48,8 @@ impl Handler for PreTool {
                 shell_guard::shared_work,
             )
             .on_unless_disabled(),
+            Rule::with_state("neighbour_check", 105, has_call, neighbours::check)
+                .on_unless_disabled(),
             Rule::with_state("file_lock_check", 100, may_write, locks::check),
             Rule::with_state(
                 "resource_allocation",
@@ -129,6 +132,10 @@ fn may_write(request: &Request) -> bool {
         request.event.action(),
         Some(Action::Edit(_) | Action::Shell(_))
     )
+}
+
+fn has_call(request: &Request) -> bool {
+    request.event.call().is_some()
 }
 
 fn is_command(request: &Request) -> bool {

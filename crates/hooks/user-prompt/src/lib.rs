@@ -28,6 +28,7 @@ impl Handler for UserPrompt {
             Rule::with_state("agent_assignment", 90, is_from_user, make_plan)
                 .only_for(Role::Orchestrator),
             Rule::new("security_filter", 80, is_from_user, filter::filter),
+            Rule::new("same_issue", 70, is_from_user, find_same_issue).on_unless_disabled(),
             context_use::rule(),
         ]
     }
@@ -84,6 +85,36 @@ fn extract_task(state: &mut UserPrompt, request: &Request) -> Result<Outcome> {
         .user_prompt()
         .map(|prompt| text::excerpt(prompt, 160));
     Ok(Outcome::pass())
+}
+
+/// Remembers the issues that a prompt hands out, and says if another agent has one of them.
+fn find_same_issue(request: &Request) -> Result<Outcome> {
+    let mut outcome = Outcome::pass();
+    let tickets = maestro_work::tickets_in(request.event.user_prompt().unwrap_or_default());
+    if tickets.is_empty() {
+        return Ok(outcome);
+    }
+
+    for other in request.cx.store.living()? {
+        if other.session() == request.agent.session() || !request.cx.is_near(&other) {
+            continue;
+        }
+        for ticket in tickets
+            .iter()
+            .filter(|ticket| other.tickets.contains(ticket))
+        {
+            let text = format!(
+                "{} has been given {ticket} too. Before you do the same work twice, tell your \
+                 user, or ask with `maestro send {} \"...\"`.",
+                other.label(),
+                other.name
+            );
+            outcome.advise_once(format!("issue {ticket} {}", other.id), text);
+        }
+    }
+
+    outcome.update_agent(|agent| agent.tickets = tickets);
+    Ok(outcome)
 }
 
 fn make_plan(state: &mut UserPrompt, request: &Request) -> Result<Outcome> {

@@ -33,10 +33,7 @@ pub(super) fn read_line(stream: &mut WorkerStream, line: &Value) -> Vec<Activity
 fn read_tool_use(stream: &mut WorkerStream, block: &Value) -> Vec<Activity> {
     let tool = text_of(&block["name"]);
     let input = &block["input"];
-    let detail = ["file_path", "command", "pattern"]
-        .iter()
-        .find_map(|field| input[field].as_str());
-    let mut activities = vec![Activity::step(tool, detail.unwrap_or_default())];
+    let mut activities = vec![Activity::step(tool, object_of(input))];
 
     match tool {
         "TodoWrite" => activities.extend(todo_progress(items_of(&input["todos"]))),
@@ -69,6 +66,15 @@ fn read_tool_use(stream: &mut WorkerStream, block: &Value) -> Vec<Activity> {
     activities
 }
 
+/// What a tool call is about.
+fn object_of(input: &Value) -> &str {
+    let fields = ["file_path", "command", "pattern", "url"];
+    fields
+        .iter()
+        .find_map(|field| input[field].as_str())
+        .unwrap_or_default()
+}
+
 fn todo_progress(todos: &[Value]) -> Option<Activity> {
     let completed = todos
         .iter()
@@ -93,7 +99,15 @@ fn read_tool_result(stream: &mut WorkerStream, block: &Value) {
 /// Reads a closing summary. Background work gives several, and the last one counts.
 fn read_result(stream: &mut WorkerStream, line: &Value) {
     stream.cost_usd = line["total_cost_usd"].as_f64();
-    stream.denials += items_of(&line["permission_denials"]).len();
+    for denial in items_of(&line["permission_denials"]) {
+        let call = format!(
+            "{} {}",
+            text_of(&denial["tool_name"]),
+            object_of(&denial["tool_input"])
+        );
+        stream.denied.push(maestro_core::text::excerpt(&call, 120));
+        stream.denials += 1;
+    }
 
     let result = line["result"].as_str();
     stream.error = match text_of(&line["subtype"]) {

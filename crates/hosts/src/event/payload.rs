@@ -97,6 +97,11 @@ impl Payload {
         }
     }
 
+    /// Whether its JSON has this text anywhere. That is much cheaper than parsing the large fields.
+    pub fn contains(&self, text: &str) -> bool {
+        memchr::memmem::find(self.source.as_bytes(), text.as_bytes()).is_some()
+    }
+
     /// All fields, the large ones too.
     pub fn to_json(&self) -> &Value {
         self.whole.get_or_init(|| {

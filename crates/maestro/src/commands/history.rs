@@ -43,7 +43,7 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
 }
 
 /// Prints a version's very bytes, except to a terminal, which they could control.
-fn print_content(content: &[u8]) -> Result<()> {
+pub(crate) fn print_content(content: &[u8]) -> Result<()> {
     if std::io::stdout().is_terminal() {
         say!("{}", text::plain_lines(&String::from_utf8_lossy(content)));
     } else {

@@ -123,6 +123,21 @@ fn remove(cx: &Context, name: &str, unmerged_work: UnmergedWork) -> Result<()> {
         ),
         None => say!("Removed {name}."),
     }
+    if !remains.processes.is_empty() {
+        let pids: Vec<String> = remains
+            .processes
+            .iter()
+            .map(|process| process.id.pid.to_string())
+            .collect();
+        ui::warn(&format!(
+            "still running from it: {}. `kill {}` ends that.",
+            text::list(
+                remains.processes.iter().map(maestro_work::describe_process),
+                8
+            ),
+            pids.join(" ")
+        ));
+    }
     if !remains.saved.is_empty() {
         say!(
             "Saved its ignored files {}. `maestro history` lists them, and `--version` prints one.",
@@ -139,6 +154,7 @@ struct Row {
     path: PathBuf,
     branch: String,
     base: String,
+    port: u16,
     agents: Vec<String>,
     uncommitted: Vec<String>,
     ahead: usize,
@@ -149,6 +165,7 @@ impl Row {
     fn of(cx: &Context, workspace: Workspace) -> Result<Self> {
         let inventory = workspaces::inventory(cx, &workspace)?;
         Ok(Self {
+            port: workspaces::port_of(&workspace),
             // An agent may have switched to another branch.
             branch: Checkout::discover(&workspace.path)
                 .branch()
@@ -192,6 +209,7 @@ fn repair_and_list(cx: &Context, format: Format) -> Result<()> {
             row.behind
         );
         say!("    {}", dim(text::path(&row.path)));
+        say!("    {} {} to {}", dim("ports"), row.port, row.port + 9);
         if !row.agents.is_empty() {
             say!("    {} {}", dim("agents"), text::list(&row.agents, 8));
         }

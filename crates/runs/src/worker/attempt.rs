@@ -23,7 +23,8 @@ pub(super) struct Attempt {
     pub(super) is_worth_retrying: bool,
     pub(super) answer: String,
     pub(super) session: Option<AgentId>,
-    pub(super) denials: usize,
+    /// The calls that it was denied.
+    pub(super) denied: Vec<String>,
     pub(super) has_written: bool,
 }
 
@@ -55,32 +56,34 @@ pub(super) fn run_attempt(job: &WorkerContext, spent_usd: &mut f64) -> Result<At
         let _ = job.update_worker(|worker| *worker.cost_usd.get_or_insert(0.0) += cost);
     }
 
-    let denials = count_denials(job, host, &stream);
+    let denied = list_denials(job, host, &stream);
     let is_temporary_error = stream
         .error
         .as_ref()
         .is_some_and(|error| error.is_temporary);
     Ok(Attempt {
         is_worth_retrying: forced_end.is_none() && is_temporary_error,
-        end: forced_end.unwrap_or_else(|| natural_end(job, host, &stream, &output, denials)),
+        end: forced_end.unwrap_or_else(|| natural_end(job, host, &stream, &output, denied.len())),
         answer: stream.answer,
         session: stream.session,
-        denials,
+        denied,
         has_written: stream.has_written,
     })
 }
 
-/// Counts the calls that were denied: from the host's output, or else from our journal.
-fn count_denials(job: &WorkerContext, host: AnyAdapter, stream: &WorkerStream) -> usize {
+/// Lists the calls that were denied: from the host's output, or else from our journal.
+fn list_denials(job: &WorkerContext, host: AnyAdapter, stream: &WorkerStream) -> Vec<String> {
     if host.abilities().shows_worker_denials {
-        return stream.denials;
+        return stream.denied.clone();
     }
-    let is_denial = |entry: &Entry| entry.event == EntryKind::Deny && entry.agent == stream.session;
+
     // A journal that cannot be read is no reason to fail a worker.
-    job.cx
-        .store
-        .entries(1, is_denial)
-        .map_or(0, |entries| entries.len())
+    let is_denial = |entry: &Entry| entry.event == EntryKind::Deny && entry.agent == stream.session;
+    let entries = job.cx.store.entries(100, is_denial).unwrap_or_default();
+    entries
+        .iter()
+        .map(|entry| text::excerpt(&entry.detail, 120))
+        .collect()
 }
 
 /// Says how a host that we did not stop has ended.

@@ -10,6 +10,7 @@ use maestro_work::workspaces;
 
 use super::WorkerContext;
 use super::attempt::Attempt;
+use super::subject::subject_for;
 
 /// Whether the task writes, or reads what the tasks before it have written.
 pub(super) fn needs_workspace(plan: &Plan, task: &Task) -> bool {
@@ -108,7 +109,7 @@ pub(super) fn was_denied_all_changes(
     workspace: &Workspace,
     attempt: &Attempt,
 ) -> Result<bool> {
-    if attempt.denials == 0 || attempt.has_written {
+    if attempt.denied.is_empty() || attempt.has_written {
         return Ok(false);
     }
     Ok(workspaces::inventory(job.cx, workspace)?
@@ -120,9 +121,10 @@ pub(super) fn was_denied_all_changes(
 pub(super) fn commit_work(
     job: &WorkerContext,
     workspace: &Workspace,
-    state: RunState,
+    attempt: &Attempt,
 ) -> Result<Option<CommitId>> {
-    let subject = text::excerpt(text::first_line(&job.task.prompt), 72);
+    let state = attempt.end.state;
+    let subject = subject_for(&attempt.answer, &job.task.prompt);
     let mut body = format!("By {} of the run {}", job.task.id, job.run.id());
     if state != RunState::Done {
         body += &format!(" ({state})");

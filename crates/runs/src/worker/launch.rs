@@ -6,7 +6,10 @@ use anyhow::Result;
 use maestro_core::{Checkout, Var, runs, text};
 use maestro_hosts::{Adapter, AnyAdapter, WorkerLaunch, adapters};
 
+use maestro_work::workspaces;
+
 use super::WorkerContext;
+use super::subject::MARKER;
 
 /// The characters of earlier workers' answers in one prompt. A program's argument holds 128 KiB.
 const MAX_ANSWER_CHARS: usize = 16_000;
@@ -51,6 +54,12 @@ pub(super) fn command(job: &WorkerContext, host: AnyAdapter, budget_usd: f64) ->
     };
     host.add_worker_arguments(&mut command, &launch);
 
+    if let Some(workspace) = workspaces::find_at(job.cx, &checkout.root) {
+        command.env(
+            Var::Port.name(),
+            workspaces::port_of(&workspace).to_string(),
+        );
+    }
     for var in CONDUCTOR_VARIABLES {
         command.env_remove(var.name());
     }
@@ -69,7 +78,10 @@ pub(super) fn command(job: &WorkerContext, host: AnyAdapter, budget_usd: f64) ->
 fn prompt(job: &WorkerContext) -> String {
     let task = job.task;
     let scope = if task.writes {
-        "Change files only in this checkout, which is yours alone. Your work is committed for you."
+        &format!(
+            "Change files only in this checkout, which is yours alone. Your work is committed for \
+             you: end your answer with a line `{MARKER} ...` that says what has changed."
+        )
     } else {
         "Do not change the checkout."
     };

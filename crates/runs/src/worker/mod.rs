@@ -5,6 +5,7 @@ mod checkout;
 mod commands;
 mod launch;
 mod outputs;
+mod subject;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -123,6 +124,8 @@ fn work(job: &mut WorkerContext, plan: &Plan) -> Result<WorkerEnd> {
     }
 
     let attempt = run_with_retries(job)?;
+    job.update_worker(|worker| worker.denied.clone_from(&attempt.denied))?;
+
     // The work is committed even if the outputs cannot be saved.
     let saved_outputs = outputs::save(job, &attempt);
 
@@ -131,7 +134,7 @@ fn work(job: &mut WorkerContext, plan: &Plan) -> Result<WorkerEnd> {
         && let Some(workspace) = &workspace
     {
         let was_locked_out = checkout::was_denied_all_changes(job, workspace, &attempt)?;
-        commit = checkout::commit_work(job, workspace, attempt.end.state)?;
+        commit = checkout::commit_work(job, workspace, &attempt)?;
         if was_locked_out && attempt.end.state == RunState::Done {
             let cause = "it changed nothing, and was denied the tools that it asked for";
             return Ok(WorkerEnd::new(RunState::Failed, cause));

@@ -1,7 +1,7 @@
 //! Saves what a worker leaves in its output folder.
 
 use anyhow::Result;
-use maestro_core::{Author, Run, RunState, fs, secrets};
+use maestro_core::{Author, Run, RunState, fs, secrets, text};
 use walkdir::WalkDir;
 
 use super::WorkerContext;
@@ -48,6 +48,12 @@ fn write_answer(job: &WorkerContext, attempt: &Attempt) -> Result<()> {
     {
         fs::write_atomically(&path.with_file_name("result.earlier.md"), &own, FILE_MODE)?;
     }
-    let content = format!("{}\n", secrets::mask_evident(answer));
+    let mut content = format!("{}\n", secrets::mask_evident(answer));
+    if !attempt.denied.is_empty() {
+        content += &format!(
+            "\nMaestro: this may be incomplete. The worker was denied: {}.\n",
+            text::list(&attempt.denied, 10)
+        );
+    }
     Ok(fs::write_atomically(&path, content.as_bytes(), FILE_MODE)?)
 }

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub use self::args::Args;
-pub use self::programs::{GitCall, is_known_program, sed_as_filter};
+pub use self::programs::{GitCall, is_known_program, is_unnamed, sed_as_filter};
 use self::stream::Stream;
 use crate::effect::{Analysis, Effect, Step};
 use crate::syntax::{self, DEPTH_LIMIT, Node, Span};

@@ -23,7 +23,7 @@ pub(super) enum Stream {
     Git(PathBuf, Vec<String>),
     /// The uncommitted changes to these pathspecs, in this folder.
     Diff(PathBuf, Vec<String>),
-    /// The output of this `grep` or `rg`, in this folder.
+    /// The output of this command, which only lists files or processes, in this folder.
     Search(PathBuf, Vec<String>),
     /// What a file holds before the line runs.
     File(PathBuf),

@@ -4,14 +4,19 @@ use anyhow::Result;
 use maestro_core::{Agent, Author, Call, Context, LostWork, Mark, RepoFile};
 
 use super::{marks, renames, visits};
+use crate::collisions::{Edit, check_edit};
 use crate::tracking::attribution::proven_author;
 use crate::tracking::change::record_call;
+use crate::tracking::content::bytes_of;
 use crate::tracking::disk::sync_with_disk;
 use crate::tracking::file::TrackedFile;
 use crate::tracking::head::{start_from_head, sync_with_head};
 use crate::tracking::put_back;
 use crate::tracking::repositories::context_of;
 use crate::tracking::sweep::request_sweep_after;
+
+/// Of one call's files, only so many are checked for collisions with others' work.
+const MAX_FILES_CHECKED: usize = 20;
 
 /// What is known of how a call ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,13 +76,21 @@ fn record_files(
 
     let mut changed_files = Vec::new();
     let mut files_with_losses = Vec::new();
+    let mut edits = Vec::new();
     for file in files {
-        let (has_changed, has_loss) = TrackedFile::update(cx, file, |tracked| {
-            let has_changed = record_and_unlock(tracked, agent, ending)?;
-            Ok((has_changed, tracked.record.has_unconfirmed_loss()))
+        let (contents, has_loss) = TrackedFile::update(cx, file, |tracked| {
+            let mut contents = None;
+            if record_and_unlock(tracked, agent, ending)? {
+                contents = Some((tracked.pending.replaced.take(), tracked.content.take()));
+            }
+            Ok((contents, tracked.record.has_unconfirmed_loss()))
         })?;
-        if has_changed {
+
+        if let Some((before, after)) = contents {
             changed_files.push(file.clone());
+            if changed_files.len() <= MAX_FILES_CHECKED {
+                edits.push((file, before, after));
+            }
         }
         if has_loss && ending == CallEnd::Reported {
             files_with_losses.push(file);
@@ -94,6 +107,15 @@ fn record_files(
             }
             Ok(())
         })?;
+    }
+
+    for (file, before, after) in &edits {
+        let edit = Edit {
+            file,
+            before: before.as_ref().map(|content| content.bytes.as_slice()),
+            after: bytes_of(after.as_ref()),
+        };
+        check_edit(cx, agent, &edit)?;
     }
     Ok(changed_files)
 }

@@ -7,8 +7,8 @@ use anyhow::Result;
 use maestro_core::{
     Agent, AgentId, Blob, Checkout, CommitId, Context, Digest, FileRecord, Record, RepoFile, text,
 };
-use maestro_git::refs;
 use maestro_git::status::{self, Files};
+use maestro_git::{refs, search};
 use maestro_lines::{Neighbours, diff, merge, split_lines};
 use serde::{Deserialize, Serialize};
 
@@ -155,6 +155,11 @@ fn compare(
             conflict.lines = failed_merge.our_lines;
             conflict.base_positions = failed_merge.base_positions;
         }
+    }
+
+    // We do not run a driver, so what it would make of the file is not known.
+    if our_bytes.is_some() && their_bytes.is_some() && search::has_merge_driver(ours)? {
+        return Ok(None);
     }
     Ok(Some(conflict))
 }

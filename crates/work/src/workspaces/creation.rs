@@ -8,6 +8,7 @@ use maestro_core::{Checkout, CommitId, Context, Entry, EntryKind, Workspace, fs,
 use maestro_git::{Git, branches, refs, status};
 
 use super::contents::version_of;
+use super::ports::save_with_ports;
 use super::upkeep::{Branch, delete, remove_if_unfinished, repair};
 use super::{lease_name, lease_worktrees, path_for};
 
@@ -122,14 +123,14 @@ fn with_new_checkout<T>(
     };
 
     // The record comes first, so that what a killed process leaves can be found.
-    let workspace = Workspace {
+    let mut workspace = Workspace {
         name: name.to_owned(),
         path,
         branch: unused_branch(cx, new)?,
         base,
         ..Workspace::default()
     };
-    cx.store.lock()?.save(name, &workspace)?;
+    save_with_ports(cx, &mut workspace)?;
 
     let result = add_worktree(cx, &workspace, &commit).and_then(|()| work(workspace.clone()));
 

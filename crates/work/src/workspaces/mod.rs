@@ -3,6 +3,8 @@
 mod conflicts;
 mod contents;
 mod creation;
+mod ports;
+mod readying;
 mod removal;
 mod taking;
 mod upkeep;
@@ -18,6 +20,8 @@ pub use self::conflicts::{
 };
 pub use self::contents::{Inventory, commit_work, inventory};
 pub use self::creation::{NewWorkspace, create, create_with, in_scratch};
+pub use self::ports::port_of;
+pub use self::readying::make_ready;
 pub use self::removal::{Remains, UnmergedWork, remove};
 pub use self::taking::create_and_take;
 pub use self::upkeep::repair;

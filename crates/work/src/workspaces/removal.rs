@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use maestro_core::{Agent, Checkout, Context, Entry, EntryKind, Workspace, fs, text};
+use maestro_core::{Agent, Checkout, Context, Entry, EntryKind, Process, Workspace, fs, text};
 use maestro_git::refs::{self, BranchChange};
 use maestro_git::status;
 
 use super::contents::{Inventory, commit_work, inventory};
 use super::upkeep::{Branch, delete, repair};
 use super::{lease_name, list};
+use crate::neighbours::processes::processes_in;
 use crate::tracking::content::Content;
 use crate::tracking::ignored::save_ignored;
 use crate::tracking::sweep::sweep;
@@ -29,6 +30,8 @@ pub struct Remains {
     pub branch: Option<String>,
     /// Its ignored files that have no other copy, and are now saved versions.
     pub saved: Vec<String>,
+    /// The processes that worked in it, and still run.
+    pub processes: Vec<Process>,
 }
 
 /// Removes a workspace.
@@ -99,6 +102,7 @@ pub fn remove(
     } else {
         Branch::Delete
     };
+    let processes = processes_in(&workspace.path);
     delete(cx, &workspace, branch)?;
     remove_old_views(cx)?;
     cx.store
@@ -107,7 +111,11 @@ pub fn remove(
         Branch::Keep => Some(workspace.branch),
         Branch::Delete => None,
     };
-    Ok(Remains { branch, saved })
+    Ok(Remains {
+        branch,
+        saved,
+        processes,
+    })
 }
 
 /// Saves what has been written during the tear-down, which may have taken long.
@@ -138,13 +146,21 @@ fn save_only_copies(
         &status::untracked(checkout, root, &[])?.ignored,
     )?;
 
+    let limit = cx.config.settings.skip_over_bytes;
+    let is_copy = |name: &String| {
+        let [own, of_main] = [root.as_path(), cx.checkout.project_root()]
+            .map(|folder| Content::read(&folder.join(name), limit).ok().flatten());
+        own.is_some() && own == of_main
+    };
+
     let nested = ignored.checkouts.iter().map(|nested| &nested.root);
-    let unsaved: Vec<String> = ignored
+    let mut unsaved: Vec<String> = ignored
         .too_large
         .iter()
         .chain(nested)
         .map(|path| fs::name_from(root, path))
         .collect();
+    unsaved.retain(|name| !is_copy(name));
     ensure!(
         unsaved.is_empty() || unmerged_work == UnmergedWork::KeepOnBranch,
         "`{name}` has ignored files that are too large to save: {}; move them, or pass --force to \
@@ -152,15 +168,8 @@ fn save_only_copies(
         text::list(unsaved, 8)
     );
 
-    let mut names = Vec::new();
-    for dirty in ignored.saved {
-        let in_main = cx.checkout.project_root().join(&dirty.file.path);
-        let limit = cx.config.settings.skip_over_bytes;
-        if Content::read(&in_main, limit)? != Content::read(&dirty.file.absolute(), limit)? {
-            names.push(dirty.file.path);
-        }
-    }
-    Ok(names)
+    let names = ignored.saved.into_iter().map(|dirty| dirty.file.path);
+    Ok(names.filter(|name| !is_copy(name)).collect())
 }
 
 /// Counts the commits that only the workspace's branch has.

@@ -16,7 +16,7 @@ const COURTESY: &str = "please pls plz can could would will you u kindly i i'd w
     folders file them then";
 
 /// These make it one job on all the files together.
-const TOGETHER: &str = "compar* versus vs differ* between across interact* interplay together \
+const TOGETHER: &str = "compar* versus vs diff* between across interact* interplay together \
     another others consisten* inconsisten* relation* relate* duplicat* overlap* share same rank* \
     cleanest whole combin* unified similar* circular coupl* architecture agree* disagree* match \
     mismatch* sync contradict* end-to-end integration among* jointly collectively redundan* \
@@ -73,6 +73,7 @@ pub(super) fn is_order(words: &[Word], list: &Range<usize>) -> bool {
         && !prepares_an_edit(tail)
         && only_qualifies(last_name, tail)
         && !is_one_joint_job(words)
+        && !is_about_one_change(words, list)
         && !rules_out_workers(words)
 }
 
@@ -189,6 +190,41 @@ fn only_qualifies(last_name: &Word, tail: &[Word]) -> bool {
         }
     }
     true
+}
+
+/// Whether the job is on one thing that the files are only part of, such as a change.
+///
+/// That is so if a verb that edits is used as a noun ("the fix in"), or reports an edit ("I
+/// changed"), and if the order points at something of its own ("my work in", "this PR").
+fn is_about_one_change(words: &[Word], list: &Range<usize>) -> bool {
+    let head = head_of(words, list.start);
+    let object = head.iter().skip_while(|word| !word.is(JOBS)).skip(1);
+    let points_at_something = object.clone().any(|word| word.is("my our this your"))
+        && !object
+            .clone()
+            .all(|word| word.is("my our your") || word.is(INTRODUCES_LIST));
+    let names_abbreviation = object
+        .clone()
+        .any(|word| matches!(word.text, "PR" | "MR") || word.text.starts_with('#'));
+
+    let names_edit = words.iter().enumerate().any(|(index, word)| {
+        let is_inflected = ["s", "es", "d", "ed"].iter().any(|ending| {
+            word.lowercase
+                .strip_suffix(ending)
+                .is_some_and(|stem| EDITS.split(' ').any(|verb| verb == stem))
+        });
+        let before = &words[index.saturating_sub(3)..index];
+        let is_noun = (word.is(EDITS) || is_inflected)
+            && has_any(before, "the my our this these")
+            && !is_at(words, index.wrapping_sub(1), "to and");
+        let is_in_head = index < list.start && (is_inflected || is_noun);
+        !list.contains(&index)
+            && (is_in_head
+                || (is_noun && index >= list.end)
+                || (is_inflected && (index == list.end || has_any(before, "i we you i've we've"))))
+    });
+
+    points_at_something || names_abbreviation || names_edit
 }
 
 fn is_one_joint_job(words: &[Word]) -> bool {

@@ -108,6 +108,12 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
 
     let mut command = Command::new(host.find_program(&cx.env)?);
     command.args(arguments).current_dir(&folder).envs(variables);
+    if let Some(workspace) = workspaces::find_at(&cx, &cx.checkout.root) {
+        command.env(
+            Var::Port.name(),
+            workspaces::port_of(&workspace).to_string(),
+        );
+    }
     session::run_and_report(&cx, role, &mut command)
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::{Args, Subcommand};
 use maestro_core::{Context, Error, IoContext, Run, RunId, RunState, Var, runs, text};
-use maestro_runs::{Landing, Resumed, UnfinishedWorkers};
+use maestro_runs::{DiffForm, Landing, Resumed, UnfinishedWorkers};
 use serde_json::json;
 
 pub(crate) use self::view::RunStatus;
@@ -64,6 +64,17 @@ pub(crate) enum Command {
         worker: Option<String>,
         #[command(flatten)]
         format: Format,
+    },
+    /// Show what a run's workers have changed
+    #[command(after_help = "Example:\n  maestro run diff R1 W2")]
+    Diff {
+        #[command(flatten)]
+        run: RunOption,
+        /// Only this worker's
+        worker: Option<String>,
+        /// Only count the lines of each file
+        #[arg(long)]
+        stat: bool,
     },
     /// Stop a run's workers, and keep their work
     #[command(after_help = "Example:\n  maestro run cancel R1")]
@@ -132,6 +143,15 @@ pub(crate) fn run(command: &Command) -> Result<()> {
             worker.as_deref(),
             *format,
         ),
+        Command::Diff { run, worker, stat } => {
+            let cx = readable_context()?;
+            let form = if *stat {
+                DiffForm::Stat
+            } else {
+                DiffForm::Patch
+            };
+            view::print_diffs(&cx, &run.recover(&cx)?, worker.as_deref(), form)
+        }
         Command::Cancel { run, agent } => cancel(&writable_context()?, run, agent),
         Command::Resume { run, agent } => resume(&writable_context()?, run, agent),
         Command::Land { run, partial } => {
@@ -177,8 +197,17 @@ fn start(cx: &Context, plan_file: &Path, agent: &AgentOption) -> Result<()> {
     } else {
         std::fs::read(plan_file).at("read", plan_file)?
     };
-    let plan = maestro_runs::parse_plan(&bytes)
-        .with_context(|| format!("the plan in {} is refused", text::path(plan_file)))?;
+    let parsed = if plan_file
+        .extension()
+        .is_some_and(|extension| extension == "json")
+        && !bytes.trim_ascii_start().starts_with(b"[[")
+    {
+        maestro_runs::parse_json_plan(&bytes)
+    } else {
+        maestro_runs::parse_plan(&bytes)
+    };
+    let plan =
+        parsed.with_context(|| format!("the plan in {} is refused", text::path(plan_file)))?;
 
     let folder = caller::resolve(Path::new("."))?;
     let id = maestro_runs::start(cx, &plan, agent.find(cx)?.as_ref(), &folder)?.id();

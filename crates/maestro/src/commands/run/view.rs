@@ -4,15 +4,17 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use maestro_core::{AgentId, Context, Run, RunId, RunState, Timestamp, Worker, fs, runs, text};
+use maestro_runs::DiffForm;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::commands::history::print_content;
 use crate::ui::Format;
 use crate::ui::columns::pad;
-use crate::ui::style::{bold, dim};
+use crate::ui::style::{bold, dim, warning};
 
 /// The JSON of `maestro run status`.
 #[derive(Serialize)]
@@ -40,6 +42,7 @@ struct WorkerStatus {
     seconds: u64,
     branch: Option<String>,
     cause: String,
+    denied: Vec<String>,
 }
 
 impl RunStatus {
@@ -78,6 +81,7 @@ impl WorkerStatus {
             seconds: worker.seconds(),
             branch: worker.branch.clone(),
             cause: worker.cause.clone(),
+            denied: worker.denied.clone(),
         }
     }
 }
@@ -144,6 +148,9 @@ pub(super) fn print_status(run: &Run, format: Format) -> Result<()> {
             pad(&spent, 12),
             dim(detail)
         );
+        for call in &worker.denied {
+            say!("    {} {}", warning("denied"), text::plain(call));
+        }
     }
     Ok(())
 }
@@ -175,6 +182,42 @@ pub(super) fn wait_with_progress_bars(cx: &Context, run: &Run) -> Result<Run> {
         bar.finish_and_clear();
     }
     Ok(run)
+}
+
+/// Prints each worker's changes, or only one's, as a patch that `git apply` takes.
+pub(super) fn print_diffs(
+    cx: &Context,
+    run: &Run,
+    only: Option<&str>,
+    form: DiffForm,
+) -> Result<()> {
+    if let Some(id) = only {
+        ensure!(
+            run.worker(id).is_some(),
+            "{} has no worker `{}`; `maestro run status {}` lists them",
+            run.id(),
+            text::plain(id),
+            run.id()
+        );
+    }
+
+    let mut has_changes = false;
+    for worker in run
+        .workers
+        .iter()
+        .filter(|worker| only.is_none_or(|id| worker.id == id))
+    {
+        let diff = maestro_runs::diff_of_worker(cx, run, worker, form)?;
+        if !diff.is_empty() {
+            say!("{}", bold(format!("# {}", worker.summary())));
+            print_content(&diff)?;
+            has_changes = true;
+        }
+    }
+    if !has_changes {
+        crate::ui::note("Nothing has been committed. A worker's changes are, when it ends.");
+    }
+    Ok(())
 }
 
 /// Prints the run's event log, or only one worker's part of it.

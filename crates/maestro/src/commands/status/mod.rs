@@ -106,6 +106,14 @@ fn details(cx: &Context, agent: &AgentStatus) -> Vec<(&'static str, String)> {
         }
         details.push(("branch", line));
     }
+    let servers = agent.servers.iter().map(|server| {
+        format!(
+            "port {} ({}, pid {})",
+            server.port, server.program, server.pid
+        )
+    });
+    details.push(("serves", text::list(servers, 6)));
+
     let waits = agent
         .waits
         .iter()

@@ -9,7 +9,7 @@ use maestro_core::{
     Agent, AgentId, Context, Host, OwnBranch, RepoFile, Role, State, Timestamp, fs, runs, text,
 };
 use maestro_report::Backlog;
-use maestro_work::workspaces;
+use maestro_work::{Server, workspaces};
 use serde::Serialize;
 
 use crate::commands::run::RunStatus;
@@ -41,8 +41,16 @@ pub(super) struct AgentStatus {
     pub(super) activity: String,
     pub(super) needs_user: Option<String>,
     pub(super) waits: Vec<WaitStatus>,
+    pub(super) servers: Vec<ServerStatus>,
     #[serde(skip)]
     pub(super) seen: Timestamp,
+}
+
+#[derive(Serialize)]
+pub(super) struct ServerStatus {
+    pub(super) port: u16,
+    pub(super) pid: u32,
+    pub(super) program: String,
 }
 
 #[derive(Serialize)]
@@ -79,6 +87,18 @@ impl Snapshot {
             let files = files_by_agent.remove(&agent.id).unwrap_or_default();
             let own_branch = cx.store.load(&agent.id)?;
             statuses.push(AgentStatus::of(agent, &files, own_branch));
+        }
+
+        for Server {
+            agent,
+            port,
+            pid,
+            program,
+        } in maestro_work::servers(cx)?
+        {
+            if let Some(status) = statuses.iter_mut().find(|status| status.id == agent) {
+                status.servers.push(ServerStatus { port, pid, program });
+            }
         }
 
         Ok(Self {
@@ -140,6 +160,7 @@ impl AgentStatus {
             activity: agent.activity,
             needs_user: agent.needs_user,
             waits,
+            servers: Vec::new(),
             seen: agent.seen,
         }
     }

@@ -190,7 +190,7 @@ pub(super) fn popd(shell: &mut Shell, _: &[String], _: &Stream) -> CommandResult
 
 /// Prints a made-up name. Any will do: the file is new, so nothing can be lost there.
 pub(super) fn mktemp(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
-    let name = format!("/tmp/mktemp.unnamed.{}", shell.analysis.steps.len());
+    let name = format!("{UNNAMED}{}", shell.analysis.steps.len());
     let kind = if Args::parse(&argv[1..], "p").has("d directory") {
         FileKind::Folder
     } else {
@@ -200,6 +200,14 @@ pub(super) fn mktemp(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandR
         shell.note_created(&path, kind);
     }
     print_line(Some(&name))
+}
+
+/// How we begin the name that `mktemp` has yet to choose.
+const UNNAMED: &str = "/tmp/mktemp.unnamed.";
+
+/// Whether a path only stands for one that `mktemp` will make.
+pub fn is_unnamed(path: &Path) -> bool {
+    path.to_string_lossy().contains(UNNAMED)
 }
 
 pub(super) fn dirname(_: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {

@@ -54,7 +54,11 @@ pub(super) fn operations(
         _ if args.has("abort skip") => vec![GitOp::DiscardStaged],
         "checkout" | "switch" => checkout(shell, folder, subcommand, args),
         "push" => push(args),
-        "branch" => branch(args),
+        "branch" => {
+            let mut operations = branch(args);
+            operations.extend(rename_of_current_branch(shell, folder, args));
+            operations
+        }
         "clean" => clean(args),
         "commit" => commit(args),
         "rebase" => rebase(args),
@@ -403,6 +407,23 @@ fn branch(args: &Args) -> Vec<GitOp> {
         [name] if is_forced => vec![move_branch(name, "HEAD")],
         _ => Vec::new(),
     }
+}
+
+/// To rename the branch that is checked out takes everyone there to a new one.
+fn rename_of_current_branch(shell: &Shell, folder: &Path, args: &Args) -> Option<GitOp> {
+    if !args.has("m M move") {
+        return None;
+    }
+
+    let target = match &args.operands[..] {
+        [name] => name,
+        [old, name] if shell.ask_git(folder, &["branch", "--show-current"])? == *old => name,
+        _ => return None,
+    };
+    Some(GitOp::Switch {
+        target: target.clone(),
+        at_head: true,
+    })
 }
 
 fn push(args: &Args) -> Vec<GitOp> {

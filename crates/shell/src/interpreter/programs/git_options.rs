@@ -60,7 +60,10 @@ fn option_table(subcommand: &str) -> &'static str {
             "c/create= C/force-create= discard-changes f/force d/detach orphan= \
              recurse-submodules conflict="
         }
-        "update-index" => "add again cacheinfo= chmod= index-version=",
+        "update-index" => {
+            "add g/again assume-unchanged skip-worktree force-remove unresolve cacheinfo= chmod= \
+             index-version="
+        }
         "update-ref" | "symbolic-ref" => "m=",
         "worktree" => "f/force",
         _ => "",
@@ -107,6 +110,9 @@ pub(super) fn read_options(subcommand: &str, words: &[String]) -> Args {
     for option in &options {
         let names = format!("{} {}", option.name, option.short.unwrap_or(option.name));
         args.cancel(&names, &opposite_of(option.name));
+    }
+    if subcommand == "commit" {
+        args.cancel("short porcelain long", "no-short no-porcelain no-long");
     }
     if subcommand == "reset" {
         args.cancel(RESET_MODES, RESET_MODES);

@@ -28,6 +28,7 @@ pub(super) fn plumbing_operation(subcommand: &str, args: &Args) -> Option<GitOp>
             at_head: false,
         }),
         ("read-tree", [.., tree]) if args.has("reset") && args.has("u") => Some(discard_all(tree)),
+        ("read-tree", [_]) if args.has("m") && args.has("u") => Some(GitOp::DiscardStaged),
         ("checkout-index", _) => checkout_index(args),
         ("update-index", _) => update_index(args),
         _ => None,
@@ -60,7 +61,7 @@ fn update_index(args: &Args) -> Option<GitOp> {
 
     let only_marks = "assume-unchanged no-assume-unchanged skip-worktree no-skip-worktree \
         fsmonitor-valid no-fsmonitor-valid unresolve";
-    if args.operands.is_empty() || args.has(only_marks) {
+    if args.operands.is_empty() || args.has(only_marks) || args.has("g again") {
         return None;
     }
     let paths = args.operands.clone();

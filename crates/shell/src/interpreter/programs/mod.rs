@@ -12,10 +12,12 @@ mod git_plumbing;
 mod git_spelling;
 mod git_submodules;
 mod git_tools;
+mod killing;
 mod patching;
 mod scripts;
 mod wrappers;
 
+pub use self::builtins::is_unnamed;
 pub(super) use self::builtins::{evaluate_test, names_set_by_read};
 pub use self::editing::sed_as_filter;
 pub(super) use self::filters::Filter;
@@ -72,9 +74,7 @@ const READ_ONLY: &[&str] = &[
     "md5sum",
     "nproc",
     "od",
-    "pgrep",
     "printenv",
-    "ps",
     "readlink",
     "return",
     "rmdir",
@@ -163,7 +163,20 @@ fn lookup(path: &str) -> Option<Program> {
         "uv" | "poetry" | "pipenv" | "bundle" | "pnpm" => Expanded(wrappers::project_runner),
 
         name if READ_ONLY.contains(&name) => ReadOnly,
-        name => return lookup_wrapper(name),
+        name => return lookup_process_tool(name).or_else(|| lookup_wrapper(name)),
+    };
+    Some(program)
+}
+
+fn lookup_process_tool(name: &str) -> Option<Program> {
+    let program = match name {
+        "kill" => Program::Expanded(killing::kill),
+        "pkill" => Program::Expanded(killing::pkill),
+        "killall" => Program::Expanded(killing::killall),
+        "fuser" => Program::Expanded(killing::fuser),
+        "kill-port" => Program::Expanded(killing::kill_port),
+        "ps" | "pgrep" | "pidof" | "lsof" => Program::AsTyped(killing::list_processes),
+        _ => return None,
     };
     Some(program)
 }

@@ -1,0 +1,65 @@
+//! Finding files by their content or by patterns.
+
+use std::path::Path;
+
+use anyhow::Result;
+use maestro_core::{Checkout, RepoFile, names};
+
+use crate::command::Git;
+use crate::config;
+
+/// Lists the files among `pathspecs` that have a word. Ignored ones are left out.
+pub fn files_with_word(
+    checkout: &Checkout,
+    word: &str,
+    pathspecs: &[String],
+) -> Result<Vec<String>> {
+    let listing = Git::new(
+        &checkout.root,
+        [
+            "grep",
+            "-zlwFI",
+            "--untracked",
+            "--no-recurse-submodules",
+            "-e",
+            word,
+        ],
+    )
+    .pathspecs(pathspecs)
+    .none_on_exit_1()?;
+    Ok(listing
+        .unwrap_or_default()
+        .split_terminator('\0')
+        .map(str::to_owned)
+        .collect())
+}
+
+/// Lists the ignored files that a file of patterns, in the syntax of `.gitignore`, also matches.
+pub fn ignored_files_matching(checkout: &Checkout, patterns: &Path) -> Result<Vec<String>> {
+    let matching = Git::new(&checkout.root, ["ls-files", "-zoi", "--exclude-from"])
+        .args([patterns])
+        .bytes()?;
+    let ignored = Git::new(&checkout.root, ["check-ignore", "-z", "--stdin"])
+        .input(matching)
+        .output()?;
+    Ok(names::from_bytes(&ignored.stdout)
+        .split_terminator('\0')
+        .map(str::to_owned)
+        .collect())
+}
+
+/// Whether git merges a file by a driver, which may join what a plain merge cannot.
+pub fn has_merge_driver(file: &RepoFile) -> Result<bool> {
+    let answer = Git::new(
+        &file.checkout.root,
+        ["check-attr", "-z", "merge", "--", &file.path],
+    )
+    .fields()?;
+    match answer.last() {
+        Some(driver) if driver == "union" => Ok(true),
+        Some(driver) if driver != "unspecified" => {
+            Ok(config::text(&file.checkout, &format!("merge.{driver}.driver"))?.is_some())
+        }
+        _ => Ok(false),
+    }
+}

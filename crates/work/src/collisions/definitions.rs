@@ -1,0 +1,224 @@
+//! Finds the names that source code defines and uses, by its words alone.
+
+use memchr::memmem;
+
+/// Languages in which one file can use another's names. Each is a list of extensions.
+const LANGUAGES: [&str; 9] = [
+    "py pyi",
+    "js jsx mjs cjs ts tsx mts vue svelte",
+    "rs",
+    "go",
+    "java kt scala",
+    "rb",
+    "php",
+    "swift",
+    "cs",
+];
+
+/// The words that come right before a name which is being defined.
+const KEYWORDS: [&str; 15] = [
+    "def",
+    "class",
+    "fn",
+    "func",
+    "fun",
+    "function",
+    "struct",
+    "enum",
+    "trait",
+    "interface",
+    "type",
+    "const",
+    "static",
+    "module",
+    "record",
+];
+
+/// Returns the extensions of a file's language, if we know that.
+pub(super) fn language_of(path: &str) -> Option<&'static str> {
+    let (_, extension) = path.rsplit_once('.')?;
+    LANGUAGES
+        .into_iter()
+        .find(|language| language.split(' ').any(|known| known == extension))
+}
+
+fn is_name_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// Whether a name has several words. One word, such as `parse`, has too many other meanings.
+fn is_distinctive(name: &str) -> bool {
+    let bytes = name.trim_matches('_').as_bytes();
+    let starts_word = |pair: &[u8]| {
+        pair[0] == b'_' || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+    };
+    bytes.len() >= 6 && !name.ends_with("__") && bytes.windows(2).any(starts_word)
+}
+
+fn is_comment(line: &str) -> bool {
+    ["#", "//", "/*", "* "]
+        .iter()
+        .any(|start| line.trim_start().starts_with(start))
+}
+
+/// Returns the name that a line defines for other files to use.
+pub(super) fn defined_by(line: &str) -> Option<&str> {
+    if is_comment(line) {
+        return None;
+    }
+
+    // A Go method's receiver stands between the keyword and the name.
+    if let Some(method) = line.strip_prefix("func (") {
+        let name = method
+            .split_once(") ")?
+            .1
+            .split(|c| !is_name_char(c))
+            .next()?;
+        return Some(name).filter(|name| is_distinctive(name));
+    }
+
+    let mut words = line.split_whitespace().take(5).peekable();
+    while let Some(word) = words.next() {
+        if word.contains(['=', '"', '\'', '{']) || word == "import" {
+            return None;
+        }
+        let is_local = word == "const" && line.starts_with([' ', '\t']);
+        if KEYWORDS.contains(&word) && !is_local && !KEYWORDS.contains(words.peek()?) {
+            let name = words.next()?.split(|c| !is_name_char(c)).next()?;
+            return Some(name).filter(|name| is_distinctive(name));
+        }
+    }
+
+    // As in `MAX_SIZE = 3` at the top of a module.
+    let (name, _) = line.split_once(" = ")?;
+    Some(name).filter(|name| name.chars().all(is_name_char) && is_distinctive(name))
+}
+
+/// Lists the lines of a text that have a name as a whole word.
+fn lines_with<'a>(text: &'a [u8], name: &str) -> Vec<&'a str> {
+    let mut lines = Vec::new();
+    for start in memmem::find_iter(text, name) {
+        let line_start = memchr::memrchr(b'\n', &text[..start]).map_or(0, |end| end + 1);
+        let line_end = memchr::memchr(b'\n', &text[start..]).map_or(text.len(), |end| start + end);
+        if let Ok(line) = str::from_utf8(&text[line_start..line_end])
+            && line.split(|c| !is_name_char(c)).any(|word| word == name)
+        {
+            lines.push(line);
+        }
+    }
+    lines
+}
+
+pub(super) fn defines(text: &[u8], name: &str) -> bool {
+    lines_with(text, name)
+        .iter()
+        .any(|line| defined_by(line) == Some(name))
+}
+
+pub(super) fn mentions(text: &[u8], name: &str) -> bool {
+    lines_with(text, name).iter().any(|line| !is_comment(line))
+}
+
+/// Lists the names that `before` defines, and that are gone from the code of `after`.
+pub(super) fn removed_names<'a>(before: &'a [u8], after: &[u8]) -> Vec<&'a str> {
+    // Most edits are small, so only the lines of the changed middle are read.
+    let prefix = before
+        .iter()
+        .zip(after)
+        .take_while(|(old, new)| old == new)
+        .count();
+    let ends = before[prefix..]
+        .iter()
+        .rev()
+        .zip(after[prefix..].iter().rev());
+    let end = before.len() - ends.take_while(|(old, new)| old == new).count();
+    let start = memchr::memrchr(b'\n', &before[..prefix]).map_or(0, |end| end + 1);
+    let end = memchr::memchr(b'\n', &before[end..]).map_or(before.len(), |rest| end + rest);
+
+    let mut names = Vec::new();
+    for line in str::from_utf8(&before[start..end])
+        .unwrap_or_default()
+        .lines()
+    {
+        if let Some(name) = defined_by(line)
+            && !names.contains(&name)
+            && !is_still_offered(after, name)
+        {
+            names.push(name);
+        }
+    }
+    names
+}
+
+/// Whether a file defines a name, or passes it on from another.
+fn is_still_offered(text: &[u8], name: &str) -> bool {
+    let is_import = |line: &str| {
+        let first_word = line.split_whitespace().next().unwrap_or_default();
+        ["import", "from", "export", "pub"].contains(&first_word)
+            || line.trim().trim_end_matches(',') == name
+    };
+    lines_with(text, name).iter().any(|line| {
+        defined_by(line) == Some(name) || (is_import(line) && defined_by(line).is_none())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{defined_by, removed_names};
+
+    #[test]
+    fn a_definition_is_found_by_its_keyword() {
+        for (line, name) in [
+            ("    async def order_total(self):", Some("order_total")),
+            (
+                "pub(crate) const fn order_total<T>() {",
+                Some("order_total"),
+            ),
+            (
+                "export default class OrderTotal extends Sum {",
+                Some("OrderTotal"),
+            ),
+            ("export const orderTotal = () => 1;", Some("orderTotal")),
+            ("func (c *Cart) OrderTotal() int {", Some("OrderTotal")),
+            ("ORDER_LIMIT = 3", Some("ORDER_LIMIT")),
+            ("  const orderTotal = 1;", None),
+            ("def parse(text):", None),
+            ("# def order_total():", None),
+            ("x = type order_total", None),
+            ("import type OrderTotal from 'x';", None),
+        ] {
+            assert_eq!(defined_by(line), name, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_name_is_removed_unless_the_file_still_offers_it() {
+        let before = b"import os\ndef order_total():\n    pass\n";
+        for (after, names) in [
+            (
+                "import os\ndef order_totals():\n    pass\n",
+                &["order_total"][..],
+            ),
+            ("", &["order_total"]),
+            ("import os\ndef order_total(items):\n    pass\n", &[]),
+            ("import os\nfrom sums import order_total\n", &[]),
+        ] {
+            assert_eq!(removed_names(before, after.as_bytes()), names, "{after}");
+        }
+    }
+
+    #[test]
+    fn a_name_that_is_reported_was_defined_and_is_not_any_more() {
+        let pieces = ["def ", "a_name", "b_name", "\n", "\n", " ", "é", "(", " = "];
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut text = || -> String { (0..8).map(|_| random.choice(pieces).unwrap()).collect() };
+
+        for _ in 0..20_000 {
+            let (before, after) = (text(), text());
+            for name in removed_names(before.as_bytes(), after.as_bytes()) {
+                assert!(super::defines(before.as_bytes(), name), "{before:?}");
+                assert!(!super::defines(after.as_bytes(), name), "{after:?}");
+            }
+        }
+    }
+}
