@@ -39,6 +39,7 @@ fn a_number_in_use_is_told_but_a_date_or_a_companion_is_not() {
         ] {
             bo.write(name, "-- bo\n").silent();
         }
+        ada.end("other");
         bo.write("db/0008_orders.sql", "-- bo\n").notified(&[
             "a1",
             "number 8",
@@ -80,6 +81,11 @@ fn the_very_same_fix_is_told_but_the_same_import_is_not() {
 
     bo.edit("cart.py", "import os\n", "import os\nimport sys\n")
         .silent();
+    bo.edit("cart.py", "sys\n\n", "sys\nprint(1)\n\n");
+    assert_lacks(
+        &bo.edit("cart.py", "print(1)\n", "").context,
+        &["same change"],
+    );
     bo.edit("cart.py", "sum(items)", "round(sum(items))")
         .notified(&["a1 has made the same change to cart.py"]);
 }
@@ -102,6 +108,10 @@ fn starting_to_use_a_name_that_another_removes_is_told() {
         ada.sh("sed -i s/order_total/amount_due/ cart.py").silent();
 
         bo.write("plain.py", "# order_total\nprint(sum([1]))\n")
+            .silent();
+        bo.write("text.py", "import cart\nprint('order_total')\n")
+            .silent();
+        bo.write("namesake.py", "import shop\nshop.order_total()\n")
             .silent();
         bo.write("other.js", "order_total();\n").silent();
         bo.write("report.py", REPORT)

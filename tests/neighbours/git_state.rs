@@ -50,6 +50,8 @@ fn hooks_and_identity_are_asked_about_only_beside_another_agent() {
         "git config user.email same@example.com",
         "git config --worktree user.name Bot",
         "git config core.pager cat",
+        "mkdir fixture && cd fixture && git init -q && git config user.name Test",
+        "pre-commit install --help",
         "git -c user.name=Bot status",
     ] {
         let _row = row(command);

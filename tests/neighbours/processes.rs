@@ -75,11 +75,13 @@ fn a_kill_is_denied_to_all_but_the_owner_however_it_finds_the_process() {
         format!("kill {pid}"),
         format!("kill -s KILL {pid} 2>/dev/null || true"),
         format!("pkill -9 -f {tag}"),
+        format!("pkill -term -ef {tag}"),
         format!("kill $(pgrep -f {tag})"),
         format!("ps auxww | grep {tag} | grep -v grep | awk '{{print $2}}' | xargs kill"),
         format!("lsof -ti :{port} | xargs kill -9"),
         format!("for p in $(lsof -t -iTCP:{port} -sTCP:LISTEN); do kill $p; done"),
         format!("fuser -k {port}/tcp"),
+        format!("for port in 1 {port}; do fuser -k $port/tcp; done"),
         format!("npx kill-port {port}"),
         "kill $(cat ~/pid)".to_owned(),
     ] {
@@ -131,10 +133,7 @@ fn the_line_to_run_instead_kills_only_the_callers_own() {
             format!("pgrep -f {tag} | xargs kill -9 2>/dev/null"),
             Some(format!("kill -9 {} 2>/dev/null", own.pid)),
         ),
-        (
-            format!("kill {} && make", theirs.pid),
-            Some("true && make".to_owned()),
-        ),
+        (format!("kill {} && make", theirs.pid), None),
         (format!("fuser -k {}/tcp", theirs.port), None),
     ] {
         assert_eq!(

@@ -120,6 +120,24 @@ fn a_runs_diff_has_each_workers_own_changes() {
 }
 
 #[test]
+fn a_worker_that_changes_a_submodule_is_not_done() {
+    let repo = repo_with_fake_host();
+    repo.sh("git clone -q . ~/library
+         git -c protocol.file.allow=always submodule -q add ~/library sub; git commit -qm sub");
+
+    repo.start_run(
+        json!([{ "id": "W1", "prompt": "echo x > sub/new.txt", "writes": true }]),
+        &[],
+    );
+
+    assert_contains(
+        &repo.maestro(&["run", "wait", "R1"]).stdout,
+        &["changed the submodule sub"],
+    );
+    assert_eq!(repo.run_states("R1"), "failed: failed");
+}
+
+#[test]
 fn a_broken_plan_in_json_gets_an_error_about_json() {
     let repo = repo_with_fake_host();
     for (name, plan) in [

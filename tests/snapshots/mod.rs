@@ -12,6 +12,7 @@ use crate::support::{Answer, TestRepo, plugins, run};
 
 /// What differs from run to run, and the mask for each.
 const MASKS: &[(&str, &str)] = &[
+    (r"ports \d+ to \d+", "ports [first] to [last]"),
     (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?Z?", "[time]"),
     (r"\b(\d+[smh] ?)+ ago", "[age] ago"),
     (r"(allow |as |\[)[0-9a-f]{7,}\b", "$1[id]"),

@@ -113,7 +113,7 @@ pub fn is_disposable(cx: &Context, path: &Path) -> bool {
 }
 
 /// Whether the path lies in a folder for temporary files, and is no part of a project there.
-pub(crate) fn is_temporary(cx: &Context, path: &Path) -> bool {
+pub(crate) fn is_in_temporary_folder(cx: &Context, path: &Path) -> bool {
     let is_in_folder = TEMPORARY_FOLDERS
         .iter()
         .any(|folder| path.starts_with(folder))

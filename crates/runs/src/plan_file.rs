@@ -8,22 +8,30 @@ use serde_json::Value;
 pub fn parse_plan(bytes: &[u8]) -> Result<Plan> {
     let source = text::decode(bytes).map_err(anyhow::Error::msg)?;
     if looks_like_json(&source) {
-        return parse_json_plan(bytes);
+        return parse_json(&source);
     }
 
     let document = parse_toml(&source).map_err(|(line, cause)| anyhow!("line {line}: {cause}"))?;
     checked(serde_json::from_value(document)?)
 }
 
-/// Like [`parse_plan`], for a plan that is known to be meant as JSON.
+/// Like [`parse_plan`], for a file that is named as JSON. If it is not valid TOML either, the error
+/// is about JSON.
 pub fn parse_json_plan(bytes: &[u8]) -> Result<Plan> {
     let source = text::decode(bytes).map_err(anyhow::Error::msg)?;
-    let document: Value = serde_json::from_str(&source).context("it is not valid JSON")?;
+    if parse_toml(&source).is_ok() {
+        return parse_plan(bytes);
+    }
+    parse_json(&source)
+}
+
+fn parse_json(source: &str) -> Result<Plan> {
+    let document: Value = serde_json::from_str(source).context("it is not valid JSON")?;
     ensure!(
         document.is_object(),
         "a plan in JSON is an object: {{\"tasks\": [...]}}"
     );
-    checked(serde_json::from_str(&source)?)
+    checked(serde_json::from_str(source)?)
 }
 
 fn checked(plan: Plan) -> Result<Plan> {

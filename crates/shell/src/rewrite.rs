@@ -53,6 +53,11 @@ impl<'a> Rewrite<'a> {
         span
     }
 
+    /// Whether the next command runs only if this one succeeds.
+    pub fn is_followed_by_and(&self, command: &Span) -> bool {
+        self.line[command.end..].trim_start().starts_with("&&")
+    }
+
     /// Returns where the first of the commands begins whose output is piped into this one.
     pub fn pipeline_start(&self, command: &Span) -> usize {
         let mut start = command.start;

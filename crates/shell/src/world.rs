@@ -36,7 +36,7 @@ pub trait World {
 
     /// Runs a program that only lists files or processes. Called only when an effect depends on
     /// them.
-    fn search_output(&self, _folder: &Path, _command: &[String]) -> Option<String> {
+    fn listing_output(&self, _folder: &Path, _command: &[String]) -> Option<String> {
         None
     }
 

@@ -64,7 +64,7 @@ impl World for Machine<'_> {
         std::fs::read_to_string(file).ok()
     }
 
-    fn search_output(&self, folder: &Path, command: &[String]) -> Option<String> {
+    fn listing_output(&self, folder: &Path, command: &[String]) -> Option<String> {
         let (program, arguments) = command.split_first()?;
         let mut search = Command::new(program);
         // That file could name a program for `rg` to start.

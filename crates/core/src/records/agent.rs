@@ -106,9 +106,9 @@ pub struct Agent {
     /// The files that it has changed last, which are watched in case its lines vanish.
     #[serde(default, skip_serializing_if = "is_default")]
     pub written: Vec<WrittenFile>,
-    /// The issues that it was last given, such as `#412`.
+    /// The issues that it was last given, such as `#412`, each with when.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub tickets: Vec<String>,
+    pub tickets: Vec<(String, Timestamp)>,
     /// Its model, once its host has named that.
     #[serde(default, skip_serializing_if = "is_default")]
     pub model: Option<String>,

@@ -170,7 +170,10 @@ impl<'a> Assessor<'a> {
                 Effect::Kill { victims, signal } => {
                     processes::kill(self, victims, signal.as_deref())?;
                 }
-                Effect::MoveAway(path) => files::move_away(self, path)?,
+                Effect::MoveAway(path) => {
+                    processes::remove_lock(self, path)?;
+                    files::move_away(self, path)?;
+                }
                 Effect::CopyTree(from, to) => files::copy_tree(self, from, to)?,
                 Effect::Patch(folder, patches) => {
                     self.add_mark(Mark::Patches);

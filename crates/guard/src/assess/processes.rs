@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use maestro_core::{Checkout, Listeners, Process};
-use maestro_shell::Victim;
+use maestro_shell::{GitCall, Step, Victim};
 
 use super::Assessor;
 use crate::risk::Risk;
@@ -105,10 +105,30 @@ fn holds_lock(git: &Process, lock: &Path) -> bool {
     let is_of_a_ref = checkout
         .common_dir()
         .is_some_and(|folder| lock.starts_with(folder.join("refs")));
-    let arguments = git.arguments();
-    let is_writing = arguments.iter().any(|word| {
-        LOCKING_SUBCOMMANDS.contains(&word.as_str())
-            && (is_of_a_ref || (word != "fetch" && word != "gc"))
-    });
+    let step = Step {
+        words: [
+            vec!["git".to_owned()],
+            git.arguments().into_iter().skip(1).collect(),
+        ]
+        .concat(),
+        folder: Some(checkout.root.clone()),
+        bulk: false,
+        effects: Vec::new(),
+    };
+    let Some(GitCall {
+        subcommand, args, ..
+    }) = GitCall::of(&step)
+    else {
+        return false;
+    };
+
+    let is_writing = match subcommand.as_str() {
+        "fetch" | "gc" => is_of_a_ref,
+        "stash" => !args
+            .operands
+            .iter()
+            .any(|verb| verb == "list" || verb == "show"),
+        other => LOCKING_SUBCOMMANDS.contains(&other),
+    };
     (is_its_own || is_of_a_ref) && is_writing
 }

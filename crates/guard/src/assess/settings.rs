@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use maestro_core::{Checkout, text};
-use maestro_git::config;
+use maestro_git::{config, hooks};
 use maestro_shell::{Effect, GitCall, Step};
 
 use super::Assessor;
@@ -49,15 +49,35 @@ fn find_change(assessor: &Assessor, step: &Step) -> Result<Option<(Checkout, Sha
         }
     }
 
+    // The line may have made a repository of its own, which we cannot see yet.
+    let makes_repository = |words: &Vec<String>| {
+        words.first().is_some_and(|program| program == "git")
+            && words.iter().any(|word| word == "init" || word == "clone")
+    };
+    if assessor.assessment.programs.iter().any(makes_repository)
+        && !step.words.iter().any(|word| word == "--global")
+    {
+        return Ok(None);
+    }
+
     if let Some(call) = GitCall::of(step) {
         return find_config_change(assessor, &call);
+    }
+    if let (Some(folder), [program, operands @ ..]) = (&step.folder, &step.words[..])
+        && program == "chmod"
+        && let Some(hook) = operands
+            .iter()
+            .map(|name| folder.join(name))
+            .find(|path| is_hook(path))
+    {
+        return Ok(Checkout::around(&hook).map(|checkout| (checkout, SharedSetting::Hooks)));
     }
 
     let words: Vec<&str> = step.words.iter().map(String::as_str).collect();
     let (
         [
             "pre-commit" | "prek" | "lefthook" | "husky",
-            verb @ ("install" | "uninstall"),
+            verb @ ("install" | "init" | "uninstall"),
             ..,
         ],
         Some(folder),
@@ -70,8 +90,12 @@ fn find_change(assessor: &Assessor, step: &Step) -> Result<Option<(Checkout, Sha
     };
 
     // To install the same tool again changes nothing.
-    let is_installed = maestro_git::hooks::stashing_tool(&checkout)? == Some(words[0]);
-    if *verb == "install" && is_installed {
+    let is_installed = hooks::stashing_tool(&checkout)? == Some(words[0])
+        || hooks::folder(&checkout)?
+            .iter()
+            .any(|part| part == format!(".{}", words[0]).as_str());
+    if (*verb != "uninstall" && is_installed) || words.contains(&"--help") || words.contains(&"-h")
+    {
         return Ok(None);
     }
     Ok(Some((checkout, SharedSetting::Hooks)))
@@ -97,6 +121,7 @@ fn find_config_change(
     let words: Vec<&str> = args.operands.iter().map(String::as_str).collect();
     let (key, value) = match words[..] {
         ["get", ..] => return Ok(None),
+        ["user"] if args.has("remove-section") => ("user.name", None),
         ["unset", key, ..] => (key, None),
         [key, ..] if args.has("unset unset-all") => (key, None),
         ["set", key, value, ..] | [key, value, ..] => (key, Some(value)),

@@ -16,7 +16,7 @@ const MAX_FILES: usize = 200;
 /// Whether a path is a temporary file's, and lies in no repository.
 pub fn is_temporary(cx: &Context, path: &Path) -> bool {
     !path.starts_with(&cx.checkout.root)
-        && places::is_temporary(cx, path)
+        && places::is_in_temporary_folder(cx, path)
         && Checkout::around(path).is_none()
 }
 

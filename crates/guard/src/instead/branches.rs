@@ -19,6 +19,16 @@ pub(super) fn replace_switch(line: &mut Line, step: usize) -> Result<Replaced> {
         return Ok(None);
     };
     let args = &git.call.args;
+
+    // A new name for everyone's branch was meant for the caller's own work.
+    if let ("branch", [.., name]) = (git.call.subcommand.as_str(), &args.operands[..]) {
+        if refs::branch_tip(&checkout.root, name)?.is_some() {
+            return Ok(None);
+        }
+        line.replace_with_maestro(&git, &format!("branch {}", typed_word(line, &git, name)));
+        return Ok(Some(()));
+    }
+
     if !args.has_only(&format!("{NEW_BRANCH} q quiet no-track t track"))
         || !matches!(git.call.subcommand.as_str(), "checkout" | "switch")
     {

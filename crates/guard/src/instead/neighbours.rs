@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use maestro_core::{fs, text};
-use maestro_shell::Effect;
+use maestro_shell::{Effect, WriteKind};
 
 use super::typed::{Line, Replaced};
 
@@ -35,7 +35,9 @@ pub(super) fn kill_own(line: &mut Line, step: usize, signal: Option<&str>) -> Re
         .spans
         .iter()
         .all(|other| start <= other.start && other.end <= span.end)
+        || line.rewrite.is_followed_by_and(span)
     {
+        // What follows would take it that the processes have gone.
         return None;
     }
 
@@ -66,15 +68,16 @@ pub(super) fn wait_for_lock(line: &mut Line, step: usize, lock: &Path) -> Replac
 
 /// Gives a temporary file or folder a name of the caller's own, all through the line.
 pub(super) fn rename_temporary(line: &mut Line, text: &str, path: &Path) -> Replaced {
-    let is_written =
-        |effect: &Effect| matches!(effect, Effect::Write(written, _) if written.starts_with(path));
-    if !line
-        .analysis
-        .steps
-        .iter()
-        .flat_map(|step| &step.effects)
-        .any(is_written)
-    {
+    // Under a new name, an edit in place would find no file.
+    let mut kinds = Vec::new();
+    for effect in line.analysis.steps.iter().flat_map(|step| &step.effects) {
+        if let Effect::Write(written, kind) = effect
+            && written.starts_with(path)
+        {
+            kinds.push(kind);
+        }
+    }
+    if matches!(kinds.first(), None | Some(WriteKind::InPlace)) {
         return None;
     }
 
@@ -82,19 +85,22 @@ pub(super) fn rename_temporary(line: &mut Line, text: &str, path: &Path) -> Repl
     let own_name = format!("{}-{name}", line.me.name);
     let is_name_char = |c: char| c.is_alphanumeric() || "._-".contains(c);
 
-    // Each mention must be of this file. One by another path could be of the project's.
+    // A mention by any other path may or may not be of this file, so then there is no line.
     let folder = format!("{}/", path.parent()?.to_str()?);
     for (start, _) in text.match_indices(&name) {
         let end = start + name.len();
         let before = &text[..start];
-        let is_whole = !text[end..].starts_with(is_name_char);
-        if is_whole
-            && (before.ends_with(&folder)
-                || before.ends_with("TMPDIR/")
-                || before.ends_with("TMPDIR}/"))
-        {
-            line.rewrite.replace(start..end, own_name.clone());
+        if text[end..].starts_with(is_name_char) || before.ends_with(is_name_char) {
+            continue;
         }
+
+        let is_absolute = before
+            .strip_suffix(&folder)
+            .is_some_and(|rest| !rest.ends_with(is_name_char));
+        if !is_absolute && !before.ends_with("TMPDIR/") && !before.ends_with("TMPDIR}/") {
+            return None;
+        }
+        line.rewrite.replace(start..end, own_name.clone());
     }
     Some(())
 }

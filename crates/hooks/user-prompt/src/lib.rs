@@ -4,13 +4,16 @@ mod filter;
 mod planning;
 
 use anyhow::Result;
-use maestro_core::{EntryKind, Plan, Role, runs, text};
+use maestro_core::{EntryKind, Plan, Role, Timestamp, runs, text};
 use maestro_hosts::Hook;
 use maestro_protocol::chain::{ChainResult, Conclusion, Handler, Outcome, Request, Rule};
 use maestro_protocol::{calls, context_use};
 use maestro_work::CallEnd;
 
 pub use self::planning::{plan_for, plan_in};
+
+/// After this long, an agent may well have moved on from an issue.
+const TICKET_LIFETIME: std::time::Duration = std::time::Duration::from_secs(3 * 60 * 60);
 
 /// What the rules have read from the prompt. It is acted on only if the prompt passes.
 #[derive(Default)]
@@ -99,10 +102,10 @@ fn find_same_issue(request: &Request) -> Result<Outcome> {
         if other.session() == request.agent.session() || !request.cx.is_near(&other) {
             continue;
         }
-        for ticket in tickets
-            .iter()
-            .filter(|ticket| other.tickets.contains(ticket))
-        {
+        let is_shared = |(ticket, given): &&(String, Timestamp)| {
+            tickets.contains(ticket) && given.is_recent(TICKET_LIFETIME)
+        };
+        for (ticket, _) in other.tickets.iter().filter(is_shared) {
             let text = format!(
                 "{} has been given {ticket} too. Before you do the same work twice, tell your \
                  user, or ask with `maestro send {} \"...\"`.",
@@ -113,7 +116,11 @@ fn find_same_issue(request: &Request) -> Result<Outcome> {
         }
     }
 
-    outcome.update_agent(|agent| agent.tickets = tickets);
+    let given = tickets
+        .into_iter()
+        .map(|ticket| (ticket, Timestamp::now()))
+        .collect();
+    outcome.update_agent(|agent| agent.tickets = given);
     Ok(outcome)
 }
 

@@ -117,6 +117,19 @@ pub(super) fn was_denied_all_changes(
         .is_empty())
 }
 
+/// Finds a submodule with changes or commits that exist only in the workspace.
+pub(super) fn find_changed_submodule(
+    job: &WorkerContext,
+    workspace: &Workspace,
+) -> Result<Option<String>> {
+    let mut paths = workspaces::inventory(job.cx, workspace)?.uncommitted;
+    paths.retain(|path| workspace.path.join(path).join(".git").exists());
+    paths.extend(refs::unpushed_submodules(&Checkout::discover(
+        &workspace.path,
+    ))?);
+    Ok(paths.into_iter().next())
+}
+
 /// Commits what the worker has left, and returns the workspace's HEAD.
 pub(super) fn commit_work(
     job: &WorkerContext,

@@ -135,6 +135,14 @@ fn work(job: &mut WorkerContext, plan: &Plan) -> Result<WorkerEnd> {
     {
         let was_locked_out = checkout::was_denied_all_changes(job, workspace, &attempt)?;
         commit = checkout::commit_work(job, workspace, &attempt)?;
+        if let Some(submodule) = checkout::find_changed_submodule(job, workspace)? {
+            let cause = format!(
+                "it changed the submodule {}, which a run cannot land; that work is in {}",
+                text::plain(&submodule),
+                text::path(&workspace.path)
+            );
+            return Ok(WorkerEnd::new(RunState::Failed, cause));
+        }
         if was_locked_out && attempt.end.state == RunState::Done {
             let cause = "it changed nothing, and was denied the tools that it asked for";
             return Ok(WorkerEnd::new(RunState::Failed, cause));

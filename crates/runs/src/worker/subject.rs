@@ -13,9 +13,16 @@ pub(super) fn subject_for(answer: &str, task: &str) -> String {
         .lines()
         .rev()
         .find_map(|line| Some(line.split_once(MARKER)?.1));
-    let given = given
-        .unwrap_or_default()
-        .trim_matches(|c: char| c.is_whitespace() || "*`\"".contains(c));
+    let mut given = given.unwrap_or_default().trim_matches(['*', ' ']);
+    for quote in ['`', '"'] {
+        if let Some(inner) = given
+            .strip_prefix(quote)
+            .and_then(|rest| rest.strip_suffix(quote))
+            && !inner.contains(quote)
+        {
+            given = inner;
+        }
+    }
     let sentence = if given.is_empty() {
         first_sentence(task)
     } else {
@@ -63,6 +70,7 @@ mod tests {
                 "after 1 and 2: Fix the parser. It fails on tabs.",
                 "Fix the parser",
             ),
+            ("Commit subject: `a` for `b`", "x", "`a` for `b`"),
             ("Commit subject:", &long, &long[..69]),
         ] {
             assert_eq!(subject_for(answer, task), subject);

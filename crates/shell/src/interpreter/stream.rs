@@ -24,7 +24,7 @@ pub(super) enum Stream {
     /// The uncommitted changes to these pathspecs, in this folder.
     Diff(PathBuf, Vec<String>),
     /// The output of this command, which only lists files or processes, in this folder.
-    Search(PathBuf, Vec<String>),
+    Listing(PathBuf, Vec<String>),
     /// What a file holds before the line runs.
     File(PathBuf),
     Find(Rc<Search>),
@@ -89,8 +89,8 @@ impl Shell<'_> {
             Stream::Git(folder, args) if effort == Effort::Full && self.spend(GIT_COST) => {
                 self.world.git_output(folder, args)
             }
-            Stream::Search(folder, command) if effort == Effort::Full && self.spend(GIT_COST) => {
-                self.world.search_output(folder, command)
+            Stream::Listing(folder, command) if effort == Effort::Full && self.spend(GIT_COST) => {
+                self.world.listing_output(folder, command)
             }
             Stream::File(path) if effort == Effort::Full => self.world.read(path),
             Stream::Find(search) if effort == Effort::Full => Some(search.output(self)),

@@ -81,14 +81,17 @@ fn record_files(
         let (contents, has_loss) = TrackedFile::update(cx, file, |tracked| {
             let mut contents = None;
             if record_and_unlock(tracked, agent, ending)? {
-                contents = Some((tracked.pending.replaced.take(), tracked.content.take()));
+                let before = tracked.pending.replaced.drain(..).next();
+                contents = Some((before, tracked.content.take()));
             }
             Ok((contents, tracked.record.has_unconfirmed_loss()))
         })?;
 
         if let Some((before, after)) = contents {
             changed_files.push(file.clone());
-            if changed_files.len() <= MAX_FILES_CHECKED {
+            if let Some(before) = before
+                && edits.len() < MAX_FILES_CHECKED
+            {
                 edits.push((file, before, after));
             }
         }

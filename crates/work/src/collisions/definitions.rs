@@ -1,8 +1,12 @@
 //! Finds the names that source code defines and uses, by its words alone.
 
+use std::ffi::OsStr;
+use std::path::Path;
+
 use memchr::memmem;
 
-/// Languages in which one file can use another's names. Each is a list of extensions.
+/// Languages in which one file can use another's names. Each is a list of extensions. In the first
+/// three, a file must import what it uses.
 const LANGUAGES: [&str; 9] = [
     "py pyi",
     "js jsx mjs cjs ts tsx mts vue svelte",
@@ -33,6 +37,8 @@ const KEYWORDS: [&str; 15] = [
     "module",
     "record",
 ];
+
+const MIN_METHOD_CHARS: usize = 11;
 
 /// Returns the extensions of a file's language, if we know that.
 pub(super) fn language_of(path: &str) -> Option<&'static str> {
@@ -77,21 +83,33 @@ pub(super) fn defined_by(line: &str) -> Option<&str> {
         return Some(name).filter(|name| is_distinctive(name));
     }
 
+    // As in `MAX_SIZE = 3` at the top of a module.
+    if let Some((name, _)) = line.split_once(" = ")
+        && name.chars().all(is_name_char)
+    {
+        return Some(name).filter(|name| is_distinctive(name));
+    }
+
     let mut words = line.split_whitespace().take(5).peekable();
     while let Some(word) = words.next() {
-        if word.contains(['=', '"', '\'', '{']) || word == "import" {
+        if word.contains(['=', '"', '\'', '{']) || word == "import" || word == "private" {
             return None;
         }
         let is_local = word == "const" && line.starts_with([' ', '\t']);
-        if KEYWORDS.contains(&word) && !is_local && !KEYWORDS.contains(words.peek()?) {
+        // In Java and C#, a type follows `static`.
+        let is_modifier = word == "static" && !words.peek()?.ends_with(':');
+        if KEYWORDS.contains(&word)
+            && !is_local
+            && !is_modifier
+            && !KEYWORDS.contains(words.peek()?)
+        {
             let name = words.next()?.split(|c| !is_name_char(c)).next()?;
-            return Some(name).filter(|name| is_distinctive(name));
+            // A short method, such as `is_empty`, has namesakes in every library.
+            let is_short_method = line.starts_with([' ', '\t']) && name.len() < MIN_METHOD_CHARS;
+            return Some(name).filter(|name| is_distinctive(name) && !is_short_method);
         }
     }
-
-    // As in `MAX_SIZE = 3` at the top of a module.
-    let (name, _) = line.split_once(" = ")?;
-    Some(name).filter(|name| name.chars().all(is_name_char) && is_distinctive(name))
+    None
 }
 
 /// Lists the lines of a text that have a name as a whole word.
@@ -115,8 +133,37 @@ pub(super) fn defines(text: &[u8], name: &str) -> bool {
         .any(|line| defined_by(line) == Some(name))
 }
 
+/// Whether the code of a text has a name. Comments and plain strings do not count.
 pub(super) fn mentions(text: &[u8], name: &str) -> bool {
-    lines_with(text, name).iter().any(|line| !is_comment(line))
+    let is_in_code = |line: &&str| {
+        let is_outside_quotes =
+            |(start, _)| line[..start].matches(['"', '\'']).count().is_multiple_of(2);
+        !is_comment(line) && line.match_indices(name).any(is_outside_quotes)
+    };
+    lines_with(text, name).iter().any(is_in_code)
+}
+
+/// Whether a file may get a name from another: it is the same one, or names that one or its folder.
+/// In most languages, the files of one folder need not name each other.
+pub(super) fn may_use_from(user: &str, text: &[u8], defining: &str) -> bool {
+    let (user, defining_path) = (Path::new(user), Path::new(defining));
+    let needs_import =
+        language_of(defining).is_some_and(|language| LANGUAGES[..3].contains(&language));
+    if user == defining_path || (!needs_import && user.parent() == defining_path.parent()) {
+        return true;
+    }
+
+    let module = defining_path.with_extension("");
+    let text = text.to_ascii_lowercase();
+    let is_named = |part: &str| {
+        !lines_with(&text, &part.to_lowercase().replace('-', "_")).is_empty()
+            || (part.contains(['-', '.']) && memmem::find(&text, part.as_bytes()).is_some())
+    };
+    module
+        .iter()
+        .filter_map(OsStr::to_str)
+        .chain(["crate", "super"])
+        .any(is_named)
 }
 
 /// Lists the names that `before` defines, and that are gone from the code of `after`.
@@ -183,6 +230,8 @@ mod tests {
             ("ORDER_LIMIT = 3", Some("ORDER_LIMIT")),
             ("  const orderTotal = 1;", None),
             ("def parse(text):", None),
+            ("    pub fn is_empty(&self) {", None),
+            ("public static StringBuilder render() {", None),
             ("# def order_total():", None),
             ("x = type order_total", None),
             ("import type OrderTotal from 'x';", None),

@@ -30,7 +30,18 @@ struct Collision {
 }
 
 /// Leaves the agent a notice for each collision that its edit has caused.
+///
+/// That is only advice, so a check that fails is recorded, and stops nothing.
 pub(crate) fn check_edit(cx: &Context, me: &Agent, edit: &Edit) -> Result<()> {
+    if let Err(error) = tell_collisions(cx, me, edit) {
+        let entry = Entry::new(EntryKind::Fault, Some(&me.id)).file(edit.file);
+        cx.store
+            .record(&entry.detail(&format!("collisions were not looked for: {error:#}")))?;
+    }
+    Ok(())
+}
+
+fn tell_collisions(cx: &Context, me: &Agent, edit: &Edit) -> Result<()> {
     if !edit.file.checkout.is_repository() || !cx.config.runs_rule("pre_tool", "conflict_detection")
     {
         return Ok(());
@@ -38,7 +49,7 @@ pub(crate) fn check_edit(cx: &Context, me: &Agent, edit: &Edit) -> Result<()> {
 
     // An agent that comes later must learn of these too.
     let removed_names = names::record_removals(cx, me, edit)?;
-    if cx.store.roster()?.present.len() < 2 {
+    if cx.store.roster()?.named < 2 {
         return Ok(());
     }
 
@@ -79,8 +90,11 @@ pub(crate) fn check_found_changes(cx: &Context, start: Timestamp) -> Result<()> 
             continue;
         };
 
-        let before = Content::load_optional(&cx.store, entry.replaced.as_ref())?;
-        let after = Content::load_optional(&cx.store, entry.version.as_ref())?;
+        let [Ok(before), Ok(after)] = [&entry.replaced, &entry.version]
+            .map(|blob| Content::load_optional(&cx.store, blob.as_ref()))
+        else {
+            continue;
+        };
         let edit = Edit {
             file: &cx.checkout.file(path),
             before: before.as_ref().map(|content| content.bytes.as_slice()),
@@ -91,7 +105,7 @@ pub(crate) fn check_found_changes(cx: &Context, start: Timestamp) -> Result<()> 
     Ok(())
 }
 
-/// Finds the other living agent that has changed a file, if only in its last commit.
+/// Finds the other agent that has changed a file, if only in its last commit.
 fn find_other_author(cx: &Context, me: &Agent, file: &RepoFile) -> Result<Option<Agent>> {
     let record: FileRecord = cx.store.load(file.key())?.unwrap_or_default();
     let former_claims = record.former.iter().flat_map(|work| &work.claims);
@@ -103,11 +117,12 @@ fn find_other_author(cx: &Context, me: &Agent, file: &RepoFile) -> Result<Option
         .filter_map(|claim| claim.author.only_agent());
 
     let authors: Vec<Agent> = cx.store.load_many(ids)?;
-    Ok(authors.into_iter().find(|agent| is_living_other(agent, me)))
+    Ok(authors.into_iter().find(|agent| is_other(agent, me)))
 }
 
-fn is_living_other(agent: &Agent, me: &Agent) -> bool {
-    !agent.is_self_parent_or_child(me) && agent.is_alive()
+/// One that has ended counts too: its branch may still wait to be merged.
+fn is_other(agent: &Agent, me: &Agent) -> bool {
+    !agent.is_self_parent_or_child(me)
 }
 
 /// Says where a file is, for a reader who works on `own`.

@@ -5,8 +5,8 @@ use maestro_core::{Agent, AgentId, Checkout, CommitId, Context, Record, RepoFile
 use maestro_git::{refs, search};
 use serde::{Deserialize, Serialize};
 
-use super::definitions::{defines, language_of, mentions, removed_names};
-use super::{Collision, Edit, describe_place, find_other_author, is_living_other};
+use super::definitions::{defines, language_of, may_use_from, mentions, removed_names};
+use super::{Collision, Edit, describe_place, find_other_author, is_other};
 use crate::tracking::committed::read_from_commit;
 use crate::tracking::content::bytes_of;
 
@@ -80,6 +80,7 @@ pub(super) fn check_uses(cx: &Context, me: &Agent, edit: &Edit) -> Result<Vec<Co
             && mentions(edit.after, &removal.name)
             && !mentions(edit.before.unwrap_or_default(), &removal.name)
             && !defines(edit.after, &removal.name)
+            && may_use_from(&edit.file.path, edit.after, &removal.path)
     };
     let record: RemovedNames = cx.store.load(KEY)?.unwrap_or_default();
 
@@ -91,20 +92,18 @@ pub(super) fn check_uses(cx: &Context, me: &Agent, edit: &Edit) -> Result<Vec<Co
     {
         let theirs = Checkout::discover(&removal.root).file(&removal.path);
         if let Some(remover) = cx.store.load::<Agent>(&removal.agent)?
-            && is_living_other(&remover, me)
+            && is_other(&remover, me)
             && theirs.checkout.common_dir() == edit.file.checkout.common_dir()
             && is_unmerged_removal(&theirs, &edit.file.checkout, &removal.name)?
         {
             collisions.push(Collision {
                 topic: format!("name {} {}", remover.id, removal.name),
                 text: format!(
-                    "You have started to use `{}`, which {} has removed or renamed in {}. That \
-                     will break when both changes are merged: see `maestro diff --agent {}`, or \
-                     ask with `maestro send`.",
+                    "You have started to use `{}`, which {} has removed or renamed in {}. If it \
+                     is the same one, that will break when both changes are merged.",
                     removal.name,
                     remover.label(),
-                    describe_place(&theirs, edit.file),
-                    remover.name
+                    describe_place(&theirs, edit.file)
                 ),
             });
         }
@@ -132,7 +131,8 @@ pub(super) fn check_removals(
                     topic: format!("name {} {name}", user.id),
                     text: format!(
                         "You have removed or renamed `{name}`, which {} has started to use in {}. \
-                         That will break when both changes are merged: tell it with `maestro send \
+                         If it is the same one, that will break when both changes are merged: \
+                         tell it with `maestro send \
                          {} \"...\"`.",
                         user.label(),
                         describe_place(&place, file),
@@ -156,14 +156,16 @@ fn find_new_use(
     let agents = cx.store.present()?;
     if !agents
         .iter()
-        .any(|agent| agent.checkout == checkout.root && is_living_other(agent, me))
+        .any(|agent| agent.checkout == checkout.root && is_other(agent, me))
     {
         return Ok(None);
     }
 
     for file in files_with(checkout, name, &defining.path)? {
         if let Some(author) = find_other_author(cx, me, &file)?
-            && mentions(&read(&file)?, name)
+            && let text = read(&file)?
+            && mentions(&text, name)
+            && may_use_from(&file.path, &text, &defining.path)
         {
             let earlier = read_from_commit(
                 &file,

@@ -6,13 +6,15 @@ use anyhow::Result;
 use maestro_core::{Agent, CommitOwner, Context, RepoFile, fs};
 use maestro_git::history;
 
-use super::{Collision, Edit, describe_place, find_other_author, is_living_other};
+use super::{Collision, Edit, describe_place, find_other_author, is_other};
 
 /// A name such as `0008_users.up.sql`, `V8__users.sql` or `adr-008-users`.
 #[derive(Debug, PartialEq)]
 struct Numbered {
     prefix: String,
     number: u32,
+    /// It has a prefix or leading zeros.
+    looks_counted: bool,
     /// What follows the number, without extensions. Files that belong together share it.
     title: String,
 }
@@ -40,6 +42,7 @@ impl Numbered {
         Some(Self {
             prefix: prefix.to_lowercase(),
             number: digits.parse().ok()?,
+            looks_counted: !prefix.is_empty() || digits.starts_with('0'),
             title: title.to_owned(),
         })
     }
@@ -85,7 +88,7 @@ fn check_folder(
         }
     }
 
-    // Where other numbers are shared too, they are no sequence.
+    // Where other numbers are shared too they are no sequence, and neither is a lone `404_en.html`.
     let others: Vec<&Numbered> = entries
         .iter()
         .filter(|(entry, numbered)| {
@@ -97,7 +100,8 @@ fn check_folder(
         .iter()
         .filter(|a| others.iter().any(|b| a.clashes_with(b)))
         .count();
-    if shared * 2 > others.len() {
+    let follows_another = others.iter().any(|other| other.number + 1 == own.number);
+    if shared * 2 > others.len() || !(own.looks_counted || follows_another) {
         return Ok(None);
     }
 
@@ -137,7 +141,7 @@ fn find_committer(cx: &Context, me: &Agent, entry: &RepoFile) -> Result<Option<A
             .into_iter()
             .flat_map(|owner| owner.agents),
     )?;
-    Ok(makers.into_iter().find(|maker| is_living_other(maker, me)))
+    Ok(makers.into_iter().find(|maker| is_other(maker, me)))
 }
 
 /// Finds the other agent that has written a file, or one directly in a folder.

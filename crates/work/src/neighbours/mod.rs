@@ -1,4 +1,4 @@
-//! What agents share besides files: processes, ports, temporary files, names and numbers.
+//! What agents share besides files: processes, ports, temporary files, and issues.
 
 pub(crate) mod ports;
 pub(crate) mod processes;

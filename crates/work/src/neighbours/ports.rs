@@ -80,11 +80,13 @@ fn contested_ports(command: &str, output: &str) -> Vec<u16> {
     };
 
     let printed = ports_in(complaint);
-    if printed.is_empty() {
-        ports_in(command)
-    } else {
-        printed
+    if printed.is_empty()
+        && (complaint.contains("address already") || complaint.contains("addrinuse"))
+        && !complaint.contains("mail")
+    {
+        return ports_in(command);
     }
+    printed
 }
 
 /// Says which other agent has a port that a command could not bind.
@@ -152,16 +154,24 @@ pub fn explain_foreign_server(
     }
 
     let listeners = Listeners::read();
-    for &port in ports {
-        for process in listeners.on(port) {
-            let Some(checkout) = process.folder().as_deref().and_then(Checkout::around) else {
+    for &port in ports.iter().filter(|port| listeners.has(**port)) {
+        // A process's folder is much cheaper to read than its sockets.
+        for process in Process::all() {
+            let Some(folder) = process
+                .folder()
+                .filter(|folder| siblings.iter().any(|other| folder.starts_with(&other.root)))
+            else {
                 continue;
             };
-            let owner = owners_of(cx, &process)?.pop();
+            let checkout = Checkout::discover(&folder);
             if !siblings.contains(&checkout)
                 || checkout.root == me.checkout
-                || owner.as_ref().is_some_and(|owned| owned.is_of(me))
+                || !listeners.ports_of(&process).contains(&port)
             {
+                continue;
+            }
+            let owner = owners_of(cx, &process)?.pop();
+            if owner.as_ref().is_some_and(|owned| owned.is_of(me)) {
                 continue;
             }
 
@@ -172,7 +182,7 @@ pub fn explain_foreign_server(
                 topic: format!("server {port} {}", process.id.pid),
                 text: format!(
                     "The server on port {port} runs in another checkout, {}{starter}. It does not \
-                     serve your code: start your own on another port.",
+                     serve your changes.",
                     text::path(&checkout.root)
                 ),
             }));
@@ -202,6 +212,7 @@ mod tests {
                 vec![8000],
             ),
             ("Listening on 3000", vec![]),
+            ("Email already in use", vec![]),
         ] {
             assert_eq!(contested_ports("serve 8000", output), ports, "{output}");
         }

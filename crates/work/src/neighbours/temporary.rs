@@ -54,16 +54,14 @@ pub fn find_temporary_owner(cx: &Context, me: &Agent, path: &Path) -> Result<Opt
         return Ok(None);
     };
     let written = changed_at(&metadata);
-    if !written.is_recent(cx.config.settings.lock_timeout()) {
-        return Ok(None);
-    }
 
     let store = Store::dry(user_store_dir(cx)?)?;
     let Some(record) = store.load::<TemporaryFile>(Digest::of_path(path))? else {
         return Ok(None);
     };
     // If the file is older than that call, the call has not written it.
-    if record.agent == me.id || written.plus(CLOCK_SLACK) < record.time {
+    let is_recent = record.time.is_recent(cx.config.settings.lock_timeout());
+    if record.agent == me.id || !is_recent || written.plus(CLOCK_SLACK) < record.time {
         return Ok(None);
     }
 

@@ -7,7 +7,10 @@ const MAX_PROMPT_BYTES: usize = 4000;
 const TICKET_WORDS: [&str; 5] = ["issue", "issues", "bug", "ticket", "gh"];
 
 /// After these, a number is something else.
-const OTHER_WORDS: [&str; 12] = [
+const OTHER_WORDS: [&str; 15] = [
+    "not",
+    "touch",
+    "skip",
     "pr",
     "prs",
     "mr",
@@ -23,15 +26,16 @@ const OTHER_WORDS: [&str; 12] = [
 ];
 
 /// These look like a tracker's project keys.
-const STANDARDS: [&str; 14] = [
-    "AES", "BASE", "CRC", "CVE", "CWE", "ECMA", "GPT", "HTTP", "IEEE", "ISO", "PEP", "RFC", "SHA",
-    "UTF",
+const STANDARDS: [&str; 22] = [
+    "ADR", "AGPL", "BSD", "ES", "GPL", "LGPL", "RSA", "TLS", "AES", "BASE", "CRC", "CVE", "CWE",
+    "ECMA", "GPT", "HTTP", "IEEE", "ISO", "PEP", "RFC", "SHA", "UTF",
 ];
 
 /// Lists the issues that a prompt names, such as `#412` and `ENG-97`.
 pub fn tickets_in(prompt: &str) -> Vec<String> {
     let mut tickets = Vec::new();
-    if prompt.len() > MAX_PROMPT_BYTES {
+    // A backtrace numbers its frames in the same way.
+    if prompt.len() > MAX_PROMPT_BYTES || prompt.contains(" 0x") {
         return tickets;
     }
 
@@ -82,6 +86,9 @@ fn read_ticket(previous: &str, word: &str) -> Option<String> {
         .map_or(word, |(_, last)| last)
         .split_once('-')?;
     number_in(number)?;
+    if project.eq_ignore_ascii_case("gh") {
+        return Some(format!("#{number}"));
+    }
     let is_key = project.len() >= 2 && project.chars().all(|c| c.is_ascii_uppercase());
     if is_key && !STANDARDS.contains(&project) {
         return Some(format!("{project}-{number}"));

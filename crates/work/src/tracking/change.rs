@@ -72,7 +72,7 @@ pub(crate) fn record_change(tracked: &mut TrackedFile, author: &Author) -> Resul
         .collect();
     losses::note_loss(tracked, before, &damaged_claims, author);
     tracked.pending.changed_lines = Some((author.clone(), edited.changed));
-    tracked.pending.replaced = texts.now;
+    tracked.pending.replaced.push(texts.now);
     Ok(())
 }
 

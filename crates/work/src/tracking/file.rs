@@ -54,8 +54,8 @@ pub(crate) struct Pending {
     pub(crate) notices: Vec<(AgentId, Notice)>,
     /// Who changed which lines, for the agents that have read the file.
     pub(super) changed_lines: Option<(Author, Vec<usize>)>,
-    /// What the file held before the latest change, if it existed.
-    pub(crate) replaced: Option<Content>,
+    /// What the file held before each change that has been recorded. `None` is "no such file".
+    pub(crate) replaced: Vec<Option<Content>>,
 }
 
 /// What is about to write a file.

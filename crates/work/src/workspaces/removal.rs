@@ -72,6 +72,9 @@ pub fn remove(
         Some(checkout) if checkout.branch().is_none() => refs::count_only_at_head(checkout)?,
         _ => 0,
     };
+    if let Some(checkout) = &checkout {
+        ensure_no_nested_work(checkout, name, &contents)?;
+    }
     if unmerged_work == UnmergedWork::Refuse {
         let commits = count_unmerged_commits(&main_checkout, &workspace)? + detached_commits;
         ensure_no_work(name, &contents, commits)?;
@@ -79,7 +82,6 @@ pub fn remove(
 
     let mut saved = Vec::new();
     if let Some(checkout) = checkout {
-        ensure_no_nested_work(&checkout, name, &contents)?;
         save_only_copies(cx, &checkout, name, unmerged_work)?;
 
         let workspace_cx = cx.at(&checkout.root)?;

@@ -16,7 +16,7 @@ const COURTESY: &str = "please pls plz can could would will you u kindly i i'd w
     folders file them then";
 
 /// These make it one job on all the files together.
-const TOGETHER: &str = "compar* versus vs diff* between across interact* interplay together \
+const TOGETHER: &str = "compar* versus vs differ* between across interact* interplay together \
     another others consisten* inconsisten* relation* relate* duplicat* overlap* share same rank* \
     cleanest whole combin* unified similar* circular coupl* architecture agree* disagree* match \
     mismatch* sync contradict* end-to-end integration among* jointly collectively redundan* \
@@ -55,6 +55,9 @@ const REPORTING: &str = "report list tell give show flag note point suggest reco
     pay cite call mention quote say provide return spot watch prioriti* make use don't dont do no \
     never only thanks thank i i'm i'd we we're it's these they they're one any anything each for \
     what are is in read-only especially mainly";
+
+/// These point at one particular thing.
+const POINTERS: &str = "the my our your this";
 
 /// Whether the words around the list order the job, now, with nothing that speaks against workers.
 pub(super) fn is_order(words: &[Word], list: &Range<usize>) -> bool {
@@ -192,39 +195,53 @@ fn only_qualifies(last_name: &Word, tail: &[Word]) -> bool {
     true
 }
 
-/// Whether the job is on one thing that the files are only part of, such as a change.
-///
-/// That is so if a verb that edits is used as a noun ("the fix in"), or reports an edit ("I
-/// changed"), and if the order points at something of its own ("my work in", "this PR").
+/// Whether the job is on one change, of which the files are only parts. Grammar shows that.
 fn is_about_one_change(words: &[Word], list: &Range<usize>) -> bool {
     let head = head_of(words, list.start);
-    let object = head.iter().skip_while(|word| !word.is(JOBS)).skip(1);
-    let points_at_something = object.clone().any(|word| word.is("my our this your"))
-        && !object
-            .clone()
-            .all(|word| word.is("my our your") || word.is(INTRODUCES_LIST));
-    let names_abbreviation = object
-        .clone()
-        .any(|word| matches!(word.text, "PR" | "MR") || word.text.starts_with('#'));
+    let object: Vec<&Word> = head
+        .iter()
+        .skip_while(|word| !word.is(JOBS))
+        .skip(1)
+        .collect();
 
-    let names_edit = words.iter().enumerate().any(|(index, word)| {
-        let is_inflected = ["s", "es", "d", "ed"].iter().any(|ending| {
-            word.lowercase
-                .strip_suffix(ending)
-                .is_some_and(|stem| EDITS.split(' ').any(|verb| verb == stem))
-        });
-        let before = &words[index.saturating_sub(3)..index];
-        let is_noun = (word.is(EDITS) || is_inflected)
-            && has_any(before, "the my our this these")
-            && !is_at(words, index.wrapping_sub(1), "to and");
-        let is_in_head = index < list.start && (is_inflected || is_noun);
-        !list.contains(&index)
-            && (is_in_head
-                || (is_noun && index >= list.end)
-                || (is_inflected && (index == list.end || has_any(before, "i we you i've we've"))))
-    });
+    // As in "my work in" and "this PR", but not in "my files".
+    let has_owner = object
+        .iter()
+        .any(|word| word.is(POINTERS) && !word.is("the"));
+    let is_only_files = object
+        .iter()
+        .all(|word| word.is(POINTERS) || word.is(INTRODUCES_LIST));
+    let names_pull_request = object
+        .iter()
+        .any(|word| word.text == "PR" || word.text.starts_with('#'));
+    let is_for_each = object.iter().any(|word| word.is("each"));
+    if (has_owner && !is_only_files && !is_for_each) || names_pull_request {
+        return true;
+    }
 
-    points_at_something || names_abbreviation || names_edit
+    (0..words.len()).any(|index| !list.contains(&index) && speaks_of_edit(words, index, list))
+}
+
+/// Whether a word names an edit that has been made: "the fix", "uncommitted edits", "I changed".
+fn speaks_of_edit(words: &[Word], index: usize, list: &Range<usize>) -> bool {
+    let word = &words[index];
+    let is_edit = |stem: &str| stem == "diff" || EDITS.split(' ').any(|verb| verb == stem);
+    let is_inflected = ["s", "es", "d", "ed"]
+        .iter()
+        .any(|ending| word.lowercase.strip_suffix(ending).is_some_and(is_edit))
+        || word
+            .lowercase
+            .strip_suffix("ion")
+            .is_some_and(|stem| is_edit(&format!("{stem}e")));
+    if !is_inflected && !is_edit(&word.lowercase) {
+        return false;
+    }
+
+    let before = &words[index.saturating_sub(3)..index];
+    let is_noun = has_any(before, POINTERS) && !before.last().is_some_and(|last| last.is("to and"));
+    let is_reported = index <= list.end || has_any(before, "i we you i've we've");
+    let is_speakers_plan = before.last().is_some_and(|last| last.is("i we"));
+    is_noun || (is_inflected && is_reported) || is_speakers_plan
 }
 
 fn is_one_joint_job(words: &[Word]) -> bool {

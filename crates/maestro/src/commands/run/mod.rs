@@ -200,7 +200,6 @@ fn start(cx: &Context, plan_file: &Path, agent: &AgentOption) -> Result<()> {
     let parsed = if plan_file
         .extension()
         .is_some_and(|extension| extension == "json")
-        && !bytes.trim_ascii_start().starts_with(b"[[")
     {
         maestro_runs::parse_json_plan(&bytes)
     } else {

@@ -215,7 +215,7 @@ pub(super) fn print_diffs(
         }
     }
     if !has_changes {
-        crate::ui::note("Nothing has been committed. A worker's changes are, when it ends.");
+        crate::ui::note("There are no changes. A worker's changes show here once it has ended.");
     }
     Ok(())
 }

@@ -175,7 +175,7 @@ pub(super) fn list_matching_files(shell: &mut Shell, argv: &[String], _: &Stream
     if files.is_empty() && argv[0] == "rg" {
         command.push(".".to_owned());
     }
-    CommandResult::printing(Stream::Search(folder, command))
+    CommandResult::printing(Stream::Listing(folder, command))
 }
 
 pub(super) fn grep(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult {
@@ -238,7 +238,7 @@ pub(super) fn sort(shell: &mut Shell, argv: &[String], input: &Stream) -> Comman
     // The order does not matter to a list of files, but it does to a file's content.
     let is_list = matches!(
         input,
-        Stream::Git(..) | Stream::Search(..) | Stream::Find(_) | Stream::Filtered(..)
+        Stream::Git(..) | Stream::Listing(..) | Stream::Find(_) | Stream::Filtered(..)
     );
     if is_list && args.operands.is_empty() {
         CommandResult::printing(input.clone())

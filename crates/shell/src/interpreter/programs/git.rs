@@ -285,7 +285,7 @@ fn is_listing(subcommand: &str, words: &[String]) -> bool {
         "status" if args.has("s short porcelain") => "s short porcelain",
         "merge-base" => "fork-point",
         "for-each-ref" => "format sort merged no-merged",
-        "rev-parse" => "show-toplevel abbrev-ref short verify git-dir",
+        "rev-parse" => "show-toplevel abbrev-ref short verify git-dir git-common-dir git-path",
         "branch" if args.operands.is_empty() || args.has("list merged no-merged") => {
             "a r all list merged no-merged format show-current sort"
         }

@@ -33,6 +33,7 @@ fn option_table(subcommand: &str) -> &'static str {
              n/no-verify p/patch interactive C/reuse-message= c/reedit-message= t/template= \
              author= date= fixup= squash= trailer= cleanup= pathspec-from-file= ?S ?u"
         }
+        "config" => "f/file= t/type= default= comment=",
         "merge" => {
             "abort autostash continue quit m/message= F/file= s/strategy= X/strategy-option= \
              cleanup= ?S"

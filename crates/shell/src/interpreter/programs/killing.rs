@@ -7,6 +7,8 @@ use crate::unknown::is_known;
 /// The options of `pgrep` that choose processes, and take a value.
 const PGREP_VALUES: &str = "g G P s t u U F d pgroup parent session uid euid pidfile";
 
+const SIGNALS: &str = "ABRT ALRM CONT HUP INT KILL PIPE QUIT SEGV STOP TERM TSTP USR1 USR2 WINCH";
+
 /// Takes the signal, as in `-9`, `-KILL` or `-s KILL`, off a command's arguments.
 ///
 /// `options` are the ones that are followed by the signal.
@@ -23,10 +25,10 @@ fn take_signal(words: &mut Vec<String>, options: &[&str]) -> Option<String> {
         let Some(name) = word.strip_prefix("--signal=").or(word.strip_prefix('-')) else {
             continue;
         };
-        let is_name = name.len() > 2
-            && name
-                .chars()
-                .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit());
+        let uppercase = name.to_uppercase();
+        let is_name = SIGNALS
+            .split(' ')
+            .any(|signal| signal == uppercase.trim_start_matches("SIG"));
         if is_name || name.parse::<u8>().is_ok() || word.starts_with("--signal=") {
             let name = name.to_owned();
             words.remove(index);
@@ -46,6 +48,9 @@ fn add_kill(shell: &mut Shell, victims: Vec<Victim>, signal: Option<String>) -> 
 
 /// Returns the processes that a program lists.
 fn listed_by(shell: &mut Shell, command: Vec<String>) -> Vec<Victim> {
+    if !command.iter().all(|word| is_known(word)) {
+        shell.note_unknown_write();
+    }
     let listing = output_of(shell, command);
     let pids = shell.evaluate(&listing);
     pids.split_whitespace()
@@ -58,7 +63,7 @@ fn output_of(shell: &Shell, command: Vec<String>) -> Stream {
     if !command.iter().all(|word| is_known(word)) {
         return Stream::Unknown;
     }
-    Stream::Search(
+    Stream::Listing(
         shell.scope.cwd.clone().unwrap_or_else(|| "/".into()),
         command,
     )
@@ -69,7 +74,7 @@ pub(super) fn kill(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandRes
         return CommandResult::unknown();
     }
 
-    // This has a loop around it work out its list.
+    // A `for` loop works out its list only if its body has needed an unknown value.
     if !argv.iter().all(|word| is_known(word)) {
         shell.note_unknown_write();
     }
@@ -96,7 +101,14 @@ pub(super) fn kill(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandRes
 pub(super) fn pkill(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
     let mut words = argv[1..].to_vec();
     let signal = take_signal(&mut words, &["--signal"]);
-    words.retain(|word| !matches!(word.as_str(), "-e" | "--echo" | "-c" | "--count"));
+    // `pgrep` lacks `--echo`, and would print a number for `--count`.
+    words.retain(|word| word != "--echo" && word != "--count");
+    for word in &mut words {
+        if word.starts_with('-') && word[1..].chars().all(|c| "cefinoxv".contains(c)) {
+            word.retain(|c| c != 'e' && c != 'c');
+        }
+    }
+    words.retain(|word| word != "-");
 
     let victims = listed_by(shell, [vec!["pgrep".to_owned()], words].concat());
     add_kill(shell, victims, signal)
@@ -107,9 +119,17 @@ pub(super) fn killall(shell: &mut Shell, argv: &[String], _: &Stream) -> Command
     let signal = take_signal(&mut words, &["-s", "--signal"]);
     let args = Args::parse(&words, "u user o y older-than younger-than");
 
+    let mut pgrep = vec!["pgrep".to_owned()];
+    if let Some(user) = args.value("u user") {
+        pgrep.extend(["-u".to_owned(), user]);
+    }
+
     let mut victims = Vec::new();
+    if args.operands.is_empty() && args.has("u user") {
+        victims = listed_by(shell, pgrep.clone());
+    }
     for name in &args.operands {
-        let mut command = vec!["pgrep".to_owned()];
+        let mut command = pgrep.clone();
         if args.has("I ignore-case") {
             command.push("-i".to_owned());
         }
