@@ -134,7 +134,7 @@ fn standing_changes<'a>(entries: &'a [Entry], family: &[AgentId]) -> Vec<&'a Ent
         if matches!(entry.event, EntryKind::Undo | EntryKind::Discard) {
             let since = entry.since.unwrap_or_default();
             changes.retain(|change| change.path != entry.path || change.happened() < since);
-        } else if entry.event != EntryKind::Drop {
+        } else if entry.event != EntryKind::Skip {
             changes.push(entry);
         }
     }

@@ -110,7 +110,7 @@ fn tell_writer(tracked: &mut TrackedFile, lock: &Lock) -> Result<()> {
     tracked.save_content()?;
     let store = &tracked.cx.store;
 
-    let mut entry = Entry::new(EntryKind::Drop, Some(&lock.agent))
+    let mut entry = Entry::new(EntryKind::Skip, Some(&lock.agent))
         .file(&tracked.file)
         .detail("a script changed protected lines, which were put back");
     entry.author = Some(Author::Agent(lock.agent.clone()));
