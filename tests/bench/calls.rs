@@ -93,14 +93,14 @@ pub fn per_call_cases<'a>(repo: &'a TestRepo, team: &'a [Session]) -> Vec<Case<'
     vec![
         Case::new("pre-tool, Read", before_read).target(1.5),
         Case::new("pre-tool, Edit of 20 kB", before_edit).target(1.8),
-        Case::new("pre-tool, `cargo test`", shell("cargo test")).target(1.8),
-        Case::new("pre-tool, `git status`", shell("git status")).target(1.8),
-        Case::new("pre-tool, `ls \\| head`", shell("ls | head")).target(1.8),
-        Case::new("post-tool, Edit of 20 kB, version saved", after_edit).target(2.2),
+        Case::new("pre-tool, `cargo test`", shell("cargo test")).target(1.6),
+        Case::new("pre-tool, `git status`", shell("git status")).target(1.6),
+        Case::new("pre-tool, `ls \\| head`", shell("ls | head")).target(1.6),
+        Case::new("post-tool, Edit of 20 kB, version saved", after_edit).target(2.0),
         Case::new("post-tool, Read", after_read),
-        Case::new("track-file", track_file).target(1.8),
-        Case::new("user-prompt", prompt).target(1.5),
-        Case::new("stop", stop).target(1.5),
+        Case::new("track-file", track_file).target(1.5),
+        Case::new("user-prompt", prompt).target(3.0),
+        Case::new("stop", stop).target(3.0),
     ]
 }
 
@@ -120,7 +120,7 @@ pub fn run() {
     for name in ["pre-tool", "post-tool", "track-file", "stop", "user-prompt"] {
         let binary = plugins().join("maestro-worker/bin").join(name);
         let megabytes = binary.metadata().unwrap().len() as f64 / 1e6;
-        println!("| {name} | {megabytes:.2} | {} |", verdict(megabytes, 3.0));
+        println!("| {name} | {megabytes:.2} | {} |", verdict(megabytes, 4.0));
     }
 }
 

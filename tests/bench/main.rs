@@ -21,6 +21,7 @@ mod measure;
 mod rivals;
 mod sessions;
 mod views;
+mod worst;
 
 use std::env;
 use std::process::Command;
@@ -29,6 +30,7 @@ const PARTS: &[(&str, fn())] = &[
     ("calls", calls::run),
     ("features", calls::features),
     ("growth", calls::growth),
+    ("worst", worst::run),
     ("history", history::run),
     ("views", views::run),
     ("load", load::run),
@@ -44,6 +46,13 @@ fn main() {
     for (name, run) in PARTS {
         if wanted == [*name] {
             println!("\n### {name}\n");
+            for hook in support::plugins()
+                .join("maestro-worker/bin")
+                .read_dir()
+                .unwrap()
+            {
+                measure::evict(&hook.unwrap().path());
+            }
             run();
         } else if wanted.is_empty() || wanted.iter().any(|part| part == name) {
             // A process of its own, free of the threads and memory that another part leaves.

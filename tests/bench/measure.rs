@@ -47,7 +47,7 @@ impl Sample {
 
     /// Runs it, and returns its peak resident MiB. A child starts with its parent's peak, so the
     /// tiny program `peak` stands between.
-    fn peak_memory(self, repo: &TestRepo, peak: &Path) -> f64 {
+    pub fn peak_memory(self, repo: &TestRepo, peak: &Path) -> f64 {
         let mut wrapped = repo.command(peak);
         wrapped
             .arg(self.command.get_program())
@@ -104,7 +104,17 @@ pub fn compile(repo: &TestRepo, name: &str) -> PathBuf {
         cc.arg("-static");
     }
     run(cc.args(["-O2", "-o"]).arg(&program).arg(source)).success();
+    evict(&program);
     program
+}
+
+/// Takes a program out of the page cache. One that was just written starts faster than it ever will
+/// again, and users have it as after a reboot.
+pub fn evict(program: &Path) {
+    let file = std::fs::File::open(program).unwrap();
+    file.sync_all().unwrap();
+    #[cfg(target_os = "linux")]
+    rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
 }
 
 pub fn percentile(times: &[f64], percent: usize) -> f64 {

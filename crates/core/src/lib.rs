@@ -35,7 +35,9 @@ pub use records::{
 };
 pub use released::*;
 pub use reports::{Delivery, HostProcess, Queued, Reporter, Skipped, role_in};
-pub use store::{DecisionKind, FORMAT, Lease, Locked, Sample, Series, Store, Timing, Totals};
+pub use store::{
+    DecisionKind, FORMAT, Lease, Locked, Sample, Series, Store, StoredObject, Timing, Totals,
+};
 pub use sys::digest::Digest;
 pub use sys::env::{Env, Var};
 pub use sys::liveness::{Liveness, ProcessId};

@@ -28,6 +28,7 @@ pub struct Git {
     command: Command,
     input: Vec<u8>,
     timeout: Option<Duration>,
+    output_limit: usize,
 }
 
 impl Git {
@@ -52,6 +53,7 @@ impl Git {
             command,
             input: Vec::new(),
             timeout: Some(TIMEOUT),
+            output_limit: usize::MAX,
         }
         .args(args)
     }
@@ -115,11 +117,26 @@ impl Git {
         Ok(process::spawn(&mut self.command)?)
     }
 
+    /// Like [`Self::spawn`], for a caller that reads no errors.
+    pub(crate) fn spawn_quietly(mut self) -> Result<Child> {
+        self.command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        Ok(process::spawn(&mut self.command)?)
+    }
+
+    /// Keeps no more than so many bytes of what it prints.
+    pub(crate) fn keeping(mut self, bytes: usize) -> Self {
+        self.output_limit = bytes;
+        self
+    }
+
     /// Runs it, and leaves it to the caller to judge how it ended.
     pub fn output(&mut self) -> Result<Output> {
         let limits = Limits {
             timeout: self.timeout,
-            output: usize::MAX,
+            output: self.output_limit,
         };
         Ok(process::run(&mut self.command, &self.input, limits)?)
     }
@@ -186,6 +203,10 @@ impl Git {
     /// Like [`Self::none_on_any_refusal`], without the output.
     pub fn false_on_any_refusal(self) -> Result<bool> {
         Ok(self.none_on_any_refusal()?.is_some())
+    }
+
+    pub(crate) fn command_line(&self) -> String {
+        format!("{:?}", self.command.get_args().collect::<Vec<_>>())
     }
 
     fn failure(&self, output: &Output) -> anyhow::Error {

@@ -5,11 +5,12 @@ use std::path::Path;
 use anyhow::Result;
 use maestro_core::Checkout;
 
+use crate::batch;
 use crate::command::Git;
 
 /// Reads a true-or-false setting from git's configuration. `None` if it is unset.
 pub fn flag(checkout: &Checkout, name: &str) -> Result<Option<bool>> {
-    let value = Git::new(&checkout.root, ["config", "--bool", name]).none_on_exit_1()?;
+    let value = batch::ask_once(Git::new(&checkout.root, ["config", "--bool", name]), "")?;
     Ok(value.map(|value| value == "true"))
 }
 

@@ -2,11 +2,14 @@
 //!
 //! A failure is always an error here. It is never taken for "no" or for "there is none".
 
+mod batch;
 mod binary;
 pub mod branches;
 mod command;
 pub mod commits;
 pub mod config;
+mod dialogue;
+pub mod forks;
 pub mod history;
 pub mod hooks;
 mod identity;
@@ -20,6 +23,7 @@ pub mod stash;
 pub mod status;
 pub mod trees;
 
+pub use batch::Batch;
 pub use binary::binary_patch;
 pub use command::{Git, LOCATION_VARIABLES, is_lock_failure};
 pub use identity::Identity;

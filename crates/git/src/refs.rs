@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result, ensure};
 use maestro_core::{Checkout, CommitId, Timestamp};
 
+use crate::batch;
 use crate::command::Git;
 use crate::history;
 
@@ -97,11 +98,11 @@ pub fn visited_since(checkout: &Checkout, since: Timestamp) -> Result<Vec<Commit
     if head(checkout)?.is_none() {
         return Ok(Vec::new());
     }
-    let reflog = Git::new(
-        &checkout.root,
+    let reflog = read_reflog(
+        checkout,
+        "HEAD",
         ["log", "-g", "-n20", "--date=unix", "--format=%H %gd"],
-    )
-    .text()?;
+    )?;
 
     let mut commits = Vec::new();
     for line in reflog.lines() {
@@ -293,4 +294,32 @@ pub fn move_head(
 /// The id by which git says "no object", in the same hash function as `like`.
 fn null_id(like: &CommitId) -> String {
     "0".repeat(like.as_str().len())
+}
+
+/// Runs a git command that prints a ref's log. A batch runs it again only when the log has changed.
+pub(crate) fn read_reflog<const N: usize>(
+    checkout: &Checkout,
+    name: &str,
+    arguments: [&str; N],
+) -> Result<String> {
+    let git = Git::new(&checkout.root, arguments);
+    let folder = if name == "HEAD" {
+        checkout.git_dir()
+    } else {
+        checkout.common_dir()
+    };
+    let Some(logs) = folder
+        .map(|folder| folder.join("logs"))
+        .filter(|logs| logs.exists())
+    else {
+        // With reftable, no file tells of a change.
+        return git.text();
+    };
+
+    let state = logs
+        .join(name)
+        .metadata()
+        .ok()
+        .map(|log| (log.len(), log.modified().ok()));
+    batch::output_once(git, &format!("{state:?}"))
 }

@@ -4,22 +4,23 @@ use anyhow::Result;
 use maestro_core::{Checkout, CommitId, RepoFile};
 
 use crate::command::Git;
+use crate::{batch, refs};
 
 /// Lists the entries' commits, the newest first.
 pub fn list(checkout: &Checkout) -> Result<Vec<CommitId>> {
-    let commits = Git::new(&checkout.root, ["stash", "list", "--format=%H"]).text()?;
+    let commits = refs::read_reflog(checkout, "refs/stash", ["stash", "list", "--format=%H"])?;
     Ok(commits.lines().map(CommitId::new).collect())
 }
 
 /// Whether an entry has changes to a file.
 pub fn has_file(file: &RepoFile, entry: &CommitId) -> Result<bool> {
-    let names = Git::new(
+    let git = Git::new(
         &file.checkout.root,
         ["stash", "show", "-u", "--name-only", "--no-renames"],
     )
-    .args(["-z", entry.as_str()])
-    .fields()?;
-    Ok(names.contains(&file.path))
+    .args(["-z", entry.as_str()]);
+    let names = batch::output_once(git, "")?;
+    Ok(names.split('\0').any(|name| name == file.path))
 }
 
 /// Whether the working tree already has every change of an entry.

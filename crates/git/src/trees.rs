@@ -8,10 +8,11 @@ use std::path::Path;
 use anyhow::Result;
 use maestro_core::{Blob, Checkout, CommitId, RepoFile};
 
+use crate::batch;
 use crate::command::Git;
 
 /// After so many files of one commit, listing all of it is cheaper than asking for each.
-const MAX_SINGLE_LOOKUPS: usize = 16;
+const MAX_SINGLE_LOOKUPS: usize = 8;
 
 /// The kinds of file that git records.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -230,17 +231,53 @@ pub fn removed_paths(
 
 /// Reads an entry's content as git would check it out at the file's path, through its filters.
 pub fn read(file: &RepoFile, entry: &TreeEntry) -> Result<Vec<u8>> {
-    let cat_file = Git::new(&file.checkout.root, ["cat-file"]);
-    if entry.mode == FileMode::Symlink {
-        return cat_file.args(["blob", &entry.object]).bytes();
+    match batch::read(file, &entry.object, u64::MAX) {
+        Some(content) => Ok(content),
+        None => cat_file(file, entry).bytes(),
     }
-    cat_file
-        .args(["--filters", &path_option(file), &entry.object])
-        .bytes()
+}
+
+/// Like [`read`], but `None` if the content has more bytes than the limit.
+pub fn read_within(file: &RepoFile, entry: &TreeEntry, size_limit: u64) -> Result<Option<Vec<u8>>> {
+    if let Some(content) = batch::read(file, &entry.object, size_limit) {
+        return Ok(Some(content));
+    }
+
+    let size = Git::new(&file.checkout.root, ["cat-file", "-s", &entry.object]).text()?;
+    if size.parse::<u64>()? > size_limit {
+        return Ok(None);
+    }
+
+    // A filter can make a large file of a small object.
+    let content = cat_file(file, entry)
+        .keeping(usize::try_from(size_limit.saturating_add(1))?)
+        .bytes()?;
+    Ok((content.len() as u64 <= size_limit).then_some(content))
+}
+
+fn cat_file(file: &RepoFile, entry: &TreeEntry) -> Git {
+    let git = Git::new(&file.checkout.root, ["cat-file"]);
+    if entry.mode == FileMode::Symlink {
+        return git.args(["blob", &entry.object]);
+    }
+    git.args(["--filters", &path_option(file), &entry.object])
+}
+
+/// Stores the file that is in the working tree, without reading it into this process.
+pub fn write_from_disk(file: &RepoFile, mode: FileMode) -> Result<TreeEntry> {
+    let (settings, filters) = conversion(file)?;
+    let object = Git::new(&file.checkout.root, settings)
+        .args(["hash-object", "-w", &filters, "--", &file.path])
+        .untimed()
+        .text()?;
+    Ok(TreeEntry { mode, object })
 }
 
 /// Stores content as git would if it were in the working tree at the file's path.
 pub fn write(file: &RepoFile, mode: FileMode, content: Vec<u8>) -> Result<TreeEntry> {
+    if let Some(object) = batch::write(file, &content) {
+        return Ok(TreeEntry { mode, object });
+    }
     let git = if mode == FileMode::Symlink {
         Git::new(
             &file.checkout.root,
@@ -265,28 +302,33 @@ pub fn would_store_alike(file: &RepoFile, left: &[u8], right: &[u8]) -> Result<b
 }
 
 /// Prepares to hash content as `git add` does.
+fn hash_object(file: &RepoFile, content: Vec<u8>) -> Result<Git> {
+    let (settings, filters) = if content.contains(&b'\r') {
+        conversion(file)?
+    } else {
+        (Vec::new(), path_option(file))
+    };
+    Ok(Git::new(&file.checkout.root, settings)
+        .args(["hash-object", "--stdin", &filters])
+        .input(content))
+}
+
+/// Returns git's own options, and the one for `hash-object`, with which it converts as `git add`.
 ///
 /// Unless an attribute says that the file is text, `git add` leaves CRLF alone where the index has
 /// it already. `hash-object` does not look at the index, so it has to be told.
-fn hash_object(file: &RepoFile, content: Vec<u8>) -> Result<Git> {
-    let root = &file.checkout.root;
-    let mut settings = Vec::new();
-    let mut filters = path_option(file);
-
-    if content.contains(&b'\r') {
-        let listing = Git::new(root, ["ls-files", "--eol", "-z"])
-            .paths([&file.path])
-            .text()?;
-        let facts: Vec<&str> = listing.split_whitespace().take(3).collect();
-        match facts[..] {
-            ["i/crlf" | "i/mixed", _, "attr/"] => settings = vec!["-c", "core.autocrlf=false"],
-            ["i/crlf" | "i/mixed", _, "attr/text=auto"] => "--no-filters".clone_into(&mut filters),
-            _ => {}
+fn conversion(file: &RepoFile) -> Result<(Vec<&'static str>, String)> {
+    let listing = Git::new(&file.checkout.root, ["ls-files", "--eol", "-z"])
+        .paths([&file.path])
+        .text()?;
+    let facts: Vec<&str> = listing.split_whitespace().take(3).collect();
+    Ok(match facts[..] {
+        ["i/crlf" | "i/mixed", _, "attr/"] => {
+            (vec!["-c", "core.autocrlf=false"], path_option(file))
         }
-    }
-    Ok(Git::new(root, settings)
-        .args(["hash-object", "--stdin", &filters])
-        .input(content))
+        ["i/crlf" | "i/mixed", _, "attr/text=auto"] => (Vec::new(), "--no-filters".to_owned()),
+        _ => (Vec::new(), path_option(file)),
+    })
 }
 
 fn path_option(file: &RepoFile) -> String {

@@ -90,7 +90,7 @@ impl Hook {
     }
 
     /// How many seconds a host is to give it. `None` leaves time for the user's own commands.
-    pub(crate) fn timeout_seconds(self) -> Option<u64> {
+    pub fn timeout_seconds(self) -> Option<u64> {
         match self {
             Self::SessionStart => Some(5),
             Self::TrackFile => Some(2),

@@ -8,6 +8,8 @@ use crate::text::Lines;
 
 /// Unchanged lines that are kept around the changed middle, as room for hunks to slide in.
 const MARGIN: usize = 40;
+/// The histogram algorithm finds the most natural hunks, but takes quadratic time on many of them.
+const MAX_LINES_FOR_HISTOGRAM: usize = 2000;
 /// How far [`diff_with_cost`] slides a hunk.
 const MAX_SLIDE: usize = 100;
 
@@ -77,7 +79,13 @@ pub fn diff(old: &Lines, new: &Lines) -> Vec<Hunk> {
     input.update_before(old[prefix..old.len() - suffix].iter().copied());
     input.update_after(new[prefix..new.len() - suffix].iter().copied());
 
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    let is_long = input.before.len().min(input.after.len()) > MAX_LINES_FOR_HISTOGRAM;
+    let algorithm = if is_long {
+        Algorithm::Myers
+    } else {
+        Algorithm::Histogram
+    };
+    let mut diff = Diff::compute(algorithm, &input);
     diff.postprocess_lines(&input);
 
     let in_whole_text =

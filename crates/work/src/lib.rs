@@ -53,6 +53,7 @@ pub use protection::holdings::{Holding, release, sync_holdings};
 pub use protection::status::ClaimStatus;
 pub use released::*;
 pub use sweeper::serve_sweeps;
+pub use tracking::bulk::{describe_unsaved, take_unsaved_warning};
 pub use tracking::disk::sync_with_disk;
 pub use tracking::file::{NextWrite, TrackedFile};
 pub use tracking::ignored::{IgnoredFiles, save_ignored};
@@ -61,9 +62,9 @@ pub use tracking::readers::note_read;
 pub use tracking::repositories::{context_of, existing_context_of};
 pub use tracking::status::{DirtyFile, OtherAuthor, scan_status};
 pub use tracking::sweep::{request_sweep, sweep, sweep_soon};
-pub use versions::history::{Version, find_content, find_version, history};
+pub use versions::history::{Version, find_content, find_version, history, largest_histories};
 pub use versions::outputs::{forget_outputs, keep_output};
-pub use versions::prune::{LostWorkPolicy, Pruned, prune_if_due, prune_store};
+pub use versions::prune::{LostWorkPolicy, Pruned, StoreSize, prune_if_due, prune_store};
 pub use versions::restore::{
     RestoreOptions, RestoreOutcome, RestoredFile, restore_lost, restore_lost_with, restore_version,
     undo_restore,

@@ -10,11 +10,11 @@ use crate::tracking::sweep::sweep;
 use crate::versions::prune::prune_if_due;
 
 /// The least pause between two sweeps, in which requests pile up and become one.
-const PAUSE: Duration = Duration::from_millis(400);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(400);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 /// Sweeps for as long as sweeps are due, unless another process is doing that.
 pub fn serve_sweeps(cx: &Context) -> Result<()> {
-    let mut has_pruned = false;
     while cx.store.exists() && cx.store.update(cx.checkout.checkout_id(), take_request)? {
         let start = Instant::now();
         let start_time = Timestamp::now();
@@ -24,13 +24,11 @@ pub fn serve_sweeps(cx: &Context) -> Result<()> {
         cx.store
             .record(&Entry::new(EntryKind::Sweep, None).detail(&detail))?;
 
-        if !has_pruned {
-            prune_if_due(cx)?;
-            has_pruned = true;
-        }
-
-        // In a large repository, sweeping takes a quarter of one core at most.
-        std::thread::sleep(PAUSE.max(3 * start.elapsed()));
+        // In a large repository, sweeping takes a quarter of one core, unless that makes work wait
+        // long.
+        let pause = (3 * start.elapsed()).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        prune_if_due(cx)?;
+        std::thread::sleep(pause);
     }
     Ok(())
 }

@@ -94,6 +94,12 @@ pub struct Sweeps {
     /// When the store was last pruned from here, and how many bytes that left.
     #[serde(default)]
     pub pruned: (Timestamp, u64),
+    /// The folders and files with so much untracked data that sweeps do not save all of it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unsaved: Vec<String>,
+    /// The user has yet to hear of some of those.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_unsaved_untold: bool,
 }
 
 impl Record for Sweeps {

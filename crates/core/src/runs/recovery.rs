@@ -41,18 +41,23 @@ fn recover_run(cx: &Context, run: Run) -> Result<Run> {
     }
 
     // Read again: it may have finished between the first read and the look at its supervisor.
-    let locked = cx.store.lock()?;
-    let mut run = locked.load(run.id())?.unwrap_or(run);
+    let run = cx.store.load(run.id())?.unwrap_or(run);
     if !has_lost_supervisor(&run) {
         return Ok(run);
     }
 
+    // Killing searches all processes, which is too slow for the lock.
     for worker in &run.workers {
         if worker.state == RunState::Running {
             kill_worker(&run, worker);
         }
     }
 
+    let locked = cx.store.lock()?;
+    let mut run = locked.load(run.id())?.unwrap_or(run);
+    if !has_lost_supervisor(&run) {
+        return Ok(run);
+    }
     mark_interrupted(&mut run);
     locked.save(run.id(), &run)?;
     let detail = format!("{} lost its supervisor", run.id());

@@ -15,14 +15,17 @@ use crate::error::{Error, IoContext, Result};
 use crate::sys::fs;
 use crate::sys::time::try_poll_until;
 
-/// The number of the state format that this release writes.
-pub const FORMAT: u32 = 1;
+/// The number of the newest state format. Format 1 is the same without packs, and opens as it is.
+pub const FORMAT: u32 = 2;
 
 pub(super) const FILE_NAME: &str = "format";
 
-const TIMEOUT: Duration = Duration::from_secs(2);
 /// Applies once [`TIMEOUT`] has passed, so that one hook does not wait for it again and again.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(50);
+
+thread_local! {
+    static TIMEOUT: Cell<Duration> = const { Cell::new(Duration::from_secs(2)) };
+}
 
 #[derive(Debug, Default)]
 pub(super) struct LockFile {
@@ -65,7 +68,7 @@ impl LockFile {
         let timeout = if self.has_timed_out.get() {
             SHORT_TIMEOUT
         } else {
-            TIMEOUT
+            TIMEOUT.get()
         };
         let locked = try_poll_until(timeout, Duration::from_millis(5), || {
             try_lock(&file.borrow())
@@ -103,10 +106,9 @@ fn open_existing(dir: &Path) -> Result<Option<File>> {
         return Ok(None);
     };
 
-    let bytes = fs::read_at(&file, 0, 32).at("read", &path)?;
-    match String::from_utf8_lossy(&bytes).trim().parse() {
-        Ok(FORMAT) => Ok(Some(file)),
-        Ok(found) if found > FORMAT => Err(Error::NewerFormat {
+    match read_format(&file).at("read", &path)? {
+        Some(1..=FORMAT) => Ok(Some(file)),
+        Some(found) if found > FORMAT => Err(Error::NewerFormat {
             path: dir.to_owned(),
             found,
         }),
@@ -114,11 +116,19 @@ fn open_existing(dir: &Path) -> Result<Option<File>> {
     }
 }
 
+fn read_format(file: &File) -> io::Result<Option<u32>> {
+    let bytes = fs::read_at(file, 0, 32)?;
+    Ok(String::from_utf8_lossy(&bytes).trim().parse().ok())
+}
+
 fn open_or_create(dir: &Path) -> Result<File> {
     if let Some(file) = open_existing(dir)? {
         return Ok(file);
     }
+    write_format(dir)
+}
 
+fn write_format(dir: &Path) -> Result<File> {
     // Written in place: replacing the file would let two processes each lock their own.
     let path = dir.join(FILE_NAME);
     let line = format!("{FORMAT}\n");
@@ -133,6 +143,11 @@ fn open_or_create(dir: &Path) -> Result<File> {
 pub struct Locked<'a>(&'a Store);
 
 impl Store {
+    /// Makes this thread wait no longer than `limit` for the lock of any store.
+    pub fn limit_lock_wait(limit: Duration) {
+        TIMEOUT.set(TIMEOUT.get().min(limit));
+    }
+
     /// Takes the lock, and waits two seconds for it at most. A process may take it again.
     pub fn lock(&self) -> Result<Locked<'_>> {
         let guards = self.lock_file.guards.get();
@@ -143,7 +158,31 @@ impl Store {
         Ok(Locked(self))
     }
 
-    /// When the store was made. The format file is written only then.
+    /// The format that the store is in now.
+    pub fn format(&self) -> Result<u32> {
+        let path = self.dir.join(FILE_NAME);
+        let found = File::open(&path)
+            .and_then(|file| read_format(&file))
+            .at("read", &path)?;
+        Ok(found.unwrap_or(FORMAT))
+    }
+
+    /// Marks the store as being of the newest format, which keeps older releases out of it. They
+    /// would take a packed version for a lost one.
+    pub(super) fn upgrade_format(&self) -> Result<()> {
+        if self.format()? == FORMAT {
+            return Ok(());
+        }
+
+        let created = self.created();
+        let file = write_format(&self.dir)?;
+        if let Some(created) = created {
+            file.set_modified(created).at("upgrade", &self.dir)?;
+        }
+        file.sync_all().at("upgrade", &self.dir)
+    }
+
+    /// When the store was made. That is the time of the format file, which an upgrade keeps.
     pub fn created(&self) -> Option<SystemTime> {
         self.dir.join(FILE_NAME).metadata().ok()?.modified().ok()
     }

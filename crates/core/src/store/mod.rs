@@ -12,6 +12,8 @@ mod log;
 mod metrics;
 mod objects;
 mod outbox;
+mod pack_file;
+mod packs;
 mod repair;
 
 use std::cell::{Cell, RefCell};
@@ -27,6 +29,8 @@ use self::lock::LockFile;
 pub use self::lock::{FORMAT, Locked};
 use self::log::LastRecord;
 pub use self::metrics::{DecisionKind, Sample, Series, Timing, Totals};
+use self::packs::PackCache;
+pub use self::packs::StoredObject;
 use crate::checkout::Checkout;
 use crate::error::Result;
 use crate::records::Record;
@@ -42,6 +46,7 @@ pub struct Store {
     /// Set in a dry store, which writes nothing. It has the objects that would have been saved.
     dry_objects: Option<RefCell<HashMap<Digest, Vec<u8>>>>,
     found_damage: Cell<bool>,
+    pack_cache: RefCell<PackCache>,
 }
 
 impl Store {
@@ -56,6 +61,7 @@ impl Store {
             lock_file: LockFile::open(&dir)?,
             dir,
             dry_objects: None,
+            pack_cache: RefCell::default(),
             found_damage: Cell::new(false),
         })
     }
@@ -66,6 +72,7 @@ impl Store {
             lock_file: LockFile::unused(&dir)?,
             dir,
             dry_objects: Some(RefCell::default()),
+            pack_cache: RefCell::default(),
             found_damage: Cell::new(false),
         })
     }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::log::{self, LastRecord};
+use super::pack_file::Pack;
+use super::packs::read_if_sound;
 use super::{Store, Totals, lock};
 use crate::error::{IoContext, Result};
 use crate::records::{
@@ -36,8 +38,8 @@ impl Store {
         Ok(files)
     }
 
-    /// Lists the records and segments with no valid line, and the objects that do not match their
-    /// names.
+    /// Lists the records and segments with no valid line, and the objects and packs that do not
+    /// match their names.
     pub fn damaged(&self) -> Result<Vec<PathBuf>> {
         let mut damaged = [
             self.damaged_records::<Agent>()?,
@@ -60,6 +62,11 @@ impl Store {
             self.objects()?
                 .into_iter()
                 .filter(|path| is_damaged_object(path)),
+        );
+        damaged.extend(
+            self.packs()?
+                .into_iter()
+                .filter(|path| matches!(read_if_sound(path), Ok(None))),
         );
         damaged.extend(
             self.segments()?
@@ -88,6 +95,11 @@ impl Store {
     /// Sets the damaged files aside, tells the agents, and returns how many there were.
     pub fn repair(&self) -> Result<usize> {
         let damaged = self.damaged()?;
+        for pack in self.packs()? {
+            if damaged.contains(&pack) {
+                self.unpack_sound_objects(&pack)?;
+            }
+        }
 
         let locked = self.lock()?;
         for path in &damaged {
@@ -108,6 +120,14 @@ impl Store {
             }
         }
         Ok(damaged.len())
+    }
+
+    fn unpack_sound_objects(&self, path: &Path) -> Result<()> {
+        let pack = Pack::read(path).at("read", path)?.unwrap_or_default();
+        for (listed, content) in pack.sound_objects() {
+            self.save_object(&listed.object, content)?;
+        }
+        Ok(())
     }
 
     /// Whether this process has set a damaged file aside.

@@ -25,6 +25,11 @@ impl Digest {
         Self::of(path.as_os_str().as_encoded_bytes())
     }
 
+    /// The digest after which a file is named.
+    pub(crate) fn from_name(name: String) -> Self {
+        Self(name)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

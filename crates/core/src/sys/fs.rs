@@ -129,6 +129,20 @@ pub fn write_atomically(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     })
 }
 
+/// Like [`write_atomically`], for a private file that must also outlast a crash of the machine.
+pub(crate) fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace_with(path, |temporary| {
+        let mut file = open_private(temporary, OpenOptions::new().write(true).truncate(true))?;
+        file.write_all(bytes)?;
+        file.sync_all()
+    })?;
+
+    let folder = path.parent().unwrap_or(path);
+    File::open(folder)
+        .and_then(|folder| folder.sync_all())
+        .at("write", folder)
+}
+
 /// Has `make` create a temporary file beside `path`, and renames that into place.
 pub fn replace_with(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
     static SERIAL: AtomicU32 = AtomicU32::new(0);

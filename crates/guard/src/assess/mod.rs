@@ -20,7 +20,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Agent, Checkout, Context, Glob, Mark, RepoFile};
+use maestro_core::{Agent, Checkout, Context, Glob, Mark, RepoFile, generated, text};
 use maestro_git::refs;
 use maestro_hosts::Change;
 use maestro_shell::{Analysis, Effect, GitOp, Step};
@@ -222,6 +222,12 @@ impl<'a> Assessor<'a> {
     }
 
     fn add_risk(&mut self, mut risk: Risk) {
+        if let Risk::Lose { files, .. } = &risk
+            && let Some(unsaved) = unsaved_data(files)
+        {
+            self.add_risk(unsaved);
+        }
+
         // A copy is of no use to another agent, which does not know of it.
         if let Risk::Lose { files, .. } = &mut risk {
             files.retain(|file| {
@@ -342,6 +348,25 @@ impl<'a> Assessor<'a> {
         let own_names = u64::from(roster.present.contains(&self.me.id));
         Ok(roster.named > own_names || roster.present.iter().any(|id| *id != self.me.id))
     }
+}
+
+/// Returns the risk of losing untracked data in bulk, unless a build would make all of it again.
+fn unsaved_data(files: &[FileAtRisk]) -> Option<Risk> {
+    let is_generated = |file: &FileAtRisk| {
+        Path::new(&file.dirty.file.path)
+            .ancestors()
+            .any(generated::is_generated_without_git)
+    };
+    let mut unsaved = files
+        .iter()
+        .filter(|file| file.dirty.is_bulk() && !is_generated(file))
+        .peekable();
+    unsaved.peek()?;
+
+    let names = text::list(unsaved.map(|file| &file.name), 3);
+    Some(Risk::Irreversible(format!(
+        "remove {names}, which is too much untracked data to save"
+    )))
 }
 
 /// Returns one change that stands for two in a row. The harsher one counts.

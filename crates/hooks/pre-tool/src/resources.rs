@@ -17,10 +17,14 @@ pub(crate) fn allocate(state: &mut PreTool, request: &Request) -> Result<Outcome
 
     for write in &mut state.writes {
         let (planned, file) = write.open(request)?;
-        let size = file.result.as_ref().map_or(0, Vec::len);
+        let current = file.tracked.bytes();
+        let size = match &file.result {
+            Some(result) => result.len() as u64,
+            None => planned.change.excessive_size(current).unwrap_or(0),
+        };
         let limit = settings.max_file_bytes;
         // A file that is too large already may still be made smaller.
-        if size as u64 > limit && size > file.tracked.bytes().len() {
+        if size > limit && size > current.len() as u64 {
             let name = text::plain(&planned.file.name_from(&request.agent.checkout));
             return Ok(Outcome::deny(format!(
                 "{name} would have {size} bytes, and security.max_file_bytes is {limit}. \

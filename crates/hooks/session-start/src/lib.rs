@@ -12,8 +12,8 @@ use maestro_hosts::{EventKind, Hook, Source};
 use maestro_protocol::chain::{Handler, Outcome, Request, Rule, always};
 use maestro_protocol::reports::report;
 
-/// Well inside the host's 5 s, which the other rules need too.
-const REPORT_WAIT: Duration = Duration::from_secs(2);
+/// The whole hook stays within half of the host's 5 s.
+const REPORT_WAIT: Duration = Duration::from_secs(1);
 
 pub struct SessionStart;
 

@@ -38,8 +38,11 @@ impl Handler for UserPrompt {
 
     fn begin(request: &Request) -> Result<(Self, Outcome)> {
         // After Esc, this is the first event that tells us that a call is over.
-        let outcome =
+        let mut outcome =
             calls::end_calls_where(request, |call| !call.is_background(), CallEnd::Unknown);
+        if let Some(warning) = maestro_work::take_unsaved_warning(request.cx)? {
+            outcome.tell_user(warning);
+        }
         calls::sweep_between_turns(request)?;
         Ok((Self::default(), outcome))
     }

@@ -9,6 +9,16 @@ use memchr::memmem;
 
 use super::quotes;
 
+/// No larger result is worked out, so that an edit cannot exhaust a hook's memory.
+const MAX_RESULT_BYTES: u64 = 32 << 20;
+
+/// Why a change's result is not known.
+enum Unforeseen {
+    Unknown,
+    /// It would have so many bytes.
+    TooLarge(u64),
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     /// Applies the chunks of a patch.
@@ -88,6 +98,10 @@ impl Change {
     /// result.
     fn as_write_after(&self, earlier: Option<Self>, path: &Path) -> Self {
         let result = || {
+            // To read a FIFO or a device would never end.
+            path.metadata()
+                .ok()
+                .filter(|metadata| metadata.is_file() && metadata.len() <= MAX_RESULT_BYTES)?;
             let mut content = std::fs::read(path).ok()?;
             if let Some(earlier) = earlier {
                 content = earlier.result(&content)?;
@@ -112,13 +126,7 @@ impl Change {
             Self::Patch(chunks) => {
                 Some(apply_chunks(chunks, str::from_utf8(current).ok()?)?.into_bytes())
             }
-            Self::Replace(replacements) => {
-                let mut content = Cow::Borrowed(str::from_utf8(current).ok()?.as_bytes());
-                for replacement in replacements {
-                    content = Cow::Owned(replacement.apply(&content)?);
-                }
-                Some(content.into_owned())
-            }
+            Self::Replace(replacements) => replace_in_turn(replacements, current).ok(),
             Self::InPlace
             | Self::Filter(_)
             | Self::Scripted
@@ -129,17 +137,37 @@ impl Change {
             | Self::Remove => None,
         }
     }
+
+    /// The size of its result, if that is too large for [`Self::result`] to work out.
+    pub fn excessive_size(&self, current: &[u8]) -> Option<u64> {
+        let Self::Replace(replacements) = self else {
+            return None;
+        };
+        match replace_in_turn(replacements, current) {
+            Err(Unforeseen::TooLarge(size)) => Some(size),
+            _ => None,
+        }
+    }
+}
+
+fn replace_in_turn(replacements: &[Replacement], current: &[u8]) -> Result<Vec<u8>, Unforeseen> {
+    let text = str::from_utf8(current).map_err(|_| Unforeseen::Unknown)?;
+    let mut content = Cow::Borrowed(text.as_bytes());
+    for replacement in replacements {
+        content = Cow::Owned(replacement.apply(&content)?);
+    }
+    Ok(content.into_owned())
 }
 
 impl Replacement {
-    /// The content with the replacement made. `None` if the old text is not there.
-    fn apply(&self, content: &[u8]) -> Option<Vec<u8>> {
+    /// The content with the replacement made. That is unknown if the old text is not there.
+    fn apply(&self, content: &[u8]) -> Result<Vec<u8>, Unforeseen> {
         if self.old.is_empty() {
             let is_blank = content.trim_ascii().is_empty();
             return if is_blank {
-                Some(self.new.clone().into_bytes())
+                Ok(self.new.clone().into_bytes())
             } else {
-                None
+                Err(Unforeseen::Unknown)
             };
         }
 
@@ -151,19 +179,29 @@ impl Replacement {
         }
 
         for (old, new) in &spellings {
-            if let Some(result) = self.replace(content, old, new) {
-                return Some(result);
+            if memmem::find(content, old.as_bytes()).is_some() {
+                return self.replace(content, old, new);
             }
         }
+
+        let text = str::from_utf8(content).map_err(|_| Unforeseen::Unknown)?;
         for (old, new) in &spellings {
-            if let Some(found) = quotes::find_with_any_quotes(str::from_utf8(content).ok()?, old) {
+            if let Some(found) = quotes::find_with_any_quotes(text, old) {
                 return self.replace(content, found, &quotes::curl_like(new, found));
             }
         }
-        None
+        Err(Unforeseen::Unknown)
     }
 
-    fn replace(&self, content: &[u8], old: &str, new: &str) -> Option<Vec<u8>> {
+    fn replace(&self, content: &[u8], old: &str, new: &str) -> Result<Vec<u8>, Unforeseen> {
+        if self.all && new.len() > old.len() {
+            let count = memmem::find_iter(content, old).count() as u64;
+            let size = content.len() as u64 + count * (new.len() - old.len()) as u64;
+            if size > MAX_RESULT_BYTES.max(2 * content.len() as u64) {
+                return Err(Unforeseen::TooLarge(size));
+            }
+        }
+
         let mut result = Vec::with_capacity(content.len() + new.len());
         let mut copied = 0;
 
@@ -183,10 +221,7 @@ impl Replacement {
             }
         }
 
-        if copied == 0 {
-            return None;
-        }
         result.extend_from_slice(&content[copied..]);
-        Some(result)
+        Ok(result)
     }
 }

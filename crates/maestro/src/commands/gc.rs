@@ -19,6 +19,6 @@ pub(crate) fn run(cx: &Context, lost_work: LostWorkPolicy) -> Result<()> {
     Ok(())
 }
 
-fn megabytes(bytes: u64) -> String {
+pub(crate) fn megabytes(bytes: u64) -> String {
     format!("{:.1} MB", bytes as f64 / 1e6)
 }

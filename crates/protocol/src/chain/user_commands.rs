@@ -10,8 +10,8 @@ use maestro_hosts::{Action, Adapter, Decision, Event, EventKind, Hook, Pause, So
 
 use super::{Handler, Outcome, Request};
 
-/// How long a session's start and end wait for their commands, within the hosts' timeouts.
-const SESSION_START_WAIT: Duration = Duration::from_millis(3500);
+/// How long a session's start and end wait for their commands, within half of the hosts' timeouts.
+const SESSION_START_WAIT: Duration = Duration::from_millis(2200);
 const SESSION_STOP_WAIT: Duration = Duration::from_millis(1100);
 
 /// Returns the name under which the user declares commands for this kind of event.

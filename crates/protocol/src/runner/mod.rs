@@ -12,7 +12,7 @@ mod waking;
 use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, bail};
 use maestro_core::{
@@ -39,6 +39,11 @@ pub fn main<H: Handler>() -> u8 {
     entry::ignore_write_signals();
     // A panic is caught and reported as one line.
     panic::set_hook(Box::new(|_| {}));
+
+    // A stuck lock must not bring a hook near the time at which its host kills it.
+    if let Some(seconds) = hook.timeout_seconds() {
+        Store::limit_lock_wait(Duration::from_secs(seconds) / 3);
+    }
 
     let env = Env::capture();
     let arguments = std::env::args_os()

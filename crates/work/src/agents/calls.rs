@@ -13,7 +13,8 @@ use crate::tracking::file::TrackedFile;
 use crate::tracking::head::{start_from_head, sync_with_head};
 use crate::tracking::put_back;
 use crate::tracking::repositories::context_of;
-use crate::tracking::sweep::request_sweep_after;
+use crate::tracking::sweep::{request_sweep, request_sweep_after};
+use crate::versions::pack::is_time_to_tidy;
 
 /// Of one call's files, only so many are checked for collisions with others' work.
 const MAX_FILES_CHECKED: usize = 20;
@@ -119,6 +120,12 @@ fn record_files(
             after: bytes_of(after.as_ref()),
         };
         check_edit(cx, agent, &edit)?;
+    }
+
+    // A sweep also packs and prunes, which a long turn of plain edits must not put off.
+    let mut versions = edits.iter().filter_map(|(_, _, after)| after.as_ref());
+    if versions.any(|version| is_time_to_tidy(version, &cx.config.settings)) {
+        request_sweep(cx)?;
     }
     Ok(changed_files)
 }

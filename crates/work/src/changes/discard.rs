@@ -29,6 +29,7 @@ pub fn discard(
     is_wanted: impl Fn(&RepoFile) -> bool,
 ) -> Result<TakenBack> {
     let _lease = lease_calm_checkout(cx)?;
+    let _batch = maestro_git::Batch::begin();
     let (changeset, mut taken) = plan_discard(cx, caller, author, is_wanted)?;
 
     taken.not_updated = changeset.apply(cx)?;

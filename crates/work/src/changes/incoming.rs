@@ -8,7 +8,7 @@ use maestro_git::{TreeChange, branches, history, refs};
 use maestro_lines::{Editor, split_lines};
 
 use crate::tracking::claims;
-use crate::tracking::committed::read_optional_entry;
+use crate::tracking::committed::version_of_entry;
 use crate::tracking::content::{
     Content, Transplanted, blob_of, bytes_of, git_mode, is_same_content, transplant_content,
 };
@@ -57,8 +57,8 @@ impl Incoming {
         merged_branches: &[String],
     ) -> Result<Self> {
         let mut incoming = Self {
-            old: read_optional_entry(file, change.old.as_ref(), texts.now.as_ref())?,
-            new: read_optional_entry(file, change.new.as_ref(), texts.now.as_ref())?,
+            old: version_of_entry(cx, file, change.old.as_ref(), texts.now.as_ref())?,
+            new: version_of_entry(cx, file, change.new.as_ref(), texts.now.as_ref())?,
             parts: Vec::new(),
         };
 

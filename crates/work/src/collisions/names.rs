@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::definitions::{defines, language_of, may_use_from, mentions, removed_names};
 use super::{Collision, Edit, describe_place, find_other_author, is_other};
-use crate::tracking::committed::read_from_commit;
+use crate::tracking::committed::version_in_commit;
 use crate::tracking::content::bytes_of;
 
 const REMOVALS_KEPT: usize = 100;
@@ -94,7 +94,7 @@ pub(super) fn check_uses(cx: &Context, me: &Agent, edit: &Edit) -> Result<Vec<Co
         if let Some(remover) = cx.store.load::<Agent>(&removal.agent)?
             && is_other(&remover, me)
             && theirs.checkout.common_dir() == edit.file.checkout.common_dir()
-            && is_unmerged_removal(&theirs, &edit.file.checkout, &removal.name)?
+            && is_unmerged_removal(cx, &theirs, &edit.file.checkout, &removal.name)?
         {
             collisions.push(Collision {
                 topic: format!("name {} {}", remover.id, removal.name),
@@ -125,7 +125,7 @@ pub(super) fn check_removals(
             .chain(file.checkout.siblings())
         {
             if let Some((user, place)) = find_new_use(cx, me, file, &checkout, name)?
-                && is_unmerged_removal(file, &checkout, name)?
+                && is_unmerged_removal(cx, file, &checkout, name)?
             {
                 collisions.push(Collision {
                     topic: format!("name {} {name}", user.id),
@@ -167,7 +167,8 @@ fn find_new_use(
             && mentions(&text, name)
             && may_use_from(&file.path, &text, &defining.path)
         {
-            let earlier = read_from_commit(
+            let earlier = version_in_commit(
+                cx,
                 &file,
                 fork_point(checkout, &defining.checkout)?.as_ref(),
                 None,
@@ -182,9 +183,14 @@ fn find_new_use(
 
 /// Whether a file had the name where its checkout and the user's parted, and no other file would
 /// define it after a merge.
-fn is_unmerged_removal(defining: &RepoFile, users: &Checkout, name: &str) -> Result<bool> {
+fn is_unmerged_removal(
+    cx: &Context,
+    defining: &RepoFile,
+    users: &Checkout,
+    name: &str,
+) -> Result<bool> {
     let fork = fork_point(&defining.checkout, users)?;
-    let earlier = read_from_commit(defining, fork.as_ref(), None)?;
+    let earlier = version_in_commit(cx, defining, fork.as_ref(), None)?;
     if !defines(bytes_of(earlier.as_ref()), name) {
         return Ok(false);
     }

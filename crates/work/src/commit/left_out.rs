@@ -14,6 +14,8 @@ pub struct LeftOut {
     /// They were committed to a branch that has been deleted since.
     pub(super) on_deleted_branch: Vec<String>,
     pub(super) ignored: Vec<String>,
+    /// They have untracked data in bulk, whose author is not known.
+    pub(super) bulk: Vec<String>,
     /// They are marked skip-worktree or assume-unchanged.
     pub(super) unwatched: Vec<String>,
     pub(super) in_submodules: Vec<String>,
@@ -48,6 +50,11 @@ impl LeftOut {
                 &self.ignored,
                 "git ignores them",
                 "To commit them, use `git add -f` and `git commit`.",
+            ),
+            (
+                &self.bulk,
+                "there is too much untracked data to know whose it is",
+                "If it is yours and belongs in git, use `git add` and `git commit`.",
             ),
             (
                 &self.unwatched,

@@ -18,7 +18,7 @@ mod selection;
 
 use anyhow::{Context as _, Result, bail};
 use maestro_core::{Agent, CommitId, Context, Entry, EntryKind, Lease, text};
-use maestro_git::{branches, trees};
+use maestro_git::{Batch, branches, trees};
 
 use self::check::run_check;
 use self::companions::{ensure_not_working, take_over_claims, tell_companions};
@@ -191,6 +191,7 @@ fn record(
     commit: &CommitId,
     subject: &str,
 ) -> Result<()> {
+    let _batch = Batch::begin();
     let entry = Entry::new(EntryKind::Commit, agent.known_id());
     cx.store
         .record(&entry.detail(&format!("{} {subject}", commit.short())))?;

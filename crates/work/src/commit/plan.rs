@@ -1,15 +1,16 @@
 //! What a commit changes, and which commit it follows.
 
-use super::companions::ensure_no_branch_lines;
-use crate::changes::scratch_index;
 use anyhow::{Result, bail};
 use maestro_core::{Context, OwnBranch};
-use maestro_git::{TreeEntry, TreeId, refs};
+use maestro_git::{Batch, TreeEntry, TreeId, refs};
+use std::collections::HashMap;
 
+use super::companions::ensure_no_branch_lines;
 use super::draft::ensure_may_amend;
 use super::parts::Part;
 use super::request::{CommitOptions, CommitRequest};
 use super::selection::{Selection, is_named, select};
+use crate::changes::scratch_index;
 use crate::tracking::committed::write_optional_entry;
 use crate::view::own_branch;
 use crate::view::placement::{Placement, build_tree, place};
@@ -30,6 +31,7 @@ impl Plan {
         request: &CommitRequest,
         options: &CommitOptions,
     ) -> Result<Option<Self>> {
+        let _batch = Batch::begin();
         let Some(mut selection) = select(cx, request, options, refs::head(&cx.checkout)?)? else {
             return Ok(None);
         };
@@ -51,16 +53,17 @@ impl Plan {
             is_named(request, file)
         })?;
 
+        let parts: HashMap<&str, &Part> = selection
+            .parts
+            .iter()
+            .map(|part| (part.file.path.as_str(), part))
+            .collect();
         let mut entries = Vec::new();
         for (file, content) in &placement.changes {
             // Most files are committed as they were selected, and are in git already.
-            let entry = match selection
-                .parts
-                .iter()
-                .find(|part| part.file == *file && part.content == *content)
-            {
-                Some(part) => part.entry.clone(),
-                None => write_optional_entry(file, content.as_ref())?,
+            let entry = match parts.get(file.path.as_str()) {
+                Some(part) if part.content == *content => part.entry.clone(),
+                _ => write_optional_entry(file, content.as_ref())?,
             };
             entries.push((file.path.clone(), entry));
         }

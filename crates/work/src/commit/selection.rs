@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 use maestro_core::{
     Agent, AgentId, Author, Claim, CommitId, Context, Entry, EntryKind, FileRecord, RepoFile,
-    Timestamp, Work,
+    Sweeps, Timestamp, Work,
 };
 use maestro_git::index;
 
@@ -92,6 +92,7 @@ pub(super) fn select(
     }
 
     selector.note_foreign_files()?;
+    selector.note_bulk()?;
 
     if !selector.inseparable.is_empty() {
         bail!(
@@ -164,6 +165,19 @@ impl Selector<'_> {
         let entries = self.cx.store.recent(is_new_damage)?;
         self.selection.left_out.unattributed =
             entries.into_iter().filter_map(|entry| entry.path).collect();
+        Ok(())
+    }
+
+    fn note_bulk(&mut self) -> Result<()> {
+        let checkout = &self.cx.checkout;
+        let mut names = self
+            .cx
+            .store
+            .load::<Sweeps>(checkout.checkout_id())?
+            .unwrap_or_default()
+            .unsaved;
+        names.retain(|name| is_named(self.request, &checkout.file(name.trim_end_matches('/'))));
+        self.selection.left_out.bulk = names;
         Ok(())
     }
 

@@ -105,7 +105,7 @@ fn find_foreseen_part(tracked: &TrackedFile) -> Result<Option<Content>> {
         return Ok(None);
     };
     let store = &tracked.cx.store;
-    if *expected == on_disk.blob.object || !store.object_path(expected).exists() {
+    if *expected == on_disk.blob.object || !store.has_object(expected)? {
         return Ok(None);
     }
 

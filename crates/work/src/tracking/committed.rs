@@ -1,7 +1,7 @@
 //! Moves content between git's objects and the form that it has in the working tree.
 
 use anyhow::{Result, ensure};
-use maestro_core::{Blob, CommitId, IoContext, RepoFile, text};
+use maestro_core::{Blob, CommitId, Context, Digest, RepoFile, text};
 use maestro_git::{FileMode, TreeEntry, index, trees};
 
 use maestro_lines::{LineEnds, is_binary};
@@ -33,7 +33,46 @@ pub(crate) fn read_entry(
     entry: &TreeEntry,
     like: Option<&Content>,
 ) -> Result<Content> {
-    let mut bytes = trees::read(file, entry)?;
+    to_content(file, entry, trees::read(file, entry)?, like)
+}
+
+/// Like [`read_from_commit`], with a stand-in for what is too large to save.
+pub(crate) fn version_in_commit(
+    cx: &Context,
+    file: &RepoFile,
+    commit: Option<&CommitId>,
+    like: Option<&Content>,
+) -> Result<Option<Content>> {
+    let entry = trees::entry(file, commit)?;
+    version_of_entry(cx, file, entry.as_ref(), like)
+}
+
+/// Like [`read_optional_entry`], with a stand-in for what is too large to save.
+pub(crate) fn version_of_entry(
+    cx: &Context,
+    file: &RepoFile,
+    entry: Option<&TreeEntry>,
+    like: Option<&Content>,
+) -> Result<Option<Content>> {
+    let Some(entry) = entry else { return Ok(None) };
+
+    let content = match trees::read_within(file, entry, cx.config.settings.skip_over_bytes)? {
+        Some(bytes) => to_content(file, entry, bytes, like)?,
+        None => Content::stand_in(Blob {
+            object: Digest::of(entry.to_string().as_bytes()),
+            mode: mode_on_disk(file, entry, like)?,
+            skipped: true,
+        }),
+    };
+    Ok(Some(content))
+}
+
+fn to_content(
+    file: &RepoFile,
+    entry: &TreeEntry,
+    mut bytes: Vec<u8>,
+    like: Option<&Content>,
+) -> Result<Content> {
     if entry.mode == FileMode::Symlink {
         return Ok(Content::new(bytes, Blob::SYMLINK));
     }
@@ -48,6 +87,10 @@ pub(crate) fn read_entry(
         }
     }
 
+    Ok(Content::new(bytes, mode_on_disk(file, entry, like)?))
+}
+
+fn mode_on_disk(file: &RepoFile, entry: &TreeEntry, like: Option<&Content>) -> Result<u32> {
     let mut mode = if entry.mode == FileMode::Executable {
         0o755
     } else {
@@ -59,7 +102,7 @@ pub(crate) fn read_entry(
     {
         mode = blob.mode;
     }
-    Ok(Content::new(bytes, mode))
+    Ok(mode)
 }
 
 /// A text with any CRLF counts as having those.
@@ -98,20 +141,24 @@ pub(crate) fn write_optional_entry(
 
 /// Stores content in git, as `git add` would if it were in the working tree at that path.
 pub(crate) fn write_entry(file: &RepoFile, content: &Content) -> Result<TreeEntry> {
-    let bytes = if content.blob.skipped {
-        let path = file.absolute();
-        let bytes = std::fs::read(&path).at("read", &path)?;
+    let mode = mode_to_record(file, content)?;
+    if !content.blob.skipped {
+        return trees::write(file, mode, content.bytes.clone());
+    }
 
-        // Only the working tree has a large file's content, and that may be another's by now.
-        let is_same = Content::read(&path, 0)?.is_some_and(|on_disk| on_disk.blob == content.blob);
+    // Only the working tree has a large file's content, and that may be another's by now.
+    let ensure_on_disk = || -> Result<()> {
+        let is_same =
+            Content::read(&file.absolute(), 0)?.is_some_and(|on_disk| on_disk.blob == content.blob);
         ensure!(
             is_same,
             "{} is too large to be committed in part; commit it with git",
             text::plain(&file.path)
         );
-        bytes
-    } else {
-        content.bytes.clone()
+        Ok(())
     };
-    trees::write(file, mode_to_record(file, content)?, bytes)
+    ensure_on_disk()?;
+    let entry = trees::write_from_disk(file, mode)?;
+    ensure_on_disk()?;
+    Ok(entry)
 }

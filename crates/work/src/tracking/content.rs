@@ -102,7 +102,7 @@ impl Content {
         Self { blob, bytes }
     }
 
-    fn stand_in(blob: Blob) -> Self {
+    pub(super) fn stand_in(blob: Blob) -> Self {
         let bytes = format!("\0{}", blob.object).into_bytes();
         Self { blob, bytes }
     }
@@ -150,6 +150,10 @@ impl Content {
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
+        if self.blob.skipped {
+            let cause = std::io::Error::other("that version is too large to have been saved");
+            return Err(cause).at("write", path);
+        }
         fs::create_parent(path)?;
         if self.blob.mode == Blob::SYMLINK {
             return fs::replace_with(path, |link| symlink(OsStr::from_bytes(&self.bytes), link));

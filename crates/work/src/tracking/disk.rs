@@ -7,7 +7,7 @@ use maestro_lines::has_conflict_markers;
 
 use super::attribution::likely_author;
 use super::change::record_change;
-use super::committed::read_from_commit;
+use super::committed::version_in_commit;
 use super::file::TrackedFile;
 
 /// Saves what is on disk, and records any change since the record last saw the file.
@@ -56,6 +56,11 @@ fn has_followed_head(tracked: &TrackedFile) -> Result<bool> {
         return Ok(false);
     }
 
-    let committed = read_from_commit(&tracked.file, head.as_ref(), tracked.content.as_ref())?;
+    let committed = version_in_commit(
+        tracked.cx,
+        &tracked.file,
+        head.as_ref(),
+        tracked.content.as_ref(),
+    )?;
     Ok(committed == tracked.content)
 }

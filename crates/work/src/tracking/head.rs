@@ -6,7 +6,7 @@ use anyhow::Result;
 use maestro_core::{AgentId, Author, CommitId, CommitOwner, SyncedHead, Work};
 use maestro_git::{TreeEntry, history, refs, status, trees};
 
-use super::committed::{read_entry, read_from_commit, read_optional_entry};
+use super::committed::{version_in_commit, version_of_entry};
 use super::content::{Content, blob_of, bytes_of, is_too_large};
 use super::file::TrackedFile;
 use super::texts::Texts;
@@ -65,9 +65,9 @@ pub(crate) fn start_from_head(tracked: &mut TrackedFile) -> Result<()> {
 /// Like [`start_from_head`], for a caller that has asked git already.
 pub(super) fn start_from_entry(tracked: &mut TrackedFile, entry: Option<&TreeEntry>) -> Result<()> {
     if !tracked.has_baseline
-        && let Some(entry) = entry
+        && let Some(base) =
+            version_of_entry(tracked.cx, &tracked.file, entry, tracked.content.as_ref())?
     {
-        let base = read_entry(&tracked.file, entry, tracked.content.as_ref())?;
         base.save(&tracked.cx.store)?;
         tracked.record.work = Work::unchanged(Some(base.blob));
     }
@@ -113,7 +113,12 @@ fn add_changes_before_first_sight(tracked: &mut TrackedFile, texts: &mut Texts) 
 
     // The commit may have been rewritten and pruned since. Then it has no files.
     let commit = refs::resolve(&tracked.file.checkout.root, commit.as_str())?;
-    let committed = read_from_commit(&tracked.file, commit.as_ref(), texts.base.as_ref())?;
+    let committed = version_in_commit(
+        tracked.cx,
+        &tracked.file,
+        commit.as_ref(),
+        texts.base.as_ref(),
+    )?;
     if let Some(committed) = committed
         && committed.bytes != bytes_of(texts.base.as_ref())
     {
@@ -138,7 +143,7 @@ fn committed_content(
     }
 
     let like = texts.now.as_ref().or(texts.base.as_ref());
-    read_optional_entry(&tracked.file, at_head.entry.as_ref(), like)
+    version_of_entry(tracked.cx, &tracked.file, at_head.entry.as_ref(), like)
 }
 
 fn replace_base(

@@ -12,7 +12,7 @@ use maestro_git::{refs, stash, trees};
 
 use super::attribution::time_of_change;
 use super::claims;
-use super::committed::read_optional_entry;
+use super::committed::version_of_entry;
 use super::file::TrackedFile;
 use super::texts::Texts;
 
@@ -160,7 +160,7 @@ fn drop_committed_authors(cx: &Context, file: &RepoFile, lost: &mut LostWork) ->
             continue;
         }
 
-        let committed = read_optional_entry(file, entry.as_ref(), texts.now.as_ref())?;
+        let committed = version_of_entry(cx, file, entry.as_ref(), texts.now.as_ref())?;
         let uncommitted = texts.rebase(&lost.work, committed.as_ref());
         lost.authors
             .retain(|author| uncommitted.claim_index(author).is_some());

@@ -9,6 +9,7 @@
 //! [`sync`] does all that applies.
 
 pub(crate) mod attribution;
+pub(crate) mod bulk;
 pub(crate) mod change;
 pub(crate) mod claims;
 mod comeback;

@@ -7,7 +7,7 @@ use maestro_core::{
 use maestro_git::TreeChange;
 use maestro_lines::{diff, split_lines};
 
-use super::committed::read_optional_entry;
+use super::committed::version_of_entry;
 use super::content::bytes_of;
 
 const READERS_KEPT: usize = 64;
@@ -76,8 +76,8 @@ pub(crate) fn notify_of_pull(
         return Ok(());
     }
 
-    let old = read_optional_entry(file, change.old.as_ref(), None)?;
-    let new = read_optional_entry(file, change.new.as_ref(), None)?;
+    let old = version_of_entry(cx, file, change.old.as_ref(), None)?;
+    let new = version_of_entry(cx, file, change.new.as_ref(), None)?;
     let mut lines = Vec::new();
     for hunk in diff(
         &split_lines(bytes_of(old.as_ref())),

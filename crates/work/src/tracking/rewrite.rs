@@ -1,10 +1,10 @@
 //! Our own writes to the working tree.
 
 use anyhow::{Result, bail};
-use maestro_core::{Author, Context, Digest, Lock, Locked, RepoFile, Timestamp, fs};
+use maestro_core::{Author, Context, FileRecord, Lock, Locked, RepoFile, Timestamp, fs};
 
 use super::change::record_change;
-use super::content::Content;
+use super::content::{Content, blob_of};
 use super::file::{MAX_ATTEMPTS, TrackedFile};
 use super::locks::active_lock;
 use super::sync;
@@ -35,49 +35,53 @@ pub(crate) fn rewrite<T>(
         }
         let (new_content, value) = plan(&mut tracked)?;
 
+        // The change is recorded in memory first, because that diffs, which is too slow for the
+        // lock.
+        let earlier = tracked.record.clone();
+        let has_changed = new_content != tracked.content;
+        if has_changed {
+            tracked.content = new_content;
+            tracked.changed_at = Some(Timestamp::now());
+            tracked.record.stamp = None;
+            record_change(&mut tracked, author)?;
+        }
+        amend(&mut tracked, &value);
+
         let locked = cx.store.lock()?;
-        let version_on_disk = TrackedFile::open(cx, file.clone())?.version();
-        if !tracked.is_current(&locked)? || version_on_disk != tracked.record.work.now {
+        let on_disk = Content::read(&file.absolute(), cx.config.settings.skip_over_bytes)?;
+        if !tracked.is_current(&locked)? || blob_of(on_disk.as_ref()) != earlier.work.now {
             continue;
         }
 
-        if new_content != tracked.content {
-            write_and_record(&mut tracked, &locked, author, new_content)?;
+        if has_changed {
+            write(&tracked, &locked, author, earlier)?;
         }
-        amend(&mut tracked, &value);
         tracked.save(&locked)?;
         return Ok(value);
     }
+
     bail!("{} kept changing; try again", file.absolute().display())
 }
 
-fn write_and_record(
-    tracked: &mut TrackedFile,
+/// Puts the file's new content on disk. `record` is as it was before that change.
+fn write(
+    tracked: &TrackedFile,
     locked: &Locked,
     author: &Author,
-    new_content: Option<Content>,
+    mut record: FileRecord,
 ) -> Result<()> {
+    let path = tracked.file.absolute();
+    let Some(content) = &tracked.content else {
+        return Ok(fs::remove_optional(&path)?);
+    };
+
     // If this process is killed after the write, the lock still proves whose change it is.
-    if let Some(content) = &new_content
-        && let Some(agent) = author.only_agent()
-    {
+    if let Some(agent) = author.only_agent() {
         let mut lock = Lock::new(agent.clone(), None, Timestamp::now());
         lock.make_non_exclusive();
-        lock.expects = Some(Digest::of(&content.bytes));
-
-        let mut record = tracked.record.clone();
+        lock.expects = Some(content.blob.object.clone());
         record.lock = Some(lock);
         locked.save(tracked.file.key(), &record)?;
     }
-
-    let path = tracked.file.absolute();
-    match &new_content {
-        Some(content) => content.write(&path)?,
-        None => fs::remove_optional(&path)?,
-    }
-
-    tracked.content = new_content;
-    tracked.changed_at = Some(Timestamp::now());
-    tracked.record.stamp = None;
-    record_change(tracked, author)
+    Ok(content.write(&path)?)
 }

@@ -1,5 +1,6 @@
 //! Scans a checkout's uncommitted files: each is saved, and its record is brought up to date.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -7,18 +8,16 @@ use maestro_core::{
     Agent, Author, Checkout, Claim, CommitId, Context, Entry, EntryKind, FileRecord, RepoFile, fs,
 };
 use maestro_git::status::{self, StatusEntry};
-use maestro_git::{TreeEntry, index, refs};
+use maestro_git::{Batch, TreeEntry, index, refs};
 
-use super::committed::read_entry;
+use super::bulk::Bulk;
+use super::committed::version_of_entry;
 use super::disk::sync_with_disk;
 use super::file::TrackedFile;
 use super::head::{FileAtHead, set_base, start_from_entry, sync_with_head};
 use super::locks::active_lock;
 use super::records::is_up_to_date;
 use super::{claims, sync};
-
-/// More new files than this at once are generated ones that git was not told to ignore.
-const MAX_NEW_FILES: usize = 5000;
 
 /// A file that differs from HEAD.
 #[derive(Clone, Debug)]
@@ -30,6 +29,8 @@ pub struct DirtyFile {
     pub unmerged: bool,
     /// It is gone from the working tree.
     pub deleted: bool,
+    /// It is untracked data in bulk, of which there is no version and no known author.
+    is_bulk: bool,
     claims: Vec<Claim>,
     pub(crate) committed: Option<TreeEntry>,
 }
@@ -52,6 +53,7 @@ impl DirtyFile {
             untracked: entry.untracked,
             unmerged: entry.unmerged,
             deleted: entry.deleted,
+            is_bulk: false,
             claims: Vec::new(),
             committed: entry.committed,
         }
@@ -66,6 +68,7 @@ impl DirtyFile {
             untracked: true,
             unmerged: false,
             deleted: false,
+            is_bulk: false,
             claims,
             committed: None,
         }
@@ -83,6 +86,11 @@ impl DirtyFile {
             });
         }
         Ok(authors)
+    }
+
+    /// Whether it has not been saved, because it is untracked data in bulk.
+    pub fn is_bulk(&self) -> bool {
+        self.is_bulk
     }
 
     /// Whether the agent has lines here that can be no other's.
@@ -125,8 +133,8 @@ fn staged_claims(cx: &Context, file: &RepoFile) -> Result<Vec<Claim>> {
 
     // A claim has staged lines if it is smaller when measured from the index.
     let work = &tracked.record.work;
-    let staged_content = read_entry(file, &entry, texts.now.as_ref())?;
-    let unstaged = texts.rebase(work, Some(&staged_content));
+    let staged_content = version_of_entry(cx, file, Some(&entry), texts.now.as_ref())?;
+    let unstaged = texts.rebase(work, staged_content.as_ref());
 
     let mut staged = Vec::new();
     for (index, claim) in work.claims.iter().enumerate() {
@@ -147,8 +155,8 @@ pub fn scan_status(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<
     let Some(checkout) = Checkout::around(folder) else {
         return Ok(Vec::new());
     };
+    let _batch = Batch::begin();
     let head = refs::head(&checkout)?;
-
     let mut files = Vec::new();
     for entry in status::status(folder, pathspecs)? {
         let dirty = DirtyFile::new(&checkout, entry);
@@ -159,22 +167,21 @@ pub fn scan_status(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<
         }
     }
 
-    let mut new_files = 0;
-    for dirty in &mut files {
-        match cx.store.load::<FileRecord>(dirty.file.key())? {
-            Some(record) => {
-                // These claims also stand if the sync below fails.
-                let is_current = is_up_to_date(&record, &dirty.file, head.as_ref());
-                dirty.claims = record.work.claims;
-                if is_current {
-                    continue;
-                }
-            }
-            None => {
-                new_files += 1;
-                if new_files > MAX_NEW_FILES {
-                    continue;
-                }
+    let untracked = files.iter().filter(|dirty| dirty.untracked);
+    let untracked: Vec<&str> = untracked.map(|dirty| dirty.file.path.as_str()).collect();
+    let bulk = Bulk::find(&checkout.root, &untracked, &cx.config.settings);
+    if pathspecs.is_empty() {
+        bulk.record(cx, &checkout)?;
+    }
+    mark_bulk(cx, &mut files, &bulk)?;
+
+    for dirty in files.iter_mut().filter(|dirty| !dirty.is_bulk) {
+        if let Some(record) = cx.store.load::<FileRecord>(dirty.file.key())? {
+            // These claims also stand if the sync below fails.
+            let is_current = is_up_to_date(&record, &dirty.file, head.as_ref());
+            dirty.claims = record.work.claims;
+            if is_current {
+                continue;
             }
         }
 
@@ -189,13 +196,22 @@ pub fn scan_status(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<
         }
     }
 
-    if new_files > MAX_NEW_FILES {
-        let unsaved = new_files - MAX_NEW_FILES;
-        let detail = format!("{unsaved} new files not saved: over {MAX_NEW_FILES} at once");
-        cx.store
-            .record(&Entry::new(EntryKind::Skip, None).detail(&detail))?;
-    }
     Ok(files)
+}
+
+/// Marks the files that lie in the bulk, but for those that have a record already.
+fn mark_bulk(cx: &Context, files: &mut [DirtyFile], bulk: &Bulk) -> Result<()> {
+    if *bulk == Bulk::default() {
+        return Ok(());
+    }
+
+    let recorded: HashSet<String> = cx.store.keys::<FileRecord>()?.into_iter().collect();
+    for dirty in files {
+        dirty.is_bulk = dirty.untracked
+            && bulk.has(&dirty.file.path)
+            && !recorded.contains(dirty.file.key().as_str());
+    }
+    Ok(())
 }
 
 /// Syncs one file's record, and returns its claims.

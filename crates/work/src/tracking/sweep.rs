@@ -10,7 +10,7 @@ use maestro_core::{
     Agent, Call, Checkout, CommandWindow, Context, FileRecord, ProcessId, Sweeps, Timestamp,
     process,
 };
-use maestro_git::{index, refs};
+use maestro_git::{Batch, index, refs};
 
 use super::attribution::window_of;
 use super::file::TrackedFile;
@@ -45,6 +45,7 @@ pub fn sweep(cx: &Context) -> Result<usize> {
 }
 
 fn sweep_checkout(cx: &Context, checkout: &Checkout) -> Result<usize> {
+    let _batch = Batch::begin();
     let checkout_id = checkout.checkout_id();
     let dirty_files = scan_status(cx, &checkout.root, &[])?;
 

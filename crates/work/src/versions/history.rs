@@ -19,7 +19,7 @@ impl Version {
     /// Whether it can still be brought back.
     pub fn is_saved(&self, cx: &Context) -> bool {
         match &self.blob {
-            Some(blob) => !blob.skipped && cx.store.object_path(&blob.object).exists(),
+            Some(blob) => !blob.skipped && matches!(cx.store.has_object(&blob.object), Ok(true)),
             None => true,
         }
     }
@@ -57,6 +57,23 @@ pub fn history(cx: &Context, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Vers
         });
     }
     Ok(versions)
+}
+
+/// Returns each path with the bytes that its versions take in the store, the largest first.
+pub fn largest_histories(cx: &Context) -> Result<Vec<(String, u64)>> {
+    let objects = cx.store.stored_objects()?.into_iter();
+    let mut uncounted: HashMap<_, _> = objects.map(|stored| (stored.object, stored.size)).collect();
+
+    let mut sizes: HashMap<String, u64> = HashMap::new();
+    for version in history(cx, |_| true)? {
+        if let Some(size) = version.blob.and_then(|blob| uncounted.remove(&blob.object)) {
+            *sizes.entry(version.path).or_default() += size;
+        }
+    }
+
+    let mut sizes = Vec::from_iter(sizes);
+    sizes.sort_by_key(|(_, size)| std::cmp::Reverse(*size));
+    Ok(sizes)
 }
 
 /// Returns the path and the content of the version whose name starts with `name`.
@@ -107,7 +124,7 @@ fn find_unique(
         "version {name} of {path} was too large to save; see versions.skip_over_bytes"
     );
     ensure!(
-        cx.store.object_path(&blob.object).exists(),
+        cx.store.has_object(&blob.object)?,
         "version {name} of {path} has been pruned; see versions.keep_days"
     );
     Ok((path, blob))

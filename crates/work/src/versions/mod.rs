@@ -2,5 +2,6 @@
 
 pub(crate) mod history;
 pub(crate) mod outputs;
+pub(crate) mod pack;
 pub(crate) mod prune;
 pub(crate) mod restore;

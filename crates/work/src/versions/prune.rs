@@ -6,9 +6,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use maestro_core::{
-    Agent, AgentId, Context, FileRecord, OwnBranch, Store, Sweeps, Timestamp, Work, fs,
+    Agent, AgentId, Context, Digest, EntryKind, FileRecord, OwnBranch, Store, Sweeps, Timestamp,
+    Work, fs,
 };
 
+use maestro_git::Batch;
+
+use super::pack::{LEASE, pack_if_due};
 use crate::tracking::file::TrackedFile;
 use crate::tracking::records::{checkout_of, find_records, is_up_to_date_if_known};
 use crate::tracking::sync;
@@ -18,6 +22,8 @@ const DAY: Duration = Duration::from_secs(86_400);
 
 /// A hook saves content just before the journal names it, so a new object may be in use.
 const GRACE_PERIOD: Duration = Duration::from_secs(60);
+
+const LARGE_VERSION_BYTES: u64 = 200_000;
 
 #[derive(Default)]
 pub struct Pruned {
@@ -40,20 +46,52 @@ pub enum LostWorkPolicy {
 /// What the records of uncommitted work refer to.
 #[derive(Default)]
 struct InUse {
-    objects: HashSet<PathBuf>,
+    objects: HashSet<Digest>,
     agents: HashSet<AgentId>,
 }
 
-/// A file that may be removed. The oldest sort first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Candidate {
-    last_used: Timestamp,
-    is_journal: bool,
-    path: PathBuf,
+/// How many bytes the parts of a store take.
+pub struct StoreSize {
+    pub loose_versions: u64,
+    pub packed_versions: u64,
+    pub journal: u64,
 }
 
-/// Prunes once a day, and whenever the store has grown past its limit.
+impl StoreSize {
+    pub fn of(store: &Store) -> Result<Self> {
+        let size_of = |files: Vec<PathBuf>| files.iter().map(|path| fs::size(path)).sum();
+        Ok(Self {
+            loose_versions: size_of(store.objects()?),
+            packed_versions: size_of(store.packs()?),
+            journal: size_of(store.segments()?),
+        })
+    }
+
+    /// What counts against `versions.max_total_bytes`.
+    pub fn total(&self) -> u64 {
+        self.loose_versions + self.packed_versions + self.journal
+    }
+}
+
+/// What may be removed, in the order in which it goes.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// It is not just a large version that a sweep has found, as of a program's output.
+    is_history: bool,
+    last_used: Timestamp,
+    item: Item,
+    size: u64,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Item {
+    Object(Digest),
+    JournalSegment(PathBuf),
+}
+
+/// Packs what is worth it. Prunes once a day, and whenever the store has grown past its limit.
 pub fn prune_if_due(cx: &Context) -> Result<()> {
+    pack_if_due(cx)?;
     let key = cx.checkout.checkout_id();
     let (last_time, bytes_left) = cx.store.load::<Sweeps>(&key)?.unwrap_or_default().pruned;
 
@@ -73,9 +111,11 @@ pub fn prune_if_due(cx: &Context) -> Result<()> {
 /// Removes what is older than `versions.keep_days`, and then the oldest of the rest until the
 /// store is within `versions.max_total_bytes`.
 pub fn prune_store(cx: &Context, lost_work: LostWorkPolicy) -> Result<Pruned> {
+    pack_if_due(cx)?;
+
     let store = &cx.store;
     let start = Timestamp::now();
-    let _lease = store.wait_for_lease("prune", Duration::from_secs(120))?;
+    let _lease = store.wait_for_lease(LEASE, Duration::from_secs(120))?;
 
     let size_limit = cx.config.settings.max_total_bytes;
     let keep_for = DAY.saturating_mul(cx.config.settings.keep_days.try_into().unwrap_or(u32::MAX));
@@ -96,40 +136,70 @@ pub fn prune_store(cx: &Context, lost_work: LostWorkPolicy) -> Result<Pruned> {
     }
 
     let journal = scan_journal(store)?;
-    let mut pruned = Pruned {
-        left: total_size(store)?,
-        needed: in_use.objects.iter().map(|path| fs::size(path)).sum(),
-        ..Pruned::default()
-    };
+    let size_before = total_size(store)?;
+
     // Only a closed segment can be removed.
-    if journal.newest_segment_start.is_some_and(is_old) || pruned.left > size_limit {
+    if journal.newest_segment_start.is_some_and(is_old) || size_before > size_limit {
         store.close_segment()?;
     }
-    let candidates = find_candidates(store, &in_use, &journal, start)?;
 
-    // Hooks have gone on meanwhile, and may have come to need an old object again.
-    let in_use = prune_records(cx, LostWorkPolicy::Keep)?;
-    for Candidate {
-        last_used,
-        is_journal,
-        path,
-    } in candidates
-    {
-        let was_saved_again = !is_journal && modified(&path) > start;
-        let must_go = is_old(last_used) || pruned.left > size_limit;
-        if !must_go || was_saved_again || in_use.objects.contains(&path) {
-            continue;
+    // A packed object's size is an estimate, so one round may not be enough.
+    let mut pruned = Pruned {
+        left: size_before,
+        ..Pruned::default()
+    };
+    loop {
+        let candidates = find_candidates(cx, &journal, start)?;
+        let doomed = choose(candidates, pruned.left.saturating_sub(size_limit), is_old);
+        pruned.versions += remove(store, &doomed)?;
+
+        let left = total_size(store)?;
+        let has_shrunk = left < pruned.left;
+        pruned.left = left;
+        if left <= size_limit || !has_shrunk {
+            break;
         }
+    }
 
-        let size = fs::size(&path);
-        fs::remove_optional(&path)?;
-        pruned.freed += size;
-        pruned.left = pruned.left.saturating_sub(size);
-        if !is_journal {
-            pruned.versions += 1;
+    pruned.freed = size_before.saturating_sub(pruned.left);
+    for stored in store.stored_objects()? {
+        if in_use.objects.contains(&stored.object) {
+            pruned.needed += stored.size;
         }
     }
     Ok(pruned)
+}
+
+/// Takes what is old, and the first candidates until they make up the `excess` bytes.
+fn choose(
+    candidates: Vec<Candidate>,
+    mut excess: u64,
+    is_old: impl Fn(Timestamp) -> bool,
+) -> Vec<Item> {
+    let mut chosen = Vec::new();
+    for candidate in candidates {
+        if excess > 0 || is_old(candidate.last_used) {
+            excess = excess.saturating_sub(candidate.size);
+            chosen.push(candidate.item);
+        }
+    }
+    chosen
+}
+
+/// Removes the items, and returns how many versions were among them.
+fn remove(store: &Store, items: &[Item]) -> Result<usize> {
+    let mut objects = HashSet::new();
+    for item in items {
+        match item {
+            Item::Object(object) => {
+                objects.insert(object.clone());
+            }
+            Item::JournalSegment(path) => fs::remove_optional(path)?,
+        }
+    }
+
+    store.remove_objects(&objects)?;
+    Ok(objects.len())
 }
 
 /// Returns when a file was last written. One that cannot be read counts as new, and so stays.
@@ -141,8 +211,7 @@ fn modified(path: &Path) -> Timestamp {
 }
 
 fn total_size(store: &Store) -> Result<u64> {
-    let files = [store.objects()?, store.segments()?].concat();
-    Ok(files.iter().map(|path| fs::size(path)).sum())
+    Ok(StoreSize::of(store)?.total())
 }
 
 /// Lists the small records that expire, in this store and in the one for folders outside
@@ -161,7 +230,9 @@ fn expiring_files(cx: &Context) -> Result<Vec<PathBuf>> {
 #[derive(Default)]
 struct JournalScan {
     /// When an entry last named each object.
-    last_named: HashMap<PathBuf, Timestamp>,
+    last_named: HashMap<Digest, Timestamp>,
+    /// The objects that more than sweeps have named.
+    announced: HashSet<Digest>,
     newest_segment_start: Option<Timestamp>,
 }
 
@@ -172,43 +243,55 @@ fn scan_journal(store: &Store) -> Result<JournalScan> {
         scan.newest_segment_start = entries.first().map(|(entry, _)| entry.time);
         for (entry, _) in entries {
             for blob in [entry.version, entry.replaced].into_iter().flatten() {
-                scan.last_named
-                    .insert(store.object_path(&blob.object), entry.time);
+                if entry.event != EntryKind::Found {
+                    scan.announced.insert(blob.object.clone());
+                }
+                scan.last_named.insert(blob.object, entry.time);
             }
         }
     }
     Ok(scan)
 }
 
+/// Lists what nothing needs, in order. `journal` was read at `start`.
 fn find_candidates(
-    store: &Store,
-    in_use: &InUse,
+    cx: &Context,
     journal: &JournalScan,
-    now: Timestamp,
+    start: Timestamp,
 ) -> Result<Vec<Candidate>> {
-    let mut candidates = Vec::new();
-    for path in store.objects()? {
-        if in_use.objects.contains(&path) {
-            continue;
+    // Hooks have gone on since the start, and may have come to need an old object again.
+    let store = &cx.store;
+    let mut needed = prune_records(cx, LostWorkPolicy::Keep)?.objects;
+    let objects = store.stored_objects()?;
+    for stored in &objects {
+        let is_named = journal.last_named.contains_key(&stored.object);
+        if stored.saved > start || (!is_named && stored.saved.is_within(GRACE_PERIOD, start)) {
+            needed.insert(stored.object.clone());
         }
-        let last_used = match journal.last_named.get(&path) {
-            Some(time) => *time,
-            None if modified(&path).is_within(GRACE_PERIOD, now) => continue,
-            None => modified(&path),
-        };
-        candidates.push(Candidate {
-            last_used,
-            is_journal: false,
-            path,
-        });
     }
 
+    let mut candidates = Vec::new();
+    for stored in objects {
+        if !needed.contains(&stored.object) {
+            candidates.push(Candidate {
+                is_history: stored.size < LARGE_VERSION_BYTES
+                    || journal.announced.contains(&stored.object),
+                last_used: *journal
+                    .last_named
+                    .get(&stored.object)
+                    .unwrap_or(&stored.saved),
+                item: Item::Object(stored.object),
+                size: stored.size,
+            });
+        }
+    }
     for path in store.segments()? {
         if path != store.current_segment() {
             candidates.push(Candidate {
+                is_history: true,
                 last_used: modified(&path),
-                is_journal: true,
-                path,
+                size: fs::size(&path),
+                item: Item::JournalSegment(path),
             });
         }
     }
@@ -219,6 +302,7 @@ fn find_candidates(
 
 /// Drops the records of files without work, and returns what the others refer to.
 fn prune_records(cx: &Context, lost_work: LostWorkPolicy) -> Result<InUse> {
+    let _batch = Batch::begin();
     for (file, record) in find_records(cx, |record| !record.work.claims.is_empty())? {
         if !is_up_to_date_if_known(&record, &file, file.checkout.read_head().as_ref()) {
             TrackedFile::update(cx, &file, sync)?;
@@ -251,9 +335,9 @@ fn prune_records(cx: &Context, lost_work: LostWorkPolicy) -> Result<InUse> {
             continue;
         }
 
-        in_use.add(&cx.store, &record.work);
+        in_use.add(&record.work);
         for lost in &record.lost {
-            in_use.add(&cx.store, &lost.work);
+            in_use.add(&lost.work);
         }
     }
 
@@ -270,7 +354,7 @@ fn prune_records(cx: &Context, lost_work: LostWorkPolicy) -> Result<InUse> {
                     .before
                     .iter()
                     .chain(&change.after)
-                    .map(|blob| cx.store.object_path(&blob.object)),
+                    .map(|blob| blob.object.clone()),
             );
         }
     }
@@ -282,9 +366,9 @@ fn is_recent(work: &Work) -> bool {
 }
 
 impl InUse {
-    fn add(&mut self, store: &Store, work: &Work) {
+    fn add(&mut self, work: &Work) {
         for blob in work.base.iter().chain(&work.now) {
-            self.objects.insert(store.object_path(&blob.object));
+            self.objects.insert(blob.object.clone());
         }
         for claim in &work.claims {
             self.agents.extend(claim.author.agents().iter().cloned());

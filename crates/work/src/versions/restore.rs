@@ -7,6 +7,7 @@ use maestro_core::{
     Agent, AgentId, Author, Blob, Context, Entry, EntryKind, FileRecord, LostWork, RepoFile,
     Timestamp, text,
 };
+use maestro_git::Batch;
 use maestro_hosts::Change;
 
 use crate::changes::last_sync::{LastSync, undo_sync};
@@ -171,6 +172,8 @@ pub fn restore_lost_with(
     options: RestoreOptions,
     wanted: impl Fn(&RepoFile, &Author) -> bool,
 ) -> Result<Vec<RestoredFile>> {
+    let _batch = Batch::begin();
+
     // Work may have vanished since the last sweep.
     let has_work = |record: &FileRecord| !record.work.claims.is_empty() || !record.lost.is_empty();
     for (file, record) in find_records(cx, has_work)? {

@@ -13,7 +13,7 @@ use maestro_core::{
 use maestro_git::{TreeEntry, TreeId, branches, history, index, refs, trees};
 
 use super::own_branch::apply_all;
-use crate::tracking::committed::read_from_commit;
+use crate::tracking::committed::version_in_commit;
 use crate::tracking::content::{Content, blob_of, is_same_content, transplant_content};
 
 /// A file at HEAD, and with one author's lines. `None` is "no such file".
@@ -72,7 +72,8 @@ pub(crate) fn place(
         if is_same_content(last_committed.as_ref(), own.view.as_ref()) {
             continue;
         }
-        let at_parent = read_from_commit(&own.file, placement.parent.as_ref(), own.base.as_ref())?;
+        let at_parent =
+            version_in_commit(cx, &own.file, placement.parent.as_ref(), own.base.as_ref())?;
         let Ok(content) = transplant_content(
             last_committed.as_ref(),
             own.view.as_ref(),
@@ -123,7 +124,7 @@ fn find_taken_back(
         return Ok(None);
     }
 
-    let base = read_from_commit(&file, head, on_disk.as_ref())?;
+    let base = version_in_commit(cx, &file, head, on_disk.as_ref())?;
     Ok(Some(OwnFile {
         file,
         view: base.clone(),

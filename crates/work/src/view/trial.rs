@@ -54,6 +54,7 @@ impl Trial<'_> {
 
 /// Brings the author's view up to date.
 pub fn prepare_trial<'a>(cx: &'a Context, me: &Agent, lines: TrialLines) -> Result<Trial<'a>> {
+    let _batch = maestro_git::Batch::begin();
     let checkout = &cx.checkout;
     ensure!(
         checkout.is_repository(),

@@ -2,18 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use anyhow::Result;
-use maestro_core::{
-    Agent, AgentId, Blob, Checkout, CommitId, Context, Digest, FileRecord, Record, RepoFile, text,
-};
+use maestro_core::{Agent, AgentId, Checkout, CommitId, Context, FileRecord, RepoFile, text};
+use maestro_git::search;
 use maestro_git::status::{self, Files};
-use maestro_git::{refs, search};
 use maestro_lines::{Neighbours, diff, merge, split_lines};
-use serde::{Deserialize, Serialize};
 
-use crate::tracking::committed::read_from_commit;
-use crate::tracking::content::{Content, blob_of};
+use super::ancestors::Ancestors;
+use crate::tracking::content::Content;
 use crate::tracking::file::TrackedFile;
 
 /// Beyond this many, checkouts are ones that nobody has cleaned up.
@@ -48,69 +46,6 @@ impl TheirChange {
     }
 }
 
-/// Caches a file as it was where two commits parted. Asking git on every edit would cost as much
-/// as ten hooks.
-#[derive(Serialize, Deserialize)]
-struct CachedAncestor {
-    blob: Option<Blob>,
-}
-
-impl Record for CachedAncestor {
-    const FOLDER: &str = "answers";
-}
-
-/// Returns the last commit that both checkouts have, if there is one.
-fn fork_point(ours: &Checkout, theirs: &Checkout) -> Result<Option<CommitId>> {
-    let Some(our_head) = refs::head(ours)? else {
-        return Ok(None);
-    };
-    let Some(their_head) = refs::head(theirs)? else {
-        return Ok(None);
-    };
-    if our_head == their_head {
-        return Ok(Some(our_head));
-    }
-    refs::merge_base(ours, &our_head, &their_head)
-}
-
-/// Returns the file at the fork point, from the cache or else into it.
-fn load_or_cache_ancestor(
-    cx: &Context,
-    ours: &RepoFile,
-    theirs: &Checkout,
-    like: Option<&Content>,
-) -> Result<Option<Content>> {
-    let our_head = refs::head(&ours.checkout)?
-        .map(String::from)
-        .unwrap_or_default();
-    let their_head = refs::head(theirs)?.map(String::from).unwrap_or_default();
-    let key = Digest::of_parts(&[
-        our_head.as_bytes(),
-        their_head.as_bytes(),
-        ours.path.as_bytes(),
-    ]);
-
-    // The content may have been pruned since it was cached.
-    if let Some(cached) = cx.store.load::<CachedAncestor>(&key)?
-        && let Ok(content) = Content::load_optional(&cx.store, cached.blob.as_ref())
-    {
-        return Ok(content);
-    }
-
-    let commit = fork_point(&ours.checkout, theirs)?;
-    let content = read_from_commit(ours, commit.as_ref(), like)?;
-    if let Some(content) = &content {
-        content.save(&cx.store)?;
-    }
-    cx.store.lock()?.save(
-        &key,
-        &CachedAncestor {
-            blob: blob_of(content.as_ref()),
-        },
-    )?;
-    Ok(content)
-}
-
 fn read(cx: &Context, file: &RepoFile) -> Result<Option<Content>> {
     Ok(Content::read(
         &file.absolute(),
@@ -118,20 +53,22 @@ fn read(cx: &Context, file: &RepoFile) -> Result<Option<Content>> {
     )?)
 }
 
-/// Compares one file in two checkouts. On either side, `None` is "no such file".
+/// Returns a checkout, followed by the others of its repository.
+fn with_siblings(checkout: &Checkout) -> Vec<Checkout> {
+    let mut checkouts = vec![checkout.clone()];
+    checkouts.extend(checkout.siblings().into_iter().take(MAX_CHECKOUTS));
+    checkouts
+}
+
+/// Compares one file in two checkouts with their common ancestor. `None` is "no such file".
 fn compare(
-    cx: &Context,
     ours: &RepoFile,
     our_bytes: Option<&[u8]>,
     theirs: RepoFile,
-    their_content: Option<&Content>,
+    their_bytes: Option<&[u8]>,
+    ancestor: Option<&Content>,
 ) -> Result<Option<CheckoutConflict>> {
-    let their_bytes = their_content.map(|content| content.bytes.as_slice());
-    if our_bytes == their_bytes {
-        return Ok(None);
-    }
-    let ancestor = load_or_cache_ancestor(cx, ours, &theirs.checkout, their_content)?;
-    let base_bytes = ancestor.as_ref().map(|content| content.bytes.as_slice());
+    let base_bytes = optional_bytes(ancestor);
     if base_bytes == our_bytes || base_bytes == their_bytes {
         return Ok(None);
     }
@@ -164,6 +101,10 @@ fn compare(
     Ok(Some(conflict))
 }
 
+fn optional_bytes(content: Option<&Content>) -> Option<&[u8]> {
+    content.map(|content| content.bytes.as_slice())
+}
+
 /// Returns the conflicts with other checkouts that lie where a change makes the file `result`.
 pub fn conflicts_of_change(
     tracked: &TrackedFile,
@@ -178,28 +119,30 @@ pub fn conflicts_of_change(
         tracked.version()
     };
 
+    let ours = &tracked.file;
+    let checkouts = with_siblings(&ours.checkout);
+    let mut ancestors = Ancestors::among(tracked.cx, &checkouts);
     let mut conflicts = Vec::new();
-    for checkout in tracked
-        .file
-        .checkout
-        .siblings()
-        .into_iter()
-        .take(MAX_CHECKOUTS)
-    {
-        let theirs = checkout.file(&tracked.file.path);
+    for (index, checkout) in checkouts.iter().enumerate().skip(1) {
+        let theirs = checkout.file(&ours.path);
         let their_content = read(tracked.cx, &theirs)?;
+        let their_bytes = optional_bytes(their_content.as_ref());
 
         // If they have what our work started from, git need not be asked.
         let their_object = their_content.as_ref().map(|content| &content.blob.object);
-        if their_object != our_base.as_ref().map(|blob| &blob.object) {
-            conflicts.extend(compare(
-                tracked.cx,
-                &tracked.file,
-                result,
-                theirs,
-                their_content.as_ref(),
-            )?);
+        if their_object == our_base.as_ref().map(|blob| &blob.object) || their_bytes == result {
+            continue;
         }
+
+        let fork = ancestors.fork_point(0, index)?;
+        let ancestor = ancestors.content(ours, fork.as_ref(), their_content.as_ref())?;
+        conflicts.extend(compare(
+            ours,
+            result,
+            theirs,
+            their_bytes,
+            ancestor.as_deref(),
+        )?);
     }
     if conflicts.is_empty() {
         return Ok(conflicts);
@@ -251,26 +194,46 @@ pub fn describe_authors(
     }
 }
 
-/// The files that a checkout has changed since a commit. Git is asked once for each pair.
+/// What checkouts have changed, and what they hold. Each is found out once, for all pairs.
 #[derive(Default)]
-struct ChangedFiles(HashMap<(PathBuf, CommitId), BTreeSet<String>>);
+struct WorkingTrees {
+    changed: HashMap<(PathBuf, CommitId), Rc<BTreeSet<String>>>,
+    untracked: HashMap<PathBuf, Vec<String>>,
+    contents: HashMap<PathBuf, Option<Rc<Content>>>,
+}
 
-impl ChangedFiles {
-    fn since(&mut self, checkout: &Checkout, commit: &CommitId) -> Result<BTreeSet<String>> {
-        let key = (checkout.root.clone(), commit.clone());
-        if let Some(paths) = self.0.get(&key) {
+impl WorkingTrees {
+    fn changed_since(
+        &mut self,
+        checkout: &Checkout,
+        commit: &CommitId,
+    ) -> Result<Rc<BTreeSet<String>>> {
+        let root = &checkout.root;
+        let key = (root.clone(), commit.clone());
+        if let Some(paths) = self.changed.get(&key) {
             return Ok(paths.clone());
         }
 
-        let mut paths = BTreeSet::new();
-        paths.extend(status::differing_from(
-            &checkout.root,
-            commit.as_str(),
-            &[],
-        )?);
-        paths.extend(status::list_files(&checkout.root, &[], Files::Untracked)?);
-        self.0.insert(key, paths.clone());
-        Ok(paths)
+        if !self.untracked.contains_key(root) {
+            self.untracked.insert(
+                root.clone(),
+                status::list_files(root, &[], Files::Untracked)?,
+            );
+        }
+        let mut paths = BTreeSet::from_iter(self.untracked[root].clone());
+        paths.extend(status::differing_from(root, commit.as_str(), &[])?);
+        Ok(self.changed.entry(key).or_insert(Rc::new(paths)).clone())
+    }
+
+    fn content(&mut self, cx: &Context, file: &RepoFile) -> Result<Option<Rc<Content>>> {
+        let path = file.absolute();
+        if let Some(content) = self.contents.get(&path) {
+            return Ok(content.clone());
+        }
+
+        let content = read(cx, file)?.map(Rc::new);
+        self.contents.insert(path, content.clone());
+        Ok(content)
     }
 }
 
@@ -278,45 +241,44 @@ impl ChangedFiles {
 ///
 /// The only thing that this writes is the cache of common ancestors.
 pub fn conflicts(cx: &Context) -> Result<Vec<CheckoutConflict>> {
-    let mut checkouts = vec![cx.checkout.clone()];
-    checkouts.extend(cx.checkout.siblings().into_iter().take(MAX_CHECKOUTS));
+    let checkouts = with_siblings(&cx.checkout);
+    let mut ancestors = Ancestors::among(cx, &checkouts);
+    let mut trees = WorkingTrees::default();
 
-    let mut changed_files = ChangedFiles::default();
     let mut conflicts = Vec::new();
-    for (index, theirs) in checkouts.iter().enumerate() {
-        for ours in &checkouts[..index] {
-            let Some(base) = fork_point(ours, theirs)? else {
+    for (their_index, their_checkout) in checkouts.iter().enumerate() {
+        for (our_index, our_checkout) in checkouts[..their_index].iter().enumerate() {
+            let Some(fork) = ancestors.fork_point(our_index, their_index)? else {
                 continue;
             };
-            let their_paths = changed_files.since(theirs, &base)?;
+            let their_paths = trees.changed_since(their_checkout, &fork)?;
             if their_paths.is_empty() {
                 continue;
             }
 
-            let our_paths = changed_files.since(ours, &base)?;
+            let our_paths = trees.changed_since(our_checkout, &fork)?;
             for path in our_paths
                 .intersection(&their_paths)
                 .take(MAX_FILES_PER_PAIR)
             {
-                conflicts.extend(compare_on_disk(cx, &ours.file(path), theirs.file(path))?);
+                let (ours, theirs) = (our_checkout.file(path), their_checkout.file(path));
+                let our_content = trees.content(cx, &ours)?;
+                let their_content = trees.content(cx, &theirs)?;
+                let our_bytes = optional_bytes(our_content.as_deref());
+                let their_bytes = optional_bytes(their_content.as_deref());
+                if our_bytes != their_bytes {
+                    let ancestor =
+                        ancestors.content(&ours, Some(&fork), their_content.as_deref())?;
+                    conflicts.extend(compare(
+                        &ours,
+                        our_bytes,
+                        theirs,
+                        their_bytes,
+                        ancestor.as_deref(),
+                    )?);
+                }
             }
         }
     }
     Ok(conflicts)
-}
-
-fn compare_on_disk(
-    cx: &Context,
-    ours: &RepoFile,
-    theirs: RepoFile,
-) -> Result<Option<CheckoutConflict>> {
-    let our_bytes = read(cx, ours)?.map(|content| content.bytes);
-    let their_content = read(cx, &theirs)?;
-    compare(
-        cx,
-        ours,
-        our_bytes.as_deref(),
-        theirs,
-        their_content.as_ref(),
-    )
 }

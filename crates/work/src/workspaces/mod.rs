@@ -1,5 +1,6 @@
 //! Workspaces: linked checkouts that we create, each on a branch of its own.
 
+mod ancestors;
 mod conflicts;
 mod contents;
 mod creation;

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{Agent, Context, Entry, EntryKind, FORMAT, Timestamp, fs, text};
+use maestro_core::{Agent, Context, Entry, EntryKind, Sweeps, Timestamp, fs, text};
 use maestro_hosts::Finding;
 
 use super::{Check, Options};
 use crate::caller;
+use crate::commands::gc::megabytes;
 
 const DAY: Duration = Duration::from_secs(86_400);
 
@@ -25,6 +26,7 @@ fn run_checks(options: &Options) -> Result<Vec<Check>> {
     let cx = caller::writable_context()?;
     let mut checks = vec![
         Check::new("store", check_store(&cx, options)?),
+        Check::new("size", check_size(&cx)?),
         Check::new("events", check_events(&cx)?),
     ];
     for finding in check_server(&cx)? {
@@ -56,7 +58,7 @@ fn check_store(cx: &Context, options: &Options) -> Result<Finding> {
     let folder = store.dir().display();
     let records = text::count(damaged, "damaged record");
     if damaged == 0 {
-        Ok(Finding::ok(format!("{folder}, format {FORMAT}")))
+        Ok(Finding::ok(format!("{folder}, format {}", store.format()?)))
     } else if options.fix {
         Ok(Finding::ok(format!("moved {records} to {folder}/damaged")))
     } else {
@@ -64,6 +66,47 @@ fn check_store(cx: &Context, options: &Options) -> Result<Finding> {
             format!("{folder} has {records}"),
             "Run `maestro doctor --fix`.",
         ))
+    }
+}
+
+fn check_size(cx: &Context) -> Result<Finding> {
+    let size = maestro_work::StoreSize::of(&cx.store)?;
+    let limit = cx.config.settings.max_total_bytes;
+    let mut summary = format!(
+        "{} of {}: {} of packed versions, {} of other versions, {} of journal",
+        megabytes(size.total()),
+        megabytes(limit),
+        megabytes(size.packed_versions),
+        megabytes(size.loose_versions),
+        megabytes(size.journal)
+    );
+
+    let largest = maestro_work::largest_histories(cx)?.into_iter().take(3);
+    let largest: Vec<String> = largest
+        .filter(|(_, bytes)| *bytes >= 1_000_000)
+        .map(|(path, bytes)| format!("{} ({})", text::plain(&path), megabytes(bytes)))
+        .collect();
+    if !largest.is_empty() {
+        summary += &format!("; most for {}", largest.join(", "));
+    }
+
+    let unsaved = cx
+        .store
+        .load::<Sweeps>(cx.checkout.checkout_id())?
+        .unwrap_or_default()
+        .unsaved;
+    if !unsaved.is_empty() {
+        Ok(Finding::warn(
+            summary,
+            maestro_work::describe_unsaved(&unsaved),
+        ))
+    } else if size.total() > limit {
+        Ok(Finding::warn(
+            summary,
+            "Run `maestro gc`. What it leaves is needed for uncommitted work.",
+        ))
+    } else {
+        Ok(Finding::ok(summary))
     }
 }
 

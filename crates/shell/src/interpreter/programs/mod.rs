@@ -14,6 +14,7 @@ mod git_submodules;
 mod git_tools;
 mod killing;
 mod patching;
+mod readers;
 mod scripts;
 mod wrappers;
 
@@ -53,46 +54,6 @@ fn wrapper(options_with_value: &'static str, own_operands: usize) -> Program {
         own_operands,
     }
 }
-
-const READ_ONLY: &[&str] = &[
-    "break",
-    "cmp",
-    "column",
-    "comm",
-    "continue",
-    "date",
-    "df",
-    "diff",
-    "du",
-    "file",
-    "free",
-    "history",
-    "hostname",
-    "id",
-    "jq",
-    "lsblk",
-    "md5sum",
-    "nproc",
-    "od",
-    "printenv",
-    "readlink",
-    "return",
-    "rmdir",
-    "seq",
-    "sha256sum",
-    "shopt",
-    "sleep",
-    "stat",
-    "tree",
-    "type",
-    "umask",
-    "uname",
-    "unset",
-    "wait",
-    "wc",
-    "which",
-    "whoami",
-];
 
 fn lookup(path: &str) -> Option<Program> {
     use Program::{AsTyped, Expanded, ReadOnly};
@@ -162,7 +123,7 @@ fn lookup(path: &str) -> Option<Program> {
         "command" | "builtin" => Expanded(wrappers::command),
         "uv" | "poetry" | "pipenv" | "bundle" | "pnpm" => Expanded(wrappers::project_runner),
 
-        name if READ_ONLY.contains(&name) => ReadOnly,
+        name if readers::always_reads(name) => ReadOnly,
         name => return lookup_process_tool(name).or_else(|| lookup_wrapper(name)),
     };
     Some(program)
@@ -240,6 +201,10 @@ pub(super) fn run(shell: &mut Shell, mut argv: Vec<String>, input: &Stream) -> C
     argv[0] = name;
     shell.spend(argv.len());
     shell.begin_step(argv.clone());
+    let is_described = program.is_some() && !matches!(argv[0].as_str(), "gh" | "pnpm");
+    if !is_described && readers::only_reads(&argv) {
+        return CommandResult::unknown();
+    }
 
     match program {
         Some(Program::AsTyped(handler) | Program::Expanded(handler)) => {
