@@ -50,7 +50,7 @@ lint:
 	$(CARGO) fmt --check
 	rustfmt --check --edition 2024 fuzz/parsers.rs
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	shellcheck -x .ci/run scripts/* crates/hosts/plugin/check tests/guard/make-fixture tests/formats/make-fixture
+	shellcheck -x .ci/run $(filter-out %.c,$(wildcard scripts/*)) crates/hosts/plugin/check tests/guard/make-fixture tests/formats/make-fixture
 	actionlint .github/workflows/*.yml
 
 oldest-rust:

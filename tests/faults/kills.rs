@@ -13,6 +13,7 @@ use serde_json::json;
 
 use crate::support::server::Server;
 use crate::support::{Session, TestRepo, find_item, rounds, row, wait_for, wait_until};
+use crate::work::store_size::{assert_versions_are, write_versions};
 
 /// Starts a command, and kills it after `delay` unless it has finished by then.
 pub(super) fn kill_after(delay: Duration, command: &mut Command, input: &str) -> ExitStatus {
@@ -56,7 +57,7 @@ fn a_killed_hook_loses_no_finished_write_and_leaves_no_second_holder() {
     let bo = repo.agent("bo");
     let one_hook = duration_of(|| ada.write("warm.txt", "x").silent()) / 2;
 
-    for round in 0..rounds(40, 1000) {
+    for round in 0..rounds(40, 3000) {
         let _row = row(round);
         let path = format!("file-{}", round % 7);
         let content = format!("{round}\n");
@@ -198,5 +199,40 @@ fn a_killed_supervisor_repeats_nothing_that_was_finished() {
             assert_ne!(worker["state"], "done", "{id} ran again");
         }
         assert_eq!(repo.worker_processes(), "");
+    }
+}
+
+#[test]
+fn a_killed_packing_of_a_format_1_store_loses_no_version() {
+    let mut random = Rng::with_seed(5);
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    repo.wait_for_sweeps();
+
+    // With the lease taken, nothing is packed before the test is ready.
+    let store = Store::at(repo.store_dir()).unwrap();
+    let lease = store.try_lease("prune").unwrap().unwrap();
+    let contents = write_versions(&ada, 7);
+    repo.sh("echo 1 >.git/maestro/format");
+    drop(lease);
+    repo.wait_for_sweeps();
+    repo.sh("cp -R .git/maestro ~/unpacked");
+    let one_gc = duration_of(|| drop(repo.maestro(&["gc"]).success()));
+
+    for round in 0..rounds(8, 300) {
+        let _row = row(round);
+        repo.sh("rm -r .git/maestro; cp -R ~/unpacked .git/maestro");
+
+        kill_after(
+            one_gc.mul_f64(random.f64()),
+            repo.command("maestro").arg("gc"),
+            "",
+        );
+
+        assert_versions_are(&repo, &contents);
+        assert!(store.packs().unwrap().is_empty() || store.format().unwrap() == 2);
+        repo.maestro(&["gc"]).success();
+        assert_eq!(store.format().unwrap(), 2);
+        assert_store_is_sound(&repo);
     }
 }

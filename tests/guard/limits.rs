@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Session, TestRepo, row, shell_call, tool_call};
+use crate::support::{Answer, Session, TestRepo, row, shell_call, tool_call};
 
 /// A repository whose `link` leads to a folder in the home.
 fn repo_with_link_to_outside() -> TestRepo {
@@ -162,4 +162,67 @@ fn a_prompt_that_matches_a_blocked_pattern_is_held_back() {
     repo.agent("solo")
         .prompt("DROP  TABLE users")
         .blocked(&["blocked_prompts"]);
+}
+
+#[test]
+fn a_replacement_that_would_grow_to_gigabytes_is_denied_with_little_memory() {
+    let repo = TestRepo::with_files(&[("many", &"a".repeat(1_000_000))]);
+    let ada = repo.agent("ada");
+    let input = json!({
+        "file_path": repo.root.join("many"),
+        "old_string": "a",
+        "new_string": "b".repeat(10_000),
+        "replace_all": true,
+    });
+    repo.write_home("payload", ada.payload(tool_call("Edit", input)));
+
+    let answer =
+        repo.sh("ulimit -v 500000; \"$(dirname \"$(command -v maestro)\")/pre-tool\" <~/payload");
+
+    Answer::parse(&answer).denied(&["10000000000 bytes"]);
+}
+
+#[test]
+fn a_patch_that_moves_a_fifo_is_answered() {
+    let repo = TestRepo::new();
+    repo.sh("mkfifo pipe");
+    let patch =
+        "*** Begin Patch\n*** Update File: pipe\n*** Move to: moved\n@@\n-a\n+b\n*** End Patch";
+
+    repo.agent("ada")
+        .propose(&format!("apply_patch <<'EOF'\n{patch}\nEOF"))
+        .passed();
+}
+
+#[test]
+fn only_a_command_that_may_write_causes_a_sweep() {
+    let repo = TestRepo::new();
+    let may_write = |command: &str| {
+        let explained = repo.maestro(&["explain", "--", command]).stdout;
+        explained.contains("may write files")
+    };
+
+    for command in [
+        "gh pr view 12 --json title | jq .title",
+        "gh api repos/a/b/pulls",
+        "docker ps",
+        "pnpm why left-pad",
+        "gofmt -l .",
+        "xxd -l 64 notes.txt",
+        "terraform --version",
+    ] {
+        assert!(!may_write(command), "{command}");
+    }
+    for command in [
+        "gh run download 12",
+        "gh repo clone a/b",
+        "docker run x",
+        "pnpm install",
+        "gofmt -l -w .",
+        "yq -Pi .a=1 a.yml",
+        "xxd -r dump notes.txt",
+        "./deploy --help",
+    ] {
+        assert!(may_write(command), "{command}");
+    }
 }

@@ -5,3 +5,4 @@ mod commit;
 mod messages;
 mod model;
 mod restore;
+pub mod store_size;

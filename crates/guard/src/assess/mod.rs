@@ -357,15 +357,12 @@ fn unsaved_data(files: &[FileAtRisk]) -> Option<Risk> {
             .ancestors()
             .any(generated::is_generated_without_git)
     };
-    let mut unsaved = files
+    let unsaved = files
         .iter()
-        .filter(|file| file.dirty.is_bulk() && !is_generated(file))
-        .peekable();
-    unsaved.peek()?;
-
-    let names = text::list(unsaved.map(|file| &file.name), 3);
+        .find(|file| file.dirty.is_bulk() && !is_generated(file))?;
+    let name = text::plain(&unsaved.name);
     Some(Risk::Irreversible(format!(
-        "remove {names}, which is too much untracked data to save"
+        "remove {name} and others, which are too much untracked data to save"
     )))
 }
 

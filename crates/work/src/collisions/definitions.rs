@@ -1,5 +1,6 @@
 //! Finds the names that source code defines and uses, by its words alone.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -39,6 +40,7 @@ const KEYWORDS: [&str; 15] = [
 ];
 
 const MIN_METHOD_CHARS: usize = 11;
+const MAX_NAMES_SEARCHED: usize = 100;
 
 /// Returns the extensions of a file's language, if we know that.
 pub(super) fn language_of(path: &str) -> Option<&'static str> {
@@ -182,19 +184,24 @@ pub(super) fn removed_names<'a>(before: &'a [u8], after: &[u8]) -> Vec<&'a str> 
     let start = memchr::memrchr(b'\n', &before[..prefix]).map_or(0, |end| end + 1);
     let end = memchr::memchr(b'\n', &before[end..]).map_or(before.len(), |rest| end + rest);
 
-    let mut names = Vec::new();
-    for line in str::from_utf8(&before[start..end])
+    let lines = str::from_utf8(&before[start..end])
         .unwrap_or_default()
-        .lines()
-    {
-        if let Some(name) = defined_by(line)
-            && !names.contains(&name)
-            && !is_still_offered(after, name)
-        {
-            names.push(name);
-        }
-    }
-    names
+        .lines();
+
+    // Each name costs a search of the whole file, so those that plainly stay are left out first.
+    let new_end = (after.len() + end).saturating_sub(before.len()).max(start);
+    let new_lines = str::from_utf8(&after[start..new_end])
+        .unwrap_or_default()
+        .lines();
+    let mut settled: HashSet<&str> = new_lines.filter_map(defined_by).collect();
+
+    let candidates = lines
+        .filter_map(defined_by)
+        .filter(|name| settled.insert(name));
+    candidates
+        .take(MAX_NAMES_SEARCHED)
+        .filter(|name| !is_still_offered(after, name))
+        .collect()
 }
 
 /// Whether a file defines a name, or passes it on from another.

@@ -70,8 +70,14 @@ impl Bulk {
         bulk
     }
 
-    pub(super) fn has(&self, path: &str) -> bool {
-        self.folders.iter().any(|folder| path.starts_with(folder)) || self.files.contains(path)
+    /// Returns the folder or the single file of the bulk that has this path.
+    pub(super) fn part_with(&self, path: &str) -> Option<&str> {
+        let folder = self.folders.iter().find(|folder| path.starts_with(*folder));
+        folder.or_else(|| self.files.get(path)).map(String::as_str)
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.part_with(path).is_some()
     }
 
     /// Names its folders. A single file stands for its folder, unless it lies in the root.

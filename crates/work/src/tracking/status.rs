@@ -1,6 +1,6 @@
 //! Scans a checkout's uncommitted files: each is saved, and its record is brought up to date.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -16,8 +16,11 @@ use super::disk::sync_with_disk;
 use super::file::TrackedFile;
 use super::head::{FileAtHead, set_base, start_from_entry, sync_with_head};
 use super::locks::active_lock;
-use super::records::is_up_to_date;
+use super::records::{find_records, is_up_to_date};
 use super::{claims, sync};
+
+/// So many files stand for a folder of bulk data. They are all alike: unsaved, and nobody's.
+const BULK_SAMPLE: usize = 100;
 
 /// A file that differs from HEAD.
 #[derive(Clone, Debug)]
@@ -157,24 +160,16 @@ pub fn scan_status(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<
     };
     let _batch = Batch::begin();
     let head = refs::head(&checkout)?;
-    let mut files = Vec::new();
-    for entry in status::status(folder, pathspecs)? {
-        let dirty = DirtyFile::new(&checkout, entry);
-        let is_ours = dirty.file.is_internal()
-            || (dirty.untracked && fs::clear_temporary(&dirty.file.absolute()));
-        if !is_ours {
-            files.push(dirty);
-        }
-    }
+    let entries = status::status(folder, pathspecs)?;
 
-    let untracked = files.iter().filter(|dirty| dirty.untracked);
-    let untracked: Vec<&str> = untracked.map(|dirty| dirty.file.path.as_str()).collect();
+    let untracked = entries.iter().filter(|entry| entry.untracked);
+    let untracked: Vec<&str> = untracked.map(|entry| entry.path.as_str()).collect();
     let bulk = Bulk::find(&checkout.root, &untracked, &cx.config.settings);
     if pathspecs.is_empty() {
         bulk.record(cx, &checkout)?;
     }
-    mark_bulk(cx, &mut files, &bulk)?;
 
+    let mut files = to_dirty_files(cx, &checkout, entries, &bulk)?;
     for dirty in files.iter_mut().filter(|dirty| !dirty.is_bulk) {
         if let Some(record) = cx.store.load::<FileRecord>(dirty.file.key())? {
             // These claims also stand if the sync below fails.
@@ -199,19 +194,42 @@ pub fn scan_status(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<
     Ok(files)
 }
 
-/// Marks the files that lie in the bulk, but for those that have a record already.
-fn mark_bulk(cx: &Context, files: &mut [DirtyFile], bulk: &Bulk) -> Result<()> {
-    if *bulk == Bulk::default() {
-        return Ok(());
+/// Leaves out our own files, and all but a sample of the bulk. A file with a record is never bulk.
+fn to_dirty_files(
+    cx: &Context,
+    checkout: &Checkout,
+    entries: Vec<StatusEntry>,
+    bulk: &Bulk,
+) -> Result<Vec<DirtyFile>> {
+    let mut recorded = HashSet::new();
+    if *bulk != Bulk::default() {
+        let records = find_records(cx, |record| record.checkout() == checkout.checkout_id())?;
+        recorded.extend(records.into_iter().map(|(file, _)| file.path));
     }
 
-    let recorded: HashSet<String> = cx.store.keys::<FileRecord>()?.into_iter().collect();
-    for dirty in files {
-        dirty.is_bulk = dirty.untracked
-            && bulk.has(&dirty.file.path)
-            && !recorded.contains(dirty.file.key().as_str());
+    let mut files = Vec::new();
+    let mut sample_sizes: HashMap<&str, usize> = HashMap::new();
+    for entry in entries {
+        let part = bulk
+            .part_with(&entry.path)
+            .filter(|_| entry.untracked && !recorded.contains(&entry.path));
+        if let Some(part) = part {
+            let sample_size = sample_sizes.entry(part).or_default();
+            *sample_size += 1;
+            if *sample_size > BULK_SAMPLE {
+                continue;
+            }
+        }
+
+        let mut dirty = DirtyFile::new(checkout, entry);
+        dirty.is_bulk = part.is_some();
+        let is_ours = dirty.file.is_internal()
+            || (dirty.untracked && fs::clear_temporary(&dirty.file.absolute()));
+        if !is_ours {
+            files.push(dirty);
+        }
     }
-    Ok(())
+    Ok(files)
 }
 
 /// Syncs one file's record, and returns its claims.
