@@ -114,8 +114,8 @@ fn bulk_data_is_not_saved_and_the_user_hears_of_it_once() {
     for seed in 0..20 {
         repo.write(format!("data/{seed}.txt"), noise(seed));
     }
-    repo.write("data/README", "by hand\n");
-    let ada = repo.agent("ada");
+    repo.write("data/README", "by hand\n"); let ada = Session::new(&repo, "ada");
+ada.start("startup");
     repo.wait_for_sweeps();
 
     ada.prompt("Go").warned_user(&["data/", ".gitignore"]);

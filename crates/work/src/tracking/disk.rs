@@ -1,13 +1,14 @@
 //! Records a change that no tool call announced.
 
 use anyhow::Result;
-use maestro_core::{Author, Work};
-use maestro_git::{refs, status};
+use maestro_core::{Author, SyncedHead, Work};
+use maestro_git::{refs, status, trees};
 use maestro_lines::has_conflict_markers;
 
 use super::attribution::likely_author;
 use super::change::record_change;
 use super::committed::version_in_commit;
+use super::content::is_too_large;
 use super::file::TrackedFile;
 
 /// Saves what is on disk, and records any change since the record last saw the file.
@@ -21,7 +22,7 @@ pub fn sync_with_disk(tracked: &mut TrackedFile) -> Result<()> {
         // If git fails, HEAD is unknown, which must not keep the file from being saved.
         if tracked.content.is_some() && tracked.file.checkout.is_repository() {
             tracked.record.work.first_head = refs::head(&tracked.file.checkout).unwrap_or_default();
-        }
+take_large_file_as_committed(tracked)?; }
     }
     if !tracked.has_unrecorded_change() {
         return tracked.save_content();
@@ -41,6 +42,20 @@ pub fn sync_with_disk(tracked: &mut TrackedFile) -> Result<()> {
         && (has_conflict_markers(tracked.bytes()) || !status::is_unstaged(&tracked.file)?)
     {
         tracked.record.work.claims[index].released = true;
+    }
+    Ok(())
+}
+
+/// Only now can git tell whether a file that is too large to read starts as HEAD has it.
+fn take_large_file_as_committed(tracked: &mut TrackedFile) -> Result<()> {
+    let work = &mut tracked.record.work;
+    if is_too_large(tracked.content.as_ref())
+        && let Some(commit) = &work.first_head
+        && let Some(entry) = trees::entry(&tracked.file, Some(commit))?
+        && status::matches_commit(&tracked.file, commit)?
+    {
+        let commit = work.first_head.take();
+        work.set_synced_head(Some(SyncedHead { commit, entry: Some(entry.to_string()) }));
     }
     Ok(())
 }
