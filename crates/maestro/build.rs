@@ -1,0 +1,18 @@
+//! Links the code that hooks run on everyday events side by side. A hook runs most of its code once,
+//! so its cost is the pages that it touches.
+#![expect(clippy::disallowed_methods, reason = "cargo talks to a build script through variables")]
+
+use std::env;
+
+fn main() {
+    println!("cargo::rerun-if-changed=hot-code.ld");
+    let variable = |name: &str| env::var(name).unwrap_or_default();
+
+    // The usual linkers take this script. One that the user has chosen, such as mold, may not.
+    let flags = variable("CARGO_ENCODED_RUSTFLAGS");
+    let has_own_linker = flags.contains("-ld") || flags.contains("linker") || !variable("RUSTC_LINKER").is_empty();
+
+    if variable("CARGO_CFG_TARGET_OS") == "linux" && variable("PROFILE") == "release" && !has_own_linker {
+        println!("cargo::rustc-link-arg-bins=-T{}/hot-code.ld", variable("CARGO_MANIFEST_DIR"));
+    }
+}
