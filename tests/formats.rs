@@ -9,10 +9,10 @@ use crate::work::store_size::{assert_versions_are, write_versions};
 
 fn repo_with_format(format: u32) -> TestRepo {
     let mut cart = "def total(items):\n    pass\n\n\ndef discount(price):\n    pass\n".to_owned();
-if format > 1 {
-    cart += "\n\ndef tax(price):\n    pass\n";
-}
-let repo = TestRepo::with_files(&[("cart.py", &cart)]);
+    if format > 1 {
+        cart += "\n\ndef tax(price):\n    pass\n";
+    }
+    let repo = TestRepo::with_files(&[("cart.py", &cart)]);
 
     repo.set_env(
         "FIXTURE",

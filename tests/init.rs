@@ -43,7 +43,7 @@ fn the_hosts_command_has_the_task_and_the_projects_skills() {
 }
 
 #[test]
-fn a_manifest_of_todays_server_saved_on_windows_reads_like_a_clean_one() {
+fn a_manifest_of_a_strict_server_saved_on_windows_reads_like_a_clean_one() {
     let repo = TestRepo::new();
     let clean = manifest();
     let saved = format!("\u{feff}{clean:#}")
@@ -128,4 +128,47 @@ fn a_session_can_start_in_a_workspace_that_is_made_for_it() {
         let branch = run(command.args(INIT).args(["--workspace", "menu"])).success();
         assert_eq!(branch, "maestro/menu\n");
     }
+}
+
+#[test]
+fn launch_config_wins_over_the_rest_of_the_session() {
+    let repo = TestRepo::new();
+    let mut manifest = manifest();
+    manifest["session"]["permissionMode"] = json!("bypassPermissions");
+    manifest["launchConfig"] = json!({ "model": "haiku", "accessMode": "safe" });
+    let command = |manifest: &serde_json::Value| dry_run(&repo, &manifest.to_string());
+    assert_contains(
+        &command(&manifest).success(),
+        &["--model haiku --permission-mode default"],
+    );
+
+    manifest["session"]["launchConfig"] =
+        json!({ "model": "opus", "accessMode": "plan", "reasoningEffort": "high" });
+    assert_contains(
+        &command(&manifest).success(),
+        &["--model opus --permission-mode plan --effort high"],
+    );
+
+    manifest["session"]["launchConfig"]["accessMode"] = json!("readonly");
+    assert_contains(
+        &command(&manifest).failure(),
+        &["`launchConfig.accessMode`", "one of fullAccess"],
+    );
+}
+
+#[test]
+fn resuming_needs_a_session_but_no_manifest() {
+    let repo = TestRepo::new();
+    let resume = ["orchestrator", "resume", "--dry-run"];
+    assert_contains(
+        &repo.maestro(&resume).failure(),
+        &["MAESTRO_CLAUDE_SESSION_ID"],
+    );
+
+    repo.set_env("MAESTRO_CLAUDE_SESSION_ID", "abc");
+
+    assert_contains(
+        &repo.maestro(&resume).success(),
+        &["maestro-orchestrator' --permission-mode default --resume abc"],
+    );
 }

@@ -1,6 +1,9 @@
-//! Links the code that hooks run on everyday events side by side. A hook runs most of its code once,
-//! so its cost is the pages that it touches.
-#![expect(clippy::disallowed_methods, reason = "cargo talks to a build script through variables")]
+//! Links the code that hooks run on everyday events side by side. A hook runs most of its code
+//! once, so its cost is the pages that it touches.
+#![expect(
+    clippy::disallowed_methods,
+    reason = "cargo talks to a build script through variables"
+)]
 
 use std::env;
 
@@ -10,9 +13,16 @@ fn main() {
 
     // The usual linkers take this script. One that the user has chosen, such as mold, may not.
     let flags = variable("CARGO_ENCODED_RUSTFLAGS");
-    let has_own_linker = flags.contains("-ld") || flags.contains("linker") || !variable("RUSTC_LINKER").is_empty();
+    let has_own_linker =
+        flags.contains("-ld") || flags.contains("linker") || !variable("RUSTC_LINKER").is_empty();
 
-    if variable("CARGO_CFG_TARGET_OS") == "linux" && variable("PROFILE") == "release" && !has_own_linker {
-        println!("cargo::rustc-link-arg-bins=-T{}/hot-code.ld", variable("CARGO_MANIFEST_DIR"));
+    if variable("CARGO_CFG_TARGET_OS") == "linux"
+        && variable("PROFILE") == "release"
+        && !has_own_linker
+    {
+        println!(
+            "cargo::rustc-link-arg-bins=-T{}/hot-code.ld",
+            variable("CARGO_MANIFEST_DIR")
+        );
     }
 }

@@ -6,8 +6,11 @@ mod init;
 mod install;
 mod pre_commit;
 mod runs;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod terminal;
 mod tools;
+mod upstream;
 mod workflow;
 
 use std::process::{Child, Command, Stdio};

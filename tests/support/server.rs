@@ -1,6 +1,6 @@
-//! Maestro servers on loopback: one that keeps the base contract, and one as strict as today's.
+//! Maestro servers on loopback: one that keeps the base contract, and one that is strict.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
@@ -29,6 +29,9 @@ pub struct Server {
     contract: Contract,
     accepted: Arc<Mutex<Vec<Request>>>,
     failures: Arc<Mutex<VecDeque<Failure>>>,
+    /// What its rules say of the next event with each name.
+    rules: Arc<Mutex<HashMap<String, Value>>>,
+    dispatched: Arc<Mutex<Vec<Request>>>,
 }
 
 /// Makes the repository's sessions report to `url`, under the id `session`.
@@ -48,12 +51,44 @@ impl Server {
         server
     }
 
+    /// Starts a strict server, which has spawned the repository's session.
+    pub fn spawning(repo: &TestRepo) -> Self {
+        let server = Self::serve(http::listen(), Contract::Strict);
+        repo.set_env("MAESTRO_SERVER_URL", &server.url);
+        repo.set_env("MAESTRO_SESSION_ID", "spawned");
+        repo.set_env("MAESTRO_HOOK_TIMEOUT", 60_000);
+        server
+    }
+
+    /// Gives the next dispatch of an event this reply.
+    pub fn reply_once(&self, event: &str, reply: Value) {
+        self.rules.lock().unwrap().insert(event.to_owned(), reply);
+    }
+
+    /// The dispatches that it has answered, in order.
+    pub fn dispatched(&self) -> Vec<Request> {
+        self.dispatched.lock().unwrap().clone()
+    }
+
+    fn dispatch(&self, request: Request) -> Response {
+        assert_eq!(request.body["sessionId"], request.headers["x-session-id"]);
+        let reply = self
+            .rules
+            .lock()
+            .unwrap()
+            .remove(request.body["event"].as_str().unwrap());
+        self.dispatched.lock().unwrap().push(request);
+        Response::json(200, reply.unwrap_or(json!({ "exitCode": 0, "stdout": "" })))
+    }
+
     pub fn serve(listener: TcpListener, contract: Contract) -> Self {
         let server = Self {
             url: http::url_of(&listener),
             contract,
             accepted: Arc::default(),
             failures: Arc::default(),
+            rules: Arc::default(),
+            dispatched: Arc::default(),
         };
 
         let shared = server.clone();
@@ -102,6 +137,10 @@ impl Server {
 
         let response = match self.contract {
             Contract::Base => base_response(&request),
+            Contract::Strict if request.path == "/api/hooks/dispatch" => {
+                return self.dispatch(request);
+            }
+            Contract::Strict if request.path == "/api/tasks/t1" => Response::json(200, json!({})),
             Contract::Strict => strict_response(&request),
         };
         if response.status < 300 {
@@ -114,6 +153,9 @@ impl Server {
 fn summarise(request: &Request) -> String {
     if let Some(status) = request.body["status"].as_str() {
         return status.to_owned();
+    }
+    if request.body["updateSource"] == "session" {
+        return "task-session".to_owned();
     }
     match request.body["data"]["file"].as_str() {
         Some(path) => path.rsplit('/').next().unwrap().to_owned(),

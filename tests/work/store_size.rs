@@ -114,8 +114,9 @@ fn bulk_data_is_not_saved_and_the_user_hears_of_it_once() {
     for seed in 0..20 {
         repo.write(format!("data/{seed}.txt"), noise(seed));
     }
-    repo.write("data/README", "by hand\n"); let ada = Session::new(&repo, "ada");
-ada.start("startup");
+    repo.write("data/README", "by hand\n");
+    let ada = Session::new(&repo, "ada");
+    ada.start("startup");
     repo.wait_for_sweeps();
 
     ada.prompt("Go").warned_user(&["data/", ".gitignore"]);
@@ -128,14 +129,14 @@ ada.start("startup");
     ada.propose("git clean -fd")
         .asked(&["too much untracked data to save"]);
 
-    ada.write("data/9.txt", "named by a call\n").passed();
+    ada.write("data/new.txt", "named by a call\n").passed();
     assert_contains(
         &ada.output_of("maestro commit -m data 2>&1"),
         &["too much untracked data"],
     );
     assert_eq!(
         repo.git(&["show", "--name-only", "--format="]),
-        "data/9.txt\n"
+        "data/new.txt\n"
     );
 }
 

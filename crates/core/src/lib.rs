@@ -2,6 +2,7 @@
 //! process runner, and the store with all its records.
 
 mod checkout;
+pub mod command_name;
 mod config;
 mod context;
 mod error;
@@ -34,7 +35,10 @@ pub use records::{
     StashOwner, State, Sweeps, SyncedHead, Task, Wait, Work, Worker, Workspace, WrittenFile,
 };
 pub use released::*;
-pub use reports::{Delivery, HostProcess, Queued, Reporter, Skipped, role_in};
+pub use reports::{
+    DISPATCHED_EVENTS, Delivery, DispatchMode, DispatchReply, Dispatcher, HostProcess, Queued,
+    Reporter, Skipped, launch_config, role_in,
+};
 pub use store::{
     DecisionKind, FORMAT, Lease, Locked, Sample, Series, Store, StoredObject, Timing, Totals,
 };

@@ -14,7 +14,7 @@ use crate::answer::Answer;
 use crate::event::{Action, Event, Field, Payload, ToolCall};
 use crate::hook::Hook;
 use crate::install::{Finding, Installation};
-use crate::launch::{SessionLaunch, WorkerLaunch};
+use crate::launch::{SessionLaunch, SessionOptions, WorkerLaunch};
 use crate::plugin::PluginFile;
 use crate::worker::{Activity, WorkerStream};
 
@@ -66,6 +66,11 @@ pub trait Adapter {
 
     /// If this command runs in its sandbox, says how the user can let it write to the store.
     fn explain_sandbox(&self, _cx: &Context) -> Option<String> {
+        None
+    }
+
+    /// If this command runs in its sandbox, says how the user can grant it something.
+    fn explain_grant(&self, _env: &Env, _grant: Grant) -> Option<String> {
         None
     }
 
@@ -153,6 +158,15 @@ pub trait Adapter {
     /// Makes the arguments for a session from a manifest.
     fn session_arguments(&self, launch: &SessionLaunch) -> Vec<String>;
 
+    /// Like [`Self::session_arguments`], for a host that takes these options too.
+    fn session_arguments_with(
+        &self,
+        launch: &SessionLaunch,
+        _options: &SessionOptions,
+    ) -> Vec<String> {
+        self.session_arguments(launch)
+    }
+
     /// Adds the arguments for a run's headless worker.
     fn add_worker_arguments(&self, command: &mut Command, launch: &WorkerLaunch);
 
@@ -196,4 +210,13 @@ pub trait Adapter {
 
     /// Checks whether it will call our hooks. `None` if it is not on this machine.
     fn check(&self, cx: &Context) -> Option<Finding>;
+}
+
+/// What a command needs, and a host's sandbox withholds.
+#[derive(Clone, Copy, Debug)]
+pub enum Grant<'a> {
+    /// To write under this folder.
+    Write(&'a std::path::Path),
+    /// To run outside the sandbox, for each command that starts with these words.
+    Exemption(&'a str),
 }

@@ -26,6 +26,15 @@ pub struct SessionLaunch<'a> {
     pub user_arguments: &'a [String],
 }
 
+/// What only some sessions are started with.
+#[derive(Default)]
+pub struct SessionOptions<'a> {
+    /// How hard the model is to reason, in the host's own word.
+    pub effort: Option<&'a str>,
+    /// The host's id of the session that goes on. It then gets no opening prompt.
+    pub resumed: Option<&'a str>,
+}
+
 /// A run's headless worker, which gets no more permission than it needs.
 pub struct WorkerLaunch<'a> {
     pub prompt: &'a str,

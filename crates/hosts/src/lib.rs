@@ -19,7 +19,7 @@ mod wire;
 mod worker;
 
 pub use abilities::Abilities;
-pub use adapter::{Adapter, CommandFile, ContextUse};
+pub use adapter::{Adapter, CommandFile, ContextUse, Grant};
 pub use answer::{Answer, Decision, Verdict};
 pub use event::{
     Action, Change, Event, EventKind, Field, FileEdit, Pause, Payload, Replacement, Source,
@@ -27,7 +27,7 @@ pub use event::{
 };
 pub use hook::Hook;
 pub use install::{Finding, Installation, Severity};
-pub use launch::{Access, SessionLaunch, WorkerLaunch};
+pub use launch::{Access, SessionLaunch, SessionOptions, WorkerLaunch};
 pub use plugin::{
     MARKETPLACE, MARKETPLACE_FILE, PluginFile, WAKE_TIMEOUT, marketplace, plugin_name,
 };

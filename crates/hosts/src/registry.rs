@@ -11,6 +11,7 @@ use maestro_core::{CallId, Context, Env, Host, HostProcess, ProcessId, Role};
 use serde_json::Value;
 
 use crate::abilities::Abilities;
+use crate::adapter::Grant;
 use crate::adapter::{Adapter, CommandFile, ContextUse};
 use crate::answer::Answer;
 use crate::claude::Claude;
@@ -18,6 +19,7 @@ use crate::codex::Codex;
 use crate::event::{Action, Event, Field, Payload, ToolCall};
 use crate::hook::Hook;
 use crate::install::{Finding, Installation};
+use crate::launch::SessionOptions;
 use crate::launch::{SessionLaunch, WorkerLaunch};
 use crate::plugin::{PluginFile, shared_files};
 use crate::worker::{Activity, WorkerStream};

@@ -11,8 +11,9 @@ use maestro_work::LostWorkPolicy;
 
 use crate::caller::{AgentOption, dry_context, readable_context, writable_context};
 use crate::commands::{
-    blame, branch, commit, config, diff, doctor, gc, guard, history, hooks, init, log, messages,
-    metrics, release, restore, run, session, status, sync, take_back, trial, trust, workspace,
+    blame, branch, commit, config, diff, dispatch, doctor, gc, guard, history, hooks, init, log,
+    messages, metrics, release, restore, run, session, status, sync, take_back, trial, trust,
+    workspace,
 };
 use crate::install;
 use crate::ui::Format;
@@ -162,6 +163,13 @@ enum Command {
     /// List and try the rules and your own commands
     #[command(subcommand, after_help = "Example:\n  maestro hooks list")]
     Hooks(hooks::Command),
+    /// Put a host's event to a Maestro server's own rules
+    #[command(
+        subcommand,
+        after_help = "Example:\n  maestro hook dispatch Stop <event.json"
+    )]
+    Hook(dispatch::Command),
+
     /// Report a session to a Maestro server
     #[command(subcommand, after_help = "Example:\n  maestro session register")]
     Session(session::Command),
@@ -263,7 +271,8 @@ impl Cli {
                 run::progress(&readable_context()?, percent, &phase)
             }
             Command::Hooks(command) => hooks::run(&readable_context()?, &command),
-            Command::Session(command) => session::run(&writable_context()?, &command),
+            Command::Session(command) => session::run(&command),
+            Command::Hook(command) => dispatch::run(&command),
             Command::TrackFile { path, agent } => {
                 session::track_file(&writable_context()?, &agent, &path)
             }

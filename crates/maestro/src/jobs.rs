@@ -1,10 +1,13 @@
 //! Work that hooks leave to a detached `maestro`. These commands are no part of the public
 //! interface.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use maestro_core::{Context, Entry, EntryKind, Role, RunId, process};
 
+use crate::commands::dispatch;
 use crate::{caller, install, signals};
 
 #[derive(Parser)]
@@ -27,6 +30,12 @@ pub(crate) enum Job {
     Commands,
     Supervise {
         run: String,
+    },
+    /// Puts the event on stdin to the server's rules, and prints their reply.
+    Dispatch {
+        event: String,
+        #[arg(long, default_value_t = dispatch::WAIT_MS)]
+        wait_ms: u64,
     },
     /// Sends the reports in this outbox.
     Send {
@@ -79,6 +88,9 @@ impl Job {
             Self::Supervise { run } => {
                 let plugin = install::ensure_plugin(&cx.env, Role::Worker)?;
                 maestro_runs::supervise_run(cx, &RunId::new(run), &plugin, &signals::catch()?)
+            }
+            Self::Dispatch { event, wait_ms } => {
+                dispatch::run_job(cx, event, Duration::from_millis(*wait_ms))
             }
             Self::Send { key } => maestro_report::serve(cx, key),
         }

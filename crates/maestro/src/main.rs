@@ -8,13 +8,15 @@ mod cli;
 mod commands;
 mod install;
 mod jobs;
+mod other_program;
+mod sandbox;
 mod signals;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
-use maestro_core::text;
+use clap::{CommandFactory, Parser};
+use maestro_core::{Env, command_name, text};
 
 use self::cli::Cli;
 use self::jobs::InternalCommand;
@@ -24,7 +26,10 @@ fn main() -> ExitCode {
     let result = if InternalCommand::is_called() {
         InternalCommand::parse().run()
     } else {
-        Cli::parse().run()
+        match Cli::try_parse() {
+            Ok(cli) => cli.run(),
+            Err(error) => other_program::handle_usage_error(&error, &Cli::command()),
+        }
     };
     let Err(error) = result else {
         return ExitCode::SUCCESS;
@@ -41,7 +46,9 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
 
-    let message = text::plain_lines(&format!("{error:#}"));
+    let env = Env::capture();
+    let message = text::plain_lines(&sandbox::with_remedy(&env, &error));
+    let message = command_name::in_advice(&env, &message);
     // With stderr closed, the exit code is all that is left.
     let _ = writeln!(anstream::stderr(), "{} {message}", style::bad("error:"));
     ExitCode::FAILURE

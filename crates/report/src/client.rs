@@ -1,4 +1,4 @@
-//! One request, and what its answer means. A reply's body can hold API keys, so none leaves here.
+//! One request, and what its answer means. A session's body can hold API keys, so none leaves here.
 
 use std::io::{BufReader, Read};
 use std::sync::Arc;
@@ -41,7 +41,11 @@ pub(crate) struct Client<'a> {
 
 /// Returns the server's id for the session, as one segment of a URL's path.
 pub(crate) fn escaped_id(session: &ReportedSession) -> String {
-    let id = session.alias.as_ref().unwrap_or(&session.session);
+    escaped(session.alias.as_ref().unwrap_or(&session.session))
+}
+
+/// Returns an id as one segment of a URL's path.
+pub(crate) fn escaped(id: &str) -> String {
     // `.` and `..` would mean another path.
     let is_only_dots = id.bytes().all(|byte| byte == b'.');
 
@@ -57,7 +61,7 @@ pub(crate) fn escaped_id(session: &ReportedSession) -> String {
 }
 
 impl Client<'_> {
-    /// Sends `body` to `path` under the server's `/api/sessions`.
+    /// Sends `body` to `path` under the server's `/api`.
     pub(crate) fn request(
         &self,
         session: &ReportedSession,
@@ -65,11 +69,44 @@ impl Client<'_> {
         path: &str,
         body: &Value,
     ) -> Reply {
-        let uri = match format!("{}/api/sessions{path}", session.url).parse::<Uri>() {
+        match self.send(session, method, path, body) {
+            Ok(response) => interpret(response),
+            Err(failure) => failure,
+        }
+    }
+
+    /// Posts a question, and returns the answer's JSON, or else why there is none.
+    pub(crate) fn ask(
+        &self,
+        session: &ReportedSession,
+        path: &str,
+        body: &Value,
+    ) -> Result<Value, String> {
+        match self.send(session, Method::POST, path, body) {
+            Ok(response) if response.status().is_success() => {
+                read_json(response).ok_or_else(|| "the answer was not JSON".to_owned())
+            }
+            Ok(response) => Err(format!(
+                "the server answered {}",
+                response.status().as_u16()
+            )),
+            Err(Reply::TryLater { cause, .. } | Reply::Refused(cause)) => Err(cause),
+            Err(other) => Err(format!("{other:?}")),
+        }
+    }
+
+    fn send(
+        &self,
+        session: &ReportedSession,
+        method: Method,
+        path: &str,
+        body: &Value,
+    ) -> Result<Response<Body>, Reply> {
+        let uri = match format!("{}/api{path}", session.url).parse::<Uri>() {
             Ok(uri) if matches!(uri.scheme_str(), Some("http" | "https")) => uri,
             _ => {
                 let cause = "the server's URL is not of the form http://HOST or https://HOST";
-                return Reply::Refused(cause.to_owned());
+                return Err(Reply::Refused(cause.to_owned()));
             }
         };
         let agent = self.http_agent(&uri);
@@ -83,19 +120,21 @@ impl Client<'_> {
             request = request.header("cookie", format!("maestro_auth={}", token.trim()));
         }
         let Ok(request) = request.body(body.to_string()) else {
-            return Reply::Refused("MAESTRO_AUTH_TOKEN cannot go in a header".to_owned());
+            return Err(Reply::Refused(
+                "MAESTRO_AUTH_TOKEN cannot go in a header".to_owned(),
+            ));
         };
 
         let cause = match agent.run(request) {
-            Ok(response) => return interpret(response),
+            Ok(response) => return Ok(response),
             Err(ureq::Error::Timeout(_)) => "the server did not answer in time".to_owned(),
             Err(ureq::Error::Protocol(_)) => "the answer was not HTTP".to_owned(),
             Err(error) => error.to_string(),
         };
-        Reply::TryLater {
+        Err(Reply::TryLater {
             cause,
             retry_after: None,
-        }
+        })
     }
 
     fn http_agent(&self, uri: &Uri) -> ureq::Agent {
@@ -154,9 +193,12 @@ fn retry_after(response: &Response<Body>) -> Option<Duration> {
 
 /// Returns a text field of the answer's body, if that is JSON and has it.
 fn read_field(response: Response<Body>, name: &str) -> Option<String> {
+    read_json(response)?[name].as_str().map(str::to_owned)
+}
+
+fn read_json(response: Response<Body>) -> Option<Value> {
     let reader = response.into_body().into_reader().take(MAX_REPLY_BYTES);
-    let body: Value = serde_json::from_reader(BufReader::new(reader)).ok()?;
-    body[name].as_str().map(str::to_owned)
+    serde_json::from_reader(BufReader::new(reader)).ok()
 }
 
 #[cfg(test)]

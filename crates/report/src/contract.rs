@@ -7,7 +7,7 @@ use maestro_core::{Report, ReportKind, ReportedSession, Role};
 use serde_json::{Value, json};
 use ureq::http::Method;
 
-use crate::client::{Client, Reply, escaped_id};
+use crate::client::{Client, Reply, escaped, escaped_id};
 
 /// For a report that the server has no use for.
 const NOTHING_TO_SEND: Reply = Reply::Accepted { id: None };
@@ -32,13 +32,13 @@ fn patch_session(client: &Client, session: &ReportedSession, body: &Value) -> Re
     client.request(
         session,
         Method::PATCH,
-        &format!("/{}", escaped_id(session)),
+        &format!("/sessions/{}", escaped_id(session)),
         body,
     )
 }
 
 fn send_file(client: &Client, session: &ReportedSession, report: &Report, file: &str) -> Reply {
-    let path = format!("/{}/events", escaped_id(session));
+    let path = format!("/sessions/{}/events", escaped_id(session));
     let event = json!({
         "type": "file_modified",
         "data": { "file": file, "timestamp": report.time.rfc3339() },
@@ -73,16 +73,17 @@ fn send_base_form(client: &Client, session: &ReportedSession, report: &Report) -
             if let Some(fields) = body.as_object_mut() {
                 fields.retain(|_, value| !value.is_null());
             }
-            client.request(session, Method::POST, "", &body)
+            client.request(session, Method::POST, "/sessions", &body)
         }
         ReportKind::End { failed, code } => {
             let status = if *failed { "failed" } else { "completed" };
             let body = json!({ "status": status, "exitCode": code, "completedAt": time });
             patch_session(client, session, &body)
         }
-        ReportKind::File(_) | ReportKind::NeedsInput { .. } | ReportKind::Working => {
-            NOTHING_TO_SEND
-        }
+        ReportKind::File(_)
+        | ReportKind::TaskStarted(_)
+        | ReportKind::NeedsInput { .. }
+        | ReportKind::Working => NOTHING_TO_SEND,
     }
 }
 
@@ -91,6 +92,7 @@ fn send_strict_form(client: &Client, session: &mut ReportedSession, report: &Rep
     let body = match &report.news {
         ReportKind::Start { .. } => return start_on_strict_server(client, session, &report.news),
         ReportKind::File(_) => return NOTHING_TO_SEND,
+        ReportKind::TaskStarted(task) => return start_task(client, session, task),
         ReportKind::NeedsInput { message, source } => json!({
             "needsInput": { "active": true, "message": message, "since": time, "source": source },
             "timeline": [{
@@ -115,6 +117,24 @@ fn send_strict_form(client: &Client, session: &mut ReportedSession, report: &Rep
         }
     };
     patch_session(client, session, &body)
+}
+
+/// The server completes a task at the session's end only if it has both of these.
+fn start_task(client: &Client, session: &ReportedSession, task: &str) -> Reply {
+    let path = format!("/tasks/{}", escaped(task));
+    let reply = client.request(
+        session,
+        Method::PATCH,
+        &path,
+        &json!({ "status": "in_progress" }),
+    );
+    if !matches!(reply, Reply::Accepted { .. }) {
+        return reply;
+    }
+
+    let id = session.alias.as_ref().unwrap_or(&session.session);
+    let body = json!({ "sessionStatus": "working", "updateSource": "session", "sessionId": id });
+    client.request(session, Method::PATCH, &path, &body)
 }
 
 fn start_on_strict_server(
@@ -149,7 +169,7 @@ fn start_on_strict_server(
         "status": "working",
         "metadata": { "mode": mode, "model": model },
     });
-    let reply = client.request(session, Method::POST, "", &body);
+    let reply = client.request(session, Method::POST, "/sessions", &body);
     if let Reply::Accepted { id } = &reply {
         session.alias.clone_from(id);
     }

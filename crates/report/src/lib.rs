@@ -4,8 +4,10 @@
 mod client;
 mod contract;
 mod delivery;
+mod dispatch;
 mod resolver;
 mod sender;
 
 pub use delivery::{Backlog, ReportOutcome, backlogs, report_and_wait};
+pub use dispatch::dispatch;
 pub use sender::serve;

@@ -186,6 +186,7 @@ impl Sender<'_> {
         let kind = match report.news {
             ReportKind::Start { .. } => "start",
             ReportKind::File(_) => "file",
+            ReportKind::TaskStarted(_) => "task",
             ReportKind::NeedsInput { .. } | ReportKind::Working => "state",
             ReportKind::End { .. } => "end",
         };

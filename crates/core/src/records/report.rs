@@ -36,6 +36,8 @@ pub enum ReportKind {
         message: String,
         source: String,
     },
+    /// It has begun the task with this id.
+    TaskStarted(String),
     /// It no longer waits.
     Working,
     End {
@@ -61,6 +63,9 @@ pub struct ReportedSession {
     pub session: String,
     pub phase: SessionPhase,
     pub needs_input: bool,
+    /// Why it last began to wait, or `working`, and when that was queued.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub last_state: Option<(String, Timestamp)>,
     /// The host session that it is. Others that inherit its variables are not.
     pub owner: Option<(AgentId, ProcessId)>,
     /// The `maestro ... init` that will report its end.

@@ -1,10 +1,14 @@
 //! Deciding whether a report is to be sent.
 
 use std::fmt;
+use std::time::Duration;
 
 use crate::records::{Agent, ReportKind, ReportedSession, SessionPhase};
 use crate::sys::env::Var;
 use crate::sys::liveness::ProcessId;
+use crate::sys::time::Timestamp;
+
+const ONE_EVENT: Duration = Duration::from_secs(2);
 
 /// Why a report is not sent.
 #[derive(Debug, PartialEq)]
@@ -87,7 +91,7 @@ pub(super) fn take_ownership(
 /// Moves the session on by a report, or says why the report is not to be sent.
 pub(super) fn admit(session: &mut ReportedSession, kind: &ReportKind) -> Result<(), Skipped> {
     match kind {
-        ReportKind::File(_) => {}
+        ReportKind::File(_) | ReportKind::TaskStarted(_) => {}
         ReportKind::Start { project, .. } => {
             if session.phase == SessionPhase::Started {
                 return Err(Skipped::Already(session.phase));
@@ -96,6 +100,7 @@ pub(super) fn admit(session: &mut ReportedSession, kind: &ReportKind) -> Result<
                 return Err(Skipped::Unset(Var::Project.name()));
             }
             session.phase = SessionPhase::Started;
+            session.last_state = None;
             session.needs_input = false;
         }
         _ if session.phase == SessionPhase::Ended => return Err(Skipped::Already(session.phase)),
@@ -108,13 +113,26 @@ pub(super) fn admit(session: &mut ReportedSession, kind: &ReportKind) -> Result<
             }
             session.phase = SessionPhase::Ended;
         }
-        ReportKind::NeedsInput { .. } => session.needs_input = true,
+        ReportKind::NeedsInput { source, .. } => {
+            session.needs_input = true;
+            admit_state(session, source)?;
+        }
         ReportKind::Working => {
-            if !session.needs_input {
+            if !std::mem::take(&mut session.needs_input) {
                 return Err(Skipped::Unchanged);
             }
-            session.needs_input = false;
+            admit_state(session, "working")?;
         }
     }
+    Ok(())
+}
+
+/// Our hook and one of the server's plugin both report the same event, and one report is enough.
+fn admit_state(session: &mut ReportedSession, state: &str) -> Result<(), Skipped> {
+    let is_repeat = |(last, time): &(String, Timestamp)| last == state && time.is_recent(ONE_EVENT);
+    if session.last_state.as_ref().is_some_and(is_repeat) {
+        return Err(Skipped::Unchanged);
+    }
+    session.last_state = Some((state.to_owned(), Timestamp::now()));
     Ok(())
 }

@@ -2,6 +2,7 @@
 //! does.
 
 mod admission;
+mod dispatch;
 mod retry;
 mod start;
 
@@ -9,10 +10,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use self::admission::{HostProcess, Skipped};
-pub use self::start::role_in;
+pub use self::dispatch::{DISPATCHED_EVENTS, DispatchMode, DispatchReply, Dispatcher};
+pub use self::start::{launch_config, role_in};
 use crate::context::Context;
 use crate::error::Result;
-use crate::records::{Agent, Entry, EntryKind, Report, ReportKind, ReportedSession, Role};
+use crate::records::{
+    Agent, Entry, EntryKind, Report, ReportKind, ReportedSession, Role, SessionPhase,
+};
 use crate::store::Store;
 use crate::sys::env::{Env, Var};
 use crate::sys::liveness::ProcessId;
@@ -134,7 +138,14 @@ impl<'a> Reporter<'a> {
 
     /// Queues a report from the command line, unless the server knows already.
     pub fn queue(&self, kind: ReportKind) -> Result<Queued> {
-        self.queue_if(kind, |_session| true)
+        let is_state = matches!(kind, ReportKind::NeedsInput { .. } | ReportKind::Working);
+        let is_working = matches!(kind, ReportKind::Working);
+        self.queue_if(kind, |session| {
+            // Only a strict server has these reports, and another client may have made it wait.
+            session.strict |= is_state && session.phase == SessionPhase::Unreported;
+            session.needs_input |= is_working;
+            true
+        })
     }
 
     /// Queues an agent's report, unless the session is another agent's or the server knows already.

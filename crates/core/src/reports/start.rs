@@ -17,6 +17,14 @@ pub fn role_in(word: &str) -> Option<Role> {
     }
 }
 
+/// A manifest's `launchConfig`, which wins over the rest of its `session`. Null if it has none.
+pub fn launch_config(manifest: &Value) -> &Value {
+    match &manifest["session"]["launchConfig"] {
+        Value::Null => &manifest["launchConfig"],
+        config => config,
+    }
+}
+
 pub(super) fn stated_role(env: &Env) -> Option<Role> {
     let manifest = read_manifest(env).unwrap_or_default();
     let word = manifest["role"]
@@ -41,7 +49,10 @@ pub(super) fn report(env: &Env, session: &ReportedSession, default_role: Role) -
         project = task_fields(&manifest, "projectId").into_iter().next();
     }
 
-    let model = manifest["session"]["model"].as_str().map(str::to_owned);
+    let model = launch_config(&manifest)["model"]
+        .as_str()
+        .or(manifest["session"]["model"].as_str())
+        .map(str::to_owned);
     let manifest = if env.is_on(Var::IncludeManifest) && !manifest.is_null() {
         mask_credentials(&mut manifest);
         Some(manifest)

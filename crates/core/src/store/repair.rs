@@ -15,7 +15,8 @@ use crate::sys::digest::Digest;
 use crate::sys::fs;
 use crate::sys::time::Timestamp;
 
-const EXPIRING_FOLDERS: [&str; 10] = [
+const EXPIRING_FOLDERS: [&str; 11] = [
+    "dispatches",
     "temporary",
     "applied",
     "refusals",

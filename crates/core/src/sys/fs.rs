@@ -129,6 +129,25 @@ pub fn write_atomically(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     })
 }
 
+/// Whether this process may write in a folder, or else create it.
+pub fn is_writable(folder: &Path) -> bool {
+    let nearest = folder.ancestors().find(|folder| folder.exists());
+    nearest.is_some_and(|folder| rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).is_ok())
+}
+
+/// Creates a folder of this user's alone in a place that all users share, and returns it.
+pub fn create_own_dir(shared: &Path, name: &str) -> Result<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let folder = shared.join(format!("{name}-{user}"));
+    create_private_dir(&folder).at("create", &folder)?;
+
+    let metadata = folder.symlink_metadata().at("read", &folder)?;
+    if !metadata.is_dir() || std::os::unix::fs::MetadataExt::uid(&metadata) != user {
+        return Err(io::Error::other("it is another user's; remove it")).at("use", &folder);
+    }
+    Ok(folder)
+}
+
 /// Like [`write_atomically`], for a private file that must also outlast a crash of the machine.
 pub(crate) fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     replace_with(path, |temporary| {

@@ -1,15 +1,15 @@
 //! Registering with Claude Code, through its own plugin commands.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use maestro_core::{Context, Env, Error, Host, text};
+use maestro_core::{Agent, Checkout, Context, Env, Error, Host, Role, Var, text};
 use serde_json::{Value, json};
 
 use super::{Claude, settings};
 use crate::adapter::Adapter;
 use crate::install::{Finding, Installation, Receipt, read_verbatim, rewrite, run_plugin_command};
-use crate::plugin::{MARKETPLACE, plugin_id};
+use crate::plugin::{MARKETPLACE, plugin_id, plugin_name};
 use crate::worker::items_of;
 
 fn settings_file(env: &Env) -> Result<PathBuf> {
@@ -120,6 +120,18 @@ pub(super) fn check(cx: &Context) -> Option<Finding> {
 
     Some(if let Some(setting) = find_disabling_setting(cx) {
         Finding::fail(setting, "Remove that setting.")
+    } else if is_in_unprotected_session(cx) {
+        Finding::fail(
+            "the session that runs this command has not called our hooks here, so it is not \
+             protected",
+            "Run `maestro install`, and start a new session without --bare.",
+        )
+    } else if is_registered(&cx.env) && has_replaceable_name(&cx.env) {
+        Finding::warn(
+            "the installed plugin is of an older release, which the Maestro server's CLI unloads \
+             from its sessions",
+            "Run `maestro install`.",
+        )
     } else if is_registered(&cx.env) {
         Finding::ok("the plugin is installed")
     } else {
@@ -128,6 +140,35 @@ pub(super) fn check(cx: &Context) -> Option<Finding> {
             "Run `maestro install`.",
         )
     })
+}
+
+/// Whether an agent runs this command in its own project, and the store has never heard of it.
+fn is_in_unprotected_session(cx: &Context) -> bool {
+    let Some(session) = cx.env.get(Var::ClaudeSession) else {
+        return false;
+    };
+    let host = cx
+        .env
+        .get(Var::ClaudePid)
+        .and_then(|pid| pid.parse::<u32>().ok());
+
+    // An agent is known only in the repository where its session runs.
+    let host_folder = host.and_then(|pid| std::fs::read_link(format!("/proc/{pid}/cwd")).ok());
+    let is_elsewhere = host_folder
+        .is_some_and(|folder| !Checkout::discover(&folder).shares_store_with(&cx.checkout));
+    !is_elsewhere && matches!(cx.store.load::<Agent>(session), Ok(None))
+}
+
+fn has_replaceable_name(env: &Env) -> bool {
+    let name = || {
+        let settings = load_settings(env).ok()?;
+        let plugins = settings["extraKnownMarketplaces"][MARKETPLACE]["source"]["path"].as_str()?;
+        let plugin = Path::new(plugins).join(plugin_name(Role::Worker));
+        let manifest =
+            settings::parse(&read_verbatim(&plugin.join(".claude-plugin/plugin.json")).ok()??)?;
+        manifest["name"].as_str().map(str::to_owned)
+    };
+    name().is_some_and(|name| name != super::LOADED_NAME)
 }
 
 /// Describes a setting, the user's or this project's, that keeps our hooks from running.

@@ -5,28 +5,37 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::launch::{Access, SessionLaunch, WorkerLaunch};
+use crate::launch::{Access, SessionLaunch, SessionOptions, WorkerLaunch};
 
-pub(super) fn session_arguments(launch: &SessionLaunch) -> Vec<String> {
+pub(super) fn session_arguments(launch: &SessionLaunch, options: &SessionOptions) -> Vec<String> {
     let plugin = launch.plugin.to_string_lossy();
     let max_turns = launch.max_turns.map(|turns| turns.to_string());
 
-    let mut arguments = vec!["--plugin-dir", &plugin, "--model", launch.model];
+    let mut arguments = vec!["--plugin-dir", &plugin];
+    if !launch.model.is_empty() {
+        arguments.extend(["--model", launch.model]);
+    }
     match launch.access {
         Access::ReadOnly => arguments.extend(["--permission-mode", "plan"]),
         Access::Interactive => arguments.extend(["--permission-mode", "default"]),
         Access::AcceptEdits => arguments.extend(["--permission-mode", "acceptEdits"]),
         Access::Bypass => arguments.push("--dangerously-skip-permissions"),
     }
+    if let Some(effort) = options.effort {
+        arguments.extend(["--effort", effort]);
+    }
     if let Some(turns) = &max_turns {
         arguments.extend(["--max-turns", turns]);
     }
-    if let Some(session) = launch.session {
-        arguments.extend(["--session-id", session]);
+    match (options.resumed, launch.session) {
+        (Some(session), _) => arguments.extend(["--resume", session]),
+        (None, Some(session)) => arguments.extend(["--session-id", session]),
+        (None, None) => {}
     }
     arguments.extend(["--append-system-prompt", launch.system_prompt]);
-
-    arguments.push(launch.opening_prompt);
+    if options.resumed.is_none() {
+        arguments.push(launch.opening_prompt);
+    }
     arguments.extend(launch.user_arguments.iter().map(String::as_str));
     arguments.into_iter().map(str::to_owned).collect()
 }

@@ -2,6 +2,7 @@
 
 mod install;
 mod launch;
+mod sandbox;
 mod settings;
 mod stream;
 pub(crate) mod tools;
@@ -15,12 +16,12 @@ use maestro_core::{CallId, Context, Env, Error, Host, ProcessId, Role, Var};
 use serde_json::{Value, json};
 
 use crate::abilities::Abilities;
-use crate::adapter::{Adapter, ContextUse};
+use crate::adapter::{Adapter, ContextUse, Grant};
 use crate::answer::Answer;
 use crate::event::{Action, Event, Field, Payload, ToolCall};
 use crate::hook::{Hook, Trigger};
 use crate::install::{Finding, Installation};
-use crate::launch::{SessionLaunch, WorkerLaunch};
+use crate::launch::{SessionLaunch, SessionOptions, WorkerLaunch};
 use crate::plugin::{self, PluginFile, Program};
 use crate::wire;
 use crate::worker::{Activity, WorkerStream};
@@ -50,6 +51,10 @@ const ABILITIES: Abilities = Abilities {
         "CLAUDE_ENV_FILE",
     ],
 };
+
+/// The name under which the worker plugin is loaded. A `--plugin-dir` unloads an installed plugin
+/// of the same name, and the Maestro server's CLI passes its own `maestro-worker`.
+const LOADED_NAME: &str = "maestro-hooks";
 
 #[derive(Clone, Copy)]
 pub struct Claude;
@@ -116,7 +121,23 @@ impl Adapter for Claude {
     }
 
     fn session_arguments(&self, launch: &SessionLaunch) -> Vec<String> {
-        launch::session_arguments(launch)
+        launch::session_arguments(launch, &SessionOptions::default())
+    }
+
+    fn session_arguments_with(
+        &self,
+        launch: &SessionLaunch,
+        options: &SessionOptions,
+    ) -> Vec<String> {
+        launch::session_arguments(launch, options)
+    }
+
+    fn explain_sandbox(&self, cx: &Context) -> Option<String> {
+        self.explain_grant(&cx.env, Grant::Write(cx.store.dir()))
+    }
+
+    fn explain_grant(&self, env: &Env, grant: Grant) -> Option<String> {
+        sandbox::explain_grant(env, grant)
     }
 
     fn add_worker_arguments(&self, command: &mut Command, launch: &WorkerLaunch) {
@@ -138,8 +159,13 @@ impl Adapter for Claude {
             handler
         });
 
+        let mut manifest = plugin::manifest(role);
+        if role == Role::Worker {
+            manifest["name"] = json!(LOADED_NAME);
+        }
+
         vec![
-            PluginFile::json(".claude-plugin/plugin.json", &plugin::manifest(role)),
+            PluginFile::json(".claude-plugin/plugin.json", &manifest),
             PluginFile::json("hooks/hooks.json", &hooks),
         ]
     }

@@ -4,9 +4,12 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::launch::{Access, SessionLaunch, WorkerLaunch};
+use crate::launch::{Access, SessionLaunch, SessionOptions, WorkerLaunch};
 
-pub(super) fn session_arguments(launch: &SessionLaunch) -> Vec<String> {
+pub(super) fn session_arguments(launch: &SessionLaunch, options: &SessionOptions) -> Vec<String> {
+    let effort = options
+        .effort
+        .map(|effort| format!("model_reasoning_effort={}", json!(effort)));
     let instructions = format!("developer_instructions={}", json!(launch.system_prompt));
     let (mode, user_arguments) = match launch.user_arguments {
         [first, rest @ ..] if first == "exec" || first == "-p" => ("exec", rest),
@@ -14,7 +17,14 @@ pub(super) fn session_arguments(launch: &SessionLaunch) -> Vec<String> {
         all => ("--no-daemon", all),
     };
 
-    let mut arguments = vec![mode, "--model", launch.model, "-c", &instructions];
+    let mut arguments = vec![mode];
+    if !launch.model.is_empty() {
+        arguments.extend(["--model", launch.model]);
+    }
+    arguments.extend(["-c", &instructions]);
+    if let Some(effort) = &effort {
+        arguments.extend(["-c", effort]);
+    }
     match launch.access {
         Access::ReadOnly => arguments.extend(["--sandbox", "read-only"]),
         Access::Interactive => {}
@@ -22,7 +32,10 @@ pub(super) fn session_arguments(launch: &SessionLaunch) -> Vec<String> {
         Access::Bypass => arguments.push("--dangerously-bypass-approvals-and-sandbox"),
     }
 
-    arguments.push(launch.opening_prompt);
+    match options.resumed {
+        Some(session) => arguments.extend(["resume", session]),
+        None => arguments.push(launch.opening_prompt),
+    }
     arguments.extend(user_arguments.iter().map(String::as_str));
     arguments.into_iter().map(str::to_owned).collect()
 }

@@ -19,7 +19,7 @@ use crate::answer::Answer;
 use crate::event::{Action, Change, Event, EventKind, Field, FileEdit, Payload, ToolCall};
 use crate::hook::{Hook, Trigger};
 use crate::install::{Finding, Installation};
-use crate::launch::{SessionLaunch, WorkerLaunch};
+use crate::launch::{SessionLaunch, SessionOptions, WorkerLaunch};
 use crate::plugin::{self, PluginFile};
 use crate::worker::{Activity, WorkerStream};
 use crate::{claude, wire};
@@ -214,7 +214,15 @@ impl Adapter for Codex {
     }
 
     fn session_arguments(&self, launch: &SessionLaunch) -> Vec<String> {
-        launch::session_arguments(launch)
+        launch::session_arguments(launch, &SessionOptions::default())
+    }
+
+    fn session_arguments_with(
+        &self,
+        launch: &SessionLaunch,
+        options: &SessionOptions,
+    ) -> Vec<String> {
+        launch::session_arguments(launch, options)
     }
 
     fn add_worker_arguments(&self, command: &mut Command, launch: &WorkerLaunch) {

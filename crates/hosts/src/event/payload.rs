@@ -63,7 +63,7 @@ impl Payload {
     }
 
     /// A field's text, unless that is missing or empty.
-    pub(crate) fn text(&self, name: &str) -> Option<&str> {
+    pub fn text(&self, name: &str) -> Option<&str> {
         self.get(name).as_str().filter(|text| !text.is_empty())
     }
 
@@ -111,6 +111,11 @@ impl Payload {
             }
             Value::Object(fields)
         })
+    }
+
+    /// Its JSON as the host has sent it.
+    pub fn source(&self) -> &str {
+        &self.source
     }
 
     /// Tells this payload from any other.

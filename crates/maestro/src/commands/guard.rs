@@ -23,7 +23,10 @@ pub(crate) fn explain(command: &str, agent: &AgentOption, format: Format) -> Res
 
     let summary = maestro_guard::summarise_command(cx, &agent, &folder, command);
     let event = Event::before_command(agent.known_id(), folder, command);
-    let refusal = chain::dry_run::<PreTool>(cx, agent, event)?.refusal;
+    let mut refusal = chain::dry_run::<PreTool>(cx, agent, event)?.refusal;
+    if let Some(refusal) = &mut refusal {
+        refusal.name_our_program(&cx.env);
+    }
     let decision = match &refusal {
         None => "pass",
         Some(refusal) if refusal.asks => "ask",

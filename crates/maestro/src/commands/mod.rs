@@ -5,6 +5,7 @@ pub(crate) mod branch;
 pub(crate) mod commit;
 pub(crate) mod config;
 pub(crate) mod diff;
+pub(crate) mod dispatch;
 pub(crate) mod doctor;
 pub(crate) mod gc;
 pub(crate) mod guard;

@@ -77,6 +77,9 @@ pub(crate) fn install(options: &Options) -> Result<()> {
         0o644,
     )?;
     link_maestro(&env, &dir)?;
+    if let Some(finding) = crate::other_program::describe(&env) {
+        say!("{}. {}", finding.text, finding.remedy.unwrap_or_default());
+    }
     register(host, &dir)?;
     offer_allow_rules(&env, host, options)
 }

@@ -17,7 +17,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::Args;
-use maestro_core::{Timestamp, text};
+use maestro_core::{Env, Timestamp, command_name, text};
 
 pub(crate) use self::names::Names;
 
@@ -36,8 +36,10 @@ pub(crate) fn clock(time: Timestamp) -> String {
 
 /// Prints text on stderr, which leaves stdout to the result.
 pub(crate) fn note(text: &str) {
+    let text = command_name::in_advice(&Env::capture(), text);
+
     // With stderr closed there is nobody to tell.
-    let _ = writeln!(anstream::stderr(), "{}", text::plain_lines(text));
+    let _ = writeln!(anstream::stderr(), "{}", text::plain_lines(&text));
 }
 
 pub(crate) fn warn(text: &str) {

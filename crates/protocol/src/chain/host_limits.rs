@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use maestro_core::{process, text};
+use maestro_core::{command_name, process, text};
 use maestro_hosts::{Adapter, ToolCall};
 
 use super::{ChainResult, NoticeKind, Outcome, Refusal, Request};
@@ -61,8 +61,13 @@ fn correction_topic(request: &Request, call: &ToolCall) -> String {
     format!("correct {}", request.host().spell_out(call))
 }
 
-/// Returns a sentence with the full path of `maestro`, if the host does not put that on the PATH.
+/// Returns a sentence with the full path of `maestro`, if the agent's shell may not find ours.
 pub(crate) fn path_hint(request: &Request) -> Option<String> {
+    if let Some(path) = command_name::needed_path(&request.cx.env) {
+        return Some(format!(
+            "`maestro` on your PATH is another program. For these hooks' commands, run {path}"
+        ));
+    }
     if request.host().abilities().puts_plugin_on_path {
         return None;
     }

@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use maestro_commands::CommandList;
-use maestro_core::text;
+use maestro_core::{Env, command_name, text};
 use maestro_hosts::Hook;
 
 pub use self::outcome::Outcome;
@@ -93,12 +93,20 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    /// Gives the full path in its advice, if a bare `maestro` would run another program.
+    pub fn name_our_program(&mut self, env: &Env) {
+        self.reason = command_name::in_advice(env, &self.reason).into_owned();
+        if let Some(instead) = &mut self.instead {
+            *instead = command_name::in_line(env, instead).into_owned();
+        }
+    }
+
     /// Returns the whole text that the host shows.
-    pub(crate) fn message(&self) -> String {
+    pub(crate) fn message(&self, env: &Env) -> String {
         let mut message = format!("Maestro: {}", text::cut(&self.reason, 6000));
         if let Some(id) = &self.id {
             message += "\nIf it is meant, the user can let exactly this through once: ";
-            message += &format!("maestro allow {id}");
+            message += &command_name::in_line(env, &format!("maestro allow {id}"));
         }
 
         // It comes last, because it can have several lines.

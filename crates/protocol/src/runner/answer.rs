@@ -1,5 +1,6 @@
 //! Puts the chain's result and the notices together as an answer.
 
+use maestro_core::command_name;
 use maestro_hosts::{Answer, Verdict};
 
 use super::notices::Delivered;
@@ -28,9 +29,17 @@ pub(super) fn build(request: &Request, mut result: ChainResult, delivered: Deliv
         }
     }
 
+    let env = &request.cx.env;
+    for line in answer.for_agent.iter_mut().chain(&mut answer.for_user) {
+        *line = command_name::in_advice(env, line).into_owned();
+    }
+    if let Some(refusal) = &mut result.refusal {
+        refusal.name_our_program(env);
+    }
+
     answer.verdict = match result.refusal {
-        Some(refusal) if refusal.asks => Some(Verdict::Ask(refusal.message())),
-        Some(refusal) => Some(Verdict::Deny(refusal.message())),
+        Some(refusal) if refusal.asks => Some(Verdict::Ask(refusal.message(env))),
+        Some(refusal) => Some(Verdict::Deny(refusal.message(env))),
         None => None,
     };
     answer

@@ -2,6 +2,7 @@
 
 mod answer;
 mod arrival;
+mod dispatch;
 mod entry;
 mod health;
 mod notices;

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::arrival::arrive;
 use super::notices::{Delivered, Reach};
 use super::options::Options;
-use super::{answer, catch_panic, health, notices, parse_event};
+use super::{answer, catch_panic, dispatch, health, notices, parse_event};
 use crate::chain::trace::{Trace, as_store_failure, journal_fault};
 use crate::chain::{self, ChainResult, Handler, Outcome, Refusal, Request, allowance};
 use crate::reports;
@@ -123,7 +123,11 @@ fn handle<H: Handler>(request: &mut Request, trace: &mut Trace) -> Result<Answer
     if let Err(error) = record_metrics(request, trace, &result, &delivered) {
         trace.record_fault(request, "metrics", &error);
     }
-    Ok(answer::build(request, result, delivered))
+    let mut answer = answer::build(request, result, delivered);
+    if let Err(error) = dispatch::consult_server(request, H::HOOK, &mut answer) {
+        trace.record_fault(request, "server_dispatch", &error);
+    }
+    Ok(answer)
 }
 
 /// Journals a refusal, saves the agent, and collects what is to be said.

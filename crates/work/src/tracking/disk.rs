@@ -22,7 +22,8 @@ pub fn sync_with_disk(tracked: &mut TrackedFile) -> Result<()> {
         // If git fails, HEAD is unknown, which must not keep the file from being saved.
         if tracked.content.is_some() && tracked.file.checkout.is_repository() {
             tracked.record.work.first_head = refs::head(&tracked.file.checkout).unwrap_or_default();
-take_large_file_as_committed(tracked)?; }
+            take_large_file_as_committed(tracked)?;
+        }
     }
     if !tracked.has_unrecorded_change() {
         return tracked.save_content();
@@ -55,7 +56,10 @@ fn take_large_file_as_committed(tracked: &mut TrackedFile) -> Result<()> {
         && status::matches_commit(&tracked.file, commit)?
     {
         let commit = work.first_head.take();
-        work.set_synced_head(Some(SyncedHead { commit, entry: Some(entry.to_string()) }));
+        work.set_synced_head(Some(SyncedHead {
+            commit,
+            entry: Some(entry.to_string()),
+        }));
     }
     Ok(())
 }

@@ -22,6 +22,7 @@ pub(crate) mod ignored;
 pub(crate) mod line_ends;
 pub(crate) mod locks;
 mod losses;
+pub(crate) mod placeholders;
 pub(crate) mod put_back;
 pub(crate) mod readers;
 pub(crate) mod records;

@@ -16,6 +16,7 @@ use super::disk::sync_with_disk;
 use super::file::TrackedFile;
 use super::head::{FileAtHead, set_base, start_from_entry, sync_with_head};
 use super::locks::active_lock;
+use super::placeholders::is_placeholder;
 use super::records::{find_records, is_up_to_date};
 use super::{claims, sync};
 
@@ -194,7 +195,8 @@ pub fn scan_status(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<
     Ok(files)
 }
 
-/// Leaves out our own files, and all but a sample of the bulk. A file with a record is never bulk.
+/// Leaves out our own files, a sandbox's, and all but a sample of the bulk. A file with a record is
+/// never bulk.
 fn to_dirty_files(
     cx: &Context,
     checkout: &Checkout,
@@ -225,7 +227,8 @@ fn to_dirty_files(
         dirty.is_bulk = part.is_some();
         let is_ours = dirty.file.is_internal()
             || (dirty.untracked && fs::clear_temporary(&dirty.file.absolute()));
-        if !is_ours {
+        let is_of_sandbox = dirty.untracked && is_placeholder(&dirty.file);
+        if !is_ours && !is_of_sandbox {
             files.push(dirty);
         }
     }

@@ -15,6 +15,7 @@ use crate::protection::check::{Protection, check_change};
 use crate::protection::status::ClaimStatus;
 use crate::tracking::content::{Content, bytes_of, git_mode, is_too_large, transplant_content};
 use crate::tracking::file::TrackedFile;
+use crate::tracking::placeholders::was_placeholder;
 use crate::tracking::records::find_records;
 use crate::tracking::rewrite::rewrite;
 use crate::tracking::sync;
@@ -192,6 +193,11 @@ pub fn restore_lost_with(
         record
             .lost
             .retain(|lost| lost.authors.iter().any(|author| wanted(file, author)));
+
+        // An earlier release took these for work.
+        record
+            .lost
+            .retain(|lost| !was_placeholder(file, lost.work.now.as_ref()));
     }
     if options.only_last {
         keep_last_loss(cx, &mut records)?;

@@ -75,6 +75,11 @@ impl<'a> ViewFolder<'a> {
     ) -> Result<Self> {
         let checkout = &cx.checkout;
         let (folder, lease) = take_free_folder(cx, request)?;
+
+        // Hooks run outside a sandbox, and so do not know of these views.
+        if fs::base_name(&all_views(cx)?).starts_with(TEMPORARY_VIEWS) {
+            remove_old_views(cx)?;
+        }
         let mut state = State::read(&folder).unwrap_or_default();
         let held = state.held.take();
         state.checkout.clone_from(&checkout.root);
@@ -145,9 +150,21 @@ impl<'a> ViewFolder<'a> {
     }
 }
 
+/// How the name starts of the folder that has the views of sandboxed commands.
+const TEMPORARY_VIEWS: &str = "maestro-views";
+
 fn all_views(cx: &Context) -> Result<PathBuf> {
     let state_dir = cx.env.state_dir().ok_or(Error::NoHome)?;
-    Ok(fs::resolve(&state_dir).join("views"))
+    let usual = fs::resolve(&state_dir).join("views");
+    if fs::is_writable(&usual) {
+        return Ok(usual);
+    }
+
+    // In a host's sandbox the home folder is read-only, and only the temporary one is not.
+    Ok(fs::create_own_dir(
+        &fs::resolve(&cx.env.temp_dir()),
+        TEMPORARY_VIEWS,
+    )?)
 }
 
 fn folder_of(cx: &Context, checkout: &Path, agent: &AgentId, suffix: &str) -> Result<PathBuf> {

@@ -43,6 +43,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     for finding in check_config(&checkout, &env) {
         checks.push(Check::new("config", finding));
     }
+    if let Some(finding) = crate::other_program::describe(&env) {
+        checks.push(Check::new("path", finding));
+    }
+
     // A store that cannot be opened is the next check's to report.
     if let Ok(cx) = Context::dry(env, &checkout.root) {
         checks.extend(check_hosts(&cx));

@@ -1,9 +1,10 @@
-//! Reads a task manifest, in the base contract's form or today's. Unknown keys are ignored.
+//! Reads a task manifest, in the base contract's form or a strict server's. Unknown keys are
+//! ignored.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use maestro_core::{Host, IoContext, Role, role_in, text};
+use maestro_core::{Host, IoContext, Role, launch_config, role_in, text};
 use maestro_hosts::{Access, Adapter, adapters};
 use serde_json::Value;
 
@@ -16,12 +17,21 @@ const PERMISSION_MODES: [(&str, Access); 6] = [
     ("bypassPermissions", Access::Bypass),
 ];
 
+const ACCESS_MODES: [(&str, Access); 4] = [
+    ("fullAccess", Access::Bypass),
+    ("acceptEdits", Access::AcceptEdits),
+    ("plan", Access::ReadOnly),
+    ("safe", Access::Interactive),
+];
+
 pub(super) struct Manifest {
     pub(super) role: Role,
     pub(super) host: Host,
-    /// At least one.
+    /// At least one, unless a session is resumed without its manifest.
     pub(super) tasks: Vec<Task>,
+    /// Empty leaves it to the host.
     pub(super) model: String,
+    pub(super) effort: Option<String>,
     pub(super) access: Access,
     pub(super) folder: Option<PathBuf>,
     pub(super) max_turns: Option<u64>,
@@ -37,6 +47,21 @@ pub(super) struct Task {
 }
 
 impl Manifest {
+    /// For a session that is resumed without one. The host asks before it does anything.
+    pub(super) fn absent(role: Role) -> Self {
+        Self {
+            role,
+            host: Host::default(),
+            tasks: Vec::new(),
+            model: String::new(),
+            effort: None,
+            access: Access::Interactive,
+            folder: None,
+            max_turns: None,
+            skills: Vec::new(),
+        }
+    }
+
     pub(super) fn load(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path).at("read the manifest", path)?;
         Self::parse(&bytes).with_context(|| format!("cannot use the manifest {}", text::path(path)))
@@ -73,6 +98,21 @@ impl Manifest {
             .map(|host| (host.abilities().manifest_name, host.host()))
             .collect();
         let session = root.get("session");
+        let launch = Field {
+            path: "launchConfig".to_owned(),
+            value: launch_config(&json),
+        };
+        let model = match launch.get("model").optional(Field::text)? {
+            Some(model) => model,
+            None => session.get("model").text()?,
+        };
+        let access = match launch
+            .get("accessMode")
+            .optional(|mode| mode.one_of(&ACCESS_MODES))?
+        {
+            Some(access) => access,
+            None => session.get("permissionMode").one_of(&PERMISSION_MODES)?,
+        };
         Ok(Self {
             role,
             tasks: tasks.list(parse_task)?,
@@ -80,8 +120,9 @@ impl Manifest {
                 .get("agentTool")
                 .optional(|tool| tool.one_of(&hosts))?
                 .unwrap_or_default(),
-            model: session.get("model").text()?,
-            access: session.get("permissionMode").one_of(&PERMISSION_MODES)?,
+            model,
+            effort: launch.get("reasoningEffort").optional(Field::text)?,
+            access,
             folder: session
                 .get("workingDirectory")
                 .optional(Field::text)?

@@ -10,7 +10,7 @@ use std::process::Command;
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, Subcommand};
 use maestro_core::{Context, Env, Role, Var, text};
-use maestro_hosts::{Adapter, SessionLaunch, adapter};
+use maestro_hosts::{Adapter, SessionLaunch, SessionOptions, adapter};
 use maestro_work::workspaces;
 
 use self::manifest::Manifest;
@@ -26,6 +26,10 @@ pub(crate) enum Init {
     /// Start a session from a manifest, and report it to the server
     #[command(after_help = "Example:\n  MAESTRO_MANIFEST_PATH=task.json maestro worker init -- -p")]
     Init(Options),
+
+    /// Go on with the session in MAESTRO_CLAUDE_SESSION_ID, and report it to the server
+    #[command(after_help = "Example:\n  MAESTRO_CLAUDE_SESSION_ID=ID maestro worker resume")]
+    Resume(Options),
 }
 
 #[derive(Args)]
@@ -44,12 +48,25 @@ pub(crate) struct Options {
     args: Vec<String>,
 }
 
-pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
-    let mut env = Env::capture();
-    let named_path = options.manifest.clone().or_else(|| env.path(Var::Manifest));
-    let named_path = named_path
-        .context("no manifest was named; set MAESTRO_MANIFEST_PATH, or pass --manifest FILE")?;
-    let path = caller::resolve(&named_path)?;
+pub(crate) fn run(role: Role, command: &Init) -> Result<()> {
+    let env = Env::capture();
+    let (Init::Init(options) | Init::Resume(options)) = command;
+    let resumed = match command {
+        Init::Init(_) => None,
+        Init::Resume(_) => Some(env.get(Var::HostSession).context(
+            "no session to resume was named; set MAESTRO_CLAUDE_SESSION_ID to the host's id for it",
+        )?),
+    };
+
+    let Some(path) = options.manifest.clone().or_else(|| env.path(Var::Manifest)) else {
+        ensure!(
+            resumed.is_some(),
+            "no manifest was named; set MAESTRO_MANIFEST_PATH, or pass --manifest FILE"
+        );
+        return start(env.clone(), &Manifest::absent(role), None, options, resumed);
+    };
+
+    let path = caller::resolve(&path)?;
     let manifest = Manifest::load(&path)?;
     ensure!(
         manifest.role == role,
@@ -57,14 +74,28 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
         text::path(&path),
         manifest.role
     );
-    let folder = session_folder(&env, &manifest, &path, options)?;
+    start(env.clone(), &manifest, Some(&path), options, resumed)
+}
+
+fn start(
+    mut env: Env,
+    manifest: &Manifest,
+    path: Option<&Path>,
+    options: &Options,
+    resumed: Option<&str>,
+) -> Result<()> {
+    let role = manifest.role;
+    let manifest_name = path.map(text::path).unwrap_or_default();
+    let folder = session_folder(&env, manifest, &manifest_name, options)?;
 
     // Both our own reports and the host get these.
-    let mut variables = vec![(Var::Manifest.name(), path.to_string_lossy().into_owned())];
+    let mut variables = Vec::from_iter(
+        path.map(|path| (Var::Manifest.name(), path.to_string_lossy().into_owned())),
+    );
     if env.get(Var::Project).is_none()
-        && let Some(project) = &manifest.tasks[0].project
+        && let Some(project) = manifest.tasks.first().and_then(|task| task.project.clone())
     {
-        variables.push((Var::Project.name(), project.clone()));
+        variables.push((Var::Project.name(), project));
     }
     for (name, value) in &variables {
         env = env.with(name, value);
@@ -85,22 +116,27 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
         model: &manifest.model,
         access: manifest.access,
         max_turns: manifest.max_turns,
-        system_prompt: &prompts::system_prompt(&manifest, &skills),
-        opening_prompt: &prompts::opening_prompt(&manifest),
+        system_prompt: &prompts::system_prompt(manifest, &skills),
+        opening_prompt: &prompts::opening_prompt(manifest),
         plugin: &plugin,
         session: cx.env.get(Var::HostSession),
         user_arguments: &options.args,
     };
 
     let host = adapter(manifest.host);
-    let arguments = host.session_arguments(&launch);
+    let arguments = host.session_arguments_with(
+        &launch,
+        &SessionOptions {
+            effort: manifest.effort.as_deref(),
+            resumed,
+        },
+    );
     ensure!(
         arguments
             .iter()
             .all(|argument| argument.len() < MAX_ARGUMENT_BYTES),
-        "the `tasks` or the `skills` of {} make a prompt of over 128 KiB; \
-         put long texts in files, and name those",
-        text::path(&path)
+        "the `tasks` or the `skills` of {manifest_name} make a prompt of over 128 KiB; \
+         put long texts in files, and name those"
     );
     if options.dry_run {
         return print_launch(&launch, &folder, manifest.host.as_str(), &arguments);
@@ -108,13 +144,13 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
 
     let mut command = Command::new(host.find_program(&cx.env)?);
     command.args(arguments).current_dir(&folder).envs(variables);
-    if let Some(workspace) = workspaces::find_at(&cx, &cx.checkout.root) {
-        command.env(
-            Var::Port.name(),
-            workspaces::port_of(&workspace).to_string(),
-        );
-    }
-    session::run_and_report(&cx, role, &mut command)
+    // The tasks of a session that goes on may have been completed since.
+    let new_tasks = if resumed.is_none() {
+        &manifest.tasks[..]
+    } else {
+        &[]
+    };
+    session::run_and_report(&cx, role, new_tasks, &mut command)
 }
 
 /// Returns the folder that the session starts in. A missing workspace is created, except in a dry
@@ -122,14 +158,13 @@ pub(crate) fn run(role: Role, Init::Init(options): &Init) -> Result<()> {
 fn session_folder(
     env: &Env,
     manifest: &Manifest,
-    manifest_path: &Path,
+    manifest_name: &str,
     options: &Options,
 ) -> Result<PathBuf> {
     let folder = caller::resolve(manifest.folder.as_deref().unwrap_or(Path::new(".")))?;
     ensure!(
         folder.is_dir(),
-        "`session.workingDirectory` of {} is {}; expected a folder that exists",
-        text::path(manifest_path),
+        "`session.workingDirectory` of {manifest_name} is {}; expected a folder that exists",
         text::path(&folder)
     );
     let Some(name) = &options.workspace else {

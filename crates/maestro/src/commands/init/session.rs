@@ -6,22 +6,40 @@ use std::time::Duration;
 
 use anyhow::Result;
 use maestro_core::process::{self, Signal};
-use maestro_core::{Context, ProcessId, ReportKind, Reporter, Role};
+use maestro_core::{Context, ProcessId, ReportKind, Reporter, Role, Var};
 use maestro_report::{ReportOutcome, report_and_wait};
+use maestro_work::workspaces;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
+use super::manifest::Task;
 use crate::ui::{self, SilentExit};
 
 /// Runs the host, and ends with its exit code.
-pub(super) fn run_and_report(cx: &Context, role: Role, command: &mut Command) -> Result<()> {
+pub(super) fn run_and_report(
+    cx: &Context,
+    role: Role,
+    new_tasks: &[Task],
+    command: &mut Command,
+) -> Result<()> {
+    if let Some(workspace) = workspaces::find_at(cx, &cx.checkout.root) {
+        command.env(
+            Var::Port.name(),
+            workspaces::port_of(&workspace).to_string(),
+        );
+    }
     let mut signals = SignalsInfo::<WithOrigin>::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
     let reporter = Reporter::open(cx)?;
     if let Ok(reporter) = &reporter {
         reporter.take_charge()?;
     }
     report(cx, |reporter| reporter.start(role));
+    if let Ok(reporter) = &reporter {
+        for task in new_tasks {
+            reporter.queue(ReportKind::TaskStarted(task.id.clone()))?;
+        }
+    }
 
     let was_interrupted = AtomicBool::new(false);
     let status = run_host(command, &mut signals, &was_interrupted);

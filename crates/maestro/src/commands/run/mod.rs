@@ -12,6 +12,7 @@ use serde_json::json;
 
 pub(crate) use self::view::RunStatus;
 use crate::caller::{self, AgentOption, readable_context, writable_context};
+use crate::sandbox;
 use crate::signals;
 use crate::ui::style::bold;
 use crate::ui::{self, Format};
@@ -209,7 +210,9 @@ fn start(cx: &Context, plan_file: &Path, agent: &AgentOption) -> Result<()> {
         parsed.with_context(|| format!("the plan in {} is refused", text::path(plan_file)))?;
 
     let folder = caller::resolve(Path::new("."))?;
-    let id = maestro_runs::start(cx, &plan, agent.find(cx)?.as_ref(), &folder)?.id();
+    let conductor = agent.find(cx)?;
+    sandbox::ensure_may_start_workers(cx, conductor.as_ref())?;
+    let id = maestro_runs::start(cx, &plan, conductor.as_ref(), &folder)?.id();
 
     ui::note(&plan.outline());
     ui::note(&format!(
@@ -240,7 +243,9 @@ fn cancel(cx: &Context, run: &RunOption, agent: &AgentOption) -> Result<()> {
 }
 
 fn resume(cx: &Context, run: &RunOption, agent: &AgentOption) -> Result<()> {
-    match maestro_runs::resume(cx, run.id().as_ref(), agent.find(cx)?.as_ref())? {
+    let conductor = agent.find(cx)?;
+    sandbox::ensure_may_start_workers(cx, conductor.as_ref())?;
+    match maestro_runs::resume(cx, run.id().as_ref(), conductor.as_ref())? {
         Resumed::Started(run) => say!("{}", run.line()),
         Resumed::AlreadyDone(run) => say!("{} is done already.", run.id()),
     }
