@@ -190,3 +190,21 @@ fn many_files_are_committed_as_git_would_convert_them() {
         );
     }
 }
+
+#[test]
+fn lines_in_what_was_a_large_file_are_not_taken_apart() {
+    let repo = TestRepo::with_files(&[("big.txt", &noise(0))]);
+    repo.configure("versions.skip_over_bytes = 100000");
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    ada.sh("printf 'one\\ntwo\\n' >big.txt").passed();
+    bo.sh("echo three >>big.txt").passed();
+
+    assert_contains(
+        &bo.error_of("maestro commit -m three"),
+        &["cannot be separated"],
+    );
+    ada.error_of("maestro discard");
+
+    assert_eq!(repo.read("big.txt"), "one\ntwo\nthree\n");
+    assert!(repo.git(&["show", "HEAD:big.txt"]) == noise(0));
+}

@@ -36,8 +36,8 @@ pub use records::{
 };
 pub use released::*;
 pub use reports::{
-    DISPATCHED_EVENTS, Delivery, DispatchMode, DispatchReply, Dispatcher, HostProcess, Queued,
-    Reporter, Skipped, launch_config, role_in,
+    DISPATCH_WAIT, DISPATCHED_EVENTS, Delivery, DispatchMode, DispatchReply, Dispatcher,
+    HostProcess, Queued, Reporter, Skipped, launch_config, role_in,
 };
 pub use store::{
     DecisionKind, FORMAT, Lease, Locked, Sample, Series, Store, StoredObject, Timing, Totals,

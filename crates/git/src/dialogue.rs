@@ -15,7 +15,11 @@ pub(crate) struct Dialogue {
 
 impl Dialogue {
     pub(crate) fn start(git: Git) -> Result<Self> {
-        let mut git = git.env("GIT_FLUSH", "1").spawn_quietly()?;
+        // A dialogue has no timeout, so it must not wait for a network.
+        let mut git = git
+            .env("GIT_FLUSH", "1")
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .spawn_quietly()?;
         let requests = git.stdin.take().context("git has no stdin")?;
         let replies = BufReader::new(git.stdout.take().context("git has no stdout")?);
         Ok(Self {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use maestro_core::{Context, Entry, EntryKind, Role, RunId, process};
+use maestro_core::{Context, DISPATCH_WAIT, Entry, EntryKind, Role, RunId, process};
 
 use crate::commands::dispatch;
 use crate::{caller, install, signals};
@@ -34,8 +34,8 @@ pub(crate) enum Job {
     /// Puts the event on stdin to the server's rules, and prints their reply.
     Dispatch {
         event: String,
-        #[arg(long, default_value_t = dispatch::WAIT_MS)]
-        wait_ms: u64,
+        #[arg(long)]
+        wait_ms: Option<u64>,
     },
     /// Sends the reports in this outbox.
     Send {
@@ -89,9 +89,11 @@ impl Job {
                 let plugin = install::ensure_plugin(&cx.env, Role::Worker)?;
                 maestro_runs::supervise_run(cx, &RunId::new(run), &plugin, &signals::catch()?)
             }
-            Self::Dispatch { event, wait_ms } => {
-                dispatch::run_job(cx, event, Duration::from_millis(*wait_ms))
-            }
+            Self::Dispatch { event, wait_ms } => dispatch::run_job(
+                cx,
+                event,
+                wait_ms.map_or(DISPATCH_WAIT, Duration::from_millis),
+            ),
             Self::Send { key } => maestro_report::serve(cx, key),
         }
     }

@@ -37,7 +37,7 @@ pub(crate) fn handle_usage_error(error: &clap::Error, ours: &clap::Command) -> R
     let is_hook_command = HOOK_COMMANDS.contains(&if first == "session" { second } else { first });
     let is_unknown_command = error.kind() == ErrorKind::InvalidSubcommand
         || (!first.is_empty() && ours.find_subcommand(first).is_none());
-    if error.use_stderr() && (is_unknown_command || is_hook_command) {
+    if error.use_stderr() && is_unknown_command {
         hand_over(&env, &arguments)?;
     }
 

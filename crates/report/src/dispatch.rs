@@ -37,11 +37,11 @@ pub fn dispatch(
             reporter.note_answer()?;
             Ok(read_reply(&answer))
         }
-        Err(cause) if start.elapsed() >= NOTICEABLE.min(timeout) => {
+        Err(cause) if start.elapsed() >= NOTICEABLE => {
             reporter.note_stall()?;
             let detail = format!("the server's rules are skipped until it answers again: {cause}");
             cx.store
-                .record(&Entry::new(EntryKind::Drop, None).detail(&detail))?;
+                .record(&Entry::new(EntryKind::Skip, None).detail(&detail))?;
             bail!(detail)
         }
         Err(cause) => bail!(cause),

@@ -60,7 +60,7 @@ pub use tracking::ignored::{IgnoredFiles, save_ignored};
 pub use tracking::locks::is_running;
 pub use tracking::readers::note_read;
 pub use tracking::repositories::{context_of, existing_context_of};
-pub use tracking::status::{DirtyFile, OtherAuthor, scan_status};
+pub use tracking::status::{DirtyFile, OtherAuthor, scan_status, scan_status_briefly};
 pub use tracking::sweep::{request_sweep, sweep, sweep_soon};
 pub use versions::history::{Version, find_content, find_version, history, largest_histories};
 pub use versions::outputs::{forget_outputs, keep_output};

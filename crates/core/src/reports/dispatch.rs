@@ -21,8 +21,11 @@ pub const DISPATCHED_EVENTS: [&str; 8] = [
     "SessionStart",
     "SessionEnd",
 ];
-/// The hooks of one event all start within this time.
-const ONE_EVENT: Duration = Duration::from_secs(5);
+/// The longest wait for a reply. The server's plugin gives its hook 5 s.
+pub const DISPATCH_WAIT: Duration = Duration::from_secs(4);
+/// Both dispatchers come for one event within this time, even after a user's slow command.
+const ONE_EVENT: Duration = Duration::from_secs(60);
+const MAX_UNMATCHED: usize = 32;
 /// How often a server that has stopped answering is tried again.
 const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -77,6 +80,9 @@ impl Dispatches {
             return DispatchMode::Skip;
         }
         self.unmatched.push((event.clone(), by, now));
+        if self.unmatched.len() > MAX_UNMATCHED {
+            self.unmatched.remove(0);
+        }
 
         match self.stalled {
             None => DispatchMode::Wait,

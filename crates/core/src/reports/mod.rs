@@ -10,7 +10,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use self::admission::{HostProcess, Skipped};
-pub use self::dispatch::{DISPATCHED_EVENTS, DispatchMode, DispatchReply, Dispatcher};
+pub use self::dispatch::{
+    DISPATCH_WAIT, DISPATCHED_EVENTS, DispatchMode, DispatchReply, Dispatcher,
+};
 pub use self::start::{launch_config, role_in};
 use crate::context::Context;
 use crate::error::Result;

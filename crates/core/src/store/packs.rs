@@ -159,7 +159,11 @@ impl Store {
 
             let mut rest = Pack::default();
             if doomed < list.len() {
-                let pack = Pack::read(&path).at("read", &path)?.unwrap_or_default();
+                // What cannot be read now may be sound, so only `doctor --fix` takes such a pack
+                // apart.
+                let Some(pack) = read_if_sound(&path)? else {
+                    continue;
+                };
                 for (listed, content) in pack.sound_objects() {
                     if !objects.contains(&listed.object) {
                         rest.add(listed.clone(), content);

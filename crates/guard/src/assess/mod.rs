@@ -325,8 +325,36 @@ impl<'a> Assessor<'a> {
         is_at_risk: impl Fn(&Context, &mut DirtyFile) -> Result<bool>,
     ) -> Result<Vec<FileAtRisk>> {
         let cx = self.context_of(&Checkout::discover(folder))?;
+        self.pick(
+            cx,
+            maestro_work::scan_status(cx, folder, pathspecs)?,
+            is_at_risk,
+        )
+    }
+
+    /// Like [`Self::scan`], for a command that loses nothing. It need not list all of bulk data.
+    fn scan_briefly(
+        &self,
+        folder: &Path,
+        pathspecs: &[String],
+        is_at_risk: impl Fn(&DirtyFile) -> bool,
+    ) -> Result<Vec<FileAtRisk>> {
+        let cx = self.context_of(&Checkout::discover(folder))?;
+        self.pick(
+            cx,
+            maestro_work::scan_status_briefly(cx, folder, pathspecs)?,
+            |_, dirty| Ok(is_at_risk(dirty)),
+        )
+    }
+
+    fn pick(
+        &self,
+        cx: &Context,
+        scanned: Vec<DirtyFile>,
+        is_at_risk: impl Fn(&Context, &mut DirtyFile) -> Result<bool>,
+    ) -> Result<Vec<FileAtRisk>> {
         let mut files = Vec::new();
-        for mut dirty in maestro_work::scan_status(cx, folder, pathspecs)? {
+        for mut dirty in scanned {
             let is_safe_by_then = self
                 .earlier
                 .stashed_or_committed

@@ -112,7 +112,7 @@ fn apply(assessor: &mut Assessor, folder: &Path, operation: &GitOp) -> Result<Ve
     match operation {
         GitOp::Add { paths, untracked } => {
             let is_staged = |dirty: &DirtyFile| dirty.unstaged || (*untracked && dirty.untracked);
-            let files = assessor.scan(folder, paths, is_staged)?;
+            let files = assessor.scan_briefly(folder, paths, is_staged)?;
             assessor
                 .earlier
                 .staged

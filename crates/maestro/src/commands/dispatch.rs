@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Subcommand;
-use maestro_core::{Context, DispatchMode, DispatchReply, Dispatcher, Env, Reporter, process};
+use maestro_core::{
+    Context, DISPATCH_WAIT, DispatchMode, DispatchReply, Dispatcher, Env, Reporter, process,
+};
 use serde_json::Value;
 
 use super::session::quietly;
 use crate::caller;
 use crate::ui::SilentExit;
 
-/// The host gives this hook 5 s.
-pub(crate) const WAIT_MS: u64 = 4000;
 /// The exit code by which a hook holds an event back.
 const BLOCK: u8 = 2;
 
@@ -51,13 +51,7 @@ fn dispatch(cx: &Context, event: &str, payload: &Value) -> Result<DispatchReply>
 
     match reporter.admit_dispatch(payload, Dispatcher::Command)? {
         DispatchMode::Wait => {
-            return maestro_report::dispatch(
-                cx,
-                &reporter,
-                event,
-                payload,
-                Duration::from_millis(WAIT_MS),
-            );
+            return maestro_report::dispatch(cx, &reporter, event, payload, DISPATCH_WAIT);
         }
         DispatchMode::InBackground => {
             process::detach(

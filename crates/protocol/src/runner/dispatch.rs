@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use maestro_core::process::{self, Limits};
-use maestro_core::{DISPATCHED_EVENTS, DispatchMode, DispatchReply, Dispatcher, Reporter, text};
+use maestro_core::{
+    DISPATCH_WAIT, DISPATCHED_EVENTS, DispatchMode, DispatchReply, Dispatcher, Reporter, text,
+};
 use maestro_hosts::{Adapter, Answer, EventKind, Hook, Verdict};
 use serde_json::Value;
 
 use crate::chain::Request;
 
-/// How long the server's own CLI waits for a dispatch.
-const LONGEST_WAIT: Duration = Duration::from_secs(4);
 /// A host may cancel the hook of a session's end after 1.5 s.
 const WAIT_AT_END: Duration = Duration::from_millis(700);
 const SHORTEST_WAIT: Duration = Duration::from_millis(300);
@@ -53,7 +53,7 @@ fn ask(request: &Request, hook: Hook, event: &str, input: &str) -> Result<Dispat
         Some(seconds) => {
             (Duration::from_secs(seconds) * 2 / 5).saturating_sub(request.started.elapsed())
         }
-        None => LONGEST_WAIT,
+        None => DISPATCH_WAIT,
     };
     let wait = wait.max(SHORTEST_WAIT);
 
@@ -76,7 +76,7 @@ fn ask(request: &Request, hook: Hook, event: &str, input: &str) -> Result<Dispat
     Ok(serde_json::from_slice(&output.stdout).unwrap_or_default())
 }
 
-/// Does what the host would do with the reply, had it come from a hook of its own.
+/// Adds the reply's context and its block, where the event can take them.
 fn add_reply(request: &Request, reply: DispatchReply, answer: &mut Answer) {
     let (context, block) = read_stdout(&reply.stdout);
     let room = request.host().abilities().max_context_bytes / 2;

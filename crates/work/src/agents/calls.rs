@@ -1,23 +1,24 @@
 //! What is recorded when tool calls end.
 
 use anyhow::Result;
-use maestro_core::{Agent, Author, Call, Context, LostWork, Mark, RepoFile};
+use maestro_core::{Agent, Author, Call, Context, LostWork, Mark, RepoFile, Settings};
 
 use super::{marks, renames, visits};
 use crate::collisions::{Edit, check_edit};
 use crate::tracking::attribution::proven_author;
 use crate::tracking::change::record_call;
-use crate::tracking::content::bytes_of;
+use crate::tracking::content::{Content, bytes_of};
 use crate::tracking::disk::sync_with_disk;
 use crate::tracking::file::TrackedFile;
 use crate::tracking::head::{start_from_head, sync_with_head};
 use crate::tracking::put_back;
 use crate::tracking::repositories::context_of;
 use crate::tracking::sweep::{request_sweep, request_sweep_after};
-use crate::versions::pack::is_time_to_tidy;
 
 /// Of one call's files, only so many are checked for collisions with others' work.
 const MAX_FILES_CHECKED: usize = 20;
+/// About so many bytes of versions are saved between two sweeps, at most.
+const BYTES_BETWEEN_SWEEPS: u64 = 2_000_000;
 
 /// What is known of how a call ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -128,6 +129,16 @@ fn record_files(
         request_sweep(cx)?;
     }
     Ok(changed_files)
+}
+
+/// Whether a version that has just been saved should be followed by packing and pruning.
+///
+/// To count the bytes saved would cost each edit a write. So the version's digest serves as a
+/// random number, and the chance grows with its size.
+fn is_time_to_tidy(version: &Content, settings: &Settings) -> bool {
+    let bytes_between = (settings.max_total_bytes / 10).clamp(1, BYTES_BETWEEN_SWEEPS);
+    let random = u64::from_str_radix(version.blob.object.short(), 16).unwrap_or(0);
+    random % bytes_between < version.bytes.len() as u64
 }
 
 /// Returns whether the file changed under the agent's lock.

@@ -9,6 +9,7 @@ use crate::tracking::claims;
 use crate::tracking::content::{Content, blob_of};
 use crate::tracking::sweep::sweep;
 use crate::tracking::texts::Texts;
+use crate::view::file::to_content;
 use crate::view::trial::{describe_author, files_with_lines};
 
 /// What a discard or an undo has done.
@@ -126,6 +127,9 @@ fn without_claims(
             return None;
         }
         let (bytes, weave) = texts.woven().keep_only(&|claim| !is_dropped(claim)).ok()?;
+        if texts.is_mixed_with_stand_in(&bytes) {
+            return None;
+        }
         work_after.set_weave(&weave);
         let gives_mode = if drops_shape { &texts.base } else { &texts.now };
         if gives_mode.is_none() && !bytes.is_empty() {
@@ -133,7 +137,7 @@ fn without_claims(
         }
         gives_mode
             .as_ref()
-            .map(|like| Content::new(bytes, like.blob.mode))
+            .map(|like| to_content(texts, bytes, like.blob.mode))
     } else {
         work_after.stretches.clear();
         work_after.overlaps.clear();

@@ -20,7 +20,7 @@ use super::placeholders::is_placeholder;
 use super::records::{find_records, is_up_to_date};
 use super::{claims, sync};
 
-/// So many files stand for a folder of bulk data. They are all alike: unsaved, and nobody's.
+/// So many files can stand for a folder of bulk data. They are all alike: unsaved, and nobody's.
 const BULK_SAMPLE: usize = 100;
 
 /// A file that differs from HEAD.
@@ -156,6 +156,25 @@ fn staged_claims(cx: &Context, file: &RepoFile) -> Result<Vec<Claim>> {
 /// Saves and returns the uncommitted files that git's `pathspecs` name from `folder`. No pathspecs
 /// means all files.
 pub fn scan_status(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<Vec<DirtyFile>> {
+    scan(cx, folder, pathspecs, usize::MAX)
+}
+
+/// Like [`scan_status`], with only a sample of each folder of bulk data. This is for a caller that
+/// asks whose the files are, and not what is about to be lost.
+pub fn scan_status_briefly(
+    cx: &Context,
+    folder: &Path,
+    pathspecs: &[String],
+) -> Result<Vec<DirtyFile>> {
+    scan(cx, folder, pathspecs, BULK_SAMPLE)
+}
+
+fn scan(
+    cx: &Context,
+    folder: &Path,
+    pathspecs: &[String],
+    bulk_sample: usize,
+) -> Result<Vec<DirtyFile>> {
     let Some(checkout) = Checkout::around(folder) else {
         return Ok(Vec::new());
     };
@@ -170,7 +189,7 @@ pub fn scan_status(cx: &Context, folder: &Path, pathspecs: &[String]) -> Result<
         bulk.record(cx, &checkout)?;
     }
 
-    let mut files = to_dirty_files(cx, &checkout, entries, &bulk)?;
+    let mut files = to_dirty_files(cx, &checkout, entries, &bulk, bulk_sample)?;
     for dirty in files.iter_mut().filter(|dirty| !dirty.is_bulk) {
         if let Some(record) = cx.store.load::<FileRecord>(dirty.file.key())? {
             // These claims also stand if the sync below fails.
@@ -202,6 +221,7 @@ fn to_dirty_files(
     checkout: &Checkout,
     entries: Vec<StatusEntry>,
     bulk: &Bulk,
+    bulk_sample: usize,
 ) -> Result<Vec<DirtyFile>> {
     let mut recorded = HashSet::new();
     if *bulk != Bulk::default() {
@@ -218,7 +238,7 @@ fn to_dirty_files(
         if let Some(part) = part {
             let sample_size = sample_sizes.entry(part).or_default();
             *sample_size += 1;
-            if *sample_size > BULK_SAMPLE {
+            if *sample_size > bulk_sample {
                 continue;
             }
         }

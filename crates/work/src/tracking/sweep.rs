@@ -16,7 +16,7 @@ use super::attribution::window_of;
 use super::file::TrackedFile;
 use super::records::{find_records, is_up_to_date};
 use super::repositories::context_of;
-use super::status::scan_status;
+use super::status::scan_status_briefly;
 use super::sync;
 
 const WINDOWS_KEPT: usize = 16;
@@ -47,7 +47,7 @@ pub fn sweep(cx: &Context) -> Result<usize> {
 fn sweep_checkout(cx: &Context, checkout: &Checkout) -> Result<usize> {
     let _batch = Batch::begin();
     let checkout_id = checkout.checkout_id();
-    let dirty_files = scan_status(cx, &checkout.root, &[])?;
+    let dirty_files = scan_status_briefly(cx, &checkout.root, &[])?;
 
     // Git no longer lists a file whose work has vanished, so the records say which those are.
     let listed: HashSet<&str> = dirty_files

@@ -43,6 +43,21 @@ impl Texts {
         Ok(weave.map(|weave| Self { base, now, weave }))
     }
 
+    /// Whether a text that was made from these has a large file's stand-in among other lines. Such
+    /// a text is no content of the file.
+    pub(crate) fn is_mixed_with_stand_in(&self, text: &[u8]) -> bool {
+        let mut stand_ins = [&self.base, &self.now]
+            .into_iter()
+            .flatten()
+            .filter(|content| content.blob.skipped);
+        stand_ins.any(|stand_in| {
+            text != stand_in.bytes
+                && text
+                    .windows(stand_in.bytes.len())
+                    .any(|part| part == stand_in.bytes)
+        })
+    }
+
     pub(crate) fn base_lines(&self) -> Vec<&[u8]> {
         split_lines(bytes_of(self.base.as_ref()))
     }

@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use maestro_core::{Context, FileRecord, Settings, Store, StoredObject};
-
-use crate::tracking::content::Content;
+use maestro_core::{Context, FileRecord, Store, StoredObject};
 
 /// The lease of the one process that may pack or prune.
 pub(super) const LEASE: &str = "prune";
@@ -13,16 +11,6 @@ pub(super) const LEASE: &str = "prune";
 const WORTH_PACKING: u64 = 1_000_000;
 /// The least room that a file takes on disk.
 const BLOCK_SIZE: u64 = 4096;
-
-/// Whether a version that has just been saved should be followed by packing and pruning.
-///
-/// To count the bytes saved would cost each edit a write. So the version's digest serves as a lot,
-/// which wins about once in so many bytes.
-pub(crate) fn is_time_to_tidy(version: &Content, settings: &Settings) -> bool {
-    let bytes_between = (settings.max_total_bytes / 10).clamp(1, 2 * WORTH_PACKING);
-    let lot = u64::from_str_radix(version.blob.object.short(), 16).unwrap_or(0);
-    lot % bytes_between < version.bytes.len() as u64
-}
 
 /// Packs older versions once there are enough of them, unless another process is doing that.
 pub(crate) fn pack_if_due(cx: &Context) -> Result<()> {
@@ -38,7 +26,7 @@ pub(crate) fn pack_if_due(cx: &Context) -> Result<()> {
     if !is_worth_it(&objects) {
         return Ok(());
     }
-    keep_older_versions(&cx.store, &mut objects)?;
+    leave_out_current_versions(&cx.store, &mut objects)?;
 
     if is_worth_it(&objects)
         && let Some(_lease) = cx.store.try_lease(LEASE)?
@@ -49,7 +37,7 @@ pub(crate) fn pack_if_due(cx: &Context) -> Result<()> {
 }
 
 /// Leaves out what the next edit of a file reads, so that a hook does not have to unpack it.
-fn keep_older_versions(store: &Store, objects: &mut Vec<StoredObject>) -> Result<()> {
+fn leave_out_current_versions(store: &Store, objects: &mut Vec<StoredObject>) -> Result<()> {
     let mut current = HashSet::new();
     for record in store.load_all::<FileRecord>()? {
         let blobs = [record.work.base, record.work.now];

@@ -150,7 +150,7 @@ pub fn prune_store(cx: &Context, lost_work: LostWorkPolicy) -> Result<Pruned> {
     };
     loop {
         let candidates = find_candidates(cx, &journal, start)?;
-        let doomed = choose(candidates, pruned.left.saturating_sub(size_limit), is_old);
+        let doomed = choose(candidates, excess(pruned.left, size_limit), is_old);
         pruned.versions += remove(store, &doomed)?;
 
         let left = total_size(store)?;
@@ -168,6 +168,15 @@ pub fn prune_store(cx: &Context, lost_work: LostWorkPolicy) -> Result<Pruned> {
         }
     }
     Ok(pruned)
+}
+
+/// A full store gives up a tenth more than it must, or each sweep would rewrite a pack.
+fn excess(size: u64, limit: u64) -> u64 {
+    if size > limit {
+        size - limit + limit / 10
+    } else {
+        0
+    }
 }
 
 /// Takes what is old, and the first candidates until they make up the `excess` bytes.

@@ -35,7 +35,13 @@ impl FileView {
         let missing_creator = work
             .shape
             .filter(|creator| texts.base.is_none() && !is_picked(*creator));
-        let dependency = view.dependency.or(missing_creator.map(Dependency::one_way));
+        // What is too large to read cannot be changed in part.
+        let missing_rest = (0..work.claims.len())
+            .find(|claim| !is_picked(*claim))
+            .filter(|_| texts.is_mixed_with_stand_in(&view.text));
+        let dependency = view
+            .dependency
+            .or(missing_creator.or(missing_rest).map(Dependency::one_way));
 
         let gives_mode = if work.shape.is_some_and(is_picked) {
             texts.now.as_ref()
@@ -52,7 +58,7 @@ impl FileView {
     }
 }
 
-fn to_content(texts: &Texts, bytes: Vec<u8>, mode: u32) -> Content {
+pub(crate) fn to_content(texts: &Texts, bytes: Vec<u8>, mode: u32) -> Content {
     // The stand-in for a large file must stay marked as one.
     for whole in [&texts.now, &texts.base].into_iter().flatten() {
         if whole.blob.skipped && whole.bytes == bytes {
