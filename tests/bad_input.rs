@@ -98,7 +98,7 @@ fn a_failing_store_lets_calls_through_and_the_user_is_told_once() {
 
     for (damage, cause) in [
         ("rm -r .git/maestro; touch .git/maestro", "cannot create"),
-        ("echo 2 > .git/maestro/format", "upgrade maestro"),
+        ("echo 99 > .git/maestro/format", "upgrade maestro"),
     ] {
         let _row = row(damage);
         let repo = TestRepo::new();

@@ -8,7 +8,7 @@ use crate::support::{Output, TestRepo, assert_contains, row, run, run_with_input
 fn dispatch(repo: &TestRepo, event: &str) -> Output {
     run_with_input(
         repo.command("maestro").args(["hook", "dispatch", event]),
-        r#"{"prompt":"hi"}"#.to_owned(),
+        r#"{"prompt":"hi"}"#,
     )
 }
 

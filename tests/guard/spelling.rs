@@ -113,7 +113,6 @@ fn git_is_followed_through_other_tools() {
         "man git reset --hard",
         "kubectl exec pod -- git reset --hard",
         "pre-commit run --files src/lib.rs",
-        "pre-commit install",
         "jj log",
         "jj restore src",
         "lefthook run pre-commit",

@@ -210,3 +210,45 @@ fn a_conflict_spares_the_rest_and_an_undo_is_the_callers_own() {
     assert_eq!(repo.read("notes.txt"), "bo\ntwo\nthree\nfour\nfive\n");
     assert_eq!(repo.read("bo.txt"), "bo\n");
 }
+
+#[test]
+fn after_an_undone_restore_the_lines_are_their_authors_and_come_back_after_a_reset() {
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    for number in 1..=3 {
+        ada.write("notes.txt", &format!("edit {number}\n")).passed();
+    }
+    let first = &repo.versions("notes.txt")[2];
+    ada.sh(&format!("maestro restore notes.txt --version {first}"))
+        .passed();
+    ada.sh("maestro restore --undo").passed();
+    assert_eq!(repo.blame("notes.txt"), ["a1 edit 3"]);
+
+    repo.git(&["reset", "-q", "--hard"]);
+    ada.sh("maestro restore").passed();
+
+    assert_eq!(repo.read("notes.txt"), "edit 3\n");
+}
+
+#[test]
+fn a_scattered_change_among_repeated_lines_comes_back_exactly() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let lines = [
+        "\n",
+        "    @property\n",
+        "    def a(self):\n",
+        "        return self.a\n",
+        "        pass\n",
+    ];
+    let source: String = (0..600)
+        .map(|_| lines[random.usize(..lines.len())])
+        .collect();
+    let repo = TestRepo::with_files(&[("a.py", &source)]);
+    let ada = repo.agent("ada");
+    ada.sh("sed -i s/self/this/ a.py").passed();
+
+    repo.git(&["reset", "-q", "--hard"]);
+    ada.sh("maestro restore").passed();
+
+    assert_eq!(repo.read("a.py"), source.replace("self", "this"));
+}

@@ -40,26 +40,22 @@ pub fn needed_path(env: &Env) -> Option<String> {
 
 /// Gives our full path, where that is needed, in each command that a text has in backquotes.
 pub fn in_advice<'a>(env: &Env, advice: &'a str) -> Cow<'a, str> {
-    match advice
-        .contains("`maestro ")
-        .then(|| needed_path(env))
-        .flatten()
+    if advice.contains("`maestro ")
+        && let Some(path) = needed_path(env)
     {
-        Some(path) => Cow::Owned(replace_in_advice(advice, &path)),
-        None => Cow::Borrowed(advice),
+        return Cow::Owned(replace_in_advice(advice, &path));
     }
+    Cow::Borrowed(advice)
 }
 
 /// Gives our full path, where that is needed, in each command of a shell line.
 pub fn in_line<'a>(env: &Env, line: &'a str) -> Cow<'a, str> {
-    match line
-        .contains("maestro ")
-        .then(|| needed_path(env))
-        .flatten()
+    if line.contains("maestro ")
+        && let Some(path) = needed_path(env)
     {
-        Some(path) => Cow::Owned(replace_in_line(line, &path)),
-        None => Cow::Borrowed(line),
+        return Cow::Owned(replace_in_line(line, &path));
     }
+    Cow::Borrowed(line)
 }
 
 fn replace_in_advice(advice: &str, path: &str) -> String {

@@ -252,7 +252,7 @@ pub fn read_within(file: &RepoFile, entry: &TreeEntry, size_limit: u64) -> Resul
     let content = cat_file(file, entry)
         .keeping(usize::try_from(size_limit.saturating_add(1))?)
         .bytes()?;
-    Ok((content.len() as u64 <= size_limit).then_some(content))
+    Ok(Some(content).filter(|content| content.len() as u64 <= size_limit))
 }
 
 fn cat_file(file: &RepoFile, entry: &TreeEntry) -> Git {

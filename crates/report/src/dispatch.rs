@@ -52,6 +52,10 @@ fn read_reply(answer: &Value) -> DispatchReply {
     let text = |name: &str| answer[name].as_str().unwrap_or_default().to_owned();
     DispatchReply {
         stdout: text("stdout"),
-        block: (answer["exitCode"] == 2).then(|| text("reason")),
+        block: if answer["exitCode"] == 2 {
+            Some(text("reason"))
+        } else {
+            None
+        },
     }
 }

@@ -131,7 +131,7 @@ impl Reporter<'_> {
     pub fn note_stall(&self) -> Result<()> {
         self.store
             .update(self.initial.key(), |dispatches: &mut Dispatches| {
-                dispatches.stalled = Some(Timestamp::now())
+                dispatches.stalled = Some(Timestamp::now());
             })
     }
 
@@ -139,7 +139,7 @@ impl Reporter<'_> {
     pub fn note_answer(&self) -> Result<()> {
         self.store
             .update(self.initial.key(), |dispatches: &mut Dispatches| {
-                dispatches.stalled = None
+                dispatches.stalled = None;
             })
     }
 }

@@ -85,7 +85,7 @@ impl Pack {
         let (_, content) = self
             .objects()
             .find(|(listed, _)| listed.object == *object)?;
-        (Digest::of(content) == *object).then_some(content)
+        Some(content).filter(|content| Digest::of(content) == *object)
     }
 
     /// Returns the objects that match their digests.

@@ -116,11 +116,12 @@ impl Store {
             Some((path, pack)) => (Some(path), pack),
             None => (None, Pack::default()),
         };
-        let mut finish = |pack: &Pack| {
+        let mut finish = |pack: &Pack| -> Result<()> {
             self.write_pack(pack, replaced.take().as_deref())?;
-            pack.list
-                .iter()
-                .try_for_each(|listed| on_packed(&listed.object))
+            for listed in &pack.list {
+                on_packed(&listed.object)?;
+            }
+            Ok(())
         };
 
         for object in objects {
@@ -157,17 +158,19 @@ impl Store {
                 continue;
             }
 
+            if doomed == list.len() {
+                fs::remove_optional(&path)?;
+                continue;
+            }
+
+            // What cannot be read now may be sound, so only `doctor --fix` takes such a pack apart.
+            let Some(pack) = read_if_sound(&path)? else {
+                continue;
+            };
             let mut rest = Pack::default();
-            if doomed < list.len() {
-                // What cannot be read now may be sound, so only `doctor --fix` takes such a pack
-                // apart.
-                let Some(pack) = read_if_sound(&path)? else {
-                    continue;
-                };
-                for (listed, content) in pack.sound_objects() {
-                    if !objects.contains(&listed.object) {
-                        rest.add(listed.clone(), content);
-                    }
+            for (listed, content) in pack.sound_objects() {
+                if !objects.contains(&listed.object) {
+                    rest.add(listed.clone(), content);
                 }
             }
             self.write_pack(&rest, Some(&path))?;

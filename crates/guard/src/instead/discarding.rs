@@ -53,6 +53,15 @@ pub(super) fn replace(
     if own.is_empty() || (source.is_none() && own.iter().any(|dirty| dirty.staged)) {
         return Ok(None);
     }
+    // A discard refuses what it cannot save first.
+    let size_limit = line.cx.config.settings.skip_over_bytes;
+    if own
+        .iter()
+        .any(|dirty| maestro_core::fs::size(&dirty.file.absolute()) > size_limit)
+    {
+        return Ok(None);
+    }
+
     let is_all = scope == Scope::WholeCheckout && own.len() == line.own_files()?.len();
     let names = if is_all {
         Some(String::new())

@@ -89,8 +89,19 @@ impl WovenText<'_> {
 
     /// Makes the picked claims' changes in `target`, which may have some of the changes already.
     pub fn apply_onto(&self, picked: ClaimFilter, target: &[u8]) -> Result<Vec<u8>, MergeConflict> {
+        let view = self.view(Pick::only(picked));
+        let is_separable = view.dependency.is_none();
+        if is_separable && target == self.base {
+            return Ok(view.text);
+        }
+
         if self.weave.overlaps.is_empty() {
-            return self.apply_lines_onto(picked, target);
+            // Among repeated lines, a diff may pair others than the weave does, and so see a
+            // conflict.
+            return self.apply_lines_onto(picked, target).or_else(|conflict| {
+                let merged = merge(self.base, target, &view.text, Neighbours::Merge);
+                merged.ok().filter(|_| is_separable).ok_or(conflict)
+            });
         }
 
         // The target has all the others' changes, or else none that matter.
@@ -100,12 +111,7 @@ impl WovenText<'_> {
         {
             return Ok(merged);
         }
-        merge(
-            self.base,
-            target,
-            &self.view(Pick::only(picked)).text,
-            Neighbours::Merge,
-        )
+        merge(self.base, target, &view.text, Neighbours::Merge)
     }
 
     fn apply_lines_onto(

@@ -71,7 +71,7 @@ fn take(cx: &Context, agent: &Agent, name: &str, base: Option<&str>) -> Result<(
             "Single commits of {branch} conflict with that base, so it was merged in, as {}.",
             tip.short()
         ),
-        BranchOutcome::Joined => say!(
+        BranchOutcome::Joined => advise!(
             "{me}'s commits now go on top of {branch}. The files here stay as they are, so they \
              lack what only {branch} has: `maestro try -- COMMAND` runs on {branch} with your \
              lines."

@@ -113,7 +113,7 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
         );
 
         if !outcome.untested.is_empty() {
-            say!(
+            advise!(
                 "The working tree has others' lines in {}, so what was tested there is not what \
                  was committed. `maestro try -- COMMAND` or `--check COMMAND` tests yours alone.",
                 list_files(&outcome.untested)
@@ -176,7 +176,7 @@ fn list_files(files: &[String]) -> String {
 
 fn print_left_out(left_out: &LeftOut) -> Result<()> {
     for sentence in left_out.describe() {
-        say!("{sentence}");
+        advise!("{sentence}");
     }
     Ok(())
 }

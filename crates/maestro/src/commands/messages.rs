@@ -18,7 +18,7 @@ pub(crate) fn send(cx: &Context, agent: &AgentOption, to: String, text: String) 
         sender: None,
     };
     if !cx.store.is_dry() {
-        say!("{}", maestro_work::send(cx, sender.as_ref(), &message)?);
+        advise!("{}", maestro_work::send(cx, sender.as_ref(), &message)?);
         return Ok(());
     }
 

@@ -51,9 +51,9 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
     }
 
     if files.is_empty() {
-        say!("There is nothing to bring back. `maestro history` lists earlier versions.");
+        advise!("There is nothing to bring back. `maestro history` lists earlier versions.");
     } else if files.len() > failed && !options.dry_run && !options.undo {
-        say!("{}", dim("`maestro restore --undo` takes this back."));
+        advise!("{}", dim("`maestro restore --undo` takes this back."));
     }
     ensure!(
         failed == 0,

@@ -41,7 +41,7 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
         say!("There is nothing new.");
     }
     for sentence in &outcome.summary {
-        say!("{sentence}");
+        advise!("{sentence}");
     }
 
     ensure!(

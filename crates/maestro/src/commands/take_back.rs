@@ -53,7 +53,7 @@ fn print_rest(taken: &TakenBack) -> Result<()> {
         );
     }
     if !taken.files.is_empty() {
-        say!("{}", dim("`maestro restore --undo` takes this back."));
+        advise!("{}", dim("`maestro restore --undo` takes this back."));
     }
 
     ensure!(

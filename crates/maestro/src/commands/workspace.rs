@@ -139,7 +139,7 @@ fn remove(cx: &Context, name: &str, unmerged_work: UnmergedWork) -> Result<()> {
         ));
     }
     if !remains.saved.is_empty() {
-        say!(
+        advise!(
             "Saved its ignored files {}. `maestro history` lists them, and `--version` prints one.",
             text::list(&remains.saved, 8)
         );
@@ -197,7 +197,7 @@ fn repair_and_list(cx: &Context, format: Format) -> Result<()> {
     }
 
     if rows.is_empty() {
-        say!("There is no workspace. `maestro workspace create NAME` makes one.");
+        advise!("There is no workspace. `maestro workspace create NAME` makes one.");
     }
     for row in rows {
         say!(

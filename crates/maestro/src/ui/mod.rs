@@ -8,6 +8,13 @@ macro_rules! say {
     }};
 }
 
+/// Like `say!`, for a line that names one of our commands to run.
+macro_rules! advise {
+    ($($argument:tt)*) => {
+        say!("{}", maestro_core::command_name::in_advice(&maestro_core::Env::capture(), &format!($($argument)*)))
+    };
+}
+
 pub(crate) mod columns;
 mod names;
 pub(crate) mod style;

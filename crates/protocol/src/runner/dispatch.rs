@@ -40,7 +40,7 @@ pub(super) fn consult_server(request: &Request, hook: Hook, answer: &mut Answer)
     match reporter.admit_dispatch(&serde_json::from_str(input)?, Dispatcher::OurHook)? {
         DispatchMode::Skip => {}
         DispatchMode::InBackground => {
-            process::detach(&cx.checkout.root, &["dispatch", event], input.as_bytes())?
+            process::detach(&cx.checkout.root, &["dispatch", event], input.as_bytes())?;
         }
         DispatchMode::Wait => add_reply(request, ask(request, hook, event, input)?, answer),
     }
@@ -119,9 +119,13 @@ fn read_stdout(stdout: &str) -> (String, Option<String>) {
     };
 
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let block = (json["decision"] == "block").then(|| text(&json["reason"]));
-    (
-        text(&json["hookSpecificOutput"]["additionalContext"]),
-        block,
-    )
+    let specific = &json["hookSpecificOutput"];
+    let block = if specific["permissionDecision"] == "deny" {
+        Some(text(&specific["permissionDecisionReason"]))
+    } else if json["decision"] == "block" {
+        Some(text(&json["reason"]))
+    } else {
+        None
+    };
+    (text(&specific["additionalContext"]), block)
 }

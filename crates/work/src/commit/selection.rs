@@ -176,7 +176,10 @@ impl Selector<'_> {
             .load::<Sweeps>(checkout.checkout_id())?
             .unwrap_or_default()
             .unsaved;
-        names.retain(|name| is_named(self.request, &checkout.file(name.trim_end_matches('/'))));
+        // With nothing to commit, what was named may be a file inside the bulk.
+        if !self.selection.parts.is_empty() {
+            names.retain(|name| is_named(self.request, &checkout.file(name.trim_end_matches('/'))));
+        }
         self.selection.left_out.bulk = names;
         Ok(())
     }

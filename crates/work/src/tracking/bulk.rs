@@ -119,7 +119,11 @@ pub fn take_unsaved_warning(cx: &Context) -> Result<Option<String>> {
     Ok(cx
         .store
         .update(cx.checkout.checkout_id(), |sweeps: &mut Sweeps| {
-            std::mem::take(&mut sweeps.is_unsaved_untold).then(|| describe_unsaved(&sweeps.unsaved))
+            if std::mem::take(&mut sweeps.is_unsaved_untold) {
+                Some(describe_unsaved(&sweeps.unsaved))
+            } else {
+                None
+            }
         })?)
 }
 

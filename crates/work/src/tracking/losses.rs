@@ -5,8 +5,8 @@
 
 use anyhow::Result;
 use maestro_core::{
-    Agent, AgentId, Author, Claim, Context, Entry, EntryKind, LostWork, Mark, Notice, RepoFile,
-    StashOwner, Timestamp, Work, text,
+    Agent, AgentId, Author, Blob, Claim, Context, Entry, EntryKind, LostWork, Mark, Notice,
+    RepoFile, StashOwner, Timestamp, Work, text,
 };
 use maestro_git::{refs, stash, trees};
 
@@ -63,6 +63,12 @@ pub(super) fn note_loss(
     damaged_claims: &[usize],
     editor: &Author,
 ) {
+    // Whether a change to a file that is too large to read has dropped any line is not known.
+    let is_unread = |blob: &Option<Blob>| blob.as_ref().is_some_and(|blob| blob.skipped);
+    if is_unread(&before.now) && is_unread(&tracked.record.work.now) {
+        return;
+    }
+
     let time = time_of_change(tracked).unwrap_or_else(Timestamp::now);
     let record = &mut tracked.record;
     let after = &record.work;

@@ -350,6 +350,9 @@ pub fn restore_version(
         if let Some(agent) = caller {
             ensure_may_overwrite(tracked, agent, &content)?;
         }
+
+        // An undo gives the lines back to their authors from this.
+        tracked.record.former = Some(tracked.record.work.clone());
         Ok(Target::exactly(Some(content.clone())))
     };
 
@@ -414,6 +417,7 @@ pub fn undo_restore(cx: &Context, caller: Option<&Agent>) -> Result<Vec<Restored
         put_back(cx, id)?;
     }
 
+    let start = Timestamp::now();
     let mut restore = Restore::new(cx, caller);
     for entry in entries.iter().rev() {
         if entry.id == latest.id
@@ -425,10 +429,30 @@ pub fn undo_restore(cx: &Context, caller: Option<&Agent>) -> Result<Vec<Restored
                 _ => &Author::Outside,
             };
             let file = cx.checkout.file(path);
-            restore.apply(&file, author, |tracked| revert(tracked, entry), |_| {});
+            restore.apply(
+                &file,
+                author,
+                |tracked| revert(tracked, entry),
+                |record| regain_authors(record, start),
+            );
         }
     }
     Ok(restore.files)
+}
+
+/// If an undo that began at `start` has left a file just as it was, its lines have their authors
+/// again, and what the undo has taken out is no loss.
+fn regain_authors(record: &mut FileRecord, start: Timestamp) {
+    let work = &record.work;
+    if let Some(former) = record
+        .former
+        .take_if(|former| former.base == work.base && former.now == work.now)
+    {
+        record
+            .lost
+            .retain(|lost| lost.time < start && lost.work.now != former.now);
+        record.work = former;
+    }
 }
 
 /// Plans the file without the change that a journal entry records.

@@ -96,7 +96,7 @@ impl History {
         let mut head_indexes = Vec::new();
         for checkout in checkouts {
             let head = refs::head(checkout)?;
-            head_indexes.push(head.is_some().then_some(heads.len()));
+            head_indexes.push(head.as_ref().map(|_| heads.len()));
             heads.extend(head);
         }
 

@@ -70,9 +70,10 @@ pub(crate) fn run(role: Role, command: &Init) -> Result<()> {
     let manifest = Manifest::load(&path)?;
     ensure!(
         manifest.role == role,
-        "the `role` of {} is {1}, not {role}; run `maestro {1} init`",
+        "the `role` of {} is {1}, not {role}; run `maestro {1} {2}`",
         text::path(&path),
-        manifest.role
+        manifest.role,
+        if resumed.is_some() { "resume" } else { "init" }
     );
     start(env.clone(), &manifest, Some(&path), options, resumed)
 }
