@@ -1,10 +1,15 @@
 //! The real hosts, with only the model scripted. A missing host fails these tests.
 
 mod claude;
+mod clients;
 mod codex;
+mod every;
 mod init;
 mod install;
+mod loose_edits;
+mod particulars;
 mod pre_commit;
+mod registration;
 mod runs;
 #[cfg(target_os = "linux")]
 mod sandbox;
@@ -18,7 +23,7 @@ use std::process::{Child, Command, Stdio};
 use crate::support::wait_for;
 
 /// A host that runs beside the test, and does not outlive it.
-struct Running(Child);
+pub struct Running(Child);
 
 impl Running {
     fn start(command: &mut Command) -> Self {

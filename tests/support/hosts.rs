@@ -10,7 +10,7 @@ use super::{TestRepo, plugins, project_root, run};
 pub const WORKER: &[&str] = &["maestro-worker"];
 
 /// The folder with the pinned hosts, which are installed if need be.
-fn hosts_dir() -> &'static Path {
+pub fn hosts_dir() -> &'static Path {
     static DIR: OnceLock<PathBuf> = OnceLock::new();
     DIR.get_or_init(|| {
         let installer = project_root().join("scripts/install-hosts");

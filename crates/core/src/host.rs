@@ -7,6 +7,10 @@ named_enum! {
     Host {
         Claude = "claude",
         Codex = "codex",
+        Copilot = "copilot",
+        OpenCode = "opencode",
+        Gemini = "gemini",
+        Pi = "pi",
     }
 }
 
@@ -16,6 +20,10 @@ impl Host {
         match self {
             Self::Claude => "@anthropic-ai/claude-code",
             Self::Codex => "@openai/codex",
+            Self::Copilot => "@github/copilot",
+            Self::OpenCode => "opencode-ai",
+            Self::Gemini => "@google/gemini-cli",
+            Self::Pi => "@earendil-works/pi-coding-agent",
         }
     }
 }

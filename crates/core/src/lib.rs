@@ -32,7 +32,8 @@ pub use records::{
     CommitOwner, CommittedChange, ConductedRun, Entry, EntryKind, FileRecord, Lock, LostWork, Mark,
     Notice, OperationOwner, OwnBranch, Plan, Reader, Readers, Record, Report, ReportKind,
     ReportedSession, Role, Roster, Run, RunState, SessionPhase, ShownRefusal, StagedRemovals,
-    StashOwner, State, Sweeps, SyncedHead, Task, Wait, Work, Worker, Workspace, WrittenFile,
+    StashOwner, State, Sweeps, SyncedHead, Task, UnprotectedHost, Wait, Work, Worker, Workspace,
+    WrittenFile,
 };
 pub use released::*;
 pub use reports::{

@@ -138,9 +138,9 @@ impl Reporter<'_> {
         let queued = match agent {
             None => self.queue(news)?,
             Some(agent) => self.queue_for(news, agent, |process| match agent.host {
-                Host::Claude => HostProcess::OneSession,
+                Host::Claude | Host::Copilot | Host::Gemini | Host::Pi => HostProcess::OneSession,
                 Host::Codex if process.has_argument("app-server") => HostProcess::SharedDaemon,
-                Host::Codex => HostProcess::ManySessions,
+                Host::Codex | Host::OpenCode => HostProcess::ManySessions,
             })?,
         };
         match queued {

@@ -1,7 +1,7 @@
 //! The one trait that a host implements.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
 use std::time::Duration;
 
 use anyhow::Result;
@@ -14,9 +14,7 @@ use crate::answer::Answer;
 use crate::event::{Action, Event, Field, Payload, ToolCall};
 use crate::hook::Hook;
 use crate::install::{Finding, Installation};
-use crate::launch::{SessionLaunch, SessionOptions, WorkerLaunch};
 use crate::plugin::PluginFile;
-use crate::worker::{Activity, WorkerStream};
 
 /// How full an agent's context window is, in tokens.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,7 +75,7 @@ pub trait Adapter {
     // Payloads and answers.
 
     /// Whether a payload has fields that only this host sends.
-    fn recognises(&self, _payload: &Payload) -> bool {
+    fn recognises(&self, _payload: &Payload, _env: &Env) -> bool {
         false
     }
 
@@ -98,6 +96,21 @@ pub trait Adapter {
         _default_cwd: fn() -> PathBuf,
     ) -> Result<Option<Event>> {
         Ok(None)
+    }
+
+    /// Whether it would put a question about this event to the user. If not, an ask must be a deny.
+    fn can_ask(&self, _event: &Event) -> bool {
+        false
+    }
+
+    /// Whether it gives the agent the context in the answer to this event of a tool call.
+    fn takes_context(&self, _event: &Event) -> bool {
+        true
+    }
+
+    /// Whether the agent goes on if we refuse this end of its turn.
+    fn can_hold_turn(&self, _event: &Event) -> bool {
+        true
     }
 
     /// Writes an answer. `None` prints nothing, which lets the event pass.
@@ -134,7 +147,9 @@ pub trait Adapter {
     // Transcripts.
 
     /// Reads how full the context window is from the end of a transcript.
-    fn context_use(&self, transcript_tail: &[u8], event: &Event) -> Option<ContextUse>;
+    fn context_use(&self, _transcript_tail: &[u8], _event: &Event) -> Option<ContextUse> {
+        None
+    }
 
     /// Whether the end of a transcript shows that a call is over.
     fn shows_result(&self, _transcript_tail: &[u8], _call: &CallId) -> bool {
@@ -152,26 +167,6 @@ pub trait Adapter {
     fn command_variables(&self, _cx: &Context, _event: &Event) -> Vec<(&'static str, String)> {
         Vec::new()
     }
-
-    // Starting it.
-
-    /// Makes the arguments for a session from a manifest.
-    fn session_arguments(&self, launch: &SessionLaunch) -> Vec<String>;
-
-    /// Like [`Self::session_arguments`], for a host that takes these options too.
-    fn session_arguments_with(
-        &self,
-        launch: &SessionLaunch,
-        _options: &SessionOptions,
-    ) -> Vec<String> {
-        self.session_arguments(launch)
-    }
-
-    /// Adds the arguments for a run's headless worker.
-    fn add_worker_arguments(&self, command: &mut Command, launch: &WorkerLaunch);
-
-    /// Reads one line of a headless worker's output.
-    fn read_worker_line(&self, stream: &mut WorkerStream, line: &Value) -> Vec<Activity>;
 
     // Installing.
 

@@ -7,9 +7,12 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use maestro_core::process::{self, Limits};
-use maestro_core::{Context, Env, Error, Host, fs, text};
+use maestro_core::{Context, Env, Error, Host, Role, fs, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::hook::Hook;
+use crate::plugin::{PluginFile, plugin_name};
 
 /// One `maestro install`.
 pub struct Installation<'a> {
@@ -22,6 +25,13 @@ pub struct Installation<'a> {
     pub say: &'a dyn Fn(&str),
     /// Warns the user.
     pub warn: &'a dyn Fn(&str),
+}
+
+impl Installation<'_> {
+    /// The folder of the plugin that hosts are to load.
+    pub fn worker_plugin(&self) -> PathBuf {
+        self.plugins.join(plugin_name(Role::Worker))
+    }
 }
 
 /// How bad a finding is.
@@ -64,6 +74,37 @@ impl Finding {
             ..Self::warn(text, remedy)
         }
     }
+
+    pub(crate) fn not_installed(host: Host) -> Self {
+        Self::warn(
+            "the plugin is not installed, so its agents are not protected",
+            install_step(host),
+        )
+    }
+
+    /// Judges what we have installed in a host, which leads to the `plugin` in this folder.
+    pub(crate) fn of_installed_copy(
+        host: Host,
+        plugin: &Path,
+        is_outdated: impl Fn() -> bool,
+    ) -> Self {
+        let has_binary = |hook: &Hook| fs::is_executable(&plugin.join("bin").join(hook.binary()));
+        if !Hook::ALL.iter().all(has_binary) {
+            let text = format!("its plugin in {} lacks the hooks", text::path(plugin));
+            Self::fail(text, install_step(host))
+        } else if is_outdated() {
+            Self::fail(
+                "its plugin has been changed, or is of another release",
+                install_step(host),
+            )
+        } else {
+            Self::ok("the plugin is installed")
+        }
+    }
+}
+
+fn install_step(host: Host) -> String {
+    format!("Run `maestro install --host {host}`.")
 }
 
 /// Runs one of a host's own `plugin` commands, away from any project's settings.
@@ -177,4 +218,22 @@ impl Receipt {
 
         Ok(fs::remove_optional(&Self::path(env, host)?)?)
     }
+}
+
+/// Whether a file that we have installed is missing, or differs from this release's.
+pub(crate) fn is_outdated_file(path: &Path, file: &PluginFile) -> bool {
+    !std::fs::read(path).is_ok_and(|content| content == file.content.as_bytes())
+}
+
+/// Writes a file unless it is already right, and returns whether it did. The file is replaced in
+/// one step, so running agents are safe.
+pub fn write_if_changed(path: &Path, content: &[u8], mode: u32) -> Result<bool> {
+    let has_content = fs::read_optional(path)?.is_some_and(|old| old == content);
+    if has_content && fs::is_executable(path) == (mode & 0o100 != 0) {
+        return Ok(false);
+    }
+
+    fs::create_parent(path)?;
+    fs::write_atomically(path, content, mode)?;
+    Ok(true)
 }

@@ -8,13 +8,22 @@ mod adapter;
 mod answer;
 mod claude;
 mod codex;
+mod copilot;
 mod event;
+mod gemini;
 mod hook;
 mod install;
 mod launch;
+mod launcher;
+mod opencode;
+mod pi;
 mod plugin;
 mod registry;
 mod released;
+mod settings;
+mod shim;
+mod tools;
+mod unsupported;
 mod wire;
 mod worker;
 
@@ -22,15 +31,20 @@ pub use abilities::Abilities;
 pub use adapter::{Adapter, CommandFile, ContextUse, Grant};
 pub use answer::{Answer, Decision, Verdict};
 pub use event::{
-    Action, Change, Event, EventKind, Field, FileEdit, Pause, Payload, Replacement, Source,
-    Subagent, ToolCall,
+    Action, Change, Event, EventKind, Field, FileEdit, LooseEdit, Pause, Payload, Replacement,
+    Source, Subagent, Tolerance, ToolCall,
 };
 pub use hook::Hook;
-pub use install::{Finding, Installation, Severity};
+pub use install::{Finding, Installation, Severity, write_if_changed};
 pub use launch::{Access, SessionLaunch, SessionOptions, WorkerLaunch};
+pub use launcher::Launcher;
 pub use plugin::{
     MARKETPLACE, MARKETPLACE_FILE, PluginFile, WAKE_TIMEOUT, marketplace, plugin_name,
 };
-pub use registry::{AnyAdapter, adapter, adapters, detect, find_program, plugin_files};
+pub use registry::{
+    AnyAdapter, AnyLauncher, Sender, adapter, adapters, detect, find_program, launcher,
+    plugin_files,
+};
+pub use unsupported::{UNKNOWN_HOST, unsupported_session, warn_under_unsupported};
 pub use wire::event_names;
 pub use worker::{Activity, WorkerError, WorkerStream, progress_line};

@@ -5,9 +5,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use crate::copilot::Copilot;
+use crate::gemini::Gemini;
+use crate::launcher::Launcher;
+use crate::opencode::OpenCode;
+use crate::pi::Pi;
+use crate::unsupported::{self, UNKNOWN_HOST};
 use anyhow::Result;
 use enum_dispatch::enum_dispatch;
-use maestro_core::{CallId, Context, Env, Host, HostProcess, ProcessId, Role};
+use maestro_core::{CallId, Context, Env, Error, Host, HostProcess, ProcessId, Role, Var};
 use serde_json::Value;
 
 use crate::abilities::Abilities;
@@ -33,6 +39,18 @@ use crate::worker::{Activity, WorkerStream};
 pub enum AnyAdapter {
     Claude,
     Codex,
+    Copilot,
+    OpenCode,
+    Gemini,
+    Pi,
+}
+
+/// The [`Launcher`] of any host that has one.
+#[enum_dispatch(Launcher)]
+#[derive(Clone, Copy)]
+pub enum AnyLauncher {
+    Claude,
+    Codex,
 }
 
 /// The adapter of a host.
@@ -40,6 +58,21 @@ pub fn adapter(host: Host) -> AnyAdapter {
     match host {
         Host::Claude => Claude.into(),
         Host::Codex => Codex.into(),
+        Host::Copilot => Copilot.into(),
+        Host::OpenCode => OpenCode.into(),
+        Host::Gemini => Gemini.into(),
+        Host::Pi => Pi.into(),
+    }
+}
+
+/// The launcher of a host. It is an error if we cannot start that one.
+pub fn launcher(host: Host) -> maestro_core::Result<AnyLauncher> {
+    match host {
+        Host::Claude => Ok(Claude.into()),
+        Host::Codex => Ok(Codex.into()),
+        Host::Copilot | Host::OpenCode | Host::Gemini | Host::Pi => Err(Error::Plan(format!(
+            "workers cannot run on {host}; set `runs.host`, or the task's `host`, to claude or codex"
+        ))),
     }
 }
 
@@ -48,16 +81,35 @@ pub fn adapters() -> impl Iterator<Item = AnyAdapter> {
     Host::ALL.iter().copied().map(adapter)
 }
 
-/// Tells which host sent a payload, for a hook that was started without `--host`.
-pub fn detect(payload: &Payload) -> Host {
-    match adapters().find(|adapter| adapter.recognises(payload)) {
-        Some(adapter) => adapter.host(),
-        None => Host::default(),
-    }
+/// The host that has sent a payload.
+pub enum Sender {
+    Supported(Host),
+    /// It has this name in a sentence.
+    Unsupported(&'static str),
 }
 
-/// Finds a host's program.
+/// Tells which host sent a payload, for a hook that was started without `--host`.
+pub fn detect(payload: &Payload, env: &Env) -> Sender {
+    if let Some(name) = unsupported::recognise(payload) {
+        return Sender::Unsupported(name);
+    }
+
+    // Copilot CLI's signs are the weakest, so the later hosts are asked first.
+    let mut hosts = Host::ALL.iter().rev();
+    if let Some(host) = hosts.find(|host| adapter(**host).recognises(payload, env)) {
+        return Sender::Supported(*host);
+    }
+
+    // Those that imitate Claude Code add a time, and do not set all of its variables.
+    if !payload.get("timestamp").is_null() && env.get(Var::ClaudePid).is_none() {
+        return Sender::Unsupported(UNKNOWN_HOST);
+    }
+    Sender::Supported(Host::default())
+}
+
+/// Finds the program of a host on which a worker is to run.
 pub fn find_program(env: &Env, host: Host) -> maestro_core::Result<PathBuf> {
+    launcher(host)?;
     adapter(host).find_program(env)
 }
 

@@ -2,7 +2,7 @@
 
 mod install;
 mod patcher;
-mod setup;
+pub(super) mod setup;
 
 use serde_json::json;
 

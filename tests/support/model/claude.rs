@@ -21,7 +21,9 @@ pub fn response(step: &Step) -> Response {
             let error = json!({ "type": "invalid_request_error", "message": "scripted" });
             Response::json(*status, json!({ "type": "error", "error": error }))
         }
-        Step::Wait(_) | Step::RunInstead => unreachable!("a gate is no turn"),
+        Step::Wait(_) | Step::RunInstead | Step::Together(_) => {
+            unreachable!("not scripted for Claude Code")
+        }
     }
 }
 

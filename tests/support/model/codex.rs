@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Step, event_stream, new_id};
+use super::{Step, event_stream, new_id, patch};
 use crate::support::http::Response;
 
 /// The one model with which Codex calls tools directly, and not from a script.
@@ -15,12 +15,27 @@ pub fn response(step: &Step, model: &Value) -> Response {
             let input = json!({ "cmd": input["command"] });
             tool_call(&id, "exec_command", &input, model)
         }
+        Step::Tool("Read", input) => {
+            let input = json!({ "cmd": format!("cat {}", input["file_path"]) });
+            tool_call(&id, "exec_command", &input, model)
+        }
+        // This fits an edit of one whole line.
+        Step::Tool("Edit", input) => {
+            let text = |field: &str| input[field].as_str().unwrap();
+            let (path, old, new) = (text("file_path"), text("old_string"), text("new_string"));
+            return response(
+                &patch(&format!("*** Update File: {path}\n@@\n-{old}\n+{new}")),
+                model,
+            );
+        }
         Step::Tool(name, input) => tool_call(&id, name, input, model),
         Step::Say(text) => {
             let content = json!([{ "type": "output_text", "text": text }]);
             json!({ "type": "message", "role": "assistant", "id": id, "content": content })
         }
-        Step::Fail(_) | Step::Wait(_) | Step::RunInstead => unreachable!("not scripted for Codex"),
+        Step::Fail(_) | Step::Wait(_) | Step::RunInstead | Step::Together(_) => {
+            unreachable!("not scripted for Codex")
+        }
     };
 
     let usage = json!({ "input_tokens": 100, "output_tokens": 10, "total_tokens": 110 });

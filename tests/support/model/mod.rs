@@ -1,18 +1,22 @@
 //! A scripted model. A conversation follows the script whose cue is in its prompt.
 
+mod chat;
 mod claude;
 mod codex;
+mod dialects;
+mod gemini;
 mod steps;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
+use maestro_core::Host;
 use serde_json::{Value, json};
 
 use super::http::{self, Request, Response};
 
 pub use codex::DIRECT_MODEL;
-pub use steps::{Gate, Step, edit, patch, read, say, shell, write};
+pub use steps::{Gate, Step, delegate, edit, patch, read, say, shell, write};
 
 struct Script {
     cue: String,
@@ -56,14 +60,30 @@ impl Model {
         strings_in(&script.conversation).join("\n")
     }
 
+    /// The address for one of the hosts that share an API, which tells us their tools' names.
+    pub fn url_for(&self, host: Host) -> String {
+        format!("{}/{host}/v1", self.url)
+    }
+
     fn respond(&self, request: &Request) -> Response {
-        let is_codex = request.path.ends_with("/responses");
-        let is_api_call = request.method == "POST" && request.path.starts_with("/v1/");
-        let key = if is_codex { "input" } else { "messages" };
-        let messages = match request.body[key].as_array() {
-            Some(messages) if is_api_call => messages,
-            _ => return Response::json(404, json!({})),
+        let first_part = request.path.split('/').nth(1).unwrap_or_default();
+        let (host, key) = match first_part {
+            "v1" if request.path.ends_with("/responses") => (Host::Codex, "input"),
+            "v1" => (Host::Claude, "messages"),
+            "v1beta" => (Host::Gemini, "contents"),
+            name => match name.parse() {
+                Ok(host) => (host, "messages"),
+                Err(_) => return Response::json(404, json!({})),
+            },
         };
+        let Some(messages) = request.body[key].as_array() else {
+            return Response::json(404, json!({}));
+        };
+
+        // OpenCode also asks for a title, and offers no tools for that.
+        if host == Host::OpenCode && request.body["tools"].is_null() {
+            return chat::response(host, &say("A title"));
+        }
 
         let steps = self.record(request, messages);
         let turns_taken = messages.iter().filter(|message| is_turn(message)).count();
@@ -72,10 +92,11 @@ impl Model {
             step = shell(&latest_instead(messages));
         }
 
-        if is_codex {
-            codex::response(&step, &request.body["model"])
-        } else {
-            claude::response(&step)
+        match host {
+            Host::Claude => claude::response(&step),
+            Host::Codex => codex::response(&step, &request.body["model"]),
+            Host::Gemini => gemini::response(&step),
+            Host::Copilot | Host::OpenCode | Host::Pi => chat::response(host, &step),
         }
     }
 
@@ -85,11 +106,17 @@ impl Model {
         for message in messages.iter().take_while(|message| !is_turn(message)) {
             opening.extend(strings_in(message));
         }
-        // Other agents' prompts show up in our notices, so a cue counts only outside those.
-        opening.retain(|text| !text.contains("Maestro: "));
+        // Other agents' prompts show up in our notices, so beside those a cue needs a line of its own.
+        let has_cue = |text: &str, cue: &str| {
+            if text.contains("Maestro: ") {
+                text.lines().any(|line| line == cue)
+            } else {
+                text.contains(cue)
+            }
+        };
 
         for script in self.scripts.lock().unwrap().iter_mut() {
-            if opening.iter().any(|text| text.contains(&script.cue)) {
+            if opening.iter().any(|text| has_cue(text, &script.cue)) {
                 script.conversation = json!([request.body["system"], messages]);
                 return script.steps.clone();
             }
@@ -117,7 +144,7 @@ fn latest_instead(messages: &[Value]) -> String {
 /// Whether a message is one of the model's own turns.
 fn is_turn(message: &Value) -> bool {
     let kind = message["type"].as_str().unwrap_or_default();
-    message["role"] == "assistant" || kind.ends_with("_call")
+    message["role"] == "assistant" || message["role"] == "model" || kind.ends_with("_call")
 }
 
 /// Returns the step for the next turn, after waiting at any gate before it.
@@ -152,8 +179,10 @@ fn new_id(prefix: &str) -> String {
 fn event_stream(events: &[Value]) -> Response {
     let mut body = String::new();
     for event in events {
-        let kind = event["type"].as_str().unwrap();
-        body += &format!("event: {kind}\ndata: {event}\n\n");
+        if let Some(kind) = event["type"].as_str() {
+            body += &format!("event: {kind}\n");
+        }
+        body += &format!("data: {event}\n\n");
     }
 
     Response {

@@ -9,7 +9,11 @@ use crate::support::wait_until;
 
 #[derive(Clone)]
 pub enum Step {
+    /// A call of Claude Code's tool, or of what another host has for it. Any other name is sent as
+    /// it is.
     Tool(&'static str, Value),
+    /// Several calls in one message.
+    Together(Vec<Step>),
     /// Runs the line that the latest refusal gave.
     RunInstead,
     Say(String),
@@ -69,6 +73,12 @@ pub fn edit(path: impl AsRef<Path>, old: &str, new: &str) -> Step {
 
 pub fn shell(command: &str) -> Step {
     Step::Tool("Bash", json!({ "command": command }))
+}
+
+/// Starts a subagent, and waits for it.
+pub fn delegate(prompt: &str) -> Step {
+    let input = json!({ "description": "help", "prompt": prompt });
+    Step::Tool("Agent", input)
 }
 
 /// Codex's patch, from the lines between its first and its last.

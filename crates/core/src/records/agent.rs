@@ -277,6 +277,36 @@ pub struct Roster {
     /// Sessions that ended by `/clear`, whose successors have not started yet.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cleared: Vec<AgentId>,
+    /// The hosts that have called our hooks here, and that we do not support. The latest is first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unprotected_hosts: Vec<UnprotectedHost>,
+}
+
+/// A host that loads our plugin, and whose calls we cannot read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UnprotectedHost {
+    pub name: String,
+    pub process: ProcessId,
+    /// When its latest session started.
+    pub seen: Timestamp,
+}
+
+impl UnprotectedHost {
+    /// Whether it is still worth a warning.
+    pub fn is_current(&self) -> bool {
+        self.seen.is_recent(Duration::from_secs(24 * 60 * 60)) || self.process.is_seen_running()
+    }
+}
+
+impl std::fmt::Display for UnprotectedHost {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let ago = self.seen.ago(Timestamp::now());
+        write!(
+            f,
+            "a session of {} started here {ago}, and is not protected",
+            self.name
+        )
+    }
 }
 
 impl Record for Roster {

@@ -94,6 +94,9 @@ pub struct Lock {
     /// The call has git reset the file, so those lines go onto another commit's text.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_reset: bool,
+    /// The host may run a formatter after the call's own change.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub may_be_formatted: bool,
 }
 
 impl Lock {
@@ -109,6 +112,7 @@ impl Lock {
             replaces_file: false,
             spared: Vec::new(),
             is_reset: false,
+            may_be_formatted: false,
         }
     }
 

@@ -19,7 +19,7 @@ mod run;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::agent::{Agent, Role, Roster, State, Wait, WrittenFile};
+pub use self::agent::{Agent, Role, Roster, State, UnprotectedHost, Wait, WrittenFile};
 pub use self::branch::{CommitOwner, CommittedChange, OperationOwner, OwnBranch};
 pub use self::call::{Call, CallKind, Mark};
 pub use self::entry::{Entry, EntryKind};

@@ -73,6 +73,11 @@ impl ProcessId {
         self.is_seen_running()
     }
 
+    /// A number that is greater for a process that started later.
+    pub fn start_order(self) -> u64 {
+        self.started
+    }
+
     /// Whether its command line has this word.
     pub fn has_argument(self, argument: &str) -> bool {
         list_contains(self.pid, "cmdline", argument)
@@ -186,8 +191,9 @@ fn is_wrapper(pid: u32, name: &str) -> bool {
         "timeout" => true,
         "sh" | "bash" | "dash" | "zsh" => {
             let arguments = read_list(pid, "cmdline");
+            let mut words = arguments.split(|byte| *byte == 0).skip(1);
             matches!(
-                arguments.split(|byte| *byte == 0).nth(1),
+                words.find(|word| !word.starts_with(b"--")),
                 Some(b"-c" | b"-lc")
             )
         }

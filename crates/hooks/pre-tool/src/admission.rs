@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::{Call, CallKind, Digest, Lock, Mark, text};
-use maestro_hosts::{Action, Change};
+use maestro_hosts::{Action, Adapter, Change};
 use maestro_protocol::calls::end_calls_where;
 use maestro_protocol::chain::{ChainResult, Conclusion, Outcome, Request};
 use maestro_work::{CallEnd, NextWrite, TrackedFile};
@@ -13,12 +13,19 @@ use crate::writes::Write;
 
 const CALLS_KEPT: usize = 32;
 
-/// Ends the agent's earlier writes. Hosts run those one at a time, so a new call proves that they
-/// are over.
+/// Ends the agent's earlier writes. Where a host runs those one at a time, a new call proves that
+/// they are over.
 pub(crate) fn end_earlier_writes(request: &Request) -> Outcome {
+    let Request { cx, agent, .. } = request;
     let this_id = request.event.call().and_then(|call| call.id.clone());
-    let is_earlier_write =
-        |call: &Call| !call.files.is_empty() && !call.is_background() && call.id() != this_id;
+    let is_parallel = request.host().abilities().writes_in_parallel;
+
+    let is_earlier_write = |call: &Call| {
+        if is_parallel && maestro_work::is_running(agent, call, &cx.config.settings) {
+            return false;
+        }
+        !call.files.is_empty() && !call.is_background() && call.id() != this_id
+    };
     end_calls_where(request, is_earlier_write, CallEnd::Unknown)
 }
 
@@ -141,7 +148,9 @@ fn prepare_lock<'a>(
         lock.make_non_exclusive();
     }
     lock.is_reset = planned.change == Change::Reset;
-    lock.is_unchecked = lock.is_reset || planned.change == Change::Scripted;
+    let is_inexact = matches!(planned.change, Change::Loose(_)) && file.result.is_none();
+    lock.is_unchecked = lock.is_reset || planned.change == Change::Scripted || is_inexact;
+    lock.may_be_formatted = call.kind == CallKind::Edit && request.host().abilities().formats_edits;
     lock.replaces_file = planned.change.replaces_file();
     if !planned.is_allowed {
         lock.spared =
@@ -149,8 +158,13 @@ fn prepare_lock<'a>(
     }
     lock.expects = file.result.as_deref().map(Digest::of);
 
-    // With this, a later change in the course of the command can be told from the command's own.
-    if call.kind == CallKind::Shell
+    if request.host().abilities().writes_in_parallel {
+        file.tracked
+            .allow_for_parallel_write(&mut lock, &request.agent);
+    }
+
+    // With this, a later change in the course of the call can be told from the call's own.
+    if (call.kind == CallKind::Shell || lock.may_be_formatted)
         && let Some(digest) = &lock.expects
         && let Some(result) = &file.result
     {

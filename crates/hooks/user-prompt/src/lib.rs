@@ -5,7 +5,7 @@ mod planning;
 
 use anyhow::Result;
 use maestro_core::{EntryKind, Plan, Role, Timestamp, runs, text};
-use maestro_hosts::Hook;
+use maestro_hosts::{Adapter, Hook};
 use maestro_protocol::chain::{ChainResult, Conclusion, Handler, Outcome, Request, Rule};
 use maestro_protocol::{calls, context_use};
 use maestro_work::CallEnd;
@@ -37,9 +37,12 @@ impl Handler for UserPrompt {
     }
 
     fn begin(request: &Request) -> Result<(Self, Outcome)> {
-        // After Esc, this is the first event that tells us that a call is over.
-        let mut outcome =
-            calls::end_calls_where(request, |call| !call.is_background(), CallEnd::Unknown);
+        // After Esc, this can be the first event that tells us that a call is over.
+        let mut outcome = Outcome::pass();
+        if !request.host().abilities().reports_every_call {
+            outcome =
+                calls::end_calls_where(request, |call| !call.is_background(), CallEnd::Unknown);
+        }
         if let Some(warning) = maestro_work::take_unsaved_warning(request.cx)? {
             outcome.tell_user(warning);
         }

@@ -6,10 +6,11 @@ use anyhow::{Context as _, Result};
 use maestro_core::{Agent, Checkout, Context, Env, Error, Host, Role, Var, text};
 use serde_json::{Value, json};
 
-use super::{Claude, settings};
+use super::Claude;
 use crate::adapter::Adapter;
-use crate::install::{Finding, Installation, Receipt, read_verbatim, rewrite, run_plugin_command};
+use crate::install::{Finding, Installation, Receipt, read_verbatim, run_plugin_command};
 use crate::plugin::{MARKETPLACE, plugin_id, plugin_name};
+use crate::settings;
 use crate::worker::items_of;
 
 fn settings_file(env: &Env) -> Result<PathBuf> {
@@ -28,11 +29,7 @@ fn load_settings(env: &Env) -> Result<Value> {
 }
 
 fn edit_settings(env: &Env, change: impl FnOnce(&str) -> Result<String>) -> Result<()> {
-    let file = settings_file(env)?;
-    let source = read_verbatim(&file)?.unwrap_or_default();
-    let edited = change(&source)
-        .with_context(|| format!("cannot edit {}; correct it", text::path(&file)))?;
-    rewrite(&file, &edited)
+    settings::edit_file(&settings_file(env)?, change)
 }
 
 fn plugin_command(env: &Env, args: &[&str]) -> Result<()> {
@@ -178,19 +175,5 @@ fn find_disabling_setting(cx: &Context) -> Option<String> {
         files.push(cx.checkout.root.join(".claude").join(name));
     }
 
-    for file in files {
-        let Ok(Some(source)) = read_verbatim(&file) else {
-            continue;
-        };
-        let Some(settings) = settings::parse(&source) else {
-            continue;
-        };
-        if settings["disableAllHooks"] == true {
-            return Some(format!("{} sets disableAllHooks", text::path(&file)));
-        }
-        if settings["enabledPlugins"][plugin_id()] == false {
-            return Some(format!("{} disables the plugin", text::path(&file)));
-        }
-    }
-    None
+    settings::find_disabling_setting(&files)
 }

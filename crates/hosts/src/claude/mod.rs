@@ -3,7 +3,7 @@
 mod install;
 mod launch;
 mod sandbox;
-mod settings;
+
 mod stream;
 pub(crate) mod tools;
 
@@ -22,26 +22,27 @@ use crate::event::{Action, Event, Field, Payload, ToolCall};
 use crate::hook::{Hook, Trigger};
 use crate::install::{Finding, Installation};
 use crate::launch::{SessionLaunch, SessionOptions, WorkerLaunch};
+use crate::launcher::Launcher;
 use crate::plugin::{self, PluginFile, Program};
 use crate::wire;
 use crate::worker::{Activity, WorkerStream};
 
 const ABILITIES: Abilities = Abilities {
     display_name: "Claude Code",
-    manifest_name: "claude-code",
-    can_ask: true,
     can_rewrite: true,
-    takes_context_before_tool: true,
     can_wake: true,
     puts_plugin_on_path: true,
     needs_hook_trust: false,
     // Its limit is 10,000 characters.
     max_context_bytes: 9000,
     missing_triggers: &[Trigger::Interrupt],
-    limits_worker_turns: true,
-    shows_worker_denials: true,
+    gives_call_ids: true,
+    writes_in_parallel: false,
+    reports_every_call: false,
+    formats_edits: false,
     variable_prefix: "CLAUDE",
     session_variable: Some(Var::ClaudeSession),
+    hides_subagents_from_shell: false,
     pid_variable: Some(Var::ClaudePid),
     inherited_variables: &[
         Var::ClaudeSession.name(),
@@ -87,6 +88,10 @@ impl Adapter for Claude {
         wire::parse_event(self, payload, hook, default_cwd)
     }
 
+    fn can_ask(&self, _event: &Event) -> bool {
+        true
+    }
+
     fn render(&self, event: &Event, answer: Answer) -> Option<Value> {
         wire::render(event, answer)
     }
@@ -120,32 +125,12 @@ impl Adapter for Claude {
         memchr::memmem::find(transcript_tail, result.as_bytes()).is_some()
     }
 
-    fn session_arguments(&self, launch: &SessionLaunch) -> Vec<String> {
-        launch::session_arguments(launch, &SessionOptions::default())
-    }
-
-    fn session_arguments_with(
-        &self,
-        launch: &SessionLaunch,
-        options: &SessionOptions,
-    ) -> Vec<String> {
-        launch::session_arguments(launch, options)
-    }
-
     fn explain_sandbox(&self, cx: &Context) -> Option<String> {
         self.explain_grant(&cx.env, Grant::Write(cx.store.dir()))
     }
 
     fn explain_grant(&self, env: &Env, grant: Grant) -> Option<String> {
         sandbox::explain_grant(env, grant)
-    }
-
-    fn add_worker_arguments(&self, command: &mut Command, launch: &WorkerLaunch) {
-        launch::add_worker_arguments(command, launch);
-    }
-
-    fn read_worker_line(&self, stream: &mut WorkerStream, line: &Value) -> Vec<Activity> {
-        stream::read_line(stream, line)
     }
 
     fn plugin_files(&self, role: Role) -> Vec<PluginFile> {
@@ -192,6 +177,32 @@ impl Adapter for Claude {
 
     fn check(&self, cx: &Context) -> Option<Finding> {
         install::check(cx)
+    }
+}
+
+impl Launcher for Claude {
+    fn manifest_name(&self) -> &'static str {
+        "claude-code"
+    }
+
+    fn session_arguments(&self, launch: &SessionLaunch, options: &SessionOptions) -> Vec<String> {
+        launch::session_arguments(launch, options)
+    }
+
+    fn add_worker_arguments(&self, command: &mut Command, launch: &WorkerLaunch) {
+        launch::add_worker_arguments(command, launch);
+    }
+
+    fn read_worker_line(&self, stream: &mut WorkerStream, line: &Value) -> Vec<Activity> {
+        stream::read_line(stream, line)
+    }
+
+    fn limits_worker_turns(&self) -> bool {
+        true
+    }
+
+    fn shows_worker_denials(&self) -> bool {
+        true
     }
 }
 

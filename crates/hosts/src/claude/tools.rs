@@ -7,8 +7,14 @@ use anyhow::Result;
 use maestro_core::{Checkout, fs, text};
 use serde_json::Value;
 
-use crate::event::{Action, Change, Field, FileEdit, Replacement, ToolCall};
-use crate::wire::required_text;
+use crate::event::{Action, Change, Field, ToolCall};
+use crate::tools::{self, ReplacementFields, required_text};
+
+const REPLACEMENT: ReplacementFields = ReplacementFields {
+    old: "old_string",
+    new: "new_string",
+    all: Some("replace_all"),
+};
 
 const READ_ONLY_TOOLS: [&str; 10] = [
     "Glob",
@@ -26,19 +32,14 @@ const READ_ONLY_TOOLS: [&str; 10] = [
 pub(crate) fn parse_action(tool: &str, input: &Value, cwd: &Path) -> Result<Action> {
     let path =
         |field: &str| required_text(tool, input, field).map(|path| fs::resolve(&cwd.join(path)));
-    let edit = |field: &str, change: Change| {
-        Ok(Action::Edit(vec![FileEdit {
-            path: path(field)?,
-            change,
-        }]))
-    };
+    let edit = |field: &str, change: Change| Ok(tools::edit(path(field)?, change));
 
     match tool {
-        "Read" => Ok(Action::Read(path("file_path")?, lines_read(input))),
-        "Write" => match input["content"].as_str() {
-            Some(content) => edit("file_path", Change::Write(content.to_owned())),
-            None => edit("file_path", Change::Overwrite),
-        },
+        "Read" => Ok(Action::Read(
+            path("file_path")?,
+            tools::lines_from_offset(input),
+        )),
+        "Write" => edit("file_path", tools::write(&input["content"])),
         "Edit" => edit("file_path", replacements(std::slice::from_ref(input))),
         "MultiEdit" => match input["edits"].as_array() {
             Some(edits) => edit("file_path", replacements(edits)),
@@ -75,47 +76,18 @@ fn remove_worktree(input: &Value, cwd: &Path) -> Action {
     Action::Shell(format!("git worktree remove{force} {}", text::quote(&root)))
 }
 
-/// The first and last line that a Read returns, if that is only a part of the file.
-fn lines_read(input: &Value) -> Option<(usize, usize)> {
-    // One less than the most, so that callers can add one.
-    const END: usize = usize::MAX - 1;
-    let number = |field: &str| usize::try_from(input[field].as_u64()?).ok();
-
-    let first = number("offset").unwrap_or(1).max(1);
-    match number("limit") {
-        Some(count) => Some((first, (first - 1).saturating_add(count).min(END))),
-        None if first > 1 => Some((first, END)),
-        None => None,
-    }
-}
-
 /// The change that edits make. If one lacks its texts, it can still be judged by its whole file.
 fn replacements(edits: &[Value]) -> Change {
-    let mut replacements = Vec::new();
-    for edit in edits {
-        let Some(old) = edit["old_string"].as_str() else {
-            return Change::InPlace;
-        };
-        let Some(new) = edit["new_string"].as_str() else {
-            return Change::InPlace;
-        };
-        replacements.push(Replacement {
-            old: old.to_owned(),
-            new: new.to_owned(),
-            all: edit["replace_all"] == true,
-        });
-    }
-    Change::Replace(replacements)
+    REPLACEMENT
+        .read(edits)
+        .map_or(Change::InPlace, Change::Replace)
 }
 
 pub(crate) fn classify_field(call: &ToolCall, name: &str) -> Option<Field> {
-    match (name, &call.action) {
-        ("file_path" | "notebook_path" | "path", _) => Some(Field::Path),
-        ("pattern", _) if call.name == "Glob" => Some(Field::Path),
-        ("command", Action::Shell(_)) => Some(Field::Command),
-        ("prompt", Action::Delegate(_)) => Some(Field::Prose),
-        _ => None,
+    if name == "pattern" && call.name == "Glob" {
+        return Some(Field::Path);
     }
+    call.classify_common_field(name, &["file_path", "notebook_path", "path"])
 }
 
 pub(super) fn with_time_limit(call: &ToolCall, limit: Duration) -> Option<Value> {

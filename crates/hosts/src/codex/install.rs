@@ -73,7 +73,7 @@ pub(super) fn register(installation: &Installation) -> Result<()> {
     let known_source = &settings["marketplaces"][MARKETPLACE]["source"];
     let has_marketplace = *known_source == *plugins;
 
-    let worker_plugin = installation.plugins.join(plugin_name(Role::Worker));
+    let worker_plugin = installation.worker_plugin();
     let is_current = !has_outdated_copy(env, &worker_plugin, installation.worker_files);
     if is_registered(env) && has_marketplace && is_current {
         (installation.say)("Codex has the plugin already.");

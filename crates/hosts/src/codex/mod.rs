@@ -16,20 +16,18 @@ use serde_json::{Value, json};
 use crate::abilities::Abilities;
 use crate::adapter::{Adapter, CommandFile, ContextUse};
 use crate::answer::Answer;
-use crate::event::{Action, Change, Event, EventKind, Field, FileEdit, Payload, ToolCall};
+use crate::event::{Action, Event, Field, Payload, ToolCall};
 use crate::hook::{Hook, Trigger};
 use crate::install::{Finding, Installation};
 use crate::launch::{SessionLaunch, SessionOptions, WorkerLaunch};
+use crate::launcher::Launcher;
 use crate::plugin::{self, PluginFile};
 use crate::worker::{Activity, WorkerStream};
-use crate::{claude, wire};
+use crate::{claude, tools, wire};
 
 const ABILITIES: Abilities = Abilities {
     display_name: "Codex",
-    manifest_name: "codex",
-    can_ask: false,
     can_rewrite: false,
-    takes_context_before_tool: true,
     can_wake: false,
     puts_plugin_on_path: false,
     needs_hook_trust: true,
@@ -41,10 +39,13 @@ const ABILITIES: Abilities = Abilities {
         Trigger::StopFailure,
         Trigger::Notification,
     ],
-    limits_worker_turns: false,
-    shows_worker_denials: false,
+    gives_call_ids: true,
+    writes_in_parallel: false,
+    reports_every_call: false,
+    formats_edits: false,
     variable_prefix: "CODEX",
     session_variable: Some(Var::CodexThread),
+    hides_subagents_from_shell: false,
     pid_variable: None,
     inherited_variables: &[Var::CodexThread.name(), "CODEX_SESSION_ID"],
 };
@@ -96,7 +97,7 @@ impl Adapter for Codex {
         ))
     }
 
-    fn recognises(&self, payload: &Payload) -> bool {
+    fn recognises(&self, payload: &Payload, _env: &Env) -> bool {
         let is_rollout = |path: &str| fs::base_name(Path::new(path)).starts_with("rollout-");
         payload.get("turn_id").is_string()
             || payload.text("transcript_path").is_some_and(is_rollout)
@@ -136,12 +137,7 @@ impl Adapter for Codex {
     }
 
     fn render(&self, event: &Event, mut answer: Answer) -> Option<Value> {
-        // After a tool, a block would take the place of the tool's result.
-        if matches!(event.kind, EventKind::PostTool { .. })
-            && let Some(verdict) = answer.verdict.take()
-        {
-            answer.for_agent.insert(0, verdict.into_message());
-        }
+        wire::keep_tool_result(event, &mut answer);
         wire::render(event, answer)
     }
 
@@ -150,15 +146,7 @@ impl Adapter for Codex {
             return claude::tools::parse_action(tool, input, cwd);
         }
 
-        let patch = wire::required_text(tool, input, "command")?;
-        let files =
-            maestro_shell::parse_patch(patch).context("the input of apply_patch is no patch")?;
-        let changes = Change::of_patch(cwd, &files).into_iter();
-        Ok(Action::Edit(
-            changes
-                .map(|(path, change)| FileEdit { path, change })
-                .collect(),
-        ))
+        tools::patch(tools::required_text(tool, input, "command")?, cwd)
     }
 
     fn spell_out(&self, call: &ToolCall) -> String {
@@ -213,26 +201,6 @@ impl Adapter for Codex {
         variables
     }
 
-    fn session_arguments(&self, launch: &SessionLaunch) -> Vec<String> {
-        launch::session_arguments(launch, &SessionOptions::default())
-    }
-
-    fn session_arguments_with(
-        &self,
-        launch: &SessionLaunch,
-        options: &SessionOptions,
-    ) -> Vec<String> {
-        launch::session_arguments(launch, options)
-    }
-
-    fn add_worker_arguments(&self, command: &mut Command, launch: &WorkerLaunch) {
-        launch::add_worker_arguments(command, launch);
-    }
-
-    fn read_worker_line(&self, stream: &mut WorkerStream, line: &Value) -> Vec<Activity> {
-        stream::read_line(stream, line)
-    }
-
     fn plugin_files(&self, role: Role) -> Vec<PluginFile> {
         let mut manifest = plugin::manifest(role);
         manifest["hooks"] = json!("./hooks/codex.json");
@@ -240,8 +208,7 @@ impl Adapter for Codex {
         let entries = plugin::hook_entries(role, &ABILITIES);
         let hooks = wire::hooks_file(&entries, |entry, program| {
             // It has only the shell form, and drops `args` in silence.
-            let mut arguments = entry.arguments.clone();
-            arguments.extend(["--host", Host::Codex.as_str()]);
+            let arguments = entry.arguments_under(Host::Codex);
             json!({ "command": format!("\"{program}\" {}", arguments.join(" ")) })
         });
 
@@ -269,5 +236,31 @@ impl Adapter for Codex {
 
     fn check(&self, cx: &Context) -> Option<Finding> {
         check::check(cx)
+    }
+}
+
+impl Launcher for Codex {
+    fn manifest_name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn session_arguments(&self, launch: &SessionLaunch, options: &SessionOptions) -> Vec<String> {
+        launch::session_arguments(launch, options)
+    }
+
+    fn add_worker_arguments(&self, command: &mut Command, launch: &WorkerLaunch) {
+        launch::add_worker_arguments(command, launch);
+    }
+
+    fn read_worker_line(&self, stream: &mut WorkerStream, line: &Value) -> Vec<Activity> {
+        stream::read_line(stream, line)
+    }
+
+    fn limits_worker_turns(&self) -> bool {
+        false
+    }
+
+    fn shows_worker_denials(&self) -> bool {
+        false
     }
 }

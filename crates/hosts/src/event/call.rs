@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use maestro_core::{CallId, fs, text};
+use maestro_core::{CallId, Digest, fs, text};
 use serde_json::Value;
 
 use super::Change;
@@ -58,6 +58,22 @@ impl ToolCall {
     /// Whether the tool is known to change nothing.
     pub fn is_read_only(&self) -> bool {
         matches!(self.action, Action::Read(..) | Action::Look)
+    }
+
+    /// Gives it an id that is the same before and after it runs, for a host that gives none.
+    pub fn derive_id(&mut self) {
+        let digest = Digest::of(format!("{} {}", self.name, self.input).as_bytes());
+        self.id = Some(CallId::new(digest.short()));
+    }
+
+    /// Says what a field of its input holds, for a host that has paths in `path_fields`.
+    pub(crate) fn classify_common_field(&self, name: &str, path_fields: &[&str]) -> Option<Field> {
+        match (name, &self.action) {
+            _ if path_fields.contains(&name) => Some(Field::Path),
+            ("command", Action::Shell(_)) => Some(Field::Command),
+            ("prompt", Action::Delegate(_)) => Some(Field::Prose),
+            _ => None,
+        }
     }
 
     /// Describes the call in a few words, with no argument that could be content or a secret.

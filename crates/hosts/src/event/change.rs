@@ -7,6 +7,7 @@ use maestro_core::fs;
 use maestro_shell::{Chunk, FilePatch, apply_chunks};
 use memchr::memmem;
 
+use super::loose::LooseEdit;
 use super::quotes;
 
 /// No larger result is worked out, so that an edit cannot exhaust a hook's memory.
@@ -27,6 +28,8 @@ pub enum Change {
     Write(String),
     /// Replaces pieces of its text, one after the other.
     Replace(Vec<Replacement>),
+    /// Replaces pieces of its text, or else the nearest that the tool finds.
+    Loose(LooseEdit),
     /// Changes it in a way that cannot be foreseen, but starts from what is there.
     InPlace,
     /// Edits it with these commands in turn, each of which reads stdin and writes only stdout.
@@ -127,6 +130,10 @@ impl Change {
                 Some(apply_chunks(chunks, str::from_utf8(current).ok()?)?.into_bytes())
             }
             Self::Replace(replacements) => replace_in_turn(replacements, current).ok(),
+            Self::Loose(edit) => {
+                let result = edit.exact_result(str::from_utf8(current).ok()?, MAX_RESULT_BYTES)?;
+                Some(result.into_bytes())
+            }
             Self::InPlace
             | Self::Filter(_)
             | Self::Scripted
@@ -136,6 +143,15 @@ impl Change {
             | Self::Overwrite
             | Self::Remove => None,
         }
+    }
+
+    /// For a loose edit whose result is not known, the content that it leaves at worst.
+    pub fn widest_result(&self, current: &[u8]) -> Option<Vec<u8>> {
+        let Self::Loose(edit) = self else {
+            return None;
+        };
+        let result = edit.widest_result(str::from_utf8(current).ok()?, MAX_RESULT_BYTES)?;
+        Some(result.into_bytes())
     }
 
     /// The size of its result, if that is too large for [`Self::result`] to work out.

@@ -2,6 +2,7 @@
 
 mod call;
 mod change;
+mod loose;
 mod payload;
 mod quotes;
 
@@ -11,6 +12,7 @@ use maestro_core::{AgentId, CallId, Host};
 
 pub use self::call::{Action, Field, FileEdit, ToolCall};
 pub use self::change::{Change, Replacement};
+pub use self::loose::{LooseEdit, Tolerance};
 pub use self::payload::Payload;
 
 /// One call of a hook.
@@ -47,7 +49,7 @@ pub enum EventKind {
     SubagentStart,
     Prompt {
         text: String,
-        /// `false` if the host itself says that a background task has ended.
+        /// `false` if the host itself speaks, as when a background task has ended.
         from_user: bool,
     },
     PreTool(ToolCall),

@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 /// These can hold whole files, so they are only parsed for whoever asks.
-const LARGE_FIELDS: [&str; 2] = ["tool_response", "tool_calls"];
+const LARGE_FIELDS: [&str; 3] = ["tool_response", "tool_result", "tool_calls"];
 
 /// The fields of a payload. Unknown ones are kept: the format is not ours.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -85,8 +85,9 @@ impl Payload {
 
     /// What a command has printed: as its failure, as its two streams, or as one text.
     pub(super) fn command_output(&self) -> String {
-        if let Some(error) = self.text("error") {
-            return error.to_owned();
+        // An adapter sets `tool_response` where its host has the text elsewhere.
+        if let Some(text) = self.text("error").or(self.text("tool_response")) {
+            return text.to_owned();
         }
         match self.large_field("tool_response") {
             Some(Value::String(text)) => text,

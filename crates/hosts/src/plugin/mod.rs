@@ -13,6 +13,9 @@ pub const MARKETPLACE: &str = "maestro";
 /// That list's file, from the folder that holds both plugins.
 pub const MARKETPLACE_FILE: &str = ".claude-plugin/marketplace.json";
 
+/// The skill that tells an agent how to work beside others.
+pub(crate) const SKILL: &str = include_str!("../../plugin/maestro.md");
+
 /// A generated file of a plugin.
 pub struct PluginFile {
     /// From the plugin's folder.
@@ -22,7 +25,7 @@ pub struct PluginFile {
 }
 
 impl PluginFile {
-    fn text(path: &'static str, content: &str) -> Self {
+    pub(crate) fn text(path: &'static str, content: &str) -> Self {
         Self {
             path,
             content: content.to_owned(),
@@ -85,18 +88,19 @@ pub fn marketplace(folder: &str) -> String {
     format!("{marketplace:#}\n")
 }
 
-/// The script and the skills.
+/// The script, the skills, and what all shims share.
 pub(crate) fn shared_files(role: Role) -> Vec<PluginFile> {
     let check = PluginFile {
         mode: 0o755,
         ..PluginFile::text("hooks/check", include_str!("../../plugin/check"))
     };
-    let skill = PluginFile::text(
-        "skills/maestro/SKILL.md",
-        include_str!("../../plugin/maestro.md"),
+    let skill = PluginFile::text("skills/maestro/SKILL.md", SKILL);
+    let shim = PluginFile::text(
+        "shims/hooks.mjs",
+        include_str!("../../plugin/shims/hooks.mjs"),
     );
 
-    let mut files = vec![check, skill];
+    let mut files = vec![check, skill, shim];
     if role == Role::Orchestrator {
         files.push(PluginFile::text(
             "skills/run/SKILL.md",

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use maestro_core::Role;
+use maestro_core::{Host, Role, Var};
 
 use crate::abilities::Abilities;
 use crate::hook::{Hook, Trigger};
@@ -64,4 +64,33 @@ pub(crate) fn hook_entries(role: Role, abilities: &Abilities) -> Vec<HookEntry> 
 
     entries.retain(|entry| !abilities.missing_triggers.contains(&entry.trigger));
     entries
+}
+
+impl HookEntry {
+    /// Its arguments, with the host named.
+    pub(crate) fn arguments_under(&self, host: Host) -> Vec<&'static str> {
+        let mut arguments = self.arguments.clone();
+        arguments.extend(["--host", host.as_str()]);
+        arguments
+    }
+
+    /// Its timeout in seconds, for a host whose default is too short for the user's commands, or
+    /// that has none.
+    pub(crate) fn timeout_or_default(&self) -> u64 {
+        match self.timeout_seconds {
+            Some(seconds) => seconds,
+            None if self.program == Program::Hook(Hook::Stop) => 600,
+            None => 90,
+        }
+    }
+
+    /// A shell line that starts it, for a host that denies the call if a hook is missing or crashes.
+    ///
+    /// `plugin` is the shell's word for the plugin's folder.
+    pub(crate) fn line_that_cannot_fail(&self, plugin: &str, host: Host) -> String {
+        let program = format!("{plugin}/{}", self.path);
+        let arguments = self.arguments_under(host).join(" ");
+        let pid = Var::ClientPid.name();
+        format!("test -x {program} && {pid}=$PPID {program} {arguments}; exit 0")
+    }
 }

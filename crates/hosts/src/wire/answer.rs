@@ -59,12 +59,17 @@ fn name_of(event: &Event) -> &str {
     if let Some(name) = event.payload.text("hook_event_name") {
         return name;
     }
-    event_name(match event.kind {
+    event_name(usual_trigger(&event.kind))
+}
+
+/// The usual event of the hook that handles this kind.
+pub(crate) fn usual_trigger(kind: &EventKind) -> Trigger {
+    match kind {
         EventKind::SessionStart(_) => Trigger::SessionStart,
         EventKind::Prompt { .. } => Trigger::Prompt,
         EventKind::PreTool(_) => Trigger::PreTool,
         EventKind::PostTool { .. } => Trigger::PostTool,
         EventKind::SessionEnd { .. } => Trigger::SessionEnd,
         _ => Trigger::Stop,
-    })
+    }
 }

@@ -7,15 +7,17 @@ mod payload;
 
 use serde_json::{Map, Value, json};
 
-pub(crate) use self::answer::render;
-pub(crate) use self::payload::{parse_event, required_text};
+pub(crate) use self::answer::{render, usual_trigger};
+pub(crate) use self::payload::parse_event;
+use crate::answer::{Answer, Verdict};
+use crate::event::{Event, EventKind};
 use crate::hook::{Hook, Trigger};
 use crate::plugin::{HookEntry, Program};
 
 /// The tools after which `track-file` runs.
 const EDIT_TOOLS: &str = "Write|Edit|MultiEdit|NotebookEdit";
 
-fn event_name(trigger: Trigger) -> &'static str {
+pub(crate) fn event_name(trigger: Trigger) -> &'static str {
     match trigger {
         Trigger::SessionStart => "SessionStart",
         Trigger::SubagentStart => "SubagentStart",
@@ -45,17 +47,28 @@ pub(crate) fn hooks_file(
     entries: &[HookEntry],
     handler: impl Fn(&HookEntry, String) -> Value,
 ) -> Value {
-    let mut events = Map::new();
-    for entry in entries {
+    hook_groups(entries, event_name, EDIT_TOOLS, |entry| {
         let mut handler = handler(entry, format!("${{CLAUDE_PLUGIN_ROOT}}/{}", entry.path));
         handler["type"] = json!("command");
         if let Some(seconds) = entry.timeout_seconds {
             handler["timeout"] = json!(seconds);
         }
+        handler
+    })
+}
 
-        let mut group = json!({ "hooks": [handler] });
+/// Generates a hook file that is only nested like Claude Code's, with a host's own words.
+pub(crate) fn hook_groups(
+    entries: &[HookEntry],
+    event_name: fn(Trigger) -> &'static str,
+    edit_tools: &str,
+    handler: impl Fn(&HookEntry) -> Value,
+) -> Value {
+    let mut events = Map::new();
+    for entry in entries {
+        let mut group = json!({ "hooks": [handler(entry)] });
         if entry.program == Program::Hook(Hook::TrackFile) {
-            group["matcher"] = json!(EDIT_TOOLS);
+            group["matcher"] = json!(edit_tools);
         }
 
         if let Value::Array(groups) = events.entry(event_name(entry.trigger)).or_insert(json!([])) {
@@ -81,4 +94,35 @@ pub(crate) fn usage_lines(tail: &[u8]) -> impl Iterator<Item = Value> {
         .filter(|line| memchr::memmem::find(line, b"usage\"").is_some())
         .take(20)
         .filter_map(|line| serde_json::from_slice(line).ok())
+}
+
+/// How a reason to hold a turn open starts, for a host that feeds it back as a prompt.
+const SIGNATURE: &str = "Maestro: ";
+
+/// Makes the reason to hold a turn open recognisable, for [`mark_prompt_of_hook`].
+pub(crate) fn sign_held_turn(event: &Event, answer: &mut Answer) {
+    if matches!(event.kind, EventKind::Stop { .. })
+        && let Some(Verdict::Deny(reason)) = &mut answer.verdict
+        && !reason.starts_with(SIGNATURE)
+    {
+        reason.insert_str(0, SIGNATURE);
+    }
+}
+
+/// Notes that a prompt is not the user's, if it is our own reason to go on, or a subagent's task.
+pub(crate) fn mark_prompt_of_hook(event: &mut Event) {
+    if let EventKind::Prompt { text, from_user } = &mut event.kind
+        && (text.starts_with(SIGNATURE) || event.subagent.is_some())
+    {
+        *from_user = false;
+    }
+}
+
+/// Turns a block after a tool into context, for a host where it would replace the tool's result.
+pub(crate) fn keep_tool_result(event: &Event, answer: &mut Answer) {
+    if matches!(event.kind, EventKind::PostTool { .. })
+        && let Some(verdict) = answer.verdict.take()
+    {
+        answer.for_agent.insert(0, verdict.into_message());
+    }
 }

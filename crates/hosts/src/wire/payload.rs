@@ -175,12 +175,16 @@ fn read_call(adapter: &impl Adapter, payload: &mut Payload, cwd: &Path) -> Resul
         None => bail!("the payload has no tool_name"),
     };
 
-    Ok(ToolCall {
+    let mut call = ToolCall {
         id: payload.text("tool_use_id").map(CallId::new),
         name: name.to_owned(),
         action: adapter.parse_action(name, &input, cwd)?,
         input,
-    })
+    };
+    if !adapter.abilities().gives_call_ids {
+        call.derive_id();
+    }
+    Ok(call)
 }
 
 fn has_background_task(payload: &Payload) -> bool {
@@ -217,11 +221,4 @@ fn read_notification(payload: &Payload) -> Pause {
             None | Some("permission_prompt" | "elicitation_dialog")
         ),
     }
-}
-
-/// A text that a tool's input must have.
-pub(crate) fn required_text<'a>(tool: &str, input: &'a Value, field: &str) -> Result<&'a str> {
-    input[field]
-        .as_str()
-        .with_context(|| format!("the input of {tool} has no text in `{field}`"))
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use maestro_core::{Env, Error, IoContext, Role, fs, process};
-use maestro_hosts::{Hook, plugin_files, plugin_name};
+use maestro_hosts::{Hook, plugin_files, plugin_name, write_if_changed};
 
 const EXECUTABLE: u32 = 0o755;
 
@@ -105,17 +105,4 @@ pub(super) fn lay_out(dir: &Path) -> Result<bool> {
         }
     }
     Ok(has_changed)
-}
-
-/// Writes a file unless it is already right, and returns whether it did. The file is replaced in
-/// one step, so running agents are safe.
-pub(super) fn write_if_changed(path: &Path, content: &[u8], mode: u32) -> Result<bool> {
-    let has_content = fs::read_optional(path)?.is_some_and(|old| old == content);
-    if has_content && fs::is_executable(path) == (mode == EXECUTABLE) {
-        return Ok(false);
-    }
-
-    fs::create_parent(path)?;
-    fs::write_atomically(path, content, mode)?;
-    Ok(true)
 }

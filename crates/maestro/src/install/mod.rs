@@ -11,7 +11,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use maestro_core::{Env, Host, IoContext, Role, Var, fs, text};
 use maestro_hosts::{
     Adapter, AnyAdapter, Installation, MARKETPLACE_FILE, adapter, adapters, marketplace,
-    plugin_name,
+    plugin_name, write_if_changed,
 };
 
 pub(crate) use self::layout::{ensure_plugin, hook_binary, plugin_path};
@@ -38,7 +38,7 @@ const HARMLESS_SUBCOMMANDS: [&str; 15] = [
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// Register with this host [default: claude; codex if only that is installed]
+    /// Register with this host [default: the first of these that is installed]
     #[arg(long, value_parser = host_parser())]
     host: Option<Host>,
     /// Put the plugins in DIR/maestro-worker and DIR/maestro-orchestrator; without --host, do
@@ -71,7 +71,7 @@ pub(crate) fn install(options: &Options) -> Result<()> {
     }
     let Some(host) = host else { return Ok(()) };
 
-    layout::write_if_changed(
+    write_if_changed(
         &dir.join(MARKETPLACE_FILE),
         marketplace(".").as_bytes(),
         0o644,
@@ -81,7 +81,22 @@ pub(crate) fn install(options: &Options) -> Result<()> {
         say!("{}. {}", finding.text, finding.remedy.unwrap_or_default());
     }
     register(host, &dir)?;
-    offer_allow_rules(&env, host, options)
+    offer_allow_rules(&env, host, options)?;
+    name_other_hosts(&env)
+}
+
+/// Names the hosts on this machine whose agents are not protected yet.
+fn name_other_hosts(env: &Env) -> Result<()> {
+    for host in adapters() {
+        if host.find_program(env).is_ok() && !host.is_registered(env) {
+            say!(
+                "{} is here too. To protect its agents: maestro install --host {}",
+                host.abilities().display_name,
+                host.host()
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Returns the host to register with, if any. It is an error if that is not on this machine.
@@ -126,8 +141,7 @@ fn offer_allow_rules(env: &Env, host: AnyAdapter, options: &Options) -> Result<(
     let Some(rules) = host.missing_allow_rules(env, &HARMLESS_SUBCOMMANDS)? else {
         if options.allow_rules {
             ui::warn(&format!(
-                "--allow-rules does nothing for {host_name}, which runs those commands without \
-                 asking"
+                "--allow-rules does nothing for {host_name}: we add no rules to its settings"
             ));
         }
         return Ok(());

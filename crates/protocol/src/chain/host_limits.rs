@@ -18,7 +18,7 @@ pub(super) fn fit_to_host(request: &Request, result: &mut ChainResult) {
     };
 
     if let Some(refusal) = &mut result.refusal {
-        if refusal.asks && !abilities.can_ask {
+        if refusal.asks && !request.host().can_ask(&request.event) {
             refusal.asks = false;
             refusal.reason.push_str(CANNOT_ASK);
         }

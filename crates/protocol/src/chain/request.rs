@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use maestro_core::{Agent, Context, Entry, EntryKind};
-use maestro_hosts::{AnyAdapter, Event, EventKind, adapter};
+use maestro_hosts::{Adapter, AnyAdapter, Event, EventKind, adapter};
 
 /// How often a turn may be held open, or an idle agent woken, between two prompts.
 pub(crate) const MAX_HOLDS: u32 = 6;
@@ -49,6 +49,6 @@ impl Request {
             self.event.kind,
             EventKind::Stop { .. } | EventKind::SubagentStop
         );
-        ends_turn && self.agent.stops_held < MAX_HOLDS
+        ends_turn && self.agent.stops_held < MAX_HOLDS && self.host().can_hold_turn(&self.event)
     }
 }

@@ -275,6 +275,10 @@ impl<H: Handler> Chain<'_, H> {
         if let EventKind::PreTool(call) = &mut event.kind {
             call.action = host.parse_action(&call.name, &input, &event.cwd)?;
             call.input = input;
+            // The event after the call will have the new input.
+            if !host.abilities().gives_call_ids {
+                call.derive_id();
+            }
         }
         self.result.is_modified = true;
         Ok(())

@@ -187,7 +187,7 @@ fn outcome_of_reply(request: &Request, trigger: On, reply: Reply) -> Outcome {
         Reply::Tell(text) => outcome.tell(text),
         Reply::Block(text) if is_turn_end && !request.may_hold_turn() => {
             outcome.tell_user(format!(
-                "the turn has been held open too often, so this is not passed on: {text}"
+                "the turn cannot be held open any longer, so this is not passed on: {text}"
             ));
         }
         Reply::Block(reason) => outcome.decision = Decision::Deny(reason),

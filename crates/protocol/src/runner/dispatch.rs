@@ -103,7 +103,7 @@ fn add_reply(request: &Request, reply: DispatchReply, answer: &mut Answer) {
 
     let takes_context = match kind {
         EventKind::SessionStart(_) | EventKind::Prompt { .. } | EventKind::PostTool { .. } => true,
-        EventKind::PreTool(_) => request.host().abilities().takes_context_before_tool,
+        EventKind::PreTool(_) => request.host().takes_context(&request.event),
         _ => answer.verdict.is_some(),
     };
     if takes_context && !context.trim().is_empty() {

@@ -8,6 +8,7 @@ mod health;
 mod notices;
 mod options;
 mod respond;
+mod unsupported;
 mod waking;
 
 use std::io::{self, IsTerminal, Read, Write};
@@ -20,7 +21,7 @@ use maestro_core::{
     Checkout, Config, Context, DecisionKind, Entry, EntryKind, Env, Sample, Store, Timing, Var,
     text,
 };
-use maestro_hosts::{Adapter, Event, Hook, Payload, adapter, adapters};
+use maestro_hosts::{Adapter, Event, Hook, Payload, Sender, adapter, adapters};
 use serde_json::Value;
 
 use self::options::{Options, usage};
@@ -112,7 +113,11 @@ fn handle_notification(env: &Env, options: &Options, json: &str) -> Result<()> {
 
 /// Returns whether a message has come while the agent is idle.
 fn wait_for_message(hook: Hook, env: &Env, options: &Options) -> Result<bool> {
-    let Some(event) = parse_event(hook, options, read_payload(env)?)? else {
+    let payload = Payload::parse(read_payload(env)?)?;
+    let Sender::Supported(host) = options.sender_of(&payload, env) else {
+        return Ok(false);
+    };
+    let Some(event) = adapter(host).parse_event(payload, hook, current_folder)? else {
         return Ok(false);
     };
     let Some(cx) = open_context(env, &event, options)? else {
@@ -165,15 +170,6 @@ fn read_stdin() -> Result<Vec<u8>> {
         bail!("the payload is over 64 MiB");
     }
     Ok(bytes)
-}
-
-/// Returns `None` for an event that needs nothing from us.
-fn parse_event(hook: Hook, options: &Options, text: String) -> Result<Option<Event>> {
-    let payload = Payload::parse(text)?;
-    let host = options
-        .host
-        .unwrap_or_else(|| maestro_hosts::detect(&payload));
-    adapter(host).parse_event(payload, hook, current_folder)
 }
 
 /// Turns a panic into an error.

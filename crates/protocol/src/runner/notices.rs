@@ -12,6 +12,8 @@ const MAX_WARNING_CHARS: usize = 1000;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
     AgentAndUser,
+    /// Only the user does, and what the agent is to be told waits in its inbox.
+    AgentLater,
     /// The agent's inbox is then left for a later event.
     UserOnly,
 }
@@ -96,7 +98,8 @@ fn deliver_rule_notices(
         }
 
         let line = signed(&cut_to_fit(&notice.text, size_limit));
-        if size_of_lines(lines) + line.len() < size_limit {
+        let must_wait = reach == Reach::AgentLater && notice.audience == Audience::Agent;
+        if !must_wait && size_of_lines(lines) + line.len() < size_limit {
             lines.push(line);
             delivered.kinds.push(notice.kind);
         } else if notice.audience == Audience::Agent {

@@ -4,8 +4,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
-use maestro_core::{Host, Role};
-use maestro_hosts::{Hook, event_names, plugin_name};
+use maestro_core::{Env, Host, Role};
+use maestro_hosts::{Hook, Payload, Sender, event_names, plugin_name};
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Options {
@@ -50,6 +50,14 @@ impl Options {
             }
         }
         Ok(options)
+    }
+
+    /// Returns the host from `--host`, or else the one that the payload shows.
+    pub(super) fn sender_of(&self, payload: &Payload, env: &Env) -> Sender {
+        match self.host {
+            Some(host) => Sender::Supported(host),
+            None => maestro_hosts::detect(payload, env),
+        }
     }
 
     /// Returns the role from `--role`, or else that of the plugin in which this binary lies.

@@ -7,13 +7,13 @@ use maestro_core::{
     Checkout, Config, Context, DecisionKind, Entry, EntryKind, Env, Sample, ShownRefusal, Store,
     Timing, process,
 };
-use maestro_hosts::{Adapter, Answer, Event, EventKind, Hook, adapter};
+use maestro_hosts::{Adapter, Answer, Event, EventKind, Hook, Payload, Sender, adapter};
 use serde_json::Value;
 
 use super::arrival::arrive;
 use super::notices::{Delivered, Reach};
 use super::options::Options;
-use super::{answer, catch_panic, dispatch, health, notices, parse_event};
+use super::{answer, catch_panic, current_folder, dispatch, health, notices, unsupported};
 use crate::chain::trace::{Trace, as_store_failure, journal_fault};
 use crate::chain::{self, ChainResult, Handler, Outcome, Refusal, Request, allowance};
 use crate::reports;
@@ -25,9 +25,23 @@ pub(super) fn respond<H: Handler>(
     payload: String,
 ) -> Result<Option<Value>> {
     let started = Instant::now();
-    let Some(event) = parse_event(H::HOOK, options, payload)? else {
-        return Ok(None);
+    let payload = Payload::parse(payload)?;
+    let host = match options.sender_of(&payload, env) {
+        Sender::Supported(host) => host,
+        Sender::Unsupported(name) => return unsupported::warn(env, H::HOOK, &payload, name),
     };
+    match adapter(host).parse_event(payload, H::HOOK, current_folder)? {
+        Some(event) => respond_to_event::<H>(env, options, event, started),
+        None => Ok(None),
+    }
+}
+
+fn respond_to_event<H: Handler>(
+    env: &Env,
+    options: &Options,
+    event: Event,
+    started: Instant,
+) -> Result<Option<Value>> {
     let checkout = Checkout::discover(&event.cwd);
     let config = Config::load(&checkout, env, options.config.as_deref());
     if !config.settings.enabled {
@@ -137,7 +151,7 @@ fn record_and_deliver<H: Handler>(
     mut outcome: Outcome,
 ) -> Result<Delivered> {
     let reach = reach_of_answer(H::HOOK, &request.event, result);
-    if reach == Reach::AgentAndUser {
+    if reach != Reach::UserOnly {
         let config = &request.cx.config;
         for problem in config
             .problems
@@ -161,11 +175,13 @@ fn record_and_deliver<H: Handler>(
 fn reach_of_answer(hook: Hook, event: &Event, result: &ChainResult) -> Reach {
     let reaches_agent = match event.kind {
         _ if hook == Hook::TrackFile => false,
-        EventKind::SessionStart(_)
-        | EventKind::SubagentStart
-        | EventKind::PostTool { .. }
-        | EventKind::Batch(_) => true,
-        EventKind::PreTool(_) => adapter(event.host).abilities().takes_context_before_tool,
+        EventKind::SessionStart(_) | EventKind::SubagentStart => true,
+        EventKind::PreTool(_) | EventKind::PostTool { .. } | EventKind::Batch(_) => {
+            if !adapter(event.host).takes_context(event) {
+                return Reach::AgentLater;
+            }
+            true
+        }
         EventKind::Prompt { .. } => !result.is_denied(),
         // Context would force another turn, so it only goes along with a turn that is held anyway.
         EventKind::Stop { .. } | EventKind::SubagentStop => result.is_denied(),

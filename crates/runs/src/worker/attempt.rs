@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use maestro_core::process::{self, Limits, Output, Signal};
 use maestro_core::{Agent, AgentId, Entry, EntryKind, On, ProcessId, RunState, Worker, runs, text};
-use maestro_hosts::{Activity, Adapter, AnyAdapter, WorkerStream, adapter};
+use maestro_hosts::{
+    Activity, Adapter, AnyAdapter, AnyLauncher, Launcher, WorkerStream, adapter, launcher,
+};
 use serde_json::{Value, json};
 
 use super::commands::{WorkerAction, run_commands};
@@ -35,7 +37,8 @@ pub(super) fn run_attempt(job: &WorkerContext, spent_usd: &mut f64) -> Result<At
     let budget_usd = (settings.runs_max_cost_usd - *spent_usd).max(0.01);
     let mut command = launch::command(job, host, budget_usd)?;
 
-    let mut monitor = Monitor::new(job, host);
+    let launcher = launcher(host.host())?;
+    let mut monitor = Monitor::new(job, launcher);
     let limits = Limits {
         timeout: Some(monitor.timeout.saturating_add(2 * GRACE_PERIOD)),
         output: MAX_OUTPUT_BYTES,
@@ -56,7 +59,7 @@ pub(super) fn run_attempt(job: &WorkerContext, spent_usd: &mut f64) -> Result<At
         let _ = job.update_worker(|worker| *worker.cost_usd.get_or_insert(0.0) += cost);
     }
 
-    let denied = list_denials(job, host, &stream);
+    let denied = list_denials(job, launcher, &stream);
     let is_temporary_error = stream
         .error
         .as_ref()
@@ -72,8 +75,8 @@ pub(super) fn run_attempt(job: &WorkerContext, spent_usd: &mut f64) -> Result<At
 }
 
 /// Lists the calls that were denied: from the host's output, or else from our journal.
-fn list_denials(job: &WorkerContext, host: AnyAdapter, stream: &WorkerStream) -> Vec<String> {
-    if host.abilities().shows_worker_denials {
+fn list_denials(job: &WorkerContext, host: AnyLauncher, stream: &WorkerStream) -> Vec<String> {
+    if host.shows_worker_denials() {
         return stream.denied.clone();
     }
 
@@ -133,7 +136,7 @@ fn natural_end(
 /// Follows a running host's output, and stops the host when it must end.
 struct Monitor<'a> {
     job: &'a WorkerContext<'a>,
-    host: AnyAdapter,
+    host: AnyLauncher,
     stream: WorkerStream,
     steps: u64,
     timeout: Duration,
@@ -146,7 +149,7 @@ struct Monitor<'a> {
 }
 
 impl<'a> Monitor<'a> {
-    fn new(job: &'a WorkerContext, host: AnyAdapter) -> Self {
+    fn new(job: &'a WorkerContext, host: AnyLauncher) -> Self {
         Self {
             job,
             host,
@@ -243,7 +246,7 @@ impl<'a> Monitor<'a> {
         }
 
         let max_turns = self.job.cx.config.settings.runs_max_turns;
-        if !self.host.abilities().limits_worker_turns && self.steps > max_turns {
+        if !self.host.limits_worker_turns() && self.steps > max_turns {
             return Some(WorkerEnd::new(
                 RunState::Failed,
                 "it reached runs.max_turns",

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use maestro_core::{Checkout, Var, runs, text};
-use maestro_hosts::{Adapter, AnyAdapter, WorkerLaunch, adapters};
+use maestro_hosts::{Adapter, AnyAdapter, Launcher, WorkerLaunch, adapters, launcher};
 
 use maestro_work::workspaces;
 
@@ -52,7 +52,7 @@ pub(super) fn command(job: &WorkerContext, host: AnyAdapter, budget_usd: f64) ->
         max_turns: settings.runs_max_turns,
         budget_usd,
     };
-    host.add_worker_arguments(&mut command, &launch);
+    launcher(host.host())?.add_worker_arguments(&mut command, &launch);
 
     if let Some(workspace) = workspaces::find_at(job.cx, &checkout.root) {
         command.env(

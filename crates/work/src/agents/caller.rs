@@ -1,8 +1,8 @@
 //! Which agent a `maestro` command acts for.
 
 use anyhow::{Result, bail};
-use maestro_core::{Agent, Call, CallKind, Context, Mark, ProcessId, Var};
-use maestro_hosts::{Adapter, adapters};
+use maestro_core::{Agent, Call, CallKind, Context, Mark, ProcessId, Timestamp, Var};
+use maestro_hosts::{Adapter, adapter, adapters};
 
 use crate::tracking::locks::may_be_running;
 
@@ -68,7 +68,25 @@ pub(super) fn is_run_by_person(cx: &Context) -> Result<bool> {
 /// Lists the agents that may be running `maestro` with these arguments, whichever they name.
 fn possible_callers(cx: &Context, arguments: &[String]) -> Result<Vec<Agent>> {
     let mut candidates = cx.store.living()?;
-    let Some(session) = session_in_environment(cx)? else {
+    let session = session_in_environment(cx)?;
+
+    // Some agents' shells do not name them, and may have inherited an outer session's name.
+    let mut unnamed = candidates.clone();
+    unnamed.retain(|agent| {
+        let is_inner = |outer: &Agent| {
+            agent.process != outer.process && start_order(agent) > start_order(outer)
+        };
+        is_unnamed_in_shell(agent)
+            && running_commands(agent).next().is_some()
+            && agent.process.is_some_and(ProcessId::is_ancestor)
+            && session.as_ref().is_none_or(is_inner)
+    });
+    if let Some(innermost) = unnamed.iter().max_by_key(|agent| start_order(agent)) {
+        candidates.retain(|agent| agent.process == innermost.process);
+        return Ok(those_running_us(candidates, arguments));
+    }
+
+    let Some(session) = session else {
         // A command may clear its environment, but it still descends from its host.
         candidates.retain(|agent| {
             agent.process.is_some_and(ProcessId::is_ancestor) && has_typed(agent, arguments)
@@ -82,16 +100,34 @@ fn possible_callers(cx: &Context, arguments: &[String]) -> Result<Vec<Agent>> {
     }
 
     candidates.retain(|agent| *agent.session() == session.id);
+    let callers = those_running_us(candidates, arguments);
+    Ok(if callers.is_empty() {
+        vec![session]
+    } else {
+        callers
+    })
+}
+
+fn is_unnamed_in_shell(agent: &Agent) -> bool {
+    let abilities = adapter(agent.host).abilities();
+    abilities.session_variable.is_none()
+        || (agent.parent.is_some() && abilities.hides_subagents_from_shell)
+}
+
+/// A key that is greater for an agent whose host was started inside another's.
+pub(crate) fn start_order(agent: &Agent) -> (Option<u64>, Timestamp) {
+    (agent.process.map(ProcessId::start_order), agent.started)
+}
+
+/// Keeps those of one host's agents whose running commands may have started this process.
+fn those_running_us(mut candidates: Vec<Agent>, arguments: &[String]) -> Vec<Agent> {
     if candidates.iter().any(|agent| has_typed(agent, arguments)) {
         candidates.retain(|agent| has_typed(agent, arguments));
     } else {
         // A script runs us, and any command that is running may have started that.
         candidates.retain(|agent| running_commands(agent).next().is_some());
     }
-    if candidates.is_empty() {
-        candidates.push(session);
-    }
-    Ok(candidates)
+    candidates
 }
 
 /// Returns the agent whose id a host has put in the environment.
@@ -101,7 +137,7 @@ fn session_in_environment(cx: &Context) -> Result<Option<Agent>> {
 
     // Where one host runs inside another, both variables are set, and the inner session is younger.
     let sessions: Vec<Agent> = cx.store.load_many(&ids)?;
-    Ok(sessions.into_iter().max_by_key(|agent| agent.started))
+    Ok(sessions.into_iter().max_by_key(start_order))
 }
 
 fn the_only_one(mut candidates: Vec<Agent>) -> Result<Option<Agent>> {

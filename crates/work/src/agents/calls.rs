@@ -1,7 +1,7 @@
 //! What is recorded when tool calls end.
 
 use anyhow::Result;
-use maestro_core::{Agent, Author, Call, Context, LostWork, Mark, RepoFile, Settings};
+use maestro_core::{Agent, Author, Call, Context, Lock, LostWork, Mark, RepoFile, Settings};
 
 use super::{marks, renames, visits};
 use crate::collisions::{Edit, check_edit};
@@ -43,7 +43,7 @@ pub fn end_calls(
     let mut changed_files = Vec::new();
     for files in files.chunk_by(|a, b| a.checkout.shares_store_with(&b.checkout)) {
         let their_cx = context_of(cx, &files[0].checkout)?;
-        changed_files.extend(record_files(their_cx, agent, files, ending)?);
+        changed_files.extend(record_files(their_cx, agent, calls, files, ending)?);
         if their_cx.store.dir() != cx.store.dir() {
             visits::end_calls_elsewhere(their_cx, agent, calls)?;
             visits::bring_notices_home(cx, their_cx, agent)?;
@@ -67,6 +67,7 @@ pub fn end_calls(
 fn record_files(
     cx: &Context,
     agent: &Agent,
+    calls: &[Call],
     files: &[RepoFile],
     ending: CallEnd,
 ) -> Result<Vec<RepoFile>> {
@@ -82,7 +83,7 @@ fn record_files(
     for file in files {
         let (contents, has_loss) = TrackedFile::update(cx, file, |tracked| {
             let mut contents = None;
-            if record_and_unlock(tracked, agent, ending)? {
+            if record_and_unlock(tracked, agent, calls, ending)? {
                 let before = tracked.pending.replaced.drain(..).next();
                 contents = Some((before, tracked.content.take()));
             }
@@ -142,7 +143,12 @@ fn is_time_to_tidy(version: &Content, settings: &Settings) -> bool {
 }
 
 /// Returns whether the file changed under the agent's lock.
-fn record_and_unlock(tracked: &mut TrackedFile, agent: &Agent, ending: CallEnd) -> Result<bool> {
+fn record_and_unlock(
+    tracked: &mut TrackedFile,
+    agent: &Agent,
+    calls: &[Call],
+    ending: CallEnd,
+) -> Result<bool> {
     let has_lock = tracked.record.is_locked_by(&agent.id);
     let has_changed = has_lock && tracked.has_unrecorded_change();
     let is_program_output = tracked.record.work.output;
@@ -171,7 +177,12 @@ fn record_and_unlock(tracked: &mut TrackedFile, agent: &Agent, ending: CallEnd) 
 
     // `pre-tool` set this for the very change that has now been recorded.
     tracked.record.work.output = is_program_output;
-    if has_lock {
+    // The lock may be for another of the agent's calls, which runs beside these.
+    let is_still_needed = |lock: &Lock| {
+        let is_for_any = |calls: &[Call]| calls.iter().any(|call| lock.is_for(call));
+        !is_for_any(calls) && is_for_any(&agent.calls)
+    };
+    if has_lock && !tracked.record.lock.as_ref().is_some_and(is_still_needed) {
         tracked.record.lock = None;
     }
     Ok(has_changed)

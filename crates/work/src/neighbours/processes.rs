@@ -6,6 +6,7 @@ use anyhow::Result;
 use maestro_core::{Agent, Checkout, Context, Process, ProcessId, fs, text};
 use maestro_hosts::{Adapter, adapters};
 
+use crate::agents::caller::start_order;
 use crate::tracking::repositories::existing_context_of;
 
 /// A process of a living agent's.
@@ -86,10 +87,21 @@ fn find_starter<'a>(agents: &'a [Agent], process: &Process) -> Option<&'a Agent>
     let named = agents
         .iter()
         .filter(|agent| ids.iter().any(|id| id == agent.id.as_str()));
-    if let Some(agent) = named.max_by_key(|agent| agent.started) {
-        return Some(agent);
-    }
+    let named = named.max_by_key(|agent| start_order(agent));
 
+    // The inner host may set no such variable.
+    let nearest = find_nearest_host(agents, process);
+    match (named, nearest) {
+        (Some(named), Some(nearest)) if named.process == nearest.process => Some(named),
+        _ => named
+            .into_iter()
+            .chain(nearest)
+            .max_by_key(|agent| start_order(agent)),
+    }
+}
+
+/// Finds the session whose host is the nearest among the process's ancestors, if that has only one.
+fn find_nearest_host<'a>(agents: &'a [Agent], process: &Process) -> Option<&'a Agent> {
     let mut ancestor = Process::find(process.parent)?;
     loop {
         match sessions_in(agents, ancestor.id)[..] {

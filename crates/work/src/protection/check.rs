@@ -70,6 +70,11 @@ pub fn check_change(
     };
 
     let settings = &cx.config.settings;
+    let widest_result = match result {
+        Some(_) => None,
+        None => change.widest_result(tracked.bytes()),
+    };
+    let result = result.or(widest_result.as_deref());
     let touched_lines = touched_lines(tracked, &texts, me, change, result);
     let is_result_unknown = result.is_none() && !is_checked_afterwards(change);
     let touches_every_claim = settings.granularity == Granularity::File
@@ -115,7 +120,7 @@ fn is_checked_afterwards(change: &Change) -> bool {
     matches!(change, Change::Append | Change::Scripted | Change::Reset)
 }
 
-/// Returns the authors whose lines are to be put back after a change that is not judged beforehand.
+/// Returns the authors whose lines are to be put back after a change that cannot be foreseen.
 pub fn authors_to_spare(
     tracked: &mut TrackedFile,
     me: &Agent,
@@ -123,7 +128,8 @@ pub fn authors_to_spare(
 ) -> Result<Vec<Author>> {
     let mut authors = Vec::new();
     match change {
-        Change::Scripted => {
+        Change::Loose(_) if change.result(tracked.bytes()).is_some() => {}
+        Change::Scripted | Change::Loose(_) => {
             if let Protection::Claimed(claims) =
                 check_change(tracked, me, &Change::Overwrite, None)?
             {

@@ -90,8 +90,21 @@ pub(crate) fn record_call(tracked: &mut TrackedFile, author: &Author) -> Result<
     record_change(tracked, author)?;
     tracked.content = on_disk;
 
-    let later_author = likely_author(tracked)?;
+    // As an inferred change, what a formatter does to others' lines leaves them theirs.
+    let later_author = if may_be_formatted(tracked) {
+        Author::Inferred(author.agents().to_vec())
+    } else {
+        likely_author(tracked)?
+    };
     record_change(tracked, &later_author)
+}
+
+fn may_be_formatted(tracked: &TrackedFile) -> bool {
+    tracked
+        .record
+        .lock
+        .as_ref()
+        .is_some_and(|lock| lock.may_be_formatted)
 }
 
 /// Returns the content that the lock expects, if the file has that change and also others.
@@ -117,7 +130,7 @@ fn find_foreseen_part(tracked: &TrackedFile) -> Result<Option<Content>> {
         &foreseen,
         Neighbours::Merge,
     );
-    if !merged.is_ok_and(|merged| merged == on_disk.bytes) {
+    if !may_be_formatted(tracked) && !merged.is_ok_and(|merged| merged == on_disk.bytes) {
         return Ok(None);
     }
     Ok(Some(Content::new(foreseen, on_disk.blob.mode)))

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use maestro_core::{
-    AgentId, Author, Blob, Context, Entry, EntryKind, FileRecord, IoContext, Lock, Locked, Notice,
-    RepoFile, Store, Timestamp, Work, fs, process,
+    Agent, AgentId, Author, Blob, Call, Context, Entry, EntryKind, FileRecord, IoContext, Lock,
+    Locked, Notice, RepoFile, Store, Timestamp, Work, fs, process,
 };
 
 use super::content::{Content, blob_of, bytes_of, changed_at, stamp_of};
@@ -193,6 +193,19 @@ impl<'a> TrackedFile<'a> {
             self.saved_version = Some(content.blob.clone());
         }
         Ok(())
+    }
+
+    /// Adapts a new lock if it replaces one for another call of `holder` that has not ended.
+    pub fn allow_for_parallel_write(&self, lock: &mut Lock, holder: &Agent) {
+        let Some(earlier) = &self.record.lock else {
+            return;
+        };
+        let is_earlier_call = |call: &Call| earlier.is_for(call) && !lock.is_for(call);
+        if holder.calls.iter().any(is_earlier_call) {
+            // What the two leave together is not known.
+            lock.expects = None;
+            lock.spared.extend_from_slice(&earlier.spared);
+        }
     }
 
     pub fn lock(&mut self, lock: Lock) {

@@ -105,14 +105,14 @@ fn take_back_changes(
     result.concat()
 }
 
-/// Saves what the script has written, and says where to find it.
+/// Saves what the call has written, and says where to find it.
 fn tell_writer(tracked: &mut TrackedFile, lock: &Lock) -> Result<()> {
     tracked.save_content()?;
     let store = &tracked.cx.store;
 
     let mut entry = Entry::new(EntryKind::Skip, Some(&lock.agent))
         .file(&tracked.file)
-        .detail("a script changed protected lines, which were put back");
+        .detail("a call changed protected lines, which were put back");
     entry.author = Some(Author::Agent(lock.agent.clone()));
     entry.version = tracked.version();
     store.record(&entry)?;
@@ -123,7 +123,7 @@ fn tell_writer(tracked: &mut TrackedFile, lock: &Lock) -> Result<()> {
         .flat_map(Author::agents)
         .map(|agent| store.name_of(agent));
     let mut text = format!(
-        "Your command changed protected lines of {} in {}. Those are back as they were, and your \
+        "Your last call changed protected lines of {} in {}. Those are back as they were, and your \
          other changes stay. Read the file again, and keep clear of them or ask with `maestro \
          send`.",
         text::list(owners, 4),

@@ -138,9 +138,21 @@ fn check_hosts(cx: &Context) -> Vec<Check> {
 
     if checks.is_empty() {
         let programs: Vec<String> = Host::ALL.iter().map(|host| format!("`{host}`")).collect();
-        let text = format!("neither {} is on PATH", programs.join(" nor "));
+        let text = format!("none of {} is on PATH", programs.join(", "));
         let remedy = format!("npm install -g {}", Host::default().package());
         checks.push(Check::new("hosts", Finding::warn(text, remedy)));
+    }
+
+    // A roster that cannot be read is the store's check to report.
+    let roster = cx.store.roster().unwrap_or_default();
+    for host in roster
+        .unprotected_hosts
+        .iter()
+        .filter(|host| host.is_current())
+    {
+        let remedy = "We do not support that host. Give its agents a checkout of their own: \
+                      `maestro workspace create NAME`.";
+        checks.push(Check::new("hosts", Finding::warn(host.to_string(), remedy)));
     }
     checks
 }

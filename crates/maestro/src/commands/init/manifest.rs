@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use maestro_core::{Host, IoContext, Role, launch_config, role_in, text};
-use maestro_hosts::{Access, Adapter, adapters};
+use maestro_hosts::{Access, Launcher, launcher};
 use serde_json::Value;
 
 const PERMISSION_MODES: [(&str, Access); 6] = [
@@ -94,8 +94,9 @@ impl Manifest {
             value.as_array()?.first()
         })?;
 
-        let hosts: Vec<(&str, Host)> = adapters()
-            .map(|host| (host.abilities().manifest_name, host.host()))
+        let hosts: Vec<(&str, Host)> = Host::ALL
+            .iter()
+            .filter_map(|&host| Some((launcher(host).ok()?.manifest_name(), host)))
             .collect();
         let session = root.get("session");
         let launch = Field {

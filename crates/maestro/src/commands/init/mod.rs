@@ -10,7 +10,7 @@ use std::process::Command;
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, Subcommand};
 use maestro_core::{Context, Env, Role, Var, text};
-use maestro_hosts::{Adapter, SessionLaunch, SessionOptions, adapter};
+use maestro_hosts::{Adapter, Launcher, SessionLaunch, SessionOptions, adapter, launcher};
 use maestro_work::workspaces;
 
 use self::manifest::Manifest;
@@ -125,7 +125,7 @@ fn start(
     };
 
     let host = adapter(manifest.host);
-    let arguments = host.session_arguments_with(
+    let arguments = launcher(manifest.host)?.session_arguments(
         &launch,
         &SessionOptions {
             effort: manifest.effort.as_deref(),

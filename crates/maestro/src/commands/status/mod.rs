@@ -59,6 +59,9 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
     for backlog in &snapshot.reports {
         say!("{}", warning(backlog));
     }
+    for host in &snapshot.unprotected {
+        say!("{} {host}", warning("unsupported host:"));
+    }
     Ok(())
 }
 

@@ -203,7 +203,7 @@ impl Screen {
         let first = Line::from(vec![
             format!("{} ", pad(&agent.name, 4)).bold(),
             pad(agent.state.as_str(), 8).fg(colour),
-            pad(agent.host.as_str(), 7).dim(),
+            format!("{} ", pad(agent.host.as_str(), 6)).dim(),
             agent.task.clone().into(),
         ]);
 
@@ -252,6 +252,7 @@ impl Screen {
             conflicts,
             runs,
             reports,
+            unprotected,
             ..
         } = &self.snapshot;
         let mut refusals = Vec::new();
@@ -268,6 +269,7 @@ impl Screen {
 
         let mut sections = vec![
             Section::new("Conflicts", Color::Red, indented_lines(conflicts)),
+            Section::new("Unsupported hosts", Color::Red, indented_lines(unprotected)),
             Section::new("Runs", Color::Cyan, indented_lines(runs.iter().rev())),
             Section::new("Server", Color::Yellow, indented_lines(reports)),
             Section::new("Latest refusals", Color::Magenta, refusals),

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use maestro_core::{
-    Agent, AgentId, Context, Host, OwnBranch, RepoFile, Role, State, Timestamp, fs, runs, text,
+    Agent, AgentId, Context, Host, OwnBranch, RepoFile, Role, State, Timestamp, UnprotectedHost,
+    fs, runs, text,
 };
 use maestro_report::Backlog;
 use maestro_work::{Server, workspaces};
@@ -20,6 +21,8 @@ pub(super) struct Snapshot {
     pub(super) runs: Vec<RunStatus>,
     pub(super) conflicts: Vec<ConflictStatus>,
     pub(super) reports: Vec<Backlog>,
+    /// A sentence for each host at work here that we do not support.
+    pub(super) unprotected: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -101,7 +104,11 @@ impl Snapshot {
             }
         }
 
+        let mut unprotected_hosts = cx.store.roster()?.unprotected_hosts;
+        unprotected_hosts.retain(UnprotectedHost::is_current);
+
         Ok(Self {
+            unprotected: unprotected_hosts.iter().map(ToString::to_string).collect(),
             agents: statuses,
             runs: runs::recover_all(cx)?.iter().map(RunStatus::of).collect(),
             conflicts: find_conflicts(cx)?,

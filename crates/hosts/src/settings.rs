@@ -1,4 +1,7 @@
-//! Reading and editing Claude Code's `settings.json`. An edit keeps the rest of the text as it is.
+//! Reading and editing a `settings.json` in Claude Code's format. An edit keeps the rest of the
+//! text as it is.
+
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
@@ -6,10 +9,11 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use maestro_core::text;
 use serde_json::{Value, json};
 
+use crate::install::{read_verbatim, rewrite};
 use crate::plugin::{MARKETPLACE, plugin_id};
 
 /// Parses settings. An empty file has none, and `None` is anything but a JSON object.
-pub(super) fn parse(source: &str) -> Option<Value> {
+pub(crate) fn parse(source: &str) -> Option<Value> {
     let source = text::from_bytes(source.as_bytes()).ok()?;
     if source.trim().is_empty() {
         return Some(json!({}));
@@ -17,8 +21,67 @@ pub(super) fn parse(source: &str) -> Option<Value> {
     serde_json::from_str(&source).ok().filter(Value::is_object)
 }
 
+/// Like [`parse`], for a host that allows comments.
+pub(crate) fn parse_with_comments(source: &str) -> Option<Value> {
+    let source = text::from_bytes(source.as_bytes()).ok()?;
+    let document = CstRootNode::parse(&source, &ParseOptions::default()).ok()?;
+    Some(document.to_serde_value().unwrap_or(json!({}))).filter(Value::is_object)
+}
+
+/// Passes a file's text through `change`.
+pub(crate) fn edit_file(file: &Path, change: impl FnOnce(&str) -> Result<String>) -> Result<()> {
+    let source = read_verbatim(file)?.unwrap_or_default();
+    let edited =
+        change(&source).with_context(|| format!("cannot edit {}; correct it", text::path(file)))?;
+    rewrite(file, &edited)
+}
+
+/// Describes a setting in one of the files that keeps our hooks from running.
+pub(crate) fn find_disabling_setting(files: &[PathBuf]) -> Option<String> {
+    for file in files {
+        let Ok(Some(source)) = read_verbatim(file) else {
+            continue;
+        };
+        let Some(settings) = parse_with_comments(&source) else {
+            continue;
+        };
+        if settings["disableAllHooks"] == true {
+            return Some(format!("{} sets disableAllHooks", text::path(file)));
+        }
+        if settings["enabledPlugins"][plugin_id()] == false {
+            return Some(format!("{} disables the plugin", text::path(file)));
+        }
+    }
+    None
+}
+
+/// Adds our marketplace, which lies in the folder `plugins`, and enables our plugin.
+pub(crate) fn with_ours(source: &str, plugins: &Path) -> Result<String> {
+    let object = |key: &str, value| (key.to_owned(), CstInputValue::Object(value));
+    let string = |key: &str, value: &str| (key.to_owned(), CstInputValue::from(value));
+    let place = vec![
+        string("source", "directory"),
+        string("path", &plugins.to_string_lossy()),
+    ];
+    let marketplace = CstInputValue::Object(vec![object("source", place)]);
+
+    edit(source, |settings| {
+        for (name, key, value) in [
+            ("extraKnownMarketplaces", MARKETPLACE, marketplace),
+            ("enabledPlugins", &plugin_id(), CstInputValue::Bool(true)),
+        ] {
+            let table = settings
+                .object_value_or_create(name)
+                .with_context(|| format!("`{name}` is not an object"))?;
+            remove_key(&table, key);
+            table.append(key, value);
+        }
+        Ok(())
+    })
+}
+
 /// Adds rules to `permissions.allow`.
-pub(super) fn with_allow_rules(source: &str, rules: &[String]) -> Result<String> {
+pub(crate) fn with_allow_rules(source: &str, rules: &[String]) -> Result<String> {
     edit(source, |settings| {
         let permissions = settings
             .object_value_or_create("permissions")
@@ -31,8 +94,8 @@ pub(super) fn with_allow_rules(source: &str, rules: &[String]) -> Result<String>
     })
 }
 
-/// Takes out our plugin, our marketplace and these allow rules, and whatever that leaves empty.
-pub(super) fn without_ours(source: &str, rules: &[String]) -> Result<String> {
+/// Takes out our plugin and our marketplace, and whatever that leaves empty.
+pub(crate) fn without_plugin(source: &str) -> Result<String> {
     edit(source, |settings| {
         for (table, key) in [
             ("enabledPlugins", plugin_id().as_str()),
@@ -44,6 +107,13 @@ pub(super) fn without_ours(source: &str, rules: &[String]) -> Result<String> {
             remove_if_empty(settings, table);
         }
 
+        Ok(())
+    })
+}
+
+/// Like [`without_plugin`], and takes out these allow rules too.
+pub(crate) fn without_ours(source: &str, rules: &[String]) -> Result<String> {
+    edit(&without_plugin(source)?, |settings| {
         if let Some(permissions) = settings.object_value("permissions") {
             remove_rules(&permissions, rules);
             remove_if_empty(&permissions, "allow");

@@ -1,0 +1,141 @@
+//! Pi, through a shim.
+
+mod tools;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use maestro_core::{Context, Env, Error, Host, Role, Var};
+use serde_json::Value;
+
+use crate::abilities::Abilities;
+use crate::adapter::Adapter;
+use crate::answer::Answer;
+use crate::event::{Action, Event, EventKind, Field, Payload, ToolCall};
+use crate::hook::{Hook, Trigger};
+use crate::install::{Finding, Installation};
+use crate::plugin::PluginFile;
+use crate::shim::{self, Shim};
+use crate::wire;
+
+const ABILITIES: Abilities = Abilities {
+    display_name: "Pi",
+    can_rewrite: true,
+    can_wake: false,
+    puts_plugin_on_path: false,
+    needs_hook_trust: false,
+    max_context_bytes: 9000,
+    missing_triggers: &[
+        Trigger::SubagentStart,
+        Trigger::SubagentStop,
+        Trigger::ToolFailure,
+        Trigger::Notification,
+        Trigger::PermissionRequest,
+    ],
+    gives_call_ids: true,
+    writes_in_parallel: true,
+    reports_every_call: true,
+    formats_edits: false,
+    variable_prefix: "PI_",
+    session_variable: Some(Var::PiSession),
+    hides_subagents_from_shell: false,
+    pid_variable: Some(Var::ClientPid),
+    inherited_variables: &[Var::PiSession.name()],
+};
+
+const SHIM: Shim = Shim {
+    host: Host::Pi,
+    abilities: &ABILITIES,
+    code: ("shims/pi.mjs", include_str!("../../plugin/shims/pi.mjs")),
+    hooks_file: "hooks/pi.json",
+    edit_tools: "write|edit",
+    loader: include_str!("../../plugin/shims/pi-loader.mjs"),
+    loader_path: "extensions/maestro.js",
+};
+
+#[derive(Clone, Copy)]
+pub struct Pi;
+
+impl Adapter for Pi {
+    fn host(&self) -> Host {
+        Host::Pi
+    }
+
+    fn abilities(&self) -> &'static Abilities {
+        &ABILITIES
+    }
+
+    fn home(&self, env: &Env) -> Option<PathBuf> {
+        env.folder(Var::PiHome, ".pi/agent")
+    }
+
+    fn parse_event(
+        &self,
+        payload: Payload,
+        hook: Hook,
+        default_cwd: fn() -> PathBuf,
+    ) -> Result<Option<Event>> {
+        let Some(mut event) = wire::parse_event(self, payload, hook, default_cwd)? else {
+            return Ok(None);
+        };
+
+        shim::read_failure(&mut event);
+        Ok(Some(event))
+    }
+
+    fn can_ask(&self, event: &Event) -> bool {
+        *event.payload.get("has_ui") == true
+    }
+
+    /// Around a call, context goes into its result.
+    fn takes_context(&self, event: &Event) -> bool {
+        !matches!(event.kind, EventKind::PreTool(_) | EventKind::Batch(_))
+    }
+
+    fn render(&self, event: &Event, mut answer: Answer) -> Option<Value> {
+        wire::keep_tool_result(event, &mut answer);
+        wire::render(event, answer)
+    }
+
+    fn parse_action(&self, tool: &str, input: &Value, cwd: &Path) -> Result<Action> {
+        tools::parse_action(tool, input, cwd)
+    }
+
+    fn tool_aliases(&self, tool: &str) -> &'static [&'static str] {
+        tools::aliases(tool)
+    }
+
+    fn classify_field(&self, call: &ToolCall, name: &str) -> Option<Field> {
+        call.classify_common_field(name, &["path"])
+    }
+
+    fn plugin_files(&self, role: Role) -> Vec<PluginFile> {
+        SHIM.plugin_files(role)
+    }
+
+    fn is_registered(&self, env: &Env) -> bool {
+        self.home(env)
+            .is_some_and(|home| SHIM.registered_plugin(&home).is_some())
+    }
+
+    fn has_outdated_copy(&self, env: &Env, folder: &Path, _files: &[String]) -> bool {
+        self.home(env)
+            .is_some_and(|home| SHIM.is_outdated(&home, folder))
+    }
+
+    fn register(&self, installation: &Installation) -> Result<()> {
+        SHIM.register(
+            &self.home(&installation.cx.env).ok_or(Error::NoHome)?,
+            installation,
+        )
+    }
+
+    fn unregister(&self, env: &Env) -> Result<()> {
+        SHIM.unregister(&self.home(env).ok_or(Error::NoHome)?)
+    }
+
+    fn check(&self, cx: &Context) -> Option<Finding> {
+        self.find_program(&cx.env).ok()?;
+        Some(SHIM.check(&self.home(&cx.env)?))
+    }
+}

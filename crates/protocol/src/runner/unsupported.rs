@@ -1,0 +1,71 @@
+//! Under a host whose calls we cannot read, says so, instead of seeming to protect its agents.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use maestro_core::{
+    AgentId, Checkout, Config, Env, ProcessId, Roster, Store, Timestamp, UnprotectedHost,
+};
+use maestro_hosts::{Hook, Payload, UNKNOWN_HOST, unsupported_session, warn_under_unsupported};
+use serde_json::Value;
+
+use super::current_folder;
+
+const HOSTS_KEPT: usize = 4;
+
+/// Notes the host for `status` and `doctor`, and returns a warning the first time in a session.
+pub(super) fn warn(env: &Env, hook: Hook, payload: &Payload, name: &str) -> Result<Option<Value>> {
+    let checkout = Checkout::discover(&working_folder(payload));
+    let is_heard = !matches!(hook, Hook::TrackFile | Hook::SessionEnd);
+    if !is_heard || !Config::load(&checkout, env, None).settings.enabled {
+        return Ok(None);
+    }
+
+    let store = Store::open(&checkout, env)?;
+    let locked = store.lock()?;
+    let session = AgentId::new(unsupported_session(payload).unwrap_or(name));
+
+    // A session's first event may not show which host it is.
+    if locked.mark_once(&session, &format!("runs under {name}"))? {
+        let mut roster: Roster = locked.load(Roster::KEY)?.unwrap_or_default();
+        note_host(&mut roster.unprotected_hosts, name);
+        locked.save(Roster::KEY, &roster)?;
+    }
+    if !locked.mark_once(&session, "unprotected")? {
+        return Ok(None);
+    }
+
+    let warning = format!(
+        "Maestro does not support {name}, and protects nothing in this session: its edits and \
+         commands are not checked against other agents' work."
+    );
+    Ok(Some(warn_under_unsupported(payload, &warning)))
+}
+
+fn working_folder(payload: &Payload) -> PathBuf {
+    let first_root = payload.to_json()["workspace_roots"][0].as_str();
+    let stated = payload.text("cwd").or(first_root).unwrap_or_default();
+    current_folder().join(Path::new(stated))
+}
+
+fn note_host(hosts: &mut Vec<UnprotectedHost>, name: &str) {
+    let process = ProcessId::caller();
+    let is_named_already = hosts.iter().any(|host| host.process == process);
+    if name == UNKNOWN_HOST && is_named_already {
+        return;
+    }
+
+    let is_replaced = |host: &UnprotectedHost| {
+        host.name == name || (host.name == UNKNOWN_HOST && host.process == process)
+    };
+    hosts.retain(|host| !is_replaced(host));
+    hosts.insert(
+        0,
+        UnprotectedHost {
+            name: name.to_owned(),
+            process,
+            seen: Timestamp::now(),
+        },
+    );
+    hosts.truncate(HOSTS_KEPT);
+}
