@@ -51,6 +51,7 @@ lint:
 	rustfmt --check --edition 2024 fuzz/parsers.rs
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	shellcheck -x .ci/run $(filter-out %.c,$(wildcard scripts/*)) crates/hosts/plugin/check tests/guard/make-fixture tests/formats/make-fixture
+	scripts/lint-js
 	actionlint .github/workflows/*.yml
 
 oldest-rust:

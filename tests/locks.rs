@@ -212,3 +212,20 @@ fn a_newcomer_is_told_who_holds_what() {
 
     briefing.notified(&["You are a2", "a1 (task: \"the task of ada\") holds new.txt"]);
 }
+
+#[test]
+fn lines_that_a_loose_edit_takes_unforeseen_are_put_back() {
+    let repo = TestRepo::new();
+    let other = repo.agent("other");
+    other.edit("notes.txt", "one", "theirs").passed();
+    let mut loose = crate::support::Session::new(&repo, "loose");
+    loose.args = vec!["--host", "opencode"];
+    let input = serde_json::json!({ "filePath": "notes.txt", "oldString": "unlike any line", "newString": "x" });
+
+    let answer = loose.call_tool(&crate::support::tool_call("edit", input), || {
+        repo.write("notes.txt", "x\ntwo\nthree\nfour\nx\n");
+    });
+
+    answer.notified(&["Your last call changed protected lines of a1"]);
+    assert_eq!(repo.blame("notes.txt"), ["a1 theirs", "a2 x"]);
+}

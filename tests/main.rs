@@ -30,6 +30,7 @@ mod released;
 mod runs;
 mod server;
 mod snapshots;
+mod unsupported;
 mod work;
 mod workflow;
 mod workspaces;

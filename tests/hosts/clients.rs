@@ -40,6 +40,8 @@ impl Team {
     pub fn in_repo(repo: TestRepo, hosts: &[Host]) -> Self {
         // The plugin's path goes into shell lines, JSON and JavaScript.
         repo.set_env("XDG_DATA_HOME", repo.home.join("my data").display());
+        // Codex runs a login shell, which sets the PATH anew.
+        repo.write_home(".bash_profile", "PATH=~/.local/bin:$PATH");
         let team = Self {
             model: connect(&repo),
             repo,

@@ -72,7 +72,10 @@ fn without_our_binaries_the_host_works_and_says_so(host: Host) {
     team.run(host, "the job", steps);
 
     assert_eq!(team.repo.read(&file), "1\ntwo\nthree\nfour\nfive\nsix\n");
-    assert_contains(&team.model.seen("the job"), &["Maestro protects nothing"]);
+    // Codex no longer trusts a plugin whose files have changed, so only `doctor` can say it there.
+    if host != Host::Codex {
+        assert_contains(&team.model.seen("the job"), &["Maestro protects nothing"]);
+    }
 }
 on_hosts!(without_our_binaries_the_host_works_and_says_so: claude codex copilot opencode gemini pi);
 

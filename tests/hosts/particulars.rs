@@ -238,13 +238,11 @@ fn a_prompt_with_a_secret_is_held_back(host: Host) {
     let team = Team::new(&[host]);
     let job = format!("use ghp_{}", "a1B2".repeat(9));
     team.model.script(&job, [shell("touch ran")]);
-    team.repo
-        .configure("[[on.user_prompt]]\ncommand = \"echo 'not today' >&2; exit 2\"");
 
     let output = run(&mut team.command(host, &job));
 
     assert_lacks(&team.model.seen(&job), &["ghp_"]);
-    assert_contains(&(output.stdout + &output.stderr), &["not today"]);
+    assert_contains(&(output.stdout + &output.stderr), &["held back"]);
 }
 on_hosts!(a_prompt_with_a_secret_is_held_back: copilot opencode gemini pi);
 
@@ -254,7 +252,12 @@ fn a_warning_reaches_the_user_and_the_skill_the_agent(host: Host) {
 
     let output = team.run(host, "the job", [shell("true")]);
 
-    assert_contains(&(output.stdout + &output.stderr), &["no_such_key"]);
-    assert_contains(&team.model.seen("the job"), &["<name>maestro</name>"]);
+    let seen = team.model.seen("the job");
+    assert_contains(&seen, &["<name>maestro</name>"]);
+    if host == Host::Copilot {
+        assert_contains(&seen, &["no_such_key", "Tell the user so."]);
+    } else {
+        assert_contains(&(output.stdout + &output.stderr), &["no_such_key"]);
+    }
 }
 on_hosts!(a_warning_reaches_the_user_and_the_skill_the_agent: copilot opencode gemini pi);

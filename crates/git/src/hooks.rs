@@ -25,10 +25,9 @@ pub fn folder(checkout: &Checkout) -> Result<PathBuf> {
 }
 
 fn folder_at(root: &Path) -> Result<PathBuf> {
-    let folder = Git::new(root, ["rev-parse", "--path-format=absolute"])
-        .args(["--git-path", "hooks"])
-        .text()?;
-    Ok(PathBuf::from(folder))
+    // Git cannot name the folder itself if `core.hooksPath` is empty, as Gemini CLI sets it.
+    let hook = Git::new(root, ["rev-parse", "--git-path", "hooks/any"]).text()?;
+    Ok(fs::resolve(&root.join(hook).with_file_name("")))
 }
 
 /// Keeps the events that have a hook: as a file, or in git's configuration.

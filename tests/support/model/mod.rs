@@ -117,7 +117,11 @@ impl Model {
 
         for script in self.scripts.lock().unwrap().iter_mut() {
             if opening.iter().any(|text| has_cue(text, &script.cue)) {
-                script.conversation = json!([request.body["system"], messages]);
+                script.conversation = json!([
+                    request.body["system"],
+                    request.body["systemInstruction"],
+                    messages
+                ]);
                 return script.steps.clone();
             }
         }

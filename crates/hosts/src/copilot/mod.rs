@@ -88,6 +88,10 @@ impl Adapter for Copilot {
     fn render(&self, event: &Event, mut answer: Answer) -> Option<Value> {
         wire::keep_tool_result(event, &mut answer);
         wire::sign_held_turn(event, &mut answer);
+        // It shows the user nothing of a hook's answer.
+        for text in answer.for_user.drain(..) {
+            answer.for_agent.push(format!("{text} Tell the user so."));
+        }
         let mut json = wire::render(event, answer)?;
 
         // It reads the context only at the top.

@@ -91,6 +91,10 @@ impl HookEntry {
         let program = format!("{plugin}/{}", self.path);
         let arguments = self.arguments_under(host).join(" ");
         let pid = Var::ClientPid.name();
-        format!("test -x {program} && {pid}=$PPID {program} {arguments}; exit 0")
+        // On a timeout the host signals only the shell, and then waits for the hook's output to end.
+        format!(
+            "test -x {program} || exit 0; exec 3<&0; {pid}=$PPID {program} {arguments} <&3 3<&- & \
+             trap 'kill -9 $!' TERM; wait; exit 0"
+        )
     }
 }
