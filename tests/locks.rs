@@ -229,3 +229,32 @@ fn lines_that_a_loose_edit_takes_unforeseen_are_put_back() {
     answer.notified(&["Your last call changed protected lines of a1"]);
     assert_eq!(repo.blame("notes.txt"), ["a1 theirs", "a2 x"]);
 }
+
+#[test]
+fn a_file_stays_locked_until_the_last_of_an_agents_parallel_calls_has_ended() {
+    let repo = TestRepo::new();
+    let other = repo.agent("other");
+    other.edit("notes.txt", "one", "theirs").passed();
+    let mut parallel = crate::support::Session::new(&repo, "parallel");
+    parallel.args = vec!["--host", "pi"];
+    let command =
+        serde_json::json!({ "command": "node -e \"fs.writeFileSync('notes.txt', text)\"" });
+    let script = crate::support::tool_call("bash", command);
+    let edits = serde_json::json!({ "path": "notes.txt", "edits": [{ "oldText": "five", "newText": "5" }] });
+
+    parallel.pre_tool(&script).passed();
+    let edit = crate::support::tool_call("edit", edits);
+    parallel
+        .call_tool(&edit, || {
+            repo.write("notes.txt", "theirs\ntwo\nthree\nfour\n5\n");
+        })
+        .passed();
+    other
+        .edit("notes.txt", "three", "3")
+        .denied(&["is being written by a2"]);
+    repo.write("notes.txt", "taken\ntwo\nthree\nfour\n5\n");
+    parallel.post_tool(&script).notified(&["back as they were"]);
+
+    other.edit("notes.txt", "three", "3").passed();
+    assert_eq!(repo.blame("notes.txt"), ["a1 theirs", "a1 3", "a2 5"]);
+}

@@ -25,7 +25,8 @@ pub fn folder(checkout: &Checkout) -> Result<PathBuf> {
 }
 
 fn folder_at(root: &Path) -> Result<PathBuf> {
-    // Git cannot name the folder itself if `core.hooksPath` is empty, as Gemini CLI sets it.
+    // Git cannot name the folder itself if `core.hooksPath` is empty, as Gemini CLI sets it to turn
+    // hooks off. Git then looks for them in `/`, and so do we.
     let hook = Git::new(root, ["rev-parse", "--git-path", "hooks/any"]).text()?;
     Ok(fs::resolve(&root.join(hook).with_file_name("")))
 }

@@ -18,6 +18,8 @@ pub struct Abilities {
     pub puts_plugin_on_path: bool,
     /// It skips hooks in silence until the user has trusted them.
     pub needs_hook_trust: bool,
+    /// It shows the user a hook's warning. Otherwise the agent must pass that on.
+    pub shows_warnings: bool,
     /// The most that one answer may add to the agent's context.
     pub max_context_bytes: usize,
     /// The events that it never sends, or that we do not ask for.

@@ -1,4 +1,4 @@
-//! The one trait that a host implements.
+//! The trait that every host implements.
 
 use std::path::{Path, PathBuf};
 

@@ -2,6 +2,9 @@
 
 use serde_json::Value;
 
+/// How all that we tell an agent or a user starts.
+pub const SIGNATURE: &str = "Maestro: ";
+
 /// What one rule says of an event.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Decision {

@@ -29,7 +29,7 @@ mod worker;
 
 pub use abilities::Abilities;
 pub use adapter::{Adapter, CommandFile, ContextUse, Grant};
-pub use answer::{Answer, Decision, Verdict};
+pub use answer::{Answer, Decision, SIGNATURE, Verdict};
 pub use event::{
     Action, Change, Event, EventKind, Field, FileEdit, LooseEdit, Pause, Payload, Replacement,
     Source, Subagent, Tolerance, ToolCall,

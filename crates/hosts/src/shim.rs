@@ -7,7 +7,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use maestro_core::{Host, Role, fs, text};
+use maestro_core::{Env, Error, Host, Role, fs, text};
 use serde_json::json;
 
 use crate::abilities::Abilities;
@@ -31,7 +31,9 @@ pub(crate) struct Shim {
     pub(crate) edit_tools: &'static str,
     /// The loader's code, with an empty `PLUGIN`.
     pub(crate) loader: &'static str,
-    /// The loader's path in the host's folder.
+    /// Finds the host's folder.
+    pub(crate) home: fn(&Env) -> Option<PathBuf>,
+    /// The loader's path in that folder.
     pub(crate) loader_path: &'static str,
 }
 
@@ -59,24 +61,32 @@ impl Shim {
         PluginFile::text(self.loader_path, &code)
     }
 
+    fn loader_file(&self, env: &Env) -> Result<PathBuf> {
+        Ok((self.home)(env)
+            .ok_or(Error::NoHome)?
+            .join(self.loader_path))
+    }
+
     /// The plugin that the loader in the host's folder names. `None` if there is no loader of ours.
-    pub(crate) fn registered_plugin(&self, home: &Path) -> Option<PathBuf> {
-        let code = read_verbatim(&home.join(self.loader_path)).ok()??;
+    pub(crate) fn registered_plugin(&self, env: &Env) -> Option<PathBuf> {
+        let code = read_verbatim(&self.loader_file(env).ok()?).ok()??;
         let value = code
             .lines()
             .find_map(|line| line.strip_prefix(PLUGIN_LINE))?;
         serde_json::from_str(value.trim_end_matches(';')).ok()
     }
 
-    pub(crate) fn is_outdated(&self, home: &Path, plugin: &Path) -> bool {
-        is_outdated_file(&home.join(self.loader_path), &self.loader_for(plugin))
+    pub(crate) fn is_outdated(&self, env: &Env, plugin: &Path) -> bool {
+        self.loader_file(env)
+            .is_ok_and(|file| is_outdated_file(&file, &self.loader_for(plugin)))
     }
 
-    pub(crate) fn register(&self, home: &Path, installation: &Installation) -> Result<()> {
-        let path = home.join(self.loader_path);
+    pub(crate) fn register(&self, installation: &Installation) -> Result<()> {
+        let env = &installation.cx.env;
+        let path = self.loader_file(env)?;
         let name = self.abilities.display_name;
         ensure!(
-            !fs::is_present(&path) || self.registered_plugin(home).is_some(),
+            !fs::is_present(&path) || self.registered_plugin(env).is_some(),
             "{} is not ours; rename it, and try again",
             text::path(&path)
         );
@@ -93,20 +103,21 @@ impl Shim {
         Ok(())
     }
 
-    pub(crate) fn unregister(&self, home: &Path) -> Result<()> {
-        if self.registered_plugin(home).is_some() {
-            fs::remove_optional(&home.join(self.loader_path))?;
+    pub(crate) fn unregister(&self, env: &Env) -> Result<()> {
+        if self.registered_plugin(env).is_some() {
+            fs::remove_optional(&self.loader_file(env)?)?;
         }
         Ok(())
     }
 
-    pub(crate) fn check(&self, home: &Path) -> Finding {
-        match self.registered_plugin(home) {
+    pub(crate) fn check(&self, env: &Env) -> Option<Finding> {
+        env.find_program(self.host.as_str())?;
+        Some(match self.registered_plugin(env) {
             Some(plugin) => {
-                Finding::of_installed_copy(self.host, &plugin, || self.is_outdated(home, &plugin))
+                Finding::of_installed_copy(self.host, &plugin, || self.is_outdated(env, &plugin))
             }
             None => Finding::not_installed(self.host),
-        }
+        })
     }
 }
 

@@ -97,6 +97,9 @@ pub struct Lock {
     /// The host may run a formatter after the call's own change.
     #[serde(default, skip_serializing_if = "is_default")]
     pub may_be_formatted: bool,
+    /// The agent's earlier calls that write the file at the same time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parallel_calls: Vec<CallId>,
 }
 
 impl Lock {
@@ -113,7 +116,42 @@ impl Lock {
             spared: Vec::new(),
             is_reset: false,
             may_be_formatted: false,
+            parallel_calls: Vec::new(),
         }
+    }
+
+    /// Makes it the lock of `earlier`'s calls too, which still run.
+    pub fn share_with(&mut self, earlier: &Self) {
+        self.parallel_calls = earlier.calls();
+        self.parallel_calls.retain(|id| id.as_str() != self.call);
+        if self.parallel_calls.is_empty() {
+            return;
+        }
+
+        // What they leave together is not known.
+        self.expects = None;
+        self.is_unchecked |= earlier.is_unchecked;
+        self.spared.extend_from_slice(&earlier.spared);
+    }
+
+    /// Takes calls that have ended off it, and returns whether any other still holds it.
+    pub fn outlives(&mut self, ended: &[Call]) -> bool {
+        let mut left = self.calls();
+        left.retain(|id| !ended.iter().any(|call| call.id().as_ref() == Some(id)));
+        let Some(latest) = left.pop() else {
+            return false;
+        };
+        self.call = to_stored(Some(&latest));
+        self.parallel_calls = left;
+        true
+    }
+
+    fn calls(&self) -> Vec<CallId> {
+        let mut calls = self.parallel_calls.clone();
+        if !self.call.is_empty() {
+            calls.push(CallId::new(&self.call));
+        }
+        calls
     }
 
     /// Whether it keeps others out.
@@ -129,7 +167,7 @@ impl Lock {
 
     /// Whether it was taken for this call of its agent.
     pub fn is_for(&self, call: &Call) -> bool {
-        self.call == call.id
+        self.call == call.id || self.parallel_calls.iter().any(|id| id.as_str() == call.id)
     }
 }
 

@@ -64,16 +64,23 @@ fn recorded_calls(request: &Request, tool_call: &ToolCall) -> Vec<Call> {
     calls
 }
 
-/// Returns the record for a command that goes on after its call, if it may write anything.
+/// Returns the record for a command that goes on after its call, if it may write anything or
+/// runs `maestro`, which must find its caller.
 fn as_background_call(call: &Call) -> Option<Call> {
-    if call.files.is_empty() && !call.marks.contains(&Mark::Opaque) {
-        return None;
-    }
-
-    // What it writes from here on is found by sweeps, so it locks no file.
     let mut background = call.clone();
     background.kind = CallKind::Background;
+    background
+        .marks
+        .retain(|mark| matches!(mark, Mark::Passes(_)));
+
+    // What it writes from here on is found by sweeps, so it locks no file.
     background.files.clear();
-    background.marks = vec![Mark::Opaque];
+    if !call.files.is_empty() || call.marks.contains(&Mark::Opaque) {
+        background.marks.push(Mark::Opaque);
+    }
+
+    if background.marks.is_empty() {
+        return None;
+    }
     Some(background)
 }

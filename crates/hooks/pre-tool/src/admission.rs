@@ -158,11 +158,6 @@ fn prepare_lock<'a>(
     }
     lock.expects = file.result.as_deref().map(Digest::of);
 
-    if request.host().abilities().writes_in_parallel {
-        file.tracked
-            .allow_for_parallel_write(&mut lock, &request.agent);
-    }
-
     // With this, a later change in the course of the call can be told from the call's own.
     if (call.kind == CallKind::Shell || lock.may_be_formatted)
         && let Some(digest) = &lock.expects
@@ -170,6 +165,10 @@ fn prepare_lock<'a>(
     {
         file.tracked.store().save_object(digest, result)?;
     }
-    file.tracked.lock(lock);
+    if request.host().abilities().writes_in_parallel {
+        file.tracked.lock_in_parallel(lock);
+    } else {
+        file.tracked.lock(lock);
+    }
     Ok(&file.tracked)
 }

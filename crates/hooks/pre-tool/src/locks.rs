@@ -184,7 +184,7 @@ fn describe_clash(name: &str, foreign: &ForeignClaim, change: &Change, file: &Op
         "is protected as a whole."
     } else if file.result.is_some() || change.replaces_file() {
         "this would change or drop these lines of it:"
-    } else if matches!(change, Change::Loose(_)) {
+    } else if change.widest_result(file.tracked.bytes()).is_some() {
         "your old text is not in the file as you gave it. The nearest text has these lines of it:"
     } else {
         "what this does to these lines of it cannot be foreseen:"

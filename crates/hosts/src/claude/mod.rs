@@ -33,6 +33,7 @@ const ABILITIES: Abilities = Abilities {
     can_wake: true,
     puts_plugin_on_path: true,
     needs_hook_trust: false,
+    shows_warnings: true,
     // Its limit is 10,000 characters.
     max_context_bytes: 9000,
     missing_triggers: &[Trigger::Interrupt],

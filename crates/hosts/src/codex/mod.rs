@@ -31,6 +31,7 @@ const ABILITIES: Abilities = Abilities {
     can_wake: false,
     puts_plugin_on_path: false,
     needs_hook_trust: true,
+    shows_warnings: true,
     // Its limit is 10 kB.
     max_context_bytes: 9000,
     missing_triggers: &[

@@ -24,6 +24,7 @@ const ABILITIES: Abilities = Abilities {
     can_wake: false,
     puts_plugin_on_path: false,
     needs_hook_trust: false,
+    shows_warnings: false,
     max_context_bytes: 9000,
     missing_triggers: &[
         Trigger::ToolBatch,
@@ -63,8 +64,10 @@ impl Adapter for Copilot {
 
     /// It also runs the hooks of a project's Claude Code settings, which name no host.
     fn recognises(&self, payload: &Payload, env: &Env) -> bool {
-        let has_call_without_id =
-            payload.text("tool_name").is_some() && payload.text("tool_use_id").is_none();
+        let has_call_without_id = matches!(
+            payload.text("tool_name"),
+            Some("Read" | "Write" | "Edit" | "Bash")
+        ) && payload.text("tool_use_id").is_none();
         !payload.get("timestamp").is_null()
             && (has_call_without_id || env.get(Var::CopilotProjectDir).is_some())
     }
@@ -80,7 +83,6 @@ impl Adapter for Copilot {
             return Ok(None);
         };
 
-        wire::mark_prompt_of_hook(&mut event);
         read_result(&mut event);
         Ok(Some(event))
     }

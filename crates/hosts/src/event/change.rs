@@ -156,11 +156,15 @@ impl Change {
 
     /// The size of its result, if that is too large for [`Self::result`] to work out.
     pub fn excessive_size(&self, current: &[u8]) -> Option<u64> {
-        let Self::Replace(replacements) = self else {
-            return None;
-        };
-        match replace_in_turn(replacements, current) {
-            Err(Unforeseen::TooLarge(size)) => Some(size),
+        match self {
+            Self::Replace(replacements) => match replace_in_turn(replacements, current) {
+                Err(Unforeseen::TooLarge(size)) => Some(size),
+                _ => None,
+            },
+            Self::Loose(edit) => {
+                let size = edit.exact_size(str::from_utf8(current).ok()?);
+                Some(size).filter(|size| *size > MAX_RESULT_BYTES.max(2 * current.len() as u64))
+            }
             _ => None,
         }
     }

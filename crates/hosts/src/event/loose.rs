@@ -1,19 +1,19 @@
 //! Edit tools that take the nearest text when the old text is not in the file.
 //!
-//! We cannot know their result. We can know which lines are at stake, by looking for matches a
-//! little more widely than the host does.
+//! We cannot know the result of such an inexact edit. We can know which lines are at stake, by
+//! looking for matches a little more widely than the host does.
 
 use std::ops::Range;
 
 use super::change::Replacement;
 
-/// A host gives up at a difference of a tenth.
+/// Gemini CLI gives up at a difference of a tenth.
 const MAX_DIFFERENCE: f64 = 0.12;
-/// Shorter texts are not matched by their similarity.
+/// It does not match shorter texts by their similarity.
 const MIN_SIMILAR_BYTES: usize = 10;
-/// Nor are texts for which the file's lines times the square of the text's length is more.
+/// Nor does it match texts for which the file's lines times the square of the text's length is more.
 const MAX_SIMILARITY_WORK: usize = 400_000_000;
-/// A block's inner lines must be so similar, on average. A host asks for a half, or more.
+/// A block's inner lines must be so similar, on average. OpenCode asks for a half, or more.
 const MIN_INNER_SIMILARITY: f64 = 0.45;
 
 /// What an edit tool forgives.
@@ -55,6 +55,21 @@ impl LooseEdit {
             splices.extend(spans.into_iter().map(|span| (span, new.clone())));
         }
         Some(apply(text, splices))
+    }
+
+    /// The size of the result, if the old texts are taken just as they were given.
+    pub(super) fn exact_size(&self, text: &str) -> u64 {
+        let mut size = text.len() as u64;
+        for replacement in self
+            .replacements
+            .iter()
+            .filter(|replacement| replacement.all)
+        {
+            let (spans, new) = find_exact(text, replacement);
+            let growth = new.len().saturating_sub(replacement.old.len());
+            size += spans.len() as u64 * growth as u64;
+        }
+        size
     }
 
     /// The result if the tool takes every text that comes near. `None` if that is too large.
@@ -115,7 +130,11 @@ fn find_exact(text: &str, replacement: &Replacement) -> (Vec<Range<usize>>, Stri
 }
 
 fn find_near(text: &str, old: &str, tolerance: Tolerance) -> Vec<Range<usize>> {
-    let spans = find_any_spelling(text, old);
+    // The tools look for whole lines first.
+    let mut spans = find_any_spelling(text, old);
+    if spans.iter().any(|span| covers_lines(text, span)) {
+        spans.retain(|span| covers_lines(text, span));
+    }
     if !spans.is_empty() {
         return spans;
     }
@@ -136,6 +155,13 @@ fn find_near(text: &str, old: &str, tolerance: Tolerance) -> Vec<Range<usize>> {
         start..start + text[start..line_starts[block.end]].trim_end().len()
     };
     blocks.into_iter().map(without_last_line_end).collect()
+}
+
+/// Whether its first and its last line have only spaces outside it.
+fn covers_lines(text: &str, span: &Range<usize>) -> bool {
+    let before = text[..span.start].rsplit('\n').next().unwrap_or_default();
+    let after = text[span.end..].lines().next().unwrap_or_default();
+    before.trim().is_empty() && after.trim().is_empty()
 }
 
 /// The characters of a text that count, in their plain shapes, each with its bytes in the text.
@@ -343,6 +369,15 @@ mod tests {
             edit.widest_result(FILE, 1000).unwrap(),
             FILE.replace('1', "5")
         );
+    }
+
+    #[test]
+    fn a_whole_line_is_preferred_to_a_part_of_another() {
+        let edit = edit(Tolerance::Spelling, "\tcount = 1", "count = 2");
+
+        let result = edit.widest_result("  max_count = 10\n  count = 1\n", 1000);
+
+        assert_eq!(result.unwrap(), "  max_count = 10\n  count = 2\n");
     }
 
     #[test]

@@ -6,7 +6,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use maestro_core::{Context, Env, Error, Host, Role, fs, text};
 use serde_json::{Value, json};
 
@@ -17,6 +17,8 @@ use crate::plugin::{self, PluginFile, SKILL, plugin_name};
 use crate::{settings, wire};
 
 const MANIFEST_FILE: &str = "gemini-extension.json";
+/// In this file, `gemini extensions link` names the extension's folder.
+const LINK_FILE: &str = ".gemini-extension-install.json";
 const HOOKS_FILE: &str = "hooks/hooks.json";
 
 /// Generates the hook file. `plugin` is the shell's word for the folder with `bin`.
@@ -62,8 +64,18 @@ fn read_json(file: &Path) -> Option<Value> {
     settings::parse_with_comments(&read_verbatim(file).ok()??)
 }
 
+/// The plugin that an extension of ours leads to: one that we have written, or the user has linked.
+fn registered_plugin(env: &Env) -> Option<PathBuf> {
+    let folder = installed_folder(env).ok()?;
+    if let Some(link) = read_json(&folder.join(LINK_FILE)) {
+        return Some(Path::new(link["source"].as_str()?).parent()?.to_owned());
+    }
+    let manifest = read_json(&folder.join(MANIFEST_FILE))?;
+    manifest["maestroPlugin"].as_str().map(PathBuf::from)
+}
+
 pub(super) fn is_registered(env: &Env) -> bool {
-    installed_folder(env).is_ok_and(|folder| folder.exists())
+    registered_plugin(env).is_some()
 }
 
 pub(super) fn is_outdated(env: &Env, plugin: &Path) -> bool {
@@ -75,6 +87,13 @@ pub(super) fn is_outdated(env: &Env, plugin: &Path) -> bool {
 
 pub(super) fn register(installation: &Installation) -> Result<()> {
     let folder = installed_folder(&installation.cx.env)?;
+    ensure!(
+        is_registered(&installation.cx.env) || !folder.join(MANIFEST_FILE).exists(),
+        "{} is not ours; move it away, and try again",
+        text::path(&folder)
+    );
+
+    fs::remove_optional(&folder.join(LINK_FILE))?;
     let mut has_changed = false;
     for file in installed_files(&installation.worker_plugin()) {
         has_changed |=
@@ -93,27 +112,28 @@ pub(super) fn register(installation: &Installation) -> Result<()> {
 }
 
 pub(super) fn unregister(env: &Env) -> Result<()> {
-    Ok(fs::remove_folder(&installed_folder(env)?)?)
+    if is_registered(env) {
+        fs::remove_folder(&installed_folder(env)?)?;
+    }
+    Ok(())
 }
 
 pub(super) fn check(cx: &Context) -> Option<Finding> {
     Gemini.find_program(&cx.env).ok()?;
-    if !is_registered(&cx.env) {
+    let Some(plugin) = registered_plugin(&cx.env) else {
         return Some(Finding::not_installed(Host::Gemini));
-    }
+    };
     if let Some(setting) = find_disabling_setting(cx) {
         return Some(Finding::fail(setting, "Remove that setting."));
     }
 
-    // An extension that the user has linked has no manifest here.
-    let manifest = read_json(&installed_folder(&cx.env).ok()?.join(MANIFEST_FILE));
-    Some(match manifest {
-        Some(manifest) => {
-            let plugin = Path::new(manifest["maestroPlugin"].as_str().unwrap_or_default());
-            Finding::of_installed_copy(Host::Gemini, plugin, || is_outdated(&cx.env, plugin))
-        }
-        None => Finding::ok("the plugin is linked"),
-    })
+    let is_linked = installed_folder(&cx.env).ok()?.join(LINK_FILE).exists();
+    let is_outdated_copy = || !is_linked && is_outdated(&cx.env, &plugin);
+    Some(Finding::of_installed_copy(
+        Host::Gemini,
+        &plugin,
+        is_outdated_copy,
+    ))
 }
 
 /// Describes a setting, the user's or this project's, that keeps our hooks from running.

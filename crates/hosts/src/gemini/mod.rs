@@ -25,6 +25,7 @@ const ABILITIES: Abilities = Abilities {
     can_wake: false,
     puts_plugin_on_path: false,
     needs_hook_trust: false,
+    shows_warnings: true,
     max_context_bytes: 9000,
     missing_triggers: &[
         Trigger::SubagentStart,
@@ -44,7 +45,7 @@ const ABILITIES: Abilities = Abilities {
     formats_edits: false,
     variable_prefix: "GEMINI",
     session_variable: None,
-    hides_subagents_from_shell: true,
+    hides_subagents_from_shell: false,
     pid_variable: Some(Var::ClientPid),
     inherited_variables: &[],
 };
@@ -105,7 +106,6 @@ impl Adapter for Gemini {
             return Ok(None);
         };
 
-        wire::mark_prompt_of_hook(&mut event);
         read_result(&mut event);
         Ok(Some(event))
     }

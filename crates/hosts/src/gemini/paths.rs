@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use maestro_core::fs;
+use maestro_core::{Checkout, fs, generated};
 
 use crate::tools::decode_url;
 
-/// It searches 50 folders, but passes over the ignored ones, which we count.
+/// Gemini CLI searches 50 folders that git does not ignore. We do not ask git, so we search more.
 const MAX_FOLDERS_SEARCHED: usize = 2000;
 
 /// The file that a path names.
@@ -39,6 +39,11 @@ fn without_at_sign<'a>(typed: &'a str, cwd: &Path) -> &'a str {
     }
 }
 
+/// Whether a folder is a linked checkout, which a project that holds one ignores.
+fn is_other_checkout(folder: &Path) -> bool {
+    folder.join(".git").is_file() && Checkout::discover(folder).is_linked()
+}
+
 /// Finds the files whose paths end in `suffix`, in the nearest folders first.
 fn search(suffix: &str, root: &Path) -> Vec<PathBuf> {
     let name = fs::base_name(Path::new(suffix));
@@ -53,7 +58,10 @@ fn search(suffix: &str, root: &Path) -> Vec<PathBuf> {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
             let path = entry.path();
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                if !path.ends_with(".git") && !path.ends_with("node_modules") {
+                if !path.ends_with(".git")
+                    && !generated::is_in_unmistakable_folder(&path)
+                    && !is_other_checkout(&path)
+                {
                     folders.push_back(path);
                 }
             } else if path.ends_with(&name) && path.to_string_lossy().ends_with(suffix) {

@@ -5,7 +5,7 @@ mod tools;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Context, Env, Error, Host, HostProcess, ProcessId, Role, Var};
+use maestro_core::{Context, Env, Host, HostProcess, ProcessId, Role, Var};
 use serde_json::Value;
 
 use crate::abilities::Abilities;
@@ -24,6 +24,7 @@ const ABILITIES: Abilities = Abilities {
     can_wake: false,
     puts_plugin_on_path: false,
     needs_hook_trust: false,
+    shows_warnings: true,
     max_context_bytes: 9000,
     missing_triggers: &[Trigger::ToolBatch, Trigger::PermissionRequest],
     gives_call_ids: true,
@@ -47,6 +48,7 @@ const SHIM: Shim = Shim {
     hooks_file: "hooks/opencode.json",
     edit_tools: "write|edit|apply_patch",
     loader: include_str!("../../plugin/shims/opencode-loader.mjs"),
+    home: |env| OpenCode.home(env),
     loader_path: "plugins/maestro.js",
 };
 
@@ -84,7 +86,6 @@ impl Adapter for OpenCode {
             return Ok(None);
         };
 
-        wire::mark_prompt_of_hook(&mut event);
         shim::read_failure(&mut event);
         Ok(Some(event))
     }
@@ -122,28 +123,22 @@ impl Adapter for OpenCode {
     }
 
     fn is_registered(&self, env: &Env) -> bool {
-        self.home(env)
-            .is_some_and(|home| SHIM.registered_plugin(&home).is_some())
+        SHIM.registered_plugin(env).is_some()
     }
 
     fn has_outdated_copy(&self, env: &Env, folder: &Path, _files: &[String]) -> bool {
-        self.home(env)
-            .is_some_and(|home| SHIM.is_outdated(&home, folder))
+        SHIM.is_outdated(env, folder)
     }
 
     fn register(&self, installation: &Installation) -> Result<()> {
-        SHIM.register(
-            &self.home(&installation.cx.env).ok_or(Error::NoHome)?,
-            installation,
-        )
+        SHIM.register(installation)
     }
 
     fn unregister(&self, env: &Env) -> Result<()> {
-        SHIM.unregister(&self.home(env).ok_or(Error::NoHome)?)
+        SHIM.unregister(env)
     }
 
     fn check(&self, cx: &Context) -> Option<Finding> {
-        self.find_program(&cx.env).ok()?;
-        Some(SHIM.check(&self.home(&cx.env)?))
+        SHIM.check(&cx.env)
     }
 }

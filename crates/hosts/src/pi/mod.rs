@@ -5,7 +5,7 @@ mod tools;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Context, Env, Error, Host, Role, Var};
+use maestro_core::{Context, Env, Host, Role, Var};
 use serde_json::Value;
 
 use crate::abilities::Abilities;
@@ -24,6 +24,7 @@ const ABILITIES: Abilities = Abilities {
     can_wake: false,
     puts_plugin_on_path: false,
     needs_hook_trust: false,
+    shows_warnings: true,
     max_context_bytes: 9000,
     missing_triggers: &[
         Trigger::SubagentStart,
@@ -50,6 +51,7 @@ const SHIM: Shim = Shim {
     hooks_file: "hooks/pi.json",
     edit_tools: "write|edit",
     loader: include_str!("../../plugin/shims/pi-loader.mjs"),
+    home: |env| Pi.home(env),
     loader_path: "extensions/maestro.js",
 };
 
@@ -114,28 +116,22 @@ impl Adapter for Pi {
     }
 
     fn is_registered(&self, env: &Env) -> bool {
-        self.home(env)
-            .is_some_and(|home| SHIM.registered_plugin(&home).is_some())
+        SHIM.registered_plugin(env).is_some()
     }
 
     fn has_outdated_copy(&self, env: &Env, folder: &Path, _files: &[String]) -> bool {
-        self.home(env)
-            .is_some_and(|home| SHIM.is_outdated(&home, folder))
+        SHIM.is_outdated(env, folder)
     }
 
     fn register(&self, installation: &Installation) -> Result<()> {
-        SHIM.register(
-            &self.home(&installation.cx.env).ok_or(Error::NoHome)?,
-            installation,
-        )
+        SHIM.register(installation)
     }
 
     fn unregister(&self, env: &Env) -> Result<()> {
-        SHIM.unregister(&self.home(env).ok_or(Error::NoHome)?)
+        SHIM.unregister(env)
     }
 
     fn check(&self, cx: &Context) -> Option<Finding> {
-        self.find_program(&cx.env).ok()?;
-        Some(SHIM.check(&self.home(&cx.env)?))
+        SHIM.check(&cx.env)
     }
 }

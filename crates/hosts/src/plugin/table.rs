@@ -4,11 +4,16 @@ use std::time::Duration;
 
 use maestro_core::{Host, Role, Var};
 
+use serde_json::json;
+
 use crate::abilities::Abilities;
 use crate::hook::{Hook, Trigger};
 
 /// How long a hook waits in the background for a message to an idle agent.
 pub const WAKE_TIMEOUT: Duration = Duration::from_secs(86_400);
+
+const PLUGIN_IS_GONE: &str =
+    "Maestro protects nothing in this session: its plugin is gone. Install it again.";
 
 /// What a host starts.
 #[derive(Clone, Copy, PartialEq)]
@@ -91,9 +96,19 @@ impl HookEntry {
         let program = format!("{plugin}/{}", self.path);
         let arguments = self.arguments_under(host).join(" ");
         let pid = Var::ClientPid.name();
+        let if_missing = match self.program {
+            Program::Check => format!(
+                "{{ echo '{}'; exit 0; }}",
+                json!({ "systemMessage": PLUGIN_IS_GONE })
+            ),
+            Program::Hook(_) | Program::Waker => "exit 0".to_owned(),
+        };
+
         // On a timeout the host signals only the shell, and then waits for the hook's output to end.
+        // So the hook is a background job, which the shell can kill. Such a job would read
+        // /dev/null, and gets the payload through descriptor 3. The shell's parent is the host.
         format!(
-            "test -x {program} || exit 0; exec 3<&0; {pid}=$PPID {program} {arguments} <&3 3<&- & \
+            "test -x {program} || {if_missing}; exec 3<&0; {pid}=$PPID {program} {arguments} <&3 3<&- & \
              trap 'kill -9 $!' TERM; wait; exit 0"
         )
     }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 pub(crate) use self::answer::{render, usual_trigger};
 pub(crate) use self::payload::parse_event;
-use crate::answer::{Answer, Verdict};
+use crate::answer::{Answer, SIGNATURE, Verdict};
 use crate::event::{Event, EventKind};
 use crate::hook::{Hook, Trigger};
 use crate::plugin::{HookEntry, Program};
@@ -96,25 +96,13 @@ pub(crate) fn usage_lines(tail: &[u8]) -> impl Iterator<Item = Value> {
         .filter_map(|line| serde_json::from_slice(line).ok())
 }
 
-/// How a reason to hold a turn open starts, for a host that feeds it back as a prompt.
-const SIGNATURE: &str = "Maestro: ";
-
-/// Makes the reason to hold a turn open recognisable, for [`mark_prompt_of_hook`].
+/// Makes the reason to hold a turn open recognisable, for a host that feeds it back as a prompt.
 pub(crate) fn sign_held_turn(event: &Event, answer: &mut Answer) {
     if matches!(event.kind, EventKind::Stop { .. })
         && let Some(Verdict::Deny(reason)) = &mut answer.verdict
         && !reason.starts_with(SIGNATURE)
     {
         reason.insert_str(0, SIGNATURE);
-    }
-}
-
-/// Notes that a prompt is not the user's, if it is our own reason to go on, or a subagent's task.
-pub(crate) fn mark_prompt_of_hook(event: &mut Event) {
-    if let EventKind::Prompt { text, from_user } = &mut event.kind
-        && (text.starts_with(SIGNATURE) || event.subagent.is_some())
-    {
-        *from_user = false;
     }
 }
 

@@ -114,7 +114,8 @@ fn read_kind(
                 .context("the payload has no prompt")?;
             EventKind::Prompt {
                 text: text.to_owned(),
-                from_user: !text.trim_start().starts_with("<task-notification>"),
+                from_user: !text.trim_start().starts_with("<task-notification>")
+                    && read_subagent(payload).is_none(),
             }
         }
         Trigger::PreTool => EventKind::PreTool(read_call(adapter, payload, cwd)?),

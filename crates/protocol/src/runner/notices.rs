@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::{Agent, FileRecord, Locked, Notice, fs, text};
-use maestro_hosts::Adapter;
+use maestro_hosts::{Adapter, SIGNATURE};
 
 use crate::chain::{Audience, NoticeKind, Outcome, Request};
 
@@ -12,9 +12,9 @@ const MAX_WARNING_CHARS: usize = 1000;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
     AgentAndUser,
-    /// Only the user does, and what the agent is to be told waits in its inbox.
+    /// The user reads it. What the agent is to be told waits in its inbox.
     AgentLater,
-    /// The agent's inbox is then left for a later event.
+    /// The user reads it. What the agent is to be told is dropped, and its inbox is left for later.
     UserOnly,
 }
 
@@ -84,8 +84,20 @@ fn deliver_rule_notices(
     reach: Reach,
     delivered: &mut Delivered,
 ) -> Result<()> {
-    let size_limit = request.host().abilities().max_context_bytes;
+    let abilities = request.host().abilities();
+    let size_limit = abilities.max_context_bytes;
     for notice in std::mem::take(&mut outcome.notices) {
+        // The agent must pass this on, and does not read this answer.
+        if notice.audience == Audience::User
+            && !abilities.shows_warnings
+            && reach != Reach::AgentAndUser
+        {
+            locked.notify(
+                request.agent.session(),
+                &Notice::Warning { text: notice.text },
+            )?;
+            continue;
+        }
         let (lines, reader) = match notice.audience {
             Audience::Agent if reach == Reach::UserOnly => continue,
             Audience::Agent => (&mut delivered.for_agent, &request.agent.id),
@@ -173,7 +185,7 @@ fn has_come_back(request: &Request, locked: &Locked, path: &str) -> Result<bool>
 }
 
 fn signed(text: &str) -> String {
-    format!("Maestro: {text}")
+    format!("{SIGNATURE}{text}")
 }
 
 /// Shortens a text so that it fits the limit even at four bytes for each character.

@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use anyhow::Result;
 use maestro_core::{
-    Checkout, Config, Context, DecisionKind, Entry, EntryKind, Env, Sample, ShownRefusal, Store,
-    Timing, process,
+    Checkout, Config, Context, DecisionKind, Entry, EntryKind, Env, Sample, ShownRefusal, State,
+    Store, Timing, process,
 };
-use maestro_hosts::{Adapter, Answer, Event, EventKind, Hook, Payload, Sender, adapter};
+use maestro_hosts::{Adapter, Answer, Event, EventKind, Hook, Payload, SIGNATURE, Sender, adapter};
 use serde_json::Value;
 
 use super::arrival::arrive;
@@ -28,7 +28,9 @@ pub(super) fn respond<H: Handler>(
     let payload = Payload::parse(payload)?;
     let host = match options.sender_of(&payload, env) {
         Sender::Supported(host) => host,
-        Sender::Unsupported(name) => return unsupported::warn(env, H::HOOK, &payload, name),
+        Sender::Unsupported(name) => {
+            return unsupported::warn(env, options, H::HOOK, &payload, name);
+        }
     };
     match adapter(host).parse_event(payload, H::HOOK, current_folder)? {
         Some(event) => respond_to_event::<H>(env, options, event, started),
@@ -87,6 +89,7 @@ fn respond_to_event<H: Handler>(
         is_repeat: arrival.is_repeat,
         started,
     };
+    recognise_own_prompt(&mut request);
     let mut trace = Trace::new(H::HOOK);
     let mut answer = match catch_panic(|| handle::<H>(&mut request, &mut trace)) {
         Ok(answer) => answer,
@@ -104,6 +107,17 @@ fn respond_to_event<H: Handler>(
         answer.for_user.insert(0, warning);
     }
     Ok(request.host().render(&request.event, answer))
+}
+
+/// Some hosts feed our reason to hold a turn open back as a prompt, which is then not the user's.
+fn recognise_own_prompt(request: &mut Request) {
+    let is_held = request.agent.stops_held > 0 && request.agent.state == State::Working;
+    if let EventKind::Prompt { text, from_user } = &mut request.event.kind
+        && is_held
+        && text.starts_with(SIGNATURE)
+    {
+        *from_user = false;
+    }
 }
 
 /// Returns the checkout whose store the event belongs in. An edit in another repository must meet

@@ -10,14 +10,25 @@ use maestro_hosts::{Hook, Payload, UNKNOWN_HOST, unsupported_session, warn_under
 use serde_json::Value;
 
 use super::current_folder;
+use super::options::Options;
 
 const HOSTS_KEPT: usize = 4;
 
 /// Notes the host for `status` and `doctor`, and returns a warning the first time in a session.
-pub(super) fn warn(env: &Env, hook: Hook, payload: &Payload, name: &str) -> Result<Option<Value>> {
+pub(super) fn warn(
+    env: &Env,
+    options: &Options,
+    hook: Hook,
+    payload: &Payload,
+    name: &str,
+) -> Result<Option<Value>> {
     let checkout = Checkout::discover(&working_folder(payload));
     let is_heard = !matches!(hook, Hook::TrackFile | Hook::SessionEnd);
-    if !is_heard || !Config::load(&checkout, env, None).settings.enabled {
+    if !is_heard
+        || !Config::load(&checkout, env, options.config.as_deref())
+            .settings
+            .enabled
+    {
         return Ok(None);
     }
 
@@ -25,10 +36,11 @@ pub(super) fn warn(env: &Env, hook: Hook, payload: &Payload, name: &str) -> Resu
     let locked = store.lock()?;
     let session = AgentId::new(unsupported_session(payload).unwrap_or(name));
 
-    // A session's first event may not show which host it is.
-    if locked.mark_once(&session, &format!("runs under {name}"))? {
+    // A session's first event may not show which host it is, and it can be resumed in another process.
+    let process = ProcessId::caller();
+    if locked.mark_once(&session, &format!("runs under {name} in {}", process.pid))? {
         let mut roster: Roster = locked.load(Roster::KEY)?.unwrap_or_default();
-        note_host(&mut roster.unprotected_hosts, name);
+        note_host(&mut roster.unprotected_hosts, name, process);
         locked.save(Roster::KEY, &roster)?;
     }
     if !locked.mark_once(&session, "unprotected")? {
@@ -48,8 +60,7 @@ fn working_folder(payload: &Payload) -> PathBuf {
     current_folder().join(Path::new(stated))
 }
 
-fn note_host(hosts: &mut Vec<UnprotectedHost>, name: &str) {
-    let process = ProcessId::caller();
+fn note_host(hosts: &mut Vec<UnprotectedHost>, name: &str, process: ProcessId) {
     let is_named_already = hosts.iter().any(|host| host.process == process);
     if name == UNKNOWN_HOST && is_named_already {
         return;

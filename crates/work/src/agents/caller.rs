@@ -70,19 +70,8 @@ fn possible_callers(cx: &Context, arguments: &[String]) -> Result<Vec<Agent>> {
     let mut candidates = cx.store.living()?;
     let session = session_in_environment(cx)?;
 
-    // Some agents' shells do not name them, and may have inherited an outer session's name.
-    let mut unnamed = candidates.clone();
-    unnamed.retain(|agent| {
-        let is_inner = |outer: &Agent| {
-            agent.process != outer.process && start_order(agent) > start_order(outer)
-        };
-        is_unnamed_in_shell(agent)
-            && running_commands(agent).next().is_some()
-            && agent.process.is_some_and(ProcessId::is_ancestor)
-            && session.as_ref().is_none_or(is_inner)
-    });
-    if let Some(innermost) = unnamed.iter().max_by_key(|agent| start_order(agent)) {
-        candidates.retain(|agent| agent.process == innermost.process);
+    if let Some(host) = find_unnamed_host(&candidates, session.as_ref()) {
+        candidates.retain(|agent| agent.process == Some(host));
         return Ok(those_running_us(candidates, arguments));
     }
 
@@ -106,6 +95,24 @@ fn possible_callers(cx: &Context, arguments: &[String]) -> Result<Vec<Agent>> {
     } else {
         callers
     })
+}
+
+/// Finds the host that has started this process for an agent whose shell does not name it.
+///
+/// The environment can still name a session: Gemini CLI passes on the variable of a Claude Code
+/// session that has started it. So the host must be younger than that `named` session's.
+fn find_unnamed_host(agents: &[Agent], named: Option<&Agent>) -> Option<ProcessId> {
+    let mut unnamed: Vec<&Agent> = agents.iter().collect();
+    unnamed.retain(|agent| is_unnamed_in_shell(agent) && running_commands(agent).next().is_some());
+    unnamed.retain(|agent| agent.process.is_some_and(ProcessId::is_ancestor));
+
+    let innermost = unnamed.into_iter().max_by_key(|agent| start_order(agent))?;
+    if let Some(named) = named
+        && (named.process == innermost.process || start_order(named) > start_order(innermost))
+    {
+        return None;
+    }
+    innermost.process
 }
 
 fn is_unnamed_in_shell(agent: &Agent) -> bool {

@@ -1,7 +1,7 @@
 //! What is recorded when tool calls end.
 
 use anyhow::Result;
-use maestro_core::{Agent, Author, Call, Context, Lock, LostWork, Mark, RepoFile, Settings};
+use maestro_core::{Agent, Author, Call, Context, LostWork, Mark, RepoFile, Settings};
 
 use super::{marks, renames, visits};
 use crate::collisions::{Edit, check_edit};
@@ -178,11 +178,10 @@ fn record_and_unlock(
     // `pre-tool` set this for the very change that has now been recorded.
     tracked.record.work.output = is_program_output;
     // The lock may be for another of the agent's calls, which runs beside these.
-    let is_still_needed = |lock: &Lock| {
-        let is_for_any = |calls: &[Call]| calls.iter().any(|call| lock.is_for(call));
-        !is_for_any(calls) && is_for_any(&agent.calls)
-    };
-    if has_lock && !tracked.record.lock.as_ref().is_some_and(is_still_needed) {
+    if has_lock
+        && let Some(lock) = &mut tracked.record.lock
+        && !(lock.outlives(calls) && agent.calls.iter().any(|call| lock.is_for(call)))
+    {
         tracked.record.lock = None;
     }
     Ok(has_changed)

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use maestro_core::{
-    Agent, AgentId, Author, Blob, Call, Context, Entry, EntryKind, FileRecord, IoContext, Lock,
-    Locked, Notice, RepoFile, Store, Timestamp, Work, fs, process,
+    AgentId, Author, Blob, Context, Entry, EntryKind, FileRecord, IoContext, Lock, Locked, Notice,
+    RepoFile, Store, Timestamp, Work, fs, process,
 };
 
 use super::content::{Content, blob_of, bytes_of, changed_at, stamp_of};
@@ -195,17 +195,14 @@ impl<'a> TrackedFile<'a> {
         Ok(())
     }
 
-    /// Adapts a new lock if it replaces one for another call of `holder` that has not ended.
-    pub fn allow_for_parallel_write(&self, lock: &mut Lock, holder: &Agent) {
-        let Some(earlier) = &self.record.lock else {
-            return;
-        };
-        let is_earlier_call = |call: &Call| earlier.is_for(call) && !lock.is_for(call);
-        if holder.calls.iter().any(is_earlier_call) {
-            // What the two leave together is not known.
-            lock.expects = None;
-            lock.spared.extend_from_slice(&earlier.spared);
+    /// Like [`Self::lock`], and keeps the file locked for the same agent's earlier calls too.
+    pub fn lock_in_parallel(&mut self, mut lock: Lock) {
+        if let Some(earlier) = &self.record.lock
+            && earlier.agent == lock.agent
+        {
+            lock.share_with(earlier);
         }
+        self.lock(lock);
     }
 
     pub fn lock(&mut self, lock: Lock) {
