@@ -2,7 +2,7 @@ CARGO ?= cargo
 HOST := $(shell rustc --print host-tuple)
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/$(HOST)/release
 
-.PHONY: build install install-plugins dist demo picture hosts test test-fast test-install test-gits soak fuzz bench lint oldest-rust
+.PHONY: build install install-plugins dist demo picture hosts test test-fast test-tools test-install check-macos test-gits soak fuzz bench lint oldest-rust
 
 build:
 	$(CARGO) build --locked --release -p maestro
@@ -31,6 +31,10 @@ test: hosts
 test-fast:
 	$(CARGO) test --locked --workspace -- --skip hosts::
 
+test-tools: hosts
+	scripts/install-tools
+	$(CARGO) test --locked --workspace --test product -- --ignored --skip each_way_in
+
 test-install: hosts
 	$(CARGO) test --locked --workspace --test product -- --ignored each_way_in
 
@@ -38,7 +42,7 @@ test-gits:
 	scripts/test-gits
 
 soak:
-	SOAK=1 $(CARGO) test --locked --workspace --test product -- faults:: guard::oracle work::model work::commit::model work::commit::oracle workflow::model
+	SOAK=1 $(CARGO) test --locked --workspace --test product -- --include-ignored faults:: guard::oracle work::model work::commit::model work::commit::oracle workflow::model
 
 fuzz:
 	scripts/fuzz
@@ -53,6 +57,9 @@ lint:
 	shellcheck -x .ci/run $(filter-out %.c,$(wildcard scripts/*)) crates/hosts/plugin/check tests/guard/make-fixture tests/formats/make-fixture
 	scripts/lint-js
 	actionlint .github/workflows/*.yml
+
+check-macos:
+	scripts/check-macos
 
 oldest-rust:
 	scripts/check-oldest-rust

@@ -76,7 +76,7 @@ fn the_live_view_follows_the_team_and_puts_who_needs_the_user_first() {
         "Needs you",
         "permission for Bash make deploy",
         "Agents",
-        "Latest refusals",
+        "Waiting refusals",
         "notes.txt has uncommitted work by a1",
     ];
     let screen = terminal.wait_for(&parts);

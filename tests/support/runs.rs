@@ -36,6 +36,19 @@ impl TestRepo {
 
     /// The processes that this repository's workers have left, one on each line.
     pub fn worker_processes(&self) -> String {
-        self.sh("grep -lsa \"MAESTRO_OUT=$HOME\" /proc/[0-9]*/environ || true")
+        let mut processes = maestro_core::Process::all();
+        // An empty list then means that there is none, and not that the system does not tell.
+        assert!(
+            processes
+                .iter()
+                .any(|process| !process.variables(&["PATH"]).is_empty())
+        );
+
+        let is_ours = |out: &String| std::path::Path::new(out).starts_with(&self.home);
+        processes.retain(|process| process.variables(&["MAESTRO_OUT"]).iter().any(is_ours));
+        processes
+            .iter()
+            .map(|process| format!("{}\n", process.id.pid))
+            .collect()
     }
 }

@@ -71,7 +71,7 @@ impl Env {
     pub fn host_program(&self, host: Host) -> Result<PathBuf> {
         let running_claude = || {
             let by_pid =
-                || std::fs::read_link(format!("/proc/{}/exe", self.get(Var::ClaudePid)?)).ok();
+                || crate::Process::find(self.get(Var::ClaudePid)?.parse().ok()?)?.program();
             let program = self.path(Var::ClaudeProgram).or_else(by_pid);
             program.filter(|path| host == Host::Claude && path.to_string_lossy().contains("claude"))
         };

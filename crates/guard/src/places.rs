@@ -42,14 +42,13 @@ const HOME_CACHES: [&str; 10] = [
     ".local/share/Trash",
 ];
 
-const TEMPORARY_FOLDERS: [&str; 7] = [
+const TEMPORARY_FOLDERS: [&str; 6] = [
     "/tmp",
     "/var/tmp",
     "/dev/shm",
     "/var/cache",
     "/var/lib/apt/lists",
-    "/private/tmp",
-    "/private/var/folders",
+    "/var/folders",
 ];
 
 const SECRET_FILES: [&str; 11] = [
@@ -67,6 +66,28 @@ const SECRET_FILES: [&str; 11] = [
 ];
 const SECRET_EXTENSIONS: [&str; 6] = ["pem", "key", "p12", "pfx", "jks", "ppk"];
 const PUBLIC_EXTENSIONS: [&str; 6] = ["example", "sample", "template", "dist", "defaults", "pub"];
+
+/// On macOS, `/etc`, `/tmp` and `/var` lead to folders in `/private`. This gives the usual name.
+fn without_private(path: &Path) -> PathBuf {
+    match path.strip_prefix("/private") {
+        Ok(rest) => Path::new("/").join(rest),
+        Err(_) => path.to_owned(),
+    }
+}
+
+fn is_in_usual_temporary_folder(path: &Path) -> bool {
+    let path = without_private(path);
+    TEMPORARY_FOLDERS
+        .iter()
+        .any(|folder| path.starts_with(folder))
+}
+
+fn is_in_system_folder(path: &Path) -> bool {
+    match without_private(path).iter().nth(1) {
+        Some(top_folder) => SYSTEM_FOLDERS.iter().any(|name| top_folder == *name),
+        None => path == Path::new("/private"),
+    }
+}
 
 fn home(cx: &Context) -> Option<PathBuf> {
     cx.env.path(Var::Home).map(|home| fs::resolve(&home))
@@ -106,18 +127,13 @@ pub fn is_disposable(cx: &Context, path: &Path) -> bool {
         let is_cache = HOME_CACHES.iter().any(|cache| in_home.starts_with(cache));
         return is_cache || (path.starts_with(&temp_dir) && !home.starts_with(&temp_dir));
     }
-    path.starts_with(temp_dir)
-        || TEMPORARY_FOLDERS
-            .iter()
-            .any(|folder| path.starts_with(folder))
+    path.starts_with(temp_dir) || is_in_usual_temporary_folder(path)
 }
 
 /// Whether the path lies in a folder for temporary files, and is no part of a project there.
 pub(crate) fn is_in_temporary_folder(cx: &Context, path: &Path) -> bool {
-    let is_in_folder = TEMPORARY_FOLDERS
-        .iter()
-        .any(|folder| path.starts_with(folder))
-        || path.starts_with(fs::resolve(&cx.env.temp_dir()));
+    let is_in_folder =
+        is_in_usual_temporary_folder(path) || path.starts_with(fs::resolve(&cx.env.temp_dir()));
     is_in_folder && is_disposable(cx, path)
 }
 
@@ -125,10 +141,7 @@ pub(crate) fn is_system(cx: &Context, path: &Path) -> bool {
     if home(cx).is_some_and(|home| path.starts_with(home)) {
         return false;
     }
-    let Some(top_folder) = path.iter().nth(1) else {
-        return false;
-    };
-    SYSTEM_FOLDERS.iter().any(|name| top_folder == *name)
+    is_in_system_folder(path)
 }
 
 /// Whether `security.allow_paths` covers the path.
@@ -199,6 +212,23 @@ pub fn is_sensitive(path: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_macs_private_folders_are_what_their_usual_names_are() {
+        for (path, is_system, is_temporary) in [
+            ("/private", true, false),
+            ("/private/etc/hosts", true, false),
+            ("/private/var/db", true, false),
+            ("/private/var/tmp/a", true, true),
+            ("/private/var/folders/x/T/a", true, true),
+            ("/private/tmp/a", false, true),
+            ("/srv/private/tmp", true, false),
+        ] {
+            let path = Path::new(path);
+            assert_eq!(is_in_system_folder(path), is_system, "{path:?}");
+            assert_eq!(is_in_usual_temporary_folder(path), is_temporary, "{path:?}");
+        }
+    }
 
     #[test]
     fn secrets_are_told_from_their_public_counterparts() {

@@ -220,6 +220,32 @@ impl Receipt {
     }
 }
 
+/// Replaces a plugin with hooks that do nothing. A session that is open goes on calling them, and
+/// would report each one that is missing as an error.
+pub fn retire_plugin(plugin: &Path) -> Result<()> {
+    const SILENT_HOOK: &str = "#!/bin/sh\n# Maestro was uninstalled. This can go once its sessions have ended.\ncat >/dev/null\n";
+
+    let mut kept = vec![plugin.join("hooks/check")];
+    kept.extend(Hook::ALL.map(|hook| plugin.join("bin").join(hook.binary())));
+    for path in &kept {
+        write_if_changed(path, SILENT_HOOK.as_bytes(), 0o755)?;
+    }
+
+    for folder in [plugin, &plugin.join("bin"), &plugin.join("hooks")] {
+        for path in fs::list(folder)? {
+            if kept.iter().any(|kept| kept.starts_with(&path)) {
+                continue;
+            }
+            if path.is_dir() {
+                fs::remove_folder(&path)?;
+            } else {
+                fs::remove_optional(&path)?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Whether a file that we have installed is missing, or differs from this release's.
 pub(crate) fn is_outdated_file(path: &Path, file: &PluginFile) -> bool {
     !std::fs::read(path).is_ok_and(|content| content == file.content.as_bytes())

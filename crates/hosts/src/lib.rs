@@ -35,7 +35,7 @@ pub use event::{
     Source, Subagent, Tolerance, ToolCall,
 };
 pub use hook::Hook;
-pub use install::{Finding, Installation, Severity, write_if_changed};
+pub use install::{Finding, Installation, Severity, retire_plugin, write_if_changed};
 pub use launch::{Access, SessionLaunch, SessionOptions, WorkerLaunch};
 pub use launcher::Launcher;
 pub use plugin::{

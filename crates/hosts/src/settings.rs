@@ -123,6 +123,14 @@ pub(crate) fn without_ours(source: &str, rules: &[String]) -> Result<String> {
     })
 }
 
+/// Takes out one setting.
+pub(crate) fn without_key(source: &str, key: &str) -> Result<String> {
+    edit(source, |settings| {
+        remove_key(settings, key);
+        Ok(())
+    })
+}
+
 fn edit(source: &str, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<String> {
     let source = text::from_bytes(source.as_bytes()).map_err(anyhow::Error::msg)?;
     let document = CstRootNode::parse(&source, &ParseOptions::default())?;

@@ -12,8 +12,8 @@ use maestro_work::LostWorkPolicy;
 use crate::caller::{AgentOption, dry_context, readable_context, writable_context};
 use crate::commands::{
     blame, branch, commit, config, diff, dispatch, doctor, gc, guard, history, hooks, init, log,
-    messages, metrics, release, restore, run, session, status, sync, take_back, trial, trust,
-    workspace,
+    messages, metrics, refusals, release, restore, run, session, status, sync, take_back, trial,
+    trust, workspace,
 };
 use crate::install;
 use crate::ui::Format;
@@ -34,7 +34,7 @@ enum Command {
     /// Print one short line for a host's status bar
     #[command(after_help = "Example:\n  maestro statusline")]
     Statusline,
-    /// Show the journal
+    /// Show what has happened
     #[command(after_help = "Example:\n  maestro log src/main.rs --follow")]
     Log(log::Options),
     /// Show an agent's uncommitted lines; in a terminal, everyone's
@@ -139,11 +139,11 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Overrule what a refusal showed, once, within 10 minutes
+    /// List the refusals that wait, or let one through, once
     #[command(after_help = "Example:\n  maestro allow 3fa81c07")]
     Allow {
-        /// The id at the end of the refusal
-        id: String,
+        /// The refusal's id
+        id: Option<String>,
     },
     /// Create, list and remove checkouts for agents
     #[command(subcommand, after_help = "Example:\n  maestro workspace create parser")]
@@ -264,7 +264,8 @@ impl Cli {
                 agent,
                 format,
             } => guard::explain(&command, &agent, format),
-            Command::Allow { id } => guard::allow(&writable_context()?, &id),
+            Command::Allow { id: None } => refusals::show_waiting(&readable_context()?),
+            Command::Allow { id: Some(id) } => refusals::allow(&writable_context()?, &id),
             Command::Workspace(command) => workspace::run(&command),
             Command::Run(command) => run::run(&command),
             Command::Progress { percent, phase } => {

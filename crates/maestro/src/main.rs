@@ -6,6 +6,7 @@ mod ui;
 mod caller;
 mod cli;
 mod commands;
+mod help;
 mod install;
 mod jobs;
 mod other_program;
@@ -15,7 +16,7 @@ mod signals;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use maestro_core::{Env, command_name, text};
 
 use self::cli::Cli;
@@ -26,7 +27,8 @@ fn main() -> ExitCode {
     let result = if InternalCommand::is_called() {
         InternalCommand::parse().run()
     } else {
-        match Cli::try_parse() {
+        let matches = help::with_groups(Cli::command()).try_get_matches();
+        match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
             Ok(cli) => cli.run(),
             Err(error) => other_program::handle_usage_error(&error, &Cli::command()),
         }

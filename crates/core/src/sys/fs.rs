@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::liveness::ProcessId;
+use super::spelling;
 use super::text;
 use crate::error::{IoContext, Result};
 
@@ -226,16 +227,17 @@ pub fn base_name(path: &Path) -> String {
         .into_owned()
 }
 
-/// Takes every `..` and symbolic link out of an absolute path, which need not exist.
+/// Takes every `..` and symbolic link out of an absolute path, which need not exist. Where the
+/// file system ignores case, the result has the spelling that is stored.
 pub fn resolve(path: &Path) -> PathBuf {
     let mut links_left = MAX_LINKS;
-    resolve_from(PathBuf::from("/"), path, &mut links_left)
+    spelling::as_stored(resolve_from(PathBuf::from("/"), path, &mut links_left))
 }
 
 /// Like [`resolve`], but a link at the very end stays itself, as it does for `rm` and `mv`.
 pub fn resolve_parent(path: &Path) -> PathBuf {
     match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => resolve(parent).join(name),
+        (Some(parent), Some(name)) => spelling::as_stored(resolve(parent).join(name)),
         _ => resolve(path),
     }
 }

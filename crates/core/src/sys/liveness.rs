@@ -1,17 +1,16 @@
 //! Telling whether a process still runs, although pids are reused.
 
-use std::os::unix::fs::MetadataExt;
-use std::sync::LazyLock;
-
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
+
+use super::system::{self, own_namespace};
 
 /// One process, as distinct from a later one with the same pid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProcessId {
     pub pid: u32,
-    /// Clock ticks from boot to its start; 0 where the system does not tell.
+    /// When it started, in a unit of the system's; 0 where the system does not tell.
     started: u64,
     /// The pid namespace in which `pid` means this process; 0 where there are none.
     namespace: u64,
@@ -31,7 +30,7 @@ impl ProcessId {
     pub fn of(pid: u32) -> Self {
         Self {
             pid,
-            started: Stat::read(pid).map_or(0, |stat| stat.started),
+            started: system::stat(pid).map_or(0, |stat| stat.started),
             namespace: own_namespace(),
         }
     }
@@ -45,7 +44,7 @@ impl ProcessId {
     /// process.
     pub fn caller() -> Self {
         let mut pid = std::os::unix::process::parent_id();
-        while let Some(stat) = Stat::read(pid)
+        while let Some(stat) = system::stat(pid)
             && stat.parent > 1
             && is_wrapper(pid, &stat.name)
         {
@@ -56,8 +55,13 @@ impl ProcessId {
 
     /// Finds the other processes whose environment has this `NAME=value`, where the system tells.
     pub(crate) fn with_variable(setting: &str) -> Vec<Self> {
-        let mut pids = all_pids();
-        pids.retain(|pid| *pid != std::process::id() && list_contains(*pid, "environ", setting));
+        let has_setting = |pid: u32| {
+            system::environment(pid)
+                .iter()
+                .any(|other| other == setting)
+        };
+        let mut pids = system::all_pids();
+        pids.retain(|pid| *pid != std::process::id() && has_setting(*pid));
         pids.into_iter().map(Self::of).collect()
     }
 
@@ -65,9 +69,9 @@ impl ProcessId {
     pub fn is_ancestor(self) -> bool {
         let mut pid = std::os::unix::process::parent_id();
         while pid != self.pid {
-            match Stat::read(pid) {
-                Some(stat) => pid = stat.parent,
-                None => return false,
+            match system::stat(pid) {
+                Some(stat) if stat.parent != pid => pid = stat.parent,
+                _ => return false,
             }
         }
         self.is_seen_running()
@@ -80,7 +84,9 @@ impl ProcessId {
 
     /// Whether its command line has this word.
     pub fn has_argument(self, argument: &str) -> bool {
-        list_contains(self.pid, "cmdline", argument)
+        system::arguments(self.pid)
+            .iter()
+            .any(|word| word == argument)
     }
 
     /// Looks whether it runs.
@@ -105,8 +111,11 @@ impl ProcessId {
     }
 
     fn is_visible(self) -> bool {
-        if let Some(stat) = Stat::read(self.pid) {
-            return !stat.has_exited && stat.started == self.started;
+        if let Some(stat) = system::stat(self.pid) {
+            // An earlier release has recorded no start on macOS.
+            return !stat.has_exited
+                && (stat.started == self.started
+                    || (self.started == 0 && cfg!(target_os = "macos")));
         }
 
         let Some(pid) = self.raw() else { return false };
@@ -128,80 +137,20 @@ impl ProcessId {
     }
 }
 
-/// The fields of `/proc/PID/stat` that we use.
-pub(super) struct Stat {
-    pub(super) name: String,
-    pub(super) has_exited: bool,
-    pub(super) parent: u32,
-    pub(super) group: u32,
-    started: u64,
-}
-
-impl Stat {
-    pub(super) fn read(pid: u32) -> Option<Self> {
-        let bytes = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-        let text = String::from_utf8_lossy(&bytes);
-
-        // The name is in parentheses, and may itself hold any.
-        let (_, after_pid) = text.split_once('(')?;
-        let (name, after_name) = after_pid.rsplit_once(") ")?;
-        let fields: Vec<&str> = after_name.split(' ').collect();
-        Some(Self {
-            name: name.to_owned(),
-            has_exited: matches!(*fields.first()?, "Z" | "X"),
-            parent: fields.get(1)?.parse().ok()?,
-            group: fields.get(2)?.parse().ok()?,
-            started: fields.get(19)?.parse().ok()?,
-        })
-    }
-}
-
-/// Lists every process, where the system tells.
-pub(super) fn all_pids() -> Vec<u32> {
-    let Ok(entries) = std::fs::read_dir("/proc") else {
-        return Vec::new();
-    };
-    entries
-        .flatten()
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-        .collect()
-}
-
-fn own_namespace() -> u64 {
-    static NAMESPACE: LazyLock<u64> = LazyLock::new(|| {
-        std::fs::metadata("/proc/self/ns/pid").map_or(0, |metadata| metadata.ino())
-    });
-    *NAMESPACE
-}
-
-/// Reads one of a process's NUL-separated lists in `/proc`.
-pub(super) fn read_list(pid: u32, name: &str) -> Vec<u8> {
-    std::fs::read(format!("/proc/{pid}/{name}")).unwrap_or_default()
-}
-
-fn list_contains(pid: u32, name: &str, wanted: &str) -> bool {
-    read_list(pid, name)
-        .split(|byte| *byte == 0)
-        .any(|item| item == wanted.as_bytes())
-}
-
 /// Whether a process exists only to run one command for its parent.
 fn is_wrapper(pid: u32, name: &str) -> bool {
     match name {
         "timeout" => true,
         "sh" | "bash" | "dash" | "zsh" => {
-            let arguments = read_list(pid, "cmdline");
-            let mut words = arguments.split(|byte| *byte == 0).skip(1);
-            matches!(
-                words.find(|word| !word.starts_with(b"--")),
-                Some(b"-c" | b"-lc")
-            )
+            let mut words = system::arguments(pid).into_iter().skip(1);
+            let first_short_option = words.find(|word| !word.starts_with("--"));
+            matches!(first_short_option.as_deref(), Some("-c" | "-lc"))
         }
         _ => false,
     }
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

@@ -9,5 +9,7 @@ pub mod names;
 pub(crate) mod process;
 pub(crate) mod process_table;
 pub mod secrets;
+mod spelling;
+mod system;
 pub(crate) mod text;
 pub(crate) mod time;

@@ -31,7 +31,7 @@ pub(crate) fn clear_up(request: &Request) -> Result<Outcome> {
     Ok(outcome)
 }
 
-/// Moves the name, work, runs and mail of the session before a `/clear` to this one, which is the
+/// Moves the name, task, work, runs and mail of the session before a `/clear` to this one, which is the
 /// same terminal under a new id.
 fn take_over_cleared_session(request: &Request) -> Result<Outcome> {
     let Request { cx, agent: me, .. } = request;
@@ -57,6 +57,7 @@ fn take_over_cleared_session(request: &Request) -> Result<Outcome> {
     // This is saved now, because the briefing uses the name.
     outcome.update_agent(|agent| {
         agent.name = former.name;
+        agent.task = former.task;
         agent.folder = former.folder;
         agent.runs = former.runs;
     });

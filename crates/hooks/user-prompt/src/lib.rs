@@ -2,6 +2,7 @@
 
 mod filter;
 mod planning;
+mod task;
 
 use anyhow::Result;
 use maestro_core::{EntryKind, Plan, Role, Timestamp, runs, text};
@@ -78,7 +79,9 @@ impl Handler for UserPrompt {
                 .cx
                 .store
                 .record(&request.entry(EntryKind::Prompt).detail(&task))?;
-            outcome.update_agent(|agent| agent.task = task);
+            if request.agent.task.is_empty() || task::is_new_task(&task) {
+                outcome.update_agent(|agent| agent.task = task);
+            }
         }
         Ok(Conclusion::Done)
     }

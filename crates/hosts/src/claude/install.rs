@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use maestro_core::{Agent, Checkout, Context, Env, Error, Host, Role, Var, text};
+use maestro_core::{Agent, Checkout, Context, Env, Error, Host, Process, Role, Var, text};
 use serde_json::{Value, json};
 
 use super::Claude;
@@ -66,6 +66,36 @@ pub(super) fn register(installation: &Installation) -> Result<()> {
 }
 
 pub(super) fn unregister(env: &Env) -> Result<()> {
+    // The old settings that come back with the plugin's removal may have the status line too.
+    remove_status_line(env)?;
+    remove_plugin(env)?;
+    remove_status_line(env)
+}
+
+fn remove_status_line(env: &Env) -> Result<()> {
+    let settings = load_settings(env)?;
+    if settings["statusLine"]["command"]
+        .as_str()
+        .is_some_and(is_our_status_line)
+    {
+        edit_settings(env, |source| settings::without_key(source, "statusLine"))?;
+    }
+    Ok(())
+}
+
+/// Whether a shell line runs `maestro statusline`, and nothing else.
+fn is_our_status_line(line: &str) -> bool {
+    let Ok(outline) = maestro_shell::Outline::of(line) else {
+        return false;
+    };
+    // The program's path may have a variable in it, so its end is read from the text.
+    let program = line.split(" statusline").next().unwrap_or_default();
+    let name = program.trim_matches([' ', '"', '\'']).rsplit('/').next();
+    matches!(&outline.commands[..], [only] if only.word(1) == Some("statusline"))
+        && matches!(name, Some("maestro" | "maestro-hooks"))
+}
+
+fn remove_plugin(env: &Env) -> Result<()> {
     let settings = load_settings(env)?;
     if Claude.find_program(env).is_ok() {
         if !settings["enabledPlugins"][plugin_id()].is_null() {
@@ -82,8 +112,16 @@ pub(super) fn unregister(env: &Env) -> Result<()> {
     };
     edit_settings(env, |source| settings::without_ours(source, &receipt.rules))?;
 
-    let parse_without_empty_tables =
-        |source: &str| settings::parse(&settings::without_ours(source, &[]).ok()?);
+    let parse_without_empty_tables = |source: &str| {
+        let mut settings = settings::parse(&settings::without_ours(source, &[]).ok()?)?;
+        if settings["statusLine"]["command"]
+            .as_str()
+            .is_some_and(is_our_status_line)
+        {
+            settings.as_object_mut()?.remove("statusLine");
+        }
+        Some(settings)
+    };
     receipt.close(
         env,
         Host::Claude,
@@ -150,7 +188,7 @@ fn is_in_unprotected_session(cx: &Context) -> bool {
         .and_then(|pid| pid.parse::<u32>().ok());
 
     // An agent is known only in the repository where its session runs.
-    let host_folder = host.and_then(|pid| std::fs::read_link(format!("/proc/{pid}/cwd")).ok());
+    let host_folder = host.and_then(|pid| Process::find(pid)?.folder());
     let is_elsewhere = host_folder
         .is_some_and(|folder| !Checkout::discover(&folder).shares_store_with(&cx.checkout));
     !is_elsewhere && matches!(cx.store.load::<Agent>(session), Ok(None))

@@ -12,7 +12,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{CallId, Context, Env, Error, Host, ProcessId, Role, Var};
+use maestro_core::{CallId, Context, Env, Error, Host, Process, ProcessId, Role, Var};
 use serde_json::{Value, json};
 
 use crate::abilities::Abilities;
@@ -211,7 +211,7 @@ impl Launcher for Claude {
 fn running_program(env: &Env) -> Option<PathBuf> {
     let program = match env.path(Var::ClaudeProgram) {
         Some(program) => program,
-        None => std::fs::read_link(format!("/proc/{}/exe", env.get(Var::ClaudePid)?)).ok()?,
+        None => Process::find(env.get(Var::ClaudePid)?.parse().ok()?)?.program()?,
     };
     if program.to_string_lossy().contains("claude") {
         Some(program)

@@ -9,7 +9,9 @@ use toml_edit::DocumentMut;
 
 use super::{Codex, stop_table};
 use crate::adapter::Adapter;
-use crate::install::{Installation, Receipt, read_verbatim, rewrite, run_plugin_command};
+use crate::install::{
+    Installation, Receipt, read_verbatim, retire_plugin, rewrite, run_plugin_command,
+};
 use crate::plugin::{MARKETPLACE, plugin_id, plugin_name};
 
 pub(super) const TRUST_STEP: &str = "Start `codex`, and trust them under \"Hooks need review\" \
@@ -50,12 +52,14 @@ pub(super) fn is_registered(env: &Env) -> bool {
         .is_ok_and(|file| read_settings(&file)["plugins"][plugin_id()]["enabled"] == true)
 }
 
-pub(super) fn has_outdated_copy(env: &Env, folder: &Path, files: &[String]) -> bool {
+/// The folder in which Codex keeps a copy of the plugin for each version.
+fn copies_folder(env: &Env) -> PathBuf {
     let cache = Codex.home(env).unwrap_or_default().join("plugins/cache");
-    let copy = cache
-        .join(MARKETPLACE)
-        .join(plugin_name(Role::Worker))
-        .join(env!("CARGO_PKG_VERSION"));
+    cache.join(MARKETPLACE).join(plugin_name(Role::Worker))
+}
+
+pub(super) fn has_outdated_copy(env: &Env, folder: &Path, files: &[String]) -> bool {
+    let copy = copies_folder(env).join(env!("CARGO_PKG_VERSION"));
 
     let read = |path: PathBuf| std::fs::read(path).ok();
     files
@@ -98,6 +102,7 @@ pub(super) fn register(installation: &Installation) -> Result<()> {
 
 pub(super) fn unregister(env: &Env) -> Result<()> {
     let plugin = plugin_id();
+    let copies = fs::list(&copies_folder(env))?;
     remove_setting(env, "plugins", &plugin, &["remove", &plugin])?;
     remove_setting(
         env,
@@ -105,6 +110,10 @@ pub(super) fn unregister(env: &Env) -> Result<()> {
         MARKETPLACE,
         &["marketplace", "remove", MARKETPLACE],
     )?;
+
+    for copy in copies.iter().filter(|copy| !copy.is_file()) {
+        retire_plugin(copy)?;
+    }
 
     match Receipt::load(env, Host::Codex)? {
         Some(receipt) => receipt.close(env, Host::Codex, &settings_file(env)?, parse_settings),

@@ -1,5 +1,6 @@
 //! `maestro diff`.
 
+use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
@@ -9,6 +10,7 @@ use maestro_core::{Context, text};
 use maestro_work::Patch;
 use serde_json::json;
 
+use super::diffstat::{self, LineCounts};
 use crate::caller::{self, AgentOption};
 use crate::ui::style::{bold, diff_line};
 use crate::ui::{Format, Names};
@@ -20,6 +22,9 @@ pub(crate) struct Options {
     /// Everyone's lines, as for a person in a terminal
     #[arg(long)]
     all: bool,
+    /// Only how many lines each file gains and loses
+    #[arg(long)]
+    stat: bool,
     #[command(flatten)]
     agent: AgentOption,
     #[command(flatten)]
@@ -39,8 +44,14 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
     if options.format.json {
         let mut files = Vec::new();
         for patch in patches {
-            let file =
-                json!({ "path": patch.file.path, "patch": patch.text, "branch": patch.branch });
+            let LineCounts { added, removed } = LineCounts::of(&patch);
+            let file = json!({
+                "path": patch.file.path,
+                "patch": patch.text,
+                "branch": patch.branch,
+                "added": added,
+                "removed": removed,
+            });
             files.push(names.with_author(file, &patch.author));
         }
         say!("{}", json!({ "files": files }));
@@ -53,16 +64,42 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
             None => say!("Nobody has uncommitted lines here."),
         }
     }
+    if options.stat {
+        return print_summaries(&patches, &mut names);
+    }
     for patch in patches {
-        let mut heading = format!("# by {}", names.of_author(&patch.author));
-        if patch.author.is_inferred() {
-            heading.push_str(" (inferred)");
-        }
-        if let Some(branch) = &patch.branch {
-            heading += &format!(" (committed on {})", text::plain(branch));
-        }
-        say!("{}", bold(heading));
+        say!("{}", bold(heading(&patch, &mut names)));
         print_patch(&patch)?;
+    }
+    Ok(())
+}
+
+fn heading(patch: &Patch, names: &mut Names) -> String {
+    let mut heading = format!("# by {}", names.of_author(&patch.author));
+    if patch.author.is_inferred() {
+        heading.push_str(" (inferred)");
+    }
+    if let Some(branch) = &patch.branch {
+        heading += &format!(" (committed on {})", text::plain(branch));
+    }
+    heading
+}
+
+/// Prints one summary for each author.
+fn print_summaries(patches: &[Patch], names: &mut Names) -> Result<()> {
+    let mut by_heading: BTreeMap<String, Vec<&Patch>> = BTreeMap::new();
+    for patch in patches {
+        by_heading
+            .entry(heading(patch, names))
+            .or_default()
+            .push(patch);
+    }
+
+    for (heading, patches) in by_heading {
+        say!("{}", bold(heading));
+        for line in diffstat::summarise(&patches) {
+            say!("{line}");
+        }
     }
     Ok(())
 }

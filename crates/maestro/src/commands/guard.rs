@@ -1,9 +1,7 @@
-//! `maestro explain` and `maestro allow`.
+//! `maestro explain`.
 
-use anyhow::{Context as _, Result};
-use maestro_core::{
-    Agent, Allowance, Context, Entry, EntryKind, Env, ShownRefusal, Timestamp, fs, text,
-};
+use anyhow::Result;
+use maestro_core::{Agent, Context, Env, fs, text};
 use maestro_hosts::Event;
 use maestro_pre_tool::PreTool;
 use maestro_protocol::chain;
@@ -70,58 +68,4 @@ pub(crate) fn explain(command: &str, agent: &AgentOption, format: Format) -> Res
         say!("{} {}", dim("writes: "), text::list(&summary.writes, 20));
     }
     Ok(())
-}
-
-pub(crate) fn allow(cx: &Context, id: &str) -> Result<()> {
-    let has_id = |entry: &Entry| entry.is_refusal() && entry.id.as_deref() == Some(id);
-    let refusal = cx.store.last_entry(has_id)?.with_context(|| {
-        format!("no refusal here has the id `{id}`; `maestro log` shows each with its id")
-    })?;
-
-    grant(cx, id)?;
-    let mut entry = Entry::new(EntryKind::Allow, refusal.agent.as_ref());
-    entry.id = refusal.id;
-    cx.store.record(&entry)?;
-
-    let name = refusal
-        .agent
-        .map_or("The agent".to_owned(), |agent| cx.store.name_of(&agent));
-    say!(
-        "{name} may repeat exactly that call, once, within {} minutes. It was refused because:",
-        Allowance::LIFETIME.as_secs() / 60
-    );
-    say!("  {}", text::plain(&refusal.detail));
-    Ok(())
-}
-
-/// Overrules what a refusal has shown, beside what has been overruled for the same call before.
-fn grant(cx: &Context, id: &str) -> Result<()> {
-    let locked = cx.store.lock()?;
-    let granted = Timestamp::now();
-
-    // An earlier release has recorded no objections, and its refusals have their calls' ids.
-    let Some(ShownRefusal {
-        call,
-        mut objections,
-    }) = locked.load(id)?
-    else {
-        return Ok(locked.save(
-            id,
-            &Allowance {
-                granted,
-                objections: None,
-            },
-        )?);
-    };
-
-    if let Some(earlier) = locked.load::<Allowance>(&call)?.filter(Allowance::is_valid) {
-        objections.extend(earlier.objections.into_iter().flatten());
-    }
-    Ok(locked.save(
-        call,
-        &Allowance {
-            granted,
-            objections: Some(objections),
-        },
-    )?)
 }

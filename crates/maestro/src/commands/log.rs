@@ -11,12 +11,16 @@ use clap::Args;
 use maestro_core::{AgentId, Blob, Context, Entry, EntryKind, Store, text};
 use serde_json::{Value, json};
 
+use super::happenings::Happenings;
 use crate::caller;
 use crate::ui::columns::pad;
 use crate::ui::style::{bad, bold, dim, warning};
 use crate::ui::{Format, Names, clock};
 
 const LIMIT_ON_A_TERMINAL: usize = 100;
+
+/// So many entries are read for each line that is to be shown, since most are dropped.
+const ENTRIES_PER_LINE: usize = 20;
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -52,23 +56,29 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
     });
 
     let mut names = Names::new(&cx.store);
-    if !options.follow {
-        return print(
-            &cx.store.entries(limit, is_wanted)?,
+    let mut happenings = Happenings::default();
+    let mut print_latest = |mut entries: Vec<Entry>, limit: usize| {
+        if !options.format.json {
+            entries = happenings.pick(entries);
+        }
+        print(
+            &entries[entries.len().saturating_sub(limit)..],
             &mut names,
             options.format,
-        );
+        )
+    };
+    if !options.follow {
+        let entries = cx
+            .store
+            .entries(limit.saturating_mul(ENTRIES_PER_LINE), is_wanted)?;
+        return print_latest(entries, limit);
     }
 
     let mut offsets = HashMap::new();
     loop {
         let mut entries = read_new_entries(&cx.store, &mut offsets)?;
         entries.retain(is_wanted);
-        print(
-            &entries[entries.len().saturating_sub(limit)..],
-            &mut names,
-            options.format,
-        )?;
+        print_latest(entries, limit)?;
 
         // The limit is only for what was there at the start.
         limit = usize::MAX;

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use maestro_core::{Env, Error, IoContext, Role, fs, process};
-use maestro_hosts::{Hook, plugin_files, plugin_name, write_if_changed};
+use maestro_hosts::{
+    Hook, MARKETPLACE_FILE, plugin_files, plugin_name, retire_plugin, write_if_changed,
+};
 
 const EXECUTABLE: u32 = 0o755;
 
@@ -14,7 +16,7 @@ pub(super) fn installed_dir(env: &Env) -> Result<PathBuf> {
 }
 
 /// Returns the folder with a copy of the plugins for each release that has started a session.
-pub(super) fn copies_dir(env: &Env) -> Result<PathBuf> {
+fn copies_dir(env: &Env) -> Result<PathBuf> {
     Ok(env.data_dir().ok_or(Error::NoHome)?.join("copies"))
 }
 
@@ -64,7 +66,7 @@ pub(crate) fn hook_binary(hook: Hook) -> Result<PathBuf> {
     paths.find(|path| fs::is_executable(path)).with_context(|| {
         format!(
             "the hook `{name}` is missing beside {}; \
-             run `make install` in a clone, or `maestro install` from an archive",
+             run `maestro-hooks install` from the npm package, or `make install` in a clone",
             maestro.display()
         )
     })
@@ -86,6 +88,23 @@ pub(super) fn file_names(role: Role) -> Result<Vec<String>> {
     let mut names: Vec<String> = binaries(role)?.into_iter().map(|(name, _)| name).collect();
     names.extend(plugin_files(role).iter().map(|file| file.path.to_owned()));
     Ok(names)
+}
+
+/// Takes away the plugins that we have laid out, but for hooks that do nothing.
+pub(super) fn retire_all(env: &Env) -> Result<()> {
+    let mut folders = fs::list(&copies_dir(env)?)?;
+    folders.push(installed_dir(env)?);
+
+    for folder in folders {
+        for &role in Role::ALL {
+            let plugin = folder.join(plugin_name(role));
+            if plugin.is_dir() {
+                retire_plugin(&plugin)?;
+            }
+        }
+        fs::remove_folder(folder.join(MARKETPLACE_FILE).parent().unwrap_or(&folder))?;
+    }
+    Ok(())
 }
 
 /// Writes both plugins under `dir`, and returns whether anything had to change.

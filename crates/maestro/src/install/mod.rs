@@ -205,8 +205,13 @@ pub(crate) fn uninstall(only: Option<Host>) -> Result<()> {
         {
             fs::remove_optional(&link)?;
         }
-        fs::remove_folder(&layout::installed_dir(&env)?)?;
-        fs::remove_folder(&layout::copies_dir(&env)?)?;
+        layout::retire_all(&env)?;
+        if let Some(folder) = env.data_dir().filter(|folder| folder.exists()) {
+            say!(
+                "Open sessions now call hooks that do nothing. Once those have ended, you can delete {}.",
+                text::path(&folder)
+            );
+        }
     }
 
     say!(

@@ -1,5 +1,6 @@
 //! `maestro status`.
 
+mod actions;
 pub(crate) mod line;
 mod screen;
 mod snapshot;

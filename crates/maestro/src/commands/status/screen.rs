@@ -2,25 +2,28 @@
 
 use std::path::PathBuf;
 
-use maestro_core::{AgentId, Entry, State, Timestamp, fs, text};
+use maestro_core::{AgentId, State, Timestamp, fs, text};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span, Text};
-use ratatui::widgets::{Block, Borders, HighlightSpacing, List, ListState, Paragraph};
+use ratatui::widgets::{Block, Borders, HighlightSpacing, List, ListState, Paragraph, Wrap};
 
+use super::actions::Dialog;
 use super::snapshot::{AgentStatus, Snapshot};
 use crate::ui::columns::{pad, truncate};
 
 const MAX_WAITING_ROWS: usize = 6;
 const MAX_SECTION_ROWS: usize = 3;
+/// Each has a digit for its key.
+const MAX_REFUSAL_ROWS: usize = 9;
 const ROWS_PER_AGENT: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Screen {
     pub(super) root: PathBuf,
     pub(super) snapshot: Snapshot,
-    pub(super) refusals: Vec<Entry>,
+    pub(super) dialog: Option<Dialog>,
     pub(super) selected: Option<AgentId>,
     /// The selected agent's uncommitted lines.
     pub(super) diff: String,
@@ -82,6 +85,10 @@ impl Screen {
             .position(|agent| agent.id == *selected)
     }
 
+    pub(super) fn selected_agent(&self) -> Option<&AgentStatus> {
+        self.snapshot.agents.get(self.selected_index()?)
+    }
+
     pub(super) fn move_selection(&mut self, step: isize) {
         let agents = &self.snapshot.agents;
         let last = agents.len().saturating_sub(1);
@@ -92,13 +99,16 @@ impl Screen {
     }
 
     pub(super) fn draw(&self, frame: &mut Frame) {
+        let (dialog, dialog_height) = self.dialog_box(frame.area().width);
         let rows = [
             Constraint::Length(1),
             Constraint::Fill(1),
+            Constraint::Length(dialog_height),
             Constraint::Length(1),
         ];
-        let [header, body, footer] = Layout::vertical(rows).areas(frame.area());
+        let [header, body, dialog_area, footer] = Layout::vertical(rows).areas(frame.area());
         frame.render_widget(self.header(), header);
+        frame.render_widget(dialog, dialog_area);
         frame.render_widget(self.footer(), footer);
 
         match self.selected_index() {
@@ -125,13 +135,37 @@ impl Screen {
         ])
     }
 
+    /// Returns the open dialog, and its height. That is 0 if there is none.
+    fn dialog_box(&self, width: u16) -> (Paragraph<'static>, u16) {
+        let Some(dialog) = &self.dialog else {
+            return (Paragraph::default(), 0);
+        };
+        let content = Text::from(text::plain_lines(&dialog.text_and_keys().0));
+
+        // Wrapping at spaces leaves part of each row empty.
+        let usable_width = (usize::from(width) * 4 / 5).max(1);
+        let rows = content
+            .iter()
+            .map(|line| line.width().div_ceil(usable_width).max(1))
+            .sum();
+        let border = Block::new()
+            .borders(Borders::TOP)
+            .border_style(Color::Yellow);
+        let paragraph = Paragraph::new(content)
+            .wrap(Wrap { trim: false })
+            .block(border);
+        (paragraph, height_with_title(rows))
+    }
+
     fn footer(&self) -> Span<'static> {
-        if let Some(error) = &self.error {
+        if let Some(dialog) = &self.dialog {
+            dialog.text_and_keys().1.yellow()
+        } else if let Some(error) = &self.error {
             text::plain(error).red()
         } else if self.selected_index().is_some() {
-            "↑↓ agent  Enter zoom  PgUp PgDn scroll  Esc back  q quit".dim()
+            "a allow  u undo  d discard  s send  Enter zoom  PgDn scroll  Esc back  q quit".dim()
         } else {
-            "↑↓ select an agent to see its diff  q quit".dim()
+            "↑↓ select an agent to see its diff, undo, discard or send  1-9 allow  q quit".dim()
         }
     }
 
@@ -212,6 +246,16 @@ impl Screen {
             activity += &format!(": {}", truncate(&without_folders(&agent.activity), 28));
         }
         let mut second = Line::from(vec![activity.dim()]);
+        if let Some(branch) = &agent.branch {
+            second.push_span(format!("  on {}", text::plain(branch)).cyan());
+        }
+        if !agent.servers.is_empty() {
+            let ports = agent
+                .servers
+                .iter()
+                .map(|server| format!(":{}", server.port));
+            second.push_span(format!("  serves {}", text::list(ports, 3)).cyan());
+        }
         if let Some(wait) = agent.waits.first() {
             second
                 .push_span(format!("  waits on {}", self.snapshot.name_of(&wait.holder)).yellow());
@@ -256,29 +300,25 @@ impl Screen {
             ..
         } = &self.snapshot;
         let mut refusals = Vec::new();
-        for entry in self.refusals.iter().rev() {
-            let name = entry
-                .agent
-                .as_ref()
-                .map_or("-", |agent| self.snapshot.name_of(agent));
-            refusals.push(named_line(
-                name,
-                &format!("{}: {}", entry.time.ago(Timestamp::now()), entry.detail),
-            ));
+        for (index, refusal) in self.snapshot.refusals.iter().enumerate() {
+            let ago = refusal.time.ago(Timestamp::now());
+            let mut line = named_line(&refusal.name, &format!("{ago}: {}", refusal.reason));
+            line.spans.insert(0, format!("  {}", index + 1).yellow());
+            refusals.push(line);
         }
+        let refusals = Section::new("Waiting refusals", Color::Magenta, refusals);
 
-        let mut sections = vec![
+        let others = [
             Section::new("Conflicts", Color::Red, indented_lines(conflicts)),
             Section::new("Unsupported hosts", Color::Red, indented_lines(unprotected)),
             Section::new("Runs", Color::Cyan, indented_lines(runs.iter().rev())),
             Section::new("Server", Color::Yellow, indented_lines(reports)),
-            Section::new("Latest refusals", Color::Magenta, refusals),
         ];
+        let mut sections =
+            Vec::from(others.map(|section| section.limited_to(MAX_SECTION_ROWS, width)));
+        sections.push(refusals.limited_to(MAX_REFUSAL_ROWS, width));
         sections.retain(|section| !section.lines.is_empty());
         sections
-            .into_iter()
-            .map(|section| section.limited_to(MAX_SECTION_ROWS, width))
-            .collect()
     }
 
     fn diff_section(&self, agent_index: usize, body: Rect) -> Section {

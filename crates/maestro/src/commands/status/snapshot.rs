@@ -13,6 +13,7 @@ use maestro_report::Backlog;
 use maestro_work::{Server, workspaces};
 use serde::Serialize;
 
+use crate::commands::refusals::{self, WaitingRefusal};
 use crate::commands::run::RunStatus;
 
 #[derive(Default, Serialize)]
@@ -21,6 +22,7 @@ pub(super) struct Snapshot {
     pub(super) runs: Vec<RunStatus>,
     pub(super) conflicts: Vec<ConflictStatus>,
     pub(super) reports: Vec<Backlog>,
+    pub(super) refusals: Vec<WaitingRefusal>,
     /// A sentence for each host at work here that we do not support.
     pub(super) unprotected: Vec<String>,
 }
@@ -109,6 +111,7 @@ impl Snapshot {
 
         Ok(Self {
             unprotected: unprotected_hosts.iter().map(ToString::to_string).collect(),
+            refusals: refusals::list_waiting(cx)?,
             agents: statuses,
             runs: runs::recover_all(cx)?.iter().map(RunStatus::of).collect(),
             conflicts: find_conflicts(cx)?,

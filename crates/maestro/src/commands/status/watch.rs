@@ -3,11 +3,12 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use maestro_core::{Agent, AgentId, CommitId, Context, Entry, Run, fs};
+use maestro_core::{Agent, AgentId, CommitId, Context, Run, fs};
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use super::actions::Dialog;
 use super::screen::Screen;
 use super::snapshot::{AgentStatus, Snapshot};
 use crate::signals;
@@ -83,7 +84,13 @@ fn run_event_loop(
                 break;
             }
             let selected_before = screen.selected.clone();
-            handle_key(key.code, &mut screen);
+            screen.dialog = match screen.dialog.take() {
+                Some(dialog) => dialog.handle_key(key.code),
+                None => {
+                    navigate(key.code, &mut screen);
+                    open_dialog(key.code, &screen)
+                }
+            };
             if screen.selected != selected_before {
                 shown_fingerprint = None;
                 screen.scroll = 0;
@@ -95,14 +102,37 @@ fn run_event_loop(
 
 fn is_quit(key: KeyEvent, screen: &Screen) -> bool {
     match key.code {
-        KeyCode::Char('q') => true,
         KeyCode::Char('c') => key.modifiers.contains(KeyModifiers::CONTROL),
+        _ if screen.dialog.is_some() => false,
+        KeyCode::Char('q') => true,
         KeyCode::Esc => screen.selected.is_none(),
         _ => false,
     }
 }
 
-fn handle_key(key: KeyCode, screen: &mut Screen) {
+/// Returns the dialog for the action that a key starts.
+fn open_dialog(key: KeyCode, screen: &Screen) -> Option<Dialog> {
+    let KeyCode::Char(key) = key else { return None };
+    let refusals = &screen.snapshot.refusals;
+
+    match (key, screen.selected_agent()) {
+        ('1'..='9', _) => refusals.get(key as usize - '1' as usize).map(Dialog::allow),
+        ('a', None) => refusals.first().map(Dialog::allow),
+        ('a', Some(agent)) => refusals
+            .iter()
+            .find(|refusal| refusal.agent == agent.id)
+            .map(Dialog::allow),
+        ('u', Some(agent)) => Some(Dialog::undo(agent)),
+        ('d', Some(agent)) => Some(Dialog::discard(agent)),
+        ('s', Some(agent)) => Some(Dialog::send(agent)),
+        ('u' | 'd' | 's', None) => Some(Dialog::Output(
+            "Select an agent first, with ↑ or ↓.".to_owned(),
+        )),
+        _ => None,
+    }
+}
+
+fn navigate(key: KeyCode, screen: &mut Screen) {
     match key {
         KeyCode::Esc => {
             screen.selected = None;
@@ -129,7 +159,7 @@ fn refresh(cx: &Context, screen: &mut Screen) -> Result<()> {
         .snapshot
         .agents
         .retain(AgentStatus::is_here_or_left_work);
-    screen.refusals = cx.store.recent(Entry::is_refusal)?;
+
     screen.diff = match &screen.selected {
         Some(agent) => diff_of(cx, agent)?,
         None => String::new(),

@@ -1,0 +1,75 @@
+//! Which of the journal's entries a reader of `maestro log` sees: one for each thing that happened.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use maestro_core::{AgentId, Entry, EntryKind};
+
+/// `track-file` runs beside the hook that records the edit, so either entry can come first.
+const SAME_MOMENT: Duration = Duration::from_secs(5);
+
+/// Remembers what it needs of earlier entries.
+#[derive(Default)]
+pub(super) struct Happenings {
+    /// The agents whose running call has an entry that says what it did.
+    told_of: HashSet<AgentId>,
+    /// The latest edits.
+    edits: Vec<Entry>,
+}
+
+impl Happenings {
+    /// Drops the entries that repeat another, and those about our own housekeeping.
+    pub(super) fn pick(&mut self, mut entries: Vec<Entry>) -> Vec<Entry> {
+        if let Some(first) = entries.first() {
+            self.edits
+                .retain(|edit| first.time.is_within(SAME_MOMENT, edit.time));
+        }
+        self.edits.extend(
+            entries
+                .iter()
+                .filter(|entry| entry.event == EntryKind::Edit)
+                .cloned(),
+        );
+
+        entries.retain(|entry| self.is_shown(entry));
+        entries
+    }
+
+    fn is_shown(&mut self, entry: &Entry) -> bool {
+        match entry.event {
+            EntryKind::Sweep | EntryKind::Deliver => false,
+            EntryKind::Track => !self.has_edit_beside(entry),
+            EntryKind::Tool => {
+                let is_told = entry
+                    .agent
+                    .as_ref()
+                    .is_some_and(|agent| self.told_of.remove(agent));
+                !is_told || entry.detail.ends_with("(failed)")
+            }
+            EntryKind::Prompt => {
+                self.told_of
+                    .retain(|agent| entry.agent.as_ref() != Some(agent));
+                true
+            }
+            EntryKind::Edit
+            | EntryKind::Commit
+            | EntryKind::Message
+            | EntryKind::Branch
+            | EntryKind::Sync => {
+                self.told_of.extend(entry.agent.clone());
+                true
+            }
+            _ => true,
+        }
+    }
+
+    fn has_edit_beside(&self, entry: &Entry) -> bool {
+        let too_early = self
+            .edits
+            .partition_point(|edit| edit.time.plus(SAME_MOMENT) < entry.time);
+        self.edits[too_early..]
+            .iter()
+            .take_while(|edit| edit.time <= entry.time.plus(SAME_MOMENT))
+            .any(|edit| edit.agent == entry.agent && edit.path == entry.path)
+    }
+}

@@ -1,0 +1,139 @@
+//! The refusals that wait for the user, and `maestro allow`.
+
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use maestro_core::{AgentId, Allowance, Context, Entry, EntryKind, ShownRefusal, Timestamp, text};
+use serde::Serialize;
+
+use crate::ui::style::{bold, dim};
+
+/// After this long, an agent has found another way or given up.
+const WAITING_TIME: Duration = Duration::from_secs(60 * 60);
+
+/// A refused call that the user can still let through.
+#[derive(Clone, Serialize)]
+pub(crate) struct WaitingRefusal {
+    pub(crate) id: String,
+    pub(crate) agent: AgentId,
+    pub(crate) name: String,
+    pub(crate) reason: String,
+    #[serde(skip)]
+    pub(crate) time: Timestamp,
+}
+
+/// Lists the living agents' recent refusals that have not been answered, the latest first.
+pub(crate) fn list_waiting(cx: &Context) -> Result<Vec<WaitingRefusal>> {
+    let since = Timestamp(
+        Timestamp::now()
+            .0
+            .saturating_sub(Timestamp::default().plus(WAITING_TIME).0),
+    );
+    let living = cx.store.living()?;
+
+    let mut waiting = Vec::new();
+    for entry in unanswered(cx.store.entries_since(since)?).into_iter().rev() {
+        let agent = living
+            .iter()
+            .find(|agent| entry.agent.as_ref() == Some(&agent.id));
+        if let (Some(agent), Some(id)) = (agent, entry.id) {
+            waiting.push(WaitingRefusal {
+                id,
+                agent: agent.id.clone(),
+                name: agent.name.clone(),
+                reason: entry.detail,
+                time: entry.time,
+            });
+        }
+    }
+    Ok(waiting)
+}
+
+/// Keeps the refusals among the entries that no later one answers or repeats.
+fn unanswered(entries: Vec<Entry>) -> Vec<Entry> {
+    let mut refusals: Vec<Entry> = Vec::new();
+    for entry in entries {
+        if entry.is_refusal() || entry.event == EntryKind::Allow {
+            refusals.retain(|earlier| earlier.id != entry.id);
+        }
+        // An agent that goes on has had the answer to a question from its host.
+        if entry.event == EntryKind::Tool {
+            refusals
+                .retain(|earlier| earlier.event != EntryKind::Ask || earlier.agent != entry.agent);
+        }
+        if entry.is_refusal() {
+            refusals.push(entry);
+        }
+    }
+    refusals
+}
+
+pub(crate) fn show_waiting(cx: &Context) -> Result<()> {
+    let waiting = list_waiting(cx)?;
+    if waiting.is_empty() {
+        say!("No refusal is waiting.");
+        return Ok(());
+    }
+
+    for refusal in waiting {
+        let ago = refusal.time.ago(Timestamp::now());
+        say!("{}  {}  {}", bold(&refusal.id), refusal.name, dim(ago));
+        say!("    {}", text::plain(&refusal.reason));
+    }
+    advise!("{}", dim("`maestro allow ID` lets one through, once."));
+    Ok(())
+}
+
+pub(crate) fn allow(cx: &Context, id: &str) -> Result<()> {
+    let has_id = |entry: &Entry| entry.is_refusal() && entry.id.as_deref() == Some(id);
+    let refusal = cx.store.last_entry(has_id)?.with_context(|| {
+        format!("no refusal here has the id `{id}`; a bare `maestro allow` lists those that wait")
+    })?;
+
+    grant(cx, id)?;
+    let mut entry = Entry::new(EntryKind::Allow, refusal.agent.as_ref());
+    entry.id = refusal.id;
+    cx.store.record(&entry)?;
+
+    let name = refusal
+        .agent
+        .map_or("The agent".to_owned(), |agent| cx.store.name_of(&agent));
+    say!(
+        "{name} may repeat exactly that call, once, within {} minutes. It was refused because:",
+        Allowance::LIFETIME.as_secs() / 60
+    );
+    say!("  {}", text::plain(&refusal.detail));
+    Ok(())
+}
+
+/// Overrules what a refusal has shown, beside what has been overruled for the same call before.
+fn grant(cx: &Context, id: &str) -> Result<()> {
+    let locked = cx.store.lock()?;
+    let granted = Timestamp::now();
+
+    // An earlier release has recorded no objections, and its refusals have their calls' ids.
+    let Some(ShownRefusal {
+        call,
+        mut objections,
+    }) = locked.load(id)?
+    else {
+        return Ok(locked.save(
+            id,
+            &Allowance {
+                granted,
+                objections: None,
+            },
+        )?);
+    };
+
+    if let Some(earlier) = locked.load::<Allowance>(&call)?.filter(Allowance::is_valid) {
+        objections.extend(earlier.objections.into_iter().flatten());
+    }
+    Ok(locked.save(
+        call,
+        &Allowance {
+            granted,
+            objections: Some(objections),
+        },
+    )?)
+}
