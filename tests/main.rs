@@ -8,6 +8,7 @@
 mod support;
 
 mod agents;
+mod approvals;
 mod bad_input;
 mod cli;
 mod codex;
@@ -25,6 +26,7 @@ mod metrics;
 mod names;
 mod neighbours;
 mod other_program;
+mod oversight;
 mod project;
 mod released;
 mod runs;

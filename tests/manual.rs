@@ -20,7 +20,12 @@ fn table_rows(repo: &TestRepo, command: &[&str]) -> String {
     let help = run(repo.command("maestro").args(command).arg("-h")).success();
     assert!(help.contains("Example:"), "{command:?} has no example");
 
-    let subcommands = section(&help, "Commands:");
+    // The main help has a heading for each group of commands.
+    let headings = help.lines().filter(|line| line.ends_with(':'));
+    let mut subcommands = Vec::new();
+    for heading in headings.filter(|line| !["Arguments:", "Options:", "Example:"].contains(line)) {
+        subcommands.extend(section(&help, heading));
+    }
     if subcommands.is_empty() {
         return table_row(&help);
     }

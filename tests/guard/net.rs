@@ -57,6 +57,7 @@ fn an_agent_is_told_what_its_own_script_took_but_not_what_it_stashed() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn protected_lines_are_put_back_after_a_script_and_its_other_changes_stay() {
     let replacements = [
         (

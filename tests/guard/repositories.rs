@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::support::{Session, TestRepo, assert_contains, row, shell_call, tool_call};
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn a_command_from_a_parent_folder_meets_the_repositorys_agents() {
     let repo = TestRepo::new();
     let ada = repo.agent("ada");

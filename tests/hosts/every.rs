@@ -79,6 +79,28 @@ fn without_our_binaries_the_host_works_and_says_so(host: Host) {
 }
 on_hosts!(without_our_binaries_the_host_works_and_says_so: claude codex copilot opencode gemini pi);
 
+fn a_session_goes_on_in_silence_after_an_uninstall(host: Host) {
+    let team = Team::new(&[host]);
+    let gate = Gate::default();
+    team.model
+        .script("the job", [gate.step(), shell("echo ran > out.txt")]);
+
+    let output = std::thread::scope(|scope| {
+        let session = scope.spawn(|| crate::support::run(&mut team.command(host, "the job")));
+        gate.wait_until_reached();
+        team.repo.maestro(&["uninstall"]).success();
+        gate.open();
+        session.join().unwrap()
+    });
+
+    assert_eq!(team.repo.read("out.txt"), "ran\n");
+    assert_lacks(
+        &output.stderr.to_lowercase(),
+        &["failed", "maestro:", "no such file"],
+    );
+}
+on_hosts!(a_session_goes_on_in_silence_after_an_uninstall: codex copilot opencode gemini pi);
+
 fn hooks_that_crash_or_babble_stop_nothing(host: Host) {
     let team = Team::new(&[host]);
     let bin = team

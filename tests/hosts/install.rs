@@ -18,7 +18,11 @@ const SETTINGS: &str = r#"{ "permissions": { "allow": ["Bash(make *)"] },
 
 /// Asserts that of two plain `claude` sessions that write one file, the second is refused.
 /// `meanwhile` runs after the first has written.
-fn assert_collision_is_refused(repo: &TestRepo, model: &Model, meanwhile: impl FnOnce()) {
+pub(super) fn assert_collision_is_refused(
+    repo: &TestRepo,
+    model: &Model,
+    meanwhile: impl FnOnce(),
+) {
     let gate = Gate::default();
     let file = repo.root.join("new.txt");
     model.script("first job", [write(&file, "first\n"), gate.step()]);
@@ -138,8 +142,62 @@ fn an_upgrade_in_mid_session_and_an_uninstall_leave_settings_and_versions_as_the
 
     assert_eq!(repo.read_home(SETTINGS_FILE), SETTINGS);
     assert_eq!(repo.sh("ls ~/.local/bin"), "");
-    assert!(!repo.home.join(".local/share/maestro/plugins").exists());
+    assert_eq!(
+        repo.sh("find ~/.local/share/maestro -type f -size +200c"),
+        ""
+    );
     assert_eq!(repo.versions("new.txt").len(), 1);
+}
+
+#[test]
+fn a_session_that_is_open_during_an_uninstall_reports_no_hook_error() {
+    let repo = TestRepo::new();
+    let model = connect(&repo);
+    repo.maestro(&["install"]).success();
+    let gate = Gate::default();
+    model.script(
+        "the job",
+        [gate.step(), write(repo.root.join("new.txt"), "x\n")],
+    );
+
+    let session = Running::start(&mut claude(&repo, "the job", &[]));
+    gate.wait_until_reached();
+    repo.maestro(&["uninstall"]).success();
+    gate.open();
+    session.finish();
+
+    let transcript = repo.sh("cat ~/.claude/projects/*/*.jsonl");
+    assert_contains(&transcript, &["new.txt"]);
+    assert_lacks(&transcript, &["hook_non_blocking_error", "hook_error"]);
+    assert_eq!(repo.read("new.txt"), "x\n");
+}
+
+#[test]
+fn uninstall_takes_out_our_status_line_and_no_other() {
+    for (command, is_ours) in [
+        ("maestro statusline", true),
+        ("~/.local/bin/maestro statusline", true),
+        ("\"$HOME/my bin/maestro\" statusline", true),
+        ("git branch --show-current; maestro statusline", false),
+        ("other statusline", false),
+    ] {
+        let _row = row(command);
+        let repo = TestRepo::new();
+        connect(&repo);
+        let line = serde_json::json!({ "type": "command", "command": command });
+        let settings = format!("{{\n\t\"statusLine\": {line},\n\t\"model\": \"opus\"\n}}\n");
+        repo.write_home(SETTINGS_FILE, &settings);
+        repo.maestro(&["install"]).success();
+
+        repo.maestro(&["uninstall"]).success();
+
+        let expected = if is_ours {
+            "{\n\t\"model\": \"opus\"\n}\n"
+        } else {
+            &settings
+        };
+        assert_eq!(repo.read_home(SETTINGS_FILE), expected);
+    }
 }
 
 #[test]
@@ -193,7 +251,7 @@ fn uninstall_needs_no_host() {
 }
 
 /// Copies this project's files to `~/clone`, as a repository of its own.
-fn clone_this_project(repo: &TestRepo) {
+pub(super) fn clone_this_project(repo: &TestRepo) {
     let script = "mkdir ~/clone
                   git ls-files -zco --exclude-standard | xargs -0 ls -d 2>/dev/null |
                       tar cf - -T - | tar xf - -C ~/clone
@@ -249,7 +307,11 @@ fn each_way_in_works_with_the_checkout_gone() {
         tar xf ./*.tar.gz
         ./maestro-hooks-*/maestro install; rm -r maestro-hooks-*";
 
-    for script in [FROM_A_CLONE, WITH_CARGO, FROM_AN_ARCHIVE] {
+    const WITH_NPM: &str = "
+        make -C clone dist; npm install --global --offline --prefix ~/npm clone/dist/*.tgz
+        ~/npm/bin/maestro-hooks install; rm -r ~/npm";
+
+    for script in [FROM_A_CLONE, WITH_CARGO, FROM_AN_ARCHIVE, WITH_NPM] {
         let _row = row(script);
         let repo = TestRepo::new();
         let model = connect(&repo);

@@ -16,6 +16,7 @@ mod sandbox;
 mod terminal;
 mod tools;
 mod upstream;
+mod walkthrough;
 mod workflow;
 
 use std::process::{Child, Command, Stdio};

@@ -15,6 +15,7 @@ const CONFIG: &str = r#"repos:
 "#;
 
 #[test]
+#[ignore = "needs pre-commit: run by `make test-tools`"]
 fn pre_commit_checks_the_callers_lines_and_never_hides_anothers() {
     let repo = TestRepo::with_files(&[
         ("notes.txt", "one\ntwo\nthree\n"),

@@ -19,6 +19,7 @@ fn run_sandboxed(repo: &TestRepo, mut sandbox: Value, steps: Vec<Step>) -> Strin
 }
 
 #[test]
+#[ignore = "needs bubblewrap and socat: run by `make test-tools`"]
 fn commit_with_a_git_hook_try_and_the_rest_work() {
     let repo = TestRepo::new();
     repo.write_script(
@@ -59,6 +60,7 @@ fn commit_with_a_git_hook_try_and_the_rest_work() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap and socat: run by `make test-tools`"]
 fn its_placeholders_are_nobodys_work() {
     let repo = TestRepo::new();
 
@@ -80,6 +82,7 @@ fn its_placeholders_are_nobodys_work() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap and socat: run by `make test-tools`"]
 fn what_cannot_work_there_names_the_setting_with_which_it_does() {
     let plan = r#"{"tasks": [{"id": "W1", "prompt": "say hello"}]}"#;
     let steps = || {

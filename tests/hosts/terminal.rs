@@ -56,6 +56,7 @@ fn without_a_terminal_the_live_view_prints_the_status_once() {
 }
 
 #[test]
+#[ignore = "needs tmux: run by `make test-tools`"]
 fn the_live_view_follows_the_team_and_puts_who_needs_the_user_first() {
     let repo = TestRepo::new();
     let ada = repo.agent("ada");
@@ -85,6 +86,7 @@ fn the_live_view_follows_the_team_and_puts_who_needs_the_user_first() {
 }
 
 #[test]
+#[ignore = "needs tmux: run by `make test-tools`"]
 fn the_live_view_shows_a_diff_as_plain_text_at_any_size() {
     let repo = TestRepo::new();
     let ada = repo.agent("ada");
@@ -104,6 +106,65 @@ fn the_live_view_shows_a_diff_as_plain_text_at_any_size() {
 }
 
 #[test]
+#[ignore = "needs python3 and tmux: run by `make test-tools`"]
+fn the_live_view_shows_branches_and_servers() {
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    ada.sh("maestro branch total").passed();
+    let server = crate::neighbours::processes::Server::start(&repo, "ada", &repo.root, "server");
+
+    let terminal = Terminal::open(&repo, "maestro status --watch");
+
+    terminal.wait_for(&["on total", &format!("serves :{}", server.port)]);
+}
+
+#[test]
+#[ignore = "needs tmux: run by `make test-tools`"]
+fn from_the_live_view_the_user_allows_sends_undoes_and_discards() {
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    let bo = repo.agent("bo");
+    ada.edit("notes.txt", "one", "first turn").passed();
+    ada.prompt("yes");
+    ada.edit("notes.txt", "three", "second turn").passed();
+    ada.write("draft.txt", "ada\n").passed();
+    bo.write("draft.txt", "bo\n").denied(&[]);
+    let terminal = Terminal::open(&repo, "maestro status --watch");
+    let press = |keys: &str, shown: &str| {
+        terminal.tmux(&format!("send-keys {keys}"));
+        terminal.wait_for(&[shown]);
+    };
+    terminal.wait_for(&["Waiting refusals", "1  a2"]);
+
+    press("1", "Let a2 make this call all the same");
+    press("y", "a2 may repeat exactly that call");
+    assert_eq!(
+        repo.maestro(&["allow"]).success(),
+        "No refusal is waiting.\n"
+    );
+
+    press("Space Down s '--quit' Space 'q'", "To a1: --quit q_");
+    press("Enter", "any key to go on");
+    ada.poll().notified(&["> --quit q"]);
+
+    press("Space d", "Discard all of a1's uncommitted lines");
+    press("n u", "Take back a1's last turn");
+    assert_eq!(
+        repo.read("notes.txt"),
+        "first turn\ntwo\nsecond turn\nfour\nfive\n"
+    );
+    press("y", "Took back a1's changes");
+    assert_eq!(
+        repo.read("notes.txt"),
+        "first turn\ntwo\nthree\nfour\nfive\n"
+    );
+
+    press("Space d y", "Discarded a1's lines in notes.txt");
+    assert_eq!(repo.git_status(), "");
+}
+
+#[test]
+#[ignore = "needs tmux: run by `make test-tools`"]
 fn the_live_view_ends_with_its_terminal() {
     let repo = TestRepo::new();
     let _ada = repo.agent("ada");
@@ -118,6 +179,7 @@ fn the_live_view_ends_with_its_terminal() {
 }
 
 #[test]
+#[ignore = "needs tmux: run by `make test-tools`"]
 fn a_message_wakes_an_idle_interactive_claude() {
     let repo = TestRepo::new();
     let model = connect(&repo);
@@ -144,6 +206,7 @@ fn a_message_wakes_an_idle_interactive_claude() {
 }
 
 #[test]
+#[ignore = "needs tmux: run by `make test-tools`"]
 fn waiting_for_a_run_shows_a_bar_for_each_worker() {
     let repo = TestRepo::new();
     repo.fake_program(

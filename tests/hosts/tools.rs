@@ -4,6 +4,7 @@ use crate::support::hosts::connect;
 use crate::support::{TestRepo, assert_contains};
 
 #[test]
+#[ignore = "needs promtool: run by `make test-tools`"]
 fn the_metrics_pass_promtool() {
     let repo = TestRepo::new();
     connect(&repo);
@@ -27,6 +28,7 @@ fn bash_completes_a_command() {
 }
 
 #[test]
+#[ignore = "needs fish: run by `make test-tools`"]
 fn fish_completes_a_command() {
     let script = "fish -c 'maestro completions fish | source; complete -C \"maestro run la\"'";
 
@@ -34,6 +36,7 @@ fn fish_completes_a_command() {
 }
 
 #[test]
+#[ignore = "needs zsh: run by `make test-tools`"]
 fn zsh_loads_the_completions() {
     let script = "zsh -fc 'autoload compinit; compinit -u
                            source <(maestro completions zsh)

@@ -2,7 +2,7 @@
 
 mod collisions;
 mod git_state;
-mod processes;
+pub(crate) mod processes;
 mod temporary;
 mod workspaces;
 

@@ -10,15 +10,15 @@ const LISTEN: &str = "import socket, sys; s = socket.create_server(('127.0.0.1',
                       print(s.getsockname()[1], flush=True); sys.stdin.read()";
 
 /// A process with the environment of an agent's commands. It ends when it is dropped.
-pub(super) struct Server {
+pub(crate) struct Server {
     child: Child,
     pub(super) pid: u32,
-    port: u16,
+    pub(crate) port: u16,
 }
 
 impl Server {
     /// `tag` is on its command line.
-    pub(super) fn start(
+    pub(crate) fn start(
         repo: &TestRepo,
         session: &str,
         folder: &std::path::Path,
@@ -64,6 +64,7 @@ fn host_pid(agent: &Session) -> String {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn a_kill_is_denied_to_all_but_the_owner_however_it_finds_the_process() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);
@@ -116,6 +117,7 @@ fn anothers_host_is_not_killed() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn the_line_to_run_instead_kills_only_the_callers_own() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);
@@ -145,6 +147,7 @@ fn the_line_to_run_instead_kills_only_the_callers_own() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn an_agent_that_cannot_bind_is_told_once_who_has_the_port() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);
@@ -169,6 +172,7 @@ fn an_agent_that_cannot_bind_is_told_once_who_has_the_port() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn an_agent_that_talks_to_another_checkouts_server_is_told_once() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);

@@ -98,6 +98,18 @@ impl TestRepo {
         *path = format!("{}:{path}", folder.display());
     }
 
+    /// Takes every folder off the PATH that has one of these programs.
+    pub fn remove_from_path(&self, programs: &[&str]) {
+        let mut path = self.path.lock().unwrap();
+        let mut folders: Vec<&str> = path.split(':').collect();
+        folders.retain(|folder| {
+            !programs
+                .iter()
+                .any(|name| Path::new(folder).join(name).exists())
+        });
+        *path = folders.join(":");
+    }
+
     /// A command in the repository, with none of this machine's environment but its PATH.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);

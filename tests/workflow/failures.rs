@@ -17,6 +17,7 @@ fn python_repo() -> TestRepo {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn a_failure_in_anothers_lines_is_explained_once_with_a_line_that_passes() {
     for (file, old, new, command) in [
         (
@@ -56,6 +57,7 @@ fn a_failure_in_anothers_lines_is_explained_once_with_a_line_that_passes() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn an_agents_own_failure_in_a_shared_file_is_not_explained() {
     let repo = python_repo();
     let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
@@ -70,6 +72,7 @@ fn an_agents_own_failure_in_a_shared_file_is_not_explained() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn a_command_that_passed_until_another_edited_is_explained_wherever_it_fails() {
     let repo = python_repo();
     let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
@@ -109,6 +112,7 @@ fn coloured_output_is_read_like_plain() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn a_bad_argument_of_the_callers_is_not_blamed_on_the_line_that_rejects_it() {
     let repo = python_repo();
     repo.write("cart.py", "def total(x=1):\n    return int(x)\n");

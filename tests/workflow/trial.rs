@@ -210,6 +210,7 @@ fn a_commit_from_a_shared_file_says_that_it_was_not_tested_so() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn python_finds_no_module_of_anothers_through_an_editable_install() {
     let repo =
         TestRepo::with_files(&[(".gitignore", ".venv/\n__pycache__/\n"), ("src/app.py", "")]);

@@ -16,6 +16,10 @@ pub struct Abilities {
     pub can_wake: bool,
     /// The agent's shell finds the programs in a plugin's `bin`.
     pub puts_plugin_on_path: bool,
+    /// The agent's shell has the same PATH as a hook.
+    pub keeps_path: bool,
+    /// On `/clear` it ends a session and starts another, and does not say why.
+    pub hides_clear: bool,
     /// It skips hooks in silence until the user has trusted them.
     pub needs_hook_trust: bool,
     /// It shows the user a hook's warning. Otherwise the agent must pass that on.
@@ -33,6 +37,8 @@ pub struct Abilities {
     pub reports_every_call: bool,
     /// It may run a formatter on a file before it reports the edit as done.
     pub formats_edits: bool,
+    /// It makes an edit even if the file has changed while the user was asked to approve that.
+    pub edits_after_approval: bool,
 
     /// How the names of its own variables start. An agent's shell has some that a hook lacks.
     pub variable_prefix: &'static str,

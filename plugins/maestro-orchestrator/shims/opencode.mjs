@@ -12,7 +12,8 @@ import { applyInput, failOpen, loadHooks } from "./hooks.mjs";
  * @typedef {Record<string, unknown>} Args
  * @typedef {{ type: string, text?: string, synthetic?: boolean } & Args} Part
  * @typedef {{ id: string, model?: { modelID: string }, agent?: string }} Message
- * @typedef {{ output?: string, content?: Part[], metadata?: { exit?: number | null } }} Result
+ * @typedef {{ exit?: number | null, sessionId?: string }} Metadata
+ * @typedef {{ output?: string, content?: Part[], metadata?: Metadata }} Result
  *
  * @typedef {object} Properties Those of the events that we read.
  * @property {string} sessionID
@@ -35,7 +36,11 @@ import { applyInput, failOpen, loadHooks } from "./hooks.mjs";
  * @property {boolean} hasStarted The hooks know of it.
  * @property {boolean} isInTurn
  * @property {Message} [lastMessage]
+ * @property {string[]} context What the agent is to be told with its next prompt.
  */
+
+/** Whether this is `opencode run`, which has no screen, and exits without answering a further prompt. */
+const IS_HEADLESS = process.argv.slice(2).find((word) => /^(run|serve|web|attach)$/.test(word)) === "run";
 
 /** One client, with all its sessions. A subagent is a session with a parent. */
 class Bridge {
@@ -43,8 +48,8 @@ class Bridge {
   sessions = new Map();
   /** @type {Map<string, Args>} The payloads of the calls that are running, by their ids. */
   calls = new Map();
-  /** @type {Promise<unknown>} OpenCode does not wait for an event's handler, so we queue them. */
-  events = Promise.resolve();
+  /** @type {Map<string, Promise<unknown>>} OpenCode does not await events, so we queue each session's. */
+  events = new Map();
 
   /**
    * @param {string} plugin
@@ -71,7 +76,7 @@ class Bridge {
 
   /** @param {string} message */
   tellUser(message) {
-    if (process.argv.includes("run")) {
+    if (IS_HEADLESS) {
       console.error(message);
     } else {
       const body = { message, variant: "warning", duration: 15000 };
@@ -99,7 +104,8 @@ class Bridge {
       fields = { ...parent.fields, ...subagent };
     }
 
-    const session = { fields, isNew: Boolean(created), hasStarted: false, isInTurn: false };
+    const isNew = Boolean(created);
+    const session = { fields, isNew, hasStarted: false, isInTurn: false, context: [] };
     this.sessions.set(id, this.sessions.get(id) ?? session);
     return this.findSession(id);
   }
@@ -109,13 +115,13 @@ class Bridge {
    * @param {{ message: Message, parts: Part[] }} output
    */
   async onPrompt({ sessionID }, { message, parts }) {
-    await this.events;
+    await this.events.get(sessionID);
     const session = await this.findSession(sessionID);
     const isSubagent = "agent_id" in session.fields;
     session.fields.model = message.model?.modelID;
     session.lastMessage = message;
 
-    const context = [];
+    const { context } = session;
     if (!session.hasStarted) {
       session.hasStarted = true;
       const source = session.isNew ? "startup" : "resume";
@@ -136,7 +142,7 @@ class Bridge {
     session.isInTurn = true;
     if (context.length > 0) {
       const ids = { id: `prt_${randomUUID()}`, sessionID, messageID: message.id };
-      parts.push({ ...ids, type: "text", text: context.join("\n"), synthetic: true });
+      parts.push({ ...ids, type: "text", text: context.splice(0).join("\n"), synthetic: true });
     }
     return undefined;
   }
@@ -146,7 +152,7 @@ class Bridge {
    * @param {{ args: Args }} output
    */
   async beforeTool({ tool, sessionID, callID }, { args }) {
-    await this.events;
+    await this.events.get(sessionID);
     const session = await this.findSession(sessionID);
     const fields = { tool_name: tool, tool_input: args, tool_use_id: callID };
 
@@ -164,6 +170,8 @@ class Bridge {
    */
   async afterTool({ tool, sessionID, callID, args }, result) {
     this.calls.delete(callID);
+    // A subagent's work is its parent's by the time that the parent goes on.
+    await this.events.get(result.metadata?.sessionId ?? sessionID);
     const answer = await this.send("PostToolUse", await this.findSession(sessionID), {
       tool_name: tool,
       tool_input: args,
@@ -225,8 +233,7 @@ class Bridge {
       return;
     }
 
-    // `opencode run` exits without answering a further prompt.
-    const answer = await this.send("Stop", session, { can_go_on: !process.argv.includes("run") });
+    const answer = await this.send("Stop", session, { can_go_on: !IS_HEADLESS });
     if (answer.refusal) {
       const { agent, model } = session.lastMessage ?? {};
       const body = { agent, model, parts: [{ type: "text", text: answer.refusal }] };
@@ -244,7 +251,7 @@ class Bridge {
   }
 
   async dispose() {
-    await this.events;
+    await Promise.all(this.events.values());
     await Promise.all([...this.sessions.values()].map((session) => this.endSession(session)));
   }
 }
@@ -277,8 +284,10 @@ export function connect(plugin, input) {
   /** @param {{ event: { type: string, properties: Properties } }} input */
   const queueEvent = async ({ event }) => {
     const handle = failOpen(() => bridge.onEvent(event.type, event.properties));
-    bridge.events = bridge.events.then(handle);
-    await bridge.events;
+    const { sessionID } = event.properties;
+    const handled = Promise.resolve(bridge.events.get(sessionID)).then(handle);
+    bridge.events.set(sessionID, handled);
+    await handled;
   };
 
   /** @type {(call: { sessionID?: string }, shell: { env: Args }) => Promise<void>} */

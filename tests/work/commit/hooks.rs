@@ -86,6 +86,7 @@ fn nodes_workspace_links_lead_into_the_view() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn pythons_editable_installs_lead_into_the_view() {
     let repo = TestRepo::with_files(&[
         (".gitignore", ".venv/\n__pycache__/\n"),

@@ -78,6 +78,7 @@ fn what_another_had_staged_stays_staged_beside_the_commit() {
 }
 
 #[test]
+#[ignore = "needs ssh-keygen: run by `make test-tools`"]
 fn the_first_commit_of_a_repository_is_signed_if_git_would_sign_it() {
     let repo = TestRepo::with_files(&[]);
     repo.sh("ssh-keygen -qt ed25519 -N '' -f ~/key

@@ -4,6 +4,7 @@ use super::{commit, committed};
 use crate::support::{TestRepo, assert_contains, row, shell_call};
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn shell_edits_beside_anothers_lines_pass_and_are_firmly_their_authors() {
     for command in [
         "sed -i s/five/bo/ notes.txt",
@@ -59,6 +60,7 @@ fn a_persons_save_later_in_the_command_is_not_the_agents() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn an_inline_script_locks_the_file_that_it_writes() {
     let repo = TestRepo::new();
     let call = shell_call("python3 -c \"open('notes.txt', 'a').write('x')\"");
@@ -71,6 +73,7 @@ fn an_inline_script_locks_the_file_that_it_writes() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn lines_that_an_inline_script_overwrites_are_put_back_and_still_committed_by_their_author() {
     let repo = TestRepo::new();
     let ada = repo.agent("ada");

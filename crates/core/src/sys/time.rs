@@ -38,6 +38,12 @@ impl Timestamp {
         Self(self.0.saturating_add(milliseconds))
     }
 
+    /// The time that is `span` earlier.
+    pub fn minus(self, span: Duration) -> Self {
+        let milliseconds = span.as_millis().try_into().unwrap_or(u64::MAX);
+        Self(self.0.saturating_sub(milliseconds))
+    }
+
     /// Formats it as `2026-01-31T12:00:00.000Z`.
     pub fn rfc3339(self) -> String {
         const END_OF_YEAR_9999: u64 = 253_402_300_799_999;

@@ -158,14 +158,15 @@ fn prepare_lock<'a>(
     }
     lock.expects = file.result.as_deref().map(Digest::of);
 
-    // With this, a later change in the course of the call can be told from the call's own.
-    if (call.kind == CallKind::Shell || lock.may_be_formatted)
+    // With this, another change in the course of the call can be told from the call's own.
+    let abilities = request.host().abilities();
+    if (call.kind == CallKind::Shell || abilities.formats_edits || abilities.edits_after_approval)
         && let Some(digest) = &lock.expects
         && let Some(result) = &file.result
     {
         file.tracked.store().save_object(digest, result)?;
     }
-    if request.host().abilities().writes_in_parallel {
+    if abilities.writes_in_parallel {
         file.tracked.lock_in_parallel(lock);
     } else {
         file.tracked.lock(lock);

@@ -41,7 +41,8 @@ fn end_agent(request: &Request) -> Result<Outcome> {
     if matches!(
         request.event.kind,
         EventKind::SessionEnd { cleared: true, .. }
-    ) {
+    ) || request.may_be_hidden_clear()
+    {
         request
             .cx
             .store

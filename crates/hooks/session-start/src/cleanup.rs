@@ -8,7 +8,10 @@ use maestro_protocol::chain::{Outcome, Request};
 pub(crate) fn clear_up(request: &Request) -> Result<Outcome> {
     let cx = request.cx;
     let mut outcome = Outcome::pass();
-    if request.event.kind == EventKind::SessionStart(Source::Clear) {
+    let is_fresh = request.event.kind == EventKind::SessionStart(Source::Startup);
+    if request.event.kind == EventKind::SessionStart(Source::Clear)
+        || (is_fresh && request.may_be_hidden_clear())
+    {
         outcome = take_over_cleared_session(request)?;
     }
     maestro_work::reap(cx)?;

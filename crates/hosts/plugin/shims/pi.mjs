@@ -29,7 +29,7 @@ import { applyInput, failOpen, loadHooks } from "./hooks.mjs";
  * @property {UserInterface} ui
  *
  * @typedef {object} UserInterface
- * @property {(title: string, text: string) => Promise<boolean>} confirm
+ * @property {(title: string, choices: string[]) => Promise<string | undefined>} select
  * @property {(text: string, level: string) => void} notify
  *
  * @typedef {object} Pi
@@ -142,10 +142,13 @@ export function connect(plugin, pi) {
   on("tool_call", async (call, context) => {
     const answer = await send("PreToolUse", context, callFields(call));
     runningCalls.add(call.toolCallId);
+    if (answer.refusal && !answer.isQuestion) {
+      return { block: true, reason: answer.refusal };
+    }
     if (answer.refusal) {
-      const isAllowed = answer.isQuestion && (await context.ui.confirm("Allow?", answer.refusal));
-      if (!isAllowed) {
-        return { block: true, reason: answer.refusal };
+      await send("Notification", context, { message: `permission for ${call.toolName}` });
+      if ((await context.ui.select(answer.refusal, ["Refuse", "Allow"])) !== "Allow") {
+        return { block: true, reason: `The user has declined this call.\n${answer.refusal}` };
       }
     }
     applyInput(call.input, answer);

@@ -32,6 +32,8 @@ const ABILITIES: Abilities = Abilities {
     can_rewrite: true,
     can_wake: true,
     puts_plugin_on_path: true,
+    keeps_path: false,
+    hides_clear: false,
     needs_hook_trust: false,
     shows_warnings: true,
     // Its limit is 10,000 characters.
@@ -41,6 +43,7 @@ const ABILITIES: Abilities = Abilities {
     writes_in_parallel: false,
     reports_every_call: false,
     formats_edits: false,
+    edits_after_approval: false,
     variable_prefix: "CLAUDE",
     session_variable: Some(Var::ClaudeSession),
     hides_subagents_from_shell: false,

@@ -30,6 +30,8 @@ const ABILITIES: Abilities = Abilities {
     can_rewrite: false,
     can_wake: false,
     puts_plugin_on_path: false,
+    keeps_path: false,
+    hides_clear: false,
     needs_hook_trust: true,
     shows_warnings: true,
     // Its limit is 10 kB.
@@ -44,6 +46,7 @@ const ABILITIES: Abilities = Abilities {
     writes_in_parallel: false,
     reports_every_call: false,
     formats_edits: false,
+    edits_after_approval: false,
     variable_prefix: "CODEX",
     session_variable: Some(Var::CodexThread),
     hides_subagents_from_shell: false,

@@ -6,7 +6,7 @@ mod tools;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{Context, Env, Host, Role, Var};
+use maestro_core::{Context, Env, Host, HostProcess, ProcessId, Role, Var};
 use serde_json::{Map, Value, json};
 
 use crate::abilities::Abilities;
@@ -23,6 +23,8 @@ const ABILITIES: Abilities = Abilities {
     can_rewrite: true,
     can_wake: false,
     puts_plugin_on_path: false,
+    keeps_path: true,
+    hides_clear: true,
     needs_hook_trust: false,
     shows_warnings: false,
     max_context_bytes: 9000,
@@ -37,6 +39,7 @@ const ABILITIES: Abilities = Abilities {
     writes_in_parallel: true,
     reports_every_call: false,
     formats_edits: false,
+    edits_after_approval: true,
     variable_prefix: "COPILOT",
     session_variable: Some(Var::CopilotSession),
     hides_subagents_from_shell: true,
@@ -85,6 +88,20 @@ impl Adapter for Copilot {
 
         read_result(&mut event);
         Ok(Some(event))
+    }
+
+    fn classify_process(&self, process: ProcessId) -> HostProcess {
+        let server_flags = ["--acp", "--headless", "--server"];
+        if server_flags.iter().any(|flag| process.has_argument(flag)) {
+            HostProcess::ManySessions
+        } else {
+            HostProcess::OneSession
+        }
+    }
+
+    fn can_ask(&self, _event: &Event) -> bool {
+        let process = ProcessId::caller();
+        !process.has_argument("-p") && !process.has_argument("--prompt")
     }
 
     fn render(&self, event: &Event, mut answer: Answer) -> Option<Value> {

@@ -24,11 +24,7 @@ pub(crate) struct WaitingRefusal {
 
 /// Lists the living agents' recent refusals that have not been answered, the latest first.
 pub(crate) fn list_waiting(cx: &Context) -> Result<Vec<WaitingRefusal>> {
-    let since = Timestamp(
-        Timestamp::now()
-            .0
-            .saturating_sub(Timestamp::default().plus(WAITING_TIME).0),
-    );
+    let since = Timestamp::now().minus(WAITING_TIME);
     let living = cx.store.living()?;
 
     let mut waiting = Vec::new();

@@ -68,7 +68,9 @@ pub(crate) fn path_hint(request: &Request) -> Option<String> {
             "`maestro` on your PATH is another program. For these hooks' commands, run {path}"
         ));
     }
-    if request.host().abilities().puts_plugin_on_path {
+    let abilities = request.host().abilities();
+    let is_on_path = || abilities.keeps_path && request.cx.env.find_program("maestro").is_some();
+    if abilities.puts_plugin_on_path || is_on_path() {
         return None;
     }
     let path = process::maestro_path().ok()?;

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use maestro_core::{Agent, Context, Entry, EntryKind};
+use maestro_core::{Agent, Context, Entry, EntryKind, HostProcess};
 use maestro_hosts::{Adapter, AnyAdapter, Event, EventKind, adapter};
 
 /// How often a turn may be held open, or an idle agent woken, between two prompts.
@@ -40,6 +40,14 @@ impl Request {
     /// Starts a journal entry about this agent.
     pub fn entry(&self, kind: EntryKind) -> Entry {
         Entry::new(kind, self.agent.known_id())
+    }
+
+    /// Whether any session's end or start in this process may be that of a `/clear`.
+    pub fn may_be_hidden_clear(&self) -> bool {
+        let host = self.host();
+        let serves_one_terminal =
+            |process| host.classify_process(process) == HostProcess::OneSession;
+        host.abilities().hides_clear && self.agent.process.is_some_and(serves_one_terminal)
     }
 
     /// Whether this is the end of a turn that we may still hold open. The hosts set no limit that

@@ -1,7 +1,7 @@
 //! What is recorded when tool calls end.
 
 use anyhow::Result;
-use maestro_core::{Agent, Author, Call, Context, LostWork, Mark, RepoFile, Settings};
+use maestro_core::{Agent, Author, Call, CallKind, Context, LostWork, Mark, RepoFile, Settings};
 
 use super::{marks, renames, visits};
 use crate::collisions::{Edit, check_edit};
@@ -171,6 +171,12 @@ fn record_and_unlock(
             // The agent's lock may have lapsed, and the next holder's edit have landed since.
             let author = proven_author(tracked).unwrap_or_else(|| Author::Agent(agent.id.clone()));
             start_from_head(tracked)?;
+            if let [edit] = calls
+                && edit.kind == CallKind::Edit
+                && !has_lock
+            {
+                put_back::repair_late_edit(tracked, agent, edit)?;
+            }
             record_call(tracked, &author)?;
         }
     }

@@ -1,7 +1,7 @@
 //! Puts back others' lines after a call that could not be kept clear of them beforehand.
 
 use anyhow::Result;
-use maestro_core::{Author, Entry, EntryKind, Lock, Notice, text};
+use maestro_core::{Agent, Author, Call, Entry, EntryKind, Lock, Notice, text};
 use maestro_lines::{ClaimFilter, Editor, diff, split_lines};
 
 use super::content::{Content, is_too_large};
@@ -10,10 +10,31 @@ use super::texts::Texts;
 
 /// Rewrites the file if the call that has locked it has changed lines that it was to spare.
 pub(crate) fn repair(tracked: &mut TrackedFile) -> Result<()> {
+    match tracked.record.lock.clone() {
+        Some(lock) => put_back_spared(tracked, &lock),
+        None => Ok(()),
+    }
+}
+
+/// Rewrites the file if an edit has undone what others wrote after it was judged.
+///
+/// A host may work out an edit's result, wait long for the user's approval, and then write that.
+pub(crate) fn repair_late_edit(
+    tracked: &mut TrackedFile,
+    agent: &Agent,
+    edit: &Call,
+) -> Result<()> {
+    let mut lock = Lock::new(agent.id.clone(), edit.id().as_ref(), edit.started);
+    for claim in &tracked.record.work.claims {
+        if claim.touched > edit.started && !claim.author.includes(&agent.id) {
+            lock.spared.push(claim.author.clone());
+        }
+    }
+    put_back_spared(tracked, &lock)
+}
+
+fn put_back_spared(tracked: &mut TrackedFile, lock: &Lock) -> Result<()> {
     let cx = tracked.cx;
-    let Some(lock) = tracked.record.lock.clone() else {
-        return Ok(());
-    };
     if lock.spared.is_empty() || !tracked.has_unrecorded_change() || cx.store.is_dry() {
         return Ok(());
     }
@@ -53,7 +74,7 @@ pub(crate) fn repair(tracked: &mut TrackedFile) -> Result<()> {
     }
 
     if !lock.is_reset {
-        tell_writer(tracked, &lock)?;
+        tell_writer(tracked, lock)?;
     }
     repaired.write(&tracked.file.absolute())?;
     tracked.content = Some(repaired);

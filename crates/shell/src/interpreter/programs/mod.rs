@@ -113,7 +113,7 @@ fn lookup(path: &str) -> Option<Program> {
         "patch" => AsTyped(patching::patch),
         "gh" => AsTyped(git_tools::gh),
         "jj" => Expanded(git_tools::jj),
-        "maestro" => Expanded(maestro),
+        "maestro" | "maestro-hooks" => Expanded(maestro),
 
         "bash" | "sh" | "zsh" | "dash" | "ksh" => Expanded(wrappers::shell),
         "eval" => Expanded(wrappers::eval),
@@ -230,7 +230,8 @@ fn maestro(shell: &mut Shell, argv: &[String], input: &Stream) -> CommandResult 
         "try" => Args::parse_leading(rest, "agent"),
         _ => Args::parse(rest, "m message check"),
     };
-    if own.has("h help") || args.has("h help") {
+    let only_lists = subcommand == "allow" && rest.is_empty();
+    if only_lists || own.has("h help") || args.has("h help") {
         return CommandResult::unknown();
     }
     shell.add_effect(Effect::Maestro(subcommand.clone()));
