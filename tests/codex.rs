@@ -158,7 +158,6 @@ fn sessions_of_one_process_stay_apart() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn only_the_first_session_of_a_process_is_reported() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);

@@ -96,7 +96,6 @@ fn a_missing_host_gets_the_command_that_installs_it() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn a_signal_reaches_the_host_and_the_session_is_not_completed() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);

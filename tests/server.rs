@@ -33,7 +33,6 @@ fn dead_url() -> String {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn a_base_server_sees_one_start_and_one_end_whatever_happens_between() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);
@@ -58,7 +57,6 @@ fn a_base_server_sees_one_start_and_one_end_whatever_happens_between() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn the_start_has_the_manifests_facts() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);
@@ -78,7 +76,6 @@ fn the_start_has_the_manifests_facts() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn a_manifests_secrets_stay_here() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);
@@ -95,7 +92,6 @@ fn a_manifests_secrets_stay_here() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn the_session_id_is_escaped_and_the_urls_own_path_is_kept() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);
@@ -111,7 +107,6 @@ fn the_session_id_is_escaped_and_the_urls_own_path_is_kept() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn localhost_is_reached_without_the_proxy() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);
@@ -127,7 +122,6 @@ fn localhost_is_reached_without_the_proxy() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn a_name_goes_through_the_systems_resolver() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);
@@ -226,7 +220,6 @@ fn reports_wait_for_a_server_that_is_down_and_a_later_session_sends_them() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn a_request_that_gets_no_answer_is_sent_again() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);
@@ -241,7 +234,6 @@ fn a_request_that_gets_no_answer_is_sent_again() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn temporary_errors_are_retried() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);
@@ -254,7 +246,6 @@ fn temporary_errors_are_retried() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn a_refused_or_redirected_report_is_dropped() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);
@@ -294,7 +285,6 @@ fn a_full_outbox_takes_only_the_end() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn a_refused_token_can_be_put_right() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);
@@ -308,7 +298,6 @@ fn a_refused_token_can_be_put_right() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn a_killed_session_is_reported_by_a_later_one() {
     let repo = TestRepo::new();
     let server = Server::start(&repo);

@@ -133,7 +133,6 @@ fn a_killed_sweep_restore_or_commit_can_be_run_again() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn a_killed_sender_skips_and_reorders_nothing() {
     let mut random = Rng::with_seed(3);
     let repo = TestRepo::new();

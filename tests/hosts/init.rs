@@ -6,7 +6,6 @@ use crate::support::server::{Server, manifest};
 use crate::support::{TestRepo, assert_contains, row};
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn the_server_sees_the_start_the_file_and_how_the_session_ended() {
     for (max_turns, exit_code, end) in [("9", 0, "completed"), ("1", 1, "failed")] {
         let _row = row(end);

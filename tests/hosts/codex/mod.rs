@@ -177,7 +177,6 @@ fn a_run_mixes_hosts_and_lands() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn a_manifest_can_name_codex() {
     let repo = TestRepo::new();
     let model = set_up(&repo, DIRECT_MODEL);
@@ -195,7 +194,6 @@ fn a_manifest_can_name_codex() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn sessions_of_the_shared_daemon_stay_apart_and_none_takes_its_maestro_id() {
     let repo = TestRepo::new();
     let model = set_up(&repo, DIRECT_MODEL);

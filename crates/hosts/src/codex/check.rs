@@ -23,7 +23,7 @@ pub(super) fn check(cx: &Context) -> Option<Finding> {
     if !files.is_empty() {
         let names = text::list(files.iter().map(|file| text::path(file.path())), 2);
         return Some(Finding::fail(
-            format!("today's Codex does not start with the [hooks.Stop] table in {names}"),
+            format!("Codex 0.177 does not start with the [hooks.Stop] table in {names}"),
             "`maestro install --host codex` moves it to our configuration.",
         ));
     }

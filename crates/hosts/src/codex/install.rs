@@ -9,9 +9,7 @@ use toml_edit::DocumentMut;
 
 use super::{Codex, stop_table};
 use crate::adapter::Adapter;
-use crate::install::{
-    Installation, Receipt, read_verbatim, retire_plugin, rewrite, run_plugin_command,
-};
+use crate::install::{Installation, Receipt, read_verbatim, rewrite, run_plugin_command};
 use crate::plugin::{MARKETPLACE, plugin_id, plugin_name};
 
 pub(super) const TRUST_STEP: &str = "Start `codex`, and trust them under \"Hooks need review\" \
@@ -100,20 +98,11 @@ pub(super) fn register(installation: &Installation) -> Result<()> {
     Ok(())
 }
 
+/// Codex's own `plugin remove` would delete its copy, and an open session then reports each hook as
+/// failed. It does so too if the copy's files change, so that stays as it is.
 pub(super) fn unregister(env: &Env) -> Result<()> {
-    let plugin = plugin_id();
-    let copies = fs::list(&copies_folder(env))?;
-    remove_setting(env, "plugins", &plugin, &["remove", &plugin])?;
-    remove_setting(
-        env,
-        "marketplaces",
-        MARKETPLACE,
-        &["marketplace", "remove", MARKETPLACE],
-    )?;
-
-    for copy in copies.iter().filter(|copy| !copy.is_file()) {
-        retire_plugin(copy)?;
-    }
+    remove_setting(env, "plugins", &plugin_id())?;
+    remove_setting(env, "marketplaces", MARKETPLACE)?;
 
     match Receipt::load(env, Host::Codex)? {
         Some(receipt) => receipt.close(env, Host::Codex, &settings_file(env)?, parse_settings),
@@ -121,14 +110,11 @@ pub(super) fn unregister(env: &Env) -> Result<()> {
     }
 }
 
-/// Removes a key from a table by Codex's own `command`, or by hand if Codex is gone.
-fn remove_setting(env: &Env, table: &str, key: &str, command: &[&str]) -> Result<()> {
+/// Removes a key from a table.
+fn remove_setting(env: &Env, table: &str, key: &str) -> Result<()> {
     let file = settings_file(env)?;
     if read_settings(&file)[table][key].is_null() {
         return Ok(());
-    }
-    if Codex.find_program(env).is_ok() {
-        return plugin_command(env, command);
     }
 
     let mut document = parse_document(&file, &read_verbatim(&file)?.unwrap_or_default())?;
