@@ -16,6 +16,7 @@ const MASKS: &[(&str, &str)] = &[
     (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?Z?", "[time]"),
     (r"\b(\d+[smh] ?)+ ago", "[age] ago"),
     (r"(allow |as |\[)[0-9a-f]{7,}\b", "$1[id]"),
+    (r#""id": "[0-9a-f]{8}""#, r#""id": "[id]""#),
     (r"workspaces/[^/\s]+/", "workspaces/[repository]/"),
 ];
 

@@ -34,7 +34,8 @@ pub(crate) fn handle_usage_error(error: &clap::Error, ours: &clap::Command) -> R
     let first = operands.next().map(AsRef::as_ref).unwrap_or_default();
     let second = operands.next().map(AsRef::as_ref).unwrap_or_default();
 
-    let is_hook_command = HOOK_COMMANDS.contains(&if first == "session" { second } else { first });
+    let subcommand = if first == "session" { second } else { first };
+    let is_hook_command = HOOK_COMMANDS.contains(&subcommand);
     let is_unknown_command = error.kind() == ErrorKind::InvalidSubcommand
         || (!first.is_empty() && ours.find_subcommand(first).is_none());
     if error.use_stderr() && is_unknown_command {
@@ -62,7 +63,11 @@ fn hand_over(env: &Env, arguments: &[OsString]) -> Result<()> {
         .collect();
     let mark = Digest::of_parts(&parts);
     let has_come_back = env.get(Var::HandedOver) == Some(mark.as_str());
-    let Some(other) = command_name::find_other(env).filter(|_| !has_come_back) else {
+    if has_come_back {
+        return Ok(());
+    }
+
+    let Some(other) = command_name::find_other(env) else {
         return Ok(());
     };
 

@@ -166,8 +166,8 @@ impl Sender<'_> {
         Ok(saved)
     }
 
-    /// Waits before the next try. A hook that urges us cuts that short, unless the server has said
-    /// how long to wait.
+    /// Waits before the next try. The wait ends early if a hook asks for a try at once, but not if
+    /// the server has said how long to wait.
     fn pause(&self, backoff_factor: u32, retry_after: Option<Duration>, last_urged: Timestamp) {
         let backoff = Duration::from_millis(200).saturating_mul(backoff_factor);
         let pause = backoff

@@ -104,3 +104,10 @@ pub fn record_progress(
         &format!("{percent}% {phase}"),
     )?)
 }
+
+/// Reads the plan that a run was started with.
+pub(crate) fn load_plan(cx: &Context, id: &RunId) -> Result<Plan> {
+    cx.store
+        .load(id)?
+        .context("the run's plan is damaged or gone")
+}

@@ -1,7 +1,7 @@
 //! What a run's workers have changed.
 
-use anyhow::{Context as _, Result};
-use maestro_core::{CommitId, Context, Plan, Run, Worker};
+use anyhow::Result;
+use maestro_core::{CommitId, Context, Run, Worker};
 use maestro_git::{Git, refs};
 
 /// How much of a change is shown.
@@ -16,10 +16,7 @@ pub fn diff_of_worker(cx: &Context, run: &Run, worker: &Worker, form: DiffForm) 
     let (Some(base), Some(tip)) = (run.base(), tip_of(cx, worker)?) else {
         return Ok(Vec::new());
     };
-    let plan: Plan = cx
-        .store
-        .load(run.id())?
-        .context("the run's plan is damaged or gone")?;
+    let plan = crate::control::load_plan(cx, &run.id())?;
 
     let mut own_commits = Git::new(
         &cx.checkout.root,

@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, bail, ensure};
 use maestro_commands::{CommandEvent, ShouldStop, execute, run_in_workspace};
 use maestro_core::{
-    Checkout, CommitId, Context, Dialect, Entry, EntryKind, On, Plan, Run, RunId, RunState,
-    UserCommand, Workspace, runs, text,
+    Checkout, CommitId, Context, Dialect, Entry, EntryKind, On, Run, RunId, RunState, UserCommand,
+    Workspace, runs, text,
 };
 use maestro_git::{Git, history, merge, refs, status};
 use maestro_work::FastForward;
@@ -116,10 +116,7 @@ fn ensure_ready(cx: &Context, run: &Run, unfinished: UnfinishedWorkers) -> Resul
 
 /// Returns the branches of the workers that wrote and are done, each after those that it needs.
 fn branches_to_land(cx: &Context, run: &Run) -> Result<Vec<WorkerBranch>> {
-    let plan: Plan = cx
-        .store
-        .load(run.id())?
-        .context("the run's plan is damaged or gone")?;
+    let plan = crate::control::load_plan(cx, &run.id())?;
 
     let mut branches = Vec::new();
     for task in plan.ordered().map_err(anyhow::Error::msg)? {

@@ -32,10 +32,7 @@ pub fn supervise_run(
     if !take_charge(cx, id)? {
         return Ok(());
     }
-    let plan: Plan = cx
-        .store
-        .load(id)?
-        .context("the run's plan is damaged or gone")?;
+    let plan = crate::control::load_plan(cx, id)?;
     let run = run_workers(cx, id, &plan, plugin, should_stop)?;
 
     runs::log_event(&run, None, run.state.as_str(), &run.line())?;

@@ -32,7 +32,7 @@ pub struct Limits {
 /// How a command ended, and what it printed.
 #[derive(Debug)]
 pub struct Output {
-    /// `None` if it timed out.
+    /// `None` if it timed out, or a [`Watcher`] ended it.
     pub status: Option<ExitStatus>,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
@@ -44,7 +44,7 @@ impl Output {
         self.code() == Some(0)
     }
 
-    /// Its exit code. `None` if it timed out, or a signal killed it.
+    /// Its exit code. `None` if it timed out, a [`Watcher`] ended it, or a signal killed it.
     pub fn code(&self) -> Option<i32> {
         self.status?.code()
     }

@@ -74,15 +74,16 @@ fn find_change(assessor: &Assessor, step: &Step) -> Result<Option<(Checkout, Sha
     }
 
     let words: Vec<&str> = step.words.iter().map(String::as_str).collect();
-    let (
-        [
-            "pre-commit" | "prek" | "lefthook" | "husky",
-            verb @ ("install" | "init" | "uninstall"),
-            ..,
-        ],
-        Some(folder),
-    ) = (&words[..], &step.folder)
-    else {
+    let [tool, verb, ..] = &words[..] else {
+        return Ok(None);
+    };
+    let is_hook_runner = matches!(*tool, "pre-commit" | "prek" | "lefthook" | "husky");
+    let changes_hooks = matches!(*verb, "install" | "init" | "uninstall");
+    if !is_hook_runner || !changes_hooks {
+        return Ok(None);
+    }
+
+    let Some(folder) = &step.folder else {
         return Ok(None);
     };
     let Some(checkout) = Checkout::around(folder) else {
@@ -90,10 +91,10 @@ fn find_change(assessor: &Assessor, step: &Step) -> Result<Option<(Checkout, Sha
     };
 
     // To install the same tool again changes nothing.
-    let is_installed = hooks::stashing_tool(&checkout)? == Some(words[0])
+    let is_installed = hooks::stashing_tool(&checkout)? == Some(*tool)
         || hooks::folder(&checkout)?
             .iter()
-            .any(|part| part == format!(".{}", words[0]).as_str());
+            .any(|part| part == format!(".{tool}").as_str());
     if (*verb != "uninstall" && is_installed) || words.contains(&"--help") || words.contains(&"-h")
     {
         return Ok(None);

@@ -21,6 +21,13 @@ pub(super) fn kill_own(line: &mut Line, step: usize, signal: Option<&str>) -> Re
         .map(|(_, pid)| *pid)
         .collect();
 
+    // With nothing to kill, what follows would wrongly assume that the processes have gone.
+    let mut spans = line.analysis.spans.iter();
+    let is_whole_line = spans.all(|other| start <= other.start && other.end <= span.end);
+    if own.is_empty() && (is_whole_line || line.rewrite.is_followed_by_and(span)) {
+        return None;
+    }
+
     let mut kill = "true".to_owned();
     if !own.is_empty() {
         kill = "kill".to_owned();
@@ -30,15 +37,6 @@ pub(super) fn kill_own(line: &mut Line, step: usize, signal: Option<&str>) -> Re
         for pid in own {
             kill += &format!(" {pid}");
         }
-    } else if line
-        .analysis
-        .spans
-        .iter()
-        .all(|other| start <= other.start && other.end <= span.end)
-        || line.rewrite.is_followed_by_and(span)
-    {
-        // What follows would take it that the processes have gone.
-        return None;
     }
 
     line.rewrite.replace(start..end, kill);

@@ -29,15 +29,17 @@ pub(crate) fn explain(request: &Request) -> Result<Outcome> {
         cx, agent, event, ..
     } = request;
     let mut outcome = Outcome::pass();
-    let (
-        Some(command),
-        Some(call),
-        EventKind::PostTool {
-            failed,
-            outlives: false,
-            ..
-        },
-    ) = (event.command(), find_call(request), &event.kind)
+    let Some(command) = event.command() else {
+        return Ok(outcome);
+    };
+    let Some(call) = find_call(request) else {
+        return Ok(outcome);
+    };
+    let EventKind::PostTool {
+        failed,
+        outlives: false,
+        ..
+    } = &event.kind
     else {
         return Ok(outcome);
     };

@@ -96,12 +96,17 @@ impl WovenText<'_> {
         }
 
         if self.weave.overlaps.is_empty() {
+            let applied = self.apply_lines_onto(picked, target);
+
             // Among repeated lines, a diff may pair others than the weave does, and so see a
             // conflict.
-            return self.apply_lines_onto(picked, target).or_else(|conflict| {
-                let merged = merge(self.base, target, &view.text, Neighbours::Merge);
-                merged.ok().filter(|_| is_separable).ok_or(conflict)
-            });
+            if applied.is_err()
+                && is_separable
+                && let Ok(merged) = merge(self.base, target, &view.text, Neighbours::Merge)
+            {
+                return Ok(merged);
+            }
+            return applied;
         }
 
         // The target has all the others' changes, or else none that matter.

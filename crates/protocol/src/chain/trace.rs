@@ -97,9 +97,9 @@ pub(crate) fn journal_fault(
 
     let entry = entry.detail(&format!("{}: {reason}", hook.binary()));
     let is_recorded = store.is_some_and(|store| store.record(&entry).is_ok());
-    if !is_recorded && let Some(spare) = user_store(env) {
+    if !is_recorded && let Some(store_of_user) = user_store(env) {
         // Stderr is the last resort, and has it already.
-        let _ = spare.record(&entry);
+        let _ = store_of_user.record(&entry);
     }
 }
 

@@ -61,8 +61,8 @@ impl StoreMarks {
 pub(super) fn remember_store(request: &Request) {
     if matches!(request.event.kind, EventKind::SessionStart(_))
         && let Some(marks) = StoreMarks::of(request)
-        && let Some(spare) = user_store(&request.cx.env)
-        && let Ok(locked) = spare.lock()
+        && let Some(store_of_user) = user_store(&request.cx.env)
+        && let Ok(locked) = store_of_user.lock()
     {
         // Without the marks, only the warning is missed.
         let _ = locked
@@ -74,9 +74,13 @@ pub(super) fn remember_store(request: &Request) {
 /// For an agent that this store did not know, says if it began in an earlier store at this path.
 pub(super) fn describe_deletion(request: &Request) -> Option<String> {
     let marks = StoreMarks::of(request)?;
-    let spare = Store::dry(request.cx.env.user_store_dir()?).ok()?;
-    let began_at_this_path = spare.is_marked(&request.agent.id, &marks.path).ok()?;
-    let began_in_this_store = spare.is_marked(&request.agent.id, &marks.instance).ok()?;
+    let store_of_user = Store::dry(request.cx.env.user_store_dir()?).ok()?;
+    let began_at_this_path = store_of_user
+        .is_marked(&request.agent.id, &marks.path)
+        .ok()?;
+    let began_in_this_store = store_of_user
+        .is_marked(&request.agent.id, &marks.instance)
+        .ok()?;
 
     if !began_at_this_path || began_in_this_store {
         return None;

@@ -14,7 +14,8 @@ use super::subject::subject_for;
 
 /// Whether the task writes, or reads what the tasks before it have written.
 pub(super) fn needs_workspace(plan: &Plan, task: &Task) -> bool {
-    // From the last task to the first, each is met after all those that need it.
+    // From the last task to the first, each is met after all those that need it. Ordering cannot
+    // fail here: the supervisor has ordered the same plan already.
     let mut reached_ids = vec![&task.id];
     for earlier in plan.ordered().unwrap_or_default().into_iter().rev() {
         if !reached_ids.contains(&&earlier.id) {

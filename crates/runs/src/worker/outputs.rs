@@ -14,6 +14,7 @@ const FILE_MODE: u32 = 0o644;
 pub(super) fn save(job: &WorkerContext, attempt: &Attempt) -> Result<()> {
     write_answer(job, attempt)?;
 
+    // One entry that cannot be listed must not leave the other outputs unsaved.
     let entries = WalkDir::new(job.out()).into_iter().flatten();
     let files = entries
         .filter(|entry| !entry.file_type().is_dir())

@@ -105,10 +105,16 @@ fn record_files(
     renames::carry_authors(cx, &author, files, &removed_files)?;
 
     // Whoever has lost lines by the call is told at once.
-    let is_news = |lost: &LostWork| !lost.confirmed && lost.authors != [author.clone()];
+    let is_unconfirmed_loss_of_another =
+        |lost: &LostWork| !lost.confirmed && lost.authors != [author.clone()];
     for file in files_with_losses {
         TrackedFile::update(cx, file, |tracked| {
-            if tracked.record.lost.iter().any(is_news) {
+            if tracked
+                .record
+                .lost
+                .iter()
+                .any(is_unconfirmed_loss_of_another)
+            {
                 sync_with_head(tracked)?;
             }
             Ok(())

@@ -88,13 +88,8 @@ pub(super) fn note_new_commits(
     let is_commit_here = |mark: &Mark| matches!(mark, Mark::Commits(other, _) if other == root);
     let mut makers = vec![agent.id.clone()];
     for other in cx.store.present()? {
-        if other.id != agent.id
-            && other
-                .calls
-                .iter()
-                .flat_map(|call| &call.marks)
-                .any(is_commit_here)
-        {
+        let mut marks = other.calls.iter().flat_map(|call| &call.marks);
+        if other.id != agent.id && marks.any(is_commit_here) {
             makers.push(other.id);
         }
     }

@@ -193,15 +193,18 @@ pub(super) fn removed_names<'a>(before: &'a [u8], after: &[u8]) -> Vec<&'a str> 
     let new_lines = str::from_utf8(&after[start..new_end])
         .unwrap_or_default()
         .lines();
-    let mut settled: HashSet<&str> = new_lines.filter_map(defined_by).collect();
+    let mut seen: HashSet<&str> = new_lines.filter_map(defined_by).collect();
 
-    let candidates = lines
-        .filter_map(defined_by)
-        .filter(|name| settled.insert(name));
-    candidates
-        .take(MAX_NAMES_SEARCHED)
-        .filter(|name| !is_still_offered(after, name))
-        .collect()
+    let mut names = Vec::new();
+    for name in lines.filter_map(defined_by) {
+        if seen.insert(name) {
+            names.push(name);
+        }
+    }
+
+    names.truncate(MAX_NAMES_SEARCHED);
+    names.retain(|name| !is_still_offered(after, name));
+    names
 }
 
 /// Whether a file defines a name, or passes it on from another.

@@ -90,6 +90,7 @@ pub(crate) fn check_found_changes(cx: &Context, start: Timestamp) -> Result<()> 
             continue;
         };
 
+        // The check is only advice, so a change whose versions cannot be loaded is skipped.
         let [Ok(before), Ok(after)] = [&entry.replaced, &entry.version]
             .map(|blob| Content::load_optional(&cx.store, blob.as_ref()))
         else {

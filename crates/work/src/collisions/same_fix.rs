@@ -83,7 +83,7 @@ fn is_part_of(ours: &BTreeSet<Vec<u8>>, theirs: &BTreeSet<Vec<u8>>) -> bool {
 fn changed_lines(before: &[u8], after: &[u8]) -> BTreeSet<Vec<u8>> {
     let old = split_lines(before);
     let new = split_lines(after);
-    let says_something = |line: &&&[u8]| {
+    let says_something = |line: &[u8]| {
         let line = line.trim_ascii_start();
         line.iter().any(u8::is_ascii_alphanumeric)
             && !IMPORTS
@@ -93,18 +93,16 @@ fn changed_lines(before: &[u8], after: &[u8]) -> BTreeSet<Vec<u8>> {
 
     let mut lines = BTreeSet::new();
     for hunk in diff(&old, &new) {
-        lines.extend(
-            old[hunk.old]
-                .iter()
-                .filter(says_something)
-                .map(|line| [b"-", *line].concat()),
-        );
-        lines.extend(
-            new[hunk.new]
-                .iter()
-                .filter(says_something)
-                .map(|line| [b"+", *line].concat()),
-        );
+        for &line in &old[hunk.old] {
+            if says_something(line) {
+                lines.insert([b"-", line].concat());
+            }
+        }
+        for &line in &new[hunk.new] {
+            if says_something(line) {
+                lines.insert([b"+", line].concat());
+            }
+        }
     }
     lines
 }

@@ -132,12 +132,11 @@ fn carry_out(
 
     let mut untested = Vec::new();
     if options.check.is_none() {
-        let shared = plan.selection.parts.iter().filter(|part| part.is_shared());
-        untested.extend(
-            shared
-                .map(|part| part.file.path.clone())
-                .filter(|path| files.contains(path)),
-        );
+        for part in &plan.selection.parts {
+            if part.is_shared() && files.contains(&part.file.path) {
+                untested.push(part.file.path.clone());
+            }
+        }
     }
     Ok(Some(CommitOutcome {
         commit,

@@ -74,7 +74,7 @@ impl Part {
             .collect()
     }
 
-    /// Whether somebody has been at some of these lines after the agent wrote them.
+    /// Whether a claim that the commit leaves out has since changed some of the commit's lines.
     pub(super) fn is_superseded(&self) -> bool {
         self.work.overlaps.iter().any(|overlap| {
             let mut from_first_taken = overlap.claims().skip_while(|claim| !self.is_taken(*claim));

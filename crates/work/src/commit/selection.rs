@@ -244,9 +244,9 @@ impl Selector<'_> {
             return Ok(());
         }
         if work.ignored {
-            let is_news =
+            let is_own_recent_claim =
                 |claim: &Claim| claim.author.includes(&me.id) && claim.touched > self.last_commit;
-            if work.now.is_some() && work.claims.iter().any(is_news) {
+            if work.now.is_some() && work.claims.iter().any(is_own_recent_claim) {
                 self.selection.left_out.ignored.push(file.path);
             }
             return Ok(());
@@ -277,6 +277,7 @@ impl Selector<'_> {
         Ok(())
     }
 
+    /// Whether the command names the file itself, and not a folder that holds it.
     fn is_named_itself(&self, file: &RepoFile) -> bool {
         let folder = file
             .checkout
@@ -286,7 +287,7 @@ impl Selector<'_> {
             .is_some_and(|is_named| !is_named(&folder))
     }
 
-    /// Returns the indexes of the agent's claims that the commit takes.
+    /// Returns the indexes of the claims that the commit takes: the agent's and its companions'.
     fn pick_claims(&mut self, file: &RepoFile, work: &Work) -> Vec<usize> {
         let mut taken = Vec::new();
         let mut leaves_inferred = false;

@@ -58,9 +58,10 @@ pub fn tickets_in(prompt: &str) -> Vec<String> {
 
 fn read_ticket(previous: &str, word: &str) -> Option<String> {
     let number_in = |text: &str| {
-        text.parse::<u32>()
-            .ok()
-            .filter(|_| !text.starts_with(['0', '+']))
+        if text.starts_with(['0', '+']) {
+            return None;
+        }
+        text.parse::<u32>().ok()
     };
 
     if let Some((_, end)) = word.split_once("/issues/") {

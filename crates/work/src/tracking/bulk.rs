@@ -96,17 +96,17 @@ impl Bulk {
     /// Records it as all the bulk of a checkout.
     pub(super) fn record(&self, cx: &Context, checkout: &Checkout) -> Result<()> {
         let names = self.names();
-        let is_news = cx
+        let has_new_names = cx
             .store
             .update(checkout.checkout_id(), |sweeps: &mut Sweeps| {
-                let is_news = names.iter().any(|name| !sweeps.unsaved.contains(name));
+                let has_new_names = names.iter().any(|name| !sweeps.unsaved.contains(name));
                 sweeps.is_unsaved_untold =
-                    !names.is_empty() && (is_news || sweeps.is_unsaved_untold);
+                    !names.is_empty() && (has_new_names || sweeps.is_unsaved_untold);
                 sweeps.unsaved.clone_from(&names);
-                is_news
+                has_new_names
             })?;
 
-        if is_news {
+        if has_new_names {
             cx.store
                 .record(&Entry::new(EntryKind::Skip, None).detail(&describe_unsaved(&names)))?;
         }

@@ -232,9 +232,10 @@ fn to_dirty_files(
     let mut files = Vec::new();
     let mut sample_sizes: HashMap<&str, usize> = HashMap::new();
     for entry in entries {
-        let part = bulk
-            .part_with(&entry.path)
-            .filter(|_| entry.untracked && !recorded.contains(&entry.path));
+        let mut part = None;
+        if entry.untracked && !recorded.contains(&entry.path) {
+            part = bulk.part_with(&entry.path);
+        }
         if let Some(part) = part {
             let sample_size = sample_sizes.entry(part).or_default();
             *sample_size += 1;

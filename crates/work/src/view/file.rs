@@ -36,9 +36,10 @@ impl FileView {
             .shape
             .filter(|creator| texts.base.is_none() && !is_picked(*creator));
         // What is too large to read cannot be changed in part.
-        let missing_rest = (0..work.claims.len())
-            .find(|claim| !is_picked(*claim))
-            .filter(|_| texts.is_mixed_with_stand_in(&view.text));
+        let mut missing_rest = None;
+        if texts.is_mixed_with_stand_in(&view.text) {
+            missing_rest = (0..work.claims.len()).find(|claim| !is_picked(*claim));
+        }
         let dependency = view
             .dependency
             .or(missing_creator.or(missing_rest).map(Dependency::one_way));

@@ -82,7 +82,7 @@ pub fn remove(
 
     let mut saved = Vec::new();
     if let Some(checkout) = checkout {
-        save_only_copies(cx, &checkout, name, unmerged_work)?;
+        save_ignored_files(cx, &checkout, name, unmerged_work)?;
 
         let workspace_cx = cx.at(&checkout.root)?;
         if !contents.uncommitted.is_empty() || detached_commits > 0 {
@@ -95,8 +95,8 @@ pub fn remove(
             sweep(&workspace_cx)?;
         }
         tear_down(&checkout)?;
-        look_again(&workspace_cx, &workspace)?;
-        saved = save_only_copies(cx, &checkout, name, unmerged_work)?;
+        save_changes_since_tear_down(&workspace_cx, &workspace)?;
+        saved = save_ignored_files(cx, &checkout, name, unmerged_work)?;
     }
 
     let branch = if count_unmerged_commits(&main_checkout, &workspace)? > 0 {
@@ -121,7 +121,7 @@ pub fn remove(
 }
 
 /// Saves what has been written during the tear-down, which may have taken long.
-fn look_again(cx: &Context, workspace: &Workspace) -> Result<()> {
+fn save_changes_since_tear_down(cx: &Context, workspace: &Workspace) -> Result<()> {
     let contents = inventory(cx, workspace)?;
     ensure!(
         contents.agents.is_empty(),
@@ -135,7 +135,7 @@ fn look_again(cx: &Context, workspace: &Workspace) -> Result<()> {
 }
 
 /// Saves the ignored files that no build makes, and names those that the main checkout lacks.
-fn save_only_copies(
+fn save_ignored_files(
     cx: &Context,
     checkout: &Checkout,
     name: &str,

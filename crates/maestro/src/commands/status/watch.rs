@@ -67,9 +67,10 @@ fn run_event_loop(
         let is_current = fingerprint.is_some() && fingerprint == shown_fingerprint;
         if !is_current || last_refresh.elapsed() > MAX_SNAPSHOT_AGE {
             // A store that is busy for a moment is no reason to leave.
-            screen.error = refresh(cx, &mut screen)
-                .err()
-                .map(|error| format!("{error:#}"));
+            screen.error = match refresh(cx, &mut screen) {
+                Ok(()) => None,
+                Err(error) => Some(format!("{error:#}")),
+            };
             shown_fingerprint = fingerprint;
             last_refresh = Instant::now();
             needs_drawing = true;

@@ -156,7 +156,10 @@ pub(super) fn list_matching_files(shell: &mut Shell, argv: &[String], _: &Stream
     let only_lists = args.has("l L files-with-matches files-without-match files")
         && args.has_only(LISTING_OPTIONS)
         && argv.iter().all(|word| is_known(word));
-    let Some(folder) = shell.scope.cwd.clone().filter(|_| only_lists) else {
+    if !only_lists {
+        return CommandResult::unknown();
+    }
+    let Some(folder) = shell.scope.cwd.clone() else {
         return CommandResult::unknown();
     };
 
