@@ -353,6 +353,7 @@ fn accept_request(mut stream: impl Read + Write) -> std::io::Result<()> {
 }
 
 #[test]
+#[ignore = "needs openssl: run by `make test-tools`"]
 fn an_unknown_certificate_is_refused() {
     let repo = TestRepo::new();
     report_to(&repo, &start_https_server(&repo), "s1");
@@ -364,6 +365,7 @@ fn an_unknown_certificate_is_refused() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs openssl: run by `make test-tools`"]
 fn a_certificate_from_the_systems_roots_is_accepted() {
     let repo = TestRepo::new();
     report_to(&repo, &start_https_server(&repo), "s1");

@@ -149,6 +149,7 @@ fn trust_covers_a_commands_script_as_it_was_but_not_its_data() {
 }
 
 #[test]
+#[ignore = "needs python3: run by `make test-tools`"]
 fn trust_covers_a_script_that_is_looked_up_by_its_name() {
     for (command, script) in [
         ("python3 -m tools.check", "tools/check.py"),

@@ -177,7 +177,7 @@ fn a_replacement_that_would_grow_to_gigabytes_is_denied_with_little_memory() {
     repo.write_home("payload", ada.payload(tool_call("Edit", input)));
 
     let answer =
-        repo.sh("ulimit -v 500000; \"$(dirname \"$(command -v maestro)\")/pre-tool\" <~/payload");
+        repo.sh("[ $(uname) != Linux ] || ulimit -v 500000; \"$(dirname \"$(command -v maestro)\")/pre-tool\" <~/payload");
 
     Answer::parse(&answer).denied(&["10000000000 bytes"]);
 }

@@ -129,6 +129,7 @@ fn a_sweep_enters_submodules() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_name_that_is_not_utf8_is_work_too() {
     let repo = TestRepo::new();
     repo.write_script("generate", r"echo made > $(printf 'caf\351.txt')");

@@ -31,6 +31,7 @@ fn commands_that_take_a_living_agents_work_are_denied() {
             "notes.txt",
             "\nmaestro sync --rebase",
         ),
+        ("git pull --no-autostash --autostash", "notes.txt", ""),
         ("git add -A", "ada.txt", "\ngit add -- src/lib.rs"),
         ("git commit -am x", "notes.txt", "\nmaestro commit -am x"),
         ("git switch other", "notes.txt", "\nmaestro branch other"),

@@ -106,7 +106,7 @@ fn the_live_view_shows_a_diff_as_plain_text_at_any_size() {
 }
 
 #[test]
-#[ignore = "needs python3 and tmux: run by `make test-tools`"]
+#[ignore = "needs tmux: run by `make test-tools`"]
 fn the_live_view_shows_branches_and_servers() {
     let repo = TestRepo::new();
     let ada = repo.agent("ada");

@@ -71,15 +71,14 @@ fn pack(repo: &TestRepo) {
     repo.sh(r#"cd ~/clone; scripts/dist "$BUILT" "$TARGET"; mv dist ~; rm -rf ~/clone"#);
 }
 
-/// Leaves a PATH with neither Rust nor us, and an npm that installs offline into the home.
+/// Leaves a PATH with neither Rust nor us, and an npm that installs into the home.
 fn become_new_user(repo: &TestRepo) {
     repo.fake_program("gh", GH);
-    repo.remove_from_path(&["cargo", "maestro"]);
+    repo.remove_from_path(&["cargo", "rustc", "rustup", "maestro"]);
     for folder in ["npm/bin", ".local/bin"] {
         repo.prepend_to_path(&repo.home.join(folder));
     }
     repo.set_env("npm_config_prefix", repo.home.join("npm").display());
-    repo.set_env("npm_config_offline", true);
 }
 
 #[test]

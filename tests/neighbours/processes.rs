@@ -6,8 +6,9 @@ use std::process::{Child, Stdio};
 use super::{apart, judge};
 use crate::support::{Session, TestRepo, assert_contains, row};
 
-const LISTEN: &str = "import socket, sys; s = socket.create_server(('127.0.0.1', 0)); \
-                      print(s.getsockname()[1], flush=True); sys.stdin.read()";
+const LISTEN: &str = "server = net.createServer().listen(0, '127.0.0.1', () => \
+                      console.log(`${server.address().port}`)); \
+                      process.stdin.on('end', process.exit).resume()";
 
 /// A process with the environment of an agent's commands. It ends when it is dropped.
 pub(crate) struct Server {
@@ -24,9 +25,9 @@ impl Server {
         folder: &std::path::Path,
         tag: &str,
     ) -> Self {
-        let mut command = repo.command("python3");
+        let mut command = repo.command("node");
         command
-            .args(["-c", LISTEN, tag])
+            .args(["-e", LISTEN, tag])
             .env("CLAUDE_CODE_SESSION_ID", session)
             .current_dir(folder);
         let mut child = command
@@ -64,7 +65,7 @@ fn host_pid(agent: &Session) -> String {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
+#[ignore = "needs lsof, fuser and pgrep: run by `make test-tools`"]
 fn a_kill_is_denied_to_all_but_the_owner_however_it_finds_the_process() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);
@@ -87,7 +88,7 @@ fn a_kill_is_denied_to_all_but_the_owner_however_it_finds_the_process() {
         "kill $(cat ~/pid)".to_owned(),
     ] {
         let _row = row(&command);
-        judge(&bo, &command).denied(&[&format!("pid {pid} (python"), "started by a1"]);
+        judge(&bo, &command).denied(&[&format!("pid {pid} (node"), "started by a1"]);
         judge(&ada, &command).silent();
     }
 
@@ -100,7 +101,14 @@ fn a_kill_is_denied_to_all_but_the_owner_however_it_finds_the_process() {
         let _row = row(&command);
         judge(&bo, &command).silent();
     }
-    judge(&bo, "killall python3").denied(&["started by a1"]);
+    judge(
+        &bo,
+        &format!(
+            "killall {}",
+            maestro_core::Process::find(*pid).unwrap().name
+        ),
+    )
+    .denied(&["started by a1"]);
 
     ada.end("other");
     judge(&bo, &format!("kill {pid}")).silent();
@@ -117,7 +125,7 @@ fn anothers_host_is_not_killed() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
+#[ignore = "needs lsof, fuser and pgrep: run by `make test-tools`"]
 fn the_line_to_run_instead_kills_only_the_callers_own() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);
@@ -147,13 +155,12 @@ fn the_line_to_run_instead_kills_only_the_callers_own() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn an_agent_that_cannot_bind_is_told_once_who_has_the_port() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);
     let server = Server::start(&repo, "ada", &ada.cwd, "x");
     let bind = format!(
-        "python3 -c \"import socket; socket.create_server(('127.0.0.1', {}))\"",
+        "node -e \"net.createServer().listen({}, '127.0.0.1')\"",
         server.port
     );
 
@@ -167,12 +174,14 @@ fn an_agent_that_cannot_bind_is_told_once_who_has_the_port() {
     assert_eq!(repo.agent_status("bo")["servers"], serde_json::json!([]));
     assert_contains(
         &repo.sh("maestro status"),
-        &[&format!("port {} (python", server.port)],
+        &[
+            &format!("port {} (", server.port),
+            &format!("pid {})", server.pid),
+        ],
     );
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn an_agent_that_talks_to_another_checkouts_server_is_told_once() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);

@@ -67,7 +67,6 @@ fn each_has_ten_ports_of_its_own() {
 }
 
 #[test]
-#[ignore = "needs python3: run by `make test-tools`"]
 fn removing_it_names_what_still_runs_there() {
     let repo = TestRepo::new();
     let folder = repo.sh("maestro workspace create x");

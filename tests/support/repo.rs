@@ -98,16 +98,28 @@ impl TestRepo {
         *path = format!("{}:{path}", folder.display());
     }
 
-    /// Takes every folder off the PATH that has one of these programs.
+    /// Takes these programs off the PATH. A folder that has one gives way to links to all the others.
     pub fn remove_from_path(&self, programs: &[&str]) {
         let mut path = self.path.lock().unwrap();
-        let mut folders: Vec<&str> = path.split(':').collect();
-        folders.retain(|folder| {
-            !programs
-                .iter()
-                .any(|name| Path::new(folder).join(name).exists())
-        });
-        *path = folders.join(":");
+        let mut folders: Vec<PathBuf> = std::env::split_paths(&*path).collect();
+        for (index, folder) in folders.iter_mut().enumerate() {
+            if !programs.iter().any(|name| folder.join(name).exists()) {
+                continue;
+            }
+            let links = self.home.join(format!("path/{index}"));
+            fs::create_dir_all(&links).unwrap();
+            for entry in fs::read_dir(&folder).unwrap().flatten() {
+                if !programs.iter().any(|name| entry.file_name() == *name) {
+                    std::os::unix::fs::symlink(entry.path(), links.join(entry.file_name()))
+                        .unwrap();
+                }
+            }
+            *folder = links;
+        }
+        *path = std::env::join_paths(folders)
+            .unwrap()
+            .into_string()
+            .unwrap();
     }
 
     /// A command in the repository, with none of this machine's environment but its PATH.

@@ -31,6 +31,14 @@ pub trait World {
     /// Returns the path without `..` and without symbolic links.
     fn resolve(&self, path: &Path) -> PathBuf;
 
+    /// Like [`Self::resolve`], but a link at the very end stays itself.
+    fn resolve_parent(&self, path: &Path) -> PathBuf {
+        match (path.parent(), path.file_name()) {
+            (Some(parent), Some(name)) => self.resolve(parent).join(name),
+            _ => self.resolve(path),
+        }
+    }
+
     /// Runs a git command that only lists things. Called only when an effect depends on the list.
     fn git_output(&self, folder: &Path, args: &[String]) -> Option<String>;
 

@@ -100,6 +100,10 @@ impl World for Machine<'_> {
         fs::resolve(path)
     }
 
+    fn resolve_parent(&self, path: &Path) -> PathBuf {
+        fs::resolve_parent(path)
+    }
+
     fn git_output(&self, folder: &Path, args: &[String]) -> Option<String> {
         // Everyday commands start with `cd "$(git rev-parse --show-toplevel)"`, so that is answered
         // without starting git.

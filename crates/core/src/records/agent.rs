@@ -61,7 +61,7 @@ pub struct Agent {
     pub folder: PathBuf,
     #[serde(default, skip_serializing_if = "is_default")]
     pub transcript: Option<PathBuf>,
-    /// The start of its latest prompt.
+    /// The start of the prompt that gave it its task.
     pub task: String,
     /// How many tool calls it has made.
     pub steps: u64,

@@ -83,6 +83,9 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// How the detail of a tool call ends if that has failed.
+    pub const FAILED_SUFFIX: &str = " (failed)";
+
     /// An entry for something that happens now.
     pub fn new(event: EntryKind, agent: Option<&AgentId>) -> Self {
         Self {

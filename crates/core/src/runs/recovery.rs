@@ -8,7 +8,9 @@ use crate::error::Result;
 use crate::ids::RunId;
 use crate::records::{Agent, Entry, EntryKind, Run, RunState, Worker};
 use crate::sys::env::Var;
+use crate::sys::liveness::ProcessId;
 use crate::sys::process::{self, Signal};
+use crate::sys::process_table::Process;
 use crate::sys::time::Timestamp;
 
 /// How long a supervisor may take to start.
@@ -103,7 +105,19 @@ pub fn kill_worker(run: &Run, worker: &Worker) {
     if let Some(host) = worker.process
         && host.is_running()
     {
+        // Once the host is gone, only their variables would tell, and macOS hides those of some.
+        let mut descendants = Vec::new();
+        if host.is_seen_running() {
+            descendants = Process::descendants_of(host);
+        }
+
         process::signal_group(host.pid, Signal::KILL);
+        for process in descendants
+            .iter()
+            .filter(|process| process.id != ProcessId::current())
+        {
+            process.id.signal(Signal::KILL);
+        }
     }
     process::kill_with_variable(Var::Out.name(), &run.out(&worker.id));
 }

@@ -28,9 +28,13 @@ pub enum Liveness {
 impl ProcessId {
     /// Identifies the process that has this pid now.
     pub fn of(pid: u32) -> Self {
+        Self::started_at(pid, system::stat(pid).map_or(0, |stat| stat.started))
+    }
+
+    pub(super) fn started_at(pid: u32, started: u64) -> Self {
         Self {
             pid,
-            started: system::stat(pid).map_or(0, |stat| stat.started),
+            started,
             namespace: own_namespace(),
         }
     }
@@ -118,8 +122,9 @@ impl ProcessId {
                     || (self.started == 0 && cfg!(target_os = "macos")));
         }
 
+        // On macOS a zombie can still be signalled, but it has no group.
         let Some(pid) = self.raw() else { return false };
-        rustix::process::test_kill_process(pid) != Err(Errno::SRCH)
+        !matches!(rustix::process::getpgid(Some(pid)), Err(Errno::SRCH))
     }
 
     /// Signals the process, unless its pid now names another.
@@ -153,6 +158,18 @@ fn is_wrapper(pid: u32, name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_child_that_has_exited_is_gone_before_it_is_waited_for() {
+        let mut child = std::process::Command::new("true").spawn().unwrap();
+        let id = ProcessId::of(child.id());
+
+        let limit = std::time::Duration::from_secs(60);
+        crate::sys::process::wait_until(limit, limit / 10_000, || !id.is_running());
+
+        assert!(!id.is_running());
+        child.wait().unwrap();
+    }
 
     #[test]
     fn a_reused_pid_is_not_the_same_process() {

@@ -20,7 +20,7 @@ impl Process {
     pub fn find(pid: u32) -> Option<Self> {
         let stat = system::stat(pid).filter(|stat| !stat.has_exited)?;
         Some(Self {
-            id: ProcessId::of(pid),
+            id: ProcessId::started_at(pid, stat.started),
             parent: stat.parent,
             group: stat.group,
             name: stat.name,
@@ -33,6 +33,20 @@ impl Process {
             .into_iter()
             .filter_map(Self::find)
             .collect()
+    }
+
+    /// Lists the children of a process, their children, and so on.
+    pub fn descendants_of(ancestor: ProcessId) -> Vec<Self> {
+        let mut others = Self::all();
+        let mut descendants = Vec::new();
+        let mut parents = vec![ancestor.pid];
+        while let Some(parent) = parents.pop() {
+            for child in others.extract_if(.., |process| process.parent == parent) {
+                parents.push(child.id.pid);
+                descendants.push(child);
+            }
+        }
+        descendants
     }
 
     /// Its command line, with the program first.

@@ -6,7 +6,7 @@ mod release;
 mod runs;
 
 use anyhow::Result;
-use maestro_core::EntryKind;
+use maestro_core::{Entry, EntryKind};
 use maestro_hosts::{Action, EventKind, Hook};
 use maestro_protocol::chain::{Handler, Outcome, Request, Rule, always};
 use maestro_protocol::{calls, context_use};
@@ -122,7 +122,7 @@ fn note_read(request: &Request) -> Result<Outcome> {
 fn add_to_journal(request: &Request) -> Result<Outcome> {
     let mut detail = summarise_call(request);
     if matches!(request.event.kind, EventKind::PostTool { failed: true, .. }) {
-        detail.push_str(" (failed)");
+        detail.push_str(Entry::FAILED_SUFFIX);
     }
     request
         .cx

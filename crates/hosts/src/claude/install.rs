@@ -74,17 +74,17 @@ pub(super) fn unregister(env: &Env) -> Result<()> {
 
 fn remove_status_line(env: &Env) -> Result<()> {
     let settings = load_settings(env)?;
-    if settings["statusLine"]["command"]
-        .as_str()
-        .is_some_and(is_our_status_line)
-    {
+    if has_our_status_line(&settings) {
         edit_settings(env, |source| settings::without_key(source, "statusLine"))?;
     }
     Ok(())
 }
 
-/// Whether a shell line runs `maestro statusline`, and nothing else.
-fn is_our_status_line(line: &str) -> bool {
+/// Whether the status line runs `maestro statusline`, and nothing else.
+fn has_our_status_line(settings: &Value) -> bool {
+    let line = settings["statusLine"]["command"]
+        .as_str()
+        .unwrap_or_default();
     let Ok(outline) = maestro_shell::Outline::of(line) else {
         return false;
     };
@@ -114,10 +114,7 @@ fn remove_plugin(env: &Env) -> Result<()> {
 
     let parse_without_empty_tables = |source: &str| {
         let mut settings = settings::parse(&settings::without_ours(source, &[]).ok()?)?;
-        if settings["statusLine"]["command"]
-            .as_str()
-            .is_some_and(is_our_status_line)
-        {
+        if has_our_status_line(&settings) {
             settings.as_object_mut()?.remove("statusLine");
         }
         Some(settings)

@@ -11,7 +11,7 @@ use clap::Args;
 use maestro_core::{AgentId, Blob, Context, Entry, EntryKind, Store, text};
 use serde_json::{Value, json};
 
-use super::happenings::Happenings;
+use super::log_filter::LogFilter;
 use crate::caller;
 use crate::ui::columns::pad;
 use crate::ui::style::{bad, bold, dim, warning};
@@ -56,10 +56,10 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
     });
 
     let mut names = Names::new(&cx.store);
-    let mut happenings = Happenings::default();
+    let mut log_filter = LogFilter::default();
     let mut print_latest = |mut entries: Vec<Entry>, limit: usize| {
         if !options.format.json {
-            entries = happenings.pick(entries);
+            entries = log_filter.pick(entries);
         }
         print(
             &entries[entries.len().saturating_sub(limit)..],

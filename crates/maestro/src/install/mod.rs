@@ -208,7 +208,8 @@ pub(crate) fn uninstall(only: Option<Host>) -> Result<()> {
         layout::retire_all(&env)?;
         if let Some(folder) = env.data_dir().filter(|folder| folder.exists()) {
             say!(
-                "Open sessions now call hooks that do nothing. Once those have ended, you can delete {}.",
+                "Open sessions go on without errors: their hooks do nothing, or run from their host's \
+                 own copy. Once they have ended, you can delete {}.",
                 text::path(&folder)
             );
         }

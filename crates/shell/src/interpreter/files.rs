@@ -63,11 +63,8 @@ impl Shell<'_> {
     pub(super) fn resolve_entry(&self, name: &str) -> Option<PathBuf> {
         let path = self.absolute(name)?;
         let follows_link = name.ends_with('/') || name.ends_with("/.") || name == ".";
-        if !follows_link
-            && let Some(parent) = path.parent()
-            && let Some(file_name) = path.file_name()
-        {
-            return Some(self.world.resolve(parent).join(file_name));
+        if !follows_link && path.file_name().is_some() {
+            return Some(self.world.resolve_parent(&path));
         }
         self.resolve_target(name)
     }

@@ -31,7 +31,10 @@ pub(super) fn python_path(
         .iter()
         .any(|name| view.join(name).is_file())
     {
-        environments.extend(env.path(Var::Home).map(|home| home.join(".local")));
+        if let Some(home) = env.path(Var::Home) {
+            environments.push(home.join(".local"));
+            environments.extend(fs::list(&home.join("Library/Python"))?);
+        }
         if let Some(python) = env.find_program("python3") {
             let prefixes = python.ancestors().nth(2).into_iter();
             environments

@@ -11,6 +11,7 @@ use ratatui::widgets::{Block, Borders, HighlightSpacing, List, ListState, Paragr
 
 use super::actions::Dialog;
 use super::snapshot::{AgentStatus, Snapshot};
+use crate::commands::refusals::WaitingRefusal;
 use crate::ui::columns::{pad, truncate};
 
 const MAX_WAITING_ROWS: usize = 6;
@@ -87,6 +88,16 @@ impl Screen {
 
     pub(super) fn selected_agent(&self) -> Option<&AgentStatus> {
         self.snapshot.agents.get(self.selected_index()?)
+    }
+
+    /// The latest refusals that wait, in the order of their digits. A new one comes last.
+    pub(super) fn numbered_refusals(&self) -> Vec<&WaitingRefusal> {
+        self.snapshot
+            .refusals
+            .iter()
+            .take(MAX_REFUSAL_ROWS)
+            .rev()
+            .collect()
     }
 
     pub(super) fn move_selection(&mut self, step: isize) {
@@ -300,13 +311,17 @@ impl Screen {
             ..
         } = &self.snapshot;
         let mut refusals = Vec::new();
-        for (index, refusal) in self.snapshot.refusals.iter().enumerate() {
+        for (index, refusal) in self.numbered_refusals().into_iter().enumerate() {
             let ago = refusal.time.ago(Timestamp::now());
             let mut line = named_line(&refusal.name, &format!("{ago}: {}", refusal.reason));
             line.spans.insert(0, format!("  {}", index + 1).yellow());
             refusals.push(line);
         }
-        let refusals = Section::new("Waiting refusals", Color::Magenta, refusals);
+        let mut title = "Waiting refusals".to_owned();
+        if self.snapshot.refusals.len() > MAX_REFUSAL_ROWS {
+            title += " (`maestro allow` lists the older ones)";
+        }
+        let refusals = Section::new(title, Color::Magenta, refusals);
 
         let others = [
             Section::new("Conflicts", Color::Red, indented_lines(conflicts)),

@@ -117,7 +117,10 @@ fn open_dialog(key: KeyCode, screen: &Screen) -> Option<Dialog> {
     let refusals = &screen.snapshot.refusals;
 
     match (key, screen.selected_agent()) {
-        ('1'..='9', _) => refusals.get(key as usize - '1' as usize).map(Dialog::allow),
+        ('1'..='9', _) => screen
+            .numbered_refusals()
+            .get(key as usize - '1' as usize)
+            .map(|refusal| Dialog::allow(refusal)),
         ('a', None) => refusals.first().map(Dialog::allow),
         ('a', Some(agent)) => refusals
             .iter()

@@ -111,8 +111,8 @@ fn parse_sed(argv: &[String]) -> Args {
 
 /// For `sed -i`, returns a command that makes the same change from stdin to stdout.
 ///
-/// It cannot run, read or write anything: a sed without `--sandbox` refuses it, and one with that
-/// option refuses such a script.
+/// It cannot run, read or write anything. Any script but a plain substitution gets `--sandbox`: a sed
+/// without that option refuses the command, and one with it refuses such a script.
 pub fn sed_as_filter(argv: &[String]) -> Option<Vec<String>> {
     let program = argv
         .first()
@@ -124,7 +124,7 @@ pub fn sed_as_filter(argv: &[String]) -> Option<Vec<String>> {
         return None;
     }
 
-    let mut command = vec![program.clone(), "--sandbox".to_owned()];
+    let mut command = vec![program.clone()];
     for (names, option) in [
         ("n quiet silent", "-n"),
         ("E r regexp-extended", "-E"),
@@ -139,10 +139,36 @@ pub fn sed_as_filter(argv: &[String]) -> Option<Vec<String>> {
     if scripts.is_empty() {
         scripts.push(args.operands.first()?.clone());
     }
+    if !scripts.iter().all(|script| is_plain_substitution(script)) {
+        command.insert(1, "--sandbox".to_owned());
+    }
     for script in scripts {
-        command.push(format!("--expression={script}"));
+        command.extend(["-e".to_owned(), script]);
     }
     Some(command)
+}
+
+/// Whether a script is one `s` command, perhaps for some line numbers, whose flags only say what to
+/// replace.
+fn is_plain_substitution(script: &str) -> bool {
+    let command = script.trim_start_matches(|c: char| c.is_ascii_digit() || c == ',');
+    let mut characters = command.chars();
+    let (Some('s'), Some(delimiter @ ('/' | '|' | '#' | '@' | ':'))) =
+        (characters.next(), characters.next())
+    else {
+        return false;
+    };
+
+    let mut parts_left = 2;
+    while parts_left > 0 {
+        match characters.next() {
+            None => return false,
+            Some('\\') => drop(characters.next()),
+            Some(character) if character == delimiter => parts_left -= 1,
+            Some(_) => {}
+        }
+    }
+    !script.contains('\n') && characters.all(|flag| flag.is_ascii_digit() || "gI".contains(flag))
 }
 
 pub(super) fn sed(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
@@ -296,4 +322,27 @@ pub(super) fn apply_patch(shell: &mut Shell, argv: &[String], input: &Stream) ->
         shell.note_unknown_write();
     }
     CommandResult::unknown()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_plain_substitution;
+
+    #[test]
+    fn only_a_lone_substitution_runs_without_the_sandbox() {
+        for script in ["s/a/b/", r"3,5s|a\|b|c/d|2g", "s/w e/w file/g"] {
+            assert!(is_plain_substitution(script), "{script}");
+        }
+        for script in [
+            "s/a/b/w out",
+            "s/a/b/e",
+            "s/a/b/;w out",
+            "s/[/]/g;s/w a/b/",
+            "s/a/b\nw out/",
+            "w out",
+            "s/a",
+        ] {
+            assert!(!is_plain_substitution(script), "{script}");
+        }
+    }
 }

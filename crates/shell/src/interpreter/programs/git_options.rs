@@ -110,7 +110,9 @@ pub(super) fn read_options(subcommand: &str, words: &[String]) -> Args {
 
     for option in &options {
         let names = format!("{} {}", option.name, option.short.unwrap_or(option.name));
-        args.cancel(&names, &opposite_of(option.name));
+        let opposite = opposite_of(option.name);
+        args.cancel(&names, &opposite);
+        args.cancel(&opposite, &names);
     }
     if subcommand == "commit" {
         args.cancel("short porcelain long", "no-short no-porcelain no-long");

@@ -10,14 +10,14 @@ const SAME_MOMENT: Duration = Duration::from_secs(5);
 
 /// Remembers what it needs of earlier entries.
 #[derive(Default)]
-pub(super) struct Happenings {
+pub(super) struct LogFilter {
     /// The agents whose running call has an entry that says what it did.
-    told_of: HashSet<AgentId>,
+    agents_with_logged_call: HashSet<AgentId>,
     /// The latest edits.
     edits: Vec<Entry>,
 }
 
-impl Happenings {
+impl LogFilter {
     /// Drops the entries that repeat another, and those about our own housekeeping.
     pub(super) fn pick(&mut self, mut entries: Vec<Entry>) -> Vec<Entry> {
         if let Some(first) = entries.first() {
@@ -40,14 +40,14 @@ impl Happenings {
             EntryKind::Sweep | EntryKind::Deliver => false,
             EntryKind::Track => !self.has_edit_beside(entry),
             EntryKind::Tool => {
-                let is_told = entry
+                let is_logged = entry
                     .agent
                     .as_ref()
-                    .is_some_and(|agent| self.told_of.remove(agent));
-                !is_told || entry.detail.ends_with("(failed)")
+                    .is_some_and(|agent| self.agents_with_logged_call.remove(agent));
+                !is_logged || entry.detail.ends_with(Entry::FAILED_SUFFIX)
             }
             EntryKind::Prompt => {
-                self.told_of
+                self.agents_with_logged_call
                     .retain(|agent| entry.agent.as_ref() != Some(agent));
                 true
             }
@@ -56,7 +56,7 @@ impl Happenings {
             | EntryKind::Message
             | EntryKind::Branch
             | EntryKind::Sync => {
-                self.told_of.extend(entry.agent.clone());
+                self.agents_with_logged_call.extend(entry.agent.clone());
                 true
             }
             _ => true,
