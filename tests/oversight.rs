@@ -44,6 +44,10 @@ fn a_bare_allow_lists_each_refusal_that_waits_once() {
 
     assert_eq!(ids.len(), 2, "{list}");
     assert_lacks(&list, &["a3"]);
+    assert_contains(
+        &list,
+        &["    git stash\n", "    Edit notes.txt\n", "1: ada"],
+    );
     bo.edit("notes.txt", "ada", "bo").passed();
     let left = &repo.maestro(&["status", "--json"]).json()["refusals"];
     assert_eq!(left.as_array().unwrap().len(), 1);
@@ -79,7 +83,7 @@ fn the_log_has_one_line_for_each_thing_that_happened() {
                 .unwrap()
         })
         .collect();
-    let kinds: Vec<&str> = kinds.into_iter().filter(|kind| *kind != "slow").collect();
+
     assert_eq!(
         kinds,
         ["start", "prompt", "tool", "edit", "commit", "tool"],
@@ -114,4 +118,92 @@ fn a_summary_of_an_agents_lines_is_what_git_would_print() {
             "# by a2\n b.txt | 1 +\n 1 file changed, 1 insertion(+)\n",
         ],
     );
+}
+
+#[test]
+fn undo_allow_and_the_log_reach_back_over_a_clear() {
+    let repo = TestRepo::new();
+    let [ada, bo] = ["ada", "bo"].map(|id| repo.agent(id));
+    ada.write("first.txt", "ada\n").passed();
+    ada.prompt("go on");
+    ada.write("second.txt", "ada\n").passed();
+    bo.write("first.txt", "bo\n").denied(&[]);
+    ada.end("clear");
+    ada.with(serde_json::json!({ "session_id": "cleared" }))
+        .start("clear");
+
+    repo.maestro(&["undo", "--agent", "a1"]).success();
+    let id = repo.maestro(&["status", "--json"]).json()["refusals"][0]["id"].take();
+    repo.maestro(&["allow", id.as_str().unwrap()]).success();
+
+    assert_eq!(repo.git_status(), "?? first.txt\n");
+    bo.write("first.txt", "bo\n").passed();
+    assert_contains(
+        &repo.maestro(&["log", "--agent", "a1"]).success(),
+        &["first.txt"],
+    );
+}
+
+#[test]
+fn lines_that_an_undone_turn_had_overwritten_are_their_authors_again() {
+    for overwrite in ["bo\n", "bo\ntwo\nthree\nfour\nfive\n"] {
+        let _row = crate::support::row(overwrite);
+        let repo = TestRepo::new();
+        let [ada, bo] = ["ada", "bo"].map(|id| repo.agent(id));
+        ada.edit("notes.txt", "one", "ada").passed();
+        bo.write("notes.txt", overwrite).denied(&[]);
+        let id = repo.maestro(&["status", "--json"]).json()["refusals"][0]["id"].take();
+        repo.maestro(&["allow", id.as_str().unwrap()]).success();
+        bo.write("notes.txt", overwrite).passed();
+
+        repo.maestro(&["undo", "--agent", "a2"]).success();
+
+        assert_eq!(repo.blame("notes.txt"), ["a1 ada"]);
+        ada.poll().silent();
+        assert_lacks(&ada.output_of("maestro commit -m x 2>&1"), &["disappeared"]);
+    }
+}
+
+#[test]
+fn an_agent_whose_branch_is_squashed_is_told_and_its_next_branch_starts_afresh() {
+    let repo = TestRepo::new();
+    let ada = repo.agent("ada");
+    ada.edit("notes.txt", "one", "ada").passed();
+    ada.sh("maestro branch first && maestro commit -m first")
+        .passed();
+    repo.sh("git branch upstream $(git commit-tree -p main -m squashed 'first^{tree}')");
+
+    repo.maestro(&["sync", "upstream"]).success();
+
+    ada.poll().notified(&["first is merged"]);
+    ada.sh("maestro branch second").passed();
+    assert_eq!(
+        repo.git(&["rev-parse", "second"]),
+        repo.git(&["rev-parse", "upstream"])
+    );
+}
+
+#[test]
+fn an_agent_whose_call_was_declined_no_longer_needs_the_user() {
+    let repo = TestRepo::new();
+    let transcript = repo.home.join("transcript.jsonl");
+    let ada = Session::new(&repo, "ada").with(serde_json::json!({ "transcript_path": transcript }));
+    let call = crate::support::shell_call("make deploy");
+    ada.pre_tool(&call).passed();
+    ada.with(call.clone()).send(
+        "stop",
+        serde_json::json!({ "hook_event_name": "PermissionRequest" }),
+    );
+    assert_eq!(
+        repo.agent_status("ada")["needs_user"],
+        "permission for Bash make deploy"
+    );
+
+    repo.write(
+        &transcript,
+        format!("{{\"tool_use_id\":{}}}\n", call["tool_use_id"]),
+    );
+
+    assert!(repo.agent_status("ada")["needs_user"].is_null());
+    assert_eq!(repo.agent_status("ada")["state"], "idle");
 }

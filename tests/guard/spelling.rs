@@ -20,6 +20,7 @@ fn ada_and_bo(repo: &TestRepo) -> [Session<'_>; 2] {
 }
 
 #[test]
+#[ignore = "needs patch: run by `make test-tools`"]
 fn a_line_is_denied_exactly_if_real_git_then_loses_anothers_work() {
     let mut harmful = 0;
     let commands = [

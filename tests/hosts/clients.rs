@@ -41,7 +41,9 @@ impl Team {
         // The plugin's path goes into shell lines, JSON and JavaScript.
         repo.set_env("XDG_DATA_HOME", repo.home.join("my data").display());
         // Codex runs a login shell, which sets the PATH anew.
-        repo.write_home(".bash_profile", "PATH=~/.local/bin:$PATH");
+        for profile in [".profile", ".zprofile"] {
+            repo.write_home(profile, "PATH=$HOME/.local/bin:$PATH");
+        }
         let team = Self {
             model: connect(&repo),
             repo,

@@ -147,6 +147,14 @@ fn create(
         earlier_branch = refs::branch_tip(&checkout.root, earlier)?;
     }
 
+    // There is nothing to build on in a branch that has been merged, also by a squash.
+    if let Some(tip) = &earlier_branch
+        && let Some(head) = refs::head(checkout)?
+        && history::has_changes_of(checkout, &head, tip)?
+    {
+        earlier_branch = None;
+    }
+
     let (tip, left_out) = match base.or(earlier_branch) {
         Some(tip) => (tip, 0),
         None => start_without_others(cx, agent)?,

@@ -57,7 +57,7 @@ pub use tracking::bulk::{describe_unsaved, take_unsaved_warning};
 pub use tracking::disk::sync_with_disk;
 pub use tracking::file::{NextWrite, TrackedFile};
 pub use tracking::ignored::{IgnoredFiles, save_ignored};
-pub use tracking::locks::is_running;
+pub use tracking::locks::{is_running, was_declined};
 pub use tracking::readers::note_read;
 pub use tracking::repositories::{context_of, existing_context_of};
 pub use tracking::status::{DirtyFile, OtherAuthor, scan_status, scan_status_briefly};

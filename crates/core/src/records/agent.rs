@@ -121,6 +121,9 @@ pub struct Agent {
     /// When its host was last seen to run, by a process that can tell.
     #[serde(default, skip_serializing_if = "is_default")]
     pub seen_running: Timestamp,
+    /// The ids that it had before each `/clear`, the first one first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub former_ids: Vec<AgentId>,
 }
 
 impl Record for Agent {
@@ -197,6 +200,16 @@ impl Agent {
                 self.last_sign_of_life().is_recent(self.silence_timeout())
             }
         }
+    }
+
+    /// The id that it had before any `/clear`.
+    pub fn first_id(&self) -> &AgentId {
+        self.former_ids.first().unwrap_or(&self.id)
+    }
+
+    /// Whether it has this id, or had it before a `/clear`.
+    pub fn has_had_id(&self, id: &AgentId) -> bool {
+        self.id == *id || self.former_ids.contains(id)
     }
 
     /// When it last spoke, or was seen.

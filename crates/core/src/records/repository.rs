@@ -12,12 +12,17 @@ use crate::sys::liveness::ProcessId;
 use crate::sys::time::Timestamp;
 
 /// What a refusal has objected to, under its id.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ShownRefusal {
     /// The id of the call, which is the same whenever it is repeated.
     pub call: String,
     /// One text for each thing, such as a file and its owner.
     pub objections: BTreeSet<String>,
+    /// The call and the start of the reason, for the user. Credentials are masked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub summary: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: String,
 }
 
 impl Record for ShownRefusal {

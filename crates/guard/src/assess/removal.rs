@@ -222,9 +222,16 @@ fn remove_outside_git(assessor: &mut Assessor, path: &Path) {
     let is_system = !is_inside_project && places::is_system(cx, path);
     let is_one_named_file =
         is_inside_project && assessor.step_scope == Scope::Named && !is_folder(path);
+    // What we may not list, `sudo` can still remove.
+    let is_hidden_from_us = || {
+        let mut entries = walkdir::WalkDir::new(path)
+            .follow_root_links(false)
+            .into_iter();
+        entries.any(|entry| entry.is_err())
+    };
     if cx.checkout.root.starts_with(path)
-        || (is_system && !fs::is_present(path))
         || (!is_one_named_file && has_foreign_content(assessor, path))
+        || (is_system && is_hidden_from_us())
     {
         let loss = format!("remove {}, which has no copy in git", path.display());
         assessor.add_risk(Risk::Irreversible(loss));

@@ -54,7 +54,7 @@ pub fn loss_objections(risks: &[Risk]) -> BTreeSet<String> {
 fn add_others_lines(files: &[FileAtRisk], names: &mut BTreeSet<String>) {
     for file in files {
         for author in &file.other_authors {
-            names.insert(name_lines(&file.dirty.file, &author.agent.id));
+            names.insert(name_lines(&file.dirty.file, author.agent.first_id()));
         }
     }
 }

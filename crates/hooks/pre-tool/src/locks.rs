@@ -106,7 +106,7 @@ fn check_file(
 }
 
 fn object_to(planned: &PlannedWrite, holder: &Agent, outcome: &mut Outcome) {
-    let objection = maestro_guard::name_lines(&planned.file, &holder.id);
+    let objection = maestro_guard::name_lines(&planned.file, holder.first_id());
     outcome.objections.get_or_insert_default().insert(objection);
 }
 

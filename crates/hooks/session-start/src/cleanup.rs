@@ -58,9 +58,12 @@ fn take_over_cleared_session(request: &Request) -> Result<Outcome> {
     }
 
     // This is saved now, because the briefing uses the name.
-    outcome.update_agent(|agent| {
+    outcome.update_agent(move |agent| {
         agent.name = former.name;
         agent.task = former.task;
+        agent.started = former.started;
+        agent.former_ids = former.former_ids;
+        agent.former_ids.push(former.id);
         agent.folder = former.folder;
         agent.runs = former.runs;
     });

@@ -79,7 +79,7 @@ impl Handler for UserPrompt {
                 .cx
                 .store
                 .record(&request.entry(EntryKind::Prompt).detail(&task))?;
-            if request.agent.task.is_empty() || task::is_new_task(&task) {
+            if task::replaces_label(&task, &request.agent.task) {
                 outcome.update_agent(|agent| agent.task = task);
             }
         }

@@ -10,9 +10,16 @@ const FILLERS: &str = "a about again ahead all alright also an and any anyway ar
     thx to too try up us ve very wait was way we well what will with work worked works would y yeah yep \
     yes you your yup";
 
+/// Words of the chores that go with any task.
+const CHORES: &str = "address branch build change changed changes check ci comments conflict conflicts \
+    diff error errors explain fail failed failing fails feedback fix format latest left lint main master \
+    merge mind never off open pass pull rebase request resolve review run status still summarize summary \
+    test tests undo where";
+
 /// First words of a prompt that goes on from what was said before.
 const FOLLOW_UP_OPENERS: &str = "actually also and but did does good great hmm is lgtm looks nice no nope \
-    oh ok okay oops perfect sorry sounds still sure thank thanks that wait what why yeah yep yes";
+    oh ok okay oops perfect sorry sounds still sure thank thanks that wait what why yeah yep yes \
+    da ja nein non oui sí vale";
 
 /// Words that point at something that was said before.
 const POINTERS: &str = "again instead it that them those too";
@@ -27,20 +34,39 @@ fn has(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
 
-/// Whether the prompt should replace an agent's label.
-pub(crate) fn is_new_task(prompt: &str) -> bool {
-    let prompt = prompt.to_lowercase();
-    let words: Vec<&str> = prompt
-        .split(|character: char| !character.is_alphanumeric())
+/// Whether a prompt should take the place of an agent's label. Anything is better than "hi".
+pub(crate) fn replaces_label(prompt: &str, label: &str) -> bool {
+    let has_content = |text: &str| {
+        words_of(&text.to_lowercase())
+            .iter()
+            .any(|word| !has(FILLERS, word))
+    };
+    label.is_empty() || is_new_task(prompt) || (has_content(prompt) && !has_content(label))
+}
+
+fn words_of(text: &str) -> Vec<&str> {
+    text.split(|character: char| !character.is_alphanumeric())
         .filter(|word| !word.is_empty())
         .take(40)
-        .collect();
+        .collect()
+}
+
+fn is_new_task(prompt: &str) -> bool {
+    let prompt = prompt.to_lowercase();
+    let words = words_of(&prompt);
     let Some(first) = words.first() else {
         return false;
     };
+    let is_pasted_error = first.ends_with("error") && prompt.starts_with(&format!("{first}:"));
+    if is_pasted_error || *first == "traceback" {
+        return false;
+    }
 
     let mut subject_words = 0;
-    for word in words.iter().filter(|word| !has(FILLERS, word)) {
+    for word in words
+        .iter()
+        .filter(|word| !has(FILLERS, word) && !has(CHORES, word))
+    {
         // Chinese and Japanese have no spaces, and about three characters to a word.
         let wide_characters = word
             .chars()
@@ -50,12 +76,15 @@ pub(crate) fn is_new_task(prompt: &str) -> bool {
     }
 
     let moves_on = words.iter().take(4).any(|word| has(TURNS, word));
-    let opens_as_follow_up = has(FOLLOW_UP_OPENERS, first) && !moves_on;
+    let opens_as_follow_up =
+        has(FOLLOW_UP_OPENERS, first) && !moves_on && !prompt.starts_with("no longer");
     let points_back = words.iter().take(4).any(|word| has(POINTERS, word)) && !moves_on;
     if opens_as_follow_up || points_back {
         subject_words >= WORDS_OF_A_CLEAR_TASK
     } else {
-        subject_words >= 2
+        // A chore's verb counts once there is a subject, as in "fix login".
+        let has_chore = words.iter().any(|word| has(CHORES, word));
+        subject_words >= 2 || (subject_words == 1 && has_chore && words.len() <= 4)
     }
 }
 
@@ -77,6 +106,13 @@ mod tests {
             "why did the build fail?",
             "make it a bit shorter",
             "that works",
+            "run the tests",
+            "Tests are still failing",
+            "can you explain what you changed?",
+            "continue where you left off",
+            "rebase on main and resolve the conflicts",
+            "oui, vas-y",
+            "TypeError: argv.slice is not a function",
             "/compact",
             "👍",
             "好的继续",
@@ -86,9 +122,17 @@ mod tests {
     }
 
     #[test]
+    fn a_chore_replaces_a_greeting_but_no_task() {
+        assert!(replaces_label("fix the tests", "hi"));
+        assert!(!replaces_label("run the tests", "fix the tests"));
+        assert!(!replaces_label("yes", "hi"));
+    }
+
+    #[test]
     fn a_prompt_with_a_subject_of_its_own_is_a_task() {
         for prompt in [
-            "fix the tests",
+            "fix the parser",
+            "No longer support Node 10",
             "Add a total to the cart",
             "ok, now add discounts",
             "Looks good. Next: the login page",

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use maestro_core::{AgentId, Blob, Context, Entry, EntryKind, Store, text};
+use maestro_core::{Agent, Blob, Context, Entry, EntryKind, Store, text};
 use serde_json::{Value, json};
 
 use super::log_filter::LogFilter;
@@ -42,7 +42,7 @@ pub(crate) struct Options {
 pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
     let concerns_path = caller::entry_filter(cx, options.path.as_deref())?;
     let agent = match &options.agent {
-        Some(name) => Some(cx.store.find_agent(name)?.id),
+        Some(name) => Some(cx.store.find_agent(name)?),
         None => None,
     };
     let is_wanted = |entry: &Entry| {
@@ -87,10 +87,10 @@ pub(crate) fn show(cx: &Context, options: &Options) -> Result<()> {
 }
 
 /// A version is its author's, whichever agent's call has recorded it.
-fn is_entry_of(entry: &Entry, agent: &AgentId) -> bool {
+fn is_entry_of(entry: &Entry, agent: &Agent) -> bool {
     match &entry.author {
-        Some(author) => author.agents().contains(agent),
-        None => entry.agent.as_ref() == Some(agent),
+        Some(author) => author.agents().iter().any(|id| agent.has_had_id(id)),
+        None => entry.agent.as_ref().is_some_and(|id| agent.has_had_id(id)),
     }
 }
 
@@ -170,6 +170,10 @@ fn to_line(entry: &Entry, names: &mut Names) -> String {
         words.push(text::plain(&entry.detail));
     }
 
+    if entry.event == EntryKind::Allow {
+        words.push("the user let it repeat a refused call".to_owned());
+    }
+
     let mut tags = Vec::new();
     let records_version = entry.author.is_some();
     if records_version {
@@ -181,7 +185,9 @@ fn to_line(entry: &Entry, names: &mut Names) -> String {
         );
     }
     tags.extend(entry.rule.clone());
-    tags.extend(entry.id.clone());
+    if !records_version {
+        tags.extend(entry.id.clone());
+    }
     for tag in tags {
         words.push(dim(format!("[{}]", text::plain(&tag))));
     }

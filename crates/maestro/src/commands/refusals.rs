@@ -17,6 +17,8 @@ pub(crate) struct WaitingRefusal {
     pub(crate) id: String,
     pub(crate) agent: AgentId,
     pub(crate) name: String,
+    /// The command line, or else the tool and its files.
+    pub(crate) call: String,
     pub(crate) reason: String,
     #[serde(skip)]
     pub(crate) time: Timestamp,
@@ -33,11 +35,17 @@ pub(crate) fn list_waiting(cx: &Context) -> Result<Vec<WaitingRefusal>> {
             .iter()
             .find(|agent| entry.agent.as_ref() == Some(&agent.id));
         if let (Some(agent), Some(id)) = (agent, entry.id) {
+            let shown: ShownRefusal = cx.store.load(&id)?.unwrap_or_default();
             waiting.push(WaitingRefusal {
+                call: shown.summary,
                 id,
                 agent: agent.id.clone(),
                 name: agent.name.clone(),
-                reason: entry.detail,
+                reason: if shown.reason.is_empty() {
+                    entry.detail
+                } else {
+                    shown.reason
+                },
                 time: entry.time,
             });
         }
@@ -53,7 +61,7 @@ fn unanswered(entries: Vec<Entry>) -> Vec<Entry> {
             refusals.retain(|earlier| earlier.id != entry.id);
         }
         // An agent that goes on has had the answer to a question from its host.
-        if entry.event == EntryKind::Tool {
+        if matches!(entry.event, EntryKind::Tool | EntryKind::Prompt) {
             refusals
                 .retain(|earlier| earlier.event != EntryKind::Ask || earlier.agent != entry.agent);
         }
@@ -74,7 +82,10 @@ pub(crate) fn show_waiting(cx: &Context) -> Result<()> {
     for refusal in waiting {
         let ago = refusal.time.ago(Timestamp::now());
         say!("{}  {}  {}", bold(&refusal.id), refusal.name, dim(ago));
-        say!("    {}", text::plain(&refusal.reason));
+        say!("    {}", bold(text::plain(&refusal.call)));
+        for line in text::plain_lines(&refusal.reason).lines() {
+            say!("    {line}");
+        }
     }
     advise!("{}", dim("`maestro allow ID` lets one through, once."));
     Ok(())
@@ -98,7 +109,8 @@ pub(crate) fn allow(cx: &Context, id: &str) -> Result<()> {
         "{name} may repeat exactly that call, once, within {} minutes. It was refused because:",
         Allowance::LIFETIME.as_secs() / 60
     );
-    say!("  {}", text::plain(&refusal.detail));
+    say!("  {}", text::plain(refusal.detail.trim_end_matches(':')));
+    say!("Ask it to try again.");
     Ok(())
 }
 
@@ -111,6 +123,7 @@ fn grant(cx: &Context, id: &str) -> Result<()> {
     let Some(ShownRefusal {
         call,
         mut objections,
+        ..
     }) = locked.load(id)?
     else {
         return Ok(locked.save(

@@ -83,7 +83,7 @@ fn run_special_mode(hook: Hook, env: &Env, options: &Options) -> Option<u8> {
         print(&usage(hook));
     } else if options.wake {
         if fail_open(hook, env, || wait_for_message(hook, env, options)) == Some(true) {
-            print_to_stderr(hook, "another agent has sent you a message");
+            print_to_stderr(hook, "there is a message for you");
             return Some(WAKE_EXIT_CODE);
         }
     } else {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 use maestro_core::{
     Checkout, Config, Context, DecisionKind, Entry, EntryKind, Env, Sample, ShownRefusal, State,
-    Store, Timing, process,
+    Store, Timing, process, secrets, text,
 };
 use maestro_hosts::{Adapter, Answer, Event, EventKind, Hook, Payload, SIGNATURE, Sender, adapter};
 use serde_json::Value;
@@ -217,7 +217,7 @@ fn journal_refusal(request: &Request, refusal: &Refusal) -> Result<()> {
     // Later lines may quote a file's content.
     let mut entry = request
         .entry(kind)
-        .detail(maestro_core::text::first_line(&refusal.reason));
+        .detail(text::first_line(&refusal.reason));
     if let Some(edit) = request.event.edits().first()
         && let Some(file) = request.cx.checkout.locate(&edit.path)
     {
@@ -229,14 +229,26 @@ fn journal_refusal(request: &Request, refusal: &Refusal) -> Result<()> {
     if let Some(id) = &refusal.id
         && let Some(call) = allowance::call_id(request)
     {
-        let objections = refusal.objections.clone();
-        request
-            .cx
-            .store
-            .lock()?
-            .save(id, &ShownRefusal { call, objections })?;
+        let shown = ShownRefusal {
+            call,
+            objections: refusal.objections.clone(),
+            summary: summarise_call(request),
+            reason: text::cut(&secrets::mask(&refusal.reason), 500),
+        };
+        request.cx.store.lock()?.save(id, &shown)?;
     }
     Ok(request.cx.store.record(&entry)?)
+}
+
+/// Says what was refused, for the user who may allow it.
+fn summarise_call(request: &Request) -> String {
+    if let Some(command) = request.event.command() {
+        return text::excerpt(&secrets::mask(command), 300);
+    }
+    match request.event.call() {
+        Some(call) => call.summary(&request.agent.checkout),
+        None => "A prompt".to_owned(),
+    }
 }
 
 fn record_metrics(

@@ -260,6 +260,7 @@ impl Changeset {
                 .retain(|lost| lost.confirmed && lost.work.now != change.before);
             if *is_as_planned && let Some(work) = &change.work_after {
                 tracked.record.work = work.clone();
+                tracked.record.lost.retain(|lost| lost.work != *work);
             }
             self.add_to_journal(tracked, change);
         };

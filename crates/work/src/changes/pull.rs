@@ -312,7 +312,36 @@ fn move_checkout(
         }
         outcome.summary.push(text);
     }
+    tell_of_merged_branches(cx, caller, &plan.merged_branches, outcome)?;
     tell_readers(cx, from, to)?;
     outcome.hook_output = hooks::after_pull(&cx.checkout, from)?;
+    Ok(())
+}
+
+/// Warns the agents whose next commits would go to a branch that is done with.
+fn tell_of_merged_branches(
+    cx: &Context,
+    caller: Option<&Agent>,
+    merged_branches: &[String],
+    outcome: &mut SyncOutcome,
+) -> Result<()> {
+    for agent in cx.store.living()? {
+        if agent.parent.is_none()
+            && let Some(branch) = own_branch_name(cx, &agent)?
+            && merged_branches.contains(&branch)
+        {
+            let text = format!(
+                "{} is merged, and {}'s commits still go there. Its next task needs a new \
+                 `maestro branch NAME`, or `maestro branch --leave`.",
+                text::plain(&branch),
+                agent.name
+            );
+            if caller.is_none_or(|caller| caller.id != agent.id) {
+                cx.store
+                    .notify(&agent.id, &Notice::Text { text: text.clone() })?;
+            }
+            outcome.summary.push(text);
+        }
+    }
     Ok(())
 }

@@ -52,6 +52,8 @@ pub(super) struct MovePlan {
     pub(super) works: Vec<Work>,
     /// The agent, branch and file of committed lines that leave the working tree for others.
     pub(super) replaced: Vec<(AgentId, String, String)>,
+    /// The agents' branches that the new commits have merged.
+    pub(super) merged_branches: Vec<String>,
 }
 
 /// Adds to the changeset what becomes of each file with uncommitted work.
@@ -114,6 +116,7 @@ pub(super) fn plan_move(
          the change again afterwards. To ask an agent: `maestro send AGENT \"...\"`.",
         conflicts.join("\n")
     );
+    plan.merged_branches = merged_branches;
     Ok(plan)
 }
 

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context as _, Result, ensure};
-use maestro_core::{Agent, AgentId, Author, Context, Entry, EntryKind, Timestamp, text};
+use maestro_core::{
+    Agent, AgentId, Author, Context, Entry, EntryKind, FileRecord, Timestamp, text,
+};
 
 use super::changeset::{Changeset, FileChange};
 use super::discard::{TakenBack, tell_author};
@@ -26,7 +28,7 @@ pub fn undo_turns(
     sweep(cx)?;
 
     let mut family: Vec<Agent> = cx.store.load_all()?;
-    family.retain(|other| other.id == agent.id || other.is_child_of(agent));
+    family.retain(|other| agent.has_had_id(&other.id) || agent.has_had_id(other.session()));
     let family: Vec<AgentId> = family.into_iter().map(|member| member.id).collect();
 
     let mut entries = cx.store.entries_since(agent.started)?;
@@ -37,7 +39,8 @@ pub fn undo_turns(
     });
     let prompts: Vec<Timestamp> = entries
         .iter()
-        .filter(|entry| entry.event == EntryKind::Prompt && entry.agent.as_ref() == Some(&agent.id))
+        .filter(|entry| entry.event == EntryKind::Prompt)
+        .filter(|entry| entry.agent.as_ref().is_some_and(|id| agent.has_had_id(id)))
         .map(|entry| entry.time)
         .collect();
     let (since, changes) = last_turns(&entries, &prompts, &family, turns).with_context(|| {
@@ -149,9 +152,9 @@ fn plan_file(
     changes: &[&Entry],
 ) -> Result<Result<FileChange, String>> {
     let file = cx.checkout.file(path);
-    let (on_disk, work) = TrackedFile::update(cx, &file, |tracked| {
+    let (on_disk, FileRecord { work, lost, .. }) = TrackedFile::update(cx, &file, |tracked| {
         sync(tracked)?;
-        Ok((tracked.content.clone(), tracked.record.work.clone()))
+        Ok((tracked.content.clone(), tracked.record.clone()))
     })?;
     let load = |blob| {
         Content::load_optional(&cx.store, blob).with_context(|| {
@@ -197,11 +200,10 @@ fn plan_file(
     if is_same_content(content.as_ref(), on_disk.as_ref()) {
         content = on_disk;
     }
-    Ok(Ok(FileChange::new(
-        cx,
-        &file,
-        agent.as_author(),
-        work.now,
-        content.as_ref(),
-    )?))
+    let mut change = FileChange::new(cx, &file, agent.as_author(), work.now, content.as_ref())?;
+
+    // Lines that the turn had overwritten are their authors' again.
+    let mut overwritten = lost.into_iter().map(|lost| lost.work);
+    change.work_after = overwritten.rfind(|earlier| earlier.now == change.after);
+    Ok(Ok(change))
 }

@@ -45,6 +45,12 @@ pub(crate) fn may_be_running(agent: &Agent, call: &Call) -> bool {
         || (call.started.is_recent(LONGEST_COMMAND) && !transcript_shows_result(agent, call))
 }
 
+/// Whether the user has declined the call for which the agent seems to wait. No event tells of that.
+pub fn was_declined(agent: &Agent) -> bool {
+    let latest = agent.calls.iter().rfind(|call| !call.is_background());
+    agent.needs_user.is_some() && latest.is_some_and(|call| transcript_shows_result(agent, call))
+}
+
 fn transcript_shows_result(agent: &Agent, call: &Call) -> bool {
     let Some(transcript) = &agent.transcript else {
         return false;

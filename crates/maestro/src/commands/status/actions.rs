@@ -32,8 +32,8 @@ impl Dialog {
     pub(super) fn allow(refusal: &WaitingRefusal) -> Self {
         Self::Confirm {
             question: format!(
-                "{}\nLet {} make this call all the same, once?",
-                refusal.reason, refusal.name
+                "{}\n{}\nLet {} make this call all the same, once?",
+                refusal.call, refusal.reason, refusal.name
             ),
             arguments: vec!["allow".to_owned(), refusal.id.clone()],
         }
@@ -41,7 +41,10 @@ impl Dialog {
 
     pub(super) fn undo(agent: &AgentStatus) -> Self {
         Self::Confirm {
-            question: format!("Take back {}'s last turn that changed files?", agent.name),
+            question: format!(
+                "Take back {}'s last turn that changed files? `maestro restore --undo` would bring it back.",
+                agent.name
+            ),
             arguments: vec!["undo".to_owned(), format!("--agent={}", agent.id)],
         }
     }

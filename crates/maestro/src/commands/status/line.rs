@@ -56,9 +56,9 @@ fn summarise(folder: &Path, session: Option<&str>) -> Result<String> {
         parts.push(me.name.clone());
     }
 
-    let waiting = agents
-        .iter()
-        .filter(|agent| agent.needs_user.is_some() && !is_me(agent));
+    let waiting = agents.iter().filter(|agent| {
+        agent.needs_user.is_some() && !is_me(agent) && !maestro_work::was_declined(agent)
+    });
     let waiting: Vec<&String> = waiting.map(|agent| &agent.name).collect();
     match waiting.len() {
         0 => {}

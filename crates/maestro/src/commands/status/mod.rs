@@ -121,7 +121,7 @@ fn details(cx: &Context, agent: &AgentStatus) -> Vec<(&'static str, String)> {
     let waits = agent
         .waits
         .iter()
-        .map(|wait| format!("on {} for {}", cx.store.name_of(&wait.holder), wait.path));
+        .map(|wait| format!("on {} for {}", wait.holder_name, wait.path));
     details.push(("waits", text::list(waits, 4)));
 
     details.retain(|(_, value)| !value.is_empty());

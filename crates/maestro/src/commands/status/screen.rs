@@ -174,9 +174,9 @@ impl Screen {
         } else if let Some(error) = &self.error {
             text::plain(error).red()
         } else if self.selected_index().is_some() {
-            "a allow  u undo  d discard  s send  Enter zoom  PgDn scroll  Esc back  q quit".dim()
+            "q quit  Esc back  a allow  u undo  d discard  s send  Enter zoom  PgDn scroll".dim()
         } else {
-            "↑↓ select an agent to see its diff, undo, discard or send  1-9 allow  q quit".dim()
+            "q quit  1-9 allow  ↑↓ select an agent to see its diff, undo, discard or send".dim()
         }
     }
 
@@ -268,8 +268,7 @@ impl Screen {
             second.push_span(format!("  serves {}", text::list(ports, 3)).cyan());
         }
         if let Some(wait) = agent.waits.first() {
-            second
-                .push_span(format!("  waits on {}", self.snapshot.name_of(&wait.holder)).yellow());
+            second.push_span(format!("  waits on {}", wait.holder_name).yellow());
         }
         if !agent.files.is_empty() {
             let files = without_folders(&text::list(&agent.files, 3));
@@ -313,7 +312,14 @@ impl Screen {
         let mut refusals = Vec::new();
         for (index, refusal) in self.numbered_refusals().into_iter().enumerate() {
             let ago = refusal.time.ago(Timestamp::now());
-            let mut line = named_line(&refusal.name, &format!("{ago}: {}", refusal.reason));
+            let mut line = named_line(
+                &refusal.name,
+                &format!(
+                    "{ago}: {}: {}",
+                    truncate(&refusal.call, 24),
+                    text::first_line(&refusal.reason)
+                ),
+            );
             line.spans.insert(0, format!("  {}", index + 1).yellow());
             refusals.push(line);
         }

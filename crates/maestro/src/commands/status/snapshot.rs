@@ -62,6 +62,8 @@ pub(super) struct ServerStatus {
 pub(super) struct WaitStatus {
     pub(super) path: String,
     pub(super) holder: AgentId,
+    #[serde(skip)]
+    pub(super) holder_name: String,
 }
 
 #[derive(Serialize)]
@@ -87,11 +89,23 @@ impl Snapshot {
         let mut agents: Vec<Agent> = cx.store.load_all()?;
         agents.retain(|agent| cx.is_near(agent));
         agents.sort_by_key(|agent| (agent.has_finished(), agent.started));
+        let writers: Vec<AgentId> = agents
+            .iter()
+            .filter(|agent| !agent.calls.is_empty())
+            .map(|agent| agent.id.clone())
+            .collect();
         let mut statuses = Vec::new();
-        for agent in agents {
+        for mut agent in agents {
+            // An agent learns only at its next event that a file has become free.
+            agent.waits.retain(|wait| {
+                writers.contains(&wait.holder)
+                    || holdings
+                        .iter()
+                        .any(|holding| holding.file.absolute() == wait.file)
+            });
             let files = files_by_agent.remove(&agent.id).unwrap_or_default();
             let own_branch = cx.store.load(&agent.id)?;
-            statuses.push(AgentStatus::of(agent, &files, own_branch));
+            statuses.push(AgentStatus::of(cx, agent, &files, own_branch));
         }
 
         for Server {
@@ -118,15 +132,20 @@ impl Snapshot {
             reports: maestro_report::backlogs(cx)?,
         })
     }
-
-    pub(super) fn name_of(&self, id: &AgentId) -> &str {
-        let agent = self.agents.iter().find(|agent| agent.id == *id);
-        agent.map_or("-", |agent| &agent.name)
-    }
 }
 
 impl AgentStatus {
-    fn of(mut agent: Agent, files: &[&RepoFile], own_branch: Option<OwnBranch>) -> Self {
+    fn of(
+        cx: &Context,
+        mut agent: Agent,
+        files: &[&RepoFile],
+        own_branch: Option<OwnBranch>,
+    ) -> Self {
+        if maestro_work::was_declined(&agent) {
+            agent.state = State::Idle;
+            agent.needs_user = None;
+        }
+
         let state = agent.true_state();
         // An agent that has gone waits for nothing.
         if state.is_finished() {
@@ -143,6 +162,7 @@ impl AgentStatus {
         for wait in agent.waits {
             waits.push(WaitStatus {
                 path: fs::name_from(&agent.checkout, &wait.file),
+                holder_name: cx.store.name_of(&wait.holder),
                 holder: wait.holder,
             });
         }
