@@ -1,10 +1,11 @@
 //! What needs a real terminal, in tmux.
 
-use maestro_core::{ProcessId, text};
+use maestro_core::{Host, ProcessId, text};
 use serde_json::json;
 
-use crate::support::hosts::connect;
-use crate::support::model::say;
+use super::clients::Team;
+use crate::support::hosts::{connect, hosts_dir};
+use crate::support::model::{edit, say, shell};
 use crate::support::{TestRepo, assert_contains, plugins, wait_until};
 
 /// A tmux server of the repository's own.
@@ -220,4 +221,73 @@ fn waiting_for_a_run_shows_a_bar_for_each_worker() {
 
     repo.write_home("go", "");
     terminal.wait_for(&["R1 is done"]);
+}
+
+impl Terminal<'_> {
+    /// Types a line into a host's prompt.
+    fn submit(&self, line: &str) {
+        self.tmux(&format!("send-keys -l {}", text::quote(line)));
+        self.wait_for(&[line]);
+        self.tmux("send-keys Enter");
+    }
+}
+
+#[test]
+#[ignore = "needs tmux: run by `make test-tools`"]
+fn pi_asks_the_user_and_refuses_by_default() {
+    let team = Team::new(&[Host::Pi]);
+    let Team { repo, model } = &team;
+    repo.write("draft.txt", "a person's draft\n");
+    model.script("the job", [shell("git clean -fd"), say("I was told no")]);
+    let terminal = Terminal::open(repo, "pi --model mock/mock 'the job'");
+
+    terminal.wait_for(&["Refuse", "Allow"]);
+    assert_contains(
+        &repo.maestro(&["status"]).success(),
+        &["you: permission for bash"],
+    );
+    terminal.tmux("send-keys Enter");
+
+    terminal.wait_for(&["I was told no"]);
+    assert_contains(&model.seen("the job"), &["The user has declined"]);
+    assert_eq!(repo.git_status(), "?? draft.txt\n");
+}
+
+#[test]
+#[ignore = "needs tmux: run by `make test-tools`"]
+fn copilot_keeps_its_work_through_a_clear_and_asks_the_user() {
+    let team = Team::new(&[Host::Copilot]);
+    let Team { repo, model } = &team;
+    repo.write("draft.txt", "a person's draft\n");
+    repo.write_home(
+        ".copilot/config.json",
+        json!({ "trustedFolders": [repo.root] }).to_string(),
+    );
+    repo.set_env(
+        "XDG_CACHE_HOME",
+        hosts_dir().with_file_name("cache").display(),
+    );
+    model.script(
+        "first job",
+        [edit("notes.txt", "one", "1"), say("edited now")],
+    );
+    model.script(
+        "second job",
+        [shell("maestro commit -m kept"), shell("git clean -fd")],
+    );
+    let terminal = Terminal::open(repo, "copilot --allow-all-tools -i 'first job'");
+    terminal.wait_for(&["edited now"]);
+    wait_until("it to be idle", || {
+        repo.sh("maestro status").contains("idle")
+    });
+
+    terminal.submit("/clear");
+    wait_until("the session to end", || !repo.journal("end").is_empty());
+    terminal.submit("second job");
+
+    terminal.wait_for(&["Do you want to allow this tool call", "draft.txt"]);
+    assert_eq!(
+        repo.git(&["show", "--name-only", "--format=%s"]),
+        "kept\n\nnotes.txt\n"
+    );
 }
