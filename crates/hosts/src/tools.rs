@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use maestro_core::{fs, text};
+use maestro_core::{Env, Var, fs, text};
 use serde_json::Value;
 
 use crate::event::{Action, Change, FileEdit, LooseEdit, Replacement, Tolerance};
@@ -120,7 +120,7 @@ fn part_of_file(first: Option<usize>, last: Option<usize>) -> Option<(usize, usi
 /// Expands a leading `~`.
 pub(crate) fn expand_home(typed: &str) -> PathBuf {
     if let Ok(below_home) = Path::new(typed).strip_prefix("~")
-        && let Some(home) = std::env::home_dir()
+        && let Some(home) = Env::capture().path(Var::Home)
     {
         return home.join(below_home);
     }
