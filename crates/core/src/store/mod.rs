@@ -32,11 +32,12 @@ pub use self::metrics::{DecisionKind, Sample, Series, Timing, Totals};
 use self::packs::PackCache;
 pub use self::packs::StoredObject;
 use crate::checkout::Checkout;
-use crate::error::Result;
+use crate::error::{IoContext, Result};
 use crate::records::Record;
 use crate::sys::digest::Digest;
 use crate::sys::env::Env;
 use crate::sys::fs;
+use crate::sys::time::Timestamp;
 
 /// The state of one repository, or of all folders outside any.
 #[derive(Debug)]
@@ -132,6 +133,15 @@ impl Store {
     /// Lists the keys of every record of a kind.
     pub fn keys<R: Record>(&self) -> Result<Vec<String>> {
         self.keys_in(R::FOLDER)
+    }
+
+    /// When a record was last saved, if it exists.
+    pub fn saved_at<R: Record>(&self, key: &str) -> Result<Option<Timestamp>> {
+        let path = self.path(R::FOLDER, key);
+        let modified = path.metadata().and_then(|metadata| metadata.modified());
+        Ok(fs::optional(modified)
+            .at("read", &path)?
+            .map(Timestamp::from))
     }
 
     fn keys_in(&self, folder: &str) -> Result<Vec<String>> {

@@ -27,6 +27,9 @@ pub(crate) struct WaitingRefusal {
 /// Lists the living agents' recent refusals that have not been answered, the latest first.
 pub(crate) fn list_waiting(cx: &Context) -> Result<Vec<WaitingRefusal>> {
     let since = Timestamp::now().minus(WAITING_TIME);
+    if !has_refused_since(cx, since)? {
+        return Ok(Vec::new());
+    }
     let living = cx.store.living()?;
 
     let mut waiting = Vec::new();
@@ -51,6 +54,16 @@ pub(crate) fn list_waiting(cx: &Context) -> Result<Vec<WaitingRefusal>> {
         }
     }
     Ok(waiting)
+}
+
+/// This costs much less than reading the journal of a busy hour.
+fn has_refused_since(cx: &Context, time: Timestamp) -> Result<bool> {
+    for id in cx.store.keys::<ShownRefusal>()? {
+        if cx.store.saved_at::<ShownRefusal>(&id)? >= Some(time) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Keeps the refusals among the entries that no later one answers or repeats.

@@ -54,6 +54,12 @@ fn is_name_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
+/// Returns the name with which a text starts. This runs for every changed line, so it reads bytes.
+fn leading_name(text: &str) -> &str {
+    let name_bytes = text.bytes().take_while(|byte| is_name_char(*byte as char));
+    &text[..name_bytes.count()]
+}
+
 /// Whether a name has several words. One word, such as `parse`, has too many other meanings.
 fn is_distinctive(name: &str) -> bool {
     let bytes = name.trim_matches('_').as_bytes();
@@ -64,9 +70,10 @@ fn is_distinctive(name: &str) -> bool {
 }
 
 fn is_comment(line: &str) -> bool {
-    ["#", "//", "/*", "* "]
-        .iter()
-        .any(|start| line.trim_start().starts_with(start))
+    matches!(
+        line.as_bytes().trim_ascii_start(),
+        [b'#', ..] | [b'/', b'/' | b'*', ..] | [b'*', b' ', ..]
+    )
 }
 
 /// Returns the name that a line defines for other files to use.
@@ -77,24 +84,20 @@ pub(super) fn defined_by(line: &str) -> Option<&str> {
 
     // A Go method's receiver stands between the keyword and the name.
     if let Some(method) = line.strip_prefix("func (") {
-        let name = method
-            .split_once(") ")?
-            .1
-            .split(|c| !is_name_char(c))
-            .next()?;
+        let name = leading_name(method.split_once(") ")?.1);
         return Some(name).filter(|name| is_distinctive(name));
     }
 
     // As in `MAX_SIZE = 3` at the top of a module.
-    if let Some((name, _)) = line.split_once(" = ")
-        && name.chars().all(is_name_char)
-    {
-        return Some(name).filter(|name| is_distinctive(name));
+    let first_name = leading_name(line);
+    if line[first_name.len()..].starts_with(" = ") {
+        return Some(first_name).filter(|name| is_distinctive(name));
     }
 
-    let mut words = line.split_whitespace().take(5).peekable();
+    let mut words = line.split_ascii_whitespace().take(5).peekable();
     while let Some(word) = words.next() {
-        if word.contains(['=', '"', '\'', '{']) || word == "import" || word == "private" {
+        let ends_head = |byte| matches!(byte, b'=' | b'"' | b'\'' | b'{');
+        if word.bytes().any(ends_head) || word == "import" || word == "private" {
             return None;
         }
         let is_local = word == "const" && line.starts_with([' ', '\t']);
@@ -105,7 +108,7 @@ pub(super) fn defined_by(line: &str) -> Option<&str> {
             && !is_modifier
             && !KEYWORDS.contains(words.peek()?)
         {
-            let name = words.next()?.split(|c| !is_name_char(c)).next()?;
+            let name = leading_name(words.next()?);
             // A short method, such as `is_empty`, has namesakes in every library.
             let is_short_method = line.starts_with([' ', '\t']) && name.len() < MIN_METHOD_CHARS;
             return Some(name).filter(|name| is_distinctive(name) && !is_short_method);

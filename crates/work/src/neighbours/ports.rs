@@ -1,5 +1,7 @@
 //! Agents' servers, and the ports that a command or its output names.
 
+use std::cell::LazyCell;
+
 use anyhow::Result;
 use maestro_core::{Agent, AgentId, Checkout, Context, Listeners, Process, text};
 
@@ -38,7 +40,8 @@ pub fn servers(cx: &Context) -> Result<Vec<Server>> {
         return Ok(servers);
     }
 
-    let listeners = Listeners::read();
+    // The system is slow to list its sockets, and often no agent has started anything.
+    let listeners = LazyCell::new(Listeners::read);
     for process in Process::all() {
         for owned in find_owners(&agents, &process)
             .iter()

@@ -75,6 +75,13 @@ fn author_by_time(cx: &Context, checkout: &Checkout, time: Timestamp) -> Result<
     while let Some(checkout) = around {
         let sweeps: Sweeps = cx.store.load(checkout.checkout_id())?.unwrap_or_default();
         foreground.extend(sweeps.windows);
+
+        let is_submodule = checkout
+            .common_dir()
+            .is_some_and(|common| common != checkout.project());
+        if !is_submodule {
+            break;
+        }
         around = checkout
             .root
             .parent()

@@ -1,6 +1,8 @@
 //! Processes on Linux, from `/proc`.
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -8,8 +10,11 @@ use std::sync::LazyLock;
 use super::Stat;
 
 pub(in crate::sys) fn stat(pid: u32) -> Option<Stat> {
-    let bytes = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
+    // One read gives the whole line. `fs::read` would make five, because the file shows no size.
+    let mut bytes = [0; 2048];
+    let mut file = File::open(format!("/proc/{pid}/stat")).ok()?;
+    let length = file.read(&mut bytes).ok()?;
+    let text = String::from_utf8_lossy(&bytes[..length]);
 
     // The name is in parentheses, and may itself hold any.
     let (_, after_pid) = text.split_once('(')?;
