@@ -5,9 +5,9 @@
     reason = "cargo talks to a build script through variables"
 )]
 
-use std::env;
+use std::{env, fs, io};
 
-fn main() {
+fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=hot-code.ld");
     let variable = |name: &str| env::var(name).unwrap_or_default();
 
@@ -20,9 +20,10 @@ fn main() {
         && variable("PROFILE") == "release"
         && !has_own_linker
     {
-        println!(
-            "cargo::rustc-link-arg-bins=-T{}/hot-code.ld",
-            variable("CARGO_MANIFEST_DIR")
-        );
+        // Cargo reuses this output after the checkout has moved, and then corrects only `OUT_DIR`.
+        let script = format!("{}/hot-code.ld", variable("OUT_DIR"));
+        fs::copy("hot-code.ld", &script)?;
+        println!("cargo::rustc-link-arg-bins=-T{script}");
     }
+    Ok(())
 }
