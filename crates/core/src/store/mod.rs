@@ -138,10 +138,7 @@ impl Store {
     /// When a record was last saved, if it exists.
     pub fn saved_at<R: Record>(&self, key: &str) -> Result<Option<Timestamp>> {
         let path = self.path(R::FOLDER, key);
-        let modified = path.metadata().and_then(|metadata| metadata.modified());
-        Ok(fs::optional(modified)
-            .at("read", &path)?
-            .map(Timestamp::from))
+        fs::optional(fs::modified(&path)).at("read", &path)
     }
 
     fn keys_in(&self, folder: &str) -> Result<Vec<String>> {

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use super::liveness::ProcessId;
 use super::spelling;
 use super::text;
+use super::time::Timestamp;
 use crate::error::{IoContext, Result};
 
 /// The mode of a file that only its owner may read.
@@ -69,6 +70,11 @@ pub fn read_tail(path: &Path, length: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     read_at(&file, size.saturating_sub(length), length.min(size))
+}
+
+/// When a file's content was last written.
+pub fn modified(path: &Path) -> io::Result<Timestamp> {
+    Ok(Timestamp::from(path.metadata()?.modified()?))
 }
 
 /// A file's size in bytes. A missing file has none.

@@ -75,20 +75,7 @@ fn author_by_time(cx: &Context, checkout: &Checkout, time: Timestamp) -> Result<
     while let Some(checkout) = around {
         let sweeps: Sweeps = cx.store.load(checkout.checkout_id())?.unwrap_or_default();
         foreground.extend(sweeps.windows);
-
-        let is_submodule = checkout
-            .common_dir()
-            .is_some_and(|common| common != checkout.project());
-        if !is_submodule {
-            break;
-        }
-        around = checkout
-            .root
-            .parent()
-            .and_then(Checkout::around)
-            .filter(|outer| {
-                outer.shares_store_with(&checkout) && outer.common_dir() != checkout.common_dir()
-            });
+        around = superproject_of(&checkout);
     }
     let mut background = Vec::new();
     for agent in &agents {
@@ -105,6 +92,18 @@ fn author_by_time(cx: &Context, checkout: &Checkout, time: Timestamp) -> Result<
         }
     }
     Ok(running_at(time, &foreground, &background))
+}
+
+/// Finds the checkout that has this one as a submodule.
+fn superproject_of(checkout: &Checkout) -> Option<Checkout> {
+    let is_submodule = checkout.common_dir()? != checkout.project();
+    if !is_submodule {
+        return None;
+    }
+
+    Checkout::around(checkout.root.parent()?).filter(|outer| {
+        outer.shares_store_with(checkout) && outer.common_dir() != checkout.common_dir()
+    })
 }
 
 /// Returns whose commands were running at `time`. One in the foreground is likelier than one in

@@ -213,10 +213,7 @@ fn remove(store: &Store, items: &[Item]) -> Result<usize> {
 
 /// Returns when a file was last written. One that cannot be read counts as new, and so stays.
 fn modified(path: &Path) -> Timestamp {
-    match path.metadata().and_then(|metadata| metadata.modified()) {
-        Ok(time) => Timestamp::from(time),
-        Err(_) => Timestamp::now(),
-    }
+    fs::modified(path).unwrap_or_else(|_| Timestamp::now())
 }
 
 fn total_size(store: &Store) -> Result<u64> {

@@ -2,19 +2,18 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use super::Stat;
+use crate::sys::fs;
 
 pub(in crate::sys) fn stat(pid: u32) -> Option<Stat> {
-    // One read gives the whole line. `fs::read` would make five, because the file shows no size.
-    let mut bytes = [0; 2048];
-    let mut file = File::open(format!("/proc/{pid}/stat")).ok()?;
-    let length = file.read(&mut bytes).ok()?;
-    let text = String::from_utf8_lossy(&bytes[..length]);
+    // One read gives the whole line. Reading to the end takes five, because the file shows no size.
+    let file = File::open(format!("/proc/{pid}/stat")).ok()?;
+    let bytes = fs::read_at(&file, 0, 2048).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
 
     // The name is in parentheses, and may itself hold any.
     let (_, after_pid) = text.split_once('(')?;
