@@ -81,10 +81,19 @@ pub fn assert_contains(text: &str, parts: &[&str]) {
     }
 }
 
+/// A name as short as `a3` also turns up by chance in ids and temporary folders, so a short one
+/// counts only as a whole word.
 #[track_caller]
 pub fn assert_lacks(text: &str, parts: &[&str]) {
     for part in parts {
-        assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
+        let is_short_name = part.len() <= 4 && part.chars().all(char::is_alphanumeric);
+        let is_there = if is_short_name {
+            let mut words = text.split(|c: char| !c.is_alphanumeric());
+            words.any(|word| word == *part)
+        } else {
+            text.contains(part)
+        };
+        assert!(!is_there, "did not expect {part:?} in:\n{text}");
     }
 }
 
