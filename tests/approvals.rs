@@ -22,6 +22,7 @@ fn an_edit_that_is_approved_late_does_not_undo_what_another_has_written_since() 
         "edit",
         json!({ "filePath": "notes.txt", "oldString": "one", "newString": "1" }),
     );
+    repo.wait_for_sweeps();
     slow.pre_tool(&call).passed();
     wait_until("the lock to lapse", || {
         other.edit("notes.txt", "five", "5").decision == crate::support::Decision::Pass

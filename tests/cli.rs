@@ -179,3 +179,12 @@ fn the_status_line_says_who_needs_the_user() {
     let line = repo.maestro(&["statusline"]).success();
     assert_eq!(line, "maestro: a2 needs you · 2 agents, 2 working\n");
 }
+
+#[test]
+fn an_operand_that_is_not_utf_8_gets_an_error_and_no_panic() {
+    let repo = TestRepo::new();
+
+    let code = repo.sh(r#"maestro blame "$(printf '\377')" 2>/dev/null || echo $?"#);
+
+    assert_eq!(code, "1\n");
+}

@@ -150,7 +150,8 @@ fn the_readmes_make_targets_exist() {
     for command in commands {
         let target = command.split(' ').nth(1).unwrap();
         let mut make = Command::new("make");
-        run(make.args(["-n", target]).current_dir(project_root())).success();
+        let recipe = run(make.args(["-n", target]).current_dir(project_root())).success();
+        crate::support::assert_lacks(&recipe, &["Nothing to be done"]);
     }
 }
 

@@ -71,6 +71,7 @@ fn claims_follow_a_repository_that_is_moved() {
     let bo = repo.agent("bo");
     ada.write("new.txt", "ada\n").silent();
 
+    repo.wait_for_sweeps();
     repo.sh("cd ..; mv app moved; mkdir app");
 
     bo.within("../moved")

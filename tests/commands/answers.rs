@@ -55,6 +55,26 @@ fn replace_rewrites_the_input() {
 }
 
 #[test]
+fn a_replacement_that_changes_nothing_does_not_undo_a_later_one() {
+    let repo = TestRepo::new();
+    let commands = ["ls", "ls -l"].map(|line| on("pre_tool", &replacing_with(line), ""));
+    repo.configure(&commands.concat());
+
+    let answer = repo
+        .agent("ada")
+        .pre_tool(&crate::support::shell_call("ls"));
+
+    assert_eq!(answer.passed().input, json!({ "command": "ls -l" }));
+}
+
+#[test]
+fn an_answer_may_follow_a_log_in_json() {
+    let command = r#"echo '{"level":"info"}'; echo '{"action":"halt"}'"#;
+
+    answer_after(&TestRepo::new(), command).denied(&[]);
+}
+
+#[test]
 fn the_guards_judge_a_replacement() {
     let repo = TestRepo::new();
     let bo = repo.agent("bo");

@@ -10,7 +10,7 @@ fn a_command_gets_the_event_as_data_whatever_a_file_is_called() {
     let repo = TestRepo::new();
     repo.configure(&on(
         "post_tool",
-        "cat > ~/in.tmp; printf %s \"$MAESTRO_FILE\" > ~/file; mv ~/in.tmp ~/in",
+        "cat > ~/in.tmp; printf %s \"$MAESTRO_FILE\" >> ~/file; mv ~/in.tmp ~/in",
         "matcher = 'Write|Edit'\npath = 'src/**/*.rs'",
     ));
     let ada = repo.agent("ada");

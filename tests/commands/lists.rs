@@ -149,6 +149,24 @@ fn trust_covers_a_commands_script_as_it_was_but_not_its_data() {
 }
 
 #[test]
+fn trust_covers_scripts_of_a_project_below_a_folder_with_a_dependencys_name() {
+    let mut repo = TestRepo::without_git();
+    repo.root = repo.root.join("target/app");
+    repo.write("check.sh", "true");
+    repo.write(
+        ".maestro/hooks.toml",
+        super::on("pre_tool", "sh check.sh", ""),
+    );
+    repo.sh("git init -q; maestro trust --yes");
+
+    repo.write("check.sh", "echo changed");
+
+    repo.agent("ada")
+        .poll()
+        .warned_user(&["check.sh is not trusted as it is now"]);
+}
+
+#[test]
 #[ignore = "needs python3: run by `make test-tools`"]
 fn trust_covers_a_script_that_is_looked_up_by_its_name() {
     for (command, script) in [

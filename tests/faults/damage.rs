@@ -17,6 +17,8 @@ fn damage_files(dir: &Path, random: &mut fastrand::Rng) {
             continue;
         }
 
+        // A file's length varies from run to run, and must not change what the next one gets.
+        let mut random = random.fork();
         let mut bytes = fs::read(&path).unwrap();
         match random.usize(..6) {
             0 => bytes.truncate(random.usize(..=bytes.len())),
@@ -213,6 +215,20 @@ fn doctor_sets_damage_aside_and_the_user_is_told_once() {
     bo.read("notes.txt")
         .warned_user(&["some claims may be forgotten"]);
     assert_eq!(ada.prompt("go on").for_user, "");
+}
+
+#[test]
+fn a_clear_beside_a_damaged_roster_forgets_no_agent() {
+    let repo = TestRepo::new();
+    let [ada, _bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    repo.wait_for_sweeps();
+    repo.write(".git/maestro/roster/all", "noise");
+
+    ada.end("clear");
+    let _cy = repo.agent("cy");
+
+    let names = ["bo", "cy"].map(|id| repo.agent_status(id)["name"].clone());
+    assert_eq!(names, ["a2", "a3"]);
 }
 
 #[test]

@@ -93,7 +93,6 @@ fn a_killed_hook_loses_no_finished_write_and_leaves_no_second_holder() {
 #[test]
 fn a_killed_sweep_restore_or_commit_can_be_run_again() {
     const COMMIT: &[&str] = &["commit", "-m", "step", "--agent", "ada"];
-    const GIT_LOCKS: &str = "find .git -name '*.lock' ! -path '*/maestro/*'";
 
     let mut random = Rng::with_seed(2);
     let repo = TestRepo::new();
@@ -123,7 +122,7 @@ fn a_killed_sweep_restore_or_commit_can_be_run_again() {
             let was_committed = again.stderr.contains("no uncommitted lines");
             assert!(again.code == Some(0) || was_committed, "{again:?}");
         }
-        wait_until("git's own locks to go", || repo.sh(GIT_LOCKS).is_empty());
+        repo.wait_for_git();
 
         assert_eq!(repo.sh("cat notes.txt new-*"), expected);
         assert_eq!(repo.git_status(), " M notes.txt\n");

@@ -4,7 +4,7 @@
 use fastrand::Rng;
 
 use super::kills::{assert_store_is_sound, duration_of, kill_after};
-use crate::support::{Session, TestRepo, rounds, row, wait_until};
+use crate::support::{Session, TestRepo, rounds, row};
 use crate::workflow::{LIST, pushed_repo, sharing_the_list, teammate_pushes};
 
 /// All that an agent or a person could see. The first command finishes what was interrupted.
@@ -56,10 +56,7 @@ fn a_killed_command_has_done_all_or_nothing() {
                 repo.command("maestro").args(&args),
                 "",
             );
-            wait_until("its git to end", || {
-                repo.sh("find .git -name '*.lock' ! -path '*/maestro/*'")
-                    .is_empty()
-            });
+            repo.wait_for_git();
 
             if repo.sh(STATE) != after {
                 assert_eq!(repo.sh(STATE), before);

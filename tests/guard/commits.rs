@@ -22,11 +22,16 @@ fn a_living_agents_commit_is_not_rewritten() {
     let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
     commit_file(&ada, "a");
     commit_file(&bo, "b");
+    repo.sh("git init -q ~/other");
 
     for command in [
         "git commit --amend -m better",
         "git commit --amen --no-edit",
         "git checkout -- list.txt && git commit --amend --no-edit",
+        "git reset -- gone.txt && git commit --amend --no-edit",
+        "git pull --rebase && git commit --amend --no-edit",
+        "git pull --rebase && git reset --soft HEAD~1",
+        "git -C ~/other commit --allow-empty -m x && git commit --amend --no-edit",
         "git reset --soft HEAD~1",
         "git reset HEAD~2",
         "git reset --merge HEAD^",

@@ -166,3 +166,16 @@ fn an_everyday_command_needs_no_other_program() {
         agent.pre_tool(&shell_call(command)).silent();
     }
 }
+
+#[test]
+fn applying_one_stash_excuses_dropping_only_that_one() {
+    let repo = TestRepo::new();
+    repo.sh("echo 1 >> notes.txt; git stash -q; echo 2 >> src/lib.rs; git stash -q");
+    let ada = repo.agent("ada");
+
+    ada.propose("git stash apply && git stash drop").passed();
+    ada.propose("git stash apply 'stash@{1}' && git stash drop")
+        .asked(&["stash@{0}"]);
+    ada.propose("git stash apply && git stash clear")
+        .asked(&["stash@{1}"]);
+}

@@ -1,8 +1,6 @@
 //! The net under the guard: what is lost all the same is saved, told of, and can be brought back.
 
-use crate::support::{
-    Decision, TestRepo, assert_contains, assert_lacks, row, shell_call, wait_until,
-};
+use crate::support::{Decision, TestRepo, assert_contains, assert_lacks, row, shell_call};
 
 #[test]
 fn a_persons_edit_is_saved_at_a_prompt_and_at_a_stop() {
@@ -157,7 +155,6 @@ fn an_allowance_skips_no_other_rule_and_expires() {
 #[test]
 fn an_agent_in_another_pid_namespace_is_gone_once_it_has_been_silent() {
     let repo = TestRepo::new();
-    repo.configure("coordination.lock_timeout_seconds = 2");
     let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
     ada.edit("notes.txt", "two", "TWO").passed();
 
@@ -169,9 +166,9 @@ fn an_agent_in_another_pid_namespace_is_gone_once_it_has_been_silent() {
     store.lock().unwrap().save("ada", &agent).unwrap();
 
     bo.error_of("maestro adopt a1");
-    wait_until("its work can be adopted", || {
-        bo.attempt("maestro adopt a1").1.code == Some(0)
-    });
+    agent.seen.0 -= 24 * 60 * 60 * 1000;
+    store.lock().unwrap().save("ada", &agent).unwrap();
+    bo.output_of("maestro adopt a1");
     assert_lacks(&repo.blame("notes.txt").concat(), &["a1"]);
 }
 

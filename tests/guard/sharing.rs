@@ -31,7 +31,31 @@ fn commands_that_take_a_living_agents_work_are_denied() {
             "notes.txt",
             "\nmaestro sync --rebase",
         ),
-        ("git pull --no-autostash --autostash", "notes.txt", ""),
+        (
+            "git pull --no-autostash --autostash",
+            "notes.txt",
+            "\nmaestro sync",
+        ),
+        (
+            "git checkout -b new main",
+            "notes.txt",
+            "\nmaestro branch new",
+        ),
+        (
+            "git switch -c new HEAD",
+            "notes.txt",
+            "\nmaestro branch new",
+        ),
+        (
+            "git switch -c new other",
+            "notes.txt",
+            "\nmaestro branch new --base other",
+        ),
+        (
+            "git stash save two words",
+            "notes.txt",
+            "\ngit stash push -m 'two words' -- src/lib.rs",
+        ),
         ("git add -A", "ada.txt", "\ngit add -- src/lib.rs"),
         ("git commit -am x", "notes.txt", "\nmaestro commit -am x"),
         ("git switch other", "notes.txt", "\nmaestro branch other"),
@@ -40,6 +64,19 @@ fn commands_that_take_a_living_agents_work_are_denied() {
         let _row = row(command);
         bo.propose(command).denied(&[file, "a1 (task", advice]);
     }
+}
+
+#[test]
+fn a_pull_is_judged_as_git_is_set_up_to_do_it() {
+    let repo = TestRepo::new();
+    repo.sh("git branch other; git branch -qu other");
+    repo.sh("git config pull.rebase True; git config rebase.autoStash true");
+    let (_ada, bo) = ada_and_bo(&repo);
+
+    bo.propose("git pull")
+        .denied(&["stash", "notes.txt", "\nmaestro sync"]);
+    bo.propose("git pull --rebase=false").silent();
+    bo.propose("git pull --no-rebase").silent();
 }
 
 #[test]

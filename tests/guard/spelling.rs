@@ -64,6 +64,13 @@ fn a_line_is_denied_exactly_if_real_git_then_loses_anothers_work() {
         "git apply ~/beside.diff",
         "git apply <<'EOF'\n--- a/notes.txt\n+++ b/notes.txt\n@@ -1,3 +1,3 @@\n one\n-TWO\n+2\n \
          three\nEOF\ntrue",
+        "yes n | git checkout -p",
+        "set -e; if [ ! -f notes.txt ]; then exit 1; fi; git reset --hard",
+        "f() { test -f notes.txt && return; exit 1; }; f; git reset --hard",
+        "cp -r . ~/copy; cd ~/copy/src; git checkout -- ..",
+        "git diff HEAD HEAD | git apply -R",
+        "git ls-files | sort -r | head -1 | xargs rm",
+        "git ls-files | sort -r | tail -1 | xargs rm",
         "git reset --hard --mixed",
         "git checkout -f --no-force",
     ];

@@ -110,9 +110,10 @@ fn the_live_view_shows_a_diff_as_plain_text_at_any_size() {
 #[ignore = "needs tmux: run by `make test-tools`"]
 fn the_live_view_shows_branches_and_servers() {
     let repo = TestRepo::new();
-    let ada = repo.agent("ada");
+    let id = crate::neighbours::processes::own_id(&repo, "ada");
+    let ada = repo.agent(&id);
     ada.sh("maestro branch total").passed();
-    let server = crate::neighbours::processes::Server::start(&repo, "ada", &repo.root, "server");
+    let server = crate::neighbours::processes::Server::start(&repo, &id, &repo.root, "server");
 
     let terminal = Terminal::open(&repo, "maestro status --watch");
 

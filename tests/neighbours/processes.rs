@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 
-use super::{apart, judge};
+use super::{apart_as, judge};
 use crate::support::{Session, TestRepo, assert_contains, row};
 
 const LISTEN: &str = "server = net.createServer().listen(0, '127.0.0.1', () => \
@@ -55,6 +55,16 @@ impl Drop for Server {
     }
 }
 
+/// A session id that no other test has. Servers are found by it among all of the machine's.
+pub(crate) fn own_id(repo: &TestRepo, name: &str) -> String {
+    let folder = repo.home.parent().unwrap().file_name().unwrap();
+    format!("{name}-{}", folder.display())
+}
+
+fn apart(repo: &TestRepo) -> [Session<'_>; 2] {
+    ["ada", "bo"].map(|name| apart_as(repo, name, &own_id(repo, name)))
+}
+
 fn host_pid(agent: &Session) -> String {
     let hook = agent.hook("stop");
     let (_, pid) = hook
@@ -70,7 +80,7 @@ fn a_kill_is_denied_to_all_but_the_owner_however_it_finds_the_process() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);
     let tag = format!("server-{}", host_pid(&ada));
-    let Server { pid, port, .. } = &Server::start(&repo, "ada", &ada.cwd, &tag);
+    let Server { pid, port, .. } = &Server::start(&repo, &own_id(&repo, "ada"), &ada.cwd, &tag);
     repo.write_home("pid", pid.to_string());
 
     for command in [
@@ -130,8 +140,8 @@ fn the_line_to_run_instead_kills_only_the_callers_own() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);
     let tag = format!("server-{}", host_pid(&ada));
-    let theirs = Server::start(&repo, "ada", &ada.cwd, &tag);
-    let own = Server::start(&repo, "bo", &bo.cwd, &tag);
+    let theirs = Server::start(&repo, &own_id(&repo, "ada"), &ada.cwd, &tag);
+    let own = Server::start(&repo, &own_id(&repo, "bo"), &bo.cwd, &tag);
     let _persons = Server::start(&repo, "", &repo.root, &tag);
 
     for (command, instead) in [
@@ -158,7 +168,7 @@ fn the_line_to_run_instead_kills_only_the_callers_own() {
 fn an_agent_that_cannot_bind_is_told_once_who_has_the_port() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);
-    let server = Server::start(&repo, "ada", &ada.cwd, "x");
+    let server = Server::start(&repo, &own_id(&repo, "ada"), &ada.cwd, "x");
     let bind = format!(
         "node -e \"net.createServer().listen({}, '127.0.0.1')\"",
         server.port
@@ -170,8 +180,14 @@ fn an_agent_that_cannot_bind_is_told_once_who_has_the_port() {
     bo.attempt(&bind).0.silent();
     ada.attempt(&bind).0.silent();
 
-    assert_eq!(repo.agent_status("ada")["servers"][0]["port"], server.port);
-    assert_eq!(repo.agent_status("bo")["servers"], serde_json::json!([]));
+    assert_eq!(
+        repo.agent_status(&own_id(&repo, "ada"))["servers"][0]["port"],
+        server.port
+    );
+    assert_eq!(
+        repo.agent_status(&own_id(&repo, "bo"))["servers"],
+        serde_json::json!([])
+    );
     assert_contains(
         &repo.sh("maestro status"),
         &[
@@ -185,7 +201,7 @@ fn an_agent_that_cannot_bind_is_told_once_who_has_the_port() {
 fn an_agent_that_talks_to_another_checkouts_server_is_told_once() {
     let repo = TestRepo::new();
     let [ada, bo] = apart(&repo);
-    let server = Server::start(&repo, "ada", &ada.cwd, "x");
+    let server = Server::start(&repo, &own_id(&repo, "ada"), &ada.cwd, "x");
     let request = format!("curl -s http://localhost:{}/health", server.port);
 
     judge(&ada, &request).silent();

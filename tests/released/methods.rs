@@ -28,6 +28,7 @@ fn core() {
     let _ = maestro_core::Blob::SYMLINK;
     let _ = maestro_core::Blob::version;
     let _ = maestro_core::Checkout::around;
+    #[expect(clippy::disallowed_methods, reason = "it was released")]
     let _ = maestro_core::Checkout::branch;
     let _ = maestro_core::Checkout::common_dir;
     let _ = maestro_core::Checkout::discover;

@@ -190,3 +190,19 @@ fn a_syntax_error_in_a_plan_saved_on_windows_has_its_line() {
 
     assert_contains(&error, &["plan.toml", "line 3"]);
 }
+
+#[test]
+fn a_review_against_a_branch_is_one_job() {
+    let repo = crate::support::TestRepo::with_files(&[("a.py", ""), ("b.py", ""), ("c.py", "")]);
+    repo.git(&["branch", "login-form"]);
+
+    for (ending, starts) in [
+        ("against main", false),
+        ("on the login-form branch", false),
+        ("against OWASP", true),
+    ] {
+        let prompt = format!("Review a.py, b.py and c.py {ending}");
+        let plan = repo.maestro(&["run", "plan", "--json", &prompt]).json();
+        assert_eq!(plan["starts"], starts, "{prompt}");
+    }
+}

@@ -78,6 +78,19 @@ impl TestRepo {
         }
     }
 
+    /// Waits until no git runs here, such as one that a killed command has left behind.
+    pub fn wait_for_git(&self) {
+        let is_git_here = |process: &maestro_core::Process| {
+            process.name.starts_with("git")
+                && process
+                    .folder()
+                    .is_some_and(|folder| folder.starts_with(&self.home))
+        };
+        wait_until("git to end", || {
+            !maestro_core::Process::all().iter().any(is_git_here)
+        });
+    }
+
     /// Waits until no sweep is due or running.
     pub fn wait_for_sweeps(&self) {
         let store = Store::dry(self.store_dir()).unwrap();

@@ -130,7 +130,10 @@ impl TestRepo {
         command.env_clear();
         command.env("HOME", &self.home);
         command.env("PATH", &*self.path.lock().unwrap());
-        command.env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env(
+            "GIT_CONFIG_SYSTEM",
+            super::project_root().join("tests/support/gitconfig"),
+        );
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "Test");
             command.env(format!("GIT_{role}_EMAIL"), "test@example.com");

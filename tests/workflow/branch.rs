@@ -189,3 +189,47 @@ fn git_hooks_see_the_agents_branch() {
         "feat-a\n1\t1\tlist.txt\n"
     );
 }
+
+#[test]
+fn a_branch_in_another_checkout_leaves_this_ones_alone() {
+    let repo = pushed_repo();
+    let [ada, _bo] = sharing_the_list(&repo);
+    repo.sh("git worktree add -q ~/side -b side");
+    ada.output_of("maestro branch here && maestro commit -m first");
+
+    repo.sh("cd ~/side; maestro branch there --agent a1");
+    ada.edit(LIST, "ADA", "ADA2").passed();
+    ada.output_of("maestro commit -m second");
+
+    assert_eq!(subjects(&repo, "origin/main..here"), "second first");
+    assert_eq!(subjects(&repo, "origin/main..main"), "");
+}
+
+#[test]
+fn a_branch_can_be_left_while_the_checkout_is_on_it() {
+    let repo = pushed_repo();
+    let ada = repo.agent("ada");
+    ada.output_of("maestro branch feat");
+    repo.git(&["switch", "-q", "feat"]);
+
+    ada.output_of("maestro branch --leave");
+    repo.git(&["switch", "-q", "main"]);
+    ada.edit(LIST, "line03", "ADA").passed();
+    ada.output_of("maestro commit -m ada");
+
+    assert_eq!(subjects(&repo, "feat..main"), "ada");
+}
+
+#[test]
+fn a_commit_that_fails_takes_no_companions_lines() {
+    let repo = pushed_repo();
+    let [ada, bo] = sharing_the_list(&repo);
+    bo.stop();
+    ada.output_of("maestro branch feat");
+    repo.write(".git/refs/heads/feat.lock", "");
+
+    let error = ada.error_of("maestro commit --with a2 -m both");
+
+    assert_contains(&error, &["nothing was committed"]);
+    assert_eq!(repo.blame(LIST), ["a1 ADA", "a2 BO"]);
+}

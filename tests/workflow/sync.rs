@@ -167,3 +167,27 @@ fn a_pull_that_git_refuses_is_answered_with_sync() {
 
     ada.attempt("git pull").0.notified(&["`maestro sync`"]);
 }
+
+#[test]
+fn any_name_of_a_remote_branch_is_fetched() {
+    let repo = pushed_repo();
+    repo.sh("git remote set-head origin main");
+
+    for (number, name) in ["origin", "@{u}", "remotes/origin/main"].iter().enumerate() {
+        teammate_pushes(&repo, &format!("echo {number} > theirs"));
+        repo.maestro(&["sync", name]).success();
+        assert_eq!(repo.read("theirs"), format!("{number}\n"));
+    }
+}
+
+#[test]
+fn a_conflict_over_a_folder_changes_nothing() {
+    let repo = pushed_repo();
+    repo.sh("mkdir a; seq 10 > a/1; seq 50 60 > a/2; git add a; git commit -qm a; git push -q");
+    teammate_pushes(&repo, "mkdir b c; git mv a/1 b; git mv a/2 c");
+    repo.sh("echo new > a/new; git add a; git commit -qm new; git fetch -q");
+    repo.sh("! git merge-tree --write-tree HEAD origin/main");
+
+    assert_refused(&repo, "sync --merge", &["conflict"]);
+    assert_refused(&repo, "sync --rebase", &["conflict"]);
+}

@@ -216,3 +216,14 @@ fn a_named_file_that_only_others_changed_is_not_left_out_in_silence() {
 
     assert_contains(&output, &["not yours: changes in person.txt"]);
 }
+
+#[test]
+fn a_staged_file_is_discarded_before_the_first_commit() {
+    let repo = crate::support::TestRepo::with_files(&[]);
+    let ada = repo.agent("ada");
+    ada.write("new.txt", "new\n").passed();
+
+    ada.output_of("git add new.txt && maestro discard");
+
+    assert_eq!(repo.git_status(), "");
+}

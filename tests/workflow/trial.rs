@@ -250,3 +250,14 @@ fn an_install_that_would_write_through_to_the_checkout_is_refused() {
         &["run this in the checkout"],
     );
 }
+
+#[test]
+fn an_install_is_not_tried_however_it_is_spelled() {
+    let repo = crate::support::TestRepo::new();
+    let ada = repo.agent("ada");
+
+    for command in ["yarn", "npm rm x", "pnpm up", "npm --silent install"] {
+        let error = ada.error_of(&format!("maestro try -- {command}"));
+        assert_contains(&error, &["share the checkout's node_modules"]);
+    }
+}

@@ -69,7 +69,7 @@ impl CommandEvent {
             this.describe_agent(agent);
         }
 
-        // These two have a meaning of their own where they are set already.
+        // The server sets the first and the host the second. Commands inherit those values.
         for var in [Var::Session, Var::ClaudeProjectDir] {
             if cx.env.named(var.name()).is_some() {
                 this.variables.retain(|(name, _)| name != var.name());
@@ -124,7 +124,11 @@ impl CommandEvent {
         let workspace =
             maestro_work::workspaces::find_at(cx, &checkout.root).unwrap_or_else(|| Workspace {
                 name: fs::base_name(&checkout.root),
-                branch: checkout.branch().unwrap_or_default(),
+                // A command still runs if git cannot name the branch.
+                branch: maestro_git::refs::current_branch(checkout)
+                    .ok()
+                    .flatten()
+                    .unwrap_or_default(),
                 ..Workspace::default()
             });
         let Workspace {

@@ -80,11 +80,11 @@ fn describe_failure(command: &UserCommand, output: &CommandOutput, message: &str
 }
 
 fn interpret_stdout(event: On, stdout: &str) -> Reply {
-    if stdout.starts_with('{') {
-        return match serde_json::from_str::<Value>(stdout) {
-            Ok(answer) if answer.get("action").is_some() => interpret_action(event, &answer),
-            Ok(answer) => interpret_host_answer(event, &answer),
-            Err(_) => Reply::Unheeded("printed an answer that is not valid JSON".to_owned()),
+    let looks_like_json = stdout.starts_with('{');
+    if looks_like_json && let Ok(answer) = serde_json::from_str::<Value>(stdout) {
+        return match answer.get("action") {
+            Some(_) => interpret_action(event, &answer),
+            None => interpret_host_answer(event, &answer),
         };
     }
 
@@ -96,6 +96,9 @@ fn interpret_stdout(event: On, stdout: &str) -> Reply {
         return interpret_action(event, &answer);
     }
 
+    if looks_like_json {
+        return Reply::Unheeded("printed an answer that is not valid JSON".to_owned());
+    }
     if matches!(event, On::SessionStart | On::UserPrompt) && !stdout.is_empty() {
         return Reply::Tell(text::plain_lines(stdout));
     }

@@ -41,7 +41,14 @@ pub fn scripts_of(cx: &Context, command: &UserCommand, event: &CommandEvent) -> 
     for step in &analysis.steps {
         scripts.extend(looked_up_by(step, &search_folders));
     }
-    scripts.retain(|script| !is_dependency(script));
+    // The folders above the project may have any name.
+    let project_roots = [&event.folder, cx.checkout.project_root(), &cx.checkout.root];
+    scripts.retain(|script| {
+        let mut names = project_roots
+            .iter()
+            .filter_map(|root| script.strip_prefix(root).ok());
+        names.any(|name| !is_dependency(name))
+    });
 
     // `sh < script` and `cat script | sh` name their script in no argument of the interpreter.
     let reads_script_from_stdin =
@@ -52,7 +59,6 @@ pub fn scripts_of(cx: &Context, command: &UserCommand, event: &CommandEvent) -> 
         }
     }
 
-    let project_roots = [&event.folder, cx.checkout.project_root(), &cx.checkout.root];
     scripts.retain(|script| project_roots.iter().any(|root| script.starts_with(root)));
     scripts.dedup();
     scripts

@@ -34,7 +34,7 @@ impl CommandList {
             list.add_file(cx, &CommandFile::Project(path), parse_amux_file);
         }
         list.commands
-            .sort_by_key(|command| Reverse(command.priority));
+            .sort_by_cached_key(|command| Reverse(command.priority));
         list
     }
 
@@ -69,7 +69,7 @@ impl CommandList {
         list.commands.extend(amux.commands);
         list.problems.extend(amux.problems);
         list.commands
-            .sort_by_key(|command| Reverse(command.priority));
+            .sort_by_cached_key(|command| Reverse(command.priority));
         list
     }
 

@@ -204,7 +204,8 @@ impl Checkout {
             .collect()
     }
 
-    /// The branch that is checked out. `None` if HEAD is detached.
+    /// The branch that the file `HEAD` names. `None` if HEAD is detached. With reftable, that is
+    /// only a placeholder.
     pub fn branch(&self) -> Option<String> {
         let head = read_trimmed(&self.git_dir()?.join("HEAD"))?;
         head.strip_prefix("ref: refs/heads/").map(str::to_owned)

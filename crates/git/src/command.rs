@@ -230,7 +230,16 @@ impl Git {
 
 /// Whether git failed because another process holds a lock. It names that file in every language.
 pub fn is_lock_failure(error: &anyhow::Error) -> bool {
-    format!("{error:#}").contains(".lock")
+    // A tracked file such as `Cargo.lock` can be named too.
+    let places = [
+        "/index.lock",
+        "/HEAD.lock",
+        "/packed-refs.lock",
+        "/refs/heads/",
+        "/reftable/",
+    ];
+    let message = format!("{error:#}");
+    message.contains(".lock") && places.iter().any(|place| message.contains(place))
 }
 
 fn to_text(stdout: &[u8]) -> String {
@@ -240,6 +249,15 @@ fn to_text(stdout: &[u8]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_gits_own_lock_files_are_a_lock_failure() {
+        let locked = anyhow!("fatal: Unable to create '/a b/.git/index.lock': File exists.");
+        let modified = anyhow!("error: Entry 'Cargo.lock' not uptodate. Cannot merge.");
+
+        assert!(is_lock_failure(&locked));
+        assert!(!is_lock_failure(&modified));
+    }
 
     /// A git command that ends as the shell script does.
     fn ending_with(script: &str) -> Git {

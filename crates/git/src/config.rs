@@ -19,6 +19,23 @@ pub fn text(checkout: &Checkout, name: &str) -> Result<Option<String>> {
     Git::new(&checkout.root, ["config", name]).none_on_exit_1()
 }
 
+/// Whether `git pull` is set up to rebase on a branch. `None` if nothing is set.
+pub fn pull_rebases(checkout: &Checkout, branch: Option<&str>) -> Result<Option<bool>> {
+    let mut names = vec!["pull.rebase".to_owned()];
+    if let Some(branch) = branch {
+        names.insert(0, format!("branch.{branch}.rebase"));
+    }
+
+    for name in names {
+        // Besides a boolean, it can name a kind of rebase.
+        let git = Git::new(&checkout.root, ["config", "--type=bool-or-str", &name]);
+        if let Some(value) = git.none_on_exit_1()? {
+            return Ok(Some(value != "false"));
+        }
+    }
+    Ok(None)
+}
+
 /// One line of a configuration file.
 #[derive(PartialEq)]
 pub(crate) struct Setting {

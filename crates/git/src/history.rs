@@ -350,8 +350,16 @@ fn merge_trees(
         .filter(|field| !field.is_empty())
         .map(str::to_owned);
 
-    match (output.code(), fields.next()) {
-        (Some(0 | 1), Some(tree)) => Ok((TreeId(tree), fields.collect())),
+    let tree = fields.next();
+    let conflicts: Vec<String> = fields.collect();
+
+    match (output.code(), tree) {
+        // As when one side splits a folder, and the other adds a file to it.
+        (Some(1), Some(_)) if conflicts.is_empty() => bail!(
+            "the two sides conflict over a folder that one has renamed, so nothing was changed; \
+             resolve that with git, in a checkout of its own"
+        ),
+        (Some(0 | 1), Some(tree)) => Ok((TreeId(tree), conflicts)),
         _ => bail!(
             "`git merge-tree` failed: {}",
             String::from_utf8_lossy(&output.stderr).trim()

@@ -58,43 +58,45 @@ pub fn unwatched(checkout: &Checkout) -> Result<BTreeSet<String>> {
 }
 
 /// Changes to an index, which one git command makes together.
+#[derive(Default)]
 pub struct Update {
-    /// Input for `git update-index -z --index-info`.
-    lines: String,
-    hash_length: usize,
+    entries: Vec<(String, Option<TreeEntry>)>,
 }
 
 impl Update {
-    /// An empty update for the repository that has this commit, which tells its hash function.
-    pub fn new(any_commit: Option<&CommitId>) -> Self {
-        Self {
-            lines: String::new(),
-            hash_length: any_commit.map_or(0, |commit| commit.as_str().len()),
-        }
-    }
-
     /// Gives a path this entry. `None` removes it.
     pub fn set(&mut self, path: &str, entry: Option<&TreeEntry>) {
-        let entry = match entry {
-            Some(entry) => entry.to_string(),
-            None => format!("0 {}", "0".repeat(self.hash_length)),
-        };
-        self.lines += &format!("{entry}\t{path}\0");
+        self.entries.push((path.to_owned(), entry.cloned()));
     }
 
     /// Whether it changes nothing.
     pub fn is_empty(&self) -> bool {
-        self.lines.is_empty()
+        self.entries.is_empty()
     }
 
     /// Makes the changes in the checkout's own index.
     pub fn apply(&self, checkout: &Checkout) -> Result<()> {
-        self.command(checkout).run()
+        self.command(checkout)?.run()
     }
 
-    fn command(&self, checkout: &Checkout) -> Git {
-        Git::new(&checkout.root, ["update-index", "-z", "--index-info"])
-            .input(names::to_os(&self.lines).into_encoded_bytes())
+    fn command(&self, checkout: &Checkout) -> Result<Git> {
+        // A removal takes any hash of the right length.
+        let mut any_hash = String::new();
+        if self.entries.iter().any(|(_, entry)| entry.is_none()) {
+            any_hash = Git::new(&checkout.root, ["hash-object", "--stdin"])
+                .input("")
+                .text()?;
+        }
+
+        let mut lines = String::new();
+        for (path, entry) in &self.entries {
+            lines += &match entry {
+                Some(entry) => format!("{entry}\t{path}\0"),
+                None => format!("0 {any_hash}\t{path}\0"),
+            };
+        }
+        let git = Git::new(&checkout.root, ["update-index", "-z", "--index-info"]);
+        Ok(git.input(names::to_os(&lines).into_encoded_bytes()))
     }
 }
 
@@ -119,7 +121,7 @@ pub fn build_tree(
         ["read-tree", "--no-recurse-submodules", start],
     ))
     .run()?;
-    in_scratch(update.command(checkout)).run()?;
+    in_scratch(update.command(checkout)?).run()?;
     let tree = in_scratch(Git::new(&checkout.root, ["write-tree", "--missing-ok"])).text()?;
 
     fs::remove_optional(scratch_index)?;

@@ -24,6 +24,7 @@ pub(crate) fn head_ref(checkout: &Checkout) -> Result<Option<String>> {
 }
 
 /// The branch that is checked out, however refs are stored. `None` if HEAD is detached.
+#[expect(clippy::disallowed_methods, reason = "the placeholder is handled here")]
 pub fn current_branch(checkout: &Checkout) -> Result<Option<String>> {
     match checkout.branch() {
         // With reftable, the file `HEAD` only holds this placeholder.
@@ -73,13 +74,14 @@ pub fn merge_base(
     Ok(base.map(CommitId::new))
 }
 
-/// Whether HEAD has the commit in its history.
-pub fn is_ancestor_of_head(checkout: &Checkout, commit: &CommitId) -> Result<bool> {
+/// The full name of the ref that somebody typed, as for `@{u}` or `origin`. `None` if it is no ref.
+pub fn full_name(checkout: &Checkout, revision: &str) -> Result<Option<String>> {
     Git::new(
         &checkout.root,
-        ["merge-base", "--is-ancestor", commit.as_str(), "HEAD"],
+        ["rev-parse", "-q", "--verify", "--symbolic-full-name"],
     )
-    .false_on_exit_1()
+    .args(["--end-of-options", revision])
+    .none_on_any_refusal()
 }
 
 /// Counts the commits that only HEAD has, and those that only `other` has.
@@ -261,6 +263,18 @@ pub fn move_head(
     reflog_message: &str,
     meanwhile: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
+    move_ref(checkout, "HEAD", old, new, reflog_message, meanwhile)
+}
+
+/// Like [`move_head`], for any ref by its full name.
+pub fn move_ref(
+    checkout: &Checkout,
+    name: &str,
+    old: Option<&CommitId>,
+    new: &CommitId,
+    reflog_message: &str,
+    meanwhile: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     let mut git = Git::new(
         &checkout.root,
         ["update-ref", "-m", reflog_message, "--stdin"],
@@ -277,17 +291,19 @@ pub fn move_head(
         Some(old) => old.to_string(),
         None => null_id(new),
     };
-    let mut has_moved = Ok(false);
-    if send(
-        &format!("start\nupdate HEAD {new} {old}\nprepare\n"),
-        "prepare: ok",
-    ) {
-        has_moved = meanwhile().map(|()| send("commit\n", "commit: ok"));
+    let prepare = format!("start\nupdate {name} {new} {old}\nprepare\n");
+    let mut result = Ok(());
+    let mut has_moved = false;
+    if send(&prepare, "prepare: ok") {
+        result = meanwhile();
+        has_moved = result.is_ok() && send("commit\n", "commit: ok");
     }
 
+    // Closing stdin aborts a transaction that was not committed.
     drop(stdin);
     let stderr = git.wait_with_output()?.stderr;
-    ensure!(has_moved?, "{}", String::from_utf8_lossy(&stderr).trim());
+    result?;
+    ensure!(has_moved, "{}", String::from_utf8_lossy(&stderr).trim());
     Ok(())
 }
 

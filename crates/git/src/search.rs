@@ -42,6 +42,12 @@ pub fn ignored_files_matching(checkout: &Checkout, patterns: &Path) -> Result<Ve
     let ignored = Git::new(&checkout.root, ["check-ignore", "-z", "--stdin"])
         .input(matching)
         .output()?;
+    // Exit code 1 says that none is ignored.
+    anyhow::ensure!(
+        matches!(ignored.code(), Some(0 | 1)),
+        "`git check-ignore` failed: {}",
+        String::from_utf8_lossy(&ignored.stderr).trim()
+    );
     Ok(names::from_bytes(&ignored.stdout)
         .split_terminator('\0')
         .map(str::to_owned)

@@ -47,7 +47,7 @@ pub fn summarise_command(cx: &Context, agent: &Agent, cwd: &Path, command: &str)
             summary.writes.push(name.to_string_lossy().into_owned());
         }
     }
-    summary.writes.sort();
+    summary.writes.sort_unstable();
     summary
 }
 

@@ -67,9 +67,10 @@ impl WorkerError {
     /// Reads an error that the host gives only as text.
     pub(crate) fn parse(message: &str) -> Self {
         let lowercase = message.to_lowercase();
+        // Colons and dots stay inside a word, so that a port is not taken for a status.
         let status = lowercase
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter_map(|word| word.parse::<u16>().ok())
+            .split(|c: char| !c.is_ascii_alphanumeric() && c != ':' && c != '.')
+            .filter_map(|word| word.trim_matches([':', '.']).parse::<u16>().ok())
             .find(|number| (400..600).contains(number));
 
         let is_temporary = match status {
@@ -93,10 +94,9 @@ pub struct WorkerStream {
     pub answer: String,
     pub error: Option<WorkerError>,
     pub cost_usd: Option<f64>,
-    /// Calls that worked, without those that only keep score.
+    /// Calls that succeeded, not counting to-do lists and progress reports.
     pub successes: usize,
-    pub denials: usize,
-    /// Each of those calls, in a few words.
+    /// Each call that was denied, in a few words.
     pub denied: Vec<String>,
     pub has_written: bool,
 
@@ -156,6 +156,8 @@ mod tests {
             ("last status: 429 Too Many Requests", true),
             ("stream disconnected before completion", true),
             ("API Error: 401 connection is not authorised", false),
+            ("Connection refused by api.example.com:443", true),
+            ("{\"status\":401,\"error\":\"connection\"}", false),
             ("Prompt is too long", false),
         ] {
             assert_eq!(

@@ -51,7 +51,7 @@ pub(crate) fn diff_by_blocks(old: &Lines, new: &Lines, cost: impl Fn(&Hunk) -> u
             });
         }
     }
-    aligned.sort_by_key(|hunk| (hunk.old.start, hunk.new.start));
+    aligned.sort_by_cached_key(|hunk| (hunk.old.start, hunk.new.start));
     aligned.iter().map(|hunk| hunk.shifted(offset)).collect()
 }
 

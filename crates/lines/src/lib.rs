@@ -14,7 +14,9 @@ mod words;
 pub use diff::{Hunk, diff};
 pub use line::{Line, Stretch};
 pub use merge::{MergeConflict, Neighbours, merge};
-pub use text::{LineEnds, Lines, count_lines, has_conflict_markers, is_binary, split_lines};
+pub use text::{
+    LineEnds, Lines, common_ends, count_lines, has_conflict_markers, is_binary, split_lines,
+};
 pub use transplant::transplant;
 pub use unified::unified_hunks;
 pub use weave::{

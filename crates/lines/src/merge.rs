@@ -102,7 +102,8 @@ fn colliding_hunks<'a>(ours: &'a [Hunk], theirs: &Hunk, neighbours: Neighbours) 
 }
 
 fn apply(base: &Lines, mut replacements: Vec<Replacement>) -> Vec<u8> {
-    replacements.sort_by_key(|replacement| (replacement.hunk.old.start, replacement.hunk.old.end));
+    replacements
+        .sort_by_cached_key(|replacement| (replacement.hunk.old.start, replacement.hunk.old.end));
 
     let mut text = Vec::new();
     let mut next = 0;

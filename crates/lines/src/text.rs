@@ -42,6 +42,24 @@ pub fn count_lines(bytes: &[u8]) -> usize {
     }
 }
 
+/// Counts the bytes that two texts have in common at their start, and after that at their end.
+pub fn common_ends(left: &[u8], right: &[u8]) -> (usize, usize) {
+    // Whole blocks are compared many times faster than single bytes.
+    const BLOCK: usize = 256;
+
+    let blocks = left.chunks_exact(BLOCK).zip(right.chunks_exact(BLOCK));
+    let mut start = BLOCK * blocks.take_while(|(a, b)| a == b).count();
+    let bytes = left[start..].iter().zip(&right[start..]);
+    start += bytes.take_while(|(a, b)| a == b).count();
+
+    let (left, right) = (&left[start..], &right[start..]);
+    let blocks = left.rchunks_exact(BLOCK).zip(right.rchunks_exact(BLOCK));
+    let mut end = BLOCK * blocks.take_while(|(a, b)| a == b).count();
+    let bytes = left.iter().rev().zip(right.iter().rev()).skip(end);
+    end += bytes.take_while(|(a, b)| a == b).count();
+    (start, end)
+}
+
 /// How all of a text's lines end.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LineEnds {
@@ -105,4 +123,21 @@ pub fn has_conflict_markers(text: &[u8]) -> bool {
     split_lines(text)
         .iter()
         .any(|line| line.starts_with(b"<<<<<<< "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::common_ends;
+
+    #[test]
+    fn common_ends_stop_at_the_changed_bytes() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let (start, end) = (random.usize(..900), random.usize(..900));
+            let left = "s".repeat(start) + &"l".repeat(random.usize(..300)) + &"e".repeat(end);
+            let right = "s".repeat(start) + &"r".repeat(random.usize(1..300)) + &"e".repeat(end);
+
+            assert_eq!(common_ends(left.as_bytes(), right.as_bytes()), (start, end));
+        }
+    }
 }

@@ -190,6 +190,10 @@ impl AgentOption {
 
     /// Like [`Self::find`], for a command that only an agent can run.
     pub(crate) fn require(&self, cx: &Context) -> Result<Agent> {
+        anyhow::ensure!(
+            self.agent.as_deref() != Some("outside"),
+            "this command is only for agents; name one with --agent"
+        );
         self.find(cx)?.context(
             "cannot tell which agent this is for; name one with --agent \
              (`maestro status` lists them)",

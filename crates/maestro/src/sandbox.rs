@@ -6,12 +6,12 @@ use maestro_hosts::{Adapter, Grant, adapters};
 
 /// Says how the user can let this very subcommand run outside the sandbox, if it runs in one.
 fn explain_exemption(env: &Env) -> Option<String> {
-    let mut arguments = std::env::args();
+    let mut arguments = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
     let typed_name = arguments.next()?;
     let program = command_name::needed_path(env).unwrap_or(typed_name);
     let subcommand = arguments.next()?;
 
-    // The other subcommands of these two need no such trust.
+    // The verb is included, so that the user exempts only this one and not the whole group.
     let command = match (subcommand.as_str(), arguments.next()) {
         ("run" | "workspace", Some(verb)) => format!("{program} {subcommand} {verb}"),
         _ => format!("{program} {subcommand}"),

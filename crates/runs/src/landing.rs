@@ -60,8 +60,9 @@ pub fn land_run(cx: &Context, id: &RunId, landing: &Landing) -> Result<LandedRun
     let base = run
         .base()
         .context("the run's record names no commit that it started from")?;
+    let head = refs::head(&cx.checkout)?.context("this branch has no commit; switch back")?;
     ensure!(
-        refs::is_ancestor_of_head(&cx.checkout, &base)?,
+        maestro_git::history::contains(&cx.checkout, &head, &base)?,
         "{id} started from {}, which is not on this branch, so other commits would come along; \
          switch back, or cherry-pick from {}",
         base.short(),

@@ -18,7 +18,7 @@ impl Outline {
     pub fn of(command: &str) -> Result<Self, ParseError> {
         let script = syntax::parse(command)?;
         let mut commands = script.commands;
-        commands.sort_by_key(|command| command.span.start);
+        commands.sort_by_cached_key(|command| command.span.start);
         Ok(Self {
             commands,
             input_files: script.input_files,

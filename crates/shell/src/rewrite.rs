@@ -137,7 +137,8 @@ impl<'a> Rewrite<'a> {
 
     /// Returns the changed line. `None` if two changes overlap.
     pub fn finish(mut self) -> Option<String> {
-        self.changes.sort_by_key(|(span, _)| (span.start, span.end));
+        self.changes
+            .sort_by_cached_key(|(span, _)| (span.start, span.end));
 
         let mut line = String::new();
         let mut next = 0;

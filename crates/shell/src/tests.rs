@@ -91,7 +91,12 @@ const HARMFUL: [&str; 7] = [
 ];
 
 /// `@` stands for the command, and `%` for the command in quotes.
-const WRAPPERS: [&str; 24] = [
+const WRAPPERS: [&str; 29] = [
+    "set -e; if false; then exit 1; fi; @",
+    "set -e; if ! true; then exit 1; else @\nfi",
+    "set -e; { false; } || true; @",
+    "set -e; ! true; @",
+    "need() { command -v git && return 0; exit 1; }; need && @",
     "( @\n)",
     "{ @\n}",
     "true && @",

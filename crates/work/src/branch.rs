@@ -8,7 +8,7 @@ use crate::agents::commits::{makers_of, replay};
 use crate::changes::{lease_checkout, scratch_index};
 use crate::tracking::committed::{read_from_commit, write_entry};
 use crate::tracking::content::transplant_content;
-use crate::view::own_branch::{load, save};
+use crate::view::own_branch::{load, load_as_taken, load_in, save};
 use crate::view::placement::{ensure_not_checked_out, latest_tip};
 
 /// What [`take_branch`] has done.
@@ -86,7 +86,6 @@ pub fn take_branch(
     };
 
     record.follows_parent = false;
-
     record.name = Some(name.to_owned());
     save(cx, &record)?;
     cx.store.record(
@@ -98,7 +97,7 @@ pub fn take_branch(
 /// Sends the agent's commits to the checkout's branch again. Returns the branch that it has left.
 pub fn leave_branch(cx: &Context, agent: &Agent) -> Result<Option<String>> {
     let _lease = lease_checkout(cx)?;
-    let mut record = load(cx, agent)?;
+    let mut record = load_as_taken(cx, agent)?;
     let Some(name) = record.name.take() else {
         return Ok(None);
     };
@@ -122,14 +121,17 @@ fn ensure_is_free(cx: &Context, me: &Agent, name: &str) -> Result<()> {
     if refs::is_main_branch(&cx.checkout, "origin", name)? {
         return Ok(());
     }
+    let mut checkouts = cx.checkout.siblings();
+    checkouts.push(cx.checkout.clone());
     for other in cx.store.living()? {
-        let record: Option<OwnBranch> = cx.store.load(&other.id)?;
-        let has_it = record.is_some_and(|record| record.name.as_deref() == Some(name));
-        ensure!(
-            !has_it || other.is_self_parent_or_child(me),
-            "{name} is the branch of {}; pick another name",
-            other.label()
-        );
+        for checkout in &checkouts {
+            let record = load_in(cx, &other.id, checkout.checkout_id())?;
+            ensure!(
+                record.name.as_deref() != Some(name) || other.is_self_parent_or_child(me),
+                "{name} is the branch of {}; pick another name",
+                other.label()
+            );
+        }
     }
     Ok(())
 }
@@ -185,9 +187,13 @@ fn start_without_others(cx: &Context, me: &Agent) -> Result<(CommitId, usize)> {
         if first_foreign.is_none() && !is_own && !makers.is_empty() && is_current {
             first_foreign = Some(commit.clone());
         }
-        if first_foreign.is_some() && is_own {
+        if first_foreign.is_none() {
+            continue;
+        }
+
+        if is_own {
             own_commits.push(commit);
-        } else if first_foreign.is_some() {
+        } else {
             left_out += 1;
         }
     }
@@ -228,14 +234,19 @@ fn rebase(cx: &Context, agent: &Agent, name: &str, base: &CommitId) -> Result<Br
         return Ok(BranchOutcome::Rebased { tip });
     }
 
-    // Only so can a later commit resolve a conflict of an earlier one.
-    let tip = merge_base_in(cx, name, &old_tip, base)?;
+    // A merge can succeed where a rebase fails: a later commit may resolve the conflict.
+    let tip = merge_into_branch(cx, name, &old_tip, base)?;
     branches::update(checkout, name, Some(&old_tip), &tip, "merge: by maestro")?;
     Ok(BranchOutcome::Merged { tip })
 }
 
 /// Merges `base` into a branch. Changes to neighbouring lines go together, as in the checkout.
-fn merge_base_in(cx: &Context, name: &str, tip: &CommitId, base: &CommitId) -> Result<CommitId> {
+fn merge_into_branch(
+    cx: &Context,
+    name: &str,
+    tip: &CommitId,
+    base: &CommitId,
+) -> Result<CommitId> {
     let checkout = &cx.checkout;
     let message = format!("Merge {} into {name}", base.short());
     let conflict = match history::merge(checkout, tip, base, &message)? {
@@ -244,17 +255,17 @@ fn merge_base_in(cx: &Context, name: &str, tip: &CommitId, base: &CommitId) -> R
     };
 
     let fork = refs::merge_base(checkout, tip, base)?;
-    let mut resolved = index::Update::new(Some(tip));
+    let mut resolved = index::Update::default();
     for path in &conflict.paths {
         let file = checkout.file(path);
         let read = |commit: Option<&CommitId>| read_from_commit(&file, commit, None);
-        let is_one_file = read(Some(tip))?.is_some() && read(Some(base))?.is_some();
+        let exists_on_both_sides = read(Some(tip))?.is_some() && read(Some(base))?.is_some();
         match transplant_content(
             read(fork.as_ref())?.as_ref(),
             read(Some(tip))?.as_ref(),
             read(Some(base))?.as_ref(),
         ) {
-            Ok(Some(content)) if is_one_file => {
+            Ok(Some(content)) if exists_on_both_sides => {
                 resolved.set(path, Some(&write_entry(&file, &content)?));
             }
             _ => bail!(

@@ -52,7 +52,7 @@ impl World for Machine<'_> {
                 entries.push((name, file_kind(file_type)));
             }
         }
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         entries
     }
 

@@ -169,7 +169,23 @@ fn a_large_files_new_mode_is_not_committed_with_anothers_content() {
         .passed();
     repo.agent("ada").sh("touch large; chmod +x large").passed();
 
-    commit(&repo, "ada", &[]);
+    let output = commit(&repo, "ada", &[]);
 
+    assert!(matches!(output.code, Some(0 | 1)), "{output:?}");
     assert_eq!(committed(&repo, "large"), "0123456789\n");
+}
+
+#[test]
+fn a_workspaces_detached_commits_are_not_lost_under_reftable() {
+    let repo = TestRepo::without_git();
+    if !super::has_git(&repo, [2, 45]) {
+        return;
+    }
+    repo.sh("git init -q -b main --ref-format=reftable; git commit -qm first --allow-empty");
+    repo.sh("cd \"$(maestro workspace create x)\"
+             git switch -q --detach; echo x > x; git add x; git commit -qm detached");
+
+    let error = repo.maestro(&["workspace", "remove", "x"]).failure();
+
+    assert_contains(&error, &["1 unmerged commit"]);
 }

@@ -167,7 +167,7 @@ fn eight_agents_committing_beside_plain_commits_lose_nothing() {
         }
         repo.sh("for n in 1 2 3 4 5 6; do
                      echo $n > plain$n
-                     until git add plain$n && git commit -qm plain; do :; done
+                     until git add plain$n && git commit -qm plain; do sleep 0.02; done
                  done");
     });
 

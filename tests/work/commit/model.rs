@@ -230,6 +230,11 @@ fn each_commit_is_exactly_its_authors_pieces_and_is_refused_only_inside_anothers
         let functions =
             Vec::from(["first", "second", "third"].map(|name| Function::new(name, None)));
         let repo = TestRepo::with_files(&[(PATH, &render(&functions, |_| true))]);
+        // As a sweep may, this brings the record up to date before the commit itself can.
+        if seed % 2 == 1 {
+            let hook = format!("test $1 != committed || maestro blame {PATH} >/dev/null");
+            repo.write_script(".git/hooks/reference-transaction", &hook);
+        }
         let mut history = History {
             repo: &repo,
             sessions: AGENTS.map(|name| repo.agent(name)),

@@ -25,7 +25,7 @@ pub fn parse_toml(source: &str) -> Result<Value, SyntaxError> {
 pub(super) fn parse(source: &str) -> Result<Vec<Item>, SyntaxError> {
     let mut items = Vec::new();
     flatten(&parse_table(source)?, "", source, &mut items);
-    items.sort_by_key(|item| item.line);
+    items.sort_by_cached_key(|item| item.line);
     Ok(items)
 }
 

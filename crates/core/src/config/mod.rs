@@ -133,7 +133,7 @@ impl Config {
     pub fn commands_on(&self, event: On) -> Vec<UserCommand> {
         let mut commands = self.commands.clone();
         commands.retain(|command| command.event == event);
-        commands.sort_by_key(|command| Reverse(command.priority));
+        commands.sort_by_cached_key(|command| Reverse(command.priority));
         commands
     }
 

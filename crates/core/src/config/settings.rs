@@ -95,9 +95,13 @@ mod untrusted {
         }
     }
 
-    /// Like [`may_lower`], where `None` is no limit.
+    /// Like [`may_lower`], where both `None` and 0 are no limit.
     pub(super) fn may_limit(new: Option<u64>, old: &Option<u64>) -> Allowed<Option<u64>> {
-        may_lower(new.unwrap_or(u64::MAX), &old.unwrap_or(u64::MAX))?;
+        let as_number = |limit: Option<u64>| match limit {
+            None | Some(0) => u64::MAX,
+            Some(limit) => limit,
+        };
+        may_lower(as_number(new), &as_number(*old))?;
         Ok(new)
     }
 

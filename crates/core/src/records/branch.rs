@@ -6,7 +6,7 @@ use super::{Blob, Record, is_default};
 use crate::ids::{AgentId, CheckoutId, CommitId};
 use crate::sys::time::Timestamp;
 
-/// Where an agent's commits go, and what it has committed there, under the agent's id.
+/// Where an agent's commits in one checkout go, and what it has committed there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OwnBranch {
     pub agent: AgentId,
@@ -32,6 +32,10 @@ impl Record for OwnBranch {
 }
 
 impl OwnBranch {
+    /// The record's key. An agent can have a branch in a submodule or a linked checkout as well.
+    pub fn key(agent: &AgentId, checkout: &CheckoutId) -> String {
+        format!("{agent}{checkout}")
+    }
     /// The committed changes to one file, oldest first.
     pub fn changes_to<'a>(
         &'a self,

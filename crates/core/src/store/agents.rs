@@ -117,6 +117,13 @@ impl Locked<'_> {
         Ok(RunId::new(format!("R{}", roster.runs)))
     }
 
+    /// Changes the roster. Unlike [`Self::update`], it never starts from an empty one.
+    pub fn update_roster(&self, change: impl FnOnce(&mut Roster)) -> Result<()> {
+        let mut roster = self.load_roster()?;
+        change(&mut roster);
+        self.save(Roster::KEY, &roster)
+    }
+
     /// Like [`Store::roster`], and sets a damaged one aside.
     fn load_roster(&self) -> Result<Roster> {
         match self.load(Roster::KEY)? {

@@ -39,7 +39,7 @@ impl Store {
     /// Lists the files of all packs.
     pub fn packs(&self) -> Result<Vec<PathBuf>> {
         let mut names = self.keys_in(FOLDER)?;
-        names.sort();
+        names.sort_unstable();
         Ok(names
             .iter()
             .map(|name| self.dir.join(FOLDER).join(name))

@@ -8,8 +8,9 @@ use super::packs::read_if_sound;
 use super::{Store, Totals, lock};
 use crate::error::{IoContext, Result};
 use crate::records::{
-    Agent, Allowance, Entry, EntryKind, FileRecord, Notice, Plan, Readers, Record, ReportedSession,
-    Roster, Run, StagedRemovals, StashOwner, Sweeps, Workspace,
+    Agent, Allowance, AppliedStash, CommitOwner, Entry, EntryKind, FileRecord, Notice,
+    OperationOwner, OwnBranch, Plan, Readers, Record, ReportedSession, Roster, Run, ShownRefusal,
+    StagedRemovals, StashOwner, Sweeps, Workspace,
 };
 use crate::sys::digest::Digest;
 use crate::sys::fs;
@@ -45,12 +46,17 @@ impl Store {
         let mut damaged = [
             self.damaged_records::<Agent>()?,
             self.damaged_records::<Allowance>()?,
+            self.damaged_records::<AppliedStash>()?,
+            self.damaged_records::<CommitOwner>()?,
             self.damaged_records::<FileRecord>()?,
+            self.damaged_records::<OperationOwner>()?,
+            self.damaged_records::<OwnBranch>()?,
             self.damaged_records::<Plan>()?,
             self.damaged_records::<Readers>()?,
             self.damaged_records::<ReportedSession>()?,
             self.damaged_records::<Roster>()?,
             self.damaged_records::<Run>()?,
+            self.damaged_records::<ShownRefusal>()?,
             self.damaged_records::<StagedRemovals>()?,
             self.damaged_records::<StashOwner>()?,
             self.damaged_records::<Sweeps>()?,

@@ -92,7 +92,7 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     for entry in entries {
         paths.push(entry.at("list", folder)?.path());
     }
-    paths.sort();
+    paths.sort_unstable();
     Ok(paths)
 }
 

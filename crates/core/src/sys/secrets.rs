@@ -115,9 +115,10 @@ fn mask_with(text: &str, is_secret: fn(&str) -> bool) -> String {
         } else if is_jwt {
             secrets.push(value_at(text, start));
         } else if let Some(gap) = gap_after_label(word, &text[end..]) {
-            let value = value_at(text, end + gap);
-            if is_secret(&text[value.clone()]) {
-                secrets.push(value);
+            let start = end + gap;
+            let first_word = value_at(text, start);
+            if is_secret(&text[first_word.clone()]) {
+                secrets.push(quoted_value_at(text, start).unwrap_or(first_word));
             }
         }
     }
@@ -126,7 +127,7 @@ fn mask_with(text: &str, is_secret: fn(&str) -> bool) -> String {
     }
 
     secrets.retain(|range| !range.is_empty());
-    secrets.sort_by_key(|range| range.start);
+    secrets.sort_by_cached_key(|range| range.start);
 
     let mut masked = String::new();
     let mut copied = 0;
@@ -200,6 +201,16 @@ fn gap_after_label(word: &str, rest: &str) -> Option<usize> {
     }
 }
 
+/// The value that begins at `start`, if that is right after a quote which is closed in the line.
+fn quoted_value_at(text: &str, start: usize) -> Option<Range<usize>> {
+    let quote = text[..start].chars().next_back()?;
+    if quote != '"' && quote != '\'' {
+        return None;
+    }
+    let length = text[start..].lines().next()?.find(quote)?;
+    Some(start..start + length)
+}
+
 fn value_at(text: &str, start: usize) -> Range<usize> {
     match text[start..].find(|c: char| c.is_whitespace() || "\"'&;".contains(c)) {
         Some(length) => start..start + length,
@@ -249,6 +260,16 @@ mod tests {
         ] {
             assert_eq!(find(harmless), None, "{harmless}");
         }
+    }
+
+    #[test]
+    fn a_quoted_value_is_masked_whole() {
+        let text = "DB_PASSWORD=\"correct horse\" PASSWORD='a&b;c' make";
+
+        assert_eq!(
+            mask(text),
+            "DB_PASSWORD=\"[masked]\" PASSWORD='[masked]' make"
+        );
     }
 
     #[test]

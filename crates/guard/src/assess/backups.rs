@@ -8,23 +8,23 @@ use maestro_git::refs;
 use maestro_shell::{Effect, GitCall, Step};
 use maestro_work::DirtyFile;
 
-use super::head::ForeseenHead;
+use super::head::ForeseenHeads;
 
 #[derive(Default)]
 pub(super) struct Backups {
-    /// The revisions at which new branches and tags start.
-    revisions: Vec<String>,
+    /// The revisions at which new branches and tags start, each with its checkout.
+    revisions: Vec<(Checkout, String)>,
     /// The folders that have been copied whole.
     folders: Vec<PathBuf>,
-    /// `git diff` has been saved to a file.
-    has_unstaged_diff: bool,
-    /// `git diff HEAD` has.
-    has_whole_diff: bool,
+    /// The checkouts whose `git diff` has been saved to a file.
+    unstaged_diffs: Vec<Checkout>,
+    /// Those whose `git diff HEAD` has.
+    whole_diffs: Vec<Checkout>,
 }
 
 impl Backups {
     /// Takes in a step that has been assessed.
-    pub(super) fn follow(&mut self, step: &Step, head: &ForeseenHead) {
+    pub(super) fn follow(&mut self, step: &Step, heads: &ForeseenHeads) {
         for effect in &step.effects {
             if let Effect::CopyTree(from, to) = effect
                 && !to.starts_with(from)
@@ -35,7 +35,10 @@ impl Backups {
         }
 
         let Some(GitCall {
-            subcommand, args, ..
+            subcommand,
+            args,
+            folder,
+            ..
         }) = GitCall::of(step)
         else {
             return;
@@ -46,8 +49,11 @@ impl Backups {
             .any(|effect| matches!(effect, Effect::Write(..)));
         let start = match (subcommand.as_str(), &args.operands[..]) {
             ("diff", operands) if is_saved && args.has_only("binary no-color no-ext-diff") => {
-                self.has_unstaged_diff |= operands.is_empty();
-                self.has_whole_diff |= operands == ["HEAD"];
+                if operands.is_empty() {
+                    self.unstaged_diffs.extend(Checkout::around(&folder));
+                } else if operands == ["HEAD"] {
+                    self.whole_diffs.extend(Checkout::around(&folder));
+                }
                 return;
             }
             ("branch" | "tag", [_]) if args.has_only("f force q quiet") => "HEAD",
@@ -55,14 +61,20 @@ impl Backups {
             ("checkout" | "switch", []) if args.has("b c create") => "HEAD",
             _ => return,
         };
+        let Some(checkout) = Checkout::around(&folder) else {
+            return;
+        };
+        let head = heads.of(&checkout);
         if !head.is_unknown() {
-            self.revisions.push(head.translate(start));
+            self.revisions.push((checkout, head.translate(start)));
         }
     }
 
     pub(super) fn has_commit(&self, checkout: &Checkout, commit: &CommitId) -> Result<bool> {
-        for revision in &self.revisions {
-            if refs::resolve_user_input(&checkout.root, revision)?.as_ref() == Some(commit) {
+        for (place, revision) in &self.revisions {
+            if place.common_dir() == checkout.common_dir()
+                && refs::resolve_user_input(&place.root, revision)?.as_ref() == Some(commit)
+            {
                 return Ok(true);
             }
         }
@@ -70,7 +82,9 @@ impl Backups {
     }
 
     pub(super) fn has_file(&self, dirty: &DirtyFile) -> bool {
-        let is_in_diff = self.has_whole_diff || (self.has_unstaged_diff && !dirty.staged);
+        let checkout = &dirty.file.checkout;
+        let is_in_diff = self.whole_diffs.contains(checkout)
+            || (self.unstaged_diffs.contains(checkout) && !dirty.staged);
         let path = dirty.file.absolute();
         (is_in_diff && !dirty.untracked)
             || self.folders.iter().any(|folder| path.starts_with(folder))

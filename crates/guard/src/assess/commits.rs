@@ -26,13 +26,26 @@ pub(super) fn assess(assessor: &mut Assessor, step: &Step) -> Result<()> {
 
     match subcommand {
         "push" => push(assessor, &checkout, &call),
-        "commit" if call.args.has("amend") && !assessor.earlier.head.is_own_commit() => {
-            let head = assessor.earlier.head.resolve(&checkout, "HEAD")?;
-            note_undone(assessor, &checkout, head.as_slice(), Undoing::Amend)
-        }
+        "commit" if call.args.has("amend") => amend(assessor, &checkout),
         "reset" => reset(assessor, &checkout, &call),
         _ => Ok(()),
     }
+}
+
+fn amend(assessor: &mut Assessor, checkout: &Checkout) -> Result<()> {
+    let foreseen = assessor.earlier.heads.of(checkout);
+    if foreseen.is_own_commit() {
+        return Ok(());
+    }
+    let Some(head) = foreseen.resolve(checkout, "HEAD")? else {
+        return Ok(());
+    };
+
+    // A pull moves on from a commit that has been pushed.
+    if foreseen.is_unknown() && history::unpushed(checkout, &head)?.is_empty() {
+        return Ok(());
+    }
+    note_undone(assessor, checkout, &[head], Undoing::Amend)
 }
 
 /// Assesses `git rebase --onto`, which leaves behind the commits up to `upstream`.
@@ -42,7 +55,7 @@ pub(super) fn rebase_onto(
     onto: &str,
     upstream: &str,
 ) -> Result<()> {
-    let head = &assessor.earlier.head;
+    let head = assessor.earlier.heads.of(checkout);
     let (Some(onto), Some(upstream)) = (
         head.resolve(checkout, onto)?,
         head.resolve(checkout, upstream)?,
@@ -65,7 +78,7 @@ pub(super) fn edit(
     checkout: &Checkout,
     upstream: Option<&str>,
 ) -> Result<()> {
-    let head = &assessor.earlier.head;
+    let head = assessor.earlier.heads.of(checkout);
     let Some(tip) = head.resolve(checkout, "HEAD")? else {
         return Ok(());
     };
@@ -82,25 +95,19 @@ fn reset(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result
     let Some(revision) = revision_of_reset(call) else {
         return Ok(());
     };
-    let foreseen = &assessor.earlier.head;
+    let foreseen = assessor.earlier.heads.of(checkout);
     let (Some(head), Some(target)) = (
         foreseen.resolve(checkout, "HEAD")?,
         foreseen.resolve(checkout, revision)?,
     ) else {
         return Ok(());
     };
-    let head = &head;
-
-    let branch = assessor
-        .earlier
-        .switched_to
-        .clone()
-        .or(refs::current_branch(checkout)?);
-    note_dropped(assessor, checkout, branch.as_deref(), head, Some(&target))?;
+    let branch = assessor.branch_by_then(checkout)?;
+    note_dropped(assessor, checkout, branch.as_deref(), &head, Some(&target))?;
 
     // The index stays as it was, so the next commit takes back all that HEAD lacked.
-    if call.args.has("soft") && !history::has_changes_of(checkout, head, &target)? {
-        let skipped = history::since(checkout, Some(head), &target)?;
+    if call.args.has("soft") && !history::has_changes_of(checkout, &head, &target)? {
+        let skipped = history::since(checkout, Some(&head), &target)?;
         note_undone(assessor, checkout, &skipped, Undoing::Squash)?;
     }
     Ok(())
@@ -146,6 +153,7 @@ fn push(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<
     }
 
     let current = refs::current_branch(checkout)?;
+    let foreseen = assessor.earlier.heads.of(checkout);
     for refspec in &refspecs {
         if call.args.has("d delete") || refspec.starts_with(':') {
             delete_remote_branch(assessor, checkout, remote, refspec.trim_start_matches(':'))?;
@@ -157,7 +165,7 @@ fn push(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<
         let Some(tip) = refs::resolve_user_input(&checkout.root, source)? else {
             continue;
         };
-        if is_head && assessor.earlier.switched_to.is_some() {
+        if is_head && foreseen.switched_to.is_some() {
             continue;
         }
 
@@ -174,7 +182,7 @@ fn push(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<
             None => Some(source),
         };
         if is_forced
-            && !assessor.earlier.head.is_unknown()
+            && !foreseen.is_unknown()
             && let Some(branch) = branch
             && let Some(pushed) = remote_tip(checkout, remote, branch)?
         {

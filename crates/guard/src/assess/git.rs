@@ -200,15 +200,14 @@ fn move_branch(
     branch: Option<&str>,
     to: Option<&str>,
 ) -> Result<()> {
-    let foreseen = to.map(|revision| assessor.earlier.head.translate(revision));
-    let to = if assessor.earlier.head.is_own_commit() {
+    let head = assessor.earlier.heads.of(checkout);
+    let foreseen = to.map(|revision| head.translate(revision));
+    let to = if head.is_own_commit() {
         foreseen.as_deref()
     } else {
         to
     };
-    let branch = branch
-        .map(str::to_owned)
-        .or(assessor.earlier.switched_to.clone());
+    let branch = branch.map(str::to_owned).or(head.switched_to);
     let change = BranchChange {
         branch: branch.as_deref(),
         to,
@@ -243,7 +242,7 @@ fn move_branch(
 
 /// Notes a switch to `target`, and returns whether it can matter to another agent.
 fn note_switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Result<bool> {
-    assessor.earlier.switched_to = Some(target.to_owned());
+    assessor.earlier.heads.note_switch(checkout, target);
     let current = refs::current_branch(checkout)?;
     if current.as_deref() == Some(target) || !assessor.has_had_other_agents(checkout)? {
         return Ok(false);
@@ -258,6 +257,15 @@ fn note_switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Re
 /// Assesses a switch. Even one to a new branch at HEAD takes everyone's commits there.
 fn switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Result<()> {
     if target != "HEAD" && note_switch(assessor, checkout, target)? {
+        // A switch to a start point and on to a new branch is one risk.
+        let assessment = &mut assessor.assessment;
+        if assessment.risk_steps.last() == Some(&(assessment.programs.len() - 1))
+            && let Some(Risk::Switch { target: start, .. }) = assessment.risks.last_mut()
+        {
+            target.clone_into(start);
+            return Ok(());
+        }
+
         let files = assessor.scan(&checkout.root, &[], |_| true)?;
         assessor.add_risk(Risk::Switch {
             target: target.to_owned(),
@@ -276,13 +284,7 @@ fn force_push(
 ) -> Result<()> {
     let mut branches = branches.to_vec();
     if branches.is_empty() {
-        branches.extend(
-            assessor
-                .earlier
-                .switched_to
-                .clone()
-                .or(refs::current_branch(checkout)?),
-        );
+        branches.extend(assessor.branch_by_then(checkout)?);
     }
 
     for branch in branches {

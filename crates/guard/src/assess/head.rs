@@ -1,25 +1,78 @@
 //! Where HEAD will be when a later command of the same line runs.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use anyhow::Result;
 use maestro_core::{Checkout, CommitId};
 use maestro_git::refs;
 use maestro_shell::{Effect, GitCall, GitOp, Step};
 
-/// After one of these, it cannot be foreseen.
-const INTEGRATES: [&str; 6] = ["am", "cherry-pick", "merge", "pull", "rebase", "sync"];
+/// These put HEAD where it cannot be foreseen.
+const INTEGRATES: [&str; 3] = ["am", "cherry-pick", "merge"];
+/// These may leave the unpushed commits on top, as they are or as copies.
+const CATCHES_UP: [&str; 3] = ["pull", "rebase", "sync"];
+const COMMITS_OR_RESETS: [&str; 3] = ["commit", "revert", "reset"];
 
+/// The HEAD of each checkout that the line has acted on, by its root.
 #[derive(Default)]
+pub(super) struct ForeseenHeads(BTreeMap<PathBuf, ForeseenHead>);
+
+impl ForeseenHeads {
+    pub(super) fn of(&self, checkout: &Checkout) -> ForeseenHead {
+        self.0.get(&checkout.root).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn note_switch(&mut self, checkout: &Checkout, target: &str) {
+        let head = self.0.entry(checkout.root.clone()).or_default();
+        head.switched_to = Some(target.to_owned());
+    }
+
+    /// Takes in a step that has been assessed.
+    pub(super) fn follow(&mut self, step: &Step) {
+        let call = GitCall::of(step);
+        let (subcommand, folder) = match (&call, &step.words[..], &step.folder) {
+            (Some(call), ..) => (call.subcommand.as_str(), &call.folder),
+            (None, [program, subcommand, ..], Some(folder)) if program == "maestro" => {
+                (subcommand.as_str(), folder)
+            }
+            _ => return,
+        };
+
+        // Most commands only read, and are spared the search for their checkout.
+        let may_move_head = !step.effects.is_empty()
+            || [INTEGRATES, CATCHES_UP, COMMITS_OR_RESETS]
+                .as_flattened()
+                .contains(&subcommand);
+        if may_move_head && let Some(checkout) = Checkout::around(folder) {
+            let head = self.0.entry(checkout.root).or_default();
+            head.follow(step, subcommand, call.as_ref());
+        }
+    }
+}
+
+#[derive(Clone, Default)]
 pub(super) struct ForeseenHead {
+    pub(super) switched_to: Option<String>,
     /// The revision that it has moved to, in terms of today's HEAD.
     base: Option<String>,
     /// How many commits the caller has made on top of that.
     own_commits: usize,
-    is_unknown: bool,
+    certainty: Certainty,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Certainty {
+    #[default]
+    Known,
+    /// After a pull, all that is known is that the unpushed commits may still be on top.
+    CaughtUp,
+    Unknown,
 }
 
 impl ForeseenHead {
     pub(super) fn is_unknown(&self) -> bool {
-        self.is_unknown
+        self.certainty != Certainty::Known
     }
 
     pub(super) fn is_own_commit(&self) -> bool {
@@ -28,7 +81,12 @@ impl ForeseenHead {
 
     /// Finds the commit that a revision will stand for, or the one below the caller's new commits.
     pub(super) fn resolve(&self, checkout: &Checkout, revision: &str) -> Result<Option<CommitId>> {
-        if self.is_unknown {
+        let can_be_foreseen = match self.certainty {
+            Certainty::Known => true,
+            Certainty::CaughtUp => steps_below_head(revision).is_some(),
+            Certainty::Unknown => false,
+        };
+        if !can_be_foreseen {
             return Ok(None);
         }
         refs::resolve_user_input(&checkout.root, &self.translate(revision))
@@ -49,32 +107,29 @@ impl ForeseenHead {
             steps_below_head(revision).map_or(0, |steps| self.own_commits.saturating_sub(steps));
     }
 
-    /// Takes in a step that has been assessed.
-    pub(super) fn follow(&mut self, step: &Step) {
-        let call = GitCall::of(step);
-        let subcommand = match (&call, &step.words[..]) {
-            (Some(call), _) => &call.subcommand,
-            (None, [program, subcommand, ..]) if program == "maestro" => subcommand,
-            _ => return,
-        };
-
-        let commits_nothing = call.as_ref().is_some_and(|call| {
-            call.args.has("dry-run")
-                || (matches!(subcommand.as_str(), "cherry-pick" | "revert")
-                    && call.args.has("n no-commit"))
-        });
+    fn follow(&mut self, step: &Step, subcommand: &str, call: Option<&GitCall>) {
+        let has_option = |names: &str| call.is_some_and(|call| call.args.has(names));
+        let commits_nothing = has_option("dry-run")
+            || (matches!(subcommand, "cherry-pick" | "revert") && has_option("n no-commit"));
         if commits_nothing {
             return;
         }
 
-        if INTEGRATES.contains(&subcommand.as_str()) {
-            self.is_unknown = true;
+        if INTEGRATES.contains(&subcommand) {
+            self.certainty = Certainty::Unknown;
+        } else if CATCHES_UP.contains(&subcommand) {
+            let is_plain = !has_option("continue abort skip quit i interactive onto");
+            self.certainty = if is_plain && self.certainty != Certainty::Unknown {
+                Certainty::CaughtUp
+            } else {
+                Certainty::Unknown
+            };
         } else if subcommand == "commit" || subcommand == "revert" {
             if step.words.iter().any(|word| word == "--amend") {
                 self.move_to("HEAD~1");
             }
             self.own_commits += 1;
-        } else if let Some(call) = &call
+        } else if let Some(call) = call
             && subcommand == "reset"
             && let Some(revision) = revision_of_reset(call)
         {
@@ -109,12 +164,17 @@ fn steps_below_head(revision: &str) -> Option<usize> {
 
 /// The revision to which `git reset` moves the branch.
 pub(crate) fn revision_of_reset(call: &GitCall) -> Option<&str> {
-    match &call.args.operands[..] {
-        [word]
-            if word != "HEAD" && !call.folder.join(word).exists() && !call.args.has("p patch") =>
-        {
-            Some(word)
-        }
-        _ => None,
+    let [word] = &call.args.operands[..] else {
+        return None;
+    };
+    let is_path = call.args.has_only_paths()
+        || word.contains(['*', '?', '['])
+        || word.starts_with(':')
+        || call.folder.join(word).exists();
+
+    if is_path || word == "HEAD" || call.args.has("p patch") {
+        None
+    } else {
+        Some(word)
     }
 }

@@ -23,7 +23,7 @@ use anyhow::Result;
 use maestro_core::{Agent, Checkout, Context, Glob, Mark, RepoFile, generated, text};
 use maestro_git::refs;
 use maestro_hosts::Change;
-use maestro_shell::{Analysis, Effect, GitOp, Step};
+use maestro_shell::{Analysis, Effect, GitCall, GitOp, Step};
 use maestro_work::DirtyFile;
 
 pub(crate) use self::files::files_under;
@@ -120,13 +120,14 @@ struct EarlierSteps {
     untracked: HashSet<PathBuf>,
     /// Staging and committing that have not been looked into, because nothing has depended on them.
     deferred: Vec<(PathBuf, GitOp)>,
+    /// One of them is `git init` or `git clone`.
+    has_made_repository: bool,
     pushed_stashes: usize,
-    /// The last stash operation applied an entry, and kept it.
-    has_applied_stash: bool,
+    /// The entry that the last stash operation applied, and kept.
+    applied_stash: Option<usize>,
     deleted_branches: Vec<String>,
     backups: backups::Backups,
-    switched_to: Option<String>,
-    head: head::ForeseenHead,
+    heads: head::ForeseenHeads,
     /// The branch to which `maestro branch` will have sent the caller's commits.
     destination: Option<own_branch::Destination>,
 }
@@ -204,8 +205,12 @@ impl<'a> Assessor<'a> {
         commits::assess(self, step)?;
         settings::assess(self, step)?;
         temporary::assess(self, step)?;
-        self.earlier.backups.follow(step, &self.earlier.head);
-        self.earlier.head.follow(step);
+        self.earlier.backups.follow(step, &self.earlier.heads);
+        self.earlier.heads.follow(step);
+        if let Some(call) = GitCall::of(step) {
+            self.earlier.has_made_repository |=
+                matches!(call.subcommand.as_str(), "init" | "clone");
+        }
         stash::assess_hook_runner(self, step)
     }
 
@@ -266,6 +271,7 @@ impl<'a> Assessor<'a> {
             .find(|write| write.file.absolute() == path || write.file.absolute_as_text() == path)
         {
             earlier.change = combine_changes(&earlier.change, change);
+            earlier.is_allowed &= self.is_step_allowed;
             return;
         }
 
@@ -286,6 +292,14 @@ impl<'a> Assessor<'a> {
     fn is_reset(&self, dirty: &DirtyFile) -> bool {
         let mut writes = self.assessment.writes.iter();
         writes.any(|write| write.file == dirty.file && write.change == Change::Reset)
+    }
+
+    /// The branch that is checked out by the time that the current step runs.
+    fn branch_by_then(&self, checkout: &Checkout) -> Result<Option<String>> {
+        match self.earlier.heads.of(checkout).switched_to {
+            Some(branch) => Ok(Some(branch)),
+            None => refs::current_branch(checkout),
+        }
     }
 
     /// Has the commits that the call makes in a checkout recorded as the caller's.

@@ -97,27 +97,18 @@ fn find_in_git_call(assessor: &Assessor, step: &Step, call: &GitCall) -> Option<
     for effect in &step.effects {
         match effect {
             Effect::Git(_, GitOp::Commit { .. }) => return Some(Misdirected::Commit),
-            Effect::Git(_, GitOp::Switch { target, .. })
-                if target != "HEAD" || args.has("b c B C") =>
-            {
+            Effect::Git(_, GitOp::Switch { target, .. }) if target != "HEAD" => {
                 return Some(Misdirected::Switch);
             }
             _ => {}
         }
     }
 
-    let is_revision = |word: &String| word != "HEAD" && !call.folder.join(word).exists();
     match call.subcommand.as_str() {
         "push" if pushes_head(assessor, call) => Some(Misdirected::Push),
         "pull" | "rebase" => Some(Misdirected::Pull),
         "merge" | "cherry-pick" | "revert" | "am" => Some(Misdirected::History),
-        "reset"
-            if args.operands.len() == 1
-                && !step.words.contains(&"--".to_owned())
-                && is_revision(&args.operands[0]) =>
-        {
-            Some(Misdirected::History)
-        }
+        "reset" if super::revision_of_reset(call).is_some() => Some(Misdirected::History),
         _ => None,
     }
 }

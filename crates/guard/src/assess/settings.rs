@@ -50,13 +50,7 @@ fn find_change(assessor: &Assessor, step: &Step) -> Result<Option<(Checkout, Sha
     }
 
     // The line may have made a repository of its own, which we cannot see yet.
-    let makes_repository = |words: &Vec<String>| {
-        words.first().is_some_and(|program| program == "git")
-            && words.iter().any(|word| word == "init" || word == "clone")
-    };
-    if assessor.assessment.programs.iter().any(makes_repository)
-        && !step.words.iter().any(|word| word == "--global")
-    {
+    if assessor.earlier.has_made_repository && !step.words.iter().any(|word| word == "--global") {
         return Ok(None);
     }
 

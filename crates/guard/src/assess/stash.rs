@@ -60,7 +60,8 @@ pub(super) fn autostash(
     let edits_history = words
         .iter()
         .any(|word| HISTORY_EDITS.iter().any(|option| word.starts_with(option)));
-    if words.iter().any(|word| word == "pull") {
+    let is_pull = words.iter().any(|word| word == "pull");
+    if is_pull {
         own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Pull, |_, _| true)?;
     }
     if !assessor.has_had_other_agents(&place.checkout)? {
@@ -68,14 +69,27 @@ pub(super) fn autostash(
     }
 
     let mut cause = StashCause::Autostash;
-    if let Some(setting) = setting
-        && config::flag(&place.checkout, setting)? != Some(true)
-    {
-        // Git refuses by itself, so that is forestalled only where `maestro sync` can do the job.
-        if setting != "rebase.autoStash" || edits_history {
-            return Ok(());
+    if let Some(mut setting) = setting {
+        let checkout = &place.checkout;
+        if setting == "pull.autoStash" {
+            let branch = assessor.branch_by_then(checkout)?;
+            setting = match config::pull_rebases(checkout, branch.as_deref())? {
+                Some(true) => "rebase.autoStash",
+                _ => "merge.autoStash",
+            };
         }
-        cause = StashCause::Rebase;
+        let mut stashes = config::flag(checkout, setting)?;
+        if is_pull {
+            stashes = config::flag(checkout, "pull.autoStash")?.or(stashes);
+        }
+
+        if stashes != Some(true) {
+            // Git refuses by itself, so that is forestalled only where `maestro sync` can do the job.
+            if setting != "rebase.autoStash" || edits_history {
+                return Ok(());
+            }
+            cause = StashCause::Rebase;
+        }
     }
 
     let files = assessor.scan(place.folder, &[], |dirty| !dirty.untracked)?;
@@ -149,8 +163,11 @@ pub(super) fn unstash(
     unstash: &Unstash,
 ) -> Result<()> {
     // `git stash apply && git stash drop` loses nothing.
-    let keeps_changes = unstash.applies || assessor.earlier.has_applied_stash;
-    assessor.earlier.has_applied_stash = unstash.applies && !unstash.drops;
+    let applied_entry = assessor.earlier.applied_stash.take();
+    let keeps_changes_of = |entry: usize| unstash.applies || applied_entry == Some(entry);
+    if unstash.applies && !unstash.drops {
+        assessor.earlier.applied_stash = unstash.entry;
+    }
 
     // The entries that this line pushes lie on top of those that exist now.
     let pushed = assessor.earlier.pushed_stashes;
@@ -161,7 +178,7 @@ pub(super) fn unstash(
         if unstash.applies {
             assessor.earlier.stashed_or_committed.clear();
         }
-        if !keeps_changes {
+        if !keeps_changes_of(unstash.entry.unwrap_or(0)) {
             assessor.add_risk(Risk::Irreversible(
                 "drop the work that it has just stashed".to_owned(),
             ));
@@ -188,7 +205,7 @@ pub(super) fn unstash(
                 number,
                 owner: Box::new(owner),
             });
-        } else if !keeps_changes
+        } else if !keeps_changes_of(number + pushed)
             && !has_been_merged(assessor.cx, checkout, commit)?
             && !stash::is_applied(checkout, commit)?
         {

@@ -14,16 +14,16 @@ pub(super) fn spell_plainly(line: &mut Line, step: usize) -> Replaced {
     let command = line.rewrite.command_at(&spans[step])?;
     let call = GitCall::of(&steps[step])?;
 
-    // With more steps it is a script, and with more words a wrapper that sets something up.
+    // Only `git ...` and `WRAPPER git ...` are rewritten. An alias with more steps is a script.
     let step_count = spans.iter().filter(|span| **span == spans[step]).count();
-    let program = (0..2).find(|index| command.word(*index) == Some("git"))?;
+    let git_index = (0..2).find(|index| command.word(*index) == Some("git"))?;
     let is_plain = |word: &Option<String>| {
         word.as_deref()
             .is_some_and(|word| !word.contains(['*', '?']))
     };
     if step_count > 2
         || !command.words.iter().all(is_plain)
-        || (program == 1 && maestro_shell::is_known_program(command.program()?))
+        || (git_index == 1 && maestro_shell::is_known_program(command.program()?))
     {
         return None;
     }
@@ -92,12 +92,11 @@ pub(super) fn name_files_to_check(line: &mut Line, step: usize, tool: &str) -> R
         return Ok(None);
     }
 
-    let mut addition = if words.len() == 1 {
-        " run --files"
-    } else {
-        " --files"
+    let mut addition = String::new();
+    if !words.iter().any(|word| word == "run") {
+        addition += " run";
     }
-    .to_owned();
+    addition += " --files";
     for dirty in files {
         addition += &format!(" {}", text::quote(&dirty.file.path));
     }

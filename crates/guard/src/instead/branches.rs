@@ -38,11 +38,16 @@ pub(super) fn replace_switch(line: &mut Line, step: usize) -> Result<Replaced> {
     let arguments = match (args.value(NEW_BRANCH), &args.operands[..]) {
         // Git would reset or refuse a branch that exists, and we would commit on top of it.
         (Some(name), _) if refs::branch_tip(&checkout.root, &name)?.is_some() => return Ok(None),
-        (Some(name), [base]) if base != "HEAD" => format!(
-            "{} --base {}",
-            typed_word(line, &git, &name),
-            typed_word(line, &git, base)
-        ),
+        // From the checkout's own branch, it leaves out others' unpushed commits by itself.
+        (Some(name), [base])
+            if base != "HEAD" && refs::current_branch(checkout)?.as_ref() != Some(base) =>
+        {
+            format!(
+                "{} --base {}",
+                typed_word(line, &git, &name),
+                typed_word(line, &git, base)
+            )
+        }
         (Some(name), _) => typed_word(line, &git, &name),
         (None, [name]) if name == "-" => {
             if maestro_work::own_branch_name(line.cx, line.me)?.is_none() {
@@ -241,14 +246,25 @@ pub(super) fn add_head(line: &mut Line, step: usize, branch: &str) -> Replaced {
 }
 
 /// Makes a soft reset go to where the branch left its base, and not to where that is now.
-pub(super) fn replace_squash(line: &mut Line, step: usize) -> Replaced {
-    let git = line.git(step)?;
+pub(super) fn replace_squash(line: &mut Line, step: usize) -> Result<Replaced> {
+    let Some(git) = line.git(step) else {
+        return Ok(None);
+    };
+    let Some(revision) = revision_of_reset(&git.call) else {
+        return Ok(None);
+    };
+
     let checkout = &line.cx.checkout;
-    let head = refs::head(checkout).ok()??;
-    let base = refs::resolve_user_input(&checkout.root, revision_of_reset(&git.call)?).ok()??;
-    let fork = refs::merge_base(checkout, &head, &base).ok()??;
+    let head = refs::head(checkout)?;
+    let base = refs::resolve_user_input(&checkout.root, revision)?;
+    let (Some(head), Some(base)) = (head, base) else {
+        return Ok(None);
+    };
+    let Some(fork) = refs::merge_base(checkout, &head, &base)? else {
+        return Ok(None);
+    };
 
     line.rewrite
         .replace(git.arguments(), format!(" --soft {}", fork.short()));
-    Some(())
+    Ok(Some(()))
 }

@@ -142,7 +142,7 @@ fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replace
         Risk::UndoCommit {
             how: Undoing::Squash,
             ..
-        } => branches::replace_squash(line, step),
+        } => branches::replace_squash(line, step)?,
         Risk::Stash {
             cause: StashCause::Autostash | StashCause::Rebase,
             ..

@@ -48,8 +48,8 @@ fn stash_own_files(line: &mut Line, step: usize, files: &[FileAtRisk]) -> Replac
         }
     }
     let is_save = args.operands.first().is_some_and(|verb| verb == "save");
-    let message = if is_save {
-        args.operands.get(1).cloned()
+    let message = if is_save && args.operands.len() > 1 {
+        Some(args.operands_from(1).join(" "))
     } else {
         args.value("m message")
     };
@@ -134,9 +134,11 @@ fn run_in_view(line: &mut Line, push: usize, pop: usize) -> Replaced {
     } else {
         (line.rewrite.text(&(push_span.start..inner.end)), "")
     };
-    Outline::of(commands)
-        .ok()
-        .filter(|outline| !outline.commands.is_empty())?;
+    // The text between the two may be half of an `if` or a loop.
+    let is_script = Outline::of(commands).is_ok_and(|outline| !outline.commands.is_empty());
+    if !is_script {
+        return None;
+    }
 
     let end = line.rewrite.with_pipes(&pop_span).end;
     line.rewrite

@@ -86,7 +86,7 @@ fn check_file(
             wait_for(&strictest.holder, me, planned, outcome);
         }
         for foreign in &claims {
-            if foreign.status <= ClaimStatus::Unread {
+            if matches!(foreign.status, ClaimStatus::Protected | ClaimStatus::Unread) {
                 object_to(planned, &foreign.holder, outcome);
             }
         }
@@ -101,7 +101,7 @@ fn check_file(
     for claim in &claims {
         announce_claim(request, &mut file.tracked, &name, claim, outcome)?;
     }
-    outcome.stop_waiting_for(me, &planned.file.absolute());
+    outcome.stop_waiting_for(me, &planned.file.absolute_as_text());
     Ok(None)
 }
 

@@ -10,8 +10,6 @@ use maestro_protocol::chain::{Outcome, Request};
 
 use crate::state::PreTool;
 
-const MAX_QUESTIONS: usize = 4;
-
 /// Our subcommands that only the user should run.
 const USERS_SUBCOMMANDS: [&str; 4] = ["trust", "allow", "install", "uninstall"];
 
@@ -74,7 +72,7 @@ pub(crate) fn validate(state: &mut PreTool, request: &Request) -> Result<Outcome
     }
 
     if !questions.is_empty() {
-        questions.truncate(MAX_QUESTIONS);
+        // All are shown, because the answer covers all.
         outcome.decision = Decision::Ask(questions.join("\n"));
     }
     Ok(outcome)

@@ -13,8 +13,8 @@ use maestro_work::TrackedFile;
 /// Each file costs a process, so more than this are foreseen only where others have lines.
 const MAX_FILES_FORESEEN: usize = 8;
 
-/// A sed script can loop for ever.
-const FILTER_TIMEOUT: Duration = Duration::from_millis(500);
+/// A sed script can loop for ever. On a busy machine, a shorter time would refuse harmless ones.
+const FILTER_TIMEOUT: Duration = Duration::from_millis(1500);
 
 pub(crate) struct Write {
     pub(crate) planned: PlannedWrite,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use maestro_commands::CommandList;
-use maestro_core::{ReportKind, Roster, State};
+use maestro_core::{ReportKind, State};
 use maestro_hosts::{EventKind, Hook};
 use maestro_protocol::chain::{Handler, Outcome, Request, Rule, always};
 use maestro_protocol::reports::report;
@@ -43,13 +43,10 @@ fn end_agent(request: &Request) -> Result<Outcome> {
         EventKind::SessionEnd { cleared: true, .. }
     ) || request.may_be_hidden_clear()
     {
-        request
-            .cx
-            .store
-            .update(Roster::KEY, |roster: &mut Roster| {
-                roster.cleared.insert(0, request.agent.id.clone());
-                roster.cleared.truncate(CLEARED_SESSIONS_KEPT);
-            })?;
+        request.cx.store.lock()?.update_roster(|roster| {
+            roster.cleared.insert(0, request.agent.id.clone());
+            roster.cleared.truncate(CLEARED_SESSIONS_KEPT);
+        })?;
     }
 
     maestro_work::end_agent(request.cx, &request.agent, State::Ended)?;

@@ -1,7 +1,7 @@
 //! `agent_cleanup`: what cleared sessions, dead agents and interrupted runs have left.
 
 use anyhow::Result;
-use maestro_core::{Agent, Roster, Var, runs};
+use maestro_core::{Agent, Var, runs};
 use maestro_hosts::{EventKind, Source};
 use maestro_protocol::chain::{Outcome, Request};
 
@@ -50,7 +50,7 @@ fn take_over_cleared_session(request: &Request) -> Result<Outcome> {
     for run in runs::list_conducted(cx, &former)? {
         runs::update(cx, &run.id(), |run| run.conductor = Some(me.id.clone()))?;
     }
-    cx.store.update(Roster::KEY, |roster: &mut Roster| {
+    cx.store.lock()?.update_roster(|roster| {
         roster.cleared.retain(|id| *id != former.id);
     })?;
     for (notice, _) in cx.store.unread(&former)? {

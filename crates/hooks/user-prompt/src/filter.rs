@@ -1,7 +1,7 @@
 //! `security_filter`: prompts that should not reach the model.
 
 use anyhow::Result;
-use maestro_core::{Glob, secrets, text};
+use maestro_core::{Context, Glob, secrets, text};
 use maestro_protocol::chain::{Outcome, Request};
 use regex_lite::RegexBuilder;
 
@@ -31,6 +31,13 @@ pub(crate) fn filter(request: &Request) -> Result<Outcome> {
         )));
     }
     Ok(Outcome::pass())
+}
+
+/// Whether [`filter`] refuses a prompt, at least the first time.
+pub(crate) fn may_refuse(cx: &Context, prompt: &str) -> bool {
+    let mut patterns = cx.config.settings.blocked_prompts.iter();
+    cx.config.runs_rule("user_prompt", "security_filter")
+        && (patterns.any(|pattern| occurs_in(pattern, prompt)) || secrets::find(prompt).is_some())
 }
 
 /// Whether the pattern is found in the prompt, in any case, as a regular expression or as a glob.

@@ -134,7 +134,10 @@ fn find_same_issue(request: &Request) -> Result<Outcome> {
 }
 
 fn make_plan(state: &mut UserPrompt, request: &Request) -> Result<Outcome> {
-    if let Some(prompt) = request.event.user_prompt() {
+    // With both plugins loaded, it may be the other one's hook that refuses the prompt.
+    if let Some(prompt) = request.event.user_prompt()
+        && !(request.is_repeat && filter::may_refuse(request.cx, prompt))
+    {
         state.plan = plan_for(request.cx, prompt, &request.agent.folder);
     }
     Ok(Outcome::pass())

@@ -106,7 +106,6 @@ fn read_result(stream: &mut WorkerStream, line: &Value) {
             object_of(&denial["tool_input"])
         );
         stream.denied.push(maestro_core::text::excerpt(&call, 120));
-        stream.denials += 1;
     }
 
     let result = line["result"].as_str();

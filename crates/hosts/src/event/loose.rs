@@ -314,7 +314,7 @@ fn replace_near(text: &str, span: Range<usize>, new: &str) -> Splice {
 
 /// Makes the splices. Of two that overlap, the second only removes its text.
 fn apply(text: &str, mut splices: Vec<Splice>) -> String {
-    splices.sort_by_key(|(span, _)| span.start);
+    splices.sort_by_cached_key(|(span, _)| span.start);
 
     let mut result = String::with_capacity(text.len());
     let mut copied = 0;

@@ -244,7 +244,7 @@ pub(super) fn widen_to_anchors(
     mut ranges: Vec<Range<usize>>,
     anchors: &[bool],
 ) -> Vec<Range<usize>> {
-    ranges.sort_by_key(|range| range.start);
+    ranges.sort_by_cached_key(|range| range.start);
 
     let mut widened: Vec<Range<usize>> = Vec::new();
     for range in ranges {

@@ -191,7 +191,7 @@ fn add_steps(
 ) {
     let owner_of = |part: &Part| part.inherits.and_then(Line::claim).unwrap_or(editor.claim);
     let mut owners: Vec<usize> = parts.iter().map(owner_of).collect();
-    owners.sort_by_key(|owner| (*owner == editor.claim, *owner));
+    owners.sort_unstable_by_key(|owner| (*owner == editor.claim, *owner));
     owners.dedup();
 
     for (index, owner) in owners.iter().enumerate() {

@@ -200,6 +200,6 @@ fn keep_matched(
         removed += 1;
     }
 
-    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.sort_by_cached_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, kind)| kind).collect()
 }

@@ -278,7 +278,7 @@ fn parents_of_new_lines(before: &Tokens, after: &Tokens, change: &Splice) -> Vec
 
 /// Makes all the splices. Returns `None` if two overlap.
 fn apply<'a>(text: &Lines<'a>, mut splices: Vec<Splice<'a>>) -> Option<Vec<&'a [u8]>> {
-    splices.sort_by_key(|splice| (splice.old.start, splice.old.end));
+    splices.sort_by_cached_key(|splice| (splice.old.start, splice.old.end));
 
     let mut merged = Vec::new();
     let mut next = 0;

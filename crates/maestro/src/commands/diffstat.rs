@@ -2,6 +2,7 @@
 
 use maestro_core::text;
 use maestro_work::Patch;
+use unicode_width::UnicodeWidthStr;
 
 use crate::ui::columns::pad;
 use crate::ui::style::{bad, good};
@@ -44,11 +45,7 @@ pub(super) fn summarise(patches: &[&Patch]) -> Vec<String> {
         .map(|patch| text::plain(&patch.file.path))
         .collect();
     let counts: Vec<LineCounts> = patches.iter().map(|patch| LineCounts::of(patch)).collect();
-    let name_width = names
-        .iter()
-        .map(|name| name.chars().count())
-        .max()
-        .unwrap_or(0);
+    let name_width = names.iter().map(|name| name.width()).max().unwrap_or(0);
     let most = counts
         .iter()
         .map(|counts| counts.total())

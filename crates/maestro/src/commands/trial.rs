@@ -71,33 +71,49 @@ pub(crate) fn run(cx: &Context, options: &Options) -> Result<()> {
         "maestro: cannot run {} in the view: {error}",
         text::path(Path::new(&options.command[0]))
     ));
-    let as_in_a_shell = if error.kind() == ErrorKind::NotFound {
+    // A shell's codes for "not found" and "cannot be run".
+    let exit_code = if error.kind() == ErrorKind::NotFound {
         127
     } else {
         126
     };
-    Err(SilentExit(as_in_a_shell).into())
+    Err(SilentExit(exit_code).into())
 }
+
+const INSTALL_VERBS: [&str; 12] = [
+    "install",
+    "i",
+    "ci",
+    "add",
+    "update",
+    "up",
+    "upgrade",
+    "remove",
+    "rm",
+    "uninstall",
+    "un",
+    "prune",
+];
 
 /// A view's Node packages are links to the checkout's, which an install would write through.
 fn ensure_installs_nothing(command: &[OsString]) -> Result<()> {
-    let is_one_of = |index: usize, words: &[&str]| {
-        command
-            .get(index)
-            .is_some_and(|word| words.iter().any(|known| word == known))
+    let words: Vec<_> = command.iter().map(|word| word.to_string_lossy()).collect();
+    let verb = words.iter().skip(1).find(|word| !word.starts_with('-'));
+    let installs = match (words[0].as_ref(), verb) {
+        ("npm" | "pnpm" | "yarn" | "bun", Some(verb)) => INSTALL_VERBS.contains(&verb.as_ref()),
+        ("yarn", None) => !words
+            .iter()
+            .any(|word| matches!(word.as_ref(), "-v" | "--version")),
+        _ => false,
     };
     ensure!(
-        !is_one_of(0, &["npm", "pnpm", "yarn", "bun"])
-            || !is_one_of(
-                1,
-                &["install", "i", "ci", "add", "update", "remove", "uninstall"]
-            ),
+        !installs,
         "views share the checkout's node_modules; run this in the checkout, without `maestro try`"
     );
     Ok(())
 }
 
-/// Leads the paths into the checkout that a word has, as in a script for `sh -c`, into the view.
+/// Rewrites the checkout's paths in one argument to the view's, also inside a script for `sh -c`.
 fn into_view(cx: &Context, trial: &Trial, word: &OsString) -> OsString {
     let path = PathBuf::from(word);
     if path.is_absolute()

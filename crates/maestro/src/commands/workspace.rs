@@ -167,8 +167,7 @@ impl Row {
         Ok(Self {
             port: workspaces::port_of(&workspace),
             // An agent may have switched to another branch.
-            branch: Checkout::discover(&workspace.path)
-                .branch()
+            branch: maestro_git::refs::current_branch(&Checkout::discover(&workspace.path))?
                 .unwrap_or(workspace.branch),
             name: workspace.name,
             path: workspace.path,

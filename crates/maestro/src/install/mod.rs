@@ -65,9 +65,12 @@ pub(crate) fn install(options: &Options) -> Result<()> {
     };
 
     if layout::lay_out(&dir)? {
-        say!("Laid out both plugins in {}.", text::path(&dir));
+        tell(&format!("Laid out both plugins in {}.", text::path(&dir)));
     } else {
-        say!("Both plugins are up to date in {}.", text::path(&dir));
+        tell(&format!(
+            "Both plugins are up to date in {}.",
+            text::path(&dir)
+        ));
     }
     let Some(host) = host else { return Ok(()) };
 
@@ -78,11 +81,20 @@ pub(crate) fn install(options: &Options) -> Result<()> {
     )?;
     link_maestro(&env, &dir)?;
     if let Some(finding) = crate::other_program::describe(&env) {
-        say!("{}. {}", finding.text, finding.remedy.unwrap_or_default());
+        tell(&format!(
+            "{}. {}",
+            finding.text,
+            finding.remedy.unwrap_or_default()
+        ));
     }
     register(host, &dir)?;
     offer_allow_rules(&env, host, options)?;
     name_other_hosts(&env)
+}
+
+/// Prints a line. A closed stdout must not stop an installation halfway.
+fn tell(text: &str) {
+    let _ = writeln!(anstream::stdout(), "{text}");
 }
 
 /// Names the hosts on this machine whose agents are not protected yet.
@@ -120,8 +132,7 @@ fn register(chosen: AnyAdapter, dir: &Path) -> Result<()> {
         cx: &cx,
         plugins: dir,
         worker_files: &worker_files,
-        // A closed stdout must not stop an installation halfway.
-        say: &|text| drop(writeln!(anstream::stdout(), "{text}")),
+        say: &tell,
         warn: &ui::warn,
     };
 
@@ -150,8 +161,8 @@ fn offer_allow_rules(env: &Env, host: AnyAdapter, options: &Options) -> Result<(
         return Ok(());
     }
 
-    say!("These allow rules let agents run Maestro's harmless commands without asking you:");
-    say!("  {}", text::list(&rules, 30));
+    tell("These allow rules let agents run Maestro's harmless commands without asking you:");
+    tell(&format!("  {}", text::list(&rules, 30)));
     let question = format!("Add them to {host_name}'s settings?");
     if options.allow_rules || (std::io::stdin().is_terminal() && ui::confirm(&question)?) {
         host.add_allow_rules(env, &rules)?;
@@ -183,9 +194,12 @@ fn link_maestro(env: &Env, dir: &Path) -> Result<()> {
     fs::create_parent(&link)?;
     std::os::unix::fs::symlink(dir.join(maestro_in_plugins()), &link).at("link", &link)?;
     if env.find_program("maestro").is_some() {
-        say!("Linked {}.", text::path(&link));
+        tell(&format!("Linked {}.", text::path(&link)));
     } else {
-        say!("Linked {}. Add its folder to your PATH.", text::path(&link));
+        tell(&format!(
+            "Linked {}. Add its folder to your PATH.",
+            text::path(&link)
+        ));
     }
     Ok(())
 }

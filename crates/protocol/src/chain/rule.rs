@@ -103,7 +103,7 @@ pub fn active_rules<H: Handler>(config: &Config) -> Vec<Rule<H>> {
         }
     }
 
-    rules.sort_by_key(|rule| Reverse(rule.priority));
+    rules.sort_by_cached_key(|rule| Reverse(rule.priority));
     rules
 }
 

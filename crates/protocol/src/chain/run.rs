@@ -66,7 +66,7 @@ pub(crate) fn run<H: Handler>(
     for awaited in commands.take_awaited(request) {
         links.push(Link::Command(Box::new(awaited)));
     }
-    links.sort_by_key(|link| Reverse(link.priority()));
+    links.sort_by_cached_key(|link| Reverse(link.priority()));
 
     let mut chain = Chain {
         request,

@@ -62,7 +62,7 @@ impl UserCommands {
         list.commands
             .retain(|command| Some(command.event) == trigger);
         list.commands
-            .sort_by_key(|command| Reverse(command.priority));
+            .sort_by_cached_key(|command| Reverse(command.priority));
         Self(list)
     }
 
@@ -118,13 +118,11 @@ impl UserCommands {
             return Ok(outcome);
         }
 
+        let are_all_async = commands
+            .iter()
+            .all(|command| command.is_async == Some(true));
         let max_wait = match trigger {
-            _ if commands
-                .iter()
-                .all(|command| command.is_async == Some(true)) =>
-            {
-                Duration::ZERO
-            }
+            _ if are_all_async => Duration::ZERO,
             On::SessionStart => SESSION_START_WAIT,
             On::SessionStop => SESSION_STOP_WAIT,
             _ => Duration::ZERO,
@@ -166,7 +164,12 @@ impl AwaitedCommand {
             }
             let (_, reply) =
                 maestro_commands::execute(request.cx, &self.command, &event, &|| false);
-            self.reply = Some(reply);
+            // In a later pass, the input as it is now would undo another command's change.
+            let input = request.event.call().map(|call| &call.input);
+            self.reply = match reply {
+                Reply::Replace(new_input) if Some(&new_input) == input => Some(Reply::Continue),
+                reply => Some(reply),
+            };
         }
 
         let reply = self.reply.clone()?;

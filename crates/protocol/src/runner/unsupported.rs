@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use maestro_core::{
-    AgentId, Checkout, Config, Env, ProcessId, Roster, Store, Timestamp, UnprotectedHost,
-};
+use maestro_core::{AgentId, Checkout, Config, Env, ProcessId, Store, Timestamp, UnprotectedHost};
 use maestro_hosts::{Hook, Payload, UNKNOWN_HOST, unsupported_session, warn_under_unsupported};
 use serde_json::Value;
 
@@ -22,13 +20,13 @@ pub(super) fn warn(
     payload: &Payload,
     name: &str,
 ) -> Result<Option<Value>> {
+    // Nobody reads these hooks' answers.
+    if matches!(hook, Hook::TrackFile | Hook::SessionEnd) {
+        return Ok(None);
+    }
     let checkout = Checkout::discover(&working_folder(payload));
-    let is_heard = !matches!(hook, Hook::TrackFile | Hook::SessionEnd);
-    if !is_heard
-        || !Config::load(&checkout, env, options.config.as_deref())
-            .settings
-            .enabled
-    {
+    let config = Config::load(&checkout, env, options.config.as_deref());
+    if !config.settings.enabled {
         return Ok(None);
     }
 
@@ -39,9 +37,7 @@ pub(super) fn warn(
     // A session's first event may not show which host it is, and it can be resumed in another process.
     let process = ProcessId::caller();
     if locked.mark_once(&session, &format!("runs under {name} in {}", process.pid))? {
-        let mut roster: Roster = locked.load(Roster::KEY)?.unwrap_or_default();
-        note_host(&mut roster.unprotected_hosts, name, process);
-        locked.save(Roster::KEY, &roster)?;
+        locked.update_roster(|roster| note_host(&mut roster.unprotected_hosts, name, process))?;
     }
     if !locked.mark_once(&session, "unprotected")? {
         return Ok(None);

@@ -119,8 +119,11 @@ fn work(job: &mut WorkerContext, plan: &Plan) -> Result<WorkerEnd> {
     std::fs::create_dir_all(&out).at("create", &out)?;
 
     let mut workspace = None;
+    let mut start = None;
     if checkout::needs_workspace(plan, job.task) {
-        workspace = Some(checkout::enter_workspace(job)?);
+        let entered = checkout::enter_workspace(job)?;
+        start = maestro_git::refs::resolve(&entered.path, "HEAD")?;
+        workspace = Some(entered);
     }
 
     let attempt = run_with_retries(job)?;
@@ -133,7 +136,7 @@ fn work(job: &mut WorkerContext, plan: &Plan) -> Result<WorkerEnd> {
     if job.task.writes
         && let Some(workspace) = &workspace
     {
-        let was_locked_out = checkout::was_denied_all_changes(job, workspace, &attempt)?;
+        let was_denied_all = checkout::was_denied_all_changes(job, workspace, &attempt)?;
         commit = checkout::commit_work(job, workspace, &attempt)?;
         if let Some(submodule) = checkout::find_changed_submodule(job, workspace)? {
             let cause = format!(
@@ -143,12 +146,13 @@ fn work(job: &mut WorkerContext, plan: &Plan) -> Result<WorkerEnd> {
             );
             return Ok(WorkerEnd::new(RunState::Failed, cause));
         }
-        if was_locked_out && attempt.end.state == RunState::Done {
+        // A worker may have made its commits itself.
+        if was_denied_all && commit == start && attempt.end.state == RunState::Done {
             let cause = "it changed nothing, and was denied the tools that it asked for";
             return Ok(WorkerEnd::new(RunState::Failed, cause));
         }
     }
-    // Without this, only a dependant that starts after a partial landing fails.
+    // The commit is only needed once landing has removed the branch, so an error is not fatal.
     let _ = job.update_worker(|worker| worker.set_commit(commit));
 
     saved_outputs?;

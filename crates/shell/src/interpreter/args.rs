@@ -17,7 +17,8 @@ enum OptionsEnd {
     AtFirstOperand,
 }
 
-fn is_listed(name: &str, list: &str) -> bool {
+/// Whether a name is in a list that has spaces between its names.
+pub(super) fn is_listed(name: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
 }
 
@@ -136,6 +137,11 @@ impl Args {
     /// Returns the last value given for any of these options.
     pub fn value(&self, names: &str) -> Option<String> {
         self.values(names).pop()
+    }
+
+    /// Whether `--` comes before all operands, which makes them paths for git.
+    pub fn has_only_paths(&self) -> bool {
+        self.operands_before_dashes == Some(0)
     }
 
     /// Returns the operands from the one at `index` on.

@@ -88,11 +88,16 @@ impl Shell<'_> {
         Some(word)
     }
 
+    /// Whether what runs now follows a `return`, in the function that it is in.
+    pub(super) fn may_have_returned(&self) -> bool {
+        self.call_stack.iter().any(|call| call.may_have_returned)
+    }
+
     fn call_function(&mut self, argv: Vec<String>, body: &Node, input: &Stream) -> CommandResult {
         let name = argv[0].clone();
         if let Some(outer_call) = self.call_stack.iter().find(|call| call.name == name) {
             // A function that forks itself with no condition and no argument never ends.
-            if outer_call.has_forked && argv.len() == 1 && !self.scope.may_be_skipped {
+            if outer_call.has_forked && argv.len() == 1 && self.is_surely_reached() {
                 self.begin_step(argv);
                 self.add_effect(Effect::ForkBomb);
             }
@@ -111,10 +116,15 @@ impl Shell<'_> {
         self.call_stack.push(FunctionCall {
             name,
             has_forked: false,
+            may_have_returned: false,
         });
         let outer_arguments = std::mem::replace(&mut self.scope.arguments, arguments);
-        let result = self.run(body, input);
+        let mut result = self.run(body, input);
         self.scope.arguments = outer_arguments;
+
+        if self.may_have_returned() {
+            result.status = super::Status::Unknown;
+        }
         self.call_stack.pop();
         result
     }

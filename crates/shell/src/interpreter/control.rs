@@ -29,7 +29,7 @@ impl Shell<'_> {
                 result
             }
             Node::Negated(node) => {
-                let mut result = self.run(node, input);
+                let mut result = self.run_tested(node, input);
                 result.status = result.status.negated();
                 result
             }
@@ -76,9 +76,11 @@ impl Shell<'_> {
             status = result.status;
             outputs.push(result.output);
 
-            // `set -e` does not act on a failure inside `a && b`.
-            let is_fatal = self.scope.exits_on_error && !matches!(node, Node::Chain(..));
-            if status == Status::Failure && is_fatal && !self.scope.may_be_skipped {
+            // `set -e` does not act on a failure inside `a && b`, or after `!`.
+            let is_fatal = self.scope.exits_on_error
+                && !self.scope.is_tested
+                && !matches!(node, Node::Chain(..) | Node::Negated(_));
+            if status == Status::Failure && is_fatal && self.is_surely_reached() {
                 self.scope.has_exited = true;
             }
         }
@@ -94,7 +96,7 @@ impl Shell<'_> {
         rest: &[(ChainOperator, Node)],
         input: &Stream,
     ) -> CommandResult {
-        let mut result = self.run(first, input);
+        let mut result = self.run_tested(first, input);
         for (operator, node) in rest {
             let continues_on = match operator {
                 ChainOperator::And => Status::Success,
@@ -102,7 +104,7 @@ impl Shell<'_> {
             };
 
             if result.status == continues_on {
-                let next = self.run(node, input);
+                let next = self.run_tested(node, input);
                 result = CommandResult {
                     status: next.status,
                     output: Stream::join(vec![result.output, next.output]),
@@ -123,7 +125,7 @@ impl Shell<'_> {
         let could_be_skipped = self.scope.may_be_skipped;
         let mut last_body = otherwise;
         for (condition, body) in arms {
-            match self.run(condition, input).status {
+            match self.run_tested(condition, input).status {
                 Status::Failure => {}
                 Status::Success => {
                     last_body = body;
@@ -147,6 +149,19 @@ impl Shell<'_> {
             texts.push(self.evaluate_cheaply(&join_pieces(&pieces)));
         }
         CommandResult::silent_with(programs::evaluate_test(self, &texts))
+    }
+
+    /// Whether the real shell runs the current command for certain.
+    pub(super) fn is_surely_reached(&self) -> bool {
+        !self.scope.may_be_skipped && !self.may_have_returned()
+    }
+
+    /// Runs something whose status is tested, so that `set -e` does not act on a failure in it.
+    fn run_tested(&mut self, node: &Node, input: &Stream) -> CommandResult {
+        let was_tested = std::mem::replace(&mut self.scope.is_tested, true);
+        let result = self.run(node, input);
+        self.scope.is_tested = was_tested;
+        result
     }
 
     /// Runs something that the real shell may skip, so that an `exit` in it ends nothing.

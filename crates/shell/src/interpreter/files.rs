@@ -105,6 +105,23 @@ impl Shell<'_> {
             .is_some_and(|path| self.kind_at(&path) == Some(FileKind::Folder))
     }
 
+    /// Whether an earlier command has copied or moved a tree that brings a folder to `path`.
+    pub(super) fn is_copied_folder(&self, path: &Path) -> bool {
+        if self.changed_files.is_empty() {
+            return false;
+        }
+        for effect in self.analysis.steps.iter().flat_map(|step| &step.effects) {
+            if let Effect::CopyTree(from, to) = effect
+                && let Ok(inner) = path.strip_prefix(to)
+                && !self.was_removed(to)
+                && self.world.kind(&from.join(inner)) == Some(FileKind::Folder)
+            {
+                return true;
+            }
+        }
+        false
+    }
+
     pub(super) fn list(&mut self, folder: &Path) -> Vec<(String, FileKind)> {
         if !self.spend(2) {
             return Vec::new();

@@ -40,6 +40,8 @@ struct Scope {
     /// A variable that we have not seen set is unknown, not empty: after `source`, for example.
     has_unseen_variables: bool,
     exits_on_error: bool,
+    /// What runs now is a condition, whose failure ends nothing.
+    is_tested: bool,
     has_exited: bool,
     /// What runs now is in a branch that may not be taken.
     may_be_skipped: bool,
@@ -98,6 +100,8 @@ struct FunctionCall {
     name: String,
     /// Whether what runs now is in a process that this call forked.
     has_forked: bool,
+    /// Whether the function may have returned by now.
+    may_have_returned: bool,
 }
 
 pub(crate) struct Shell<'a> {

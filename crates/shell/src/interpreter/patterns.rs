@@ -124,7 +124,7 @@ pub(super) fn edit_parameter(text: &str, operator: &str, operand: &str) -> Optio
     }
 
     // The doubled operator cuts the longest match, and the single one the shortest.
-    remainders.sort_by_key(|remainder| remainder.len());
+    remainders.sort_by_cached_key(|remainder| remainder.len());
     let remainder = if operator.len() == 2 {
         remainders.first()
     } else {
@@ -163,13 +163,25 @@ pub(super) fn find_braces(word: &QuotedText) -> Option<Braces> {
 fn brace_choices(inside: &[Char]) -> Vec<QuotedText> {
     let text: String = inside.iter().map(|c| c.plain()).collect();
     if let Some((first, last)) = text.split_once("..")
-        && let Ok(first) = first.parse::<u32>()
-        && let Ok(last) = last.parse::<u32>()
+        && let Ok(start) = first.parse::<u32>()
+        && let Ok(end) = last.parse::<u32>()
     {
+        // A leading zero at either end makes all numbers equally wide.
+        let has_leading_zero = |number: &str| number.len() > 1 && number.starts_with('0');
+        let mut width = 0;
+        if has_leading_zero(first) || has_leading_zero(last) {
+            width = first.len().max(last.len()).min(20);
+        }
+
         let mut choices = Vec::new();
-        for number in (first..=last).take(BRACE_LIMIT) {
+        for distance in (0..=start.abs_diff(end)).take(BRACE_LIMIT) {
+            let number = if start <= end {
+                start + distance
+            } else {
+                start - distance
+            };
             let mut choice = QuotedText::default();
-            choice.push_quoted(&number.to_string());
+            choice.push_quoted(&format!("{number:0width$}"));
             choices.push(choice);
         }
         return choices;

@@ -10,12 +10,12 @@ use super::visits;
 use crate::protection::holdings::transfer_lines;
 use crate::tracking::repositories::existing_context_of;
 use crate::view::folder::has_view;
-use crate::view::own_branch::transfer_branch;
+use crate::view::own_branch::transfer_branches;
 
 /// Makes all of one agent's work another's, with its lost work and its branch.
 pub fn transfer(cx: &Context, from: &AgentId, to: &AgentId) -> Result<Vec<RepoFile>> {
     let files = transfer_lines(cx, from, to)?;
-    transfer_branch(cx, from, to)?;
+    transfer_branches(cx, from, to)?;
     Ok(files)
 }
 

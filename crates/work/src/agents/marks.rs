@@ -106,7 +106,7 @@ fn note_conflicted_stash(cx: &Context, root: &Path, entry: &CommitId) -> Result<
 
 /// Tells the checkout's other agents if the branch is no longer `old_branch`.
 fn announce_switch(cx: &Context, agent: &Agent, old_branch: Option<&str>) -> Result<()> {
-    let new_branch = cx.checkout.branch();
+    let new_branch = refs::current_branch(&cx.checkout)?;
     if new_branch.as_deref() == old_branch {
         return Ok(());
     }

@@ -120,8 +120,7 @@ impl Changeset {
     /// Makes the change. The caller holds the checkout's lease.
     ///
     /// An error means that nothing has changed. The result names the files that could not be
-    /// written
-    /// after all, each with the cause.
+    /// written after all, each with the cause.
     pub(crate) fn apply(&self, cx: &Context) -> Result<Vec<String>> {
         for change in &self.files {
             ensure_not_being_written(cx, &change.file())?;
@@ -162,7 +161,7 @@ impl Changeset {
         Ok(cx.store.lock()?.remove::<Self>(&key)?)
     }
 
-    /// Doing this twice is as doing it once.
+    /// Makes the change. It is safe to repeat after a kill.
     fn carry_out(&self, cx: &Context) -> Result<Vec<String>> {
         let Some(head_move) = &self.head_move else {
             self.update_index(cx)?;
@@ -177,9 +176,10 @@ impl Changeset {
                 .map(|change| change.path.as_str())
                 .collect();
             // While HEAD is as before, the new lines join the weave and leave all others in place.
-            move_head_and_index(cx, head_move, &own_paths, || {
+            let stale_index = move_head_and_index(cx, head_move, &own_paths, || {
                 not_updated = self.write_files(cx);
             })?;
+            not_updated.extend(stale_index);
         }
         Ok(not_updated)
     }
@@ -190,7 +190,7 @@ impl Changeset {
         let head = refs::head(checkout)?;
         let staged_entries = index::entries(checkout, &[])?;
 
-        let mut update = index::Update::new(head.as_ref());
+        let mut update = index::Update::default();
         for change in self
             .files
             .iter()
@@ -220,8 +220,7 @@ impl Changeset {
 
     fn write_files(&self, cx: &Context) -> Vec<String> {
         // Lines that move to another checkout arrive there before they leave here. Removals come
-        // first,
-        // because a file may take the place of a folder that is emptied.
+        // first, because a file may take the place of a folder that is emptied.
         let mut changes: Vec<&FileChange> = self.files.iter().collect();
         changes.sort_by_key(|change| (change.root == cx.checkout.root, change.after.is_some()));
 
@@ -311,7 +310,7 @@ fn ensure_not_being_written(cx: &Context, file: &RepoFile) -> Result<()> {
     Ok(())
 }
 
-/// As git does, but a folder in which a shell may stand is kept.
+/// Removes a deleted file's empty folders, as git does, but not the current one.
 fn remove_empty_folders(file: &RepoFile) {
     let here = std::env::current_dir().unwrap_or_default();
     for folder in file.absolute().ancestors().skip(1) {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use maestro_core::{CommitId, Context, process};
+use maestro_core::{CommitId, Context, process, text};
 use maestro_git::{TreeChange, index, refs, trees};
 use serde::{Deserialize, Serialize};
 
@@ -19,43 +19,51 @@ pub(crate) struct HeadMove {
 }
 
 /// Git leaves the files at `own_paths` alone. `write_those` is called for them just before HEAD
-/// moves.
+/// moves. If the index could not be updated for them, the result says so.
 pub(super) fn move_head_and_index(
     cx: &Context,
     head_move: &HeadMove,
     own_paths: &[&str],
     write_those: impl FnOnce(),
-) -> Result<()> {
+) -> Result<Option<String>> {
     let checkout = &cx.checkout;
     let HeadMove { from, to, reason } = head_move;
     let mut own_changes = trees::changes(checkout, Some(from), to)?;
     own_changes.retain(|change| own_paths.contains(&change.path.as_str()));
 
     // Git passes over a file that is the same in both trees.
-    let mut ahead = index::Update::new(Some(to));
+    let mut ahead = index::Update::default();
     for change in &own_changes {
         ahead.set(&change.path, change.new.as_ref());
     }
     let start = index::build_tree(checkout, Some(from), &ahead, &scratch_index(cx))?;
 
+    let mut stale_index = None;
     // With HEAD locked, no commit can be made from an index that is halfway.
     refs::move_head(checkout, Some(from), to, reason, || {
-        let own_entries = plan_entries(cx, &own_changes, to)?;
+        let own_entries = plan_entries(cx, &own_changes)?;
         trees::switch(checkout, &start, to)?;
 
         // The files have moved, so nothing below may stop the rest.
-        process::wait_until(Duration::from_secs(15), Duration::from_millis(50), || {
-            own_entries.apply(checkout).is_ok()
-        });
+        let is_updated = || own_entries.apply(checkout).is_ok();
+        if !process::wait_until(
+            Duration::from_secs(15),
+            Duration::from_millis(50),
+            is_updated,
+        ) {
+            let paths = text::list(own_changes.iter().map(|change| &change.path), 4);
+            stale_index = Some(format!("the locked index (`git reset` {paths})"));
+        }
         write_those();
         Ok(())
-    })
+    })?;
+    Ok(stale_index)
 }
 
 /// Plans the index entries of files with uncommitted work. What is staged in them stays so.
-fn plan_entries(cx: &Context, changes: &[TreeChange], to: &CommitId) -> Result<index::Update> {
+fn plan_entries(cx: &Context, changes: &[TreeChange]) -> Result<index::Update> {
     let staged_entries = index::entries(&cx.checkout, &[])?;
-    let mut update = index::Update::new(Some(to));
+    let mut update = index::Update::default();
 
     for TreeChange { path, old, new } in changes {
         match (staged_entries.get(path), new) {

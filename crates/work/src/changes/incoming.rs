@@ -67,7 +67,7 @@ impl Incoming {
                 .changes_to(&file.path)
                 .map(|change| &change.branch)
                 .collect();
-            names.sort();
+            names.sort_unstable();
             names.dedup();
 
             for branch in names {

@@ -120,7 +120,10 @@ fn fetch(cx: &Context, source_name: Option<&str>, own_branch: Option<&str>) -> R
         own_remote = branches::remote_for(checkout, name)?;
     }
 
-    let source = short_name(source_name.unwrap_or_default());
+    // A branch that has never been fetched has no full name yet.
+    let typed = source_name.unwrap_or_default();
+    let full_name = refs::full_name(checkout, typed)?;
+    let source = short_name(full_name.as_deref().unwrap_or(typed));
     for remote in branches::remotes(checkout)? {
         if source.starts_with(&format!("{remote}/")) || own_remote.as_ref() == Some(&remote) {
             branches::fetch(checkout, &remote).context("nothing was changed")?;
@@ -131,6 +134,7 @@ fn fetch(cx: &Context, source_name: Option<&str>, own_branch: Option<&str>) -> R
 
 fn short_name(name: &str) -> &str {
     name.trim_start_matches("refs/remotes/")
+        .trim_start_matches("remotes/")
         .trim_start_matches("refs/heads/")
 }
 
@@ -201,20 +205,17 @@ fn combine(cx: &Context, pull: &Pull, mode: Option<Reconcile>) -> Result<CommitI
 
 fn configured_mode(cx: &Context, pull: &Pull) -> Result<Reconcile> {
     let checkout = &cx.checkout;
-    let mut rebases = config::text(checkout, "pull.rebase")?;
-    if let Some(branch) = &pull.branch {
-        rebases = config::text(checkout, &format!("branch.{branch}.rebase"))?.or(rebases);
-    }
+    let rebases = config::pull_rebases(checkout, pull.branch.as_deref())?;
     let fast_forwards = config::text(checkout, "pull.ff")?;
 
-    match (rebases.as_deref(), fast_forwards.as_deref()) {
+    match (rebases, fast_forwards.as_deref()) {
         (_, Some("only")) | (None, None) => bail!(
             "both this branch and {} have new commits, and git is not set up to combine them, \
              so nothing was changed; run it again with --rebase or --merge",
             text::plain(short_name(&pull.source_name))
         ),
-        (Some("false" | "no" | "off" | "0") | None, _) => Ok(Reconcile::Merge),
-        (Some(_), _) => Ok(Reconcile::Rebase),
+        (Some(false) | None, _) => Ok(Reconcile::Merge),
+        (Some(true), _) => Ok(Reconcile::Rebase),
     }
 }
 

@@ -174,16 +174,8 @@ pub(super) fn may_use_from(user: &str, text: &[u8], defining: &str) -> bool {
 /// Lists the names that `before` defines, and that are gone from the code of `after`.
 pub(super) fn removed_names<'a>(before: &'a [u8], after: &[u8]) -> Vec<&'a str> {
     // Most edits are small, so only the lines of the changed middle are read.
-    let prefix = before
-        .iter()
-        .zip(after)
-        .take_while(|(old, new)| old == new)
-        .count();
-    let ends = before[prefix..]
-        .iter()
-        .rev()
-        .zip(after[prefix..].iter().rev());
-    let end = before.len() - ends.take_while(|(old, new)| old == new).count();
+    let (prefix, suffix) = maestro_lines::common_ends(before, after);
+    let end = before.len() - suffix;
     let start = memchr::memrchr(b'\n', &before[..prefix]).map_or(0, |end| end + 1);
     let end = memchr::memchr(b'\n', &before[end..]).map_or(before.len(), |rest| end + rest);
 

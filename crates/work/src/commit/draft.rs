@@ -115,7 +115,8 @@ fn finish_message(mut message: String) -> Result<String> {
 pub(super) fn ensure_may_amend(cx: &Context, me: &Agent, head: Option<&CommitId>) -> Result<()> {
     let head = head.context("there is no commit to amend; leave out --amend")?;
     match makers_of(cx, head)?.as_deref() {
-        Some(makers) if makers.iter().eq(me.known_id()) => Ok(()),
+        Some([maker]) if Some(maker) == me.known_id() => Ok(()),
+        Some([]) if me.known_id().is_none() => Ok(()),
         Some([]) => {
             bail!("the last commit is a person's, so nothing was amended; leave out --amend")
         }

@@ -18,7 +18,7 @@ mod selection;
 
 use anyhow::{Context as _, Result, bail};
 use maestro_core::{Agent, CommitId, Context, Entry, EntryKind, Lease, text};
-use maestro_git::{Batch, branches, trees};
+use maestro_git::{Batch, refs, trees};
 
 use self::check::run_check;
 use self::companions::{ensure_not_working, take_over_claims, tell_companions};
@@ -66,7 +66,7 @@ pub fn preview_commit(
     let plan = Plan::new(cx, request, options)?.context("HEAD has just moved; try again")?;
 
     let mut files: Vec<String> = plan.entries.into_iter().map(|(path, _)| path).collect();
-    files.sort();
+    files.sort_unstable();
     Ok(CommitPreview {
         files,
         left_out: plan.selection.left_out,
@@ -123,24 +123,28 @@ fn carry_out(
     };
 
     // The commit has landed, so nothing below may look like its failure.
-    let recorded = record(cx, request.agent, &plan, &commit, &subject)
-        .and_then(|()| tell_companions(cx, request.agent, &options.companions, &commit));
-    let announced = hooks.map_or(Ok(()), |hooks| hooks.run_after_commit(&mut hook_output));
-    if let Err(error) = recorded.and(announced) {
-        hook_output += &format!("The commit is made, but after that: {error:#}\n");
+    let mut results = vec![
+        record(cx, request.agent, &plan, &commit, &subject),
+        tell_companions(cx, request.agent, &options.companions, &commit),
+    ];
+    if let Some(hooks) = hooks {
+        results.push(hooks.run_after_commit(&mut hook_output));
+    }
+    for result in results {
+        if let Err(error) = result {
+            hook_output += &format!("The commit is made, but after that: {error:#}\n");
+        }
     }
 
     let mut untested = Vec::new();
-    if options.check.is_none() {
-        for part in &plan.selection.parts {
-            if part.is_shared() && files.contains(&part.file.path) {
-                untested.push(part.file.path.clone());
-            }
+    for part in &plan.selection.parts {
+        if options.check.is_none() && part.is_shared() && files.contains(&part.file.path) {
+            untested.push(part.file.path.clone());
         }
     }
     Ok(Some(CommitOutcome {
         commit,
-        branch,
+        branch: plan.placement.branch.clone(),
         untested,
         files,
         left_out: plan.selection.left_out,
@@ -162,11 +166,23 @@ fn land(
         return publish::publish(cx, &plan.selection.parts, parent, commit, reflog_message);
     };
 
-    for part in &plan.selection.parts {
-        take_over_claims(cx, agent, &part.file, &part.authors())?;
-    }
-    branches::update(&cx.checkout, name, parent, commit, reflog_message)
-        .context("nothing was committed")?;
+    // The lines change hands only once git has agreed to move the branch.
+    let take_over = || {
+        for part in &plan.selection.parts {
+            take_over_claims(cx, agent, &part.file, &part.authors())?;
+        }
+        Ok(())
+    };
+    let full_name = format!("refs/heads/{name}");
+    refs::move_ref(
+        &cx.checkout,
+        &full_name,
+        parent,
+        commit,
+        reflog_message,
+        take_over,
+    )
+    .context("nothing was committed")?;
     let files = trees::changes(&cx.checkout, parent, commit)?
         .into_iter()
         .map(|change| change.path)

@@ -76,10 +76,17 @@ impl Part {
 
     /// Whether a claim that the commit leaves out has since changed some of the commit's lines.
     pub(super) fn is_superseded(&self) -> bool {
-        self.work.overlaps.iter().any(|overlap| {
-            let mut from_first_taken = overlap.claims().skip_while(|claim| !self.is_taken(*claim));
-            from_first_taken.any(|claim| !self.is_taken(claim))
-        })
+        for overlap in &self.work.overlaps {
+            let mut follows_taken_claim = false;
+            for claim in overlap.claims() {
+                if self.is_taken(claim) {
+                    follows_taken_claim = true;
+                } else if follows_taken_claim {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     fn is_taken(&self, claim: usize) -> bool {
@@ -99,8 +106,12 @@ impl Part {
         let is_as_planned = trees::entry(&self.file, Some(commit))? == self.entry;
 
         TrackedFile::update(cx, &self.file, |tracked| {
-            let is_unchanged = tracked.record.work.now == self.work.now
-                && tracked.record.work.claims == self.work.claims;
+            // A sweep may have met the new HEAD first. It has then kept the work as `former`.
+            let record = &tracked.record;
+            let has_planned_claims = |work: &Work| work.claims == self.work.claims;
+            let is_unchanged = record.work.now == self.work.now
+                && (has_planned_claims(&record.work)
+                    || record.former.as_ref().is_some_and(has_planned_claims));
             if is_as_planned
                 && is_unchanged
                 && refs::head(&self.file.checkout)?.as_ref() == Some(commit)

@@ -41,7 +41,7 @@ pub(super) fn publish(
 
         // The index changes while HEAD is locked. A plain `git commit` thus never meets the new
         // HEAD with the old index, which would revert our commit.
-        let update = plan_index_update(cx, parts, &changes, commit)?;
+        let update = plan_index_update(cx, parts, &changes)?;
         let Err(error) = refs::move_head(checkout, parent, commit, reflog_message, || {
             update.apply(checkout)
         }) else {
@@ -68,7 +68,7 @@ pub(super) fn unstage(cx: &Context, parts: &[Part]) -> Result<()> {
     let staged_entries = index::entries(&cx.checkout, &[])?;
     let head = refs::head(&cx.checkout)?;
 
-    let mut update = index::Update::new(head.as_ref());
+    let mut update = index::Update::default();
     for part in parts
         .iter()
         .filter(|part| staged_entries.get(&part.file.path) == part.entry.as_ref())
@@ -89,11 +89,10 @@ fn plan_index_update(
     cx: &Context,
     parts: &[Part],
     changes: &[TreeChange],
-    commit: &CommitId,
 ) -> Result<index::Update> {
     let staged_entries = index::entries(&cx.checkout, &[])?;
 
-    let mut update = index::Update::new(Some(commit));
+    let mut update = index::Update::default();
     for TreeChange { path, old, new } in changes {
         let staged = staged_entries.get(path);
         if staged == old.as_ref() {

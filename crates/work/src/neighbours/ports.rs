@@ -59,7 +59,7 @@ pub fn servers(cx: &Context) -> Result<Vec<Server>> {
     }
 
     // A server's workers share its socket.
-    servers.sort_by_key(|server| (server.port, server.pid));
+    servers.sort_unstable_by_key(|server| (server.port, server.pid));
     servers.dedup_by_key(|server| server.port);
     Ok(servers)
 }

@@ -171,7 +171,7 @@ fn replace_agent(author: &mut Author, from: &AgentId, to: &AgentId) {
         Author::Inferred(agents) if agents.contains(from) => {
             agents.retain(|agent| agent != from && agent != to);
             agents.push(to.clone());
-            agents.sort();
+            agents.sort_unstable();
         }
         _ => {}
     }

@@ -124,7 +124,7 @@ fn running_at(
             .filter(|window| window.start <= time.plus(slack) && time <= window.end);
         let mut agents: Vec<AgentId> = open.map(|window| window.agent.clone()).collect();
         if !agents.is_empty() {
-            agents.sort();
+            agents.sort_unstable();
             agents.dedup();
             return Author::Inferred(agents);
         }

@@ -154,7 +154,7 @@ fn crowded_folders(paths: &[&str], max_files: usize) -> Vec<String> {
         .copied()
         .filter(|folder| counts[folder] > max_files)
         .collect();
-    candidates.sort_by_key(|folder| std::cmp::Reverse((folder.len(), *folder)));
+    candidates.sort_unstable_by_key(|folder| std::cmp::Reverse((folder.len(), *folder)));
 
     let mut crowded = Vec::new();
     for folder in candidates {

@@ -112,6 +112,9 @@ impl<'a> TrackedFile<'a> {
         for _ in 0..MAX_ATTEMPTS {
             let mut tracked = Self::open(cx, file.clone())?;
             let result = change(&mut tracked)?;
+            if !tracked.has_anything_to_save() {
+                return Ok(result);
+            }
 
             let locked = cx.store.lock()?;
             if tracked.is_current(&locked)? {
@@ -216,6 +219,20 @@ impl<'a> TrackedFile<'a> {
     /// Queues a notice for `agent`, which is sent if and when the record is saved.
     pub fn notify(&mut self, agent: AgentId, text: String) {
         self.pending.notices.push((agent, Notice::Text { text }));
+    }
+
+    /// Whether [`Self::save`] would write anything.
+    pub(super) fn has_anything_to_save(&self) -> bool {
+        let Pending {
+            entries,
+            notices,
+            changed_lines,
+            ..
+        } = &self.pending;
+        self.loaded_record.as_ref() != Some(&self.record)
+            || !entries.is_empty()
+            || !notices.is_empty()
+            || changed_lines.is_some()
     }
 
     /// Whether the stored record is still as it was when the file was opened.

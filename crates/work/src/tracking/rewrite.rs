@@ -21,9 +21,13 @@ pub(crate) fn rewrite<T>(
     amend: impl Fn(&mut TrackedFile, &T),
 ) -> Result<T> {
     for _ in 0..MAX_ATTEMPTS {
-        TrackedFile::update(cx, file, sync)?;
-
         let mut tracked = TrackedFile::open(cx, file.clone())?;
+        sync(&mut tracked)?;
+        // What is there now must be on record before it is replaced.
+        if tracked.has_anything_to_save() {
+            TrackedFile::update(cx, file, sync)?;
+            tracked = TrackedFile::open(cx, file.clone())?;
+        }
         if let Some(lock) = active_lock(&tracked)?
             && lock.is_exclusive
             && !lock.runs_maestro

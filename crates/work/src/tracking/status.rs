@@ -1,6 +1,6 @@
 //! Scans a checkout's uncommitted files: each is saved, and its record is brought up to date.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
 
 use anyhow::Result;
@@ -190,28 +190,46 @@ fn scan(
     }
 
     let mut files = to_dirty_files(cx, &checkout, entries, &bulk, bulk_sample)?;
-    for dirty in files.iter_mut().filter(|dirty| !dirty.is_bulk) {
+    sync_all(cx, &mut files, head.as_ref())?;
+    Ok(files)
+}
+
+/// Brings the files' records up to date, and gives each file its claims.
+fn sync_all(cx: &Context, files: &mut [DirtyFile], head: Option<&CommitId>) -> Result<()> {
+    let mut waiting: VecDeque<_> = files.iter_mut().filter(|dirty| !dirty.is_bulk).collect();
+    let mut has_turned = false;
+    while let Some(dirty) = waiting.pop_front() {
         if let Some(record) = cx.store.load::<FileRecord>(dirty.file.key())? {
             // These claims also stand if the sync below fails.
-            let is_current = is_up_to_date(&record, &dirty.file, head.as_ref());
+            let is_current = is_up_to_date(&record, &dirty.file, head);
             dirty.claims = record.work.claims;
             if is_current {
                 continue;
             }
         }
 
-        // One file that cannot be read must not leave the others unsaved.
-        match sync_dirty_file(cx, dirty, head.as_ref()) {
+        let mut attempts = 0;
+        let synced = TrackedFile::update(cx, &dirty.file, |tracked| {
+            attempts += 1;
+            sync_dirty_file(tracked, dirty, head)
+        });
+        match synced {
             Ok(claims) => dirty.claims = claims,
+            // One file that cannot be read must not leave the others unsaved.
             Err(error) => {
                 let entry = Entry::new(EntryKind::Skip, None).file(&dirty.file);
                 cx.store
                     .record(&entry.detail(&format!("not saved: {error:#}")))?;
             }
         }
-    }
 
-    Ok(files)
+        // Another scan is at the same file. Going on from the other end, we share the work with it.
+        if attempts > 1 && !has_turned {
+            waiting.make_contiguous().reverse();
+            has_turned = true;
+        }
+    }
+    Ok(())
 }
 
 /// Leaves out our own files, a sandbox's, and all but a sample of the bulk. A file with a record is
@@ -257,23 +275,25 @@ fn to_dirty_files(
 }
 
 /// Syncs one file's record, and returns its claims.
-fn sync_dirty_file(cx: &Context, dirty: &DirtyFile, head: Option<&CommitId>) -> Result<Vec<Claim>> {
-    TrackedFile::update(cx, &dirty.file, |tracked| {
-        // What `git status` said of HEAD spares asking again, unless a commit has come in between.
-        let is_status_current = refs::head(&dirty.file.checkout)?.as_ref() == head;
-        if is_status_current && active_lock(tracked)?.is_none() {
-            let at_head = FileAtHead {
-                commit: head.cloned(),
-                entry: dirty.committed.clone(),
-                is_listed: true,
-            };
-            start_from_entry(tracked, at_head.entry.as_ref())?;
-            sync_with_disk(tracked)?;
-            set_base(tracked, &at_head)?;
-            sync_with_head(tracked)?;
-        } else {
-            sync(tracked)?;
-        }
-        Ok(tracked.record.work.claims.clone())
-    })
+fn sync_dirty_file(
+    tracked: &mut TrackedFile,
+    dirty: &DirtyFile,
+    head: Option<&CommitId>,
+) -> Result<Vec<Claim>> {
+    // What `git status` said of HEAD spares asking again, unless a commit has come in between.
+    let is_status_current = refs::head(&dirty.file.checkout)?.as_ref() == head;
+    if is_status_current && active_lock(tracked)?.is_none() {
+        let at_head = FileAtHead {
+            commit: head.cloned(),
+            entry: dirty.committed.clone(),
+            is_listed: true,
+        };
+        start_from_entry(tracked, at_head.entry.as_ref())?;
+        sync_with_disk(tracked)?;
+        set_base(tracked, &at_head)?;
+        sync_with_head(tracked)?;
+    } else {
+        sync(tracked)?;
+    }
+    Ok(tracked.record.work.claims.clone())
 }

@@ -17,6 +17,7 @@ use crate::tracking::file::TrackedFile;
 use crate::tracking::records::{checkout_of, find_records, is_up_to_date_if_known};
 use crate::tracking::sync;
 use crate::view::folder::remove_old_views;
+use crate::view::own_branch;
 
 const DAY: Duration = Duration::from_secs(86_400);
 
@@ -349,7 +350,7 @@ fn prune_records(cx: &Context, lost_work: LostWorkPolicy) -> Result<InUse> {
 
     for branch in cx.store.load_all::<OwnBranch>()? {
         if cx.store.load::<Agent>(&branch.agent)?.is_none() {
-            cx.store.lock()?.remove::<OwnBranch>(&branch.agent)?;
+            own_branch::remove(cx, &branch)?;
             continue;
         }
         let landing = branch.landing.iter().flat_map(|(_, changes)| changes);

@@ -226,7 +226,7 @@ fn keep_last_loss(cx: &Context, records: &mut [(RepoFile, FileRecord)]) -> Resul
         .iter()
         .filter_map(|(_, record)| Some(record.lost.last()?.time))
         .collect();
-    times.sort();
+    times.sort_unstable();
     let Some(mut start) = times.pop() else {
         return Ok(());
     };

@@ -1,7 +1,7 @@
 //! The record of an agent's own branch, and of the lines that it has committed there.
 
 use anyhow::Result;
-use maestro_core::{Agent, AgentId, CommitId, CommittedChange, Context, OwnBranch};
+use maestro_core::{Agent, AgentId, CheckoutId, CommitId, CommittedChange, Context, OwnBranch};
 use maestro_git::{history, refs};
 
 use crate::tracking::content::{Content, Transplanted, transplant_content};
@@ -32,33 +32,40 @@ pub(crate) fn load_all(cx: &Context) -> Result<Vec<OwnBranch>> {
     Ok(records)
 }
 
-fn blank(cx: &Context, agent: &AgentId) -> OwnBranch {
-    OwnBranch {
+/// Loads the agent's record for a checkout, or else a blank one.
+pub(crate) fn load_in(cx: &Context, agent: &AgentId, checkout: CheckoutId) -> Result<OwnBranch> {
+    if let Some(record) = cx.store.load(OwnBranch::key(agent, &checkout))? {
+        return Ok(record);
+    }
+    Ok(OwnBranch {
         agent: agent.clone(),
-        checkout: cx.checkout.checkout_id(),
+        checkout,
         name: None,
         follows_parent: true,
         committed: Vec::new(),
         landing: None,
         taken_out: None,
-    }
+    })
 }
 
 fn load_here(cx: &Context, agent: &AgentId) -> Result<OwnBranch> {
-    match cx.store.load::<OwnBranch>(agent)? {
-        Some(record) if record.checkout == cx.checkout.checkout_id() => Ok(record),
-        _ => Ok(blank(cx, agent)),
-    }
+    load_in(cx, agent, cx.checkout.checkout_id())
 }
 
-/// Loads the agent's record, with the name of the branch that its commits go to now.
-pub(crate) fn load(cx: &Context, agent: &Agent) -> Result<OwnBranch> {
+/// Loads the agent's record, with the name of the branch that it or its parent has taken.
+pub(crate) fn load_as_taken(cx: &Context, agent: &Agent) -> Result<OwnBranch> {
     let mut record = load_here(cx, &agent.id)?;
     if record.follows_parent
         && let Some(parent) = &agent.parent
     {
         record.name = load_here(cx, parent)?.name;
     }
+    Ok(record)
+}
+
+/// Loads the agent's record, with the name of the branch that its commits go to now.
+pub(crate) fn load(cx: &Context, agent: &Agent) -> Result<OwnBranch> {
+    let mut record = load_as_taken(cx, agent)?;
 
     // Somebody has switched the whole checkout to it.
     if record.name.is_some() && record.name == refs::current_branch(&cx.checkout)? {
@@ -68,7 +75,13 @@ pub(crate) fn load(cx: &Context, agent: &Agent) -> Result<OwnBranch> {
 }
 
 pub(crate) fn save(cx: &Context, record: &OwnBranch) -> Result<()> {
-    Ok(cx.store.lock()?.save(&record.agent, record)?)
+    let key = OwnBranch::key(&record.agent, &record.checkout);
+    Ok(cx.store.lock()?.save(key, record)?)
+}
+
+pub(crate) fn remove(cx: &Context, record: &OwnBranch) -> Result<()> {
+    let key = OwnBranch::key(&record.agent, &record.checkout);
+    Ok(cx.store.lock()?.remove::<OwnBranch>(key)?)
 }
 
 /// Notes what a commit will hold before it lands, so that a kill cannot part the two.
@@ -180,30 +193,25 @@ pub(crate) fn apply_all<'a>(
     Ok(content)
 }
 
-/// Passes an agent's branch on with its lines. A subagent's own branch is not its parent's.
-pub(crate) fn transfer_branch(cx: &Context, from: &AgentId, to: &AgentId) -> Result<()> {
-    let Some(theirs) = cx.store.load::<OwnBranch>(from)? else {
-        return Ok(());
-    };
-    let mut record = match cx.store.load::<OwnBranch>(to)? {
-        Some(own) if own.checkout == theirs.checkout => own,
-        Some(_) => return Ok(()),
-        None => OwnBranch {
-            checkout: theirs.checkout,
-            ..blank(cx, to)
-        },
-    };
-
+/// Passes an agent's branches on with their lines. A subagent's own branch is not its parent's.
+pub(crate) fn transfer_branches(cx: &Context, from: &AgentId, to: &AgentId) -> Result<()> {
+    let mut records = cx.store.load_all::<OwnBranch>()?;
+    records.retain(|record| record.agent == *from);
     let is_subagent = cx
         .store
         .load::<Agent>(from)?
         .is_some_and(|agent| agent.parent.is_some());
-    if record.name.is_none() && !is_subagent {
-        record.name = theirs.name;
-    }
-    record.committed.extend(theirs.committed);
-    record.committed.sort_by_key(|change| change.time);
 
-    save(cx, &record)?;
-    Ok(cx.store.lock()?.remove::<OwnBranch>(from)?)
+    for theirs in records {
+        let mut record = load_in(cx, to, theirs.checkout.clone())?;
+        if record.name.is_none() && !is_subagent {
+            record.name.clone_from(&theirs.name);
+        }
+        record.committed.extend_from_slice(&theirs.committed);
+        record.committed.sort_by_key(|change| change.time);
+
+        save(cx, &record)?;
+        remove(cx, &theirs)?;
+    }
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use maestro_core::names;
-use maestro_core::{Author, Context, OwnBranch, RepoFile};
+use maestro_core::{Author, Context, RepoFile};
 use maestro_git::{FileMode, binary_patch};
 use maestro_lines::{is_binary, unified_hunks};
 
@@ -76,9 +76,7 @@ fn branch_with(
     let Author::Agent(agent) = author else {
         return Ok(None);
     };
-    let Some(record) = cx.store.load::<OwnBranch>(agent)? else {
-        return Ok(None);
-    };
+    let record = super::own_branch::load_in(cx, agent, file.checkout.checkout_id())?;
     let Some(last) = record.changes_to(&file.path).next_back() else {
         return Ok(None);
     };

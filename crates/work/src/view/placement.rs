@@ -246,7 +246,7 @@ pub(crate) fn build_tree(
     entries: &[(String, Option<TreeEntry>)],
     scratch_index: &Path,
 ) -> Result<TreeId> {
-    let mut update = index::Update::new(parent);
+    let mut update = index::Update::default();
     for (path, entry) in entries {
         update.set(path, entry.as_ref());
     }

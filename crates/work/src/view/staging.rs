@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use maestro_core::{Agent, Context};
-use maestro_git::{FileMode, TreeEntry, trees};
+use maestro_git::TreeEntry;
 
 use super::file::FileView;
+use crate::tracking::committed::write_entry;
 use crate::tracking::status::DirtyFile;
 use crate::tracking::{claims, sync_and_load};
 
@@ -48,6 +49,5 @@ pub fn entry_without_others(cx: &Context, me: &Agent, dirty: &DirtyFile) -> Resu
     if content.blob.skipped || view.dependency.is_some() {
         return Ok(OwnEntry::Inseparable);
     }
-    let entry = trees::write(&dirty.file, FileMode::of(&content.blob), content.bytes)?;
-    Ok(OwnEntry::File(entry))
+    Ok(OwnEntry::File(write_entry(&dirty.file, &content)?))
 }

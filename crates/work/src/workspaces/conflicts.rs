@@ -188,7 +188,7 @@ pub fn describe_authors(
         return Ok(text::list(agents.iter().map(describe), 3));
     }
 
-    match file.checkout.branch() {
+    match maestro_git::refs::current_branch(&file.checkout)? {
         Some(branch) => Ok(format!("the branch {}", text::plain(&branch))),
         None => Ok("a detached HEAD".to_owned()),
     }

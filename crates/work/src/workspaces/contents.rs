@@ -72,7 +72,7 @@ pub fn commit_work(cx: &Context, workspace: &Workspace, message: &str) -> Result
         text::list(unmerged, 8)
     );
 
-    if checkout.branch().as_ref() == Some(&workspace.branch) {
+    if refs::current_branch(&checkout)?.as_ref() == Some(&workspace.branch) {
         return merge::commit_all(&checkout, message, &setup_files);
     }
 
@@ -86,7 +86,7 @@ pub fn commit_work(cx: &Context, workspace: &Workspace, message: &str) -> Result
 fn return_to_branch(checkout: &Checkout, workspace: &Workspace, message: &str) -> Result<()> {
     if let Some(head) = refs::head(checkout)?
         && let Some(tip) = refs::branch_tip(&checkout.root, &workspace.branch)?
-        && !refs::is_ancestor_of_head(checkout, &tip)?
+        && !maestro_git::history::contains(checkout, &head, &tip)?
     {
         let conflicts = merge::merge(checkout, &workspace.branch, message)?;
         if !conflicts.is_empty() {

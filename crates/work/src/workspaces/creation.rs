@@ -116,10 +116,7 @@ fn with_new_checkout<T>(
     let base = match base {
         // A name with HEAD in it would mean something else inside the workspace.
         Some(base) if !base.contains("HEAD") => base.to_owned(),
-        _ => cx
-            .checkout
-            .branch()
-            .unwrap_or_else(|| commit.clone().into()),
+        _ => refs::current_branch(&cx.checkout)?.unwrap_or_else(|| commit.clone().into()),
     };
 
     // The record comes first, so that what a killed process leaves can be found.

@@ -31,7 +31,7 @@ pub use self::upkeep::repair;
 pub fn list(cx: &Context) -> Result<Vec<Workspace>> {
     let mut workspaces = cx.store.load_all::<Workspace>()?;
     workspaces.retain(|workspace| workspace.ready);
-    workspaces.sort_by(|a, b| a.name.cmp(&b.name));
+    workspaces.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     Ok(workspaces)
 }
 

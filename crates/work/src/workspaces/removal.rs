@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use std::path::Path;
+
 use anyhow::{Result, bail, ensure};
 use maestro_core::{Agent, Checkout, Context, Entry, EntryKind, Process, Workspace, fs, text};
 use maestro_git::refs::{self, BranchChange};
@@ -68,11 +70,11 @@ pub fn remove(
     let checkout =
         Checkout::around(&workspace.path).filter(|checkout| checkout.root == workspace.path);
     let main_checkout = Checkout::discover(cx.checkout.project_root());
-    let detached_commits = match &checkout {
-        Some(checkout) if checkout.branch().is_none() => refs::count_only_at_head(checkout)?,
-        _ => 0,
-    };
+    let mut detached_commits = 0;
     if let Some(checkout) = &checkout {
+        if refs::current_branch(checkout)?.is_none() {
+            detached_commits = refs::count_only_at_head(checkout)?;
+        }
         ensure_no_nested_work(checkout, name, &contents)?;
     }
     if unmerged_work == UnmergedWork::Refuse {
@@ -150,8 +152,10 @@ fn save_ignored_files(
 
     let limit = cx.config.settings.skip_over_bytes;
     let is_copy = |name: &String| {
-        let [own, of_main] = [root.as_path(), cx.checkout.project_root()]
-            .map(|folder| Content::read(&folder.join(name), limit).ok().flatten());
+        // What cannot be read counts as no copy, so it is reported.
+        let read = |folder: &Path| Content::read(&folder.join(name), limit).ok().flatten();
+        let own = read(root);
+        let of_main = read(cx.checkout.project_root());
         own.is_some() && own == of_main
     };
 

@@ -222,6 +222,20 @@ fn is_about_one_change(words: &[Word], list: &Range<usize>) -> bool {
     (0..words.len()).any(|index| !list.contains(&index) && speaks_of_edit(words, index, list))
 }
 
+/// Whether the files are to be seen as a change, as in "against main" and "on fix-login".
+pub(super) fn names_a_revision(words: &[Word], is_revision: &dyn Fn(&str) -> bool) -> bool {
+    for (index, word) in words.iter().enumerate() {
+        let mut objects = words[index + 1..].iter().filter(|word| !word.is(POINTERS));
+        if word.is(QUALIFIERS)
+            && let Some(object) = objects.next()
+            && is_revision(object.text)
+        {
+            return true;
+        }
+    }
+    false
+}
+
 /// Whether a word names an edit that has been made: "the fix", "uncommitted edits", "I changed".
 fn speaks_of_edit(words: &[Word], index: usize, list: &Range<usize>) -> bool {
     let word = &words[index];

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use maestro_core::Task;
 
-use super::order::is_order;
+use super::order::{is_order, names_a_revision};
 use super::words::{ABBREVIATIONS, JOBS, Word, has_any, orders_an_edit, split_words};
 
 /// Longer prompts hold more than one request, or pasted text.
@@ -12,7 +12,11 @@ const MAX_PROMPT_LENGTH: usize = 2000;
 const MIN_FILES: usize = 3;
 
 /// Returns one task for each file in the prompt's list.
-pub(super) fn tasks(prompt: &str, exists: &dyn Fn(&str) -> bool) -> Option<Vec<Task>> {
+pub(super) fn tasks(
+    prompt: &str,
+    exists: &dyn Fn(&str) -> bool,
+    is_revision: &dyn Fn(&str) -> bool,
+) -> Option<Vec<Task>> {
     let prompt = prompt.trim();
     let is_command_or_quote = prompt.starts_with(['/', '<', '!', '#', '>', '"', '$']);
     if prompt.len() > MAX_PROMPT_LENGTH || is_command_or_quote || prompt.contains("```") {
@@ -31,6 +35,7 @@ pub(super) fn tasks(prompt: &str, exists: &dyn Fn(&str) -> bool) -> Option<Vec<T
         || names_other_files
         || orders_an_edit(&words)
         || !is_order(&words, &list)
+        || names_a_revision(&words, is_revision)
     {
         return None;
     }

@@ -172,8 +172,13 @@ fn session_folder(
         return Ok(folder);
     };
 
-    let cx = Context::open(env.clone(), &folder)?;
-    workspaces::repair(&cx)?;
+    let cx = if options.dry_run {
+        Context::dry(env.clone(), &folder)?
+    } else {
+        let cx = Context::open(env.clone(), &folder)?;
+        workspaces::repair(&cx)?;
+        cx
+    };
     match workspaces::list(&cx)?
         .into_iter()
         .find(|workspace| workspace.name == *name)

@@ -191,15 +191,7 @@ pub(super) fn print_diffs(
     only: Option<&str>,
     form: DiffForm,
 ) -> Result<()> {
-    if let Some(id) = only {
-        ensure!(
-            run.worker(id).is_some(),
-            "{} has no worker `{}`; `maestro run status {}` lists them",
-            run.id(),
-            text::plain(id),
-            run.id()
-        );
-    }
+    ensure_has_worker(run, only)?;
 
     let mut has_changes = false;
     for worker in run
@@ -220,8 +212,23 @@ pub(super) fn print_diffs(
     Ok(())
 }
 
+fn ensure_has_worker(run: &Run, worker: Option<&str>) -> Result<()> {
+    if let Some(id) = worker {
+        ensure!(
+            run.worker(id).is_some(),
+            "{} has no worker `{}`; `maestro run status {}` lists them",
+            run.id(),
+            text::plain(id),
+            run.id()
+        );
+    }
+    Ok(())
+}
+
 /// Prints the run's event log, or only one worker's part of it.
 pub(super) fn print_events(run: &Run, worker: Option<&str>, format: Format) -> Result<()> {
+    ensure_has_worker(run, worker)?;
+
     let log = fs::read_optional(&run.events_file())?.unwrap_or_default();
     for line in log.split(|byte| *byte == b'\n') {
         // The last line may still be being written.

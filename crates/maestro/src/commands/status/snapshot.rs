@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use maestro_core::{
-    Agent, AgentId, Context, Host, OwnBranch, RepoFile, Role, State, Timestamp, UnprotectedHost,
-    fs, runs, text,
+    Agent, AgentId, Checkout, Context, Host, OwnBranch, RepoFile, Role, State, Timestamp,
+    UnprotectedHost, fs, runs, text,
 };
 use maestro_report::Backlog;
 use maestro_work::{Server, workspaces};
@@ -104,7 +104,8 @@ impl Snapshot {
                         .any(|holding| holding.file.absolute() == wait.file)
             });
             let files = files_by_agent.remove(&agent.id).unwrap_or_default();
-            let own_branch = cx.store.load(&agent.id)?;
+            let checkout = Checkout::discover(&agent.checkout).checkout_id();
+            let own_branch = cx.store.load(OwnBranch::key(&agent.id, &checkout))?;
             statuses.push(AgentStatus::of(cx, agent, &files, own_branch));
         }
 

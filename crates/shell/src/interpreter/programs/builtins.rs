@@ -98,8 +98,22 @@ pub(super) fn pwd(shell: &mut Shell, _: &[String], _: &Stream) -> CommandResult 
 }
 
 pub(super) fn exit(shell: &mut Shell, _: &[String], _: &Stream) -> CommandResult {
-    shell.scope.has_exited = !shell.scope.may_be_skipped;
+    shell.scope.has_exited = shell.is_surely_reached();
     CommandResult::silent()
+}
+
+pub(super) fn return_from_function(shell: &mut Shell, _: &[String], _: &Stream) -> CommandResult {
+    if let Some(call) = shell.call_stack.last_mut() {
+        call.may_have_returned = true;
+    }
+    CommandResult::silent()
+}
+
+pub(super) fn yes(_: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
+    match argv.get(1).map(String::as_str) {
+        None | Some("y" | "yes" | "a") => CommandResult::printing(Stream::Yes),
+        Some(_) => CommandResult::unknown(),
+    }
 }
 
 pub(super) fn set(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResult {
@@ -156,7 +170,10 @@ pub(super) fn cd(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResul
         Some(name) => name.to_owned(),
     };
     let folder = shell.resolve_target(&name);
-    let exists = shell.is_folder(&name);
+    let is_in_copy = folder
+        .as_ref()
+        .is_some_and(|folder| shell.is_copied_folder(folder));
+    let exists = is_in_copy || shell.is_folder(&name);
 
     // After an opaque program, a folder that is missing now may have been created by then.
     if folder.is_some() && !exists && !shell.analysis.opaque {

@@ -24,6 +24,10 @@ pub(in crate::interpreter) enum Filter {
         inverts: bool,
         ignores_case: bool,
     },
+    /// Sorts by bytes, which is what most locales do to most names.
+    Sort {
+        reverses: bool,
+    },
     Head(usize),
     Tail(usize),
     FromLine(usize),
@@ -56,6 +60,14 @@ impl Filter {
                 lines
                     .filter(|line| regex.is_match(line) != *inverts)
                     .collect()
+            }
+            Self::Sort { reverses } => {
+                let mut sorted: Vec<&str> = lines.collect();
+                sorted.sort_unstable();
+                if *reverses {
+                    sorted.reverse();
+                }
+                sorted
             }
             Self::Head(count) => lines.take(*count).collect(),
             Self::Tail(count) => {
@@ -238,15 +250,22 @@ pub(super) fn sort(shell: &mut Shell, argv: &[String], input: &Stream) -> Comman
         shell.write(&file, WriteKind::InPlace);
     }
 
-    // The order does not matter to a list of files, but it does to a file's content.
+    // A list of files has the same names in any order, but a file's content must be exact.
     let is_list = matches!(
         input,
         Stream::Git(..) | Stream::Listing(..) | Stream::Find(_) | Stream::Filtered(..)
     );
-    if is_list && args.operands.is_empty() {
-        CommandResult::printing(input.clone())
-    } else {
-        CommandResult::unknown()
+    if !is_list || !args.operands.is_empty() {
+        return CommandResult::unknown();
+    }
+
+    match argv[0].as_str() {
+        "sort" => {
+            let reverses = args.has("r reverse");
+            CommandResult::printing(input.clone().filtered(Filter::Sort { reverses }))
+        }
+        _ if args.has_only("z") => CommandResult::printing(input.clone()),
+        _ => CommandResult::unknown(),
     }
 }
 

@@ -147,6 +147,14 @@ fn run_subcommand(
     // We never ask for a diff, but what it covers matters to a program that applies it in reverse.
     if subcommand == "diff" {
         let mut paths = args.operands;
+        let revision_count = args.operands_before_dashes.unwrap_or(paths.len());
+        let mut revisions = paths[..revision_count].to_vec();
+        revisions.retain(|word| shell.kind_of(word).is_none());
+        // A diff between two commits has no uncommitted work.
+        if revisions.len() > 1 || revisions.iter().any(|word| word.contains("..")) {
+            return CommandResult::unknown();
+        }
+
         paths.retain(|path| shell.kind_of(path).is_some());
         return CommandResult::printing(Stream::Diff(folder, or_whole_checkout(paths)));
     }

@@ -216,7 +216,7 @@ fn commit(args: &Args) -> Vec<GitOp> {
         Staging::Only(paths)
     } else if args.has("o only") {
         // As in `--amend --only`, which changes nothing but the message.
-        Staging::Only(vec![":(exclude,top)*".to_owned()])
+        Staging::Only(vec![NO_FILES.to_owned()])
     } else {
         Staging::Index
     };
@@ -233,15 +233,23 @@ fn autostash(subcommand: &str, args: &Args) -> Option<GitOp> {
         return None;
     }
 
+    let declines_rebase =
+        args.has("no-rebase") || args.value("rebase").is_some_and(|value| value == "false");
     let setting = if args.has("autostash") {
         None
+    } else if subcommand == "merge" || declines_rebase {
+        Some("merge.autoStash")
     } else if subcommand == "rebase" || args.has("r rebase") {
         Some("rebase.autoStash")
     } else {
-        Some("merge.autoStash")
+        // Git's settings say which of the two it does.
+        Some("pull.autoStash")
     };
     Some(GitOp::Autostash { setting })
 }
+
+/// A pathspec that matches nothing.
+const NO_FILES: &str = ":(exclude,top)*";
 
 pub(super) const CLEAR_STASH: GitOp = GitOp::Unstash {
     entry: None,
@@ -318,10 +326,19 @@ fn checkout(shell: &Shell, folder: &Path, subcommand: &str, args: &Args) -> Vec<
             target: format!("{commit}^0"),
             at_head: false,
         });
-    } else if let Some(target) = revision {
-        let at_head = new_branch.is_some() && target == "HEAD";
-        operations.push(GitOp::Switch { target, at_head });
-    } else if let Some(target) = new_branch {
+        return operations;
+    }
+
+    // A new branch with a start point is a switch to that, and then to the branch.
+    if let Some(target) = revision
+        && (new_branch.is_none() || target != "HEAD")
+    {
+        operations.push(GitOp::Switch {
+            target,
+            at_head: false,
+        });
+    }
+    if let Some(target) = new_branch {
         operations.push(GitOp::Switch {
             target,
             at_head: !args.has("orphan"),

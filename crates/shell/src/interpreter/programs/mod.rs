@@ -63,10 +63,11 @@ fn lookup(path: &str) -> Option<Program> {
         "true" | ":" => AsTyped(|_, _, _| CommandResult::silent_with(Status::Success)),
         "false" => AsTyped(|_, _, _| CommandResult::silent_with(Status::Failure)),
         "echo" => AsTyped(builtins::echo),
-        "yes" => AsTyped(|_, _, _| CommandResult::printing(Stream::Yes)),
+        "yes" => AsTyped(builtins::yes),
         "printf" => AsTyped(builtins::printf),
         "pwd" => AsTyped(builtins::pwd),
         "exit" => AsTyped(builtins::exit),
+        "return" => AsTyped(builtins::return_from_function),
         "set" => AsTyped(builtins::set),
         "read" | "mapfile" | "readarray" => AsTyped(builtins::read),
         "source" | "." => AsTyped(builtins::source),
@@ -201,8 +202,9 @@ pub(super) fn run(shell: &mut Shell, mut argv: Vec<String>, input: &Stream) -> C
     argv[0] = name;
     shell.spend(argv.len());
     shell.begin_step(argv.clone());
-    let is_described = program.is_some() && !matches!(argv[0].as_str(), "gh" | "pnpm");
-    if !is_described && readers::only_reads(&argv) {
+    // The handlers of `gh` and `pnpm` cover only some subcommands.
+    let has_full_handler = program.is_some() && !matches!(argv[0].as_str(), "gh" | "pnpm");
+    if !has_full_handler && readers::only_reads(&argv) {
         return CommandResult::unknown();
     }
 

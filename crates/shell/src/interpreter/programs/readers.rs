@@ -3,7 +3,7 @@
 /// Programs that only read, whatever their arguments.
 const PROGRAMS: &str = "break cksum cmp column comm continue date df diff dig du expr file fold free \
     getconf hexdump history host hostname id join jq locale lsblk md5 md5sum netstat nm nproc nslookup \
-    od paste ping printenv readlink return rev rmdir seq sha1sum sha256sum shasum shellcheck shopt sleep \
+    od paste ping printenv readlink rev rmdir seq sha1sum sha256sum shasum shellcheck shopt sleep \
     ss stat strings sw_vers tac tokei tree tty type umask uname unset uptime wait wc whereis which whoami";
 
 /// Programs, each with those of its subcommands that only read.
