@@ -140,7 +140,7 @@ fn undo_allow_and_the_log_reach_back_over_a_clear() {
     bo.write("first.txt", "bo\n").passed();
     assert_contains(
         &repo.maestro(&["log", "--agent", "a1"]).success(),
-        &["first.txt"],
+        &["first.txt", "second.txt by the user"],
     );
 }
 

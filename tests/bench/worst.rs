@@ -79,9 +79,30 @@ fn scattered_change() {
     print_row(case, large, "`git diff`", git, 3.0);
 }
 
+/// The milliseconds of one codemod's steps.
+struct CodemodTimes {
+    git: f64,
+    guard: f64,
+    restore: f64,
+    commit: f64,
+}
+
 fn codemod() {
+    let rounds: Vec<CodemodTimes> = (0..ROUNDS).map(|_| time_codemod()).collect();
+    let git = median_of(|round| rounds[round].git);
+
+    for (case, ours) in [
+        ("Guard", median_of(|round| rounds[round].guard)),
+        ("Restore", median_of(|round| rounds[round].restore)),
+        ("Commit", median_of(|round| rounds[round].commit)),
+    ] {
+        let case = format!("{case} after a codemod of 2,000 files");
+        print_row(&case, ours, "`git add` and `commit`", git, 5.0);
+    }
+}
+
+fn time_codemod() -> CodemodTimes {
     let repo = TestRepo::new();
-    repo.git(&["config", "gc.auto", "0"]);
     for number in 0..2000 {
         repo.write(
             format!("m/{number}.py"),
@@ -108,14 +129,11 @@ fn codemod() {
     });
     assert_eq!(repo.git(&["status", "--short"]), "");
 
-    for (case, ours) in [("Guard", guard), ("Restore", restore), ("Commit", commit)] {
-        print_row(
-            &format!("{case} after a codemod of 2,000 files"),
-            ours,
-            "`git add` and `commit`",
-            git,
-            5.0,
-        );
+    CodemodTimes {
+        git,
+        guard,
+        restore,
+        commit,
     }
 }
 

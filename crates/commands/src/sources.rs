@@ -82,7 +82,10 @@ impl CommandList {
         };
         let content = match fs::read_optional(path) {
             Ok(content) => content.unwrap_or_default(),
-            Err(error) => return self.problems.push(problem(error.to_string())),
+            Err(error) => {
+                self.problems.push(problem(error.to_string()));
+                return;
+            }
         };
 
         let declared = parse(path, &content);
@@ -95,7 +98,8 @@ impl CommandList {
         if of_project && !Trust::new(&cx.checkout, &cx.env).covers(path, &content) {
             let cause =
                 "not trusted, so its commands are skipped; review the file and run `maestro trust`";
-            return self.problems.push(problem(cause.to_owned()));
+            self.problems.push(problem(cause.to_owned()));
+            return;
         }
         for command in declared.commands {
             self.commands.push(UserCommand {

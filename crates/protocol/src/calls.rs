@@ -45,16 +45,16 @@ fn save_files(request: &Request, calls: &[Call], ending: CallEnd) -> Result<Vec<
     }
 
     // No `track-file` follows a patch that stopped halfway, or one inside a longer command.
-    let is_unreported = |call: &&Call| {
-        call.marks.contains(&Mark::Patches)
-            || (call.kind == CallKind::Edit && ending == CallEnd::Unknown)
-    };
+    let mut unreported = Vec::new();
+    for call in calls {
+        let is_unfinished_edit = call.kind == CallKind::Edit && ending == CallEnd::Unknown;
+        if is_unfinished_edit || call.marks.contains(&Mark::Patches) {
+            unreported.extend_from_slice(&call.files);
+        }
+    }
+
     for file in &changed_files {
-        if calls
-            .iter()
-            .filter(is_unreported)
-            .any(|call| call.files.contains(&file.absolute_as_text()))
-        {
+        if unreported.contains(&file.absolute_as_text()) {
             track_file(request, file)?;
         }
     }

@@ -39,7 +39,7 @@ fn checked(plan: Plan) -> Result<Plan> {
     Ok(plan)
 }
 
-/// Whether a text begins as no plan in TOML does.
+/// Whether a text starts like JSON, even broken JSON, so that its error is not about TOML.
 fn looks_like_json(source: &str) -> bool {
     let start: String = source
         .chars()

@@ -84,7 +84,7 @@ pub struct ReportedSession {
     /// Why the last try failed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cause: String,
-    /// When somebody last asked for a try at once.
+    /// When an immediate retry was last requested.
     pub urged: Timestamp,
     /// The outbox has been full since it was last empty.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -8,7 +8,7 @@ use crate::sys::env::Var;
 use crate::sys::liveness::ProcessId;
 use crate::sys::time::Timestamp;
 
-const ONE_EVENT: Duration = Duration::from_secs(2);
+const REPEAT_WINDOW: Duration = Duration::from_secs(2);
 
 /// Why a report is not sent.
 #[derive(Debug, PartialEq)]
@@ -129,7 +129,8 @@ pub(super) fn admit(session: &mut ReportedSession, kind: &ReportKind) -> Result<
 
 /// Our hook and one of the server's plugin both report the same event, and one report is enough.
 fn admit_state(session: &mut ReportedSession, state: &str) -> Result<(), Skipped> {
-    let is_repeat = |(last, time): &(String, Timestamp)| last == state && time.is_recent(ONE_EVENT);
+    let is_repeat =
+        |(last, time): &(String, Timestamp)| last == state && time.is_recent(REPEAT_WINDOW);
     if session.last_state.as_ref().is_some_and(is_repeat) {
         return Err(Skipped::Unchanged);
     }

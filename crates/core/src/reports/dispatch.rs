@@ -24,7 +24,7 @@ pub const DISPATCHED_EVENTS: [&str; 8] = [
 /// The longest wait for a reply. The server's plugin gives its hook 5 s.
 pub const DISPATCH_WAIT: Duration = Duration::from_secs(4);
 /// Both dispatchers come for one event within this time, even after a user's slow command.
-const ONE_EVENT: Duration = Duration::from_secs(60);
+const PAIRING_WINDOW: Duration = Duration::from_secs(60);
 const MAX_UNMATCHED: usize = 32;
 /// How often a server that has stopped answering is tried again.
 const RETRY_INTERVAL: Duration = Duration::from_secs(5);
@@ -70,7 +70,7 @@ impl Record for Dispatches {
 impl Dispatches {
     fn admit(&mut self, event: &Digest, by: Dispatcher, now: Timestamp) -> DispatchMode {
         self.unmatched
-            .retain(|(_, _, time)| time.is_within(ONE_EVENT, now));
+            .retain(|(_, _, time)| time.is_within(PAIRING_WINDOW, now));
         let twin = self
             .unmatched
             .iter()

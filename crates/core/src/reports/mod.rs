@@ -143,9 +143,14 @@ impl<'a> Reporter<'a> {
         let is_state = matches!(kind, ReportKind::NeedsInput { .. } | ReportKind::Working);
         let is_working = matches!(kind, ReportKind::Working);
         self.queue_if(kind, |session| {
-            // Only a strict server has these reports, and another client may have made it wait.
-            session.strict |= is_state && session.phase == SessionPhase::Unreported;
-            session.needs_input |= is_working;
+            // Only a strict server knows the waiting and working states.
+            if is_state && session.phase == SessionPhase::Unreported {
+                session.strict = true;
+            }
+            // Another client may have reported a wait, so "working" is not skipped as unchanged.
+            if is_working {
+                session.needs_input = true;
+            }
             true
         })
     }

@@ -46,7 +46,7 @@ impl LockFile {
     }
 
     /// Checks the format, and never locks.
-    pub(super) fn unused(dir: &Path) -> Result<Self> {
+    pub(super) fn for_dry_store(dir: &Path) -> Result<Self> {
         open_existing(dir)?;
         Ok(Self::default())
     }

@@ -70,7 +70,7 @@ impl Store {
     /// Opens the store in `dir` for a dry run: every change is dropped.
     pub fn dry(dir: PathBuf) -> Result<Self> {
         Ok(Self {
-            lock_file: LockFile::unused(&dir)?,
+            lock_file: LockFile::for_dry_store(&dir)?,
             dir,
             dry_objects: Some(RefCell::default()),
             pack_cache: RefCell::default(),

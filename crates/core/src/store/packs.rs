@@ -192,7 +192,10 @@ impl Store {
                 return Ok(());
             }
         }
-        replaced.map_or(Ok(()), fs::remove_optional)
+        if let Some(replaced) = replaced {
+            fs::remove_optional(replaced)?;
+        }
+        Ok(())
     }
 
     /// Removes what a killed writer has left among the packs.

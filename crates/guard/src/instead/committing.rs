@@ -36,9 +36,9 @@ struct OwnFile {
     is_staged: bool,
     /// The caller has changed it again since it was staged.
     is_partly_staged: bool,
-    /// It has changed, and only the caller's branch has it. An earlier `git add -u` has passed it
-    /// over.
-    may_be_meant: bool,
+    /// It is committed only on the caller's branch, and has changed since. Git sees it as
+    /// untracked, so the index cannot show that it was meant to be staged.
+    is_changed_on_own_branch: bool,
 }
 
 fn list_own_files(line: &Line) -> Result<Vec<OwnFile>> {
@@ -50,7 +50,7 @@ fn list_own_files(line: &Line) -> Result<Vec<OwnFile>> {
             is_tracked: !dirty.untracked,
             is_staged: dirty.staged,
             is_partly_staged: dirty.staged && dirty.unstaged && is_unshared,
-            may_be_meant: false,
+            is_changed_on_own_branch: false,
             file: dirty.file,
         });
     }
@@ -70,7 +70,7 @@ fn list_own_files(line: &Line) -> Result<Vec<OwnFile>> {
             Some(own) if untracked.contains(&file) => {
                 let content = fs::read_optional(&file.absolute())?;
                 own.is_tracked = true;
-                own.may_be_meant =
+                own.is_changed_on_own_branch =
                     content.map(|bytes| Digest::of(&bytes)) != change.after.map(|blob| blob.object);
             }
             Some(_) => {}
@@ -78,7 +78,7 @@ fn list_own_files(line: &Line) -> Result<Vec<OwnFile>> {
                 is_tracked: true,
                 is_staged: !fs::is_present(&file.absolute()),
                 is_partly_staged: false,
-                may_be_meant: false,
+                is_changed_on_own_branch: false,
                 file,
             }),
         }
@@ -200,7 +200,8 @@ fn select(
         return None;
     }
 
-    if !takes_tracked && adds.is_empty() && own_files.iter().any(|own| own.may_be_meant) {
+    if !takes_tracked && adds.is_empty() && own_files.iter().any(|own| own.is_changed_on_own_branch)
+    {
         return None;
     }
 

@@ -111,7 +111,7 @@ fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replace
         Risk::Kill { signal, .. } => neighbours::kill_own(line, step, signal.as_deref()),
         Risk::RemoveLock { path, .. } => neighbours::wait_for_lock(line, step, path),
         Risk::BlockedOperation { files, way_out } => {
-            operations::clear_the_way(line, step, files, *way_out)
+            operations::clear_the_way(line, step, files, *way_out)?
         }
         Risk::UndoCommit {
             how: Undoing::Amend,

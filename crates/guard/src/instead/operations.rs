@@ -13,9 +13,13 @@ pub(super) fn clear_the_way(
     step: usize,
     files: &[FileAtRisk],
     way_out: WayOut,
-) -> Replaced {
-    let git = line.git(step)?;
-    let names = git.name_files(files.iter().map(|file| &file.dirty.file))?;
+) -> Result<Replaced> {
+    let Some(git) = line.git(step) else {
+        return Ok(None);
+    };
+    let Some(names) = git.name_files(files.iter().map(|file| &file.dirty.file)) else {
+        return Ok(None);
+    };
 
     let commands = match way_out {
         WayOut::Abort => format!("{} add --{names}", git.git()),
@@ -23,7 +27,9 @@ pub(super) fn clear_the_way(
         WayOut::Continue => {
             let mut commands = Vec::new();
             for file in files.iter().filter(|file| file.dirty.has_lines_of(line.me)) {
-                let command = stage_without_others(line, &git, file).ok()??;
+                let Some(command) = stage_without_others(line, &git, file)? else {
+                    return Ok(None);
+                };
                 if !line.rewrite.text(&(0..git.end())).contains(&command) {
                     commands.push(command);
                 }
@@ -35,7 +41,7 @@ pub(super) fn clear_the_way(
 
     line.rewrite
         .insert(git.command.span.start, format!("{commands} && "));
-    Some(())
+    Ok(Some(()))
 }
 
 /// Stages files without others' lines, in place of an add or in front of a commit.
@@ -77,8 +83,7 @@ pub(super) fn stage_own_part(
         line.rewrite
             .replace(start..git.end(), commands.join(" && "));
     } else {
-        commands.push(String::new());
-        line.rewrite.insert(start, commands.join(" && "));
+        line.rewrite.insert(start, commands.join(" && ") + " && ");
         if takes_from_disk {
             line.rewrite.insert(git.end(), " --no-all");
         }

@@ -64,15 +64,11 @@ pub(crate) fn explain(request: &Request) -> Result<Outcome> {
         return Ok(outcome);
     }
 
-    // A command that has itself edited a file may have broken it.
-    let mut last_passed = agent
-        .passed
-        .iter()
-        .find(|(other, _)| *other == key)
-        .map(|(_, time)| *time);
-    if !call.files.is_empty() {
-        last_passed = None;
-    }
+    // A command that has itself edited a file may have broken it, so its last pass proves nothing.
+    let last_passed = match agent.passed.iter().find(|(other, _)| *other == key) {
+        Some((_, time)) if call.files.is_empty() => Some(*time),
+        _ => None,
+    };
     if let Some(suspect) = find_suspect(cx, agent, command, &output, last_passed)? {
         let topic = format!("failure {} {}", suspect.agent.id, suspect.since.0);
         outcome.advise_once(topic, describe(&suspect, command));

@@ -7,7 +7,7 @@ use maestro_protocol::chain::{Outcome, Request};
 use crate::state::PreTool;
 
 /// An address in these programs' arguments is only text.
-const NO_CLIENTS: [&str; 10] = [
+const NON_NETWORK_PROGRAMS: [&str; 10] = [
     "cat", "cd", "echo", "gh", "git", "grep", "maestro", "printf", "rg", "sed",
 ];
 
@@ -64,7 +64,7 @@ fn addresses<'a>(state: &PreTool, request: &'a Request) -> &'a str {
         program == "curl"
             || program == "wget"
             || (state.assessment.marks.contains(&Mark::Opaque)
-                && !NO_CLIENTS.contains(&program.as_str()))
+                && !NON_NETWORK_PROGRAMS.contains(&program.as_str()))
     };
     if programs.any(may_be_client) {
         command

@@ -51,7 +51,7 @@ impl Handler for Stop {
     }
 }
 
-/// Holds the turn open if a message waits. It goes along with the answer, so that happens once.
+/// Holds the turn open if a message waits. The answer delivers it, so each holds only once.
 fn hold_for_messages(request: &Request) -> Result<Outcome> {
     if request.cx.store.has_messages(&request.agent)? {
         return Ok(Outcome::deny(

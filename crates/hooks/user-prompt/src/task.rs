@@ -22,10 +22,10 @@ const FOLLOW_UP_OPENERS: &str = "actually also and but did does good great hmm i
     da ja nein non oui sí vale";
 
 /// Words that point at something that was said before.
-const POINTERS: &str = "again instead it that them those too";
+const BACK_REFERENCES: &str = "again instead it that them those too";
 
 /// Words with which a user moves on.
-const TURNS: &str = "new next now";
+const NEW_TOPIC_WORDS: &str = "new next now";
 
 /// A prompt with so many words about its subject is a task, however it starts.
 const WORDS_OF_A_CLEAR_TASK: usize = 7;
@@ -75,10 +75,10 @@ fn is_new_task(prompt: &str) -> bool {
         subject_words += (wide_characters / 3).max(1);
     }
 
-    let moves_on = words.iter().take(4).any(|word| has(TURNS, word));
+    let moves_on = words.iter().take(4).any(|word| has(NEW_TOPIC_WORDS, word));
     let opens_as_follow_up =
         has(FOLLOW_UP_OPENERS, first) && !moves_on && !prompt.starts_with("no longer");
-    let points_back = words.iter().take(4).any(|word| has(POINTERS, word)) && !moves_on;
+    let points_back = words.iter().take(4).any(|word| has(BACK_REFERENCES, word)) && !moves_on;
     if opens_as_follow_up || points_back {
         subject_words >= WORDS_OF_A_CLEAR_TASK
     } else {

@@ -106,6 +106,7 @@ class Bridge {
 
     const isNew = Boolean(created);
     const session = { fields, isNew, hasStarted: false, isInTurn: false, context: [] };
+    // Another event may have added this session while we waited. The first one stays.
     this.sessions.set(id, this.sessions.get(id) ?? session);
     return this.findSession(id);
   }

@@ -66,7 +66,7 @@ pub(super) fn register(installation: &Installation) -> Result<()> {
 }
 
 pub(super) fn unregister(env: &Env) -> Result<()> {
-    // The old settings that come back with the plugin's removal may have the status line too.
+    // Twice, because removing the plugin can restore the original file, which may have the line.
     remove_status_line(env)?;
     remove_plugin(env)?;
     remove_status_line(env)
@@ -191,16 +191,22 @@ fn is_in_unprotected_session(cx: &Context) -> bool {
     !is_elsewhere && matches!(cx.store.load::<Agent>(session), Ok(None))
 }
 
+/// Whether the installed plugin has a name under which the server's CLI would unload it.
 fn has_replaceable_name(env: &Env) -> bool {
-    let name = || {
-        let settings = load_settings(env).ok()?;
-        let plugins = settings["extraKnownMarketplaces"][MARKETPLACE]["source"]["path"].as_str()?;
-        let plugin = Path::new(plugins).join(plugin_name(Role::Worker));
-        let manifest =
-            settings::parse(&read_verbatim(&plugin.join(".claude-plugin/plugin.json")).ok()??)?;
-        manifest["name"].as_str().map(str::to_owned)
+    installed_plugin_name(env).is_some_and(|name| name != super::LOADED_NAME)
+}
+
+fn installed_plugin_name(env: &Env) -> Option<String> {
+    let settings = load_settings(env).ok()?;
+    let plugins = settings["extraKnownMarketplaces"][MARKETPLACE]["source"]["path"].as_str()?;
+    let plugin = Path::new(plugins).join(plugin_name(Role::Worker));
+
+    let Ok(Some(source)) = read_verbatim(&plugin.join(".claude-plugin/plugin.json")) else {
+        return None;
     };
-    name().is_some_and(|name| name != super::LOADED_NAME)
+    settings::parse(&source)?["name"]
+        .as_str()
+        .map(str::to_owned)
 }
 
 /// Describes a setting, the user's or this project's, that keeps our hooks from running.

@@ -30,10 +30,7 @@ pub(super) fn check(cx: &Context) -> Option<Finding> {
 
     cx.env.find_program("codex")?;
     if !is_registered(&cx.env) {
-        return Some(Finding::warn(
-            "the plugin is not installed",
-            "Run `maestro install --host codex`.",
-        ));
+        return Some(Finding::not_installed(maestro_core::Host::Codex));
     }
 
     Some(match list_our_hooks(cx) {

@@ -56,6 +56,11 @@ pub struct Replacement {
     pub all: bool,
 }
 
+/// Whether a result of `size` bytes is too large to work out. A large file may still double.
+fn is_too_large(size: u64, current: &[u8]) -> bool {
+    size > MAX_RESULT_BYTES.max(2 * current.len() as u64)
+}
+
 impl Change {
     /// Works out what a patch does, once for each file. A file that it moves is read now.
     pub fn of_patch(folder: &Path, files: &[FilePatch]) -> Vec<(PathBuf, Self)> {
@@ -100,18 +105,25 @@ impl Change {
     /// Combines an earlier change to the file at `path` and this one into a write of the whole
     /// result.
     fn as_write_after(&self, earlier: Option<Self>, path: &Path) -> Self {
-        let result = || {
-            // To read a FIFO or a device would never end.
-            path.metadata()
-                .ok()
-                .filter(|metadata| metadata.is_file() && metadata.len() <= MAX_RESULT_BYTES)?;
-            let mut content = std::fs::read(path).ok()?;
-            if let Some(earlier) = earlier {
-                content = earlier.result(&content)?;
-            }
-            String::from_utf8(self.result(&content)?).ok()
-        };
-        result().map_or(Self::Overwrite, Self::Write)
+        match self.text_after(earlier, path) {
+            Some(text) => Self::Write(text),
+            None => Self::Overwrite,
+        }
+    }
+
+    /// The file's text after `earlier` and then this change, if that can be known.
+    fn text_after(&self, earlier: Option<Self>, path: &Path) -> Option<String> {
+        // To read a FIFO or a device would never end.
+        let metadata = path.metadata().ok()?;
+        if !metadata.is_file() || metadata.len() > MAX_RESULT_BYTES {
+            return None;
+        }
+
+        let mut content = std::fs::read(path).ok()?;
+        if let Some(earlier) = earlier {
+            content = earlier.result(&content)?;
+        }
+        String::from_utf8(self.result(&content)?).ok()
     }
 
     /// Whether it disregards what is in the file, and so can drop lines that its author never saw.
@@ -163,7 +175,11 @@ impl Change {
             },
             Self::Loose(edit) => {
                 let size = edit.exact_size(str::from_utf8(current).ok()?);
-                Some(size).filter(|size| *size > MAX_RESULT_BYTES.max(2 * current.len() as u64))
+                if is_too_large(size, current) {
+                    Some(size)
+                } else {
+                    None
+                }
             }
             _ => None,
         }
@@ -217,7 +233,7 @@ impl Replacement {
         if self.all && new.len() > old.len() {
             let count = memmem::find_iter(content, old).count() as u64;
             let size = content.len() as u64 + count * (new.len() - old.len()) as u64;
-            if size > MAX_RESULT_BYTES.max(2 * content.len() as u64) {
+            if is_too_large(size, content) {
                 return Err(Unforeseen::TooLarge(size));
             }
         }

@@ -48,11 +48,8 @@ pub(super) fn of_lines(layout: &Layout, picked: ClaimFilter) -> Option<Dependenc
     for line in &layout.numbered {
         match line.kind {
             Line::Over(editor, other) if picked(editor) != picked(other) => {
-                return Some(Dependency::mutual(if picked(editor) {
-                    other
-                } else {
-                    editor
-                }));
+                let left_out = if picked(editor) { other } else { editor };
+                return Some(Dependency::mutual(left_out));
             }
             Line::Inside(editor, other) if picked(editor) && !picked(other) => {
                 one_way.get_or_insert(other);
@@ -151,9 +148,7 @@ fn find_captured_line(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
         }
 
         if let Some(real_opener) = parents_now[line.now]
-            && let Some(other) = layout.numbered[layout.positions[real_opener]]
-                .kind
-                .added_by()
+            && let Some(other) = layout.author_of(real_opener)
             && !picked(other)
             && !replaces_committed_line(layout, opener.now)
         {
@@ -165,8 +160,6 @@ fn find_captured_line(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
 
 /// Finds a claim whose new line has a picked decorator or comment, which would land on another.
 fn find_annotated_line(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
-    let author_of = |line: usize| layout.numbered[layout.positions[line]].kind.added_by();
-
     let was_first_picked = |line: usize| {
         overlap_with(layout, line)
             .and_then(|overlap| overlap.claims().next())
@@ -176,13 +169,13 @@ fn find_annotated_line(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
     let mut is_annotated = false;
     for (line, text) in layout.now.iter().enumerate() {
         if is_annotation(text) {
-            is_annotated |= author_of(line).is_some_and(picked);
+            is_annotated |= layout.author_of(line).is_some_and(picked);
             continue;
         }
 
         if is_annotated
             && indentation(text).is_some()
-            && let Some(other) = author_of(line)
+            && let Some(other) = layout.author_of(line)
             && !picked(other)
             && !was_first_picked(line)
             && !replaces_committed_line(layout, line)
@@ -222,15 +215,14 @@ fn find_only_body(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
 
 /// Finds a claim that has opened a new block with a picked line in it.
 fn find_missing_block(layout: &Layout, picked: ClaimFilter) -> Option<usize> {
-    let author_of = |line: usize| layout.numbered[layout.positions[line]].kind.added_by();
     let overlap_of = |line: usize| overlap_with(layout, line);
 
     for (line, parent) in parents(layout.now).into_iter().enumerate() {
         let Some(parent) = parent else { continue };
-        let Some(other) = author_of(parent) else {
+        let Some(other) = layout.author_of(parent) else {
             continue;
         };
-        if picked(other) || !author_of(line).is_some_and(picked) {
+        if picked(other) || !layout.author_of(line).is_some_and(picked) {
             continue;
         }
 

@@ -294,7 +294,7 @@ impl History {
         (nearest.unwrap_or(0), None)
     }
 
-    /// The stored form, for lines that start at `start` in the current text.
+    /// Returns the stored form. `now` is the range of its lines in the current text.
     pub(super) fn to_overlap(&self, now: Range<usize>) -> Overlap {
         let mut overlap = Overlap::without_states(now, self.steps.iter().map(|step| step.claim));
         let is_text = (0..=self.steps.len()).all(|count| !is_binary(self.state(count)));

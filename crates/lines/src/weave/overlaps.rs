@@ -19,6 +19,13 @@ pub(super) struct Layout<'a> {
     pub(super) positions: Vec<usize>,
 }
 
+impl Layout<'_> {
+    /// The claim that added a current line.
+    pub(super) fn author_of(&self, line: usize) -> Option<usize> {
+        self.numbered[self.positions[line]].kind.added_by()
+    }
+}
+
 /// A part of a weave.
 pub(super) enum Piece {
     Line(NumberedLine),

@@ -116,7 +116,9 @@ fn carry_hunks_over(before: &Layout, new_base: &Lines) -> Vec<Hunk> {
     let mut hunks = Vec::new();
     let mut start = [0; 3];
     for end in common {
-        let [old, new, now] = [0, 1, 2].map(|text| start[text]..end[text]);
+        let old = start[0]..end[0];
+        let new = start[1]..end[1];
+        let now = start[2]..end[2];
         if before.base[old] != new_base[new.clone()] {
             for hunk in diff_by_blocks(&new_base[new.clone()], &before.now[now.clone()], |_| 0) {
                 hunks.push(hunk.offset(new.start, now.start));

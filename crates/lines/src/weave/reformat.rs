@@ -70,13 +70,13 @@ fn join_reformatting(old: &Lines, new: &Lines, hunks: &[Hunk]) -> Option<(Hunk, 
 
 /// Whether the hunk only changes the order of the names in one import, as formatters do.
 fn sorts_import(old: &Lines, new: &Lines, hunk: &Hunk) -> bool {
-    let mut old_words: Vec<&[u8]> = words(&old[hunk.old.clone()]).take(1).collect();
-    let is_import = matches!(old_words[..], [b"use" | b"import" | b"from"]);
-    if !is_import || hunk.old.len() != 1 {
+    if hunk.old.len() != 1 {
         return false;
     }
-
-    old_words = words(&old[hunk.old.clone()]).collect();
+    let mut old_words: Vec<&[u8]> = words(&old[hunk.old.clone()]).collect();
+    if !matches!(old_words[..], [b"use" | b"import" | b"from", ..]) {
+        return false;
+    }
     let mut new_words: Vec<&[u8]> = words(&new[hunk.new.clone()]).collect();
     old_words.sort_unstable();
     new_words.sort_unstable();

@@ -175,17 +175,13 @@ fn to_line(entry: &Entry, names: &mut Names) -> String {
     }
 
     let mut tags = Vec::new();
-    let records_version = entry.author.is_some();
-    if records_version {
-        tags.push(
-            entry
-                .version
-                .as_ref()
-                .map_or("deleted".to_owned(), Blob::version),
-        );
-    }
-    tags.extend(entry.rule.clone());
-    if !records_version {
+    // Only an entry that records a version has an author.
+    if entry.author.is_some() {
+        let version = entry.version.as_ref().map(Blob::version);
+        tags.push(version.unwrap_or_else(|| "deleted".to_owned()));
+        tags.extend(entry.rule.clone());
+    } else {
+        tags.extend(entry.rule.clone());
         tags.extend(entry.id.clone());
     }
     for tag in tags {

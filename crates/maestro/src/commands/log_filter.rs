@@ -13,8 +13,8 @@ const SAME_MOMENT: Duration = Duration::from_secs(5);
 pub(super) struct LogFilter {
     /// The agents whose running call has an entry that says what it did.
     agents_with_logged_call: HashSet<AgentId>,
-    /// The entries include those that name no file.
-    has_whole_syncs: bool,
+    /// False when the log is limited to a path, which hides each sync's summary.
+    has_entries_without_path: bool,
     /// The latest edits.
     edits: Vec<Entry>,
 }
@@ -22,7 +22,7 @@ pub(super) struct LogFilter {
 impl LogFilter {
     /// Drops the entries that repeat another, and those about our own housekeeping.
     pub(super) fn pick(&mut self, mut entries: Vec<Entry>) -> Vec<Entry> {
-        self.has_whole_syncs |= entries.iter().any(|entry| entry.path.is_none());
+        self.has_entries_without_path |= entries.iter().any(|entry| entry.path.is_none());
         if let Some(first) = entries.first() {
             self.edits
                 .retain(|edit| first.time.is_within(SAME_MOMENT, edit.time));
@@ -41,8 +41,8 @@ impl LogFilter {
     fn is_shown(&mut self, entry: &Entry) -> bool {
         match entry.event {
             EntryKind::Sweep | EntryKind::Deliver | EntryKind::Slow => false,
-            // One more entry, without a file, tells of the whole.
-            EntryKind::Sync if entry.path.is_some() => !self.has_whole_syncs,
+            // A sync has an entry for each file, and a summary without a path. That is enough.
+            EntryKind::Sync if entry.path.is_some() => !self.has_entries_without_path,
             EntryKind::Track => !self.has_edit_beside(entry),
             EntryKind::Tool => {
                 let is_logged = entry

@@ -127,12 +127,12 @@ pub(crate) fn allow(cx: &Context, id: &str) -> Result<()> {
     Ok(())
 }
 
-/// Overrules what a refusal has shown, beside what has been overruled for the same call before.
+/// Allows a refused call despite this refusal's objections, and those allowed for it before.
 fn grant(cx: &Context, id: &str) -> Result<()> {
     let locked = cx.store.lock()?;
     let granted = Timestamp::now();
 
-    // An earlier release has recorded no objections, and its refusals have their calls' ids.
+    // A refusal by an older release has no such record, and its `id` is the call's own.
     let Some(ShownRefusal {
         call,
         mut objections,

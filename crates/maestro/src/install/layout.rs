@@ -90,7 +90,7 @@ pub(super) fn file_names(role: Role) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Takes away the plugins that we have laid out, but for hooks that do nothing.
+/// Replaces every plugin that we have laid out with hooks that do nothing.
 pub(super) fn retire_all(env: &Env) -> Result<()> {
     let mut folders = fs::list(&copies_dir(env)?)?;
     folders.push(installed_dir(env)?);
@@ -102,7 +102,9 @@ pub(super) fn retire_all(env: &Env) -> Result<()> {
                 retire_plugin(&plugin)?;
             }
         }
-        fs::remove_folder(folder.join(MARKETPLACE_FILE).parent().unwrap_or(&folder))?;
+        if let Some(marketplace_folder) = folder.join(MARKETPLACE_FILE).parent() {
+            fs::remove_folder(marketplace_folder)?;
+        }
     }
     Ok(())
 }

@@ -103,7 +103,7 @@ struct Chain<'a, H> {
     result: ChainResult,
     /// The outcomes of the current pass, merged.
     outcome: Outcome,
-    /// A link that has changed the input is not in later passes, and its followups still count.
+    /// The followups of links that rewrote the input, and so are left out of later passes.
     followups_of_removed_links: Vec<Followup>,
     allowance: TakenAllowance,
 }

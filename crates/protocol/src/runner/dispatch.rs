@@ -48,12 +48,14 @@ pub(super) fn consult_server(request: &Request, hook: Hook, answer: &mut Answer)
 }
 
 fn ask(request: &Request, hook: Hook, event: &str, input: &str) -> Result<DispatchReply> {
-    let wait = match hook.timeout_seconds() {
-        _ if hook == Hook::SessionEnd => WAIT_AT_END,
-        Some(seconds) => {
-            (Duration::from_secs(seconds) * 2 / 5).saturating_sub(request.started.elapsed())
-        }
-        None => DISPATCH_WAIT,
+    let wait = if hook == Hook::SessionEnd {
+        WAIT_AT_END
+    } else if let Some(seconds) = hook.timeout_seconds() {
+        // The whole hook stays within half of its host's timeout.
+        let budget = Duration::from_secs(seconds) * 2 / 5;
+        budget.saturating_sub(request.started.elapsed())
+    } else {
+        DISPATCH_WAIT
     };
     let wait = wait.max(SHORTEST_WAIT);
 

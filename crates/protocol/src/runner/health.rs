@@ -21,7 +21,8 @@ pub(super) fn warn_once(env: &Env, event: &Event, cause: &str) -> Option<String>
         event.kind,
         EventKind::SessionStart(_) | EventKind::Prompt { .. }
     );
-    if !mark_session().unwrap_or(is_rare) {
+    let should_warn = mark_session().unwrap_or(is_rare);
+    if !should_warn {
         return None;
     }
     Some(format!(

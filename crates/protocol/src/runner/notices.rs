@@ -87,7 +87,8 @@ fn deliver_rule_notices(
     let abilities = request.host().abilities();
     let size_limit = abilities.max_context_bytes;
     for notice in std::mem::take(&mut outcome.notices) {
-        // The agent must pass this on, and does not read this answer.
+        // This host shows no warnings, so the agent must relay them. It does not read this
+        // answer, so the warning waits in its inbox.
         if notice.audience == Audience::User
             && !abilities.shows_warnings
             && reach != Reach::AgentAndUser
@@ -205,6 +206,7 @@ struct Renderer<'a> {
 impl Renderer<'_> {
     /// Returns how many of the notices, from the first on, fit in `room` bytes.
     fn count_fitting(&self, notices: &[Option<Notice>], room: usize) -> usize {
+        // Notices merge when rendered, so their sizes do not add up. This is a binary search.
         let counts: Vec<usize> = (1..=notices.len()).collect();
         counts.partition_point(|count| size_of_lines(&self.render(&notices[..*count])) <= room)
     }

@@ -187,24 +187,25 @@ fn record_and_deliver<H: Handler>(
 }
 
 fn reach_of_answer(hook: Hook, event: &Event, result: &ChainResult) -> Reach {
-    let reaches_agent = match event.kind {
-        _ if hook == Hook::TrackFile => false,
-        EventKind::SessionStart(_) | EventKind::SubagentStart => true,
+    if hook == Hook::TrackFile {
+        return Reach::UserOnly;
+    }
+
+    match event.kind {
+        EventKind::SessionStart(_) | EventKind::SubagentStart => Reach::AgentAndUser,
         EventKind::PreTool(_) | EventKind::PostTool { .. } | EventKind::Batch(_) => {
-            if !adapter(event.host).takes_context(event) {
-                return Reach::AgentLater;
+            if adapter(event.host).takes_context(event) {
+                Reach::AgentAndUser
+            } else {
+                Reach::AgentLater
             }
-            true
         }
-        EventKind::Prompt { .. } => !result.is_denied(),
+        EventKind::Prompt { .. } if !result.is_denied() => Reach::AgentAndUser,
         // Context would force another turn, so it only goes along with a turn that is held anyway.
-        EventKind::Stop { .. } | EventKind::SubagentStop => result.is_denied(),
-        EventKind::Pause(_) | EventKind::PreCompact | EventKind::SessionEnd { .. } => false,
-    };
-    if reaches_agent {
-        Reach::AgentAndUser
-    } else {
-        Reach::UserOnly
+        EventKind::Stop { .. } | EventKind::SubagentStop if result.is_denied() => {
+            Reach::AgentAndUser
+        }
+        _ => Reach::UserOnly,
     }
 }
 

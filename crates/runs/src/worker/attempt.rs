@@ -55,7 +55,7 @@ pub(super) fn run_attempt(job: &WorkerContext, spent_usd: &mut f64) -> Result<At
     } = monitor;
     if let Some(cost) = stream.cost_usd {
         *spent_usd += cost;
-        // An answer that has been paid for is worth more than its figure.
+        // Failing to record the cost is no reason to lose the answer.
         let _ = job.update_worker(|worker| *worker.cost_usd.get_or_insert(0.0) += cost);
     }
 
@@ -168,7 +168,7 @@ impl<'a> Monitor<'a> {
     fn watch(&mut self, pid: u32, stdout: &mut Vec<u8>) -> bool {
         if !self.has_recorded_process {
             self.has_recorded_process = true;
-            self.show(|worker| worker.process = Some(ProcessId::of(pid)));
+            self.update_status(|worker| worker.process = Some(ProcessId::of(pid)));
         }
 
         let whole_lines = stdout
@@ -219,17 +219,17 @@ impl<'a> Monitor<'a> {
                         "a worker_step command finished it",
                     ));
                 }
-                self.show(|worker| worker.steps += 1);
+                self.update_status(|worker| worker.steps += 1);
             }
-            Activity::Progress { percent, phase } => self.show(|worker| {
+            Activity::Progress { percent, phase } => self.update_status(|worker| {
                 worker.percent = Some(percent);
                 worker.phase = text::excerpt(&phase, 40);
             }),
         }
     }
 
-    /// Updates what others see of the worker. A store that fails costs only that.
-    fn show(&self, change: impl FnOnce(&mut Worker)) {
+    /// Updates the worker's record. An error is dropped: a stale status is no reason to stop it.
+    fn update_status(&self, change: impl FnOnce(&mut Worker)) {
         let _ = self.job.update_worker(change);
     }
 

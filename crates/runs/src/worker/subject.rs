@@ -34,13 +34,15 @@ pub(super) fn subject_for(answer: &str, task: &str) -> String {
         if !subject.is_empty() && subject.chars().count() + word.chars().count() >= MAX_CHARS {
             break;
         }
-        subject += if subject.is_empty() { "" } else { " " };
+        if !subject.is_empty() {
+            subject.push(' ');
+        }
         subject += word;
     }
     text::cut(subject.trim_end_matches(['.', ',', ':', ';']), MAX_CHARS)
 }
 
-/// Leaves out an order such as "after 1 and 2:", which means nothing in a history.
+/// Returns a task's first sentence, without a prefix such as "after 1 and 2:".
 fn first_sentence(task: &str) -> &str {
     let mut line = text::first_line(task.trim_start()).trim_start_matches(['#', ' ']);
     if let Some(rest) = line.strip_prefix("after ").or(line.strip_prefix("After "))

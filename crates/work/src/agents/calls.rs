@@ -162,13 +162,9 @@ fn record_and_unlock(
     match ending {
         CallEnd::Unknown => {
             // After an interrupted script, the file's last writer may as well be a person.
-            if has_lock
-                && tracked
-                    .record
-                    .lock
-                    .as_ref()
-                    .is_some_and(|lock| lock.is_reset)
-            {
+            let lock = tracked.record.lock.as_ref();
+            let is_reset = lock.is_some_and(|lock| lock.is_reset);
+            if has_lock && is_reset {
                 put_back::repair(tracked)?;
             }
             sync_with_disk(tracked)?;
@@ -190,11 +186,12 @@ fn record_and_unlock(
     // `pre-tool` set this for the very change that has now been recorded.
     tracked.record.work.output = is_program_output;
     // The lock may be for another of the agent's calls, which runs beside these.
-    if has_lock
-        && let Some(lock) = &mut tracked.record.lock
-        && !(lock.outlives(calls) && agent.calls.iter().any(|call| lock.is_for(call)))
-    {
-        tracked.record.lock = None;
+    if has_lock && let Some(lock) = &mut tracked.record.lock {
+        let is_still_needed =
+            lock.outlives(calls) && agent.calls.iter().any(|call| lock.is_for(call));
+        if !is_still_needed {
+            tracked.record.lock = None;
+        }
     }
     Ok(has_changed)
 }

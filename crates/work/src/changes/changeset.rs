@@ -287,6 +287,10 @@ impl Changeset {
             self.caller.as_ref().or(change.author.only_agent()),
         )
         .file(&tracked.file);
+        // The entry is shown under the name of the lines' author.
+        if self.caller.is_none() && matches!(self.kind, EntryKind::Undo | EntryKind::Discard) {
+            entry = entry.detail("by the user");
+        }
         entry.id = Some(self.id.clone());
         entry.author = Some(change.author.clone());
         entry.replaced = written.map_or(change.before.clone(), |written| written.replaced);

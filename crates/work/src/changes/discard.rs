@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use maestro_core::{Agent, Context, EntryKind, Notice, RepoFile, Work, text};
 
 use super::changeset::{Changeset, FileChange};
-use super::lease_calm_checkout;
+use super::lease_checkout_without_conflicts;
 use crate::tracking::claims;
 use crate::tracking::content::{Content, blob_of};
 use crate::tracking::sweep::sweep;
@@ -29,7 +29,7 @@ pub fn discard(
     author: &Agent,
     is_wanted: impl Fn(&RepoFile) -> bool,
 ) -> Result<TakenBack> {
-    let _lease = lease_calm_checkout(cx)?;
+    let _lease = lease_checkout_without_conflicts(cx)?;
     let _batch = maestro_git::Batch::begin();
     let (changeset, mut taken) = plan_discard(cx, caller, author, is_wanted)?;
 
@@ -131,11 +131,11 @@ fn without_claims(
             return None;
         }
         work_after.set_weave(&weave);
-        let gives_mode = if drops_shape { &texts.base } else { &texts.now };
-        if gives_mode.is_none() && !bytes.is_empty() {
+        let mode_source = if drops_shape { &texts.base } else { &texts.now };
+        if mode_source.is_none() && !bytes.is_empty() {
             return None;
         }
-        gives_mode
+        mode_source
             .as_ref()
             .map(|like| to_content(texts, bytes, like.blob.mode))
     } else {

@@ -76,9 +76,14 @@ impl Incoming {
                     .filter(|change| change.branch == *branch);
                 let content = apply_all(cx, changes, incoming.old.as_ref())?;
                 let gives_way = match incoming.with_part(content.as_ref()) {
+                    // The commits have these very lines.
                     Ok(both) if is_same_content(both.as_ref(), incoming.new.as_ref()) => false,
-                    Ok(_) if !merged_branches.contains(branch) => continue,
-                    _ => true,
+                    // The branch was merged without them.
+                    Ok(_) if merged_branches.contains(branch) => true,
+                    // The commits have nothing to do with them.
+                    Ok(_) => continue,
+                    // The commits have other lines in their place.
+                    Err(_) => true,
                 };
                 incoming.parts.push(BranchPart {
                     agent: record.agent.clone(),

@@ -8,7 +8,7 @@ use maestro_git::{refs, trees};
 use serde::{Deserialize, Serialize};
 
 use super::changeset::{Changeset, FileChange};
-use super::lease_calm_checkout;
+use super::lease_checkout_without_conflicts;
 use super::underlay::{plan_move, tell_readers};
 use crate::tracking::content::Content;
 use crate::view::own_branch::put_back;
@@ -36,7 +36,7 @@ pub(crate) fn undo_sync(
     caller: Option<&Agent>,
     last: &LastSync,
 ) -> Result<Vec<String>> {
-    let _lease = lease_calm_checkout(cx)?;
+    let _lease = lease_checkout_without_conflicts(cx)?;
     ensure!(
         refs::head(&cx.checkout)?.as_ref() == Some(&last.to),
         "there have been commits since the last sync, so it cannot be taken back"

@@ -48,7 +48,7 @@ pub(crate) fn lease_checkout(cx: &Context) -> Result<Lease<'_>> {
 }
 
 /// Like [`lease_checkout`], and fails while git is in the middle of something.
-pub(crate) fn lease_calm_checkout(cx: &Context) -> Result<Lease<'_>> {
+pub(crate) fn lease_checkout_without_conflicts(cx: &Context) -> Result<Lease<'_>> {
     let lease = lease_checkout(cx)?;
     merge::ensure_no_operation_in_progress(&cx.checkout)?;
 
@@ -64,13 +64,17 @@ pub(crate) fn lease_calm_checkout(cx: &Context) -> Result<Lease<'_>> {
 
 /// Finishes the change of a command that was killed in this checkout, if there is one.
 pub fn finish_interrupted_change(cx: &Context) -> Result<()> {
-    if !cx.store.is_dry()
-        && (Changeset::is_pending(cx)?
-            || own_branch::load_all(cx)?
-                .iter()
-                .any(|record| record.landing.is_some()))
-        && let Some(_lease) = cx.store.try_lease(&lease_name(cx))?
-    {
+    if cx.store.is_dry() {
+        return Ok(());
+    }
+
+    let branches = own_branch::load_all(cx)?;
+    let has_pending_commit = branches.iter().any(|record| record.landing.is_some());
+    if !has_pending_commit && !Changeset::is_pending(cx)? {
+        return Ok(());
+    }
+
+    if let Some(_lease) = cx.store.try_lease(&lease_name(cx))? {
         resume(cx)?;
     }
     Ok(())

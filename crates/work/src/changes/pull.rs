@@ -7,7 +7,7 @@ use maestro_git::{branches, config, hooks, refs};
 
 use super::changeset::Changeset;
 use super::last_sync::LastSync;
-use super::lease_calm_checkout;
+use super::lease_checkout_without_conflicts;
 use super::underlay::{plan_move, tell_readers};
 use crate::agents::commits::{makers_of, replay};
 use crate::tracking::committed::read_from_commit;
@@ -49,7 +49,7 @@ pub fn sync_checkout(
     mode: Option<Reconcile>,
 ) -> Result<SyncOutcome> {
     let checkout = &cx.checkout;
-    let _lease = lease_calm_checkout(cx)?;
+    let _lease = lease_checkout_without_conflicts(cx)?;
     let mut own_branch = None;
     if let Some(agent) = caller {
         own_branch = own_branch_name(cx, agent)?;

@@ -9,7 +9,7 @@ use maestro_core::{
 
 use super::changeset::{Changeset, FileChange};
 use super::discard::{TakenBack, tell_author};
-use super::lease_calm_checkout;
+use super::lease_checkout_without_conflicts;
 use crate::tracking::content::{Content, is_same_content, transplant_content};
 use crate::tracking::file::TrackedFile;
 use crate::tracking::sweep::sweep;
@@ -24,7 +24,7 @@ pub fn undo_turns(
     agent: &Agent,
     turns: usize,
 ) -> Result<TakenBack> {
-    let _lease = lease_calm_checkout(cx)?;
+    let _lease = lease_checkout_without_conflicts(cx)?;
     sweep(cx)?;
 
     let mut family: Vec<Agent> = cx.store.load_all()?;

@@ -6,12 +6,15 @@ use std::path::Path;
 
 use memchr::memmem;
 
-/// Languages in which one file can use another's names. Each is a list of extensions. In the first
-/// three, a file must import what it uses.
+const PYTHON: &str = "py pyi";
+const JAVASCRIPT: &str = "js jsx mjs cjs ts tsx mts vue svelte";
+const RUST: &str = "rs";
+
+/// Languages in which one file can use another's names. Each is a list of extensions.
 const LANGUAGES: [&str; 9] = [
-    "py pyi",
-    "js jsx mjs cjs ts tsx mts vue svelte",
-    "rs",
+    PYTHON,
+    JAVASCRIPT,
+    RUST,
     "go",
     "java kt scala",
     "rb",
@@ -152,8 +155,7 @@ pub(super) fn mentions(text: &[u8], name: &str) -> bool {
 /// In most languages, the files of one folder need not name each other.
 pub(super) fn may_use_from(user: &str, text: &[u8], defining: &str) -> bool {
     let (user, defining_path) = (Path::new(user), Path::new(defining));
-    let needs_import =
-        language_of(defining).is_some_and(|language| LANGUAGES[..3].contains(&language));
+    let needs_import = matches!(language_of(defining), Some(PYTHON | JAVASCRIPT | RUST));
     if user == defining_path || (!needs_import && user.parent() == defining_path.parent()) {
         return true;
     }

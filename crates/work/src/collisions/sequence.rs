@@ -135,12 +135,9 @@ fn find_committer(cx: &Context, me: &Agent, entry: &RepoFile) -> Result<Option<A
     let Some(commit) = history::last_change(entry)? else {
         return Ok(None);
     };
-    let makers: Vec<Agent> = cx.store.load_many(
-        cx.store
-            .load::<CommitOwner>(&commit)?
-            .into_iter()
-            .flat_map(|owner| owner.agents),
-    )?;
+    let owner: Option<CommitOwner> = cx.store.load(&commit)?;
+    let Some(owner) = owner else { return Ok(None) };
+    let makers: Vec<Agent> = cx.store.load_many(owner.agents)?;
     Ok(makers.into_iter().find(|maker| is_other(maker, me)))
 }
 

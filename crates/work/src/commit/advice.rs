@@ -51,7 +51,7 @@ pub(super) fn explain_dependency(
     Ok(format!("{start} {name}'s. {remedy}."))
 }
 
-/// Whether a claim in turn cannot be committed before the agent's.
+/// Whether the other claim also depends on the agent's.
 fn waits_for(cx: &Context, work: &Work, texts: &Texts, claim: usize, me: &Agent) -> Result<bool> {
     let view = FileView::new(cx, work, texts, &|other| other == claim)?;
     Ok(view

@@ -30,7 +30,7 @@ use self::publish::Published;
 pub use self::request::{CommitOptions, CommitOutcome, CommitPreview, CommitRequest};
 use crate::agents::commits::note_makers;
 use crate::agents::removals::forget_removals;
-use crate::changes::lease_calm_checkout;
+use crate::changes::lease_checkout_without_conflicts;
 use crate::tracking::sweep::sweep;
 use crate::view::folder::ViewFolder;
 use crate::view::own_branch;
@@ -76,7 +76,7 @@ pub fn preview_commit(
 /// Checks that the checkout can take a commit, takes its lease, and brings its records up to date.
 fn begin<'a>(cx: &'a Context, options: &CommitOptions) -> Result<Lease<'a>> {
     ensure_not_working(&options.companions)?;
-    let lease = lease_calm_checkout(cx)?;
+    let lease = lease_checkout_without_conflicts(cx)?;
     sweep(cx)?;
     Ok(lease)
 }

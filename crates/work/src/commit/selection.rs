@@ -131,7 +131,10 @@ fn has_wanted_claim(request: &CommitRequest, options: &CommitOptions, work: &Wor
 }
 
 pub(super) fn is_named(request: &CommitRequest, file: &RepoFile) -> bool {
-    request.named.is_none_or(|is_named| is_named(file))
+    match request.named {
+        Some(matches_paths) => matches_paths(file),
+        None => true,
+    }
 }
 
 fn is_in_submodule(cx: &Context, file: &RepoFile) -> bool {

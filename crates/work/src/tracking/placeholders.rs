@@ -1,5 +1,5 @@
-//! While a command runs in Claude Code's sandbox, these stand in the checkout to keep it from
-//! creating them. They are nobody's work, and go with the command.
+//! Empty files that Claude Code's sandbox puts in the checkout while a command runs, so that it
+//! cannot create files of those names. They are nobody's work.
 
 use maestro_core::{Blob, Digest, RepoFile};
 

@@ -97,7 +97,7 @@ impl Texts {
         }
     }
 
-    /// Puts an earlier content before the work. What leads from that to its base is no agent's.
+    /// Makes `earlier` the base. The changes from there to the old base become `outside`'s.
     pub(super) fn start_earlier(&mut self, work: &mut Work, earlier: Content) {
         let outside = claims::find_or_add(work, &Author::Outside, Timestamp::now());
         let mut steps = vec![(outside, bytes_of(self.base.as_ref()).to_vec())];
@@ -141,14 +141,14 @@ impl Texts {
         author: &Author,
     ) -> Work {
         let mut work = work.clone();
-        let outside = claims::find_or_add(&mut work, author, Timestamp::now());
+        let authors_claim = claims::find_or_add(&mut work, author, Timestamp::now());
 
         let new_base_lines = split_lines(bytes_of(new_base));
         let weave = self.weave.rebase(
             &self.base_lines(),
             &new_base_lines,
             &self.now_lines(),
-            outside,
+            authors_claim,
         );
         work.set_weave(&weave);
         work.base = blob_of(new_base);
@@ -156,7 +156,7 @@ impl Texts {
         if git_mode(work.base.as_ref()) == git_mode(work.now.as_ref()) {
             work.shape = None;
         } else if work.shape.is_none() {
-            work.shape = Some(outside);
+            work.shape = Some(authors_claim);
         }
         claims::compact(&mut work);
         work

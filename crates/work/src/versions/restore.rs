@@ -78,6 +78,9 @@ pub struct RestoreOptions {
 /// Files that one command wipes are written within this time of each other.
 const ONE_LOSS: Duration = Duration::from_secs(1);
 
+/// An edit that is recorded this soon after a loss is the one that caused it.
+const JOURNAL_DELAY: Duration = Duration::from_millis(50);
+
 impl<'a> Restore<'a> {
     fn new(cx: &'a Context, caller: Option<&Agent>) -> Self {
         Self {
@@ -238,7 +241,7 @@ fn keep_last_loss(cx: &Context, records: &mut [(RepoFile, FileRecord)]) -> Resul
         let is_edit_between = |entry: &Entry| {
             entry.event == EntryKind::Edit
                 && entry.version.is_some()
-                && earlier.plus(ONE_LOSS / 20) < entry.time
+                && earlier.plus(JOURNAL_DELAY) < entry.time
                 && entry.time < start
         };
         if start.since(earlier) > ONE_LOSS || entries.iter().any(is_edit_between) {
@@ -248,7 +251,10 @@ fn keep_last_loss(cx: &Context, records: &mut [(RepoFile, FileRecord)]) -> Resul
     }
 
     for (_, record) in records {
-        record.lost = Vec::from_iter(record.lost.pop().filter(|lost| lost.time >= start));
+        record.lost = match record.lost.pop() {
+            Some(latest) if latest.time >= start => vec![latest],
+            _ => Vec::new(),
+        };
     }
     Ok(())
 }
@@ -262,7 +268,11 @@ fn forget_loss(record: &mut FileRecord, restored: &LostWork, author: &Author) {
 
     for lost in &mut record.lost {
         if lost.time == restored.time && lost.work.now == restored.work.now {
-            lost.authors.retain(|other| !is_all_back && other != author);
+            if is_all_back {
+                lost.authors.clear();
+            } else {
+                lost.authors.retain(|other| other != author);
+            }
         }
     }
     // The deletion that this has undone must not come back in turn.
@@ -320,17 +330,17 @@ fn reapply_lost_work(tracked: &TrackedFile, lost: &LostWork, author: &Author) ->
     // The lost mode comes back too, unless it was another's change or has been changed since.
     let has_new_mode = git_mode(Some(&current.blob)) != git_mode(lost.work.base.as_ref());
     let was_others_mode = lost.work.shape.is_some_and(|claim| !is_authors(claim));
-    let gives_mode = match &texts.now {
+    let mode_source = match &texts.now {
         Some(lost_content) if !has_new_mode && !was_others_mode && !outcome.is_failure() => {
             lost_content
         }
         _ => current,
     };
 
-    let content = if bytes == gives_mode.bytes {
-        gives_mode.clone()
+    let content = if bytes == mode_source.bytes {
+        mode_source.clone()
     } else {
-        Content::new(bytes, gives_mode.blob.mode)
+        Content::new(bytes, mode_source.blob.mode)
     };
     Ok(Target {
         content: Some(content),

@@ -40,17 +40,20 @@ impl FileView {
         if texts.is_mixed_with_stand_in(&view.text) {
             missing_rest = (0..work.claims.len()).find(|claim| !is_picked(*claim));
         }
-        let dependency = view
-            .dependency
-            .or(missing_creator.or(missing_rest).map(Dependency::one_way));
+        let mut dependency = view.dependency;
+        if dependency.is_none()
+            && let Some(claim) = missing_creator.or(missing_rest)
+        {
+            dependency = Some(Dependency::one_way(claim));
+        }
 
-        let gives_mode = if work.shape.is_some_and(is_picked) {
+        let mode_source = if work.shape.is_some_and(is_picked) {
             texts.now.as_ref()
         } else {
             texts.base.as_ref().or(texts.now.as_ref())
         };
         let bytes = unmix(view.text, woven.base, woven.now);
-        let content = gives_mode.map(|like| to_content(texts, bytes, like.blob.mode));
+        let content = mode_source.map(|like| to_content(texts, bytes, like.blob.mode));
         Ok(Self {
             content,
             dependency,

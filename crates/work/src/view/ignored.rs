@@ -143,7 +143,7 @@ fn copy_if_changed(real: &Path, metadata: &Metadata, copy: &Path) -> Result<()> 
     Ok(())
 }
 
-/// Links each package in a folder of `node_modules`. The repository's own lead into the view.
+/// Links each package in a folder of `node_modules`. The repository's own point to the view.
 fn link_packages(root: &Path, view: &Path, folder: &Path) -> Result<()> {
     let view_folder = view.join(folder);
     if view_folder.is_symlink() {

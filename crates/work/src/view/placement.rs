@@ -151,11 +151,11 @@ fn as_last_committed(cx: &Context, record: &OwnBranch, own: &OwnFile) -> Result<
     }
 
     let committed = apply_all(cx, record.changes_to(&own.file.path), own.base.as_ref())?;
-    let has_no_place = is_same_content(committed.as_ref(), own.base.as_ref());
+    let changes_nothing_at_head = is_same_content(committed.as_ref(), own.base.as_ref());
     let is_untouched = !claims.is_empty() && claims.iter().all(|claim| claim.touched <= last.time);
 
     // Somebody has committed words of their own on those lines, and the author has added nothing.
-    if has_no_place && is_untouched {
+    if changes_nothing_at_head && is_untouched {
         return Ok(own.view.clone());
     }
     Ok(committed)

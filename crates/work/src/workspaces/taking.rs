@@ -7,7 +7,7 @@ use maestro_git::refs;
 use super::creation::{NewWorkspace, create_with, resolve_base};
 use crate::changes::changeset::{Changeset, FileChange};
 use crate::changes::discard::plan_discard;
-use crate::changes::lease_calm_checkout;
+use crate::changes::lease_checkout_without_conflicts;
 use crate::tracking::committed::read_from_commit;
 use crate::tracking::content::{Content, transplant_content};
 use crate::tracking::file::TrackedFile;
@@ -29,7 +29,7 @@ pub fn create_and_take(
     set_up: impl FnOnce(&Checkout) -> Result<()>,
 ) -> Result<Workspace> {
     // What cannot be moved is found before anything is made.
-    let lease = lease_calm_checkout(cx)?;
+    let lease = lease_checkout_without_conflicts(cx)?;
     let own_branch = own_branch::load(cx, author)?.name;
     let base = new.base.or(own_branch.as_deref());
     plan(cx, caller, author, &resolve_base(cx, base)?)?;
@@ -38,7 +38,7 @@ pub fn create_and_take(
     drop(lease);
     let workspace = create_with(cx, &NewWorkspace { base, ..*new }, set_up)?;
     let there = Checkout::discover(&workspace.path);
-    let _lease = lease_calm_checkout(cx)?;
+    let _lease = lease_checkout_without_conflicts(cx)?;
 
     let Some(start) = refs::head(&there)? else {
         bail!("the new workspace has no commit")

@@ -57,7 +57,7 @@ const REPORTING: &str = "report list tell give show flag note point suggest reco
     what are is in read-only especially mainly";
 
 /// These point at one particular thing.
-const POINTERS: &str = "the my our your this";
+const DETERMINERS: &str = "the my our your this";
 
 /// Whether the words around the list order the job, now, with nothing that speaks against workers.
 pub(super) fn is_order(words: &[Word], list: &Range<usize>) -> bool {
@@ -207,10 +207,10 @@ fn is_about_one_change(words: &[Word], list: &Range<usize>) -> bool {
     // As in "my work in" and "this PR", but not in "my files".
     let has_owner = object
         .iter()
-        .any(|word| word.is(POINTERS) && !word.is("the"));
+        .any(|word| word.is(DETERMINERS) && !word.is("the"));
     let is_only_files = object
         .iter()
-        .all(|word| word.is(POINTERS) || word.is(INTRODUCES_LIST));
+        .all(|word| word.is(DETERMINERS) || word.is(INTRODUCES_LIST));
     let names_pull_request = object
         .iter()
         .any(|word| word.text == "PR" || word.text.starts_with('#'));
@@ -225,7 +225,9 @@ fn is_about_one_change(words: &[Word], list: &Range<usize>) -> bool {
 /// Whether the files are to be seen as a change, as in "against main" and "on fix-login".
 pub(super) fn names_a_revision(words: &[Word], is_revision: &dyn Fn(&str) -> bool) -> bool {
     for (index, word) in words.iter().enumerate() {
-        let mut objects = words[index + 1..].iter().filter(|word| !word.is(POINTERS));
+        let mut objects = words[index + 1..]
+            .iter()
+            .filter(|word| !word.is(DETERMINERS));
         if word.is(QUALIFIERS)
             && let Some(object) = objects.next()
             && is_revision(object.text)
@@ -252,7 +254,8 @@ fn speaks_of_edit(words: &[Word], index: usize, list: &Range<usize>) -> bool {
     }
 
     let before = &words[index.saturating_sub(3)..index];
-    let is_noun = has_any(before, POINTERS) && !before.last().is_some_and(|last| last.is("to and"));
+    let is_noun =
+        has_any(before, DETERMINERS) && !before.last().is_some_and(|last| last.is("to and"));
     let is_reported = index <= list.end || has_any(before, "i we you i've we've");
     let is_speakers_plan = before.last().is_some_and(|last| last.is("i we"));
     is_noun || (is_inflected && is_reported) || is_speakers_plan

@@ -47,13 +47,12 @@ fn check_store(cx: &Context, options: &Options) -> Result<Finding> {
     fs::remove_optional(&probe)?;
 
     let damaged = if options.fix {
-        store.repair()?
+        let set_aside = store.repair()?;
+        maestro_work::reap(cx)?;
+        set_aside
     } else {
         store.damaged()?.len()
     };
-    if options.fix {
-        maestro_work::reap(cx)?;
-    }
 
     let folder = store.dir().display();
     let records = text::count(damaged, "damaged record");

@@ -90,9 +90,10 @@ fn start(
     let folder = session_folder(&env, manifest, &manifest_name, options)?;
 
     // Both our own reports and the host get these.
-    let mut variables = Vec::from_iter(
-        path.map(|path| (Var::Manifest.name(), path.to_string_lossy().into_owned())),
-    );
+    let mut variables = Vec::new();
+    if let Some(path) = path {
+        variables.push((Var::Manifest.name(), path.to_string_lossy().into_owned()));
+    }
     if env.get(Var::Project).is_none()
         && let Some(project) = manifest.tasks.first().and_then(|task| task.project.clone())
     {

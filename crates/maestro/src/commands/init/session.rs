@@ -55,6 +55,7 @@ pub(super) fn run_and_report(
         });
     }
 
+    // As in the server's contract, a host that a signal killed has the code 0.
     match status?.code() {
         Some(code @ 1..) => Err(SilentExit(code as u8).into()),
         _ => Ok(()),

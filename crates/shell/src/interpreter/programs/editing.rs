@@ -163,7 +163,10 @@ fn is_plain_substitution(script: &str) -> bool {
     while parts_left > 0 {
         match characters.next() {
             None => return false,
-            Some('\\') => drop(characters.next()),
+            Some('\\') => {
+                // An escaped delimiter ends nothing.
+                characters.next();
+            }
             Some(character) if character == delimiter => parts_left -= 1,
             Some(_) => {}
         }

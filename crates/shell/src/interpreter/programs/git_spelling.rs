@@ -39,7 +39,7 @@ pub(super) fn expand_alias(
     name: &str,
     settings: &[String],
 ) -> Option<String> {
-    if BUILT_IN.split(' ').any(|built_in| built_in == name) {
+    if super::is_listed(name, BUILT_IN) {
         return None;
     }
 

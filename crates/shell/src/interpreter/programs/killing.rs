@@ -26,9 +26,7 @@ fn take_signal(words: &mut Vec<String>, options: &[&str]) -> Option<String> {
             continue;
         };
         let uppercase = name.to_uppercase();
-        let is_name = SIGNALS
-            .split(' ')
-            .any(|signal| signal == uppercase.trim_start_matches("SIG"));
+        let is_name = super::is_listed(uppercase.trim_start_matches("SIG"), SIGNALS);
         if is_name || name.parse::<u8>().is_ok() || word.starts_with("--signal=") {
             let name = name.to_owned();
             words.remove(index);

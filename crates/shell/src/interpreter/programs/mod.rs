@@ -24,7 +24,7 @@ pub use self::editing::sed_as_filter;
 pub(super) use self::filters::Filter;
 pub(super) use self::find::Search;
 pub use self::git::GitCall;
-use super::args::Args;
+use super::args::{Args, is_listed};
 use super::{CommandResult, Shell, Status, Stream};
 use crate::effect::Effect;
 use crate::unknown::is_known;

@@ -1,5 +1,7 @@
 //! Commands that write no local file, and so need no sweep after them.
 
+use crate::interpreter::args::is_listed;
+
 /// Programs that only read, whatever their arguments.
 const PROGRAMS: &str = "break cksum cmp column comm continue date df diff dig du expr file fold free \
     getconf hexdump history host hostname id join jq locale lsblk md5 md5sum netstat nm nproc nslookup \
@@ -48,13 +50,9 @@ const WRITING_OPTIONS: [(&str, &str); 4] = [
 const REMOTE_GH_VERBS: &str =
     "cancel checks comment diff edit list ready reopen rerun review status view watch";
 
-fn has_word(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
 /// Whether a program only reads, whatever its arguments.
 pub(super) fn always_reads(program: &str) -> bool {
-    has_word(PROGRAMS, program)
+    is_listed(program, PROGRAMS)
 }
 
 /// Whether a command only reads. It has the program's base name first.
@@ -83,7 +81,7 @@ pub(super) fn only_reads(argv: &[String]) -> bool {
                 verb,
                 ..,
             ],
-        ) => has_word(REMOTE_GH_VERBS, verb),
+        ) => is_listed(verb, REMOTE_GH_VERBS),
         ("xxd", _) => {
             arguments
                 .iter()
@@ -93,7 +91,7 @@ pub(super) fn only_reads(argv: &[String]) -> bool {
         }
         (_, [subcommand, ..]) => SUBCOMMANDS
             .iter()
-            .any(|(name, reading)| *name == program && has_word(reading, subcommand)),
+            .any(|(name, reading)| *name == program && is_listed(subcommand, reading)),
         _ => false,
     }
 }

@@ -22,7 +22,7 @@ pub(super) fn run_wrapped(shell: &mut Shell, words: &[String], input: &Stream) -
 }
 
 /// Programs that name a git command and run it on another machine, or not at all.
-const NO_LOCAL_WRAPPERS: &str = "adb apropos brew cheat devcontainer docker docker-compose \
+const DO_NOT_RUN_GIT_HERE: &str = "adb apropos brew cheat devcontainer docker docker-compose \
     gcloud help incus info kubectl limactl lxc man multipass oc podman ssh tldr vagrant whatis";
 
 /// Follows git through a wrapper that we do not know, as in `rtk git` and `mise exec -- git`.
@@ -33,7 +33,7 @@ pub(super) fn follow_git(shell: &mut Shell, argv: &[String], input: &Stream) {
     let starts_command = index == 1
         || ["--", "-c", "--command", "exec", "proxy", "run"].contains(&argv[index - 1].as_str())
         || argv[..index] == ["direnv", "exec", "."];
-    if starts_command && !NO_LOCAL_WRAPPERS.split(' ').any(|name| name == argv[0]) {
+    if starts_command && !super::is_listed(&argv[0], DO_NOT_RUN_GIT_HERE) {
         run_wrapped(shell, &argv[index..], input);
     }
 }
