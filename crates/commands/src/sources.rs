@@ -50,7 +50,7 @@ impl CommandList {
         }
 
         let mut commands = std::mem::take(&mut list.commands);
-        commands.sort_by_key(|command| command.of_project);
+        commands.sort_by_cached_key(|command| usize::from(command.of_project));
         for command in commands {
             list.commands
                 .retain(|earlier| !is_same_stop_command(earlier, &command));

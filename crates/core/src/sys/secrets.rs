@@ -1,6 +1,5 @@
 //! Finding and masking credentials.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 const MASK: &str = "[masked]";
@@ -158,8 +157,8 @@ fn is_placeholder(body: &str) -> bool {
     let says_so = ["example", "xxxxxx", "your", "redacted", "placeholder"]
         .iter()
         .any(|word| lowercase.contains(word));
-    let distinct_bytes: BTreeSet<u8> = body.bytes().collect();
-    says_so || distinct_bytes.len() < 4
+    let distinct_bytes = (0..=u8::MAX).filter(|byte| body.as_bytes().contains(byte));
+    says_so || distinct_bytes.count() < 4
 }
 
 /// The text after each private key's header, up to its footer or the end.

@@ -1,6 +1,6 @@
 //! Where HEAD will be when a later command of the same line runs.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -16,7 +16,7 @@ const COMMITS_OR_RESETS: [&str; 3] = ["commit", "revert", "reset"];
 
 /// The HEAD of each checkout that the line has acted on, by its root.
 #[derive(Default)]
-pub(super) struct ForeseenHeads(BTreeMap<PathBuf, ForeseenHead>);
+pub(super) struct ForeseenHeads(HashMap<PathBuf, ForeseenHead>);
 
 impl ForeseenHeads {
     pub(super) fn of(&self, checkout: &Checkout) -> ForeseenHead {

@@ -1,6 +1,5 @@
 //! Keeps a weave's overlaps in step with its lines.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::history::History;
@@ -127,7 +126,9 @@ impl<'a> Layout<'a> {
     pub(super) fn history(&self, now: &Range<usize>) -> History {
         let pieces = self.pieces(now);
         let ranks = self.rank_plain_lines(&pieces, now);
-        let plain_steps: BTreeSet<Rank> = ranks.iter().flatten().copied().collect();
+        let mut plain_steps: Vec<Rank> = ranks.iter().flatten().copied().collect();
+        plain_steps.sort_unstable();
+        plain_steps.dedup();
 
         let mut history = History::new(self.base_text(now));
         let mut steps_taken = vec![0; pieces.len()];

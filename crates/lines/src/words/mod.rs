@@ -107,7 +107,7 @@ fn placements<'a>(old: &Tokens, new: &'a Tokens<'a>) -> Vec<Placements<'a>> {
     let mut all = Vec::new();
     for index in 0..hunks.len() {
         let mut shifts: Vec<isize> = slides(&old.all, &new.all, &hunks, index).collect();
-        shifts.sort_by_key(|by| by.abs());
+        shifts.sort_by_cached_key(|by| by.unsigned_abs());
 
         let mut places: Placements = shifts
             .iter()

@@ -88,7 +88,7 @@ pub fn check_change(
         let claim = tracked.record.work.claims[index].clone();
         let mut their_lines = touched_lines.clone();
         their_lines.retain(|line| line.kind.claim() == Some(index));
-        their_lines.sort_by_key(|line| (line.kind.is_removed(), line.now));
+        their_lines.sort_by_cached_key(|line| (usize::from(line.kind.is_removed()), line.now));
 
         // Having read a file is no reason to remove it.
         let is_unread =
@@ -111,7 +111,7 @@ pub fn check_change(
         });
     }
 
-    foreign_claims.sort_by_key(|foreign| foreign.status);
+    foreign_claims.sort_by_cached_key(|foreign| foreign.status as usize);
     Ok(Protection::Claimed(foreign_claims))
 }
 

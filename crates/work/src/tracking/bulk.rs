@@ -82,15 +82,15 @@ impl Bulk {
 
     /// Names its folders. A single file stands for its folder, unless it lies in the root.
     fn names(&self) -> Vec<String> {
-        let mut names = BTreeSet::from_iter(self.folders.iter().map(String::as_str));
+        let mut names = self.folders.clone();
         for path in &self.files {
-            names.insert(folders_above(path).last().unwrap_or(path));
+            names.push(folders_above(path).last().unwrap_or(path).to_owned());
         }
+
+        names.sort_unstable();
+        names.dedup();
+        names.truncate(MAX_NAMES_KEPT);
         names
-            .into_iter()
-            .take(MAX_NAMES_KEPT)
-            .map(str::to_owned)
-            .collect()
     }
 
     /// Records it as all the bulk of a checkout.

@@ -28,7 +28,9 @@ pub(crate) fn find_records(
         }
     }
 
-    found.sort_by(|a, b| a.0.path.cmp(&b.0.path));
+    found.sort_unstable_by(|(a, _), (b, _)| {
+        (&a.path, &a.checkout.root).cmp(&(&b.path, &b.checkout.root))
+    });
     Ok(found)
 }
 

@@ -173,11 +173,12 @@ pub fn describe_authors(
         Some(committed_work) if record.work.claims.is_empty() => committed_work,
         _ => &record.work,
     };
-    let ids: BTreeSet<&AgentId> = work
-        .claims
-        .iter()
-        .flat_map(|claim| claim.author.agents())
-        .collect();
+    let mut ids: Vec<&AgentId> = Vec::new();
+    for id in work.claims.iter().flat_map(|claim| claim.author.agents()) {
+        if !ids.contains(&id) {
+            ids.push(id);
+        }
+    }
 
     let mut agents: Vec<Agent> = cx.store.load_many(ids)?;
     if agents.is_empty() {
