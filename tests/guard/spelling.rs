@@ -100,6 +100,7 @@ fn git_is_followed_through_other_tools() {
 
     for command in [
         "rtk git add -A",
+        "git lfs migrate import --yes --include=*.txt",
         "mise exec -- git reset --hard",
         "git filter-repo --force --path docs",
         "git diff | git apply --cached",

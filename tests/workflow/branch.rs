@@ -233,3 +233,89 @@ fn a_commit_that_fails_takes_no_companions_lines() {
     assert_contains(&error, &["nothing was committed"]);
     assert_eq!(repo.blame(LIST), ["a1 ADA", "a2 BO"]);
 }
+
+#[test]
+fn a_new_branch_from_main_does_not_start_on_the_callers_last() {
+    let repo = pushed_repo();
+    let [ada, _bo] = sharing_the_list(&repo);
+    ada.output_of("maestro branch first && maestro commit -m first");
+
+    ada.follow(
+        "git checkout -b second main",
+        "maestro branch second --base main",
+    );
+
+    assert_eq!(subjects(&repo, "main..second"), "");
+}
+
+#[test]
+fn a_companions_lines_that_are_on_its_branch_stay_out() {
+    let repo = pushed_repo();
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    ada.edit(LIST, "line03", "ADA").passed();
+    ada.output_of("maestro branch feat && maestro commit -m ada");
+    ada.write("new.txt", "ada\n").passed();
+    ada.stop();
+    bo.edit("new.txt", "ada\n", "ada\nbo\n").passed();
+    assert_contains(&bo.error_of("maestro commit -m both"), &["`--with a1`"]);
+
+    bo.output_of("maestro commit -m both --with a1");
+
+    assert_eq!(repo.git(&["show", "--name-only", "--format="]), "new.txt\n");
+}
+
+/// A repository with the submodule `sub`, which has the same list.
+fn with_submodule() -> crate::support::TestRepo {
+    let repo = pushed_repo();
+    repo.sh(
+        "git -c protocol.file.allow=always submodule -q add ~/origin.git sub
+             git commit -qm sub",
+    );
+    repo
+}
+
+#[test]
+fn a_branch_in_a_submodule_counts_when_a_line_goes_there() {
+    let repo = with_submodule();
+    let [ada, _bo] = sharing_the_list(&repo);
+    ada.output_of("cd sub && maestro branch inner");
+    ada.edit("sub/list.txt", "line01", "ADA").passed();
+
+    ada.follow(
+        "cd sub && git commit -am inside",
+        "cd sub && maestro commit -am inside",
+    );
+    ada.output_of("maestro commit -m bump");
+
+    assert_eq!(
+        repo.sh("git -C sub log --format=%s main..inner"),
+        "inside\n"
+    );
+    assert_eq!(
+        repo.git(&["rev-parse", "HEAD:sub"]),
+        repo.sh("git -C sub rev-parse inner")
+    );
+}
+
+#[test]
+fn a_submodule_that_has_moved_is_committed_by_its_mover_or_by_name() {
+    let repo = with_submodule();
+    let [ada, bo] = sharing_the_list(&repo);
+    let files = || repo.git(&["show", "--name-only", "--format="]);
+    ada.edit("sub/list.txt", "line01", "ADA").passed();
+    ada.output_of("cd sub && git commit -qam inside");
+
+    bo.output_of("maestro commit -am bo");
+    assert_eq!(files(), "list.txt\n");
+    ada.output_of("git add sub && maestro commit -m ada");
+    assert_eq!(files(), "list.txt\nsub\n");
+
+    repo.sh("git -C sub commit -q --allow-empty -m persons");
+    assert_contains(
+        &ada.error_of("maestro commit -am again"),
+        &["who has moved the submodule"],
+    );
+    ada.output_of("maestro commit -m bump sub");
+    assert_eq!(files(), "sub\n");
+    assert_eq!(repo.git_status(), "");
+}

@@ -1,6 +1,7 @@
 //! Each agent tests, branches, pulls and undoes as if the checkout were its own.
 
 mod branch;
+mod commit_lines;
 mod failures;
 mod instead;
 mod model;

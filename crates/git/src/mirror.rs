@@ -90,7 +90,12 @@ impl<'a> Mirror<'a> {
 
     fn git(&self, args: &[&str]) -> Git {
         // Were the git directory damaged, git would otherwise go on to a repository further up.
-        Git::new(&self.root, args).env("GIT_DIR", ".git").untimed()
+        // `GIT_DIR` misleads git-lfs when it looks into a local remote, so it is the second choice.
+        let git = Git::new(&self.root, args).untimed();
+        match std::env::join_paths(self.root.parent()) {
+            Ok(ceiling) => git.env("GIT_CEILING_DIRECTORIES", ceiling),
+            Err(_) => git.env("GIT_DIR", ".git"),
+        }
     }
 
     fn write(&self, name: &str, text: &str) -> Result<()> {

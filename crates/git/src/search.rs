@@ -7,6 +7,7 @@ use maestro_core::{Checkout, RepoFile, names};
 
 use crate::command::Git;
 use crate::config;
+use crate::trees::TreeId;
 
 /// Lists the files among `pathspecs` that have a word. Ignored ones are left out.
 pub fn files_with_word(
@@ -52,6 +53,40 @@ pub fn ignored_files_matching(checkout: &Checkout, patterns: &Path) -> Result<Ve
         .split_terminator('\0')
         .map(str::to_owned)
         .collect())
+}
+
+/// Lists those of the files that have another filter in the working tree than in `tree`.
+///
+/// `scratch_index` is a file that no other process uses meanwhile.
+pub fn filtered_otherwise(
+    checkout: &Checkout,
+    tree: &TreeId,
+    paths: &[&str],
+    scratch_index: &Path,
+) -> Result<Vec<String>> {
+    let in_scratch = |git: Git| git.env("GIT_INDEX_FILE", scratch_index);
+    let check = || {
+        let input = names::to_os(&(paths.join("\0") + "\0")).into_encoded_bytes();
+        Git::new(&checkout.root, ["check-attr", "-z", "--stdin", "filter"]).input(input)
+    };
+
+    in_scratch(Git::new(
+        &checkout.root,
+        ["read-tree", "--no-recurse-submodules", tree.as_str()],
+    ))
+    .run()?;
+    let in_tree = in_scratch(check().args(["--cached"])).fields()?;
+    maestro_core::fs::remove_optional(scratch_index)?;
+    let on_disk = check().fields()?;
+
+    // Each answer is a path, the attribute and its value.
+    let mut differing = Vec::new();
+    for (left, right) in in_tree.chunks(3).zip(on_disk.chunks(3)) {
+        if left != right {
+            differing.push(left[0].clone());
+        }
+    }
+    Ok(differing)
 }
 
 /// Whether git merges a file by a driver, which may join what a plain merge cannot.

@@ -75,6 +75,13 @@ pub struct TreeEntry {
 }
 
 impl TreeEntry {
+    /// The entry of a submodule that is at `commit`.
+    pub fn submodule(commit: &CommitId) -> Self {
+        Self {
+            mode: FileMode::Submodule,
+            object: commit.to_string(),
+        }
+    }
     /// Reads an entry from git's output. `None` for a folder, and for git's "no such file".
     pub(crate) fn parse(mode: &str, object: &str) -> Option<Self> {
         let modes = [
@@ -120,6 +127,20 @@ pub fn entry(file: &RepoFile, commit: Option<&CommitId>) -> Result<Option<TreeEn
     match commit {
         Some(commit) => look_up(file, commit.as_str()),
         None => Ok(None),
+    }
+}
+
+/// Looks a submodule up in a commit.
+pub fn submodule_entry(file: &RepoFile, commit: Option<&CommitId>) -> Result<Option<TreeEntry>> {
+    let Some(commit) = commit else {
+        return Ok(None);
+    };
+    let listing = Git::new(&file.checkout.root, ["ls-tree", commit.as_str()])
+        .paths([&file.path])
+        .text()?;
+    match listing.split_whitespace().collect::<Vec<_>>()[..] {
+        [mode, "commit", object, ..] => Ok(TreeEntry::parse(mode, object)),
+        _ => Ok(None),
     }
 }
 

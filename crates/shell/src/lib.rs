@@ -26,6 +26,7 @@ pub use quoting::Quoting;
 pub use released::*;
 pub use rewrite::Rewrite;
 pub use syntax::{ParseError, SimpleCommand, Span};
+pub use unknown::is_known;
 pub use world::{FileKind, World};
 
 /// Returns the effects of running `command` in `cwd`. Branches that may run count as run.

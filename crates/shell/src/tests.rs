@@ -80,7 +80,9 @@ fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-const HARMFUL: [&str; 7] = [
+const HARMFUL: [&str; 9] = [
+    "git add -A",
+    "git add . && git commit -m x",
     "rm -rf src",
     "git reset --hard",
     "sed -i s/a/b/ src/*.rs",
@@ -91,7 +93,11 @@ const HARMFUL: [&str; 7] = [
 ];
 
 /// `@` stands for the command, and `%` for the command in quotes.
-const WRAPPERS: [&str; 29] = [
+const WRAPPERS: [&str; 33] = [
+    "set -euo pipefail\n@",
+    "set -u; cd \"${FOLDER:-.}\" && @",
+    "source .venv/bin/activate && @",
+    "eval \"$(direnv export bash)\"; @",
     "set -e; if false; then exit 1; fi; @",
     "set -e; if ! true; then exit 1; else @\nfi",
     "set -e; { false; } || true; @",

@@ -3,6 +3,7 @@
 /// Stands for an unknown part. It is a Unicode noncharacter, so no file name has it.
 pub(crate) const UNKNOWN: char = '\u{ffff}';
 
-pub(crate) fn is_known(text: &str) -> bool {
+/// Whether a word has no part that only running the line would tell.
+pub fn is_known(text: &str) -> bool {
     !text.contains(UNKNOWN)
 }

@@ -97,7 +97,7 @@ pub fn take_branch(
 /// Sends the agent's commits to the checkout's branch again. Returns the branch that it has left.
 pub fn leave_branch(cx: &Context, agent: &Agent) -> Result<Option<String>> {
     let _lease = lease_checkout(cx)?;
-    let mut record = load_as_taken(cx, agent)?;
+    let mut record = load_as_taken(cx, agent, &cx.checkout)?;
     let Some(name) = record.name.take() else {
         return Ok(None);
     };

@@ -189,3 +189,23 @@ fn a_workspaces_detached_commits_are_not_lost_under_reftable() {
 
     assert_contains(&error, &["1 unmerged commit"]);
 }
+
+#[test]
+fn a_filter_that_only_anothers_attributes_ask_for_stops_the_commit() {
+    let repo = TestRepo::new();
+    repo.git(&["config", "filter.shout.clean", "tr a-z A-Z"]);
+    let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+    bo.write(".gitattributes", "*.loud filter=shout\n").passed();
+    bo.stop();
+    ada.write("a.loud", "quiet\n").passed();
+    ada.write("plain", "quiet\n").passed();
+
+    assert_contains(
+        &commit(&repo, "ada", &[]).failure(),
+        &[".gitattributes", "a.loud"],
+    );
+    commit(&repo, "ada", &["plain"]).success();
+    commit(&repo, "ada", &["--with", "bo", ".gitattributes", "a.loud"]).success();
+
+    assert_eq!(committed(&repo, "a.loud"), "QUIET\n");
+}

@@ -128,7 +128,7 @@ struct EarlierSteps {
     deleted_branches: Vec<String>,
     backups: backups::Backups,
     heads: head::ForeseenHeads,
-    /// The branch to which `maestro branch` will have sent the caller's commits.
+
     destination: Option<own_branch::Destination>,
 }
 

@@ -8,15 +8,17 @@ use maestro_shell::{Effect, GitCall, GitOp, Step};
 use super::Assessor;
 use crate::risk::{Misdirected, Mistaken, Risk};
 
-pub(super) enum Destination {
-    Own(String),
-    Checkouts,
+/// Where `maestro branch` will have sent the caller's commits in a checkout.
+pub(super) struct Destination {
+    checkout: Checkout,
+    /// `None` is the checkout's.
+    branch: Option<String>,
 }
 
 pub(super) fn assess(assessor: &mut Assessor, step: &Step) -> Result<()> {
     let words: Vec<&str> = step.words.iter().map(String::as_str).collect();
     if let ["maestro", "branch", arguments @ ..] = &words[..] {
-        return note_new_branch(assessor, arguments);
+        return note_new_branch(assessor, step, arguments);
     }
 
     let call = GitCall::of(step);
@@ -29,20 +31,22 @@ pub(super) fn assess(assessor: &mut Assessor, step: &Step) -> Result<()> {
     };
     let Some(what) = what else { return Ok(()) };
 
-    let cx = assessor.cx;
-    let branch = match &assessor.earlier.destination {
-        Some(Destination::Own(branch)) => Some(branch.clone()),
-        Some(Destination::Checkouts) => None,
-        None => maestro_work::own_branch_name(cx, assessor.me)?,
-    };
-    let Some(branch) = branch else { return Ok(()) };
-    if Checkout::around(folder).as_ref() != Some(&cx.checkout)
-        || cx.checkout.has_operation_in_progress()
-    {
+    let Some(checkout) = Checkout::around(folder) else {
         return Ok(());
-    }
+    };
+    let Some(cx) = maestro_work::existing_context_of(assessor.cx, &checkout)? else {
+        return Ok(());
+    };
 
-    assessor.add_risk(Risk::Misdirected { branch, what });
+    let branch = match &assessor.earlier.destination {
+        Some(destination) if destination.checkout == checkout => destination.branch.clone(),
+        _ => maestro_work::own_branch_name_in(cx, assessor.me, &checkout)?,
+    };
+    if let Some(branch) = branch
+        && !checkout.has_operation_in_progress()
+    {
+        assessor.add_risk(Risk::Misdirected { branch, what });
+    }
     Ok(())
 }
 
@@ -69,16 +73,21 @@ pub(super) fn note_branch_lines(
     Ok(())
 }
 
-fn note_new_branch(assessor: &mut Assessor, arguments: &[&str]) -> Result<()> {
-    let Some(&first) = arguments.first() else {
+fn note_new_branch(assessor: &mut Assessor, step: &Step, arguments: &[&str]) -> Result<()> {
+    let checkout = step.folder.as_deref().and_then(Checkout::around);
+    let (Some(&first), Some(checkout)) = (arguments.first(), checkout) else {
         return Ok(());
     };
-    if first == "--leave" || refs::current_branch(&assessor.cx.checkout)?.as_deref() == Some(first)
+
+    let branch = if first == "--leave" || refs::current_branch(&checkout)?.as_deref() == Some(first)
     {
-        assessor.earlier.destination = Some(Destination::Checkouts);
-    } else if !first.starts_with('-') {
-        assessor.earlier.destination = Some(Destination::Own(first.to_owned()));
-    }
+        None
+    } else if first.starts_with('-') {
+        return Ok(());
+    } else {
+        Some(first.to_owned())
+    };
+    assessor.earlier.destination = Some(Destination { checkout, branch });
     Ok(())
 }
 
@@ -126,7 +135,8 @@ fn pushes_head(assessor: &Assessor, call: &GitCall) -> bool {
             .any(|word| word == "--show-current" || word == "--abbrev-ref")
     };
     let is_current = |refspec: &String| {
-        refs::current_branch(&assessor.cx.checkout).is_ok_and(|name| name.as_ref() == Some(refspec))
+        refs::current_branch(&Checkout::discover(&call.folder))
+            .is_ok_and(|name| name.as_ref() == Some(refspec))
     };
     if assessor.assessment.programs.iter().any(asks_for_branch) && refspecs.iter().any(is_current) {
         return true;

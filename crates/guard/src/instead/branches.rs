@@ -38,10 +38,7 @@ pub(super) fn replace_switch(line: &mut Line, step: usize) -> Result<Replaced> {
     let arguments = match (args.value(NEW_BRANCH), &args.operands[..]) {
         // Git would reset or refuse a branch that exists, and we would commit on top of it.
         (Some(name), _) if refs::branch_tip(&checkout.root, &name)?.is_some() => return Ok(None),
-        // From the checkout's own branch, it leaves out others' unpushed commits by itself.
-        (Some(name), [base])
-            if base != "HEAD" && refs::current_branch(checkout)?.as_ref() != Some(base) =>
-        {
+        (Some(name), [base]) if needs_base(line, base)? => {
             format!(
                 "{} --base {}",
                 typed_word(line, &git, &name),
@@ -63,6 +60,16 @@ pub(super) fn replace_switch(line: &mut Line, step: usize) -> Result<Replaced> {
     };
     line.replace_with_maestro(&git, &format!("branch {arguments}"));
     Ok(Some(()))
+}
+
+/// Whether `maestro branch` must be told where to start. By itself it starts from the caller's own
+/// branch, or else from the checkout's, without others' unpushed commits.
+fn needs_base(line: &Line, base: &str) -> Result<bool> {
+    let mut start = maestro_work::own_branch_name(line.cx, line.me)?;
+    if start.is_none() {
+        start = refs::current_branch(&line.cx.checkout)?;
+    }
+    Ok(base != "HEAD" && start.as_deref() != Some(base))
 }
 
 /// Returns the arguments by which `maestro branch` takes a branch, and never makes a new one.

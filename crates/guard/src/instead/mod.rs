@@ -7,17 +7,20 @@ mod adjusting;
 mod branches;
 mod committing;
 mod discarding;
+mod index;
 mod neighbours;
 mod operations;
+mod own_files;
+mod selection;
 mod stashing;
 mod typed;
 
 use std::path::Path;
 
 use anyhow::Result;
-use maestro_core::{Agent, Context, text};
+use maestro_core::{Agent, Checkout, Context, text};
 use maestro_hosts::Decision;
-use maestro_shell::{Analysis, Rewrite};
+use maestro_shell::{Analysis, GitCall, Rewrite, Step};
 use maestro_work::Machine;
 
 use self::typed::{Line, Replaced};
@@ -66,8 +69,9 @@ fn replace(
     offending: usize,
 ) -> Result<Option<String>> {
     let step = assessment.risk_steps[offending];
+    let elsewhere = context_elsewhere(cx, &analysis.steps[step])?;
     let mut line = Line {
-        cx,
+        cx: elsewhere.as_ref().unwrap_or(cx),
         me,
         analysis,
         assessment,
@@ -101,6 +105,18 @@ fn replace(
         _ => replace_for_risk(&mut line, step, risk)?,
     };
     Ok(replaced.and_then(|()| line.rewrite.finish()))
+}
+
+/// Returns the context of a step that runs git in a submodule or in another linked checkout.
+fn context_elsewhere(cx: &Context, step: &Step) -> Result<Option<Context>> {
+    if let Some(call) = GitCall::of(step)
+        && let Some(checkout) = Checkout::around(&call.folder)
+        && checkout != cx.checkout
+        && checkout.shares_store_with(&cx.checkout)
+    {
+        return Ok(Some(cx.at(&checkout.root)?));
+    }
+    Ok(None)
 }
 
 fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replaced> {

@@ -1,5 +1,6 @@
 //! A refused line: its steps as they were typed, and the caller's own files.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -124,6 +125,30 @@ impl<'a> Line<'a> {
         risks
             .filter(move |(_, of_step)| **of_step == step)
             .map(|(risk, _)| risk)
+    }
+
+    /// The files that an add or a commit takes.
+    pub(super) fn taken_by(&self, step: usize) -> Option<&'a [FileAtRisk]> {
+        self.risks_of(step).find_map(|risk| match risk {
+            Risk::Take { files, .. } => Some(files.as_slice()),
+            _ => None,
+        })
+    }
+
+    /// Whether one of the steps is known to write or remove a file of the checkout.
+    pub(super) fn writes_in(&self, steps: Range<usize>) -> bool {
+        let is_work = |path: &Path| {
+            let file = self.cx.checkout.locate(path);
+            file.is_some_and(|file| file.checkout == self.cx.checkout && !file.is_internal())
+        };
+        let mut effects = self.analysis.steps[steps]
+            .iter()
+            .flat_map(|step| &step.effects);
+        effects.any(|effect| match effect {
+            Effect::Write(path, _) | Effect::Remove(path) => is_work(path),
+            Effect::Patch(..) => true,
+            _ => false,
+        })
     }
 
     /// The first git operation of a step.

@@ -102,7 +102,12 @@ impl Shell<'_> {
 
     /// Returns the items that `$name` or `${name...}` expands to.
     fn parameter(&mut self, name: &str, operation: Option<&Operation>) -> Vec<Stream> {
-        let items = self.lookup(name);
+        let mut items = self.lookup(name);
+        let has_default =
+            operation.is_some_and(|operation| operation.operator.contains(['-', '=', '+']));
+        if items.is_none() && self.scope.stops_on_unset && !has_default {
+            items = Some(vec![Stream::Unknown]);
+        }
         let is_whole_array = match operation {
             Some(operation) => operation.operator.starts_with('['),
             None => name == "@" || name == "*",

@@ -39,6 +39,7 @@ struct Scope {
     arguments: Vec<Stream>,
     /// A variable that we have not seen set is unknown, not empty: after `source`, for example.
     has_unseen_variables: bool,
+    stops_on_unset: bool,
     exits_on_error: bool,
     /// What runs now is a condition, whose failure ends nothing.
     is_tested: bool,

@@ -91,7 +91,7 @@ pub fn sync_checkout(
                 .context("this repository has no commit yet; use `git pull`")?,
             source: refs::resolve_user_input(&checkout.root, &source_name)?.with_context(|| {
                 format!(
-                    "there is no commit `{}`; check the name",
+                    "there is no commit `{}`; name a remote's branch as in `origin/main`",
                     text::plain(&source_name)
                 )
             })?,
@@ -257,6 +257,9 @@ fn explain_conflict(cx: &Context, pull: &Pull, conflict: &Conflict) -> Result<St
 fn summarise(pull: &Pull, to: &CommitId) -> String {
     let branch = text::plain(pull.branch.as_deref().unwrap_or("HEAD"));
     let source = text::plain(short_name(&pull.source_name));
+    if source == branch {
+        return format!("{branch} is this checkout's branch. To pull, run `maestro sync` alone.");
+    }
     if *to == pull.tip {
         return format!("{branch} is up to date with {source}.");
     }

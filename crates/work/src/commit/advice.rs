@@ -6,6 +6,7 @@ use maestro_lines::{Dependency, DependencyKind};
 
 use crate::tracking::texts::Texts;
 use crate::view::file::FileView;
+use crate::view::own_branch;
 
 /// Says whose lines the agent's depend on, and how to commit them all the same.
 pub(super) fn explain_dependency(
@@ -32,6 +33,15 @@ pub(super) fn explain_dependency(
     }
 
     let name = cx.store.name_of(other_id);
+    let their_branch = own_branch::load_in(cx, other_id, file.checkout.checkout_id())?;
+    if let Some(change) = their_branch.changes_to(&file.path).next_back() {
+        return Ok(format!(
+            "{start} {name}'s, which are committed to {}. Wait for that branch to be merged, and \
+             run `maestro sync`.",
+            text::plain(&change.branch)
+        ));
+    }
+
     let is_alive = cx
         .store
         .load::<Agent>(other_id)?

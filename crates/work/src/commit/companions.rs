@@ -23,13 +23,16 @@ pub(super) fn ensure_not_working(companions: &[Agent]) -> Result<()> {
 }
 
 /// Lines that are on a companion's own branch belong to that one.
-pub(super) fn ensure_no_branch_lines(
+pub(super) fn leave_out_branch_lines(
     cx: &Context,
+    me: &Agent,
     companions: &[Agent],
-    parts: &[Part],
+    parts: &mut Vec<Part>,
 ) -> Result<()> {
+    let has_own_lines = |part: &Part| part.authors().iter().any(|author| me.may_be(author));
     for other in companions {
         for change in own_branch::load(cx, other)?.committed {
+            parts.retain(|part| part.file.path != change.path || has_own_lines(part));
             ensure!(
                 !parts.iter().any(|part| part.file.path == change.path),
                 "{}'s lines in {} are committed to {}, so nothing was committed; to build on \

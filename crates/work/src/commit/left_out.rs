@@ -19,6 +19,8 @@ pub struct LeftOut {
     /// They are marked skip-worktree or assume-unchanged.
     pub(super) unwatched: Vec<String>,
     pub(super) in_submodules: Vec<String>,
+    /// They are submodules at another commit, and it is not known who has moved them.
+    pub(super) moved_submodules: Vec<String>,
     /// Some of the agent's lines have disappeared from them since its last commit.
     pub(super) lost: Vec<String>,
     /// Their authorship was lost with a damaged version.
@@ -28,9 +30,9 @@ pub struct LeftOut {
 }
 
 impl LeftOut {
-    /// One sentence for each reason, with its files and its remedy.
-    pub fn describe(&self) -> Vec<String> {
-        let reasons = [
+    /// Each list of files, with its reason and its remedy.
+    fn reasons(&self) -> [(&Vec<String>, &'static str, &'static str); 10] {
+        [
             (
                 &self.inferred,
                 "it is only inferred that they are yours",
@@ -67,6 +69,11 @@ impl LeftOut {
                 "Run `maestro commit` there.",
             ),
             (
+                &self.moved_submodules,
+                "it is not known who has moved the submodule",
+                "To commit where it is now, name it.",
+            ),
+            (
                 &self.lost,
                 "they have disappeared from the working tree",
                 "`maestro restore --last` brings them back.",
@@ -76,10 +83,13 @@ impl LeftOut {
                 "damage in the store has hidden whose they are",
                 "Check them with `git diff`, and commit any of yours with git.",
             ),
-        ];
+        ]
+    }
 
+    /// One sentence for each reason, with its files and its remedy.
+    pub fn describe(&self) -> Vec<String> {
         let mut sentences = Vec::new();
-        for (paths, reason, remedy) in reasons {
+        for (paths, reason, remedy) in self.reasons() {
             if !paths.is_empty() {
                 sentences.push(format!(
                     "Left out, because {reason}: changes in {}. {remedy}",

@@ -7,6 +7,7 @@ mod advice;
 mod check;
 mod companions;
 mod draft;
+mod filters;
 mod fixes;
 mod hooks;
 mod left_out;
@@ -15,6 +16,7 @@ mod plan;
 mod publish;
 mod request;
 mod selection;
+mod submodules;
 
 use anyhow::{Context as _, Result, bail};
 use maestro_core::{Agent, CommitId, Context, Entry, EntryKind, Lease, text};
@@ -91,6 +93,7 @@ fn carry_out(
     let parent = plan.placement.parent.as_ref();
     let branch = plan.placement.branch.clone();
     let mut draft = Draft::new(cx, request, options, parent, plan.build_tree(cx)?)?;
+    filters::ensure_own_filters(cx, request.agent, &plan, &draft.tree)?;
 
     let mut hook_output = String::new();
     let hooks = GitHooks::prepare(cx, request, branch.as_deref(), &draft)?;

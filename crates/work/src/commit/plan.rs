@@ -5,11 +5,12 @@ use maestro_core::{Context, OwnBranch};
 use maestro_git::{Batch, TreeEntry, TreeId, refs};
 use std::collections::HashMap;
 
-use super::companions::ensure_no_branch_lines;
+use super::companions::leave_out_branch_lines;
 use super::draft::ensure_may_amend;
 use super::parts::Part;
 use super::request::{CommitOptions, CommitRequest};
 use super::selection::{Selection, is_named, select};
+use super::submodules;
 use crate::changes::scratch_index;
 use crate::tracking::committed::write_optional_entry;
 use crate::view::own_branch;
@@ -37,7 +38,7 @@ impl Plan {
         };
 
         let own_branch = own_branch::load(cx, request.agent)?;
-        ensure_no_branch_lines(cx, &options.companions, &selection.parts)?;
+        leave_out_branch_lines(cx, request.agent, &options.companions, &mut selection.parts)?;
         for change in &own_branch.committed {
             let is_listed = selection.left_out.on_deleted_branch.contains(&change.path);
             if !is_listed && refs::branch_tip(&cx.checkout.root, &change.branch)?.is_none() {
@@ -68,6 +69,10 @@ impl Plan {
             entries.push((file.path.clone(), entry));
         }
         entries.extend(selection.removals.iter().map(|path| (path.clone(), None)));
+
+        let moved = submodules::select(cx, request, &placement)?;
+        entries.extend(moved.taken);
+        selection.left_out.moved_submodules = moved.left_out;
 
         if options.amends {
             ensure_may_amend(cx, request.agent, placement.parent.as_ref())?;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use maestro_core::{CommitId, Context};
-use maestro_git::{Git, TreeChange, index, is_lock_failure, merge, refs, trees};
+use maestro_git::{FileMode, Git, TreeChange, index, is_lock_failure, merge, refs, trees};
 
 use super::parts::Part;
 use crate::tracking::staged::{ApplyChange, merge_staged};
@@ -106,6 +106,11 @@ fn plan_index_update(
             update.set(path, None);
             continue;
         };
+
+        // A submodule's commits cannot be merged, so a staged one stays.
+        if staged.mode == FileMode::Submodule {
+            continue;
+        }
 
         let part = parts
             .iter()

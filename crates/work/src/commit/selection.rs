@@ -137,6 +137,15 @@ pub(super) fn is_named(request: &CommitRequest, file: &RepoFile) -> bool {
     }
 }
 
+/// Whether the command names the file itself, and not a folder that holds it.
+pub(super) fn is_named_itself(request: &CommitRequest, file: &RepoFile) -> bool {
+    let folder = file.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    match request.named {
+        Some(matches_paths) => !matches_paths(&file.checkout.file(folder)),
+        None => false,
+    }
+}
+
 fn is_in_submodule(cx: &Context, file: &RepoFile) -> bool {
     let checkout = &file.checkout;
     checkout.is_repository()
@@ -198,7 +207,7 @@ impl Selector<'_> {
         for (file, _) in find_records(self.cx, is_foreign)? {
             if file.checkout == self.cx.checkout
                 && is_named(self.request, &file)
-                && self.is_named_itself(&file)
+                && is_named_itself(self.request, &file)
             {
                 self.selection.left_out.foreign.push(file.path);
             }
@@ -280,16 +289,6 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// Whether the command names the file itself, and not a folder that holds it.
-    fn is_named_itself(&self, file: &RepoFile) -> bool {
-        let folder = file
-            .checkout
-            .file(file.path.rsplit_once('/').map_or("", |(folder, _)| folder));
-        self.request
-            .named
-            .is_some_and(|is_named| !is_named(&folder))
-    }
-
     /// Returns the indexes of the claims that the commit takes: the agent's and its companions'.
     fn pick_claims(&mut self, file: &RepoFile, work: &Work) -> Vec<usize> {
         let mut taken = Vec::new();
@@ -308,7 +307,7 @@ impl Selector<'_> {
                 self.options.takes_inferred || self.request.named.is_some()
             } else {
                 // It may be another's, so naming its folder is not enough.
-                self.is_named_itself(file)
+                is_named_itself(self.request, file)
             };
             if is_taken {
                 taken.push(index);

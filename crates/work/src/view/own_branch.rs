@@ -1,7 +1,9 @@
 //! The record of an agent's own branch, and of the lines that it has committed there.
 
 use anyhow::Result;
-use maestro_core::{Agent, AgentId, CheckoutId, CommitId, CommittedChange, Context, OwnBranch};
+use maestro_core::{
+    Agent, AgentId, Checkout, CheckoutId, CommitId, CommittedChange, Context, OwnBranch,
+};
 use maestro_git::{history, refs};
 
 use crate::tracking::content::{Content, Transplanted, transplant_content};
@@ -9,6 +11,15 @@ use crate::tracking::content::{Content, Transplanted, transplant_content};
 /// Returns the branch to which the agent's commits go, unless that is the checkout's.
 pub fn own_branch_name(cx: &Context, agent: &Agent) -> Result<Option<String>> {
     Ok(load(cx, agent)?.name)
+}
+
+/// Like [`own_branch_name`], in any checkout of the same store.
+pub fn own_branch_name_in(
+    cx: &Context,
+    agent: &Agent,
+    checkout: &Checkout,
+) -> Result<Option<String>> {
+    Ok(load_for(cx, agent, checkout)?.name)
 }
 
 /// Lists the changes in this checkout's working tree that agents have committed to their branches.
@@ -48,27 +59,27 @@ pub(crate) fn load_in(cx: &Context, agent: &AgentId, checkout: CheckoutId) -> Re
     })
 }
 
-fn load_here(cx: &Context, agent: &AgentId) -> Result<OwnBranch> {
-    load_in(cx, agent, cx.checkout.checkout_id())
-}
-
 /// Loads the agent's record, with the name of the branch that it or its parent has taken.
-pub(crate) fn load_as_taken(cx: &Context, agent: &Agent) -> Result<OwnBranch> {
-    let mut record = load_here(cx, &agent.id)?;
+pub(crate) fn load_as_taken(cx: &Context, agent: &Agent, checkout: &Checkout) -> Result<OwnBranch> {
+    let mut record = load_in(cx, &agent.id, checkout.checkout_id())?;
     if record.follows_parent
         && let Some(parent) = &agent.parent
     {
-        record.name = load_here(cx, parent)?.name;
+        record.name = load_in(cx, parent, checkout.checkout_id())?.name;
     }
     Ok(record)
 }
 
 /// Loads the agent's record, with the name of the branch that its commits go to now.
 pub(crate) fn load(cx: &Context, agent: &Agent) -> Result<OwnBranch> {
-    let mut record = load_as_taken(cx, agent)?;
+    load_for(cx, agent, &cx.checkout)
+}
+
+fn load_for(cx: &Context, agent: &Agent, checkout: &Checkout) -> Result<OwnBranch> {
+    let mut record = load_as_taken(cx, agent, checkout)?;
 
     // Somebody has switched the whole checkout to it.
-    if record.name.is_some() && record.name == refs::current_branch(&cx.checkout)? {
+    if record.name.is_some() && record.name == refs::current_branch(checkout)? {
         record.name = None;
     }
     Ok(record)
@@ -139,7 +150,7 @@ pub(crate) fn take_out(
     path: &str,
     branch: Option<&str>,
 ) -> Result<()> {
-    let mut record = load_here(cx, agent)?;
+    let mut record = load_in(cx, agent, cx.checkout.checkout_id())?;
     let is_gone = |change: &mut CommittedChange| {
         change.path == path && branch.is_none_or(|branch| branch == change.branch)
     };

@@ -126,7 +126,7 @@ pub(super) fn set(shell: &mut Shell, argv: &[String], _: &Stream) -> CommandResu
 
     // Under `-u` an unset variable stops the script, so it is no longer taken as empty.
     if args.has("u") {
-        shell.scope.has_unseen_variables = true;
+        shell.scope.stops_on_unset = true;
     }
     if args.operands_before_dashes.is_some() {
         shell.scope.arguments = args.operands.into_iter().map(Stream::text).collect();

@@ -270,11 +270,12 @@ fn edits_todo_list(shell: &mut Shell, args: &Args, settings: &[String]) -> bool 
         .is_some_and(|editor| is_known(&editor) && !["true", ":", "cat"].contains(&editor.as_str()))
 }
 
+/// Only what the line itself sets counts. A variable that we cannot see is hardly this one.
 fn uses_another_index(shell: &mut Shell) -> bool {
-    let Some(file) = shell.lookup("GIT_INDEX_FILE") else {
+    let Some(file) = shell.scope.variables.get("GIT_INDEX_FILE").cloned() else {
         return false;
     };
-    !shell.evaluate_cheaply(&Stream::join(file)).is_empty()
+    !shell.evaluate_cheaply(&Stream::Joined(file)).is_empty()
 }
 
 /// Whether the command only prints names, so that it is safe for us to run in order to learn them.

@@ -81,6 +81,8 @@ fn single_operation(shell: &Shell, subcommand: &str, args: &Args) -> Option<GitO
         "pull" | "merge" => autostash(subcommand, args),
         // Without force, it refuses a checkout with uncommitted work.
         "filter-repo" if is_forced && !args.has("analyze") => Some(discard_all("HEAD")),
+        // With `--yes`, it overwrites uncommitted work without asking.
+        "lfs" if first == Some("migrate") && args.has("y yes") => Some(discard_all("HEAD")),
         "rm" if !args.has("cached") && first.is_some() => Some(GitOp::Remove {
             paths: args.operands.clone(),
             force: is_forced,
