@@ -227,3 +227,15 @@ fn a_staged_file_is_discarded_before_the_first_commit() {
 
     assert_eq!(repo.git_status(), "");
 }
+
+#[test]
+fn a_discard_is_taken_back_where_a_file_has_replaced_a_folder() {
+    let repo = crate::support::TestRepo::new();
+    let ada = repo.agent("ada");
+    ada.output_of("rm -r src && echo file > src");
+    ada.output_of("maestro discard");
+
+    ada.output_of("maestro restore --undo");
+
+    assert_eq!(repo.read("src"), "file\n");
+}

@@ -130,18 +130,23 @@ pub fn entry(file: &RepoFile, commit: Option<&CommitId>) -> Result<Option<TreeEn
     }
 }
 
-/// Looks a submodule up in a commit.
-pub fn submodule_entry(file: &RepoFile, commit: Option<&CommitId>) -> Result<Option<TreeEntry>> {
+/// Lists a commit's submodules, each with its commit. Without a commit, there are none.
+pub fn submodules(
+    checkout: &Checkout,
+    commit: Option<&CommitId>,
+) -> Result<Vec<(String, CommitId)>> {
+    let mut submodules = Vec::new();
     let Some(commit) = commit else {
-        return Ok(None);
+        return Ok(submodules);
     };
-    let listing = Git::new(&file.checkout.root, ["ls-tree", commit.as_str()])
-        .paths([&file.path])
-        .text()?;
-    match listing.split_whitespace().collect::<Vec<_>>()[..] {
-        [mode, "commit", object, ..] => Ok(TreeEntry::parse(mode, object)),
-        _ => Ok(None),
+
+    // With `-d`, git leaves out the files.
+    for line in Git::new(&checkout.root, ["ls-tree", "-rdz", commit.as_str()]).fields()? {
+        if let [_, "commit", object, path] = line.splitn(4, [' ', '\t']).collect::<Vec<_>>()[..] {
+            submodules.push((path.to_owned(), CommitId::new(object)));
+        }
     }
+    Ok(submodules)
 }
 
 /// Makes the index and the files go from a tree to a commit, and leaves HEAD. It changes

@@ -268,9 +268,7 @@ impl Changeset {
         for (agent, branch) in &change.settled_branches {
             take_out(cx, &self.id, agent, &change.path, branch.as_deref())?;
         }
-        if change.after.is_none() {
-            remove_empty_folders(file);
-        }
+
         Ok(())
     }
 
@@ -312,17 +310,4 @@ fn ensure_not_being_written(cx: &Context, file: &RepoFile) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// Removes a deleted file's empty folders, as git does, but not the current one.
-fn remove_empty_folders(file: &RepoFile) {
-    let here = std::env::current_dir().unwrap_or_default();
-    for folder in file.absolute().ancestors().skip(1) {
-        if folder == file.checkout.root
-            || here.starts_with(folder)
-            || std::fs::remove_dir(folder).is_err()
-        {
-            break;
-        }
-    }
 }

@@ -3,7 +3,10 @@
 //! The commits may hold some of that very work, as when an agent's branch has been merged.
 
 use anyhow::Result;
-use maestro_core::{AgentId, Author, CommitId, Context, RepoFile, SyncedHead, Timestamp, Work};
+use maestro_core::{
+    AgentId, Author, CommitId, CommittedChange, Context, OwnBranch, RepoFile, SyncedHead,
+    Timestamp, Work,
+};
 use maestro_git::{TreeChange, branches, history, refs};
 use maestro_lines::{Editor, split_lines};
 
@@ -14,7 +17,8 @@ use crate::tracking::content::{
 };
 use crate::tracking::texts::Texts;
 use crate::view::file::FileView;
-use crate::view::own_branch::{apply_all, load_all};
+use crate::view::lost_lines;
+use crate::view::own_branch::{apply, apply_all, load_all};
 
 /// A file before and after the commits. `None` is "no such file".
 pub(super) struct Incoming {
@@ -63,37 +67,80 @@ impl Incoming {
         };
 
         for record in load_all(cx)? {
-            let mut names: Vec<&String> = record
-                .changes_to(&file.path)
-                .map(|change| &change.branch)
-                .collect();
-            names.sort_unstable();
-            names.dedup();
+            let mut parts = incoming.settled_parts(cx, &record, file, merged_branches)?;
+            // Lines that have left the working tree simply come in with the commits.
+            if !parts.is_empty() && lost_lines::are_lost(cx, &record, file)? {
+                incoming.empty(&mut parts);
+            }
+            incoming.parts.extend(parts);
+        }
+        Ok(incoming)
+    }
 
-            for branch in names {
-                let changes = record
-                    .changes_to(&file.path)
-                    .filter(|change| change.branch == *branch);
-                let content = apply_all(cx, changes, incoming.old.as_ref())?;
-                let gives_way = match incoming.with_part(content.as_ref()) {
+    /// Finds those of one agent's branches whose lines in the file the commits settle.
+    fn settled_parts(
+        &self,
+        cx: &Context,
+        record: &OwnBranch,
+        file: &RepoFile,
+        merged_branches: &[String],
+    ) -> Result<Vec<BranchPart>> {
+        let mut branches: Vec<&String> = Vec::new();
+        for change in record.changes_to(&file.path) {
+            if !branches.contains(&&change.branch) {
+                branches.push(&change.branch);
+            }
+        }
+
+        let mut parts: Vec<BranchPart> = Vec::new();
+        for branch in branches {
+            let mut changes: Vec<&CommittedChange> = record.changes_to(&file.path).collect();
+            changes.retain(|change| change.branch == *branch);
+
+            // A branch that is stacked on another may change that one's lines.
+            let is_stacked = apply(cx, changes[0], self.old.as_ref())?.is_err();
+            let start = match parts.last() {
+                Some(below) if is_stacked => below.content.clone(),
+                _ => self.old.clone(),
+            };
+            let is_merged = merged_branches.contains(branch);
+            if is_stacked && !is_merged && apply(cx, changes[0], start.as_ref())?.is_err() {
+                continue;
+            }
+
+            let content = apply_all(cx, changes, start.as_ref())?;
+            let gives_way =
+                match transplant_content(start.as_ref(), content.as_ref(), self.new.as_ref()) {
                     // The commits have these very lines.
-                    Ok(both) if is_same_content(both.as_ref(), incoming.new.as_ref()) => false,
+                    Ok(both) if is_same_content(both.as_ref(), self.new.as_ref()) => false,
                     // The branch was merged without them.
-                    Ok(_) if merged_branches.contains(branch) => true,
+                    Ok(_) if is_merged => true,
                     // The commits have nothing to do with them.
                     Ok(_) => continue,
                     // The commits have other lines in their place.
                     Err(_) => true,
                 };
-                incoming.parts.push(BranchPart {
-                    agent: record.agent.clone(),
-                    branch: branch.clone(),
-                    content,
-                    gives_way,
-                });
+
+            // This part has the lines of the one below it too.
+            if is_stacked && let Some(below) = parts.last_mut() {
+                self.empty(std::slice::from_mut(below));
             }
+            parts.push(BranchPart {
+                agent: record.agent.clone(),
+                branch: branch.clone(),
+                content,
+                gives_way,
+            });
         }
-        Ok(incoming)
+        Ok(parts)
+    }
+
+    /// Leaves parts settled, with no lines to take care of.
+    fn empty(&self, parts: &mut [BranchPart]) {
+        for part in parts {
+            part.content.clone_from(&self.old);
+            part.gives_way = false;
+        }
     }
 
     /// Makes in the new file the changes that `part` makes in the old one.

@@ -13,7 +13,7 @@ use crate::agents::commits::{makers_of, replay};
 use crate::tracking::committed::read_from_commit;
 use crate::tracking::content::transplant_content;
 use crate::tracking::sweep::sweep;
-use crate::view::own_branch::own_branch_name;
+use crate::view::own_branch::{load_all, own_branch_name};
 use crate::view::placement::ensure_not_checked_out;
 
 /// What becomes of local commits when the other side has some too.
@@ -329,7 +329,9 @@ fn tell_of_merged_branches(
     merged_branches: &[String],
     outcome: &mut SyncOutcome,
 ) -> Result<()> {
-    for agent in cx.store.living()? {
+    // One that has ended may be resumed.
+    let owners = load_all(cx)?.into_iter().map(|record| record.agent);
+    for agent in cx.store.load_many::<Agent>(owners)? {
         if agent.parent.is_none()
             && let Some(branch) = own_branch_name(cx, &agent)?
             && merged_branches.contains(&branch)
@@ -344,7 +346,9 @@ fn tell_of_merged_branches(
                 cx.store
                     .notify(&agent.id, &Notice::Text { text: text.clone() })?;
             }
-            outcome.summary.push(text);
+            if agent.is_alive() {
+                outcome.summary.push(text);
+            }
         }
     }
     Ok(())

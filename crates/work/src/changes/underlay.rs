@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
 use maestro_core::{
-    AgentId, Author, CommitId, Context, EntryKind, RepoFile, SyncedHead, Work, text,
+    AgentId, Author, CommitId, Context, EntryKind, OwnBranch, RepoFile, SyncedHead, Work, text,
 };
 use maestro_git::{TreeChange, hooks, refs, status, trees};
 use maestro_lines::Line;
@@ -13,12 +13,11 @@ use super::changeset::{Changeset, FileChange};
 use super::incoming::{Incoming, is_merged};
 use super::lease_checkout;
 use crate::tracking::readers::notify_of_pull;
-use crate::view::own_branch::changes_on_branches;
-
 use crate::tracking::status::scan_status;
 use crate::tracking::sync_and_load;
 use crate::tracking::texts::Texts;
-
+use crate::view::lost_lines;
+use crate::view::own_branch::{changes_on_branches, load_all};
 use crate::view::trial::describe_author;
 
 pub enum FastForward {
@@ -68,12 +67,15 @@ pub(super) fn plan_move(
     let mut changes = trees::changes(checkout, Some(from), to)?;
     let merged_branches = add_files_of_merged_branches(cx, &mut changes, to)?;
 
+    let branches = load_all(cx)?;
     let mut plan = MovePlan::default();
     let mut conflicts = Vec::new();
     let mut ignored = Vec::new();
     for change in changes {
         let file = checkout.file(&change.path);
-        if !dirty_files.iter().any(|dirty| dirty.file == file) {
+        if !dirty_files.iter().any(|dirty| dirty.file == file)
+            && !has_branch_work(cx, &branches, &file)?
+        {
             if change.old.is_none() && is_ignored_in_the_way(&file)? {
                 ignored.push(change.path);
             }
@@ -118,6 +120,19 @@ pub(super) fn plan_move(
     );
     plan.merged_branches = merged_branches;
     Ok(plan)
+}
+
+/// Whether a file counts as changed although git sees it as clean: an agent has committed lines of
+/// it to a branch, and has then taken them out.
+fn has_branch_work(cx: &Context, branches: &[OwnBranch], file: &RepoFile) -> Result<bool> {
+    for record in branches {
+        if record.changes_to(&file.path).next().is_some()
+            && !lost_lines::are_lost(cx, record, file)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Returns the agents' branches that `to` has merged. Their files join `changes`, because a

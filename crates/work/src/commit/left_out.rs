@@ -19,7 +19,7 @@ pub struct LeftOut {
     /// They are marked skip-worktree or assume-unchanged.
     pub(super) unwatched: Vec<String>,
     pub(super) in_submodules: Vec<String>,
-    /// They are submodules at another commit, and it is not known who has moved them.
+    /// They are submodules at another commit, which may not be the agent's doing.
     pub(super) moved_submodules: Vec<String>,
     /// Some of the agent's lines have disappeared from them since its last commit.
     pub(super) lost: Vec<String>,
@@ -70,7 +70,7 @@ impl LeftOut {
             ),
             (
                 &self.moved_submodules,
-                "it is not known who has moved the submodule",
+                "it is not known that you mean to move the submodule",
                 "To commit where it is now, name it.",
             ),
             (

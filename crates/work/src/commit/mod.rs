@@ -93,7 +93,7 @@ fn carry_out(
     let parent = plan.placement.parent.as_ref();
     let branch = plan.placement.branch.clone();
     let mut draft = Draft::new(cx, request, options, parent, plan.build_tree(cx)?)?;
-    filters::ensure_own_filters(cx, request.agent, &plan, &draft.tree)?;
+    filters::ensure_filters_are_committed(cx, &plan, &draft.tree)?;
 
     let mut hook_output = String::new();
     let hooks = GitHooks::prepare(cx, request, branch.as_deref(), &draft)?;
@@ -215,6 +215,7 @@ fn record(
         .record(&entry.detail(&format!("{} {subject}", commit.short())))?;
 
     own_branch::settle_landings(cx)?;
+    submodules::note_committed(cx, agent, &plan.entries)?;
     if plan.placement.branch.is_none() {
         for part in &plan.selection.parts {
             part.record_commit(cx, commit)?;

@@ -37,7 +37,7 @@ impl Plan {
             return Ok(None);
         };
 
-        let own_branch = own_branch::load(cx, request.agent)?;
+        let mut own_branch = own_branch::load(cx, request.agent)?;
         leave_out_branch_lines(cx, request.agent, &options.companions, &mut selection.parts)?;
         for change in &own_branch.committed {
             let is_listed = selection.left_out.on_deleted_branch.contains(&change.path);
@@ -77,6 +77,17 @@ impl Plan {
         if options.amends {
             ensure_may_amend(cx, request.agent, placement.parent.as_ref())?;
         } else if entries.is_empty() && !options.allows_empty {
+            // The branch has these changes already, as after a reviewer's. Later ones start there.
+            if !placement.committed.is_empty() {
+                for change in placement.committed {
+                    own_branch.add(change);
+                }
+                own_branch::save(cx, &own_branch)?;
+                bail!(
+                    "your branch has these lines already, so no commit is needed; go on from them"
+                );
+            }
+
             let mut lines = vec![format!(
                 "{} has no uncommitted lines here",
                 request.agent.name

@@ -21,6 +21,7 @@ use crate::tracking::records::find_records;
 use crate::tracking::sync;
 use crate::tracking::texts::Texts;
 use crate::view::file::FileView;
+use crate::view::own_branch;
 
 pub(super) struct Selection {
     /// The commit that the selection is on top of.
@@ -245,6 +246,16 @@ impl Selector<'_> {
         }
 
         if file.checkout != self.cx.checkout {
+            let branch = own_branch::load_in(self.cx, &me.id, file.checkout.checkout_id())?;
+            let last_commit = branch
+                .changes_to(&file.path)
+                .next_back()
+                .map(|change| change.time);
+            let is_new =
+                |claim: &Claim| me.may_be(&claim.author) && Some(claim.touched) > last_commit;
+            if !work.claims.iter().any(is_new) {
+                return Ok(());
+            }
             self.selection
                 .left_out
                 .in_submodules

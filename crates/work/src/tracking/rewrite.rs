@@ -76,7 +76,9 @@ fn write(
 ) -> Result<()> {
     let path = tracked.file.absolute();
     let Some(content) = &tracked.content else {
-        return Ok(fs::remove_optional(&path)?);
+        fs::remove_optional(&path)?;
+        remove_empty_folders(&tracked.file);
+        return Ok(());
     };
 
     // If this process is killed after the write, the lock still proves whose change it is.
@@ -88,4 +90,17 @@ fn write(
         locked.save(tracked.file.key(), &record)?;
     }
     Ok(content.write(&path)?)
+}
+
+/// Removes a deleted file's empty folders, as git does, but not the current one.
+fn remove_empty_folders(file: &RepoFile) {
+    let here = std::env::current_dir().unwrap_or_default();
+    for folder in file.absolute().ancestors().skip(1) {
+        if folder == file.checkout.root
+            || here.starts_with(folder)
+            || std::fs::remove_dir(folder).is_err()
+        {
+            break;
+        }
+    }
 }

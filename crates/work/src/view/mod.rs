@@ -5,6 +5,7 @@ mod environment;
 pub(crate) mod file;
 pub(crate) mod folder;
 mod ignored;
+pub(crate) mod lost_lines;
 pub(crate) mod own_branch;
 pub(crate) mod patches;
 pub(crate) mod placement;

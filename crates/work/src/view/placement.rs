@@ -12,6 +12,7 @@ use maestro_core::{
 };
 use maestro_git::{TreeEntry, TreeId, branches, history, index, refs, trees};
 
+use super::lost_lines;
 use super::own_branch::apply_all;
 use crate::tracking::committed::version_in_commit;
 use crate::tracking::content::{Content, blob_of, is_same_content, transplant_content};
@@ -69,16 +70,19 @@ pub(crate) fn place(
         }
 
         let last_committed = as_last_committed(cx, record, &own)?;
-        if is_same_content(last_committed.as_ref(), own.view.as_ref()) {
+        // Lines that were lost, as to a stash, must not be taken off the branch.
+        let start = if lost_lines::are_lost(cx, record, &own.file)? {
+            &own.base
+        } else {
+            &last_committed
+        };
+        if is_same_content(start.as_ref(), own.view.as_ref()) {
             continue;
         }
         let at_parent =
             version_in_commit(cx, &own.file, placement.parent.as_ref(), own.base.as_ref())?;
-        let Ok(content) = transplant_content(
-            last_committed.as_ref(),
-            own.view.as_ref(),
-            at_parent.as_ref(),
-        ) else {
+        let Ok(content) = transplant_content(start.as_ref(), own.view.as_ref(), at_parent.as_ref())
+        else {
             conflicts.push(own.file.path);
             continue;
         };
@@ -109,17 +113,8 @@ fn find_taken_back(
 ) -> Result<Option<OwnFile>> {
     let on_disk = Content::read(&file.absolute(), cx.config.settings.skip_over_bytes)?;
     let file_record: FileRecord = cx.store.load(file.key())?.unwrap_or_default();
-    let mut without_lines = on_disk.clone();
-    for change in record.changes_to(&file.path).rev() {
-        let reverse = CommittedChange {
-            before: change.after.clone(),
-            after: change.before.clone(),
-            ..change.clone()
-        };
-        without_lines = apply_all(cx, [&reverse], without_lines.as_ref())?;
-    }
     if file_record.work.has_claim_by(&record.agent)
-        || !is_same_content(without_lines.as_ref(), on_disk.as_ref())
+        || lost_lines::are_in(cx, record, &file, on_disk.as_ref())?
     {
         return Ok(None);
     }
@@ -144,11 +139,6 @@ fn as_last_committed(cx: &Context, record: &OwnBranch, own: &OwnFile) -> Result<
         .iter()
         .filter(|claim| claim.author.includes(&record.agent))
         .collect();
-
-    // Lines that were lost, as to a stash, must not be taken off the branch.
-    if !claims.iter().any(|claim| claim.since <= last.time) && file_record.has_lost(&record.agent) {
-        return Ok(own.base.clone());
-    }
 
     let committed = apply_all(cx, record.changes_to(&own.file.path), own.base.as_ref())?;
     let changes_nothing_at_head = is_same_content(committed.as_ref(), own.base.as_ref());

@@ -165,6 +165,13 @@ fn run_subcommand(
         return patching::git_apply(shell, &folder, words, input);
     }
     if subcommand == "mv" {
+        // A submodule's files are not this checkout's, and git also edits `.gitmodules`.
+        let is_submodule = |name: &String| shell.kind_of(&format!("{name}/.git")).is_some();
+        if args.operands.first().is_some_and(is_submodule) {
+            shell.mark_opaque();
+            return CommandResult::unknown();
+        }
+
         // Without force, git moves nothing onto a file that exists.
         let target = args.operands.last().and_then(|name| shell.kind_of(name));
         if target == Some(FileKind::File) && !args.has("f force") {

@@ -1,0 +1,77 @@
+//! Lines that are on an agent's branch can leave the working tree in two ways. If the agent takes
+//! them out, its next commit takes them off the branch. If they go by a stash or by a person's
+//! switch of branch, they are only lost, and stay on the branch.
+
+use anyhow::Result;
+use maestro_core::{Author, CommittedChange, Context, FileRecord, OwnBranch, RepoFile, Timestamp};
+
+use super::own_branch::apply_all;
+use crate::tracking::content::{Content, is_same_content};
+
+/// Whether the file's committed lines have left the working tree, and not by their agent's doing.
+pub(crate) fn are_lost(cx: &Context, record: &OwnBranch, file: &RepoFile) -> Result<bool> {
+    let Some(last) = record.changes_to(&file.path).next_back() else {
+        return Ok(false);
+    };
+    let file_record: FileRecord = cx.store.load(file.key())?.unwrap_or_default();
+    let mut claims = file_record.work.claims.iter();
+    if claims.any(|claim| claim.author.includes(&record.agent) && claim.since <= last.time) {
+        return Ok(false);
+    }
+    if file_record.has_lost(&record.agent) {
+        return Ok(true);
+    }
+
+    let on_disk = Content::read(&file.absolute(), cx.config.settings.skip_over_bytes)?;
+    Ok(!are_in(cx, record, file, on_disk.as_ref())?
+        && !were_taken_out(cx, record, file, last.time)?)
+}
+
+/// Whether a content of the file has any of its committed lines.
+pub(super) fn are_in(
+    cx: &Context,
+    record: &OwnBranch,
+    file: &RepoFile,
+    content: Option<&Content>,
+) -> Result<bool> {
+    let mut without_lines = content.cloned();
+    for change in record.changes_to(&file.path).rev() {
+        let reverse = CommittedChange {
+            before: change.after.clone(),
+            after: change.before.clone(),
+            ..change.clone()
+        };
+        without_lines = apply_all(cx, [&reverse], without_lines.as_ref())?;
+    }
+    Ok(!is_same_content(without_lines.as_ref(), content))
+}
+
+/// Whether the journal shows that the last change to drop the lines was an agent's.
+fn were_taken_out(
+    cx: &Context,
+    record: &OwnBranch,
+    file: &RepoFile,
+    since: Timestamp,
+) -> Result<bool> {
+    for entry in cx.store.entries_since(since)?.iter().rev() {
+        let is_of_file = entry.path.as_ref() == Some(&file.path)
+            && entry.checkout() == Some(file.checkout.checkout_id());
+        let Some(author) = &entry.author else {
+            continue;
+        };
+        if !is_of_file {
+            continue;
+        }
+
+        // A version that has been pruned shows nothing.
+        let before = Content::load_optional(&cx.store, entry.replaced.as_ref());
+        let after = Content::load_optional(&cx.store, entry.version.as_ref());
+        if let (Ok(before), Ok(after)) = (before, after)
+            && are_in(cx, record, file, before.as_ref())?
+            && !are_in(cx, record, file, after.as_ref())?
+        {
+            return Ok(*author != Author::Outside);
+        }
+    }
+    Ok(false)
+}
