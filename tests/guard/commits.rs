@@ -29,6 +29,10 @@ fn a_living_agents_commit_is_not_rewritten() {
         "git commit --amen --no-edit",
         "git checkout -- list.txt && git commit --amend --no-edit",
         "git reset -- gone.txt && git commit --amend --no-edit",
+        "git commit -m x; git commit --amend -m y",
+        "git commit -m x | tail -1 && git commit --amend -m y",
+        "git commit -m x || git commit -n --amend -m y",
+        "git diff --cached --quiet || git commit -m x && git reset --soft HEAD~1",
         "git pull --rebase && git commit --amend --no-edit",
         "git pull --rebase && git reset --soft HEAD~1",
         "git -C ~/other commit --allow-empty -m x && git commit --amend --no-edit",
@@ -61,6 +65,8 @@ fn a_living_agents_commit_is_not_rewritten() {
     ada.propose("git commit --allow-empty -m x && git commit --amend -m y")
         .silent();
 
+    ada.propose("set -e\ngit commit --allow-empty -m x\ngit commit --amend -m y")
+        .silent();
     ada.propose("git commit --allow-empty -m x && git reset --hard HEAD~1")
         .silent();
     bo.propose("git reset --soft HEAD~1 && git commit --amend -m y")

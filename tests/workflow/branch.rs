@@ -263,3 +263,26 @@ fn a_companions_lines_that_are_on_its_branch_stay_out() {
 
     assert_eq!(repo.git(&["show", "--name-only", "--format="]), "new.txt\n");
 }
+
+#[test]
+fn what_goes_by_head_is_steered_to_the_callers_branch() {
+    let repo = pushed_repo();
+    let [ada, _bo] = sharing_the_list(&repo);
+    ada.write("new.txt", "new\n").passed();
+    ada.output_of("maestro branch feat && maestro commit -m ada");
+    ada.write("scratch.txt", "x\n").passed();
+
+    for push in [
+        "git push -u origin $(git symbolic-ref --short HEAD)",
+        "B=$(git branch --show-current); git push origin \"$B:$B\"",
+        "git push origin $(git rev-parse --abbrev-ref HEAD | tr -d '\\n')",
+        "git push origin $(git rev-parse HEAD):refs/heads/feat",
+    ] {
+        ada.propose(push).denied(&["Your commits go to feat"]);
+    }
+    ada.follow("git tag -a v1 -m one", "git tag -a v1 -m one feat");
+    ada.follow("git branch backup", "git branch backup feat");
+    ada.propose("git tag -l 'v*'; git tag v0 main").passed();
+
+    ada.follow("git clean -fd", "maestro discard scratch.txt");
+}

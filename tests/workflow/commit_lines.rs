@@ -4,7 +4,20 @@
 use crate::support::{Decision, Session, TestRepo, row};
 
 /// Lines that must pass or have an `instead`.
-const LINES: [&str; 27] = [
+const LINES: &[&str] = &[
+    "git rm -q docs/index && git add shared && git commit -m x",
+    "echo index > .gitignore && git rm -q --cached docs/index && git add .gitignore shared && git commit -m x",
+    "git mv docs/index docs/contents && git add shared && git commit -m x",
+    "git mv docs/index src/ && git commit -am x",
+    "git mv docs manual && git add -u && git commit -m x",
+    "F=shared; git add $F; F=README; git add $F; git commit -m x",
+    "(F=shared; git add $F); git commit -m x",
+    "git add shared && git commit -m one && git add src && git commit -m two",
+    "git add shared && git commit -m x && git commit --amend -m y",
+    "git add -A && git diff --cached --check && git commit -m x",
+    "echo 'blank ' >> README; git add -A && git diff --cached --check && git commit -m x; true",
+    "git add shared || exit 1; git commit -m x",
+    "cd src && git add . ../shared; git commit -m x",
     "git add -A && git commit -m x",
     "git commit -am x",
     "git add -u && git commit -m x",
@@ -35,7 +48,23 @@ const LINES: [&str; 27] = [
 ];
 
 /// Lines that may be refused without one.
-const HARD_LINES: [&str; 9] = [
+const HARD_LINES: &[&str] = &[
+    "git add -N new && git commit -am x",
+    "git add shared; [ -f nope ] && git add README; git commit -m x",
+    "git add shared; grep -q nope README && git add README; git commit -m x",
+    "git add shared; if grep -q nope README; then git add README; fi; git commit -m x",
+    "git add shared || git add -A; git commit -m x",
+    "git add shared; git add nope 2>/dev/null || true; git commit -m x",
+    "git add -A && git commit -m one src && git commit -m two",
+    "git add shared && git commit -m '' || git commit -m x",
+    "git add -A; git diff --cached | grep -q ada || git commit -m x",
+    "git add README shared && git restore . && git commit -m x",
+    "git add new && git clean -fdq && git commit -m x",
+    "git add shared && git stash -q --keep-index && git commit -m x && git stash pop -q",
+    "git stash -q && git checkout -- . && git stash pop -q && git commit -am x",
+    "git stash -q && git checkout HEAD -- README; git stash pop -q; git commit -am x",
+    "git stash -q; false; RC=$?; git stash pop -q; git commit -am \"x$RC\"",
+    "git stash -q && git switch -qc hot && echo z >> docs/index && git commit -am x; git stash pop",
     "git add -A && git reset -q -- 'src/*' && git commit -m x",
     "git add -A && git rm -q --cached new && git commit -m x",
     "git add -A && git rm -q --cached README && git commit -m x",

@@ -169,6 +169,8 @@ pub enum Misdirected {
     Commit,
     Push,
     PullRequest,
+    /// A tag or a new branch at HEAD.
+    Name,
     Switch,
     /// A pull or a rebase.
     Pull,

@@ -58,6 +58,28 @@ impl<'a> Rewrite<'a> {
         self.line[command.end..].trim_start().starts_with("&&")
     }
 
+    /// Returns what stands between the commands from one to another: operators and keywords.
+    pub fn operators_between(&self, first: &Span, last: &Span) -> Vec<&'a str> {
+        let mut operators = Vec::new();
+        let mut end = first.end;
+        for command in &self.outline.commands {
+            if (end..=last.start).contains(&command.span.start) {
+                operators.push(self.line[end..command.span.start].trim());
+                end = command.span.end;
+            }
+        }
+        operators
+    }
+
+    /// Whether the line sets a shell variable or defines a function, which no other shell would see.
+    pub fn has_local_state(&self) -> bool {
+        self.outline
+            .commands
+            .iter()
+            .any(|command| command.words.is_empty())
+            || self.line.contains("() {")
+    }
+
     /// Returns where the first of the commands begins whose output is piped into this one.
     pub fn pipeline_start(&self, command: &Span) -> usize {
         let mut start = command.start;

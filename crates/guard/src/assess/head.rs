@@ -16,15 +16,30 @@ const COMMITS_OR_RESETS: [&str; 3] = ["commit", "revert", "reset"];
 
 /// The HEAD of each checkout that the line has acted on, by its root.
 #[derive(Default)]
-pub(super) struct ForeseenHeads(HashMap<PathBuf, ForeseenHead>);
+pub(super) struct ForeseenHeads {
+    by_root: HashMap<PathBuf, ForeseenHead>,
+    /// The index of the current step.
+    step: usize,
+}
 
 impl ForeseenHeads {
+    /// Forgets the commits that may have failed, because the step runs even then.
+    pub(super) fn begin_step(&mut self, step: usize, checked_since: usize) {
+        self.step = step;
+        for head in self.by_root.values_mut() {
+            head.own_commits.retain(|made_by| *made_by >= checked_since);
+        }
+    }
+
     pub(super) fn of(&self, checkout: &Checkout) -> ForeseenHead {
-        self.0.get(&checkout.root).cloned().unwrap_or_default()
+        self.by_root
+            .get(&checkout.root)
+            .cloned()
+            .unwrap_or_default()
     }
 
     pub(super) fn note_switch(&mut self, checkout: &Checkout, target: &str) {
-        let head = self.0.entry(checkout.root.clone()).or_default();
+        let head = self.by_root.entry(checkout.root.clone()).or_default();
         head.switched_to = Some(target.to_owned());
     }
 
@@ -45,8 +60,8 @@ impl ForeseenHeads {
                 .as_flattened()
                 .contains(&subcommand);
         if may_move_head && let Some(checkout) = Checkout::around(folder) {
-            let head = self.0.entry(checkout.root).or_default();
-            head.follow(step, subcommand, call.as_ref());
+            let head = self.by_root.entry(checkout.root).or_default();
+            head.follow(self.step, step, subcommand, call.as_ref());
         }
     }
 }
@@ -56,8 +71,8 @@ pub(super) struct ForeseenHead {
     pub(super) switched_to: Option<String>,
     /// The revision that it has moved to, in terms of today's HEAD.
     base: Option<String>,
-    /// How many commits the caller has made on top of that.
-    own_commits: usize,
+    /// The steps by which the caller has made commits on top of that.
+    own_commits: Vec<usize>,
     certainty: Certainty,
 }
 
@@ -76,7 +91,7 @@ impl ForeseenHead {
     }
 
     pub(super) fn is_own_commit(&self) -> bool {
-        self.own_commits > 0
+        !self.own_commits.is_empty()
     }
 
     /// Finds the commit that a revision will stand for, or the one below the caller's new commits.
@@ -98,16 +113,17 @@ impl ForeseenHead {
             return revision.to_owned();
         };
         let base = self.base.as_deref().unwrap_or("HEAD");
-        format!("{base}~{}", steps.saturating_sub(self.own_commits))
+        format!("{base}~{}", steps.saturating_sub(self.own_commits.len()))
     }
 
     fn move_to(&mut self, revision: &str) {
         self.base = Some(self.translate(revision));
-        self.own_commits =
-            steps_below_head(revision).map_or(0, |steps| self.own_commits.saturating_sub(steps));
+        let dropped = steps_below_head(revision).unwrap_or(usize::MAX);
+        self.own_commits
+            .truncate(self.own_commits.len().saturating_sub(dropped));
     }
 
-    fn follow(&mut self, step: &Step, subcommand: &str, call: Option<&GitCall>) {
+    fn follow(&mut self, index: usize, step: &Step, subcommand: &str, call: Option<&GitCall>) {
         let has_option = |names: &str| call.is_some_and(|call| call.args.has(names));
         let commits_nothing = has_option("dry-run")
             || (matches!(subcommand, "cherry-pick" | "revert") && has_option("n no-commit"));
@@ -125,10 +141,10 @@ impl ForeseenHead {
                 Certainty::Unknown
             };
         } else if subcommand == "commit" || subcommand == "revert" {
-            if step.words.iter().any(|word| word == "--amend") {
-                self.move_to("HEAD~1");
+            // An amend leaves as many commits as there were.
+            if !step.words.iter().any(|word| word == "--amend") {
+                self.own_commits.push(index);
             }
-            self.own_commits += 1;
         } else if let Some(call) = call
             && subcommand == "reset"
             && let Some(revision) = revision_of_reset(call)

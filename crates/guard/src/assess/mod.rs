@@ -81,7 +81,9 @@ pub fn assess(cx: &Context, me: &Agent, analysis: &Analysis) -> Assessment {
         step_scope: Scope::Named,
         earlier: EarlierSteps::default(),
     };
-    for step in &analysis.steps {
+    for (index, step) in analysis.steps.iter().enumerate() {
+        let checked_since = analysis.checked_since.get(index).copied().unwrap_or(index);
+        assessor.earlier.heads.begin_step(index, checked_since);
         if let Err(error) = assessor.assess_step(step) {
             assessor.assessment.errors.push(error);
         }

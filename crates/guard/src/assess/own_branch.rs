@@ -115,6 +115,13 @@ fn find_in_git_call(assessor: &Assessor, step: &Step, call: &GitCall) -> Option<
 
     match call.subcommand.as_str() {
         "push" if pushes_head(assessor, call) => Some(Misdirected::Push),
+        "tag"
+            if args.operands.len() == 1
+                && args.has_only("a s m F f annotate sign message file force") =>
+        {
+            Some(Misdirected::Name)
+        }
+        "branch" if args.operands.len() == 1 && args.has_only("f force") => Some(Misdirected::Name),
         "pull" | "rebase" => Some(Misdirected::Pull),
         "merge" | "cherry-pick" | "revert" | "am" => Some(Misdirected::History),
         "reset" if super::revision_of_reset(call).is_some() => Some(Misdirected::History),
@@ -128,22 +135,32 @@ fn pushes_head(assessor: &Assessor, call: &GitCall) -> bool {
         return !call.args.has("tags all mirror branches d delete");
     }
 
-    // As in `git push origin "$(git branch --show-current)"`.
-    let asks_for_branch = |words: &Vec<String>| {
-        words
-            .iter()
-            .any(|word| word == "--show-current" || word == "--abbrev-ref")
-    };
-    let is_current = |refspec: &String| {
-        refs::current_branch(&Checkout::discover(&call.folder))
-            .is_ok_and(|name| name.as_ref() == Some(refspec))
-    };
-    if assessor.assessment.programs.iter().any(asks_for_branch) && refspecs.iter().any(is_current) {
+    let sources: Vec<&str> = refspecs.iter().map(|refspec| source_of(refspec)).collect();
+    if sources.contains(&"HEAD") || sources.contains(&"@") {
         return true;
     }
-    refspecs
-        .iter()
-        .any(|refspec| source_of(refspec) == "HEAD" || source_of(refspec) == "@")
+
+    // As in `git push origin "$(git branch --show-current)"`.
+    let asks_about_head = |words: &Vec<String>| {
+        let has = |wanted: &str| words.iter().any(|word| word == wanted);
+        has("--show-current") || (has("HEAD") && (has("rev-parse") || has("symbolic-ref")))
+    };
+    if !assessor.assessment.programs.iter().any(asks_about_head) {
+        return false;
+    }
+
+    let checkout = Checkout::discover(&call.folder);
+    let branch = refs::current_branch(&checkout).unwrap_or_default();
+    let head = refs::head(&checkout).unwrap_or_default();
+    sources.iter().any(|source| {
+        let is_hash = source.len() >= 7
+            && head
+                .as_ref()
+                .is_some_and(|head| head.as_str().starts_with(source));
+        !maestro_shell::is_known(source)
+            || is_hash
+            || branch.as_deref() == Some(source.trim_start_matches("refs/heads/"))
+    })
 }
 
 /// What a refspec such as `+HEAD:main` pushes.

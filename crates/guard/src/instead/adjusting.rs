@@ -3,7 +3,7 @@
 use anyhow::Result;
 use maestro_core::text;
 use maestro_git::{history, refs};
-use maestro_shell::GitCall;
+use maestro_shell::{GitCall, GitOp, Staging};
 
 use super::typed::{Line, Replaced};
 
@@ -50,7 +50,17 @@ pub(super) fn replace_amend(line: &mut Line, step: usize) -> Result<Replaced> {
     else {
         return Ok(None);
     };
-    if line.own_files()?.is_empty() {
+    // A new commit needs changes of its own. After another commit of the line, it may have none.
+    let own_files = line.own_files()?;
+    let takes_changes = !matches!(
+        line.operation(step),
+        Some(GitOp::Commit {
+            staging: Staging::Index,
+            ..
+        })
+    ) || line.has_run(step, &["add"])
+        || own_files.iter().any(|dirty| dirty.staged);
+    if own_files.is_empty() || !takes_changes || line.has_run(step, &["commit"]) {
         return Ok(None);
     }
 

@@ -38,6 +38,14 @@ pub(super) fn replace_switch(line: &mut Line, step: usize) -> Result<Replaced> {
     let arguments = match (args.value(NEW_BRANCH), &args.operands[..]) {
         // Git would reset or refuse a branch that exists, and we would commit on top of it.
         (Some(name), _) if refs::branch_tip(&checkout.root, &name)?.is_some() => return Ok(None),
+        // For an agent with its own branch, HEAD is another commit than it thinks.
+        (Some(_), [base])
+            if base.starts_with("HEAD")
+                && base != "HEAD"
+                && maestro_work::own_branch_name(line.cx, line.me)?.is_some() =>
+        {
+            return Ok(None);
+        }
         (Some(name), [base]) if needs_base(line, base)? => {
             format!(
                 "{} --base {}",
@@ -237,6 +245,14 @@ pub(super) fn replace_push(line: &mut Line, step: usize, branch: &str) -> Result
         }
     }
     Ok(Some(()))
+}
+
+/// Has a tag or a new branch start at the caller's own branch.
+pub(super) fn add_start(line: &mut Line, step: usize, branch: &str) -> Replaced {
+    let git = line.git(step)?;
+    line.rewrite
+        .insert(git.end(), format!(" {}", quote(branch)));
+    Some(())
 }
 
 pub(super) fn add_head(line: &mut Line, step: usize, branch: &str) -> Replaced {

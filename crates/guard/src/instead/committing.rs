@@ -6,10 +6,10 @@ use anyhow::Result;
 use maestro_core::RepoFile;
 use maestro_shell::{GitCall, GitOp};
 
-use super::index;
 use super::own_files::{OwnFile, list_own_files};
 use super::selection::{Selection, select};
 use super::typed::{Line, Replaced};
+use super::{flow, index};
 
 /// The options of `git commit` that `maestro commit` has too.
 const COMMIT_OPTIONS: &str =
@@ -56,8 +56,15 @@ fn replace_commit(line: &mut Line, steps: Range<usize>, own_files: &[OwnFile]) -
 
     let is_add = |step: &usize| matches!(line.operation(*step), Some(GitOp::Add { .. }));
     let adds: Vec<usize> = steps.clone().filter(is_add).collect();
+    let always_runs = |add: &usize| flow::always_precedes(line, *add, commit);
+    if !adds.iter().all(always_runs) || flow::is_index_used_again(line, commit) {
+        return None;
+    }
     let selection = select(line, &git, steps, &adds, own_files)?;
 
+    for add in &adds {
+        line.rewrite.remove(&line.analysis.spans[*add]);
+    }
     if let Some(&first_add) = adds.first() {
         let mut files: Vec<&RepoFile> = own_files.iter().map(|own| &own.file).collect();
         if !matches!(selection, Selection::Everything) {
@@ -66,9 +73,6 @@ fn replace_commit(line: &mut Line, steps: Range<usize>, own_files: &[OwnFile]) -
             files.retain(|file| staged.contains(file));
         }
         index::answer_questions(line, first_add..commit, &files)?;
-    }
-    for add in adds {
-        line.rewrite.remove(&line.analysis.spans[add]);
     }
 
     line.rewrite

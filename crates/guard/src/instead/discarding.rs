@@ -44,11 +44,23 @@ pub(super) fn replace(
         then_sync = format!(" && {} sync {}", git.maestro(), text::quote(source));
     }
 
-    let own: Vec<_> = files
-        .iter()
-        .map(|file| &file.dirty)
-        .filter(|dirty| dirty.has_lines_of(line.me))
-        .collect();
+    // The files at risk are those of now, and git would keep what the line stages or commits.
+    if line.has_run(step, &["add", "commit"]) || (scope != Scope::Named && line.writes_in(0..step))
+    {
+        return Ok(None);
+    }
+
+    let mut own: Vec<_> = files.iter().map(|file| &file.dirty).collect();
+    own.retain(|dirty| dirty.has_lines_of(line.me));
+
+    // A file that only the caller's branch has is untracked for git, but not for the caller.
+    let committed = maestro_work::changes_on_branches(line.cx)?;
+    own.retain(|dirty| {
+        !dirty.untracked
+            || !committed
+                .iter()
+                .any(|(_, change)| change.path == dirty.file.path)
+    });
     // Without a source, git keeps what is staged, and a discard would not.
     if own.is_empty() || (source.is_none() && own.iter().any(|dirty| dirty.staged)) {
         return Ok(None);

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use maestro_core::{RepoFile, fs};
-use maestro_shell::{GitCall, GitOp, Step};
+use maestro_shell::{Effect, GitCall, GitOp, Step};
 
 use super::typed::{Line, Replaced};
 use crate::assess::revision_of_reset;
@@ -71,6 +71,7 @@ pub(super) fn answer_questions(
     steps: Range<usize>,
     files: &[&RepoFile],
 ) -> Replaced {
+    let commit = steps.end;
     for step in steps {
         let Some(GitCall {
             subcommand, args, ..
@@ -82,7 +83,6 @@ pub(super) fn answer_questions(
             continue;
         }
 
-        let span = &line.analysis.spans[step];
         if args.has("quiet exit-code") {
             let is_about_all = args.operands.iter().all(|word| word == "HEAD");
             if files.is_empty() || !is_about_all {
@@ -90,16 +90,95 @@ pub(super) fn answer_questions(
             }
             let git = line.git(step)?;
             line.rewrite.replace(git.start().start..git.end(), "false");
-        } else if args.has("name-only name-status") {
-            let is_captured = line
-                .rewrite
-                .text(&(0..span.start))
-                .trim_end()
-                .ends_with(['(', '`']);
-            if is_captured || line.rewrite.with_pipes(span) != *span {
-                return None;
-            }
+        } else if is_output_used(line, step) {
+            return None;
+        } else if args.has("check") && line.analysis.checked_since[commit] <= step {
+            check_in_view(line, step, commit)?;
         }
     }
     Some(())
+}
+
+/// Whether a step's output is captured, or piped into more than a pager.
+fn is_output_used(line: &Line, step: usize) -> bool {
+    let spans = &line.analysis.spans;
+    let before = line.rewrite.text(&(0..spans[step].start)).trim_end();
+    let pipeline = line.rewrite.with_pipes(&spans[step]);
+
+    let is_reader =
+        |later: &usize| spans[*later] != spans[step] && pipeline.contains(&spans[*later].start);
+    let only_shows = |reader: usize| {
+        let program = line.analysis.steps[reader]
+            .words
+            .first()
+            .map_or("", String::as_str);
+        ["cat", "head", "tail"].contains(&program)
+    };
+    before.ends_with(['(', '`']) || !(step..spans.len()).filter(is_reader).all(only_shows)
+}
+
+/// Makes a step the commit's check. In the view, what is staged is what will be committed.
+fn check_in_view(line: &mut Line, step: usize, commit: usize) -> Replaced {
+    // The option would take the place of the project's own check.
+    if line.cx.config.settings.commit_check.is_some() {
+        return None;
+    }
+    let check = line.git(step)?;
+    if !check.call.args.operands.is_empty() {
+        return None;
+    }
+
+    line.rewrite.remove(&check.command.span);
+    let after_subcommand = line.git(commit)?.start().end;
+    line.rewrite
+        .insert(after_subcommand, " --check 'git diff --cached --check'");
+    Some(())
+}
+
+/// Returns the files that a step stages by removing or moving them. `None` if it stages files in a
+/// way that we cannot follow.
+pub(super) fn staged_on_the_side(line: &Line, step: usize) -> Option<Vec<RepoFile>> {
+    let step = &line.analysis.steps[step];
+    let Some(call) = GitCall::of(step) else {
+        return Some(Vec::new());
+    };
+
+    let mut paths = Vec::new();
+    match call.subcommand.as_str() {
+        "rm" => {
+            for name in &call.args.operands {
+                if is_pattern(name) || !maestro_shell::is_known(name) {
+                    return None;
+                }
+                paths.push(fs::resolve_parent(&call.folder.join(name)));
+            }
+        }
+        "mv" => {
+            for effect in &step.effects {
+                if let Effect::Write(path, _) | Effect::MoveAway(path) | Effect::CopyTree(_, path) =
+                    effect
+                {
+                    paths.push(path.clone());
+                }
+            }
+            if paths.is_empty() {
+                return None;
+            }
+        }
+        "reset" if call.args.has("soft") => return None,
+        "checkout" | "restore" if step.effects.iter().any(takes_from_a_commit) => return None,
+        "apply" if call.args.has("cached index 3 3way") => return None,
+        "merge" | "cherry-pick" | "revert" if call.args.has("squash n no-commit") => return None,
+        "add" if call.args.has("N intent-to-add") => return None,
+        "update-index" | "read-tree" => return None,
+        _ => {}
+    }
+    paths
+        .iter()
+        .map(|path| line.cx.checkout.locate(path))
+        .collect()
+}
+
+fn takes_from_a_commit(effect: &Effect) -> bool {
+    matches!(effect, Effect::Git(_, GitOp::Discard { source: Some(source), .. }) if source != "HEAD")
 }

@@ -7,6 +7,7 @@ mod adjusting;
 mod branches;
 mod committing;
 mod discarding;
+mod flow;
 mod index;
 mod neighbours;
 mod operations;
@@ -43,7 +44,18 @@ pub fn find_instead(cx: &Context, me: &Agent, cwd: &Path, line: &str) -> Result<
             return Ok(None);
         }
 
-        let Some(offending) = assessment.risks.iter().position(is_refused) else {
+        // An amend goes first, because our own commit would hide it from the next round.
+        let is_amend = |risk: &Risk| {
+            matches!(
+                risk,
+                Risk::UndoCommit {
+                    how: Undoing::Amend,
+                    ..
+                }
+            )
+        };
+        let amend = assessment.risks.iter().position(is_amend);
+        let Some(offending) = amend.or_else(|| assessment.risks.iter().position(is_refused)) else {
             let is_plain_text = text::plain_lines(&line) == line.trim_end_matches('\n');
             let is_of_use = replacements > 0 && is_plain_text && line.trim() != "true";
             return Ok(if is_of_use { Some(line) } else { None });
@@ -173,6 +185,7 @@ fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replace
             Misdirected::Switch => branches::replace_switch(line, step)?,
             Misdirected::Pull => branches::replace_pull(line, step, Some(branch)),
             Misdirected::Push => branches::replace_push(line, step, branch)?,
+            Misdirected::Name => branches::add_start(line, step, branch),
             Misdirected::PullRequest => branches::add_head(line, step, branch),
             _ => None,
         },

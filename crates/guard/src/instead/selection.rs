@@ -47,13 +47,58 @@ pub(super) fn select(
         return None;
     }
 
+    // Without the add, a discard or a stash would take what the index had kept.
+    if let Some(first_add) = adds.first()
+        && (*first_add..steps.end).any(|step| takes_work_away(line.operation(step)))
+    {
+        return None;
+    }
+
     if !leaves_files_out(line, steps.clone(), own_files) {
-        select_by_adds(line, git, adds, staging, own_files)
+        if adds.iter().any(|add| adds_everything(line, *add)) {
+            return Some(Selection::Everything);
+        }
+        let mut on_the_side = Vec::new();
+        for step in steps {
+            on_the_side.extend(index::staged_on_the_side(line, step)?);
+        }
+        select_by_adds(line, git, adds, staging, own_files, &on_the_side)
     } else if *staging == Staging::Index {
         select_by_index(line, git, steps, own_files)
     } else {
         None
     }
+}
+
+fn takes_work_away(operation: Option<&GitOp>) -> bool {
+    matches!(
+        operation,
+        Some(
+            GitOp::Discard { .. }
+                | GitOp::DiscardStaged
+                | GitOp::Clean { .. }
+                | GitOp::Stash { .. }
+                | GitOp::StashStaged
+        )
+    )
+}
+
+fn adds_everything(line: &Line, step: usize) -> bool {
+    let (
+        Some(add),
+        Some(GitOp::Add {
+            paths,
+            untracked: true,
+        }),
+    ) = (line.git(step), line.operation(step))
+    else {
+        return false;
+    };
+    add.call.args.has_only(ADD_OPTIONS) && paths.iter().any(|path| is_root(line, &add, path))
+}
+
+fn is_root(line: &Line, add: &TypedGit, pathspec: &str) -> bool {
+    pathspec == ":/" || fs::resolve(&add.call.folder.join(pathspec)) == line.cx.checkout.root
 }
 
 /// Whether the steps keep files out of the commit that would otherwise be in it.
@@ -109,13 +154,15 @@ fn writes_nothing(step: &Step) -> bool {
     }
 }
 
-/// Keeps the adds' operands as they were typed, as far as they are plain paths.
+/// Keeps the adds' operands as they were typed, as far as they are plain paths. Other steps stage
+/// the files `on_the_side`.
 fn select_by_adds(
     line: &Line,
     git: &TypedGit,
     adds: &[usize],
     staging: &Staging,
     own_files: &[OwnFile],
+    on_the_side: &[RepoFile],
 ) -> Option<Selection> {
     let mut operands = String::new();
     let mut added: Vec<&RepoFile> = Vec::new();
@@ -127,18 +174,14 @@ fn select_by_adds(
         let GitOp::Add { paths, untracked } = line.operation(step)? else {
             return None;
         };
-        let is_root = |path: &String| {
-            path == ":/" || fs::resolve(&add.call.folder.join(path)) == line.cx.checkout.root
-        };
+
         let files = line
             .taken_by(step)
             .unwrap_or_default()
             .iter()
             .map(|file| &file.dirty.file);
 
-        if paths.iter().any(is_root) && *untracked {
-            return Some(Selection::Everything);
-        } else if paths.iter().any(is_root) {
+        if paths.iter().any(|path| is_root(line, &add, path)) {
             takes_tracked = true;
         } else if !*untracked || paths.iter().any(|path| is_pattern(path)) {
             // Only the files that have changed by now are known to match.
@@ -146,12 +189,13 @@ fn select_by_adds(
                 return None;
             }
             added.extend(files);
-        } else if add.call.folder == git.call.folder {
-            operands += &typed_operands(line, &add);
         } else {
-            operands += &operands_from_elsewhere(line, git, &add, paths)?;
+            operands += &operands_for_commit(line, git, &add, paths)?;
         }
     }
+
+    let is_unnamed = |file: &&RepoFile| !adds.iter().any(|add| names_file(line, *add, file));
+    operands += &git.name_files(on_the_side.iter().filter(is_unnamed))?;
 
     // We commit all of the caller's lines in a file, and not only the staged ones.
     if !takes_tracked && stays_partly_staged(line, adds, own_files) {
@@ -164,7 +208,9 @@ fn select_by_adds(
     }
 
     let is_taken = |own: &&OwnFile| {
-        own.is_staged || (takes_tracked && own.is_tracked) || added.contains(&&own.file)
+        let is_staged =
+            own.is_staged || (takes_tracked && own.is_tracked) || added.contains(&&own.file);
+        is_staged && !on_the_side.contains(&own.file)
     };
     let named: Vec<&RepoFile> = own_files
         .iter()
@@ -202,13 +248,36 @@ fn stays_partly_staged(line: &Line, adds: &[usize], own_files: &[OwnFile]) -> bo
         .any(|own| own.is_partly_staged && !is_added_again(own))
 }
 
-/// Names the paths of an add that runs in another folder than the commit.
-fn operands_from_elsewhere(
+fn names_file(line: &Line, add: usize, file: &RepoFile) -> bool {
+    let (
+        Some(git),
+        Some(GitOp::Add {
+            paths,
+            untracked: true,
+        }),
+    ) = (line.git(add), line.operation(add))
+    else {
+        return false;
+    };
+    paths
+        .iter()
+        .any(|path| git.call.folder.join(path) == file.absolute())
+}
+
+/// Names an add's paths such that they mean the same where the commit stands.
+fn operands_for_commit(
     line: &Line,
     commit: &TypedGit,
     add: &TypedGit,
     paths: &[String],
 ) -> Option<String> {
+    // By then, a variable may have another value.
+    let typed = typed_operands(line, add);
+    let has_variable = typed.replace("$(", "").contains('$');
+    if add.call.folder == commit.call.folder && !has_variable {
+        return Some(typed);
+    }
+
     let mut files = Vec::new();
     for path in paths {
         if !maestro_shell::is_known(path) {

@@ -33,7 +33,9 @@ fn stash_own_files(line: &mut Line, step: usize, files: &[FileAtRisk]) -> Replac
     let git = line.git(step)?;
     let args = &git.call.args;
     let names = line.name_unshared_files(&git, files)?;
-    if !args.has_only("u include-untracked m message q quiet k keep-index") {
+    if !args.has_only("u include-untracked m message q quiet k keep-index")
+        || line.has_run(step, &["add"])
+    {
         return None;
     }
 
@@ -64,16 +66,43 @@ fn stash_own_files(line: &mut Line, step: usize, files: &[FileAtRisk]) -> Replac
 
 /// A stash that the same line pops again is there to get work out of the way of something.
 fn replace_pair(line: &mut Line, push: usize, pop: usize) -> Replaced {
+    if line.git(push)?.call.args.has("k keep-index S staged") {
+        return None;
+    }
+
     let between = &line.analysis.steps[push + 1..pop];
-    let switches = count_git_calls(between, &["checkout", "switch"]);
+    let is_switch = |step: &usize| {
+        let mut effects = line.analysis.steps[*step].effects.iter();
+        effects.any(|effect| matches!(effect, Effect::Git(_, GitOp::Switch { .. })))
+    };
+    let switches = (push + 1..pop).filter(is_switch).count();
     let pulls = count_git_calls(between, &PULLS);
 
-    // With two switches, it visits another branch and comes back.
-    if switches + pulls > 0 && switches < 2 {
+    // With two switches and no pull, it visits another branch and comes back.
+    if pulls == 0 && switches != 1 {
+        run_in_view(line, push, pop)
+    } else if switches < 2 && between.iter().all(leaves_work_alone) {
         drop_pair(line, push, pop)
     } else {
-        run_in_view(line, push, pop)
+        None
     }
+}
+
+/// Whether a step neither reads nor changes the work that a stash would have hidden from it.
+fn leaves_work_alone(step: &Step) -> bool {
+    let Some(call) = GitCall::of(step) else {
+        let program = step.words.first().map_or("", String::as_str);
+        return step.effects.is_empty()
+            && ["cd", "echo", "head", "tail", "true"].contains(&program);
+    };
+
+    let discards = |effect: &Effect| matches!(effect, Effect::Git(_, GitOp::Discard { .. }));
+    let subcommand = call.subcommand.as_str();
+    let is_harmless = [
+        "branch", "checkout", "fetch", "log", "push", "status", "switch",
+    ]
+    .contains(&subcommand);
+    (is_harmless || PULLS.contains(&subcommand)) && !step.effects.iter().any(discards)
 }
 
 fn count_git_calls(steps: &[Step], subcommands: &[&str]) -> usize {
@@ -113,8 +142,23 @@ fn run_in_view(line: &mut Line, push: usize, pop: usize) -> Replaced {
         _ => false,
     };
     let lasting_calls = count_git_calls(between, &PULLS)
-        + count_git_calls(between, &["commit", "push", "cherry-pick", "branch"]);
+        + count_git_calls(
+            between,
+            &[
+                "commit",
+                "push",
+                "cherry-pick",
+                "branch",
+                "tag",
+                "reset",
+                "revert",
+            ],
+        );
+    let is_followed = pop + 1 < line.analysis.steps.len();
+    let changes_folder = line.analysis.steps[push].folder != line.analysis.steps[pop].folder;
     if lasting_calls > 0
+        || line.rewrite.has_local_state()
+        || (is_followed && changes_folder)
         || between
             .iter()
             .flat_map(|step| &step.effects)

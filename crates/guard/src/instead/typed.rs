@@ -151,6 +151,19 @@ impl<'a> Line<'a> {
         })
     }
 
+    /// Whether an earlier step than this one runs one of these subcommands, of git's or of ours.
+    pub(super) fn has_run(&self, step: usize, subcommands: &[&str]) -> bool {
+        self.analysis.steps[..step].iter().any(|earlier| {
+            match (GitCall::of(earlier), &earlier.words[..]) {
+                (Some(call), _) => subcommands.contains(&call.subcommand.as_str()),
+                (None, [program, subcommand, ..]) => {
+                    program == "maestro" && subcommands.contains(&subcommand.as_str())
+                }
+                _ => false,
+            }
+        })
+    }
+
     /// The first git operation of a step.
     pub(super) fn operation(&self, step: usize) -> Option<&'a GitOp> {
         self.analysis.steps[step]

@@ -9,7 +9,26 @@ use crate::syntax::{ChainOperator, Node, Word};
 
 impl Shell<'_> {
     pub(super) fn run(&mut self, node: &Node, input: &Stream) -> CommandResult {
-        self.nested(|shell| shell.run_node(node, input))
+        let result = self.nested(|shell| shell.run_node(node, input));
+
+        let passes_failure_on = match node {
+            Node::Pipeline(nodes) => nodes.len() == 1,
+            Node::Simple { .. }
+            | Node::Sequence(_)
+            | Node::Chain(..)
+            | Node::Subshell(_)
+            | Node::Redirected(..) => true,
+            _ => false,
+        };
+        if !passes_failure_on {
+            self.allow_for_failure();
+        }
+        result
+    }
+
+    /// Notes that what follows runs even if the steps so far have failed.
+    fn allow_for_failure(&mut self) {
+        self.checked_since = self.analysis.steps.len();
     }
 
     fn run_node(&mut self, node: &Node, input: &Stream) -> CommandResult {
@@ -71,7 +90,11 @@ impl Shell<'_> {
     fn run_sequence(&mut self, nodes: &[Node], input: &Stream) -> CommandResult {
         let mut status = Status::Unknown;
         let mut outputs = Vec::new();
+        let mut is_last_checked = true;
         for node in nodes {
+            if !is_last_checked {
+                self.allow_for_failure();
+            }
             let result = self.run(node, input);
             status = result.status;
             outputs.push(result.output);
@@ -80,6 +103,7 @@ impl Shell<'_> {
             let is_fatal = self.scope.exits_on_error
                 && !self.scope.is_tested
                 && !matches!(node, Node::Chain(..) | Node::Negated(_));
+            is_last_checked = is_fatal;
             if status == Status::Failure && is_fatal && self.is_surely_reached() {
                 self.scope.has_exited = true;
             }
@@ -103,6 +127,11 @@ impl Shell<'_> {
                 ChainOperator::Or => Status::Failure,
             };
 
+            let follows_failure = continues_on == Status::Failure;
+            if follows_failure {
+                self.allow_for_failure();
+            }
+
             if result.status == continues_on {
                 let next = self.run_tested(node, input);
                 result = CommandResult {
@@ -117,6 +146,11 @@ impl Shell<'_> {
                     result.status = next.status;
                 }
             }
+
+            // What follows `||` may not have run at all.
+            if follows_failure {
+                self.allow_for_failure();
+            }
         }
         result
     }
@@ -125,7 +159,9 @@ impl Shell<'_> {
         let could_be_skipped = self.scope.may_be_skipped;
         let mut last_body = otherwise;
         for (condition, body) in arms {
-            match self.run_tested(condition, input).status {
+            let status = self.run_tested(condition, input).status;
+            self.allow_for_failure();
+            match status {
                 Status::Failure => {}
                 Status::Success => {
                     last_body = body;
@@ -134,6 +170,7 @@ impl Shell<'_> {
                 Status::Unknown => {
                     self.scope.may_be_skipped = true;
                     self.run(body, input);
+                    self.allow_for_failure();
                 }
             }
         }
@@ -234,6 +271,7 @@ impl Shell<'_> {
             // Undo the trial.
             self.analysis.steps.truncate(step_count);
             self.analysis.spans.truncate(step_count);
+            self.analysis.checked_since.truncate(step_count);
             self.analysis.opaque = was_opaque;
             self.unknown_writes = unknown_writes;
             self.scope = scope;

@@ -117,6 +117,8 @@ pub(crate) struct Shell<'a> {
     is_bulk: bool,
     /// The place of the current command in the command line.
     span: Span,
+    /// The first of the steps that have all succeeded by now.
+    checked_since: usize,
     /// How many writes could not be named, because a value was unknown.
     unknown_writes: usize,
     budget: usize,
@@ -137,6 +139,7 @@ impl<'a> Shell<'a> {
             written_streams: BTreeMap::new(),
             is_bulk: false,
             span: Span::default(),
+            checked_since: 0,
             unknown_writes: 0,
             budget: BUDGET,
             depth: 0,
@@ -163,6 +166,10 @@ impl<'a> Shell<'a> {
 
     fn begin_step(&mut self, words: Vec<String>) {
         self.analysis.spans.push(self.span.clone());
+        let index = self.analysis.steps.len();
+        self.analysis
+            .checked_since
+            .push(self.checked_since.min(index));
         self.analysis.steps.push(Step {
             words,
             folder: self.scope.cwd.clone(),

@@ -66,6 +66,7 @@ fn option_table(subcommand: &str) -> &'static str {
              index-version="
         }
         "update-ref" | "symbolic-ref" => "m=",
+        "tag" => "a/annotate s/sign f/force m/message= F/file=",
         "worktree" => "f/force",
         _ => "",
     }
