@@ -65,8 +65,19 @@ fn a_living_agents_commit_is_not_rewritten() {
     ada.propose("git commit --allow-empty -m x && git commit --amend -m y")
         .silent();
 
-    ada.propose("set -e\ngit commit --allow-empty -m x\ngit commit --amend -m y")
-        .silent();
+    for rest in [
+        "&& git log | head -1 && git commit --amend -m y",
+        "|| exit 1; git commit --amend -m y",
+        "|| { echo failed; exit 1; }; git commit --amend -m y",
+        "&& git commit --amend -m \"$(echo y | cat)\"",
+    ] {
+        ada.propose(&format!("git commit --allow-empty -m x {rest}"))
+            .silent();
+    }
+    ada.propose(
+        "set -e\ngit commit --allow-empty -m x\ngit log | head -1\ngit commit --amend -m y",
+    )
+    .silent();
     ada.propose("git commit --allow-empty -m x && git reset --hard HEAD~1")
         .silent();
     bo.propose("git reset --soft HEAD~1 && git commit --amend -m y")

@@ -259,7 +259,9 @@ fn a_companions_lines_that_are_on_its_branch_stay_out() {
     bo.edit("new.txt", "ada\n", "ada\nbo\n").passed();
     assert_contains(&bo.error_of("maestro commit -m both"), &["`--with a1`"]);
 
-    bo.output_of("maestro commit -m both --with a1");
+    let output = bo.output_of("maestro commit -m both --with a1");
+
+    assert_contains(&output, &["a branch of its own: changes in list.txt"]);
 
     assert_eq!(repo.git(&["show", "--name-only", "--format="]), "new.txt\n");
 }
@@ -282,7 +284,17 @@ fn what_goes_by_head_is_steered_to_the_callers_branch() {
     }
     ada.follow("git tag -a v1 -m one", "git tag -a v1 -m one feat");
     ada.follow("git branch backup", "git branch backup feat");
+    ada.follow("git tag v2 HEAD~1", "git tag v2 'feat~1'");
     ada.propose("git tag -l 'v*'; git tag v0 main").passed();
+    for line in [
+        "git checkout -b other @~1",
+        "git rev-parse HEAD && git push origin \"build-$(date +%s)\"",
+    ] {
+        assert_eq!(ada.propose(line).instead(), None, "{line}");
+    }
+
+    ada.write("new.txt", "junk\n").passed();
+    assert_eq!(ada.propose("git reset --hard").instead(), None);
 
     ada.follow("git clean -fd", "maestro discard scratch.txt");
 }

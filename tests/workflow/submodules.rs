@@ -58,6 +58,22 @@ fn a_submodule_that_has_moved_is_committed_by_its_mover_or_by_name() {
     assert_eq!(repo.git_status(), "");
 }
 
+#[test]
+fn naming_a_file_takes_no_submodule() {
+    for change in [
+        "git -C sub commit -q --allow-empty -m persons",
+        "git rm -q --cached sub",
+    ] {
+        let repo = with_submodule();
+        let [ada, _bo] = sharing_the_list(&repo);
+        repo.sh(change);
+
+        ada.output_of("maestro commit -m list list.txt");
+
+        assert_eq!(last_files(&repo), "list.txt\n", "{change}");
+    }
+}
+
 fn last_files(repo: &TestRepo) -> String {
     repo.git(&["show", "--name-only", "--no-renames", "--format="])
 }

@@ -58,7 +58,7 @@ pub fn ignored_files_matching(checkout: &Checkout, patterns: &Path) -> Result<Ve
 /// Lists those of the files that have another filter in the working tree than in `tree`.
 ///
 /// `scratch_index` is a file that no other process uses meanwhile.
-pub fn filtered_otherwise(
+pub fn files_with_other_filter(
     checkout: &Checkout,
     tree: &TreeId,
     paths: &[&str],

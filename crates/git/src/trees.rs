@@ -82,6 +82,7 @@ impl TreeEntry {
             object: commit.to_string(),
         }
     }
+
     /// Reads an entry from git's output. `None` for a folder, and for git's "no such file".
     pub(crate) fn parse(mode: &str, object: &str) -> Option<Self> {
         let modes = [

@@ -170,7 +170,7 @@ pub enum Misdirected {
     Push,
     PullRequest,
     /// A tag or a new branch at HEAD.
-    Name,
+    NewRef,
     Switch,
     /// A pull or a rebase.
     Pull,

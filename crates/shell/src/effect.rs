@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::conditions::Conditions;
 use crate::patch::FilePatch;
 use crate::syntax::Span;
 use crate::unknown::is_known;
@@ -12,9 +13,8 @@ pub struct Analysis {
     /// For each step, the place in the command line of the command that it comes from. A step of
     /// a nested script, as in `bash -c '...'`, has the place of the command that runs the script.
     pub spans: Vec<Span>,
-    /// For each step, the index of the first of the steps before it that have all succeeded if it
-    /// runs, as `&&` and `set -e` ensure. That is its own index if there are none.
-    pub checked_since: Vec<usize>,
+    pub conditions: Conditions,
+    pub defines_function: bool,
     /// The command may write files that `steps` does not name.
     pub opaque: bool,
     /// Part of the command goes on in the background.

@@ -3,6 +3,7 @@
 //!
 //! To teach it a program, add a line to the table in `interpreter/programs/mod.rs`.
 
+mod conditions;
 mod effect;
 mod inline_script;
 mod interpreter;
@@ -18,6 +19,7 @@ mod world;
 
 use std::path::Path;
 
+pub use conditions::{Condition, Conditions};
 pub use effect::{Analysis, Effect, GitOp, Staging, Step, Victim, WriteKind};
 pub use interpreter::{Args, GitCall, is_known_program, is_unnamed, sed_as_filter};
 pub use outline::Outline;

@@ -53,31 +53,15 @@ impl<'a> Rewrite<'a> {
         span
     }
 
-    /// Whether the next command runs only if this one succeeds.
-    pub fn is_followed_by_and(&self, command: &Span) -> bool {
-        self.line[command.end..].trim_start().starts_with("&&")
+    /// Whether an operator such as `&&` comes right after a command.
+    pub fn is_followed_by(&self, command: &Span, operator: &str) -> bool {
+        self.line[command.end..].trim_start().starts_with(operator)
     }
 
-    /// Returns what stands between the commands from one to another: operators and keywords.
-    pub fn operators_between(&self, first: &Span, last: &Span) -> Vec<&'a str> {
-        let mut operators = Vec::new();
-        let mut end = first.end;
-        for command in &self.outline.commands {
-            if (end..=last.start).contains(&command.span.start) {
-                operators.push(self.line[end..command.span.start].trim());
-                end = command.span.end;
-            }
-        }
-        operators
-    }
-
-    /// Whether the line sets a shell variable or defines a function, which no other shell would see.
-    pub fn has_local_state(&self) -> bool {
-        self.outline
-            .commands
-            .iter()
-            .any(|command| command.words.is_empty())
-            || self.line.contains("() {")
+    /// Whether the line sets a shell variable, which no other shell would see.
+    pub fn sets_variable(&self) -> bool {
+        let mut commands = self.outline.commands.iter();
+        commands.any(|command| command.words.is_empty())
     }
 
     /// Returns where the first of the commands begins whose output is piped into this one.

@@ -295,3 +295,52 @@ fn reading_commands_cause_no_sweep_and_no_question_to_git() {
     }
     assert!(analysed("cargo fmt").unwrap().opaque);
 }
+
+/// The real shell is the truth: `first` fails, and a step that runs even so does not count on it.
+#[test]
+fn a_step_counts_on_another_only_if_the_shell_skips_it_after_a_failure() {
+    for line in [
+        "first && last",
+        "first; last",
+        "first || last",
+        "first | cat && last",
+        "cat /dev/null | first && last",
+        "first && echo | cat && last",
+        "first || true && last",
+        "first || exit 1; last",
+        "(first || exit 1); last",
+        "first || { echo no; exit; }\nlast",
+        "set -e; first; echo | cat; last",
+        "set -e; first && echo; last",
+        "! first && last",
+        "if first; then last; fi",
+        "if first; then echo; else last; fi",
+        "if first; then echo; fi && last",
+        "echo $(first) && last",
+        "first && last $(echo | cat)",
+        "{ first; echo; } && last",
+        "(echo; first) && last",
+        "for x in 1; do first; done; last",
+        "first & wait && last",
+    ] {
+        let analysis = analyse(line, Path::new("/app"), &Small).unwrap();
+        let step = |name: &str| {
+            let mut steps = analysis.steps.iter();
+            steps
+                .position(|step| step.words.first().is_some_and(|word| word == name))
+                .unwrap()
+        };
+
+        let script = format!("first() {{ return 1; }}; last() {{ echo REACHED; }}; {line}");
+        let output = std::process::Command::new("bash")
+            .args(["-c", &script])
+            .output()
+            .unwrap();
+        let is_skipped = !String::from_utf8_lossy(&output.stdout).contains("REACHED");
+
+        let counts_on_it = analysis
+            .conditions
+            .has_succeeded(step("first"), step("last"));
+        assert_eq!(counts_on_it, is_skipped, "{line}");
+    }
+}

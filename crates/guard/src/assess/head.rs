@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use maestro_core::{Checkout, CommitId};
 use maestro_git::refs;
-use maestro_shell::{Effect, GitCall, GitOp, Step};
+use maestro_shell::{Analysis, Effect, GitCall, GitOp, Step};
 
 /// These put HEAD where it cannot be foreseen.
 const INTEGRATES: [&str; 3] = ["am", "cherry-pick", "merge"];
@@ -23,11 +23,15 @@ pub(super) struct ForeseenHeads {
 }
 
 impl ForeseenHeads {
-    /// Forgets the commits that may have failed, because the step runs even then.
-    pub(super) fn begin_step(&mut self, step: usize, checked_since: usize) {
+    /// Forgets the commits that may have failed, if the step runs git even then.
+    pub(super) fn begin_step(&mut self, analysis: &Analysis, step: usize) {
         self.step = step;
         for head in self.by_root.values_mut() {
-            head.own_commits.retain(|made_by| *made_by >= checked_since);
+            if head.is_own_commit() && GitCall::of(&analysis.steps[step]).is_some() {
+                let conditions = &analysis.conditions;
+                head.own_commits
+                    .retain(|commit| conditions.has_succeeded(*commit, step));
+            }
         }
     }
 
@@ -168,7 +172,7 @@ impl ForeseenHead {
 }
 
 /// Reads the 2 in `HEAD~2` or `HEAD^^`.
-fn steps_below_head(revision: &str) -> Option<usize> {
+pub(crate) fn steps_below_head(revision: &str) -> Option<usize> {
     let suffix = revision
         .strip_prefix("HEAD")
         .or(revision.strip_prefix('@'))?;
@@ -178,15 +182,19 @@ fn steps_below_head(revision: &str) -> Option<usize> {
     suffix.strip_prefix('~')?.parse().ok()
 }
 
+/// Whether a pathspec is more than a plain path. `app/[id].tsx` is plain, if that file exists.
+pub(crate) fn is_pattern(call: &GitCall, pathspec: &str) -> bool {
+    pathspec.starts_with(':')
+        || (pathspec.contains(['*', '?', '[']) && !call.folder.join(pathspec).exists())
+}
+
 /// The revision to which `git reset` moves the branch.
 pub(crate) fn revision_of_reset(call: &GitCall) -> Option<&str> {
     let [word] = &call.args.operands[..] else {
         return None;
     };
-    let is_path = call.args.has_only_paths()
-        || word.contains(['*', '?', '['])
-        || word.starts_with(':')
-        || call.folder.join(word).exists();
+    let is_path =
+        call.args.has_only_paths() || is_pattern(call, word) || call.folder.join(word).exists();
 
     if is_path || word == "HEAD" || call.args.has("p patch") {
         None

@@ -27,7 +27,7 @@ use maestro_shell::{Analysis, Effect, GitCall, GitOp, Step};
 use maestro_work::DirtyFile;
 
 pub(crate) use self::files::files_under;
-pub(crate) use self::head::revision_of_reset;
+pub(crate) use self::head::{is_pattern, revision_of_reset, steps_below_head};
 pub(crate) use self::own_branch::source_of;
 pub use self::temporary::{find_temporary_risk, is_temporary};
 use crate::places;
@@ -82,8 +82,7 @@ pub fn assess(cx: &Context, me: &Agent, analysis: &Analysis) -> Assessment {
         earlier: EarlierSteps::default(),
     };
     for (index, step) in analysis.steps.iter().enumerate() {
-        let checked_since = analysis.checked_since.get(index).copied().unwrap_or(index);
-        assessor.earlier.heads.begin_step(index, checked_since);
+        assessor.earlier.heads.begin_step(analysis, index);
         if let Err(error) = assessor.assess_step(step) {
             assessor.assessment.errors.push(error);
         }
@@ -130,7 +129,6 @@ struct EarlierSteps {
     deleted_branches: Vec<String>,
     backups: backups::Backups,
     heads: head::ForeseenHeads,
-
     destination: Option<own_branch::Destination>,
 }
 

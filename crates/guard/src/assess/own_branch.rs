@@ -115,18 +115,26 @@ fn find_in_git_call(assessor: &Assessor, step: &Step, call: &GitCall) -> Option<
 
     match call.subcommand.as_str() {
         "push" if pushes_head(assessor, call) => Some(Misdirected::Push),
-        "tag"
-            if args.operands.len() == 1
-                && args.has_only("a s m F f annotate sign message file force") =>
-        {
-            Some(Misdirected::Name)
-        }
-        "branch" if args.operands.len() == 1 && args.has_only("f force") => Some(Misdirected::Name),
+        "tag" | "branch" if makes_ref_at_head(call) => Some(Misdirected::NewRef),
         "pull" | "rebase" => Some(Misdirected::Pull),
         "merge" | "cherry-pick" | "revert" | "am" => Some(Misdirected::History),
         "reset" if super::revision_of_reset(call).is_some() => Some(Misdirected::History),
         _ => None,
     }
+}
+
+fn makes_ref_at_head(call: &GitCall) -> bool {
+    let options = if call.subcommand == "tag" {
+        "a annotate s sign m message F file f force"
+    } else {
+        "f force"
+    };
+    let is_at_head = match &call.args.operands[..] {
+        [_name] => true,
+        [_name, start] => super::steps_below_head(start).is_some(),
+        _ => false,
+    };
+    is_at_head && call.args.has_only(options)
 }
 
 fn pushes_head(assessor: &Assessor, call: &GitCall) -> bool {

@@ -217,7 +217,7 @@ fn object_to_misdirection(branch: &str, what: Misdirected) -> String {
         Misdirected::Push => {
             format!("Push your branch by its name: `git push -u origin {branch}`.")
         }
-        Misdirected::Name => format!("Say where it is to be, by adding `{branch}`."),
+        Misdirected::NewRef => format!("Name `{branch}` as the commit to tag or to branch from."),
         Misdirected::PullRequest => format!("Add `--head {branch}`."),
         Misdirected::Switch => {
             "`maestro branch NAME` takes you to another branch, and `maestro branch --leave` \

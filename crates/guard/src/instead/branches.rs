@@ -3,10 +3,10 @@
 use anyhow::Result;
 use maestro_core::text::quote;
 use maestro_git::{branches, config, refs};
-use maestro_shell::GitCall;
+use maestro_shell::{GitCall, Span};
 
 use super::typed::{Line, Replaced, TypedGit};
-use crate::assess::{revision_of_reset, source_of};
+use crate::assess::{revision_of_reset, source_of, steps_below_head};
 
 /// The options of a pull that `maestro sync` honours, or that make no difference to its result.
 const PULL_OPTIONS: &str = "r rebase no-rebase autostash no-autostash ff ff-only no-edit q quiet v \
@@ -40,8 +40,7 @@ pub(super) fn replace_switch(line: &mut Line, step: usize) -> Result<Replaced> {
         (Some(name), _) if refs::branch_tip(&checkout.root, &name)?.is_some() => return Ok(None),
         // For an agent with its own branch, HEAD is another commit than it thinks.
         (Some(_), [base])
-            if base.starts_with("HEAD")
-                && base != "HEAD"
+            if steps_below_head(base).is_some_and(|steps| steps > 0)
                 && maestro_work::own_branch_name(line.cx, line.me)?.is_some() =>
         {
             return Ok(None);
@@ -77,7 +76,7 @@ fn needs_base(line: &Line, base: &str) -> Result<bool> {
     if start.is_none() {
         start = refs::current_branch(&line.cx.checkout)?;
     }
-    Ok(base != "HEAD" && start.as_deref() != Some(base))
+    Ok(steps_below_head(base) != Some(0) && start.as_deref() != Some(base))
 }
 
 /// Returns the arguments by which `maestro branch` takes a branch, and never makes a new one.
@@ -238,7 +237,7 @@ pub(super) fn replace_push(line: &mut Line, step: usize, branch: &str) -> Result
                     quote(&refspec.replacen(source_of(refspec), branch, 1)),
                 );
             }
-            None if span.end == git.end() && !line.rewrite.text(span).contains(':') => {
+            None if span.end == git.end() && expands_to_head(line, &git, span)? => {
                 line.rewrite.replace(span.clone(), quote(branch));
             }
             _ => {}
@@ -247,11 +246,34 @@ pub(super) fn replace_push(line: &mut Line, step: usize, branch: &str) -> Result
     Ok(Some(()))
 }
 
+/// Whether the last word of a push stands for the current branch, as `$(git branch --show-current)`
+/// does, or a variable that holds its name.
+fn expands_to_head(line: &Line, git: &TypedGit, word: &Span) -> Result<bool> {
+    let typed = line.rewrite.text(word);
+    let asks_for_it = typed.contains("--show-current") || typed.contains(" HEAD");
+    let current = refs::current_branch(&line.cx.checkout)?;
+    Ok(!typed.contains(':') && (asks_for_it || git.call.args.operands.last() == current.as_ref()))
+}
+
 /// Has a tag or a new branch start at the caller's own branch.
 pub(super) fn add_start(line: &mut Line, step: usize, branch: &str) -> Replaced {
     let git = line.git(step)?;
+    let Some(start) = git.call.args.operands.get(1) else {
+        line.rewrite
+            .insert(git.end(), format!(" {}", quote(branch)));
+        return Some(());
+    };
+
+    let words = &git.command.words;
+    let index = words
+        .iter()
+        .rposition(|word| word.as_ref() == Some(start))?;
+    let revision = match steps_below_head(start)? {
+        0 => branch.to_owned(),
+        steps => format!("{branch}~{steps}"),
+    };
     line.rewrite
-        .insert(git.end(), format!(" {}", quote(branch)));
+        .replace(git.command.word_spans[index].clone(), quote(&revision));
     Some(())
 }
 

@@ -5,6 +5,7 @@ use maestro_core::text;
 use maestro_git::{history, refs};
 use maestro_shell::GitOp;
 
+use super::own_files::list_own_files;
 use super::typed::{Line, Replaced};
 use crate::risk::{FileAtRisk, Scope};
 
@@ -53,14 +54,15 @@ pub(super) fn replace(
     let mut own: Vec<_> = files.iter().map(|file| &file.dirty).collect();
     own.retain(|dirty| dirty.has_lines_of(line.me));
 
-    // A file that only the caller's branch has is untracked for git, but not for the caller.
-    let committed = maestro_work::changes_on_branches(line.cx)?;
-    own.retain(|dirty| {
-        !dirty.untracked
-            || !committed
-                .iter()
-                .any(|(_, change)| change.path == dirty.file.path)
-    });
+    // A file that only the caller's branch has is untracked for git, but not for the caller. A
+    // discard would remove it, and not put it back as it was committed.
+    let is_clean = git.call.subcommand == "clean";
+    for on_branch in list_own_files(line)?.iter().filter(|own| own.is_tracked) {
+        if on_branch.is_changed_on_own_branch && !is_clean && scope != Scope::Named {
+            return Ok(None);
+        }
+        own.retain(|dirty| !dirty.untracked || dirty.file != on_branch.file);
+    }
     // Without a source, git keeps what is staged, and a discard would not.
     if own.is_empty() || (source.is_none() && own.iter().any(|dirty| dirty.staged)) {
         return Ok(None);

@@ -6,10 +6,11 @@ use std::ops::Range;
 use maestro_core::{RepoFile, fs};
 use maestro_shell::{Effect, GitCall, GitOp, Step};
 
+use super::harmless;
 use super::typed::{Line, Replaced};
-use crate::assess::revision_of_reset;
+use crate::assess::{is_pattern, revision_of_reset};
 
-/// Returns the pathspecs that a step takes out of the index. None of them means all files.
+/// Returns the pathspecs that a step takes out of the index. An empty list means all files.
 pub(super) fn unstaged_by(step: &Step) -> Option<(GitCall, Vec<String>)> {
     let call = GitCall::of(step)?;
     let mut paths = call.args.operands.clone();
@@ -50,7 +51,10 @@ pub(super) fn staged_after<'a>(
             staged.clear();
         }
         for path in paths {
-            if is_pattern(&path) || !maestro_shell::is_known(&path) || call.args.has("p patch") {
+            if is_pattern(&call, &path)
+                || !maestro_shell::is_known(&path)
+                || call.args.has("p patch")
+            {
                 return None;
             }
             let unstaged = fs::resolve_parent(&call.folder.join(path));
@@ -58,10 +62,6 @@ pub(super) fn staged_after<'a>(
         }
     }
     Some(staged)
-}
-
-pub(super) fn is_pattern(pathspec: &str) -> bool {
-    pathspec.starts_with(':') || pathspec.contains(['*', '?'])
 }
 
 /// Gives the answer in place of each question whether anything is staged, as in
@@ -73,16 +73,11 @@ pub(super) fn answer_questions(
 ) -> Replaced {
     let commit = steps.end;
     for step in steps {
-        let Some(GitCall {
-            subcommand, args, ..
-        }) = GitCall::of(&line.analysis.steps[step])
-        else {
+        let Some(call) = GitCall::of(&line.analysis.steps[step]).filter(reads_index) else {
             continue;
         };
-        if !subcommand.starts_with("diff") || !args.has("cached staged") {
-            continue;
-        }
 
+        let args = &call.args;
         if args.has("quiet exit-code") {
             let is_about_all = args.operands.iter().all(|word| word == "HEAD");
             if files.is_empty() || !is_about_all {
@@ -92,28 +87,35 @@ pub(super) fn answer_questions(
             line.rewrite.replace(git.start().start..git.end(), "false");
         } else if is_output_used(line, step) {
             return None;
-        } else if args.has("check") && line.analysis.checked_since[commit] <= step {
+        } else if args.has("check") && line.analysis.conditions.has_succeeded(step, commit) {
             check_in_view(line, step, commit)?;
         }
     }
     Some(())
 }
 
-/// Whether a step's output is captured, or piped into more than a pager.
+fn reads_index(call: &GitCall) -> bool {
+    match call.subcommand.as_str() {
+        "diff" => call.args.has("cached staged"),
+        "diff-index" | "ls-files" | "status" | "write-tree" => true,
+        _ => false,
+    }
+}
+
+/// Whether a step's output is captured, written to a file, or piped into more than a pager.
 fn is_output_used(line: &Line, step: usize) -> bool {
+    let mut effects = line.analysis.steps[step].effects.iter();
+    if effects.any(|effect| matches!(effect, Effect::Write(..))) {
+        return true;
+    }
+
     let spans = &line.analysis.spans;
     let before = line.rewrite.text(&(0..spans[step].start)).trim_end();
     let pipeline = line.rewrite.with_pipes(&spans[step]);
 
     let is_reader =
         |later: &usize| spans[*later] != spans[step] && pipeline.contains(&spans[*later].start);
-    let only_shows = |reader: usize| {
-        let program = line.analysis.steps[reader]
-            .words
-            .first()
-            .map_or("", String::as_str);
-        ["cat", "head", "tail"].contains(&program)
-    };
+    let only_shows = |reader: usize| harmless::is_pager(&line.analysis.steps[reader]);
     before.ends_with(['(', '`']) || !(step..spans.len()).filter(is_reader).all(only_shows)
 }
 
@@ -147,7 +149,7 @@ pub(super) fn staged_on_the_side(line: &Line, step: usize) -> Option<Vec<RepoFil
     match call.subcommand.as_str() {
         "rm" => {
             for name in &call.args.operands {
-                if is_pattern(name) || !maestro_shell::is_known(name) {
+                if is_pattern(&call, name) || !maestro_shell::is_known(name) {
                     return None;
                 }
                 paths.push(fs::resolve_parent(&call.folder.join(name)));

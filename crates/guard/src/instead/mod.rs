@@ -3,11 +3,13 @@
 //! One offending command at a time is replaced, and the result is judged like any other line. So an
 //! agent is only ever given a line that passes.
 
+mod adds;
 mod adjusting;
 mod branches;
 mod committing;
 mod discarding;
 mod flow;
+mod harmless;
 mod index;
 mod neighbours;
 mod operations;
@@ -185,7 +187,7 @@ fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replace
             Misdirected::Switch => branches::replace_switch(line, step)?,
             Misdirected::Pull => branches::replace_pull(line, step, Some(branch)),
             Misdirected::Push => branches::replace_push(line, step, branch)?,
-            Misdirected::Name => branches::add_start(line, step, branch),
+            Misdirected::NewRef => branches::add_start(line, step, branch),
             Misdirected::PullRequest => branches::add_head(line, step, branch),
             _ => None,
         },

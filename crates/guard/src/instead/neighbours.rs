@@ -24,7 +24,7 @@ pub(super) fn kill_own(line: &mut Line, step: usize, signal: Option<&str>) -> Re
     // With nothing to kill, what follows would wrongly assume that the processes have gone.
     let mut spans = line.analysis.spans.iter();
     let is_whole_line = spans.all(|other| start <= other.start && other.end <= span.end);
-    if own.is_empty() && (is_whole_line || line.rewrite.is_followed_by_and(span)) {
+    if own.is_empty() && (is_whole_line || line.rewrite.is_followed_by(span, "&&")) {
         return None;
     }
 

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use maestro_core::{RepoFile, fs};
+use maestro_core::RepoFile;
 use maestro_shell::{GitCall, GitOp, Staging, Step};
 
-use super::index::{self, is_pattern};
+use super::adds::{self, Added};
 use super::own_files::OwnFile;
-use super::typed::{Line, TypedGit};
-
-const ADD_OPTIONS: &str = "A all u update v verbose";
+use super::typed::{Line, TypedAdd, TypedGit};
+use super::{harmless, index};
+use crate::assess::is_pattern;
 
 /// What `maestro commit` must be told, to take the caller's part of what git would.
 pub(super) enum Selection {
@@ -31,7 +31,7 @@ pub(super) fn select(
         return None;
     };
     if let Staging::Only(paths) = staging {
-        let has_pattern = paths.iter().any(|path| is_pattern(path));
+        let has_pattern = paths.iter().any(|path| is_pattern(&git.call, path));
         return if has_pattern {
             None
         } else {
@@ -39,66 +39,27 @@ pub(super) fn select(
         };
     }
 
-    // Git leaves out what is written after the add, and we would take it.
-    if adds
-        .last()
-        .is_some_and(|add| line.writes_in(*add..steps.end))
-    {
+    let adds = adds::list_plain(line, adds)?;
+    if adds::is_overtaken(line, &adds, steps.end) {
         return None;
     }
 
-    // Without the add, a discard or a stash would take what the index had kept.
-    if let Some(first_add) = adds.first()
-        && (*first_add..steps.end).any(|step| takes_work_away(line.operation(step)))
-    {
+    if leaves_files_out(line, steps.clone(), own_files) {
+        if *staging != Staging::Index {
+            return None;
+        }
+        return select_by_index(line, git, steps, own_files);
+    }
+    if adds.iter().any(|add| adds::takes_everything(line, add)) {
+        return Some(Selection::Everything);
+    }
+
+    let mut added = adds::collect(line, git, steps, &adds)?;
+    added.takes_tracked |= *staging == Staging::All;
+    if !added.takes_tracked && has_unstaged_rest(line, &adds, own_files) {
         return None;
     }
-
-    if !leaves_files_out(line, steps.clone(), own_files) {
-        if adds.iter().any(|add| adds_everything(line, *add)) {
-            return Some(Selection::Everything);
-        }
-        let mut on_the_side = Vec::new();
-        for step in steps {
-            on_the_side.extend(index::staged_on_the_side(line, step)?);
-        }
-        select_by_adds(line, git, adds, staging, own_files, &on_the_side)
-    } else if *staging == Staging::Index {
-        select_by_index(line, git, steps, own_files)
-    } else {
-        None
-    }
-}
-
-fn takes_work_away(operation: Option<&GitOp>) -> bool {
-    matches!(
-        operation,
-        Some(
-            GitOp::Discard { .. }
-                | GitOp::DiscardStaged
-                | GitOp::Clean { .. }
-                | GitOp::Stash { .. }
-                | GitOp::StashStaged
-        )
-    )
-}
-
-fn adds_everything(line: &Line, step: usize) -> bool {
-    let (
-        Some(add),
-        Some(GitOp::Add {
-            paths,
-            untracked: true,
-        }),
-    ) = (line.git(step), line.operation(step))
-    else {
-        return false;
-    };
-    add.call.args.has_only(ADD_OPTIONS) && paths.iter().any(|path| is_root(line, &add, path))
-}
-
-fn is_root(line: &Line, add: &TypedGit, pathspec: &str) -> bool {
-    pathspec == ":/" || fs::resolve(&add.call.folder.join(pathspec)) == line.cx.checkout.root
+    select_by_adds(git, added, &adds, own_files)
 }
 
 /// Whether the steps keep files out of the commit that would otherwise be in it.
@@ -147,159 +108,56 @@ fn writes_nothing(step: &Step) -> bool {
         Some(call) => {
             ["add", "diff", "log", "reset", "restore", "status"].contains(&call.subcommand.as_str())
         }
-        None => {
-            let program = step.words.first().map_or("", String::as_str);
-            step.effects.is_empty() && ["cd", "echo", "set", "true"].contains(&program)
-        }
+        None => harmless::does_no_work(step),
     }
 }
 
-/// Keeps the adds' operands as they were typed, as far as they are plain paths. Other steps stage
-/// the files `on_the_side`.
+/// Names what the adds take, and what the caller has staged before.
 fn select_by_adds(
-    line: &Line,
     git: &TypedGit,
-    adds: &[usize],
-    staging: &Staging,
+    added: Added,
+    adds: &[TypedAdd],
     own_files: &[OwnFile],
-    on_the_side: &[RepoFile],
 ) -> Option<Selection> {
-    let mut operands = String::new();
-    let mut added: Vec<&RepoFile> = Vec::new();
-    let mut takes_tracked = *staging == Staging::All;
-    for &step in adds {
-        let add = line
-            .git(step)
-            .filter(|add| add.call.args.has_only(ADD_OPTIONS))?;
-        let GitOp::Add { paths, untracked } = line.operation(step)? else {
-            return None;
-        };
-
-        let files = line
-            .taken_by(step)
-            .unwrap_or_default()
-            .iter()
-            .map(|file| &file.dirty.file);
-
-        if paths.iter().any(|path| is_root(line, &add, path)) {
-            takes_tracked = true;
-        } else if !*untracked || paths.iter().any(|path| is_pattern(path)) {
-            // Only the files that have changed by now are known to match.
-            if line.writes_in(0..step) {
-                return None;
-            }
-            added.extend(files);
-        } else {
-            operands += &operands_for_commit(line, git, &add, paths)?;
+    let mut named = Vec::new();
+    for own in own_files {
+        let is_taken = own.is_staged
+            || (added.takes_tracked && own.is_tracked)
+            || added.matched.contains(&&own.file);
+        if is_taken && !added.moved_or_removed.contains(&own.file) {
+            named.push(&own.file);
         }
     }
 
-    let is_unnamed = |file: &&RepoFile| !adds.iter().any(|add| names_file(line, *add, file));
-    operands += &git.name_files(on_the_side.iter().filter(is_unnamed))?;
-
-    // We commit all of the caller's lines in a file, and not only the staged ones.
-    if !takes_tracked && stays_partly_staged(line, adds, own_files) {
-        return None;
-    }
-
-    if !takes_tracked && adds.is_empty() && own_files.iter().any(|own| own.is_changed_on_own_branch)
-    {
-        return None;
-    }
-
-    let is_taken = |own: &&OwnFile| {
-        let is_staged =
-            own.is_staged || (takes_tracked && own.is_tracked) || added.contains(&&own.file);
-        is_staged && !on_the_side.contains(&own.file)
-    };
-    let named: Vec<&RepoFile> = own_files
-        .iter()
-        .filter(is_taken)
-        .map(|own| &own.file)
-        .collect();
-    if operands.is_empty() && !named.is_empty() && named.len() == own_files.len() {
+    if added.operands.is_empty() && !named.is_empty() && named.len() == own_files.len() {
         return Some(Selection::Everything);
     }
-    operands += &git.name_files(named)?;
+    let operands = added.operands + &git.name_files(named)?;
     if !operands.is_empty() {
         return Some(Selection::Operands(operands));
     }
 
-    // Without operands we take all announced lines, which suits only a commit whose add was
-    // refused.
-    let meant_none = git.call.args.has("amend allow-empty") || takes_tracked || !adds.is_empty();
-    if meant_none && !own_files.is_empty() {
-        None
-    } else {
+    // Git would commit no file, and we would take all announced lines. That suits only a bare
+    // `git commit` from an agent whose `git add` we have refused in an earlier call.
+    let is_bare =
+        adds.is_empty() && !added.takes_tracked && !git.call.args.has("amend allow-empty");
+    if is_bare || own_files.is_empty() {
         Some(Selection::AsTyped)
+    } else {
+        None
     }
 }
 
-/// Whether the caller has staged part of a file that the line does not add again.
-fn stays_partly_staged(line: &Line, adds: &[usize], own_files: &[OwnFile]) -> bool {
+/// Whether git would commit only part of the caller's lines in a file. We would take them all.
+fn has_unstaged_rest(line: &Line, adds: &[TypedAdd], own_files: &[OwnFile]) -> bool {
     let is_added_again = |own: &OwnFile| {
         adds.iter()
-            .filter_map(|step| line.taken_by(*step))
+            .filter_map(|add| line.taken_by(add.step))
             .flatten()
             .any(|file| file.dirty.file == own.file)
     };
-    own_files
-        .iter()
-        .any(|own| own.is_partly_staged && !is_added_again(own))
-}
-
-fn names_file(line: &Line, add: usize, file: &RepoFile) -> bool {
-    let (
-        Some(git),
-        Some(GitOp::Add {
-            paths,
-            untracked: true,
-        }),
-    ) = (line.git(add), line.operation(add))
-    else {
-        return false;
-    };
-    paths
-        .iter()
-        .any(|path| git.call.folder.join(path) == file.absolute())
-}
-
-/// Names an add's paths such that they mean the same where the commit stands.
-fn operands_for_commit(
-    line: &Line,
-    commit: &TypedGit,
-    add: &TypedGit,
-    paths: &[String],
-) -> Option<String> {
-    // By then, a variable may have another value.
-    let typed = typed_operands(line, add);
-    let has_variable = typed.replace("$(", "").contains('$');
-    if add.call.folder == commit.call.folder && !has_variable {
-        return Some(typed);
-    }
-
-    let mut files = Vec::new();
-    for path in paths {
-        if !maestro_shell::is_known(path) {
-            return None;
-        }
-        files.push(
-            line.cx
-                .checkout
-                .locate(&fs::resolve_parent(&add.call.folder.join(path)))?,
-        );
-    }
-    commit.name_files(&files)
-}
-
-fn typed_operands(line: &Line, add: &TypedGit) -> String {
-    let mut operands = String::new();
-    for span in &add.command.word_spans[add.subcommand + 1..] {
-        let word = line.rewrite.text(span);
-        if !word.starts_with('-') {
-            operands.push(' ');
-            operands += word;
-        }
-    }
-    operands
+    own_files.iter().any(|own| {
+        (own.is_partly_staged && !is_added_again(own))
+            || (own.is_changed_on_own_branch && adds.is_empty())
+    })
 }

@@ -7,6 +7,7 @@ use maestro_shell::{Effect, GitCall, GitOp, Outline, Step};
 use maestro_work::line_in_view;
 
 use super::branches::replace_pull;
+use super::harmless;
 use super::typed::{Line, Replaced};
 use crate::risk::FileAtRisk;
 
@@ -91,9 +92,7 @@ fn replace_pair(line: &mut Line, push: usize, pop: usize) -> Replaced {
 /// Whether a step neither reads nor changes the work that a stash would have hidden from it.
 fn leaves_work_alone(step: &Step) -> bool {
     let Some(call) = GitCall::of(step) else {
-        let program = step.words.first().map_or("", String::as_str);
-        return step.effects.is_empty()
-            && ["cd", "echo", "head", "tail", "true"].contains(&program);
+        return harmless::does_no_work(step);
     };
 
     let discards = |effect: &Effect| matches!(effect, Effect::Git(_, GitOp::Discard { .. }));
@@ -157,7 +156,8 @@ fn run_in_view(line: &mut Line, push: usize, pop: usize) -> Replaced {
     let is_followed = pop + 1 < line.analysis.steps.len();
     let changes_folder = line.analysis.steps[push].folder != line.analysis.steps[pop].folder;
     if lasting_calls > 0
-        || line.rewrite.has_local_state()
+        || line.rewrite.sets_variable()
+        || line.analysis.defines_function
         || (is_followed && changes_folder)
         || between
             .iter()

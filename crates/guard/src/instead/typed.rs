@@ -36,6 +36,14 @@ pub(super) struct TypedGit {
     is_elsewhere: bool,
 }
 
+/// A `git add`, with its place in the line.
+pub(super) struct TypedAdd<'a> {
+    pub(super) git: TypedGit,
+    pub(super) step: usize,
+    pub(super) paths: &'a [String],
+    pub(super) takes_untracked: bool,
+}
+
 /// The script in `bash -c SCRIPT`.
 pub(super) struct NestedScript {
     pub(super) text: String,
@@ -137,15 +145,25 @@ impl<'a> Line<'a> {
 
     /// Whether one of the steps is known to write or remove a file of the checkout.
     pub(super) fn writes_in(&self, steps: Range<usize>) -> bool {
-        let is_work = |path: &Path| {
-            let file = self.cx.checkout.locate(path);
-            file.is_some_and(|file| file.checkout == self.cx.checkout && !file.is_internal())
+        self.writes_any_but(steps, &|_| false)
+    }
+
+    /// The same, for the files that `is_exempt` does not pick.
+    pub(super) fn writes_any_but(
+        &self,
+        steps: Range<usize>,
+        is_exempt: &dyn Fn(&RepoFile) -> bool,
+    ) -> bool {
+        let is_work = |file: RepoFile| {
+            file.checkout == self.cx.checkout && !file.is_internal() && !is_exempt(&file)
         };
         let mut effects = self.analysis.steps[steps]
             .iter()
             .flat_map(|step| &step.effects);
         effects.any(|effect| match effect {
-            Effect::Write(path, _) | Effect::Remove(path) => is_work(path),
+            Effect::Write(path, _) | Effect::Remove(path) => {
+                self.cx.checkout.locate(path).is_some_and(is_work)
+            }
             Effect::Patch(..) => true,
             _ => false,
         })
@@ -216,6 +234,19 @@ impl<'a> Line<'a> {
         })
     }
 
+    /// Returns a step that is a `git add`, if that was typed as such.
+    pub(super) fn add(&self, step: usize) -> Option<TypedAdd<'a>> {
+        let GitOp::Add { paths, untracked } = self.operation(step)? else {
+            return None;
+        };
+        Some(TypedAdd {
+            git: self.git(step)?,
+            step,
+            paths,
+            takes_untracked: *untracked,
+        })
+    }
+
     /// Puts `maestro ARGUMENTS` in the place of a git command. Its redirections stay.
     pub(super) fn replace_with_maestro(&mut self, git: &TypedGit, arguments: &str) {
         self.rewrite.replace(
@@ -245,8 +276,7 @@ impl<'a> Line<'a> {
     }
 
     /// Names those of the files in which the caller has lines, if there are some and it shares
-    /// none.
-    /// Git stages and stashes whole files.
+    /// none. Git stages and stashes whole files.
     pub(super) fn name_unshared_files(
         &self,
         git: &TypedGit,

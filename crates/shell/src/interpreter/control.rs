@@ -5,30 +5,28 @@ use std::rc::Rc;
 use super::expand::join_pieces;
 use super::programs::{self, Filter};
 use super::{CommandResult, Shell, Status, Stream};
-use crate::syntax::{ChainOperator, Node, Word};
+use crate::conditions::Condition;
+use crate::syntax::{ChainOperator, Node, Part, Word};
 
 impl Shell<'_> {
     pub(super) fn run(&mut self, node: &Node, input: &Stream) -> CommandResult {
+        let before = self.conditions;
         let result = self.nested(|shell| shell.run_node(node, input));
 
-        let passes_failure_on = match node {
-            Node::Pipeline(nodes) => nodes.len() == 1,
+        // The success of any other node says nothing of the steps in it.
+        let has_status_of_last_step = matches!(
+            node,
             Node::Simple { .. }
-            | Node::Sequence(_)
-            | Node::Chain(..)
-            | Node::Subshell(_)
-            | Node::Redirected(..) => true,
-            _ => false,
-        };
-        if !passes_failure_on {
-            self.allow_for_failure();
+                | Node::Sequence(_)
+                | Node::Chain(..)
+                | Node::Pipeline(_)
+                | Node::Subshell(_)
+                | Node::Redirected(..)
+        );
+        if !has_status_of_last_step || self.conditions == before {
+            self.assume(before, Condition::Other);
         }
         result
-    }
-
-    /// Notes that what follows runs even if the steps so far have failed.
-    fn allow_for_failure(&mut self) {
-        self.checked_since = self.analysis.steps.len();
     }
 
     fn run_node(&mut self, node: &Node, input: &Stream) -> CommandResult {
@@ -42,7 +40,9 @@ impl Shell<'_> {
             Node::Chain(first, rest) => self.run_chain(first, rest, input),
             Node::Pipeline(nodes) => {
                 let mut result = CommandResult::printing(input.clone());
+                let before = self.conditions;
                 for node in nodes {
+                    self.conditions = before;
                     result = self.run_forked(node, &result.output);
                 }
                 result
@@ -61,7 +61,7 @@ impl Shell<'_> {
             }
             Node::Case(nodes) => {
                 for node in nodes {
-                    self.run_optional(node, input);
+                    self.run_branch(node, input);
                 }
                 CommandResult::unknown()
             }
@@ -76,6 +76,7 @@ impl Shell<'_> {
             }
             Node::While { condition, body } => self.run_while(condition, body, input),
             Node::Function(name, body) => {
+                self.analysis.defines_function = true;
                 Rc::make_mut(&mut self.scope.functions).insert(name.clone(), Rc::clone(body));
                 CommandResult::silent_with(Status::Success)
             }
@@ -90,11 +91,9 @@ impl Shell<'_> {
     fn run_sequence(&mut self, nodes: &[Node], input: &Stream) -> CommandResult {
         let mut status = Status::Unknown;
         let mut outputs = Vec::new();
-        let mut is_last_checked = true;
+        let mut conditions = self.conditions;
         for node in nodes {
-            if !is_last_checked {
-                self.allow_for_failure();
-            }
+            self.conditions = conditions;
             let result = self.run(node, input);
             status = result.status;
             outputs.push(result.output);
@@ -103,7 +102,9 @@ impl Shell<'_> {
             let is_fatal = self.scope.exits_on_error
                 && !self.scope.is_tested
                 && !matches!(node, Node::Chain(..) | Node::Negated(_));
-            is_last_checked = is_fatal;
+            if is_fatal || exits_on_failure(node) {
+                conditions = self.conditions;
+            }
             if status == Status::Failure && is_fatal && self.is_surely_reached() {
                 self.scope.has_exited = true;
             }
@@ -120,6 +121,7 @@ impl Shell<'_> {
         rest: &[(ChainOperator, Node)],
         input: &Stream,
     ) -> CommandResult {
+        let before = self.conditions;
         let mut result = self.run_tested(first, input);
         for (operator, node) in rest {
             let continues_on = match operator {
@@ -127,9 +129,9 @@ impl Shell<'_> {
                 ChainOperator::Or => Status::Failure,
             };
 
-            let follows_failure = continues_on == Status::Failure;
-            if follows_failure {
-                self.allow_for_failure();
+            let on_success = self.conditions;
+            if *operator == ChainOperator::Or {
+                self.assume(before, Condition::Other);
             }
 
             if result.status == continues_on {
@@ -147,9 +149,11 @@ impl Shell<'_> {
                 }
             }
 
-            // What follows `||` may not have run at all.
-            if follows_failure {
-                self.allow_for_failure();
+            // Either side of `||` may be the one that has succeeded, unless the second exits.
+            if *operator == ChainOperator::Or && exits(node) {
+                self.conditions = on_success;
+            } else if *operator == ChainOperator::Or {
+                self.assume(before, Condition::Other);
             }
         }
         result
@@ -157,10 +161,10 @@ impl Shell<'_> {
 
     fn run_if(&mut self, arms: &[(Node, Node)], otherwise: &Node, input: &Stream) -> CommandResult {
         let could_be_skipped = self.scope.may_be_skipped;
+        let before = self.conditions;
         let mut last_body = otherwise;
         for (condition, body) in arms {
             let status = self.run_tested(condition, input).status;
-            self.allow_for_failure();
             match status {
                 Status::Failure => {}
                 Status::Success => {
@@ -170,9 +174,9 @@ impl Shell<'_> {
                 Status::Unknown => {
                     self.scope.may_be_skipped = true;
                     self.run(body, input);
-                    self.allow_for_failure();
                 }
             }
+            self.assume(before, Condition::Other);
         }
 
         self.run(last_body, input);
@@ -209,6 +213,15 @@ impl Shell<'_> {
         result
     }
 
+    /// Runs an arm of a `case`, or the body of a loop.
+    fn run_branch(&mut self, node: &Node, input: &Stream) -> CommandResult {
+        let before = self.conditions;
+        self.assume(before, Condition::Other);
+        let result = self.run_optional(node, input);
+        self.conditions = before;
+        result
+    }
+
     /// Runs something in a process of its own: part of a pipeline, or a background job.
     fn run_forked(&mut self, node: &Node, input: &Stream) -> CommandResult {
         let mut had_forked = false;
@@ -234,7 +247,7 @@ impl Shell<'_> {
             condition_steps.find(|step| step.words.first().is_some_and(|word| word == "read"));
         let names = read.map(|step| programs::names_set_by_read(&step.words[1..]));
         let Some([name]) = names.as_deref() else {
-            let output = self.run_optional(body, input).output;
+            let output = self.run_branch(body, input).output;
             return CommandResult::printing(output.filtered(Filter::Unknown));
         };
 
@@ -265,13 +278,13 @@ impl Shell<'_> {
         self.spend(changed_files.len());
 
         self.assign(name, vec![Stream::Unknown]);
-        self.run_optional(body, &Stream::Unknown);
+        self.run_branch(body, &Stream::Unknown);
 
         if self.unknown_writes > unknown_writes {
             // Undo the trial.
             self.analysis.steps.truncate(step_count);
             self.analysis.spans.truncate(step_count);
-            self.analysis.checked_since.truncate(step_count);
+            self.analysis.conditions.truncate(step_count);
             self.analysis.opaque = was_opaque;
             self.unknown_writes = unknown_writes;
             self.scope = scope;
@@ -280,11 +293,33 @@ impl Shell<'_> {
             for value in values(self) {
                 self.is_bulk = true;
                 self.assign(name, vec![Stream::text(value)]);
-                self.run_optional(body, &Stream::Unknown);
+                self.run_branch(body, &Stream::Unknown);
             }
         }
 
         self.is_bulk = was_bulk;
         CommandResult::unknown()
+    }
+}
+
+/// Whether a node has the form `COMMAND || exit`.
+fn exits_on_failure(node: &Node) -> bool {
+    match node {
+        Node::Chain(_, rest) => {
+            matches!(rest.last(), Some((ChainOperator::Or, last)) if exits(last))
+        }
+        _ => false,
+    }
+}
+
+/// Whether the last command of a node is `exit`.
+fn exits(node: &Node) -> bool {
+    match node {
+        Node::Simple { words, .. } => {
+            matches!(words.first().map(Vec::as_slice), Some([Part::Text { text, .. }]) if text == "exit")
+        }
+        Node::Sequence(nodes) => nodes.last().is_some_and(exits),
+        Node::Pipeline(nodes) => matches!(&nodes[..], [only] if exits(only)),
+        _ => false,
     }
 }

@@ -46,6 +46,7 @@ pub(super) fn join_pieces(pieces: &[Piece]) -> Stream {
 impl Shell<'_> {
     /// Runs the word's substitutions, and looks up its parameters.
     pub(super) fn substitute(&mut self, word: &Word) -> Vec<Piece> {
+        let conditions = self.conditions;
         let mut pieces = Vec::new();
         for (index, part) in word.iter().enumerate() {
             match part {
@@ -77,6 +78,9 @@ impl Shell<'_> {
                     pieces.push(Piece::Quoted(Stream::Unknown));
                 }
             }
+
+            // A command runs even if a substitution in it has failed.
+            self.conditions = conditions;
         }
         pieces
     }

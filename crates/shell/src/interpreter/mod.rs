@@ -18,6 +18,7 @@ use std::rc::Rc;
 pub use self::args::Args;
 pub use self::programs::{GitCall, is_known_program, is_unnamed, sed_as_filter};
 use self::stream::Stream;
+use crate::conditions::{Condition, ConditionList};
 use crate::effect::{Analysis, Effect, Step};
 use crate::syntax::{self, DEPTH_LIMIT, Node, Span};
 use crate::world::{FileKind, World};
@@ -39,6 +40,7 @@ struct Scope {
     arguments: Vec<Stream>,
     /// A variable that we have not seen set is unknown, not empty: after `source`, for example.
     has_unseen_variables: bool,
+    /// `set -u` is on.
     stops_on_unset: bool,
     exits_on_error: bool,
     /// What runs now is a condition, whose failure ends nothing.
@@ -117,8 +119,8 @@ pub(crate) struct Shell<'a> {
     is_bulk: bool,
     /// The place of the current command in the command line.
     span: Span,
-    /// The first of the steps that have all succeeded by now.
-    checked_since: usize,
+    /// What holds now, if the last command has succeeded.
+    conditions: ConditionList,
     /// How many writes could not be named, because a value was unknown.
     unknown_writes: usize,
     budget: usize,
@@ -139,7 +141,7 @@ impl<'a> Shell<'a> {
             written_streams: BTreeMap::new(),
             is_bulk: false,
             span: Span::default(),
-            checked_since: 0,
+            conditions: None,
             unknown_writes: 0,
             budget: BUDGET,
             depth: 0,
@@ -166,16 +168,22 @@ impl<'a> Shell<'a> {
 
     fn begin_step(&mut self, words: Vec<String>) {
         self.analysis.spans.push(self.span.clone());
-        let index = self.analysis.steps.len();
-        self.analysis
-            .checked_since
-            .push(self.checked_since.min(index));
+        self.analysis.conditions.add_step(self.conditions);
+        self.assume(
+            self.conditions,
+            Condition::Succeeded(self.analysis.steps.len()),
+        );
         self.analysis.steps.push(Step {
             words,
             folder: self.scope.cwd.clone(),
             bulk: self.is_bulk,
             effects: Vec::new(),
         });
+    }
+
+    /// Goes on under the given conditions, and one more.
+    fn assume(&mut self, list: ConditionList, condition: Condition) {
+        self.conditions = self.analysis.conditions.extend(list, condition);
     }
 
     /// Adds an effect to the current step.

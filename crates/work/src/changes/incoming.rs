@@ -70,7 +70,7 @@ impl Incoming {
             let mut parts = incoming.settled_parts(cx, &record, file, merged_branches)?;
             // Lines that have left the working tree simply come in with the commits.
             if !parts.is_empty() && lost_lines::are_lost(cx, &record, file)? {
-                incoming.empty(&mut parts);
+                incoming.clear_lines(&mut parts);
             }
             incoming.parts.extend(parts);
         }
@@ -123,7 +123,7 @@ impl Incoming {
 
             // This part has the lines of the one below it too.
             if is_stacked && let Some(below) = parts.last_mut() {
-                self.empty(std::slice::from_mut(below));
+                self.clear_lines(std::slice::from_mut(below));
             }
             parts.push(BranchPart {
                 agent: record.agent.clone(),
@@ -136,7 +136,7 @@ impl Incoming {
     }
 
     /// Leaves parts settled, with no lines to take care of.
-    fn empty(&self, parts: &mut [BranchPart]) {
+    fn clear_lines(&self, parts: &mut [BranchPart]) {
         for part in parts {
             part.content.clone_from(&self.old);
             part.gives_way = false;

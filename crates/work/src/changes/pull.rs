@@ -258,7 +258,10 @@ fn summarise(pull: &Pull, to: &CommitId) -> String {
     let branch = text::plain(pull.branch.as_deref().unwrap_or("HEAD"));
     let source = text::plain(short_name(&pull.source_name));
     if source == branch {
-        return format!("{branch} is this checkout's branch. To pull, run `maestro sync` alone.");
+        return format!(
+            "Nothing was done, because {branch} is this checkout's branch. To pull, run `maestro \
+             sync` alone. To rebase your own branch, run `maestro branch NAME --base {branch}`."
+        );
     }
     if *to == pull.tip {
         return format!("{branch} is up to date with {source}.");

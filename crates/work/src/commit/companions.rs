@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use maestro_core::{Agent, Author, CommitId, Context, Notice, RepoFile, State, text};
 
 use super::parts::Part;
+use super::selection::Selection;
 use crate::tracking::claims;
 use crate::tracking::file::TrackedFile;
 use crate::view::own_branch;
@@ -27,20 +28,25 @@ pub(super) fn leave_out_branch_lines(
     cx: &Context,
     me: &Agent,
     companions: &[Agent],
-    parts: &mut Vec<Part>,
+    selection: &mut Selection,
 ) -> Result<()> {
-    let has_own_lines = |part: &Part| part.authors().iter().any(|author| me.may_be(author));
     for other in companions {
         for change in own_branch::load(cx, other)?.committed {
-            parts.retain(|part| part.file.path != change.path || has_own_lines(part));
+            let is_changed = |part: &Part| part.file.path == change.path;
+            let Some(index) = selection.parts.iter().position(is_changed) else {
+                continue;
+            };
+
+            let part = selection.parts.remove(index);
             ensure!(
-                !parts.iter().any(|part| part.file.path == change.path),
+                !part.authors().iter().any(|author| me.may_be(author)),
                 "{}'s lines in {} are committed to {}, so nothing was committed; to build on \
                  those, wait for that branch to be merged, or name other files",
                 other.name,
                 text::plain(&change.path),
                 text::plain(&change.branch)
             );
+            selection.left_out.on_companions_branch.push(change.path);
         }
     }
     Ok(())

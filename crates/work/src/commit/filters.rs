@@ -34,7 +34,7 @@ pub(super) fn ensure_filters_are_committed(cx: &Context, plan: &Plan, tree: &Tre
         return Ok(());
     }
 
-    let affected = search::filtered_otherwise(&cx.checkout, tree, &paths, &scratch_index(cx))?;
+    let affected = search::files_with_other_filter(&cx.checkout, tree, &paths, &scratch_index(cx))?;
     let attributes = text::list(changed_files, 4);
     ensure!(
         affected.is_empty(),

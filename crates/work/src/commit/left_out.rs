@@ -13,6 +13,8 @@ pub struct LeftOut {
     pub(super) foreign: Vec<String>,
     /// They were committed to a branch that has been deleted since.
     pub(super) on_deleted_branch: Vec<String>,
+    /// A companion has committed lines in them to a branch of its own.
+    pub(super) on_companions_branch: Vec<String>,
     pub(super) ignored: Vec<String>,
     /// They have untracked data in bulk, whose author is not known.
     pub(super) bulk: Vec<String>,
@@ -31,7 +33,7 @@ pub struct LeftOut {
 
 impl LeftOut {
     /// Each list of files, with its reason and its remedy.
-    fn reasons(&self) -> [(&Vec<String>, &'static str, &'static str); 10] {
+    fn reasons(&self) -> [(&Vec<String>, &'static str, &'static str); 11] {
         [
             (
                 &self.inferred,
@@ -47,6 +49,11 @@ impl LeftOut {
                 &self.on_deleted_branch,
                 "they were committed to a branch that is gone",
                 "A new branch of its name takes them again, and `maestro discard` drops them.",
+            ),
+            (
+                &self.on_companions_branch,
+                "their author has committed lines there to a branch of its own",
+                "To build on those, wait for that branch to be merged.",
             ),
             (
                 &self.ignored,

@@ -25,8 +25,8 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// Selects what to commit, and fails if that makes no commit. `None` if HEAD has moved
-    /// meanwhile.
+    /// Selects what to commit, and fails if that makes no commit. Lines that the agent's branch has
+    /// already are then recorded as committed. `None` if HEAD has moved meanwhile.
     pub(super) fn new(
         cx: &Context,
         request: &CommitRequest,
@@ -38,7 +38,7 @@ impl Plan {
         };
 
         let mut own_branch = own_branch::load(cx, request.agent)?;
-        leave_out_branch_lines(cx, request.agent, &options.companions, &mut selection.parts)?;
+        leave_out_branch_lines(cx, request.agent, &options.companions, &mut selection)?;
         for change in &own_branch.committed {
             let is_listed = selection.left_out.on_deleted_branch.contains(&change.path);
             if !is_listed && refs::branch_tip(&cx.checkout.root, &change.branch)?.is_none() {

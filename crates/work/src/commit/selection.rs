@@ -142,7 +142,7 @@ pub(super) fn is_named(request: &CommitRequest, file: &RepoFile) -> bool {
 pub(super) fn is_named_itself(request: &CommitRequest, file: &RepoFile) -> bool {
     let folder = file.path.rsplit_once('/').map_or("", |(folder, _)| folder);
     match request.named {
-        Some(matches_paths) => !matches_paths(&file.checkout.file(folder)),
+        Some(matches_paths) => matches_paths(file) && !matches_paths(&file.checkout.file(folder)),
         None => false,
     }
 }
@@ -206,10 +206,7 @@ impl Selector<'_> {
                 && !has_wanted_claim(self.request, self.options, &record.work)
         };
         for (file, _) in find_records(self.cx, is_foreign)? {
-            if file.checkout == self.cx.checkout
-                && is_named(self.request, &file)
-                && is_named_itself(self.request, &file)
-            {
+            if file.checkout == self.cx.checkout && is_named_itself(self.request, &file) {
                 self.selection.left_out.foreign.push(file.path);
             }
         }

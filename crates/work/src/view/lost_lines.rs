@@ -8,7 +8,7 @@ use maestro_core::{Author, CommittedChange, Context, FileRecord, OwnBranch, Repo
 use super::own_branch::apply_all;
 use crate::tracking::content::{Content, is_same_content};
 
-/// Whether the file's committed lines have left the working tree, and not by their agent's doing.
+/// Whether the file's committed lines have left the working tree, and not by an agent's edit.
 pub(crate) fn are_lost(cx: &Context, record: &OwnBranch, file: &RepoFile) -> Result<bool> {
     let Some(last) = record.changes_to(&file.path).next_back() else {
         return Ok(false);
