@@ -293,8 +293,5 @@ fn what_goes_by_head_is_steered_to_the_callers_branch() {
         assert_eq!(ada.propose(line).instead(), None, "{line}");
     }
 
-    ada.write("new.txt", "junk\n").passed();
-    assert_eq!(ada.propose("git reset --hard").instead(), None);
-
     ada.follow("git clean -fd", "maestro discard scratch.txt");
 }

@@ -1,31 +1,10 @@
 //! What becomes of lines after they have been pushed for review.
 
-use super::{LIST, changed, changed_at, pushed_repo, teammate_pushes};
-use crate::support::{Session, TestRepo, assert_contains, row};
-
-fn open_pull_request(agent: &Session, name: &str) {
-    agent.output_of(&format!(
-        "maestro branch {name} && maestro commit -am {name}"
-    ));
-    agent.output_of(&format!("git push -qu origin {name}"));
-}
-
-fn squash(repo: &TestRepo, name: &str) {
-    teammate_pushes(
-        repo,
-        &format!("git merge -q --squash -X theirs origin/{name}"),
-    );
-}
-
-/// Ada has changed the list and made `new.txt`, on the branch `first`.
-fn with_pull_request(repo: &TestRepo) -> Session<'_> {
-    let ada = repo.agent("ada");
-    ada.edit(LIST, "line03", "ADA").passed();
-    ada.write("new.txt", "new\n").passed();
-    open_pull_request(&ada, "first");
-    repo.wait_for_sweeps();
-    ada
-}
+use super::{
+    LIST, changed, changed_at, open_pull_request, pushed_repo, squash, teammate_pushes,
+    with_pull_request,
+};
+use crate::support::{assert_contains, row};
 
 #[test]
 fn lines_that_a_person_has_taken_along_stay_on_the_branch() {

@@ -2,9 +2,11 @@
 
 mod branch;
 mod commit_lines;
+mod committed_lines;
 mod failures;
 mod instead;
 mod later_life;
+mod merged_lines;
 mod model;
 mod pull_request;
 mod submodules;
@@ -43,6 +45,30 @@ pub fn teammate_pushes(repo: &TestRepo, script: &str) {
         "cd ~; rm -rf mate; git clone -q origin.git mate; cd mate; {script}
 git add -A; git diff --cached --quiet || git commit -qm mate; git push -q"
     ));
+}
+
+pub fn open_pull_request(agent: &Session, name: &str) {
+    agent.output_of(&format!(
+        "maestro branch {name} && maestro commit -am {name}"
+    ));
+    agent.output_of(&format!("git push -qu origin {name}"));
+}
+
+pub fn squash(repo: &TestRepo, name: &str) {
+    teammate_pushes(
+        repo,
+        &format!("git merge -q --squash -X theirs origin/{name}"),
+    );
+}
+
+/// Ada has changed the list and made `new.txt`, on the branch `first`.
+pub fn with_pull_request(repo: &TestRepo) -> Session<'_> {
+    let ada = repo.agent("ada");
+    ada.edit(LIST, "line03", "ADA").passed();
+    ada.write("new.txt", "new\n").passed();
+    open_pull_request(&ada, "first");
+    repo.wait_for_sweeps();
+    ada
 }
 
 /// The lines of the list that are not as they were at first, joined by spaces.

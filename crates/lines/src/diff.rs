@@ -201,3 +201,14 @@ pub(crate) fn map_lines(old: &Lines, new: &Lines) -> Vec<Option<usize>> {
     positions.extend((next..new.len()).map(Some));
     positions
 }
+
+/// For each line of `text`, finds whether `before` has it and `after` does not.
+pub fn dropped_lines(text: &Lines, before: &Lines, after: &Lines) -> Vec<bool> {
+    let in_after = map_lines(before, after);
+    let is_dropped =
+        |in_before: Option<usize>| in_before.is_some_and(|index| in_after[index].is_none());
+    map_lines(text, before)
+        .into_iter()
+        .map(is_dropped)
+        .collect()
+}

@@ -62,12 +62,7 @@ enum Command {
     Sync(sync::Options),
     /// Take one author's lines out of the working tree
     #[command(after_help = "Example:\n  maestro discard src --agent a3")]
-    Discard {
-        /// Only in these files or folders
-        paths: Vec<PathBuf>,
-        #[command(flatten)]
-        agent: AgentOption,
-    },
+    Discard(take_back::DiscardOptions),
     /// Take back an agent's last turn that changed files
     #[command(after_help = "Example:\n  maestro undo --agent a3")]
     Undo {
@@ -235,9 +230,7 @@ impl Cli {
             Command::Try(options) => trial::run(&writable_context()?, &options),
             Command::Branch(options) => branch::run(&writable_context()?, &options),
             Command::Sync(options) => sync::run(&writable_context()?, &options),
-            Command::Discard { paths, agent } => {
-                take_back::discard(&writable_context()?, &agent, &paths)
-            }
+            Command::Discard(options) => take_back::discard(&writable_context()?, &options),
             Command::Undo { turns, agent } => take_back::undo(&writable_context()?, &agent, turns),
             Command::History(options) => history::show(&readable_context()?, &options),
             Command::Restore(options) => restore::run(&writable_context()?, &options),

@@ -179,7 +179,7 @@ fn start_without_others(cx: &Context, me: &Agent) -> Result<(CommitId, usize)> {
     let mut first_foreign = None;
     let mut own_commits = Vec::new();
     let mut left_out = 0;
-    for commit in history::unpushed(checkout, &head)? {
+    for commit in list_unmerged(cx, &head)? {
         let makers = makers_of(cx, &commit)?.unwrap_or_default();
         let is_own = !makers.is_empty() && are_all_relatives(cx, me, &makers)?;
 
@@ -213,6 +213,19 @@ fn start_without_others(cx: &Context, me: &Agent) -> Result<(CommitId, usize)> {
             text::list(&conflict.paths, 8)
         ),
     }
+}
+
+/// Lists the unpushed commits. On the main branch, those that were pushed only to another branch
+/// count too, because they are still under review.
+fn list_unmerged(cx: &Context, head: &CommitId) -> Result<Vec<CommitId>> {
+    let checkout = &cx.checkout;
+    if let Some(current) = refs::current_branch(checkout)?
+        && refs::is_main_branch(checkout, "origin", &current)?
+        && let Some(pushed) = branches::pushed_tip(checkout, &current)?
+    {
+        return history::since(checkout, Some(&pushed), head);
+    }
+    history::unpushed(checkout, head)
 }
 
 fn are_all_relatives(cx: &Context, me: &Agent, agents: &[AgentId]) -> Result<bool> {

@@ -29,7 +29,7 @@ pub use agents::operations::find_operation_owner;
 pub use agents::visits::begin_call_elsewhere;
 pub use agents::watch::{check_written_files, watch_files};
 pub use branch::{BranchOutcome, leave_branch, take_branch};
-pub use changes::discard::{TakenBack, discard};
+pub use changes::discard::{TakenBack, discard, discard_since_commit};
 pub use changes::finish_interrupted_change;
 pub use changes::pull::{Reconcile, SyncOutcome, sync_checkout};
 pub use changes::underlay::{FastForward, fast_forward_checkout};

@@ -1,7 +1,7 @@
 //! Commands that go by HEAD, from an agent whose commits go to a branch of its own.
 
 use anyhow::Result;
-use maestro_core::{AgentId, Checkout};
+use maestro_core::{AgentId, Checkout, CommittedChange};
 use maestro_git::refs;
 use maestro_shell::{Effect, GitCall, GitOp, Step};
 
@@ -50,12 +50,12 @@ pub(super) fn assess(assessor: &mut Assessor, step: &Step) -> Result<()> {
     Ok(())
 }
 
-/// Notes a risk if a change that `is_affected` picks, by its agent and its file, is on a branch.
+/// Notes a risk if a change that `is_affected` picks is on a branch.
 pub(super) fn note_branch_lines(
     assessor: &mut Assessor,
     checkout: &Checkout,
     what: Mistaken,
-    is_affected: impl Fn(&AgentId, &str) -> bool,
+    is_affected: impl Fn(&AgentId, &CommittedChange) -> bool,
 ) -> Result<()> {
     if *checkout != assessor.cx.checkout {
         return Ok(());
@@ -63,7 +63,7 @@ pub(super) fn note_branch_lines(
     let changes = maestro_work::changes_on_branches(assessor.cx)?;
     if let Some((_, change)) = changes
         .into_iter()
-        .find(|(agent, change)| is_affected(agent, &change.path))
+        .find(|(agent, change)| is_affected(agent, change))
     {
         assessor.add_risk(Risk::BranchLines {
             branch: change.branch,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use maestro_core::AgentId;
+use maestro_core::{AgentId, CommittedChange};
 use maestro_shell::{GitOp, Staging};
 use maestro_work::{DirtyFile, OwnEntry};
 
@@ -45,8 +45,9 @@ pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) 
             staging,
             runs_hooks,
         } => {
-            let is_taken =
-                |_: &AgentId, path: &str| files.iter().any(|file| file.dirty.file.path == path);
+            let is_taken = |_: &AgentId, change: &CommittedChange| {
+                files.iter().any(|file| file.dirty.file.path == change.path)
+            };
             if !ends_merge {
                 own_branch::note_branch_lines(
                     assessor,

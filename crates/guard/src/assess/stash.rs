@@ -63,6 +63,11 @@ pub(super) fn autostash(
     let is_pull = words.iter().any(|word| word == "pull");
     if is_pull {
         own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Pull, |_, _| true)?;
+    } else if words.iter().any(|word| word == "merge") {
+        let words = words.to_vec();
+        own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Pull, |_, change| {
+            words.contains(&change.branch)
+        })?;
     }
     if !assessor.has_had_other_agents(&place.checkout)? {
         return Ok(());

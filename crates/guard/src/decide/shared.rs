@@ -213,7 +213,7 @@ fn describe_commit(commit: &CommitOfAnother) -> String {
 fn object_to_misdirection(branch: &str, what: Misdirected) -> String {
     let rebase = format!("`maestro branch {branch} --base REF` rebases your branch");
     let advice = match what {
-        Misdirected::Commit => "`maestro commit -m \"...\"` commits to your branch.".to_owned(),
+        Misdirected::Commit => "`maestro commit -m \"...\"` commits to your branch: all your lines, or those in the files that you name.".to_owned(),
         Misdirected::Push => {
             format!("Push your branch by its name: `git push -u origin {branch}`.")
         }
@@ -252,8 +252,8 @@ fn object_to_mistaking(branch: &str, what: Mistaken) -> String {
         Mistaken::Discard => format!(
             "This would also drop lines that you have committed to {branch}, because HEAD here \
              lacks them.\n\
-             `maestro undo` takes back your last turn. `git show {branch}:PATH > PATH` gives a \
-             file as you last committed it."
+             `maestro discard --keep-committed PATH` gives a file as you last committed it. Without \
+             that option, those lines leave the working tree too, and stay on the branch."
         ),
     }
 }

@@ -26,7 +26,23 @@ pub(super) fn replace(line: &mut Line, step: usize) -> Result<Replaced> {
         .rfind(is_commit)
         .map_or(0, |earlier| earlier + 1);
     let own_files = list_own_files(line)?;
+    if builds_on_anothers_file(line, &own_files)? {
+        return Ok(None);
+    }
     Ok(replace_commit(line, first..commit, &own_files))
+}
+
+/// Whether the caller has changed a file that another agent has added to the caller's branch. Git
+/// would commit that change, and we do so only after `maestro adopt`.
+fn builds_on_anothers_file(line: &Line, own_files: &[OwnFile]) -> Result<bool> {
+    let branch = maestro_work::own_branch_name(line.cx, line.me)?;
+    for (_, change) in maestro_work::changes_on_branches(line.cx)? {
+        let is_changed = |own: &OwnFile| !own.is_tracked && own.file.path == change.path;
+        if branch.as_ref() == Some(&change.branch) && own_files.iter().any(is_changed) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn replace_lone_add(line: &mut Line, step: usize) -> Replaced {

@@ -4,18 +4,18 @@ use anyhow::Result;
 use maestro_core::text;
 use maestro_git::{history, refs};
 use maestro_shell::GitOp;
+use maestro_work::DirtyFile;
 
-use super::own_files::list_own_files;
-use super::typed::{Line, Replaced};
-use crate::risk::{FileAtRisk, Scope};
+use super::own_files::{OnBranch, list_own_files};
+use super::typed::{Line, Replaced, TypedGit};
+use crate::risk::{FileAtRisk, Risk, Scope};
 
-pub(super) fn replace(
-    line: &mut Line,
-    step: usize,
-    files: &[FileAtRisk],
-    scope: Scope,
-) -> Result<Replaced> {
-    let Some(git) = line.git(step) else {
+pub(super) fn replace(line: &mut Line, step: usize) -> Result<Replaced> {
+    let loss = line.risks_of(step).find_map(|risk| match risk {
+        Risk::Lose { files, scope, .. } => Some((files, *scope)),
+        _ => None,
+    });
+    let (Some(git), Some((files, scope))) = (line.git(step), loss) else {
         return Ok(None);
     };
     let source = match line.operation(step) {
@@ -51,41 +51,68 @@ pub(super) fn replace(
         return Ok(None);
     }
 
-    let mut own: Vec<_> = files.iter().map(|file| &file.dirty).collect();
-    own.retain(|dirty| dirty.has_lines_of(line.me));
-
-    // A file that only the caller's branch has is untracked for git, but not for the caller. A
-    // discard would remove it, and not put it back as it was committed.
-    let is_clean = git.call.subcommand == "clean";
-    for on_branch in list_own_files(line)?.iter().filter(|own| own.is_tracked) {
-        if on_branch.is_changed_on_own_branch && !is_clean && scope != Scope::Named {
-            return Ok(None);
-        }
-        own.retain(|dirty| !dirty.untracked || dirty.file != on_branch.file);
-    }
+    let Some(arguments) = arguments_of_discard(line, &git, files, scope)? else {
+        return Ok(None);
+    };
     // Without a source, git keeps what is staged, and a discard would not.
-    if own.is_empty() || (source.is_none() && own.iter().any(|dirty| dirty.staged)) {
+    let is_staged = |file: &FileAtRisk| file.dirty.staged && file.dirty.has_lines_of(line.me);
+    if source.is_none() && files.iter().any(is_staged) {
         return Ok(None);
     }
+
+    line.replace_with_maestro(&git, &format!("discard{arguments}{then_sync}"));
+    Ok(Some(()))
+}
+
+/// Returns what makes a discard take the caller's part of `files`. Each word stands after a space.
+fn arguments_of_discard(
+    line: &Line,
+    git: &TypedGit,
+    files: &[FileAtRisk],
+    scope: Scope,
+) -> Result<Option<String>> {
+    let is_clean = git.call.subcommand == "clean";
+    let own_files = list_own_files(line)?;
+
+    let mut taken = Vec::new();
+    for own in &own_files {
+        let is_at_risk = files
+            .iter()
+            .any(|file| file.dirty.file == own.file && file.dirty.has_lines_of(line.me));
+
+        // What is only on the caller's branch is tracked for the caller, whatever git says.
+        if is_clean && own.is_tracked {
+            continue;
+        }
+        if is_at_risk || (own.is_change_hidden() && scope == Scope::WholeCheckout) {
+            taken.push(own);
+        } else if own.is_change_hidden() && scope == Scope::Many {
+            return Ok(None);
+        }
+    }
+
     // A discard refuses what it cannot save first.
     let size_limit = line.cx.config.settings.skip_over_bytes;
-    if own
-        .iter()
-        .any(|dirty| maestro_core::fs::size(&dirty.file.absolute()) > size_limit)
+    if taken.is_empty()
+        || taken
+            .iter()
+            .any(|own| maestro_core::fs::size(&own.file.absolute()) > size_limit)
     {
         return Ok(None);
     }
 
-    let is_all = scope == Scope::WholeCheckout && own.len() == line.own_files()?.len();
-    let names = if is_all {
-        Some(String::new())
+    let has_committed_lines = taken.iter().any(|own| own.on_branch != OnBranch::No);
+    let option = if has_committed_lines {
+        " --keep-committed"
     } else {
-        git.name_files(own.iter().map(|dirty| &dirty.file))
+        ""
     };
-    let Some(names) = names else { return Ok(None) };
-
-    line.replace_with_maestro(&git, &format!("discard{names}{then_sync}"));
-    Ok(Some(()))
+    let is_taken = |dirty: &DirtyFile| taken.iter().any(|own| own.file == dirty.file);
+    if scope == Scope::WholeCheckout && line.own_files()?.iter().all(is_taken) {
+        return Ok(Some(option.to_owned()));
+    }
+    let names = git.name_files(taken.iter().map(|own| &own.file));
+    Ok(names.map(|names| format!("{option}{names}")))
 }
 
 fn is_ahead_of_head(line: &Line, revision: &str) -> Result<bool> {

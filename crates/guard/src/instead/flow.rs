@@ -33,7 +33,7 @@ fn is_expected_to_succeed(step: &Step) -> bool {
     match GitCall::of(step) {
         Some(call) if call.subcommand == "diff" => !call.args.has("quiet exit-code check"),
         Some(call) => ["add", "log", "mv", "rm", "status"].contains(&call.subcommand.as_str()),
-        None => harmless::does_no_work(step),
+        None => harmless::is_everyday_program(step),
     }
 }
 

@@ -7,15 +7,20 @@ const BUILTINS: [&str; 4] = ["cd", "echo", "set", "true"];
 
 /// Whether a step only shows what is piped into it.
 pub(super) fn is_pager(step: &Step) -> bool {
-    runs_one_of(step, &PAGERS)
+    step.effects.is_empty() && runs_one_of(step, &PAGERS)
 }
 
 /// Whether a step only prints, or sets up the shell.
 pub(super) fn does_no_work(step: &Step) -> bool {
-    is_pager(step) || runs_one_of(step, &BUILTINS)
+    step.effects.is_empty() && is_everyday_program(step)
+}
+
+/// The same, but its output may go to a file.
+pub(super) fn is_everyday_program(step: &Step) -> bool {
+    runs_one_of(step, &PAGERS) || runs_one_of(step, &BUILTINS)
 }
 
 fn runs_one_of(step: &Step, programs: &[&str]) -> bool {
     let program = step.words.first().map_or("", String::as_str);
-    step.effects.is_empty() && programs.contains(&program)
+    programs.contains(&program)
 }

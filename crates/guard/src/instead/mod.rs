@@ -164,7 +164,11 @@ fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replace
             what: Misdirected::Commit,
             ..
         } => committing::replace(line, step)?,
-        Risk::Lose { files, scope, .. } => discarding::replace(line, step, files, *scope)?,
+        Risk::Lose { .. }
+        | Risk::BranchLines {
+            what: Mistaken::Discard,
+            ..
+        } => discarding::replace(line, step)?,
         Risk::Stash {
             files,
             cause: StashCause::Command,

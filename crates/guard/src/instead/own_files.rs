@@ -1,7 +1,7 @@
 //! The caller's files, as git would see them in a checkout of the caller's own.
 
 use anyhow::Result;
-use maestro_core::{Digest, RepoFile, fs};
+use maestro_core::{CommittedChange, Digest, RepoFile, fs};
 use maestro_git::{refs, trees};
 
 use super::typed::Line;
@@ -13,9 +13,34 @@ pub(super) struct OwnFile {
     pub(super) is_staged: bool,
     /// The caller has changed it again since it was staged.
     pub(super) is_partly_staged: bool,
-    /// It is committed only on the caller's branch, and has changed since. Git sees it as
-    /// untracked, so the index cannot show that it was meant to be staged.
-    pub(super) is_changed_on_own_branch: bool,
+    pub(super) on_branch: OnBranch,
+}
+
+/// Whether the caller has committed a file to its branch, and whether it is still as it was then.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum OnBranch {
+    No,
+    Unchanged,
+    Changed,
+    /// Git cannot see the change: the file is untracked, or is again as HEAD has it.
+    ChangedUnseen,
+}
+
+impl OwnFile {
+    fn tracked(file: RepoFile) -> Self {
+        Self {
+            file,
+            is_tracked: true,
+            is_staged: false,
+            is_partly_staged: false,
+            on_branch: OnBranch::No,
+        }
+    }
+
+    /// Whether the index cannot show that the caller has meant to stage its change.
+    pub(super) fn is_change_hidden(&self) -> bool {
+        self.on_branch == OnBranch::ChangedUnseen
+    }
 }
 
 pub(super) fn list_own_files(line: &Line) -> Result<Vec<OwnFile>> {
@@ -27,55 +52,61 @@ pub(super) fn list_own_files(line: &Line) -> Result<Vec<OwnFile>> {
             is_tracked: !dirty.untracked,
             is_staged: dirty.staged,
             is_partly_staged: dirty.staged && dirty.unstaged && is_unshared,
-            is_changed_on_own_branch: false,
+            on_branch: OnBranch::No,
             file: dirty.file,
         });
     }
 
-    // HEAD and the index know nothing of what is on the caller's branch.
-    let untracked: Vec<RepoFile> = files
-        .iter()
-        .filter(|own| !own.is_tracked)
-        .map(|own| own.file.clone())
-        .collect();
-    for (agent, change) in maestro_work::changes_on_branches(line.cx)? {
-        let file = line.cx.checkout.file(&change.path);
-        if agent != line.me.id {
-            continue;
-        }
-        match files.iter_mut().find(|own| own.file == file) {
-            Some(own) if untracked.contains(&file) => {
-                let content = fs::read_optional(&file.absolute())?;
-                own.is_tracked = true;
-                own.is_changed_on_own_branch =
-                    content.map(|bytes| Digest::of(&bytes)) != change.after.map(|blob| blob.object);
-            }
-            Some(_) => {}
-            None => files.push(OwnFile {
-                is_tracked: true,
-                is_staged: !fs::is_present(&file.absolute()),
-                is_partly_staged: false,
-                is_changed_on_own_branch: false,
-                file,
-            }),
-        }
-    }
+    add_branch_files(line, &mut files)?;
+
     // The line itself may write further files before it commits.
     let head = refs::head(&line.cx.checkout)?;
     for write in &line.assessment.writes {
         let file = &write.file;
-        if file.checkout == line.cx.checkout && !files.iter().any(|own| own.file == *file) {
-            let is_tracked = trees::entry(file, head.as_ref())?.is_some();
-            if is_tracked {
-                files.push(OwnFile {
-                    file: file.clone(),
-                    is_tracked,
-                    is_staged: false,
-                    is_partly_staged: false,
-                    is_changed_on_own_branch: false,
-                });
-            }
+        if file.checkout == line.cx.checkout
+            && !files.iter().any(|own| own.file == *file)
+            && trees::entry(file, head.as_ref())?.is_some()
+        {
+            files.push(OwnFile::tracked(file.clone()));
         }
     }
     Ok(files)
+}
+
+/// Takes in what is on the caller's branch, of which HEAD and the index know nothing.
+fn add_branch_files(line: &Line, files: &mut Vec<OwnFile>) -> Result<()> {
+    let mut seen = Vec::new();
+    for (agent, change) in maestro_work::changes_on_branches(line.cx)?
+        .into_iter()
+        .rev()
+    {
+        let file = line.cx.checkout.file(&change.path);
+        if agent != line.me.id || seen.contains(&file) {
+            continue;
+        }
+        seen.push(file.clone());
+
+        if let Some(own) = files.iter_mut().find(|own| own.file == file) {
+            let if_changed = if own.is_tracked {
+                OnBranch::Changed
+            } else {
+                OnBranch::ChangedUnseen
+            };
+            own.on_branch = compare(&file, &change, if_changed)?;
+            own.is_tracked = true;
+        } else {
+            let mut own = OwnFile::tracked(file);
+            own.on_branch = compare(&own.file, &change, OnBranch::ChangedUnseen)?;
+            files.push(own);
+        }
+    }
+    Ok(())
+}
+
+fn compare(file: &RepoFile, last: &CommittedChange, if_changed: OnBranch) -> Result<OnBranch> {
+    let content = fs::read_optional(&file.absolute())?.map(|bytes| Digest::of(&bytes));
+    if content.as_ref() == last.after.as_ref().map(|blob| &blob.object) {
+        return Ok(OnBranch::Unchanged);
+    }
+    Ok(if_changed)
 }

@@ -158,6 +158,6 @@ fn has_unstaged_rest(line: &Line, adds: &[TypedAdd], own_files: &[OwnFile]) -> b
     };
     own_files.iter().any(|own| {
         (own.is_partly_staged && !is_added_again(own))
-            || (own.is_changed_on_own_branch && adds.is_empty())
+            || (own.is_change_hidden() && adds.is_empty())
     })
 }

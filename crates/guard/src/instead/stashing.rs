@@ -8,6 +8,7 @@ use maestro_work::line_in_view;
 
 use super::branches::replace_pull;
 use super::harmless;
+use super::own_files::{OnBranch, OwnFile, list_own_files};
 use super::typed::{Line, Replaced};
 use crate::risk::FileAtRisk;
 
@@ -26,11 +27,25 @@ pub(super) fn replace(line: &mut Line, step: usize, files: &[FileAtRisk]) -> Res
     };
     Ok(match (step + 1..line.analysis.steps.len()).find(is_pop) {
         Some(pop) => replace_pair(line, step, pop),
-        None => stash_own_files(line, step, files),
+        None => stash_own_files(line, step, files, &list_own_files(line)?),
     })
 }
 
-fn stash_own_files(line: &mut Line, step: usize, files: &[FileAtRisk]) -> Replaced {
+fn stash_own_files(
+    line: &mut Line,
+    step: usize,
+    files: &[FileAtRisk],
+    own_files: &[OwnFile],
+) -> Replaced {
+    // Git would also stash the lines that the caller has committed to its branch.
+    let mut files: Vec<&FileAtRisk> = files.iter().collect();
+    for own in own_files {
+        match own.on_branch {
+            OnBranch::No => {}
+            OnBranch::Unchanged => files.retain(|file| file.dirty.file != own.file),
+            OnBranch::Changed | OnBranch::ChangedUnseen => return None,
+        }
+    }
     let git = line.git(step)?;
     let args = &git.call.args;
     let names = line.name_unshared_files(&git, files)?;

@@ -277,13 +277,13 @@ impl<'a> Line<'a> {
 
     /// Names those of the files in which the caller has lines, if there are some and it shares
     /// none. Git stages and stashes whole files.
-    pub(super) fn name_unshared_files(
+    pub(super) fn name_unshared_files<'b>(
         &self,
         git: &TypedGit,
-        files: &[FileAtRisk],
+        files: impl IntoIterator<Item = &'b FileAtRisk>,
     ) -> Option<String> {
         let own: Vec<&FileAtRisk> = files
-            .iter()
+            .into_iter()
             .filter(|file| file.dirty.has_lines_of(self.me))
             .collect();
         if own.is_empty() || !own.iter().all(|file| file.is_own()) {

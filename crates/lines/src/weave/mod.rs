@@ -22,9 +22,8 @@ pub use self::edit::Editor;
 pub use self::history::Overlap;
 pub use self::overwrite::Edited;
 pub use self::view::{Pick, View, WovenText};
-use crate::diff::map_lines;
+
 use crate::line::{Line, Stretch};
-use crate::text::Lines;
 
 /// Picks claims by their index.
 pub type ClaimFilter<'a> = &'a dyn Fn(usize) -> bool;
@@ -131,19 +130,12 @@ impl Weave {
         number(&self.lines)
     }
 
-    /// Makes a claim the remover of those removed lines of `base` that `later` adds to `earlier`.
-    ///
-    /// This is for a claim whose lines were committed in an earlier state than their current one.
-    pub fn assign_removals(&mut self, claim: usize, base: &Lines, earlier: &Lines, later: &Lines) {
-        let in_later = map_lines(base, later);
-        let in_earlier = map_lines(later, earlier);
+    /// Gives each removed line the claim that `pick` returns for its index in the base and its claim.
+    pub fn reassign_removals(&mut self, pick: &mut dyn FnMut(usize, usize) -> usize) {
         let numbered: Vec<NumberedLine> = self.numbered().collect();
-
         for (kind, line) in self.lines.iter_mut().zip(numbered) {
-            if kind.is_removed()
-                && in_later[line.base].is_some_and(|index| in_earlier[index].is_none())
-            {
-                *kind = Line::Removed(claim);
+            if let Line::Removed(claim) = kind {
+                *claim = pick(line.base, *claim);
             }
         }
     }
@@ -168,13 +160,13 @@ impl Weave {
     /// The weave of the new file that the claim `mover` makes by renaming this one.
     ///
     /// Others' lines stay theirs. A claim that has also removed lines can no longer be separated
-    /// from the rename.
-    pub fn renamed(&self, mover: usize) -> Self {
+    /// from the rename, and neither can one that `is_bound` picks.
+    pub fn renamed(&self, mover: usize, is_bound: ClaimFilter) -> Self {
         let mut lines = Vec::new();
         for line in self.current() {
             lines.push(match line.added_by() {
                 Some(claim) if claim == mover => Line::Added(mover),
-                Some(claim) if self.lines.contains(&Line::Removed(claim)) => {
+                Some(claim) if is_bound(claim) || self.lines.contains(&Line::Removed(claim)) => {
                     Line::Over(claim, mover)
                 }
                 Some(claim) => Line::Inside(claim, mover),

@@ -10,12 +10,28 @@ use maestro_work::TakenBack;
 use crate::caller::{self, AgentOption};
 use crate::ui::style::dim;
 
-pub(crate) fn discard(cx: &Context, agent: &AgentOption, paths: &[PathBuf]) -> Result<()> {
-    let author = agent.require_author(cx)?;
-    let caller = caller::require_own_work(cx, &author)?;
-    caller::ensure_paths_are_known(cx, paths)?;
+#[derive(clap::Args)]
+pub(crate) struct DiscardOptions {
+    /// Only in these files or folders
+    paths: Vec<PathBuf>,
+    /// Keep the lines that are committed to the author's own branch
+    #[arg(long)]
+    keep_committed: bool,
+    #[command(flatten)]
+    agent: AgentOption,
+}
 
-    let taken = maestro_work::discard(cx, caller.as_ref(), &author, caller::file_filter(paths)?)?;
+pub(crate) fn discard(cx: &Context, options: &DiscardOptions) -> Result<()> {
+    let author = options.agent.require_author(cx)?;
+    let caller = caller::require_own_work(cx, &author)?;
+    caller::ensure_paths_are_known(cx, &options.paths)?;
+
+    let is_wanted = caller::file_filter(&options.paths)?;
+    let taken = if options.keep_committed {
+        maestro_work::discard_since_commit(cx, caller.as_ref(), &author, is_wanted)?
+    } else {
+        maestro_work::discard(cx, caller.as_ref(), &author, is_wanted)?
+    };
     if taken.files.is_empty() {
         say!("{} has no uncommitted lines there.", author.name);
     } else {

@@ -6,6 +6,7 @@ use maestro_core::{Author, Context, FileRecord, RepoFile, Timestamp, Work, fs};
 use crate::tracking::claims;
 use crate::tracking::file::TrackedFile;
 use crate::tracking::texts::Texts;
+use crate::view::own_branch;
 
 /// A file that a call removed, with the work that was in it.
 pub(super) struct RemovedFile {
@@ -65,7 +66,12 @@ pub(super) fn carry_authors(
         moved.base = None;
         moved.set_synced_head(None);
         moved.first_head = None;
-        moved.set_weave(&texts.weave.renamed(movers_claim));
+        let bound = find_bound_claims(cx, removed)?;
+        moved.set_weave(
+            &texts
+                .weave
+                .renamed(movers_claim, &|claim| bound.contains(&claim)),
+        );
         moved.shape = Some(movers_claim);
         claims::compact(&mut moved);
         TrackedFile::update(cx, destination, |tracked| {
@@ -85,6 +91,26 @@ pub(super) fn carry_authors(
         })?;
     }
     Ok(())
+}
+
+/// Lists the claims without which the rename would commit the wrong file: the one that has created
+/// it, and those with lines on a branch, which will be merged under the old name.
+fn find_bound_claims(cx: &Context, removed: &RemovedFile) -> Result<Vec<usize>> {
+    let RemovedFile { file, work } = removed;
+    let mut bound = Vec::new();
+    if work.base.is_none() {
+        bound.extend(work.shape);
+    }
+
+    for (index, claim) in work.claims.iter().enumerate() {
+        for agent in claim.author.agents() {
+            let branch = own_branch::load_in(cx, agent, file.checkout.checkout_id())?;
+            if branch.changes_to(&file.path).next().is_some() {
+                bound.push(index);
+            }
+        }
+    }
+    Ok(bound)
 }
 
 fn find_destination<'a>(

@@ -28,7 +28,7 @@ pub(crate) struct Changeset {
     pub(crate) caller: Option<AgentId>,
     pub(crate) head_move: Option<HeadMove>,
     pub(crate) files: Vec<FileChange>,
-    /// For an undo, when the first turn that it takes back began.
+    /// From when on it takes changes back: for an undo, the start of the first turn.
     pub(crate) since: Option<Timestamp>,
 }
 

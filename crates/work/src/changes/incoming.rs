@@ -8,7 +8,9 @@ use maestro_core::{
     Timestamp, Work,
 };
 use maestro_git::{TreeChange, branches, history, refs};
-use maestro_lines::{Editor, split_lines};
+use maestro_lines::{Editor, Neighbours, dropped_lines, split_lines};
+
+use super::removers::{self, Arrival};
 
 use crate::tracking::claims;
 use crate::tracking::committed::version_of_entry;
@@ -22,6 +24,7 @@ use crate::view::own_branch::{apply, apply_all, load_all};
 
 /// A file before and after the commits. `None` is "no such file".
 pub(super) struct Incoming {
+    file: RepoFile,
     old: Option<Content>,
     new: Option<Content>,
     /// The lines of agents' branches that the commits settle.
@@ -32,6 +35,8 @@ pub(super) struct Incoming {
 pub(super) struct BranchPart {
     pub(super) agent: AgentId,
     pub(super) branch: String,
+    /// When the first of them were committed.
+    since: Timestamp,
     /// The old file with these lines.
     content: Option<Content>,
     /// The commits have other lines in their place. They are safe on the branch, so they give way.
@@ -61,6 +66,7 @@ impl Incoming {
         merged_branches: &[String],
     ) -> Result<Self> {
         let mut incoming = Self {
+            file: file.clone(),
             old: version_of_entry(cx, file, change.old.as_ref(), texts.now.as_ref())?,
             new: version_of_entry(cx, file, change.new.as_ref(), texts.now.as_ref())?,
             parts: Vec::new(),
@@ -108,6 +114,7 @@ impl Incoming {
                 continue;
             }
 
+            let since = changes[0].time;
             let content = apply_all(cx, changes, start.as_ref())?;
             let gives_way =
                 match transplant_content(start.as_ref(), content.as_ref(), self.new.as_ref()) {
@@ -118,7 +125,11 @@ impl Incoming {
                     // The commits have nothing to do with them.
                     Ok(_) => continue,
                     // The commits have other lines in their place.
-                    Err(_) => true,
+                    Err(_) if is_merged || self.replaces_all(start.as_ref(), content.as_ref()) => {
+                        true
+                    }
+                    // Others may be using the rest of them, so this is a conflict like any other.
+                    Err(_) => continue,
                 };
 
             // This part has the lines of the one below it too.
@@ -128,11 +139,26 @@ impl Incoming {
             parts.push(BranchPart {
                 agent: record.agent.clone(),
                 branch: branch.clone(),
+                since,
                 content,
                 gives_way,
             });
         }
         Ok(parts)
+    }
+
+    /// Whether the commits have each change from `start` to `part`, or another in its place.
+    fn replaces_all(&self, start: Option<&Content>, part: Option<&Content>) -> bool {
+        let (Some(part), Some(new)) = (part, &self.new) else {
+            return false;
+        };
+        let Some(start) = start else {
+            return true;
+        };
+        match maestro_lines::merge(&start.bytes, &new.bytes, &part.bytes, Neighbours::Conflict) {
+            Ok(merged) => merged == new.bytes,
+            Err(conflict) => conflict.partial == new.bytes,
+        }
     }
 
     /// Leaves parts settled, with no lines to take care of.
@@ -198,8 +224,6 @@ impl Incoming {
     }
 
     /// Returns the work of the `merged` file, if a branch's lines are among the commits.
-    ///
-    /// Where its agent has changed those lines since, only we know whose removal that is.
     pub(super) fn work_after(
         &self,
         cx: &Context,
@@ -225,19 +249,20 @@ impl Incoming {
                 .rebase(&texts.base_lines(), &new_lines, &texts.now_lines(), outside);
 
         for part in self.parts.iter().filter(|part| !part.gives_way) {
-            let claim = claims::find_or_add(
-                &mut work,
-                &Author::Agent(part.agent.clone()),
-                Timestamp::now(),
-            );
-            weave.assign_removals(
-                claim,
-                &new_lines,
-                &old_lines,
-                &split_lines(bytes_of(part.content.as_ref())),
-            );
-            work.shape.get_or_insert(claim);
+            let part_lines = split_lines(bytes_of(part.content.as_ref()));
+            let arrival = Arrival {
+                agent: &part.agent,
+                base: &new_lines,
+                is_from_branch: dropped_lines(&new_lines, &part_lines, &old_lines),
+            };
+            let changes = lost_lines::changes_since(cx, &self.file, part.since)?;
+            removers::assign(cx, &changes, &arrival, &mut work, &mut weave);
+
+            if let Some(author) = removers::last_to_reshape(&changes) {
+                work.shape = Some(claims::find_or_add(&mut work, author, Timestamp::now()));
+            }
         }
+        work.shape.get_or_insert(outside);
 
         work.base = blob_of(self.new.as_ref());
         if git_mode(work.base.as_ref()) == git_mode(work.now.as_ref()) {

@@ -6,6 +6,7 @@ mod head_move;
 mod incoming;
 pub(crate) mod last_sync;
 pub(crate) mod pull;
+mod removers;
 pub(crate) mod underlay;
 pub(crate) mod undo;
 

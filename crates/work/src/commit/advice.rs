@@ -34,18 +34,24 @@ pub(super) fn explain_dependency(
 
     let name = cx.store.name_of(other_id);
     let their_branch = own_branch::load_in(cx, other_id, file.checkout.checkout_id())?;
-    if let Some(change) = their_branch.changes_to(&file.path).next_back() {
-        return Ok(format!(
-            "{start} {name}'s, which are committed to {}. Wait for that branch to be merged, and \
-             run `maestro sync`.",
-            text::plain(&change.branch)
-        ));
-    }
-
     let is_alive = cx
         .store
         .load::<Agent>(other_id)?
         .is_some_and(|agent| agent.is_alive());
+    if let Some(change) = their_branch.changes_to(&file.path).next_back() {
+        let is_on_it = own_branch::own_branch_name(cx, me)?.as_ref() == Some(&change.branch);
+        let remedy = if is_on_it && !is_alive {
+            format!("{name} has gone; `maestro adopt {name}` makes its lines yours")
+        } else if is_on_it {
+            format!("Ask {name} to make the change, with `maestro send {name} \"...\"`")
+        } else {
+            "Wait for that branch to be merged, and run `maestro sync`".to_owned()
+        };
+        return Ok(format!(
+            "{start} {name}'s, which are committed to {}. {remedy}.",
+            text::plain(&change.branch)
+        ));
+    }
     let remedy = if !is_alive {
         format!("{name} has gone; `maestro adopt {name}` makes its lines yours")
     } else if dependency.kind == DependencyKind::OneWay

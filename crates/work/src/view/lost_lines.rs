@@ -3,7 +3,9 @@
 //! switch of branch, they are only lost, and stay on the branch.
 
 use anyhow::Result;
-use maestro_core::{Author, CommittedChange, Context, FileRecord, OwnBranch, RepoFile, Timestamp};
+use maestro_core::{
+    Author, CommittedChange, Context, Entry, FileRecord, OwnBranch, RepoFile, Timestamp,
+};
 
 use super::own_branch::apply_all;
 use crate::tracking::content::{Content, is_same_content};
@@ -53,16 +55,7 @@ fn were_taken_out(
     file: &RepoFile,
     since: Timestamp,
 ) -> Result<bool> {
-    for entry in cx.store.entries_since(since)?.iter().rev() {
-        let is_of_file = entry.path.as_ref() == Some(&file.path)
-            && entry.checkout() == Some(file.checkout.checkout_id());
-        let Some(author) = &entry.author else {
-            continue;
-        };
-        if !is_of_file {
-            continue;
-        }
-
+    for entry in changes_since(cx, file, since)?.iter().rev() {
         // A version that has been pruned shows nothing.
         let before = Content::load_optional(&cx.store, entry.replaced.as_ref());
         let after = Content::load_optional(&cx.store, entry.version.as_ref());
@@ -70,8 +63,19 @@ fn were_taken_out(
             && are_in(cx, record, file, before.as_ref())?
             && !are_in(cx, record, file, after.as_ref())?
         {
-            return Ok(*author != Author::Outside);
+            return Ok(entry.author != Some(Author::Outside));
         }
     }
     Ok(false)
+}
+
+/// Lists the journal's changes to a file that have an author, the oldest first.
+pub(crate) fn changes_since(cx: &Context, file: &RepoFile, since: Timestamp) -> Result<Vec<Entry>> {
+    let mut entries = cx.store.entries_since(since)?;
+    entries.retain(|entry| {
+        entry.path.as_ref() == Some(&file.path)
+            && entry.checkout() == Some(file.checkout.checkout_id())
+            && entry.author.is_some()
+    });
+    Ok(entries)
 }
