@@ -3,7 +3,7 @@
 use super::{
     LIST, changed, changed_at, pushed_repo, sharing_the_list, subjects, with_pull_request,
 };
-use crate::support::{assert_contains, row};
+use crate::support::{assert_contains, assert_lacks, row};
 
 #[test]
 fn a_discard_goes_back_to_the_agents_own_commit() {
@@ -74,12 +74,16 @@ fn a_stash_leaves_the_committed_lines() {
 }
 
 #[test]
-fn a_new_session_is_told_how_to_go_on_with_an_old_pull_request() {
+fn a_new_session_takes_an_old_ones_uncommitted_work_only_by_adopting_it() {
     let repo = pushed_repo();
     let ada = with_pull_request(&repo);
     let bo = repo.agent("bo");
+    ada.write("scratch.txt", "x\n").passed();
     ada.end("other");
-    bo.output_of("maestro branch first");
+    assert_contains(
+        &bo.output_of("maestro branch first"),
+        &["`maestro adopt a1`"],
+    );
     bo.edit("new.txt", "new", "newer").passed();
     bo.edit(LIST, "line15", "BO").passed();
 
@@ -88,7 +92,7 @@ fn a_new_session_is_told_how_to_go_on_with_an_old_pull_request() {
         &bo.error_of("maestro commit -am x"),
         &["`maestro adopt a1`"],
     );
-    bo.output_of("maestro adopt a1 && maestro commit -am x");
+    bo.output_of("maestro adopt a1 && maestro commit -m x list.txt new.txt");
 
     assert_eq!(changed_at(&repo, "first"), "ADA BO");
     assert_eq!(repo.git(&["show", "first:new.txt"]), "newer\n");
@@ -101,7 +105,120 @@ fn a_new_branch_lacks_anothers_commit_that_was_pushed_only_for_review() {
     ada.output_of("maestro commit -m ada && maestro branch first");
     ada.output_of("git push -qu origin first");
 
-    bo.output_of("maestro branch second && maestro commit -m bo");
+    bo.follow("git checkout -b second", "maestro branch second");
+    bo.output_of("maestro commit -m bo");
 
     assert_eq!(subjects(&repo, "origin/main..second"), "bo");
+}
+
+#[test]
+fn a_removal_that_git_cannot_see_is_taken_back_too() {
+    for (line, instead) in [
+        ("git restore list.txt new.txt", " list.txt new.txt"),
+        ("git checkout -- .", ""),
+        ("git reset --hard", ""),
+    ] {
+        let _row = row(line);
+        let repo = pushed_repo();
+        let ada = with_pull_request(&repo);
+        ada.edit(LIST, "ADA", "line03").passed();
+        ada.sh("rm new.txt").passed();
+
+        ada.propose("git stash")
+            .denied(&["lacks the lines that you have committed"]);
+        ada.follow(line, &format!("maestro discard --keep-committed{instead}"));
+
+        assert_eq!(changed(&repo.read(LIST)), "ADA");
+        assert_eq!(repo.read("new.txt"), "new\n");
+    }
+}
+
+#[test]
+fn a_new_session_goes_on_with_an_old_pull_request() {
+    for has_left_work in [false, true] {
+        let _row = row(has_left_work);
+        let repo = pushed_repo();
+        let ada = with_pull_request(&repo);
+        let bo = repo.agent("bo");
+        if has_left_work {
+            ada.write("scratch.txt", "x\n").passed();
+        }
+        ada.end("other");
+        bo.output_of("maestro branch first");
+        bo.edit("new.txt", "new\n", "").passed();
+
+        if has_left_work {
+            assert_contains(
+                &bo.error_of("maestro commit -m x"),
+                &["new.txt", "maestro adopt"],
+            );
+            bo.output_of("maestro adopt a1");
+        }
+        bo.output_of("maestro commit -m x new.txt");
+
+        assert_eq!(repo.git(&["show", "first:new.txt"]), "");
+    }
+}
+
+#[test]
+fn a_subagents_removal_of_committed_lines_is_its_parents() {
+    let repo = pushed_repo();
+    let ada = with_pull_request(&repo);
+    let helper = ada.subagent("helper");
+    helper.edit(LIST, "line10", "TRIAL").passed();
+    helper.follow("git restore list.txt", "maestro discard list.txt");
+    helper.sh("rm new.txt").passed();
+    helper.stop();
+
+    let output = ada.output_of("maestro commit -m review");
+
+    assert_lacks(&output, &["Left out"]);
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "main", "first"]),
+        "list.txt\n"
+    );
+    assert_eq!(changed_at(&repo, "first"), "ADA");
+}
+
+#[test]
+fn a_named_file_of_another_branch_is_not_left_out_in_silence() {
+    let repo = pushed_repo();
+    let ada = with_pull_request(&repo);
+    ada.output_of("maestro branch second --base main");
+
+    assert_contains(
+        &ada.error_of("maestro commit -m x new.txt"),
+        &["committed them to another branch"],
+    );
+    ada.output_of("maestro discard new.txt && git show first:new.txt > new.txt");
+    ada.output_of("maestro commit -m x new.txt");
+
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "main", "second"]),
+        "new.txt\n"
+    );
+}
+
+#[test]
+fn a_file_that_was_taken_from_the_branch_can_be_changed_at_once() {
+    let repo = pushed_repo();
+    let ada = with_pull_request(&repo);
+    ada.output_of("maestro discard list.txt");
+    ada.output_of("git checkout first -- list.txt");
+    ada.edit(LIST, "ADA", "BETTER").passed();
+
+    ada.output_of("maestro commit -m better");
+
+    assert_eq!(changed_at(&repo, "first"), "BETTER");
+}
+
+#[test]
+fn a_new_branch_for_everyone_does_not_take_anothers_commit_along() {
+    let repo = pushed_repo();
+    let [ada, bo] = sharing_the_list(&repo);
+    ada.output_of("maestro commit -m ada");
+
+    bo.follow("git checkout -b second", "maestro branch second");
+
+    assert_eq!(subjects(&repo, "origin/main..second"), "");
 }

@@ -1,7 +1,7 @@
 //! Commits that move, add or remove a submodule.
 
 use super::{LIST, pushed_repo, sharing_the_list};
-use crate::support::{TestRepo, assert_contains};
+use crate::support::{TestRepo, assert_contains, row};
 
 /// A repository with the submodule `sub`, which has the same list.
 fn with_submodule() -> TestRepo {
@@ -118,5 +118,26 @@ fn a_submodule_comes_and_goes_with_its_lines_in_gitmodules() {
 
         assert_eq!(last_files(&repo), files, "{command}");
         assert_eq!(repo.git_status(), " M list.txt\n", "{command}");
+    }
+}
+
+#[test]
+fn plain_git_does_not_record_anothers_commit_in_a_submodule() {
+    for (staging, line) in [
+        ("true", "git commit -am x"),
+        ("true", "git add -A && git commit -m x"),
+        ("git add sub", "git add list.txt && git commit -m x"),
+    ] {
+        let _row = row(line);
+        let repo = with_submodule();
+        let [ada, bo] = ["ada", "bo"].map(|name| repo.agent(name));
+        bo.edit("sub/list.txt", "line01", "BO").passed();
+        bo.output_of("cd sub && git commit -qam inside");
+        bo.output_of(staging);
+        ada.edit(LIST, "line01", "ADA").passed();
+
+        ada.output_of(ada.propose(line).instead().unwrap());
+
+        assert_eq!(last_files(&repo), "list.txt\n");
     }
 }

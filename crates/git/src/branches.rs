@@ -4,7 +4,7 @@ use anyhow::Result;
 use maestro_core::{Checkout, CommitId};
 
 use crate::command::Git;
-use crate::{config, refs};
+use crate::{config, history, refs};
 
 /// Whether git would take the name for a new branch.
 pub fn is_valid_name(checkout: &Checkout, name: &str) -> Result<bool> {
@@ -107,4 +107,16 @@ pub fn list(checkout: &Checkout, folder: &str) -> Result<Vec<String>> {
         .filter_map(|name| name.strip_prefix(&prefix))
         .map(str::to_owned)
         .collect())
+}
+
+/// Lists HEAD's unpushed commits, the oldest first. On the main branch, those that were pushed only
+/// to another branch count too, because they are still under review.
+pub fn unmerged(checkout: &Checkout, head: &CommitId) -> Result<Vec<CommitId>> {
+    if let Some(current) = refs::current_branch(checkout)?
+        && refs::is_main_branch(checkout, "origin", &current)?
+        && let Some(pushed) = pushed_tip(checkout, &current)?
+    {
+        return history::since(checkout, Some(&pushed), head);
+    }
+    history::unpushed(checkout, head)
 }

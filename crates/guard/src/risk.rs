@@ -40,6 +40,13 @@ pub enum Risk {
     },
     /// A push would also publish another living agent's commit.
     Publish(Box<CommitOfAnother>),
+    /// A new branch for everyone would start with another living agent's unpushed commit.
+    CarryCommit(Box<CommitOfAnother>),
+    /// A submodule would be recorded at another living agent's commit.
+    TakeSubmodule {
+        path: String,
+        commit: Box<CommitOfAnother>,
+    },
     /// A merge, rebase or the like that this other living agent has started would be ended.
     EndOperation(Box<Agent>),
     /// Git would refuse to end the caller's merge or rebase, because of others' lines.
@@ -182,6 +189,7 @@ pub enum Misdirected {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mistaken {
     Commit,
+    Stash,
     Pull,
     Discard,
 }

@@ -1,15 +1,20 @@
 //! Gives an agent a branch of its own, while HEAD and the working tree stay as they are.
 
 use anyhow::{Context as _, Result, bail, ensure};
-use maestro_core::{Agent, AgentId, CommitId, Context, Entry, EntryKind, OwnBranch, text};
+use maestro_core::{
+    Agent, AgentId, CommitId, Context, Entry, EntryKind, FileRecord, OwnBranch, text,
+};
 use maestro_git::{branches, history, index, refs};
 
 use crate::agents::commits::{makers_of, replay};
+use crate::agents::lifecycle::transfer;
 use crate::changes::{lease_checkout, scratch_index};
 use crate::tracking::committed::{read_from_commit, write_entry};
 use crate::tracking::content::transplant_content;
-use crate::view::own_branch::{load, load_as_taken, load_in, save};
+use crate::tracking::records::find_records;
+use crate::view::own_branch::{load, load_all, load_as_taken, load_in, save};
 use crate::view::placement::{ensure_not_checked_out, latest_tip};
+use crate::view::since_commit::files_changed_since_commit;
 
 /// What [`take_branch`] has done.
 pub enum BranchOutcome {
@@ -20,6 +25,10 @@ pub enum BranchOutcome {
     },
     /// The branch was there already.
     Joined,
+    /// The same, but an agent that has gone has lines of it here, and uncommitted work too.
+    JoinedBeside {
+        former: String,
+    },
     Rebased {
         tip: CommitId,
     },
@@ -91,7 +100,43 @@ pub fn take_branch(
     cx.store.record(
         &Entry::new(EntryKind::Branch, agent.known_id()).detail(&format!("commits to {name}")),
     )?;
+
+    if let BranchOutcome::Joined = outcome {
+        return take_over_lines(cx, agent, name);
+    }
     Ok(outcome)
+}
+
+/// Adopts the agents that have gone and have left lines of the branch in the checkout, so that the
+/// branch's new agent can build on those. One with uncommitted work is left alone.
+fn take_over_lines(cx: &Context, me: &Agent, name: &str) -> Result<BranchOutcome> {
+    let mut outcome = BranchOutcome::Joined;
+    for record in load_all(cx)? {
+        let has_lines = record.committed.iter().any(|change| change.branch == name);
+        let former: Option<Agent> = cx.store.load(&record.agent)?;
+        let Some(former) = former.filter(|former| has_lines && former.has_finished()) else {
+            continue;
+        };
+
+        if has_uncommitted_work(cx, &former, &record)? {
+            outcome = BranchOutcome::JoinedBeside {
+                former: former.name,
+            };
+        } else {
+            transfer(cx, &former.id, &me.id)?;
+        }
+    }
+    Ok(outcome)
+}
+
+fn has_uncommitted_work(cx: &Context, agent: &Agent, record: &OwnBranch) -> Result<bool> {
+    let is_uncommitted = |file: &FileRecord| {
+        let is_on_branch =
+            file.checkout() == record.checkout && record.changes_to(&file.path).next().is_some();
+        file.work.has_claim_by(&agent.id) && !file.work.ignored && !is_on_branch
+    };
+    Ok(!find_records(cx, is_uncommitted)?.is_empty()
+        || !files_changed_since_commit(cx, agent)?.is_empty())
 }
 
 /// Sends the agent's commits to the checkout's branch again. Returns the branch that it has left.
@@ -179,7 +224,7 @@ fn start_without_others(cx: &Context, me: &Agent) -> Result<(CommitId, usize)> {
     let mut first_foreign = None;
     let mut own_commits = Vec::new();
     let mut left_out = 0;
-    for commit in list_unmerged(cx, &head)? {
+    for commit in branches::unmerged(checkout, &head)? {
         let makers = makers_of(cx, &commit)?.unwrap_or_default();
         let is_own = !makers.is_empty() && are_all_relatives(cx, me, &makers)?;
 
@@ -213,19 +258,6 @@ fn start_without_others(cx: &Context, me: &Agent) -> Result<(CommitId, usize)> {
             text::list(&conflict.paths, 8)
         ),
     }
-}
-
-/// Lists the unpushed commits. On the main branch, those that were pushed only to another branch
-/// count too, because they are still under review.
-fn list_unmerged(cx: &Context, head: &CommitId) -> Result<Vec<CommitId>> {
-    let checkout = &cx.checkout;
-    if let Some(current) = refs::current_branch(checkout)?
-        && refs::is_main_branch(checkout, "origin", &current)?
-        && let Some(pushed) = branches::pushed_tip(checkout, &current)?
-    {
-        return history::since(checkout, Some(&pushed), head);
-    }
-    history::unpushed(checkout, head)
 }
 
 fn are_all_relatives(cx: &Context, me: &Agent, agents: &[AgentId]) -> Result<bool> {

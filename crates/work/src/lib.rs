@@ -73,5 +73,6 @@ pub use view::blame::{BlamedLine, blame};
 pub use view::folder::remove_old_views;
 pub use view::own_branch::{changes_on_branches, own_branch_name, own_branch_name_in};
 pub use view::patches::{Patch, patches};
+pub use view::since_commit::files_changed_since_commit;
 pub use view::staging::{OwnEntry, entry_without_others};
 pub use view::trial::{Trial, TrialLines, line_in_view, prepare_trial};

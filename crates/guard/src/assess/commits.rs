@@ -193,6 +193,19 @@ fn push(assessor: &mut Assessor, checkout: &Checkout, call: &GitCall) -> Result<
     Ok(())
 }
 
+/// Notes another agent's unpushed commit, which a new branch at HEAD would take along.
+pub(super) fn note_carried(assessor: &mut Assessor, checkout: &Checkout) -> Result<()> {
+    if assessor.has_had_other_agents(checkout)?
+        && let Some(head) = refs::head(checkout)?
+        && !branches::remotes(checkout)?.is_empty()
+        && let Some(commit) =
+            find_commit_of_another(assessor, checkout, &branches::unmerged(checkout, &head)?)?
+    {
+        assessor.add_risk(Risk::CarryCommit(Box::new(commit)));
+    }
+    Ok(())
+}
+
 fn remote_tip(checkout: &Checkout, remote: &str, branch: &str) -> Result<Option<CommitId>> {
     let name = format!(
         "refs/remotes/{remote}/{}",

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use maestro_core::{AgentId, CommittedChange, fs};
+use maestro_core::fs;
 use maestro_git::{Git, status};
 use maestro_hosts::Change;
 use maestro_work::DirtyFile;
@@ -47,11 +47,7 @@ pub(super) fn discard(
 
     // With another source, the agent means to take its lines off its branch.
     if source.is_none_or(|source| source == "HEAD") {
-        let me = assessor.me;
-        let is_own_file = |agent: &AgentId, change: &CommittedChange| {
-            *agent == me.id && files.iter().any(|file| file.dirty.file.path == change.path)
-        };
-        own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Discard, is_own_file)?;
+        own_branch::note_going_back(assessor, place, paths, &files, Mistaken::Discard)?;
     }
 
     let scope = place.scope_of(paths, assessor.step_scope);

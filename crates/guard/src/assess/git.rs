@@ -85,6 +85,7 @@ fn assess_in(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Resul
         GitOp::DropCommits { branch, to } => {
             move_branch(assessor, &place.checkout, branch.as_deref(), to.as_deref())
         }
+        GitOp::Switch { target, at_head } if *at_head => branch_at_head(assessor, place, target),
         GitOp::Switch { target, .. } => switch(assessor, &place.checkout, target),
         GitOp::Stash { paths, untracked } => stash::push(assessor, place, paths, |dirty| {
             *untracked || !dirty.untracked
@@ -271,6 +272,16 @@ fn switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Result<
             target: target.to_owned(),
             files,
         });
+    }
+    Ok(())
+}
+
+fn branch_at_head(assessor: &mut Assessor, place: &Place, name: &str) -> Result<()> {
+    let checkout = &place.checkout;
+    let has_switched = assessor.earlier.heads.of(checkout).switched_to.is_some();
+    switch(assessor, checkout, name)?;
+    if !has_switched {
+        commits::note_carried(assessor, checkout)?;
     }
     Ok(())
 }

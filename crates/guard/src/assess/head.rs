@@ -8,6 +8,8 @@ use maestro_core::{Checkout, CommitId};
 use maestro_git::refs;
 use maestro_shell::{Analysis, Effect, GitCall, GitOp, Step};
 
+use super::is_pattern;
+
 /// These put HEAD where it cannot be foreseen.
 const INTEGRATES: [&str; 3] = ["am", "cherry-pick", "merge"];
 /// These may leave the unpushed commits on top, as they are or as copies.
@@ -180,12 +182,6 @@ pub(crate) fn steps_below_head(revision: &str) -> Option<usize> {
         return Some(suffix.len());
     }
     suffix.strip_prefix('~')?.parse().ok()
-}
-
-/// Whether a pathspec is more than a plain path. `app/[id].tsx` is plain, if that file exists.
-pub(crate) fn is_pattern(call: &GitCall, pathspec: &str) -> bool {
-    pathspec.starts_with(':')
-        || (pathspec.contains(['*', '?', '[']) && !call.folder.join(pathspec).exists())
 }
 
 /// The revision to which `git reset` moves the branch.

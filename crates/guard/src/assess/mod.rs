@@ -9,11 +9,13 @@ mod head;
 mod ignored;
 mod operations;
 mod own_branch;
+mod pathspecs;
 mod processes;
 mod removal;
 mod settings;
 mod staging;
 mod stash;
+mod submodules;
 mod temporary;
 
 use std::collections::HashSet;
@@ -27,8 +29,9 @@ use maestro_shell::{Analysis, Effect, GitCall, GitOp, Step};
 use maestro_work::DirtyFile;
 
 pub(crate) use self::files::files_under;
-pub(crate) use self::head::{is_pattern, revision_of_reset, steps_below_head};
+pub(crate) use self::head::{revision_of_reset, steps_below_head};
 pub(crate) use self::own_branch::source_of;
+pub(crate) use self::pathspecs::{covers, is_pattern};
 pub use self::temporary::{find_temporary_risk, is_temporary};
 use crate::places;
 use crate::risk::{FileAtRisk, Risk, Scope};

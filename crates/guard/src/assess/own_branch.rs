@@ -5,8 +5,9 @@ use maestro_core::{AgentId, Checkout, CommittedChange};
 use maestro_git::refs;
 use maestro_shell::{Effect, GitCall, GitOp, Step};
 
-use super::Assessor;
-use crate::risk::{Misdirected, Mistaken, Risk};
+use super::git::Place;
+use super::{Assessor, covers};
+use crate::risk::{FileAtRisk, Misdirected, Mistaken, Risk};
 
 /// Where `maestro branch` will have sent the caller's commits in a checkout.
 pub(super) struct Destination {
@@ -71,6 +72,26 @@ pub(super) fn note_branch_lines(
         });
     }
     Ok(())
+}
+
+/// Notes a risk if a command that puts `paths` back to HEAD meets lines that the caller, or its
+/// parent, has committed to a branch. `files` are those of the paths that git sees as changed.
+pub(super) fn note_going_back(
+    assessor: &mut Assessor,
+    place: &Place,
+    paths: &[String],
+    files: &[FileAtRisk],
+    what: Mistaken,
+) -> Result<()> {
+    let me = assessor.me;
+    let mut changed = maestro_work::files_changed_since_commit(assessor.cx, me)?;
+    changed.retain(|file| covers(place.folder, paths, file));
+
+    note_branch_lines(assessor, &place.checkout, what, |agent, change| {
+        let is_own = *agent == me.id || me.parent.as_ref() == Some(agent);
+        let mut affected = files.iter().map(|file| &file.dirty.file).chain(&changed);
+        is_own && affected.any(|file| file.path == change.path)
+    })
 }
 
 fn note_new_branch(assessor: &mut Assessor, step: &Step, arguments: &[&str]) -> Result<()> {

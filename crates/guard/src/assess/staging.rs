@@ -8,7 +8,7 @@ use maestro_shell::{GitOp, Staging};
 use maestro_work::{DirtyFile, OwnEntry};
 
 use super::git::Place;
-use super::{Assessor, own_branch, stash};
+use super::{Assessor, own_branch, stash, submodules};
 use crate::risk::{FileAtRisk, Mistaken, Risk, Scope, StashCause, Taking};
 
 /// Assesses a [`GitOp::Add`] or a [`GitOp::Commit`].
@@ -31,6 +31,8 @@ pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) 
     let mut files = apply(assessor, place.folder, operation)?;
     if ends_merge {
         accept_resolutions(assessor, place, &mut files)?;
+    } else {
+        submodules::assess(assessor, place, operation)?;
     }
     match operation {
         GitOp::Add { paths, .. } => {

@@ -36,6 +36,8 @@ pub(super) fn push(
         assessor.earlier.pushed_stashes += 1;
     }
 
+    own_branch::note_going_back(assessor, place, paths, &files, Mistaken::Stash)?;
+
     let entries = stash::list(&place.checkout)?;
     assessor.add_mark(Mark::stashing(entries.first()));
     assessor.add_risk(Risk::Stash {

@@ -77,6 +77,17 @@ pub(crate) fn objection_to(risk: &Risk) -> Option<String> {
             Some(object_to_mistaking(&text::plain(branch), *what))
         }
         Risk::UndoCommit { commit, how } => Some(object_to_undoing(commit, *how)),
+        Risk::CarryCommit(commit) => Some(format!(
+            "This would switch everyone in this checkout to a branch that also has {}.\n\
+             `maestro branch NAME` makes a branch with only your commits.",
+            describe_commit(commit)
+        )),
+        Risk::TakeSubmodule { path, commit } => Some(format!(
+            "This would record the submodule {path} at {}.\n\
+             `maestro commit -m \"...\"` leaves it out, unless you name it.",
+            describe_commit(commit),
+            path = text::plain(path),
+        )),
         Risk::EndOperation(owner) => Some(format!(
             "This would end a merge, rebase or cherry-pick that {} is in the middle of.\n\
              Go on editing, and commit once that is over. To ask about it, use `maestro send {} \
@@ -140,16 +151,16 @@ fn object_to_taking(files: &[FileAtRisk], scope: Scope, how: Taking) -> Option<S
     ))
 }
 
+const INSTEAD_OF_STASH: &str = "`maestro sync` pulls with no stash, and `maestro try --baseline -- \
+    COMMAND` runs a command with nobody's lines. To put yours aside, use `maestro discard \
+    --keep-committed`, and before any sync, `maestro restore --undo` to get them back.";
+
 fn object_to_stash(files: &[FileAtRisk], cause: StashCause) -> Option<String> {
     let others_work = describe_others_work(files, is_protected)?;
     let pull = "`maestro sync` pulls, rebases or merges under everyone's lines.";
 
     let advice = match cause {
-        StashCause::Command => {
-            "`maestro try --baseline -- COMMAND` runs a command with nobody's lines. To put \
-             yours aside, use `maestro discard`, and `maestro restore --undo` to get them back."
-                .to_owned()
-        }
+        StashCause::Command => INSTEAD_OF_STASH.to_owned(),
         StashCause::Autostash => pull.to_owned(),
         StashCause::HookRunner(tool) => format!(
             "{tool} hides it while it runs. `maestro commit` runs the hooks on your lines alone, \
@@ -213,7 +224,9 @@ fn describe_commit(commit: &CommitOfAnother) -> String {
 fn object_to_misdirection(branch: &str, what: Misdirected) -> String {
     let rebase = format!("`maestro branch {branch} --base REF` rebases your branch");
     let advice = match what {
-        Misdirected::Commit => "`maestro commit -m \"...\"` commits to your branch: all your lines, or those in the files that you name.".to_owned(),
+        Misdirected::Commit => "`maestro commit -m \"...\"` commits to your branch: all your \
+            lines, or those in the files that you name."
+            .to_owned(),
         Misdirected::Push => {
             format!("Push your branch by its name: `git push -u origin {branch}`.")
         }
@@ -243,6 +256,11 @@ fn object_to_mistaking(branch: &str, what: Mistaken) -> String {
             "This would also commit lines that belong to the branch {branch}, and are still in \
              the working tree.\n\
              `maestro commit -m \"...\"` takes only what is new, and yours."
+        ),
+        Mistaken::Stash => format!(
+            "A stash would go back to HEAD, which lacks the lines that you have committed to \
+             {branch}.\n\
+             {INSTEAD_OF_STASH}"
         ),
         Mistaken::Pull => format!(
             "Git would take the lines of the branch {branch} in the working tree for \

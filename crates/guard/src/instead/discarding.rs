@@ -8,6 +8,7 @@ use maestro_work::DirtyFile;
 
 use super::own_files::{OnBranch, list_own_files};
 use super::typed::{Line, Replaced, TypedGit};
+use crate::assess::{covers, is_pattern};
 use crate::risk::{FileAtRisk, Risk, Scope};
 
 pub(super) fn replace(line: &mut Line, step: usize) -> Result<Replaced> {
@@ -51,7 +52,11 @@ pub(super) fn replace(line: &mut Line, step: usize) -> Result<Replaced> {
         return Ok(None);
     }
 
-    let Some(arguments) = arguments_of_discard(line, &git, files, scope)? else {
+    let paths = match line.operation(step) {
+        Some(GitOp::Discard { paths, .. }) => paths.as_slice(),
+        _ => &[],
+    };
+    let Some(arguments) = arguments_of_discard(line, &git, paths, files, scope)? else {
         return Ok(None);
     };
     // Without a source, git keeps what is staged, and a discard would not.
@@ -64,10 +69,12 @@ pub(super) fn replace(line: &mut Line, step: usize) -> Result<Replaced> {
     Ok(Some(()))
 }
 
-/// Returns what makes a discard take the caller's part of `files`. Each word stands after a space.
+/// Returns what makes a discard take the caller's part of `files`, and its changes in `paths`
+/// that git cannot see. Each word stands after a space.
 fn arguments_of_discard(
     line: &Line,
     git: &TypedGit,
+    paths: &[String],
     files: &[FileAtRisk],
     scope: Scope,
 ) -> Result<Option<String>> {
@@ -84,9 +91,9 @@ fn arguments_of_discard(
         if is_clean && own.is_tracked {
             continue;
         }
-        if is_at_risk || (own.is_change_hidden() && scope == Scope::WholeCheckout) {
+        if is_at_risk || (own.is_change_hidden() && covers(&git.call.folder, paths, &own.file)) {
             taken.push(own);
-        } else if own.is_change_hidden() && scope == Scope::Many {
+        } else if own.is_change_hidden() && paths.iter().any(|path| is_pattern(&git.call, path)) {
             return Ok(None);
         }
     }

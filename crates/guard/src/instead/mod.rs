@@ -152,6 +152,7 @@ fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replace
             ..
         } => adjusting::name_files_to_check(line, step, tool)?,
         Risk::Take { .. }
+        | Risk::TakeSubmodule { .. }
         | Risk::BranchLines {
             what: Mistaken::Commit,
             ..
@@ -170,9 +171,13 @@ fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replace
             ..
         } => discarding::replace(line, step)?,
         Risk::Stash {
-            files,
             cause: StashCause::Command,
-        } => stashing::replace(line, step, files)?,
+            ..
+        }
+        | Risk::BranchLines {
+            what: Mistaken::Stash,
+            ..
+        } => stashing::replace(line, step)?,
         Risk::UndoCommit {
             how: Undoing::Squash,
             ..
@@ -186,7 +191,7 @@ fn replace_for_risk(line: &mut Line, step: usize, risk: &Risk) -> Result<Replace
             ..
         } => branches::replace_pull(line, step, None),
         Risk::TakeStash { .. } => stashing::replace_pop(line, step)?,
-        Risk::Switch { .. } => branches::replace_switch(line, step)?,
+        Risk::Switch { .. } | Risk::CarryCommit(_) => branches::replace_switch(line, step)?,
         Risk::Misdirected { branch, what } => match what {
             Misdirected::Switch => branches::replace_switch(line, step)?,
             Misdirected::Pull => branches::replace_pull(line, step, Some(branch)),

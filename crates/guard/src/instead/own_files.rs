@@ -1,7 +1,7 @@
 //! The caller's files, as git would see them in a checkout of the caller's own.
 
 use anyhow::Result;
-use maestro_core::{CommittedChange, Digest, RepoFile, fs};
+use maestro_core::RepoFile;
 use maestro_git::{refs, trees};
 
 use super::typed::Line;
@@ -27,10 +27,11 @@ pub(super) enum OnBranch {
 }
 
 impl OwnFile {
-    fn tracked(file: RepoFile) -> Self {
+    /// A file that `git status` does not list.
+    fn unlisted(file: RepoFile) -> Self {
         Self {
             file,
-            is_tracked: true,
+            is_tracked: false,
             is_staged: false,
             is_partly_staged: false,
             on_branch: OnBranch::No,
@@ -67,7 +68,10 @@ pub(super) fn list_own_files(line: &Line) -> Result<Vec<OwnFile>> {
             && !files.iter().any(|own| own.file == *file)
             && trees::entry(file, head.as_ref())?.is_some()
         {
-            files.push(OwnFile::tracked(file.clone()));
+            files.push(OwnFile {
+                is_tracked: true,
+                ..OwnFile::unlisted(file.clone())
+            });
         }
     }
     Ok(files)
@@ -75,38 +79,30 @@ pub(super) fn list_own_files(line: &Line) -> Result<Vec<OwnFile>> {
 
 /// Takes in what is on the caller's branch, of which HEAD and the index know nothing.
 fn add_branch_files(line: &Line, files: &mut Vec<OwnFile>) -> Result<()> {
-    let mut seen = Vec::new();
-    for (agent, change) in maestro_work::changes_on_branches(line.cx)?
-        .into_iter()
-        .rev()
-    {
-        let file = line.cx.checkout.file(&change.path);
-        if agent != line.me.id || seen.contains(&file) {
+    let changed = maestro_work::files_changed_since_commit(line.cx, line.me)?;
+    for file in &changed {
+        if !files.iter().any(|own| own.file == *file) {
+            files.push(OwnFile::unlisted(file.clone()));
+        }
+    }
+
+    let mut committed = maestro_work::changes_on_branches(line.cx)?;
+    committed.retain(|(agent, _)| *agent == line.me.id);
+    for own in files {
+        if !committed
+            .iter()
+            .any(|(_, change)| change.path == own.file.path)
+        {
             continue;
         }
-        seen.push(file.clone());
-
-        if let Some(own) = files.iter_mut().find(|own| own.file == file) {
-            let if_changed = if own.is_tracked {
-                OnBranch::Changed
-            } else {
-                OnBranch::ChangedUnseen
-            };
-            own.on_branch = compare(&file, &change, if_changed)?;
-            own.is_tracked = true;
+        own.on_branch = if !changed.contains(&own.file) {
+            OnBranch::Unchanged
+        } else if own.is_tracked {
+            OnBranch::Changed
         } else {
-            let mut own = OwnFile::tracked(file);
-            own.on_branch = compare(&own.file, &change, OnBranch::ChangedUnseen)?;
-            files.push(own);
-        }
+            OnBranch::ChangedUnseen
+        };
+        own.is_tracked = true;
     }
     Ok(())
-}
-
-fn compare(file: &RepoFile, last: &CommittedChange, if_changed: OnBranch) -> Result<OnBranch> {
-    let content = fs::read_optional(&file.absolute())?.map(|bytes| Digest::of(&bytes));
-    if content.as_ref() == last.after.as_ref().map(|blob| &blob.object) {
-        return Ok(OnBranch::Unchanged);
-    }
-    Ok(if_changed)
 }

@@ -10,11 +10,16 @@ use super::branches::replace_pull;
 use super::harmless;
 use super::own_files::{OnBranch, OwnFile, list_own_files};
 use super::typed::{Line, Replaced};
-use crate::risk::FileAtRisk;
+use crate::risk::{FileAtRisk, Risk};
 
 const PULLS: [&str; 3] = ["pull", "rebase", "merge"];
 
-pub(super) fn replace(line: &mut Line, step: usize, files: &[FileAtRisk]) -> Result<Replaced> {
+pub(super) fn replace(line: &mut Line, step: usize) -> Result<Replaced> {
+    let stashed = line.risks_of(step).find_map(|risk| match risk {
+        Risk::Stash { files, .. } => Some(files.as_slice()),
+        _ => None,
+    });
+    let files = stashed.unwrap_or_default();
     let is_pop = |step: &usize| {
         matches!(
             line.operation(*step),

@@ -90,7 +90,8 @@ fn advice_on_git(request: &Request, output: &str) -> Result<Option<&'static str>
     if is_unknown_file && own_branch_name(cx, &request.agent)?.is_some() {
         return Ok(Some(
             "Git here does not know the files that only your branch has. Use plain `mv` or \
-             `rm`, and then `maestro commit`.",
+             `rm`, and then `maestro commit`. To get one back as you committed it, use \
+             `maestro discard --keep-committed PATH`.",
         ));
     }
     Ok(None)

@@ -76,6 +76,11 @@ fn take(cx: &Context, agent: &Agent, name: &str, base: Option<&str>) -> Result<(
              lack what only {branch} has: `maestro try -- COMMAND` runs on {branch} with your \
              lines."
         ),
+        BranchOutcome::JoinedBeside { former } => say!(
+            "{me}'s commits now go on top of {branch}. Its lines here are {former}'s, which has \
+             gone. To change them, first run `maestro adopt {former}`. That also takes its \
+             uncommitted work, which `maestro diff --agent {former}` shows."
+        ),
         BranchOutcome::Created { tip, left_out } => {
             say!(
                 "{me}'s commits now go to the new branch {branch}, which starts at {}. HEAD and \
@@ -84,7 +89,7 @@ fn take(cx: &Context, agent: &Agent, name: &str, base: Option<&str>) -> Result<(
             );
             if left_out > 0 {
                 say!(
-                    "It lacks {} that others have made here and not pushed.",
+                    "It lacks {} that others have made here, and that the remote's branch lacks.",
                     text::count(left_out, "commit")
                 );
             }

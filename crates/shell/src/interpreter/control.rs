@@ -316,7 +316,8 @@ fn exits_on_failure(node: &Node) -> bool {
 fn exits(node: &Node) -> bool {
     match node {
         Node::Simple { words, .. } => {
-            matches!(words.first().map(Vec::as_slice), Some([Part::Text { text, .. }]) if text == "exit")
+            let program = words.first().map(Vec::as_slice);
+            matches!(program, Some([Part::Text { text, .. }]) if text == "exit")
         }
         Node::Sequence(nodes) => nodes.last().is_some_and(exits),
         Node::Pipeline(nodes) => matches!(&nodes[..], [only] if exits(only)),

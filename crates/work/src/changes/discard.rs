@@ -1,18 +1,18 @@
 //! `maestro discard`: takes one author's lines out of the working tree.
 
-use anyhow::{Context as _, Result, bail, ensure};
-use maestro_core::{Agent, Context, EntryKind, Notice, OwnBranch, RepoFile, Work, text};
+use anyhow::{Result, bail, ensure};
+use maestro_core::{Agent, Context, EntryKind, Notice, RepoFile, Work, text};
 
 use super::changeset::{Changeset, FileChange};
 use super::lease_checkout_without_conflicts;
 use crate::tracking::claims;
 use crate::tracking::content::{Content, blob_of, transplant_content};
 use crate::tracking::sweep::sweep;
-use crate::tracking::sync_and_load;
+
 use crate::tracking::texts::Texts;
-use crate::view::file::{FileView, to_content};
-use crate::view::lost_lines::are_lost;
+use crate::view::file::to_content;
 use crate::view::own_branch;
+use crate::view::since_commit::{CommittedFile, load_committed};
 use crate::view::trial::{describe_author, files_with_lines};
 
 /// What a discard or an undo has done.
@@ -34,8 +34,17 @@ pub fn discard(
 ) -> Result<TakenBack> {
     let _lease = lease_checkout_without_conflicts(cx)?;
     let _batch = maestro_git::Batch::begin();
-    let (changeset, mut taken) = plan_discard(cx, caller, author, is_wanted)?;
+    let (changeset, taken) = plan_discard(cx, caller, author, is_wanted)?;
+    carry_out(cx, caller, author, changeset, taken)
+}
 
+fn carry_out(
+    cx: &Context,
+    caller: Option<&Agent>,
+    author: &Agent,
+    changeset: Changeset,
+    mut taken: TakenBack,
+) -> Result<TakenBack> {
     taken.not_updated = changeset.apply(cx)?;
     tell_author(
         cx,
@@ -55,64 +64,47 @@ pub fn discard_since_commit(
     is_wanted: impl Fn(&RepoFile) -> bool,
 ) -> Result<TakenBack> {
     let _lease = lease_checkout_without_conflicts(cx)?;
+    let _batch = maestro_git::Batch::begin();
     let record = own_branch::load(cx, author)?;
-    let mut committed: Vec<RepoFile> = Vec::new();
-    for change in &record.committed {
-        let file = cx.checkout.file(&change.path);
-        if is_wanted(&file) && !committed.contains(&file) && !are_lost(cx, &record, &file)? {
-            committed.push(file);
-        }
-    }
+    let committed = load_committed(cx, author, &record, &is_wanted)?;
 
-    let is_uncommitted = |file: &RepoFile| is_wanted(file) && !committed.contains(file);
+    let is_uncommitted =
+        |file: &RepoFile| is_wanted(file) && !committed.iter().any(|other| other.file == *file);
     let (mut changeset, mut taken) = plan_discard(cx, caller, author, is_uncommitted)?;
     // What came before the commit still stands, and can be undone.
     changeset.since = record.committed.last().map(|change| change.time);
-    for file in committed {
-        let change = plan_as_committed(cx, author, &record, &file)?;
-        if change.before != change.after {
-            changeset.files.push(change);
-            taken.files.push(file.path);
-        }
+    for file in committed.into_iter().filter(CommittedFile::has_changed) {
+        changeset.files.push(plan_as_committed(cx, author, &file)?);
+        taken.files.push(file.file.path);
     }
-
-    taken.not_updated = changeset.apply(cx)?;
-    tell_author(
-        cx,
-        caller,
-        author,
-        "discarded your uncommitted lines",
-        &taken,
-    )?;
-    Ok(taken)
+    carry_out(cx, caller, author, changeset, taken)
 }
 
 /// Plans a file with the author's lines as it has last committed them, and others' as they are.
-fn plan_as_committed(
-    cx: &Context,
-    author: &Agent,
-    record: &OwnBranch,
-    file: &RepoFile,
-) -> Result<FileChange> {
-    let path = text::plain(&file.path);
-    let (work, texts) = sync_and_load(cx, file)?.with_context(|| {
-        format!("the saved versions of {path} were damaged, so nothing was changed; try again")
-    })?;
-
-    let is_own = |claim: usize| author.is_sole(&work.claims[claim].author);
-    let view = FileView::new(cx, &work, &texts, &is_own)?;
-    let committed = own_branch::apply_all(cx, record.changes_to(&file.path), texts.base.as_ref())?;
+fn plan_as_committed(cx: &Context, author: &Agent, file: &CommittedFile) -> Result<FileChange> {
+    let CommittedFile {
+        file,
+        work,
+        texts,
+        view,
+        committed,
+    } = file;
     match transplant_content(
         view.content.as_ref(),
         texts.now.as_ref(),
         committed.as_ref(),
     ) {
-        Ok(content) if view.dependency.is_none() => {
-            FileChange::new(cx, file, author.as_author(), work.now, content.as_ref())
-        }
+        Ok(content) if view.dependency.is_none() => FileChange::new(
+            cx,
+            file,
+            author.as_author(),
+            work.now.clone(),
+            content.as_ref(),
+        ),
         _ => bail!(
-            "nothing was changed, because others' changes in {path} are bound up with those of {}; \
+            "nothing was changed, because others' changes in {} are bound up with those of {}; \
              take the lines out by an edit",
+            text::plain(&file.path),
             author.name
         ),
     }

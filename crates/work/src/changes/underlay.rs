@@ -115,7 +115,8 @@ pub(super) fn plan_move(
         "uncommitted work conflicts with the new commits, so the checkout is as it was:\n\
          {}\n\
          Its author can save it with `maestro diff PATH`, run `maestro discard PATH`, and make \
-         the change again afterwards. Lines that it has committed to a branch stay on that branch.\n\
+         the change again afterwards. If the lines are on its branch, it should instead make \
+         them as the new commits have them, and commit.\n\
          To ask an agent: `maestro send AGENT \"...\"`. If it has gone: `maestro adopt AGENT`.",
         conflicts.join("\n")
     );

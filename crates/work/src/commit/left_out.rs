@@ -13,6 +13,10 @@ pub struct LeftOut {
     pub(super) foreign: Vec<String>,
     /// They were committed to a branch that has been deleted since.
     pub(super) on_deleted_branch: Vec<String>,
+    /// They were named, and the agent has committed them to another branch of its own.
+    pub(super) on_other_branch: Vec<String>,
+    /// The agent has removed lines that another has committed to the agent's branch.
+    pub(super) not_adopted: Vec<String>,
     /// A companion has committed lines in them to a branch of its own.
     pub(super) on_companions_branch: Vec<String>,
     pub(super) ignored: Vec<String>,
@@ -33,7 +37,7 @@ pub struct LeftOut {
 
 impl LeftOut {
     /// Each list of files, with its reason and its remedy.
-    fn reasons(&self) -> [(&Vec<String>, &'static str, &'static str); 11] {
+    fn reasons(&self) -> [(&Vec<String>, &'static str, &'static str); 13] {
         [
             (
                 &self.inferred,
@@ -49,6 +53,17 @@ impl LeftOut {
                 &self.on_deleted_branch,
                 "they were committed to a branch that is gone",
                 "A new branch of its name takes them again, and `maestro discard` drops them.",
+            ),
+            (
+                &self.on_other_branch,
+                "you have committed them to another branch",
+                "To have them here too, run `maestro discard PATH && git show BRANCH:PATH > \
+                 PATH`, and commit.",
+            ),
+            (
+                &self.not_adopted,
+                "they remove lines that another agent has committed to your branch",
+                "If that agent has gone, run `maestro adopt AGENT`, and commit again.",
             ),
             (
                 &self.on_companions_branch,

@@ -4,6 +4,7 @@
 //! `docs/committing.md` has the behaviour.
 
 mod advice;
+mod branch_lines;
 mod check;
 mod companions;
 mod draft;

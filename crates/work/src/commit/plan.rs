@@ -5,6 +5,7 @@ use maestro_core::{Context, OwnBranch};
 use maestro_git::{Batch, TreeEntry, TreeId, refs};
 use std::collections::HashMap;
 
+use super::branch_lines::note_branch_lines;
 use super::companions::leave_out_branch_lines;
 use super::draft::ensure_may_amend;
 use super::parts::Part;
@@ -39,15 +40,7 @@ impl Plan {
 
         let mut own_branch = own_branch::load(cx, request.agent)?;
         leave_out_branch_lines(cx, request.agent, &options.companions, &mut selection)?;
-        for change in &own_branch.committed {
-            let is_listed = selection.left_out.on_deleted_branch.contains(&change.path);
-            if !is_listed && refs::branch_tip(&cx.checkout.root, &change.branch)?.is_none() {
-                selection
-                    .left_out
-                    .on_deleted_branch
-                    .push(change.path.clone());
-            }
-        }
+        note_branch_lines(cx, request, &own_branch, &mut selection.left_out)?;
 
         let files = selection.parts.iter().map(Part::to_own_file).collect();
         let placement = place(cx, &own_branch, selection.head.as_ref(), files, |file| {
@@ -68,6 +61,8 @@ impl Plan {
             };
             entries.push((file.path.clone(), entry));
         }
+        let is_left_out = |path: &String| !entries.iter().any(|(changed, _)| changed == path);
+        selection.left_out.on_other_branch.retain(is_left_out);
         entries.extend(selection.removals.iter().map(|path| (path.clone(), None)));
 
         let moved = submodules::select(cx, request, &placement)?;

@@ -21,6 +21,7 @@ use crate::tracking::records::find_records;
 use crate::tracking::sync;
 use crate::tracking::texts::Texts;
 use crate::view::file::FileView;
+use crate::view::lost_lines::was_taken_from;
 use crate::view::own_branch;
 
 pub(super) struct Selection {
@@ -89,7 +90,7 @@ pub(super) fn select(
         if let Some(texts) = texts {
             selector.add_file(file.clone(), record.work.clone(), texts)?;
         }
-        selector.note_losses(&file, &record);
+        selector.note_losses(&file, &record)?;
     }
 
     selector.note_foreign_files()?;
@@ -213,25 +214,25 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn note_losses(&mut self, file: &RepoFile, record: &FileRecord) {
+    fn note_losses(&mut self, file: &RepoFile, record: &FileRecord) -> Result<()> {
         // Lines that were overwritten are in the commit all the same.
         if self.selection.left_out.superseded.contains(&file.path) {
-            return;
+            return Ok(());
         }
 
         let me = &self.request.agent.id;
         for lost in &record.lost {
             // An agent that removed its own work meant to.
-            let was_taken = lost.authors.iter().any(|author| author.includes(me))
-                && lost.by.only_agent() != Some(me);
+            let was_taken = lost.by.only_agent() != Some(me) && was_taken_from(self.cx, lost, me)?;
             if was_taken && lost.time > self.last_commit {
                 self.selection
                     .left_out
                     .lost
                     .push(file.name_from(&self.cx.checkout.root));
-                return;
+                break;
             }
         }
+        Ok(())
     }
 
     fn add_file(&mut self, file: RepoFile, work: Work, texts: Texts) -> Result<()> {

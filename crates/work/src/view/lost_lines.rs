@@ -4,7 +4,8 @@
 
 use anyhow::Result;
 use maestro_core::{
-    Author, CommittedChange, Context, Entry, FileRecord, OwnBranch, RepoFile, Timestamp,
+    Agent, AgentId, Author, CommittedChange, Context, Entry, FileRecord, LostWork, OwnBranch,
+    RepoFile, Timestamp,
 };
 
 use super::own_branch::apply_all;
@@ -20,13 +21,30 @@ pub(crate) fn are_lost(cx: &Context, record: &OwnBranch, file: &RepoFile) -> Res
     if claims.any(|claim| claim.author.includes(&record.agent) && claim.since <= last.time) {
         return Ok(false);
     }
-    if file_record.has_lost(&record.agent) {
-        return Ok(true);
+    for lost in &file_record.lost {
+        if was_taken_from(cx, lost, &record.agent)? {
+            return Ok(true);
+        }
     }
 
     let on_disk = Content::read(&file.absolute(), cx.config.settings.skip_over_bytes)?;
     Ok(!are_in(cx, record, file, on_disk.as_ref())?
         && !were_taken_out(cx, record, file, last.time)?)
+}
+
+/// Whether lines of the agent's have gone, and not by an edit of its own or of its subagent's.
+pub(crate) fn was_taken_from(cx: &Context, lost: &LostWork, agent: &AgentId) -> Result<bool> {
+    if !lost.authors.iter().any(|author| author.includes(agent)) {
+        return Ok(false);
+    }
+    let Author::Agent(remover) = &lost.by else {
+        return Ok(true);
+    };
+    let parent = cx
+        .store
+        .load::<Agent>(remover)?
+        .and_then(|remover| remover.parent);
+    Ok(remover != agent && parent.as_ref() != Some(agent))
 }
 
 /// Whether a content of the file has any of its committed lines.

@@ -10,6 +10,7 @@ pub(crate) mod own_branch;
 pub(crate) mod patches;
 pub(crate) mod placement;
 mod python;
+pub(crate) mod since_commit;
 pub(crate) mod staging;
 pub(crate) mod trial;
 

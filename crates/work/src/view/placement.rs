@@ -8,7 +8,8 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use maestro_core::{
-    Claim, CommitId, CommittedChange, Context, FileRecord, OwnBranch, RepoFile, Timestamp, text,
+    Author, Blob, Claim, CommitId, CommittedChange, Context, Entry, FileRecord, OwnBranch,
+    RepoFile, Timestamp, text,
 };
 use maestro_git::{TreeEntry, TreeId, branches, history, index, refs, trees};
 
@@ -81,11 +82,17 @@ pub(crate) fn place(
         }
         let at_parent =
             version_in_commit(cx, &own.file, placement.parent.as_ref(), own.base.as_ref())?;
-        let Ok(content) = transplant_content(start.as_ref(), own.view.as_ref(), at_parent.as_ref())
-        else {
-            conflicts.push(own.file.path);
-            continue;
-        };
+        let content =
+            match transplant_content(start.as_ref(), own.view.as_ref(), at_parent.as_ref()) {
+                Ok(content) => content,
+                Err(_) if has_started_from(cx, record, &own, at_parent.as_ref())? => {
+                    own.view.clone()
+                }
+                Err(_) => {
+                    conflicts.push(own.file.path);
+                    continue;
+                }
+            };
 
         if let Some(branch) = &record.name {
             placement
@@ -101,6 +108,30 @@ pub(crate) fn place(
         bail!("{}", explain_conflicts(record, &conflicts));
     }
     Ok(placement)
+}
+
+/// Whether the file in the working tree has been as the branch has it, and only the author has
+/// changed it since. That is so after `git checkout BRANCH -- PATH`.
+fn has_started_from(
+    cx: &Context,
+    record: &OwnBranch,
+    own: &OwnFile,
+    on_branch: Option<&Content>,
+) -> Result<bool> {
+    let object = |blob: Option<&Blob>| blob.map(|blob| blob.object.clone());
+    let changes = lost_lines::changes_since(cx, &own.file, Timestamp::default())?;
+
+    let last = changes.last().and_then(|change| change.version.as_ref());
+    if object(last) != object(own.view.as_ref().map(|view| &view.blob)) {
+        return Ok(false);
+    }
+
+    let is_own = |change: &&Entry| {
+        change.author.as_ref().and_then(Author::only_agent) == Some(&record.agent)
+    };
+    let wanted = object(on_branch.map(|content| &content.blob));
+    let mut own_changes = changes.iter().rev().take_while(is_own);
+    Ok(own_changes.any(|change| object(change.version.as_ref()) == wanted))
 }
 
 /// Returns a file in which the author has no lines now, if it has really taken back those that it
@@ -178,8 +209,9 @@ fn explain_conflicts(record: &OwnBranch, paths: &[String]) -> String {
     if let Some(earlier) = record.committed.iter().rfind(is_on_other_branch) {
         let branch = text::plain(&earlier.branch);
         return format!(
-            "your changes in {files} build on lines that you committed to {branch}; go back \
-             there with `maestro branch {branch}`"
+            "your changes in {files} build on lines that you committed to {branch}.\n\
+             - To commit the rest here, name the other files.\n\
+             - To commit these there, run `maestro branch {branch}`, and name them."
         );
     }
     let branch = text::plain(record.name.as_deref().unwrap_or_default());
