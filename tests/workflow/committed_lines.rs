@@ -218,7 +218,76 @@ fn a_new_branch_for_everyone_does_not_take_anothers_commit_along() {
     let [ada, bo] = sharing_the_list(&repo);
     ada.output_of("maestro commit -m ada");
 
+    bo.propose("git branch -m main trunk").passed();
+    bo.propose("git checkout -B main").passed();
+    bo.propose("git checkout -b second main")
+        .denied(&["also has the commit"]);
     bo.follow("git checkout -b second", "maestro branch second");
 
     assert_eq!(subjects(&repo, "origin/main..second"), "");
+}
+
+#[test]
+fn a_stacked_branchs_lines_do_not_reach_the_one_below() {
+    let repo = pushed_repo();
+    let ada = with_pull_request(&repo);
+    ada.write("new.txt", "new\nupper\nother\n").passed();
+    ada.output_of("maestro branch second && maestro commit -m upper && maestro branch first");
+    ada.edit("new.txt", "upper", "changed").passed();
+
+    assert_contains(
+        &ada.error_of("maestro commit -m x"),
+        &["that you committed to second"],
+    );
+}
+
+#[test]
+fn joining_a_branch_takes_no_other_branch_of_its_former_agent() {
+    let repo = pushed_repo();
+    let ada = with_pull_request(&repo);
+    let bo = repo.agent("bo");
+    ada.write("other.txt", "x\n").passed();
+    ada.output_of("maestro branch second --base main && maestro commit -m other");
+    ada.end("other");
+
+    assert_contains(
+        &bo.output_of("maestro branch first"),
+        &["`maestro adopt a1`"],
+    );
+    assert_contains(&bo.output_of("maestro discard"), &["no uncommitted lines"]);
+}
+
+#[test]
+fn a_resumed_session_keeps_the_branch_that_another_has_joined() {
+    let repo = pushed_repo();
+    let ada = with_pull_request(&repo);
+    let bo = repo.agent("bo");
+    ada.end("other");
+    bo.output_of("maestro branch first");
+
+    ada.start("resume");
+
+    assert_eq!(ada.output_of("maestro branch"), "first\n");
+}
+
+#[test]
+fn an_add_of_a_folder_takes_the_removal_of_a_file_that_only_the_branch_has() {
+    let repo = pushed_repo();
+    let ada = repo.agent("ada");
+    ada.write("src/new.rs", "x\n").passed();
+    ada.output_of("maestro branch first && maestro commit -m new");
+    ada.sh("rm src/new.rs").passed();
+    ada.write("src/lib.rs", "mod b;\n").passed();
+    ada.write("scratch.txt", "x\n").passed();
+
+    ada.output_of(
+        ada.propose("git add -u src && git commit -m x")
+            .instead()
+            .unwrap(),
+    );
+
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "main", "first"]),
+        "src/lib.rs\n"
+    );
 }

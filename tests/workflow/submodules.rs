@@ -136,6 +136,9 @@ fn plain_git_does_not_record_anothers_commit_in_a_submodule() {
         bo.output_of(staging);
         ada.edit(LIST, "line01", "ADA").passed();
 
+        ada.propose("git commit -m x -- . ':!sub'").passed();
+        ada.propose("git add -A && git reset -q sub && git commit -m x")
+            .passed();
         ada.output_of(ada.propose(line).instead().unwrap());
 
         assert_eq!(last_files(&repo), "list.txt\n");

@@ -202,6 +202,11 @@ pub(crate) fn map_lines(old: &Lines, new: &Lines) -> Vec<Option<usize>> {
     positions
 }
 
+/// For each line of `text`, finds whether `after` has it and `before` does not.
+pub fn added_lines(text: &Lines, before: &Lines, after: &Lines) -> Vec<bool> {
+    dropped_lines(text, after, before)
+}
+
 /// For each line of `text`, finds whether `before` has it and `after` does not.
 pub fn dropped_lines(text: &Lines, before: &Lines, after: &Lines) -> Vec<bool> {
     let in_after = map_lines(before, after);

@@ -11,7 +11,7 @@ mod unified;
 mod weave;
 mod words;
 
-pub use diff::{Hunk, diff, dropped_lines};
+pub use diff::{Hunk, added_lines, diff, dropped_lines};
 pub use line::{Line, Stretch};
 pub use merge::{MergeConflict, Neighbours, merge};
 pub use text::{

@@ -25,7 +25,7 @@ pub enum BranchOutcome {
     },
     /// The branch was there already.
     Joined,
-    /// The same, but an agent that has gone has lines of it here, and uncommitted work too.
+    /// The same, but an agent that has gone has lines of it here, and other work too.
     JoinedBeside {
         former: String,
     },
@@ -108,7 +108,7 @@ pub fn take_branch(
 }
 
 /// Adopts the agents that have gone and have left lines of the branch in the checkout, so that the
-/// branch's new agent can build on those. One with uncommitted work is left alone.
+/// branch's new agent can build on those. One with any other work is left alone.
 fn take_over_lines(cx: &Context, me: &Agent, name: &str) -> Result<BranchOutcome> {
     let mut outcome = BranchOutcome::Joined;
     for record in load_all(cx)? {
@@ -118,22 +118,42 @@ fn take_over_lines(cx: &Context, me: &Agent, name: &str) -> Result<BranchOutcome
             continue;
         };
 
-        if has_uncommitted_work(cx, &former, &record)? {
+        if has_other_work(cx, &former, &record, name)? {
             outcome = BranchOutcome::JoinedBeside {
                 former: former.name,
             };
-        } else {
-            transfer(cx, &former.id, &me.id)?;
+            continue;
         }
+
+        // If its session is resumed, its commits still go where they went.
+        transfer(cx, &former.id, &me.id)?;
+        save(
+            cx,
+            &OwnBranch {
+                committed: Vec::new(),
+                ..record
+            },
+        )?;
     }
     Ok(outcome)
 }
 
-fn has_uncommitted_work(cx: &Context, agent: &Agent, record: &OwnBranch) -> Result<bool> {
+fn has_other_work(cx: &Context, agent: &Agent, record: &OwnBranch, branch: &str) -> Result<bool> {
+    let all_records = cx.store.load_all::<OwnBranch>()?;
+    let is_elsewhere =
+        |other: &OwnBranch| other.agent == agent.id && other.checkout != record.checkout;
+    if all_records.iter().any(is_elsewhere)
+        || record
+            .committed
+            .iter()
+            .any(|change| change.branch != branch)
+    {
+        return Ok(true);
+    }
     let is_uncommitted = |file: &FileRecord| {
         let is_on_branch =
             file.checkout() == record.checkout && record.changes_to(&file.path).next().is_some();
-        file.work.has_claim_by(&agent.id) && !file.work.ignored && !is_on_branch
+        file.work.has_claim_by(&agent.id) && !is_on_branch
     };
     Ok(!find_records(cx, is_uncommitted)?.is_empty()
         || !files_changed_since_commit(cx, agent)?.is_empty())

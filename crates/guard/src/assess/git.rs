@@ -278,9 +278,19 @@ fn switch(assessor: &mut Assessor, checkout: &Checkout, target: &str) -> Result<
 
 fn branch_at_head(assessor: &mut Assessor, place: &Place, name: &str) -> Result<()> {
     let checkout = &place.checkout;
-    let has_switched = assessor.earlier.heads.of(checkout).switched_to.is_some();
+    let start = assessor.earlier.heads.of(checkout).switched_to;
     switch(assessor, checkout, name)?;
-    if !has_switched {
+
+    let current = refs::current_branch(checkout)?;
+    let words = assessor
+        .assessment
+        .programs
+        .last()
+        .map(Vec::as_slice)
+        .unwrap_or_default();
+    let only_renames =
+        words.iter().any(|word| word == "branch") || current.as_deref() == Some(name);
+    if !only_renames && (start.is_none() || start == current) {
         commits::note_carried(assessor, checkout)?;
     }
     Ok(())

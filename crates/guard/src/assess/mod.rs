@@ -31,7 +31,7 @@ use maestro_work::DirtyFile;
 pub(crate) use self::files::files_under;
 pub(crate) use self::head::{revision_of_reset, steps_below_head};
 pub(crate) use self::own_branch::source_of;
-pub(crate) use self::pathspecs::{covers, is_pattern};
+pub(crate) use self::pathspecs::{covers, is_exclusion, is_pattern};
 pub use self::temporary::{find_temporary_risk, is_temporary};
 use crate::places;
 use crate::risk::{FileAtRisk, Risk, Scope};
@@ -118,6 +118,8 @@ struct Assessor<'a> {
 struct EarlierSteps {
     stashed_or_committed: HashSet<PathBuf>,
     staged: HashSet<PathBuf>,
+    /// The folder and the pathspecs of each add.
+    adds: Vec<(PathBuf, Vec<String>)>,
     /// The files for which a given object has been staged, whatever is on disk.
     staged_objects: HashSet<PathBuf>,
     /// The files that have been taken out of the index.

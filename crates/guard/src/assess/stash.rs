@@ -47,6 +47,26 @@ pub(super) fn push(
     Ok(())
 }
 
+/// Git refuses to merge a branch while its lines are in the working tree.
+fn note_merge_of_branch_lines(
+    assessor: &mut Assessor,
+    place: &Place,
+    words: &[String],
+) -> Result<()> {
+    let changes = maestro_work::changes_on_branches(assessor.cx)?;
+    if !changes
+        .iter()
+        .any(|(_, change)| words.contains(&change.branch))
+    {
+        return Ok(());
+    }
+
+    let dirty = maestro_work::scan_status(assessor.cx, &place.checkout.root, &[])?;
+    own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Pull, |_, change| {
+        words.contains(&change.branch) && dirty.iter().any(|dirty| dirty.file.path == change.path)
+    })
+}
+
 /// A pull, a rebase or a merge, which stashes always or if git's `setting` is on.
 pub(super) fn autostash(
     assessor: &mut Assessor,
@@ -67,9 +87,7 @@ pub(super) fn autostash(
         own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Pull, |_, _| true)?;
     } else if words.iter().any(|word| word == "merge") {
         let words = words.to_vec();
-        own_branch::note_branch_lines(assessor, &place.checkout, Mistaken::Pull, |_, change| {
-            words.contains(&change.branch)
-        })?;
+        note_merge_of_branch_lines(assessor, place, &words)?;
     }
     if !assessor.has_had_other_agents(&place.checkout)? {
         return Ok(());

@@ -1,7 +1,7 @@
-//! An add or a commit that would record another agent's commit in a submodule.
+//! A commit that would record another agent's commit in a submodule.
 
 use anyhow::Result;
-use maestro_core::Checkout;
+use maestro_core::{Checkout, RepoFile};
 use maestro_git::{index, refs, trees};
 use maestro_shell::{GitOp, Staging};
 
@@ -9,7 +9,23 @@ use super::git::Place;
 use super::{Assessor, covers};
 use crate::risk::Risk;
 
+/// Where a commit takes a submodule's state from.
+enum Source {
+    Index,
+    Checkout,
+}
+
+/// Takes in a [`GitOp::Add`], or assesses a [`GitOp::Commit`].
 pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) -> Result<()> {
+    if let GitOp::Add { paths, .. } = operation {
+        assessor
+            .earlier
+            .adds
+            .push((place.folder.to_owned(), paths.clone()));
+    }
+    let GitOp::Commit { staging, .. } = operation else {
+        return Ok(());
+    };
     let checkout = &place.checkout;
     if !checkout.root.join(".gitmodules").exists() {
         return Ok(());
@@ -23,37 +39,16 @@ pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) 
             continue;
         }
 
-        let is_its_name = |name: &String| place.folder.join(name) == submodule.root;
-        let taken = match operation {
-            // Whoever commits a submodule by its name means to record it where it is.
-            GitOp::Commit {
-                staging: Staging::Only(paths),
-                ..
-            } if paths.iter().any(is_its_name) => continue,
-            GitOp::Add { paths, .. }
-            | GitOp::Commit {
-                staging: Staging::Only(paths),
-                ..
-            } => {
-                if !covers(place.folder, paths, &file) {
-                    continue;
-                }
-                refs::head(&submodule)?
-            }
-            GitOp::Commit {
-                staging: Staging::All,
-                ..
-            } => refs::head(&submodule)?,
-            _ => Some(staged),
+        let taken = match find_source(assessor, place, staging, &file) {
+            Some(Source::Index) => Some(staged),
+            Some(Source::Checkout) => refs::head(&submodule)?,
+            None => None,
         };
-        let Some(taken) = taken else { continue };
-        if recorded.contains(&(path.clone(), taken.clone())) {
-            continue;
-        }
-
         let cx = assessor.context_of(checkout)?;
-        if let Some(commit) =
-            maestro_work::find_commit_of_another(cx, assessor.me, &submodule, &[taken])?
+        if let Some(taken) = taken
+            && !recorded.contains(&(path.clone(), taken.clone()))
+            && let Some(commit) =
+                maestro_work::find_commit_of_another(cx, assessor.me, &submodule, &[taken])?
         {
             assessor.add_risk(Risk::TakeSubmodule {
                 path,
@@ -62,4 +57,37 @@ pub(super) fn assess(assessor: &mut Assessor, place: &Place, operation: &GitOp) 
         }
     }
     Ok(())
+}
+
+/// `None` if the commit may leave the submodule out, or takes it on purpose.
+fn find_source(
+    assessor: &Assessor,
+    place: &Place,
+    staging: &Staging,
+    submodule: &RepoFile,
+) -> Option<Source> {
+    let may_unstage = |words: &Vec<String>| {
+        words
+            .iter()
+            .any(|word| word == "reset" || word == "restore")
+    };
+    let mut adds = assessor.earlier.adds.iter();
+
+    match staging {
+        Staging::All => Some(Source::Checkout),
+        Staging::Only(paths) => {
+            let is_named = paths
+                .iter()
+                .any(|path| place.folder.join(path) == submodule.absolute());
+            if is_named || !covers(place.folder, paths, submodule) {
+                return None;
+            }
+            Some(Source::Checkout)
+        }
+        Staging::Index if assessor.assessment.programs.iter().any(may_unstage) => None,
+        Staging::Index if adds.any(|(folder, paths)| covers(folder, paths, submodule)) => {
+            Some(Source::Checkout)
+        }
+        Staging::Index => Some(Source::Index),
+    }
 }

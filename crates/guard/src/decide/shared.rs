@@ -152,7 +152,7 @@ fn object_to_taking(files: &[FileAtRisk], scope: Scope, how: Taking) -> Option<S
 }
 
 const INSTEAD_OF_STASH: &str = "`maestro sync` pulls with no stash, and `maestro try --baseline -- \
-    COMMAND` runs a command with nobody's lines. To put yours aside, use `maestro discard \
+    COMMAND` runs a command with no uncommitted lines. To put yours aside, use `maestro discard \
     --keep-committed`, and before any sync, `maestro restore --undo` to get them back.";
 
 fn object_to_stash(files: &[FileAtRisk], cause: StashCause) -> Option<String> {

@@ -6,8 +6,9 @@ use maestro_core::{RepoFile, fs};
 use maestro_shell::GitOp;
 
 use super::index;
+use super::own_files::OwnFile;
 use super::typed::{Line, TypedAdd, TypedGit};
-use crate::assess::is_pattern;
+use crate::assess::{covers, is_exclusion, is_pattern};
 
 const ADD_OPTIONS: &str = "A all u update v verbose";
 
@@ -67,9 +68,7 @@ fn takes_work_away(operation: Option<&GitOp>) -> bool {
 }
 
 pub(super) fn takes_everything(line: &Line, add: &TypedAdd) -> bool {
-    add.takes_untracked
-        && names_root(line, add)
-        && !add.paths.iter().any(|path| index::is_exclusion(path))
+    add.takes_untracked && names_root(line, add) && !add.paths.iter().any(|path| is_exclusion(path))
 }
 
 fn names_root(line: &Line, add: &TypedAdd) -> bool {
@@ -90,6 +89,7 @@ pub(super) fn collect<'a>(
     commit: &TypedGit,
     steps: Range<usize>,
     adds: &[TypedAdd],
+    own_files: &'a [OwnFile],
 ) -> Option<Added<'a>> {
     let mut added = Added::default();
     for add in adds {
@@ -105,6 +105,15 @@ pub(super) fn collect<'a>(
             added
                 .matched
                 .extend(files.iter().map(|file| &file.dirty.file));
+
+            for own in own_files.iter().filter(|own| own.is_change_hidden()) {
+                if has_pattern(add) {
+                    return None;
+                }
+                if covers(&add.git.call.folder, add.paths, &own.file) {
+                    added.matched.push(&own.file);
+                }
+            }
         }
     }
 

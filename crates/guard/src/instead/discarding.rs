@@ -108,7 +108,9 @@ fn arguments_of_discard(
         return Ok(None);
     }
 
-    let has_committed_lines = taken.iter().any(|own| own.on_branch != OnBranch::No);
+    // Once the caller has left its branch, going back means going back to HEAD.
+    let has_committed_lines = taken.iter().any(|own| own.on_branch != OnBranch::No)
+        && maestro_work::own_branch_name(line.cx, line.me)?.is_some();
     let option = if has_committed_lines {
         " --keep-committed"
     } else {

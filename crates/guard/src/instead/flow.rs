@@ -5,6 +5,10 @@ use maestro_shell::{Condition, GitCall, GitOp, Staging, Step};
 use super::harmless;
 use super::typed::Line;
 
+const RARELY_FAIL: [&str; 8] = [
+    "add", "branch", "fetch", "log", "mv", "rm", "show", "status",
+];
+
 /// Whether an add can be expected to have run, and worked, whenever the commit runs.
 pub(super) fn always_precedes(line: &Line, add: usize, commit: usize) -> bool {
     // `git add PATH || true` reckons with a path that is not there.
@@ -32,7 +36,7 @@ fn names_only_existing_files(line: &Line, step: usize) -> bool {
 fn is_expected_to_succeed(step: &Step) -> bool {
     match GitCall::of(step) {
         Some(call) if call.subcommand == "diff" => !call.args.has("quiet exit-code check"),
-        Some(call) => ["add", "log", "mv", "rm", "status"].contains(&call.subcommand.as_str()),
+        Some(call) => RARELY_FAIL.contains(&call.subcommand.as_str()),
         None => harmless::is_everyday_program(step),
     }
 }

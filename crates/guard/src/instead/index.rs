@@ -25,13 +25,6 @@ pub(super) fn unstaged_by(step: &Step) -> Option<(GitCall, Vec<String>)> {
     Some((call, paths))
 }
 
-/// Whether a pathspec such as `:!docs` leaves files out.
-pub(super) fn is_exclusion(pathspec: &str) -> bool {
-    pathspec.starts_with(":!")
-        || pathspec.starts_with(":^")
-        || (pathspec.starts_with(":(") && pathspec.contains("exclude"))
-}
-
 /// Follows the index through the steps, and returns which of the files are staged after them.
 /// `None` if that cannot be foreseen.
 pub(super) fn staged_after<'a>(

@@ -23,7 +23,7 @@ pub(super) enum OnBranch {
     Unchanged,
     Changed,
     /// Git cannot see the change: the file is untracked, or is again as HEAD has it.
-    ChangedUnseen,
+    ChangeHidden,
 }
 
 impl OwnFile {
@@ -40,7 +40,7 @@ impl OwnFile {
 
     /// Whether the index cannot show that the caller has meant to stage its change.
     pub(super) fn is_change_hidden(&self) -> bool {
-        self.on_branch == OnBranch::ChangedUnseen
+        self.on_branch == OnBranch::ChangeHidden
     }
 }
 
@@ -100,7 +100,7 @@ fn add_branch_files(line: &Line, files: &mut Vec<OwnFile>) -> Result<()> {
         } else if own.is_tracked {
             OnBranch::Changed
         } else {
-            OnBranch::ChangedUnseen
+            OnBranch::ChangeHidden
         };
         own.is_tracked = true;
     }

@@ -9,7 +9,7 @@ use super::adds::{self, Added};
 use super::own_files::OwnFile;
 use super::typed::{Line, TypedAdd, TypedGit};
 use super::{harmless, index};
-use crate::assess::is_pattern;
+use crate::assess::{is_exclusion, is_pattern};
 
 /// What `maestro commit` must be told, to take the caller's part of what git would.
 pub(super) enum Selection {
@@ -54,7 +54,7 @@ pub(super) fn select(
         return Some(Selection::Everything);
     }
 
-    let mut added = adds::collect(line, git, steps, &adds)?;
+    let mut added = adds::collect(line, git, steps, &adds, own_files)?;
     added.takes_tracked |= *staging == Staging::All;
     if !added.takes_tracked && has_unstaged_rest(line, &adds, own_files) {
         return None;
@@ -67,7 +67,7 @@ fn leaves_files_out(line: &Line, steps: Range<usize>, own_files: &[OwnFile]) -> 
     let mut has_staged = own_files.iter().any(|own| own.is_staged);
     for step in steps {
         if let Some(GitOp::Add { paths, .. }) = line.operation(step) {
-            if paths.iter().any(|path| index::is_exclusion(path)) {
+            if paths.iter().any(|path| is_exclusion(path)) {
                 return true;
             }
             has_staged = true;

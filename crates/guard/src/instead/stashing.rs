@@ -48,7 +48,7 @@ fn stash_own_files(
         match own.on_branch {
             OnBranch::No => {}
             OnBranch::Unchanged => files.retain(|file| file.dirty.file != own.file),
-            OnBranch::Changed | OnBranch::ChangedUnseen => return None,
+            OnBranch::Changed | OnBranch::ChangeHidden => return None,
         }
     }
     let git = line.git(step)?;

@@ -91,7 +91,7 @@ fn advice_on_git(request: &Request, output: &str) -> Result<Option<&'static str>
         return Ok(Some(
             "Git here does not know the files that only your branch has. Use plain `mv` or \
              `rm`, and then `maestro commit`. To get one back as you committed it, use \
-             `maestro discard --keep-committed PATH`.",
+             `maestro discard --keep-committed PATH`, or `maestro restore --last` if it has vanished.",
         ));
     }
     Ok(None)

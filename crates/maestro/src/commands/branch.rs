@@ -79,7 +79,7 @@ fn take(cx: &Context, agent: &Agent, name: &str, base: Option<&str>) -> Result<(
         BranchOutcome::JoinedBeside { former } => say!(
             "{me}'s commits now go on top of {branch}. Its lines here are {former}'s, which has \
              gone. To change them, first run `maestro adopt {former}`. That also takes its \
-             uncommitted work, which `maestro diff --agent {former}` shows."
+             other work, which `maestro diff --agent {former}` shows."
         ),
         BranchOutcome::Created { tip, left_out } => {
             say!(

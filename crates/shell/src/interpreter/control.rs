@@ -23,7 +23,8 @@ impl Shell<'_> {
                 | Node::Subshell(_)
                 | Node::Redirected(..)
         );
-        if !has_status_of_last_step || self.conditions == before {
+        let has_no_step = self.conditions == before;
+        if !has_status_of_last_step || has_no_step {
             self.assume(before, Condition::Other);
         }
         result

@@ -80,7 +80,7 @@ pub fn discard_since_commit(
     carry_out(cx, caller, author, changeset, taken)
 }
 
-/// Plans a file with the author's lines as it has last committed them, and others' as they are.
+/// Plans a file with the author's lines as it has last committed them. What others have added stays.
 fn plan_as_committed(cx: &Context, author: &Agent, file: &CommittedFile) -> Result<FileChange> {
     let CommittedFile {
         file,

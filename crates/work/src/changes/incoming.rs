@@ -8,7 +8,7 @@ use maestro_core::{
     Timestamp, Work,
 };
 use maestro_git::{TreeChange, branches, history, refs};
-use maestro_lines::{Editor, Neighbours, dropped_lines, split_lines};
+use maestro_lines::{Editor, Neighbours, added_lines, split_lines};
 
 use super::removers::{self, Arrival};
 
@@ -253,7 +253,7 @@ impl Incoming {
             let arrival = Arrival {
                 agent: &part.agent,
                 base: &new_lines,
-                is_from_branch: dropped_lines(&new_lines, &part_lines, &old_lines),
+                is_from_branch: added_lines(&new_lines, &old_lines, &part_lines),
             };
             let changes = lost_lines::changes_since(cx, &self.file, part.since)?;
             removers::assign(cx, &changes, &arrival, &mut work, &mut weave);

@@ -125,7 +125,7 @@ pub(super) fn plan_move(
 }
 
 /// Whether a file counts as changed although git sees it as clean: an agent has committed lines of
-/// it to a branch, and they are not just lost. So the agent has taken them out.
+/// it to a branch, and has then removed them itself.
 fn has_branch_work(cx: &Context, branches: &[OwnBranch], file: &RepoFile) -> Result<bool> {
     for record in branches {
         if record.changes_to(&file.path).next().is_some()

@@ -42,6 +42,8 @@ pub(super) fn explain_dependency(
         let is_on_it = own_branch::own_branch_name(cx, me)?.as_ref() == Some(&change.branch);
         let remedy = if is_on_it && !is_alive {
             format!("{name} has gone; `maestro adopt {name}` makes its lines yours")
+        } else if me.parent.as_ref() == Some(other_id) {
+            format!("Leave the commit to {name}, to which your lines pass when you end")
         } else if is_on_it {
             format!("Ask {name} to make the change, with `maestro send {name} \"...\"`")
         } else {

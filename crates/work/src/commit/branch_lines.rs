@@ -3,7 +3,7 @@
 use anyhow::Result;
 use maestro_core::{AgentId, Author, Blob, CommittedChange, Context, OwnBranch, RepoFile};
 use maestro_git::{history, refs};
-use maestro_lines::{dropped_lines, split_lines};
+use maestro_lines::{added_lines, dropped_lines, split_lines};
 
 use super::left_out::LeftOut;
 use super::request::CommitRequest;
@@ -59,7 +59,7 @@ fn has_removed_lines_of(
         return Ok(false);
     };
     let committed = split_lines(&after);
-    let is_added = dropped_lines(&committed, &committed, &split_lines(&before));
+    let is_added = added_lines(&committed, &split_lines(&before), &committed);
 
     for entry in changes_since(cx, file, change.time)? {
         if entry.author.as_ref().and_then(Author::only_agent) == Some(me)

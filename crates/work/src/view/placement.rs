@@ -110,8 +110,8 @@ pub(crate) fn place(
     Ok(placement)
 }
 
-/// Whether the file in the working tree has been as the branch has it, and only the author has
-/// changed it since. That is so after `git checkout BRANCH -- PATH`.
+/// Whether the author has made the file as the branch has it since its last commit, and nobody else
+/// has changed it since. That is so after `git checkout BRANCH -- PATH`.
 fn has_started_from(
     cx: &Context,
     record: &OwnBranch,
@@ -119,7 +119,9 @@ fn has_started_from(
     on_branch: Option<&Content>,
 ) -> Result<bool> {
     let object = |blob: Option<&Blob>| blob.map(|blob| blob.object.clone());
-    let changes = lost_lines::changes_since(cx, &own.file, Timestamp::default())?;
+    let last_commit = record.changes_to(&own.file.path).next_back();
+    let since = last_commit.map(|change| change.time).unwrap_or_default();
+    let changes = lost_lines::changes_since(cx, &own.file, since)?;
 
     let last = changes.last().and_then(|change| change.version.as_ref());
     if object(last) != object(own.view.as_ref().map(|view| &view.blob)) {
