@@ -282,12 +282,7 @@ fn branch_at_head(assessor: &mut Assessor, place: &Place, name: &str) -> Result<
     switch(assessor, checkout, name)?;
 
     let current = refs::current_branch(checkout)?;
-    let words = assessor
-        .assessment
-        .programs
-        .last()
-        .map(Vec::as_slice)
-        .unwrap_or_default();
+    let words = assessor.current_words();
     let only_renames =
         words.iter().any(|word| word == "branch") || current.as_deref() == Some(name);
     if !only_renames && (start.is_none() || start == current) {

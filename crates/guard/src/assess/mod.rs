@@ -231,6 +231,11 @@ impl<'a> Assessor<'a> {
         }
     }
 
+    /// The program and the arguments of the step that is being assessed.
+    fn current_words(&self) -> &[String] {
+        self.assessment.programs.last().map_or(&[], Vec::as_slice)
+    }
+
     fn add_risk(&mut self, mut risk: Risk) {
         if let Risk::Lose { files, .. } = &risk
             && let Some(unsaved) = unsaved_data(files)

@@ -73,12 +73,7 @@ pub(super) fn autostash(
     place: &Place,
     setting: Option<&str>,
 ) -> Result<()> {
-    let words = assessor
-        .assessment
-        .programs
-        .last()
-        .map(Vec::as_slice)
-        .unwrap_or_default();
+    let words = assessor.current_words();
     let edits_history = words
         .iter()
         .any(|word| HISTORY_EDITS.iter().any(|option| word.starts_with(option)));
