@@ -112,11 +112,15 @@ pub fn take_branch(
 fn take_over_lines(cx: &Context, me: &Agent, name: &str) -> Result<BranchOutcome> {
     let mut outcome = BranchOutcome::Joined;
     for record in load_all(cx)? {
-        let has_lines = record.committed.iter().any(|change| change.branch == name);
-        let former: Option<Agent> = cx.store.load(&record.agent)?;
-        let Some(former) = former.filter(|former| has_lines && former.has_finished()) else {
+        if !record.committed.iter().any(|change| change.branch == name) {
+            continue;
+        }
+        let Some(former) = cx.store.load::<Agent>(&record.agent)? else {
             continue;
         };
+        if !former.has_finished() {
+            continue;
+        }
 
         if has_other_work(cx, &former, &record, name)? {
             outcome = BranchOutcome::JoinedBeside {

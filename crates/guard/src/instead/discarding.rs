@@ -12,11 +12,14 @@ use crate::assess::{covers, is_pattern};
 use crate::risk::{FileAtRisk, Risk, Scope};
 
 pub(super) fn replace(line: &mut Line, step: usize) -> Result<Replaced> {
-    let loss = line.risks_of(step).find_map(|risk| match risk {
-        Risk::Lose { files, scope, .. } => Some((files, *scope)),
-        _ => None,
-    });
-    let (Some(git), Some((files, scope))) = (line.git(step), loss) else {
+    let Some(git) = line.git(step) else {
+        return Ok(None);
+    };
+    let is_loss = |risk: &&Risk| matches!(risk, Risk::Lose { .. });
+    let Some(&Risk::Lose {
+        ref files, scope, ..
+    }) = line.risks_of(step).find(is_loss)
+    else {
         return Ok(None);
     };
     let source = match line.operation(step) {
@@ -52,6 +55,12 @@ pub(super) fn replace(line: &mut Line, step: usize) -> Result<Replaced> {
         return Ok(None);
     }
 
+    // Without a source, git keeps what is staged, and a discard would not.
+    let is_staged = |file: &FileAtRisk| file.dirty.staged && file.dirty.has_lines_of(line.me);
+    if source.is_none() && files.iter().any(is_staged) {
+        return Ok(None);
+    }
+
     let paths = match line.operation(step) {
         Some(GitOp::Discard { paths, .. }) => paths.as_slice(),
         _ => &[],
@@ -59,12 +68,6 @@ pub(super) fn replace(line: &mut Line, step: usize) -> Result<Replaced> {
     let Some(arguments) = arguments_of_discard(line, &git, paths, files, scope)? else {
         return Ok(None);
     };
-    // Without a source, git keeps what is staged, and a discard would not.
-    let is_staged = |file: &FileAtRisk| file.dirty.staged && file.dirty.has_lines_of(line.me);
-    if source.is_none() && files.iter().any(is_staged) {
-        return Ok(None);
-    }
-
     line.replace_with_maestro(&git, &format!("discard{arguments}{then_sync}"));
     Ok(Some(()))
 }

@@ -165,8 +165,7 @@ impl Shell<'_> {
         let before = self.conditions;
         let mut last_body = otherwise;
         for (condition, body) in arms {
-            let status = self.run_tested(condition, input).status;
-            match status {
+            match self.run_tested(condition, input).status {
                 Status::Failure => {}
                 Status::Success => {
                     last_body = body;

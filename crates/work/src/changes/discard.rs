@@ -8,7 +8,6 @@ use super::lease_checkout_without_conflicts;
 use crate::tracking::claims;
 use crate::tracking::content::{Content, blob_of, transplant_content};
 use crate::tracking::sweep::sweep;
-
 use crate::tracking::texts::Texts;
 use crate::view::file::to_content;
 use crate::view::own_branch;

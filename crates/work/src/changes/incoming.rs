@@ -11,12 +11,12 @@ use maestro_git::{TreeChange, branches, history, refs};
 use maestro_lines::{Editor, Neighbours, added_lines, split_lines};
 
 use super::removers::{self, Arrival};
-
 use crate::tracking::claims;
 use crate::tracking::committed::version_of_entry;
 use crate::tracking::content::{
     Content, Transplanted, blob_of, bytes_of, git_mode, is_same_content, transplant_content,
 };
+use crate::tracking::journal::changes_since;
 use crate::tracking::texts::Texts;
 use crate::view::file::FileView;
 use crate::view::lost_lines;
@@ -149,7 +149,10 @@ impl Incoming {
 
     /// Whether the commits have each change from `start` to `part`, or another in its place.
     fn replaces_all(&self, start: Option<&Content>, part: Option<&Content>) -> bool {
-        let (Some(part), Some(new)) = (part, &self.new) else {
+        let Some(part) = part else {
+            return false;
+        };
+        let Some(new) = &self.new else {
             return false;
         };
         let Some(start) = start else {
@@ -255,7 +258,7 @@ impl Incoming {
                 base: &new_lines,
                 is_from_branch: added_lines(&new_lines, &old_lines, &part_lines),
             };
-            let changes = lost_lines::changes_since(cx, &self.file, part.since)?;
+            let changes = changes_since(cx, &self.file, part.since)?;
             removers::assign(cx, &changes, &arrival, &mut work, &mut weave);
 
             if let Some(author) = removers::last_to_reshape(&changes) {

@@ -4,10 +4,11 @@
 //! merged, their removal is a change, and needs its author.
 
 use maestro_core::{AgentId, Author, Context, Entry, Timestamp, Work};
-use maestro_lines::{Lines, NumberedLine, Weave, dropped_lines, split_lines};
+use maestro_lines::{Lines, NumberedLine, Weave};
 
 use crate::tracking::claims;
-use crate::tracking::content::{Content, bytes_of, git_mode};
+use crate::tracking::content::git_mode;
+use crate::tracking::journal::Versions;
 
 /// Lines that an agent has committed to a branch, and that are now in the base.
 pub(super) struct Arrival<'a> {
@@ -58,20 +59,13 @@ fn find_removers<'a>(
     let mut removers = vec![None; arrival.base.len()];
     let mut latest = None;
     for change in changes {
-        // A version that has been pruned shows nothing.
-        let before = Content::load_optional(&cx.store, change.replaced.as_ref());
-        let after = Content::load_optional(&cx.store, change.version.as_ref());
-        let (Ok(before), Ok(after)) = (before, after) else {
+        let Some(versions) = Versions::of_entry(cx, change) else {
             continue;
         };
 
-        let before = split_lines(bytes_of(before.as_ref()));
-        let after = split_lines(bytes_of(after.as_ref()));
-        for (index, is_dropped) in dropped_lines(arrival.base, &before, &after)
-            .into_iter()
-            .enumerate()
-        {
-            if is_dropped && arrival.is_from_branch[index] {
+        let is_dropped = versions.dropped_lines(arrival.base);
+        for index in 0..arrival.base.len() {
+            if is_dropped[index] && arrival.is_from_branch[index] {
                 removers[index] = change.author.as_ref();
                 latest = change.author.as_ref();
             }

@@ -38,10 +38,12 @@ pub(super) fn explain_dependency(
         .store
         .load::<Agent>(other_id)?
         .is_some_and(|agent| agent.is_alive());
+    let adoption = format!("{name} has gone; `maestro adopt {name}` makes its lines yours");
+
     if let Some(change) = their_branch.changes_to(&file.path).next_back() {
         let is_on_it = own_branch::own_branch_name(cx, me)?.as_ref() == Some(&change.branch);
         let remedy = if is_on_it && !is_alive {
-            format!("{name} has gone; `maestro adopt {name}` makes its lines yours")
+            adoption
         } else if me.parent.as_ref() == Some(other_id) {
             format!("Leave the commit to {name}, to which your lines pass when you end")
         } else if is_on_it {
@@ -54,8 +56,9 @@ pub(super) fn explain_dependency(
             text::plain(&change.branch)
         ));
     }
+
     let remedy = if !is_alive {
-        format!("{name} has gone; `maestro adopt {name}` makes its lines yours")
+        adoption
     } else if dependency.kind == DependencyKind::OneWay
         && !waits_for(cx, work, texts, dependency.claim, me)?
     {

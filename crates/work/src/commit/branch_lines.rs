@@ -1,15 +1,15 @@
 //! What a commit leaves out because of lines that are on an agent's branch.
 
 use anyhow::Result;
-use maestro_core::{AgentId, Author, Blob, CommittedChange, Context, OwnBranch, RepoFile};
+use maestro_core::{AgentId, Author, CommittedChange, Context, OwnBranch, RepoFile};
 use maestro_git::{history, refs};
-use maestro_lines::{added_lines, dropped_lines, split_lines};
+use maestro_lines::{added_lines, split_lines};
 
 use super::left_out::LeftOut;
 use super::request::CommitRequest;
 use super::selection::is_named_itself;
-use crate::tracking::content::{Content, bytes_of};
-use crate::view::lost_lines::changes_since;
+use crate::tracking::content::bytes_of;
+use crate::tracking::journal::{Versions, changes_since};
 use crate::view::own_branch;
 
 pub(super) fn note_branch_lines(
@@ -49,24 +49,18 @@ fn has_removed_lines_of(
     file: &RepoFile,
     change: &CommittedChange,
 ) -> Result<bool> {
-    // A version that has been pruned shows nothing.
-    let read = |blob: Option<&Blob>| {
-        let content = Content::load_optional(&cx.store, blob).ok()?;
-        Some(bytes_of(content.as_ref()).to_vec())
-    };
-    let (Some(before), Some(after)) = (read(change.before.as_ref()), read(change.after.as_ref()))
-    else {
+    let Some(theirs) = Versions::load(cx, change.before.as_ref(), change.after.as_ref()) else {
         return Ok(false);
     };
-    let committed = split_lines(&after);
-    let is_added = added_lines(&committed, &split_lines(&before), &committed);
+    let before = split_lines(bytes_of(theirs.before.as_ref()));
+    let committed = split_lines(bytes_of(theirs.after.as_ref()));
+    let is_added = added_lines(&committed, &before, &committed);
 
     for entry in changes_since(cx, file, change.time)? {
         if entry.author.as_ref().and_then(Author::only_agent) == Some(me)
-            && let Some(old) = read(entry.replaced.as_ref())
-            && let Some(new) = read(entry.version.as_ref())
+            && let Some(own) = Versions::of_entry(cx, &entry)
         {
-            let is_dropped = dropped_lines(&committed, &split_lines(&old), &split_lines(&new));
+            let is_dropped = own.dropped_lines(&committed);
             if (0..committed.len()).any(|line| is_added[line] && is_dropped[line]) {
                 return Ok(true);
             }

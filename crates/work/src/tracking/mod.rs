@@ -19,6 +19,7 @@ pub(crate) mod disk;
 pub(crate) mod file;
 pub(crate) mod head;
 pub(crate) mod ignored;
+pub(crate) mod journal;
 pub(crate) mod line_ends;
 pub(crate) mod locks;
 mod losses;

@@ -4,12 +4,13 @@
 
 use anyhow::Result;
 use maestro_core::{
-    Agent, AgentId, Author, CommittedChange, Context, Entry, FileRecord, LostWork, OwnBranch,
-    RepoFile, Timestamp,
+    Agent, AgentId, Author, CommittedChange, Context, FileRecord, LostWork, OwnBranch, RepoFile,
+    Timestamp,
 };
 
 use super::own_branch::apply_all;
 use crate::tracking::content::{Content, is_same_content};
+use crate::tracking::journal::{Versions, changes_since};
 
 /// Whether the file's committed lines have left the working tree, and not by an agent's edit.
 pub(crate) fn are_lost(cx: &Context, record: &OwnBranch, file: &RepoFile) -> Result<bool> {
@@ -74,26 +75,12 @@ fn were_taken_out(
     since: Timestamp,
 ) -> Result<bool> {
     for entry in changes_since(cx, file, since)?.iter().rev() {
-        // A version that has been pruned shows nothing.
-        let before = Content::load_optional(&cx.store, entry.replaced.as_ref());
-        let after = Content::load_optional(&cx.store, entry.version.as_ref());
-        if let (Ok(before), Ok(after)) = (before, after)
-            && are_in(cx, record, file, before.as_ref())?
-            && !are_in(cx, record, file, after.as_ref())?
+        if let Some(versions) = Versions::of_entry(cx, entry)
+            && are_in(cx, record, file, versions.before.as_ref())?
+            && !are_in(cx, record, file, versions.after.as_ref())?
         {
             return Ok(entry.author != Some(Author::Outside));
         }
     }
     Ok(false)
-}
-
-/// Lists the journal's changes to a file that have an author, the oldest first.
-pub(crate) fn changes_since(cx: &Context, file: &RepoFile, since: Timestamp) -> Result<Vec<Entry>> {
-    let mut entries = cx.store.entries_since(since)?;
-    entries.retain(|entry| {
-        entry.path.as_ref() == Some(&file.path)
-            && entry.checkout() == Some(file.checkout.checkout_id())
-            && entry.author.is_some()
-    });
-    Ok(entries)
 }

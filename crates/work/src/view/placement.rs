@@ -17,6 +17,7 @@ use super::lost_lines;
 use super::own_branch::apply_all;
 use crate::tracking::committed::version_in_commit;
 use crate::tracking::content::{Content, blob_of, is_same_content, transplant_content};
+use crate::tracking::journal::changes_since;
 
 /// A file at HEAD, and with one author's lines. `None` is "no such file".
 pub(crate) struct OwnFile {
@@ -121,7 +122,7 @@ fn has_started_from(
     let object = |blob: Option<&Blob>| blob.map(|blob| blob.object.clone());
     let last_commit = record.changes_to(&own.file.path).next_back();
     let since = last_commit.map(|change| change.time).unwrap_or_default();
-    let changes = lost_lines::changes_since(cx, &own.file, since)?;
+    let changes = changes_since(cx, &own.file, since)?;
 
     let last = changes.last().and_then(|change| change.version.as_ref());
     if object(last) != object(own.view.as_ref().map(|view| &view.blob)) {
